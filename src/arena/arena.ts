@@ -1,0 +1,67 @@
+import { wholeNumber } from "../base/errors.js";
+import type { MapOptions, Pool } from "../base/pool.js";
+import { type GameRef, loadGame } from "../games/builtin.js";
+import { resolveOptions } from "../games/options.js";
+import { type Engine, runtimeOf } from "../models/engine.js";
+import { type EvaluateOptions, evaluateAll, rolloutSettings } from "./evaluate.js";
+import type { Metrics } from "./metrics.js";
+import { ModelPlayer } from "./players.js";
+import { type RolloutJob, toPortable } from "./rollout.js";
+
+export interface ArenaOptions extends EvaluateOptions, MapOptions {
+  /** How many of the courses the oracle plays. The default is all, unless the game says that it is slow. */
+  oracleEpisodes?: number;
+}
+
+export interface ArenaResult {
+  model: string;
+  arch: string;
+  exit_threshold?: number;
+  episodes: number;
+  seed: number;
+  veto: boolean;
+  games: Record<string, { model: Metrics; oracle?: Metrics; random: Metrics }>;
+}
+
+/** The model, the oracle and random play on the same courses. */
+export async function runArena(
+  pool: Pool,
+  engine: Engine,
+  refs: readonly GameRef[],
+  given: ArenaOptions,
+): Promise<ArenaResult> {
+  const games = await Promise.all(refs.map(loadGame));
+  const options = resolveOptions(games, given.options);
+  const entries = games.flatMap((game, index) => {
+    // Fails here, before any play, if the model never learned the game.
+    new ModelPlayer(engine, game, "acting");
+    const base = { ...rolloutSettings(game, { ...given, options: options[index] }), game: refs[index] };
+    const wanted = wholeNumber(
+      "the oracle's episodes",
+      given.oracleEpisodes ?? game.oracleEpisodes ?? base.episodes,
+      0,
+    );
+    const oracleEpisodes = game.oracle ? Math.min(wanted, base.episodes) : 0;
+    const jobs: Record<string, RolloutJob> = {
+      model: { ...base, contender: toPortable(engine) },
+      ...(oracleEpisodes > 0 && { oracle: { ...base, contender: "oracle", episodes: oracleEpisodes } }),
+      random: { ...base, contender: "random" },
+    };
+    return Object.entries(jobs).map(([player, job]) => ({ game, player, job }));
+  });
+  const metrics = await evaluateAll(
+    pool,
+    entries.map(({ job }) => job),
+    given,
+  );
+  const rows = games.map((game) => [
+    game.name,
+    Object.fromEntries(
+      entries.flatMap((entry, index) => (entry.game === game ? [[entry.player, metrics[index]]] : [])),
+    ),
+  ]);
+  const { name, arch } = engine.info();
+  const { episodes, seed, veto } = entries[0].job;
+  const exit_threshold = runtimeOf(engine).options.exitThreshold;
+  return { model: name, arch, exit_threshold, episodes, seed, veto, games: Object.fromEntries(rows) };
+}

@@ -1,0 +1,79 @@
+import { wholeNumber } from "../base/errors.js";
+import { callingThread, type MapOptions, mapTasks, type Pool } from "../base/pool.js";
+import { range } from "../base/statistics.js";
+import { findGame, type GameRef, loadGame } from "../games/builtin.js";
+import type { Game, GameOptions } from "../games/game.js";
+import { resolveOptions } from "../games/options.js";
+import { EPISODES_A_BATCH, firstEpisode } from "./courses.js";
+import { type Metrics, summarize } from "./metrics.js";
+import type { Contender } from "./players.js";
+import { playEpisodes, type RolloutJob, type RolloutSettings, rolloutTask } from "./rollout.js";
+
+export interface EvaluateOptions {
+  /** The default is 100. */
+  episodes?: number;
+  /** The default is 7. Episode n of a seed is the course that a `GameSession` shows after n resets. */
+  seed?: number;
+  /** Whether the reflex is on. The default is true. */
+  veto?: boolean;
+  /** The game's own settings. */
+  options?: GameOptions;
+  /** Ask on every n-th due tick only. */
+  decideEvery?: number;
+}
+
+export function rolloutSettings(game: Game, given: EvaluateOptions): RolloutSettings {
+  return {
+    seed: wholeNumber("the seed", given.seed ?? 7, 0),
+    firstEpisode: firstEpisode("arena"),
+    episodes: wholeNumber("the number of episodes", given.episodes ?? 100, 1, EPISODES_A_BATCH),
+    options: resolveOptions([game], given.options)[0],
+    veto: given.veto ?? true,
+    decideEvery: wholeNumber("decideEvery", given.decideEvery ?? 1, 1),
+  };
+}
+
+/** Plays a game in closed loop on the calling thread. */
+export function evaluate(game: Game | string, player: Contender, options: EvaluateOptions = {}): Metrics {
+  const found = findGame(game);
+  return summarize(found.name, [playEpisodes(found, player, rolloutSettings(found, options))]);
+}
+
+/** A game given as an object cannot leave the calling thread. */
+export const poolFor = (pool: Pool, games: readonly GameRef[]): Pool =>
+  games.every((game) => typeof game === "string") ? pool : callingThread;
+
+const MOST_EPISODES_A_PART = 250;
+
+/** Plays several jobs across a pool. How they are cut up changes no figure but the timings. */
+export async function evaluateAll(pool: Pool, jobs: readonly RolloutJob[], options?: MapOptions): Promise<Metrics[]> {
+  const parts = jobs.flatMap((job, owner) => {
+    const size = Math.min(MOST_EPISODES_A_PART, Math.ceil(job.episodes / Math.max(4, 2 * pool.lanes)));
+    return range(Math.ceil(job.episodes / size)).map((part) => ({
+      owner,
+      job: {
+        ...job,
+        firstEpisode: job.firstEpisode + part * size,
+        episodes: Math.min(size, job.episodes - part * size),
+      },
+    }));
+  });
+  const lanes = poolFor(
+    pool,
+    jobs.map(({ game }) => game),
+  );
+  const rollouts = await mapTasks(
+    lanes,
+    rolloutTask,
+    parts.map(({ job }) => job),
+    options,
+  );
+  return Promise.all(
+    jobs.map(async ({ game }, index) =>
+      summarize(
+        (await loadGame(game)).name,
+        rollouts.filter((_, part) => parts[part].owner === index),
+      ),
+    ),
+  );
+}

@@ -1,0 +1,98 @@
+import type { Task } from "../base/pool.js";
+import { type GameRef, loadGame } from "../games/builtin.js";
+import { Episode } from "../games/episode.js";
+import type { Game, GameOptions, Outcome } from "../games/game.js";
+import { Engine, runtimeOf } from "../models/engine.js";
+import type { EngineOptions } from "../models/runtime.js";
+import { type Contender, ModelPlayer, playerFor } from "./players.js";
+
+export interface RolloutSettings {
+  seed: number;
+  firstEpisode: number;
+  episodes: number;
+  options: GameOptions;
+  veto: boolean;
+  decideEvery: number;
+}
+
+export interface EpisodeResult {
+  score: number;
+  outcome: Outcome;
+  vetoes: number;
+  steps: number;
+  decisions: number;
+  figures: Readonly<Record<string, number>>;
+}
+
+export interface Rollout {
+  results: EpisodeResult[];
+  /** The times of an even sample of the decisions. */
+  micros: number[];
+  /** For a model: how many actions each exit answered. */
+  exitCounts: number[];
+}
+
+const MOST_TIMINGS = 4096;
+
+export function playEpisodes(game: Game, contender: Contender, settings: RolloutSettings): Rollout {
+  const { seed, firstEpisode, episodes, options, veto, decideEvery } = settings;
+  const player = playerFor(contender, game);
+  const model = player instanceof ModelPlayer ? player : undefined;
+  const rollout: Rollout = { results: [], micros: [], exitCounts: model?.model.network.exits.map(() => 0) ?? [] };
+  let untilTiming = 0;
+  let timeEvery = 1;
+  for (let index = 0; index < episodes; index++) {
+    const episode = new Episode(game, { seed, episode: firstEpisode + index }, options, veto);
+    let dueTicks = 0;
+    let decisions = 0;
+    while (episode.outcome === null) {
+      if (!episode.due || dueTicks++ % decideEvery !== 0) {
+        episode.advance();
+        continue;
+      }
+      const timed = untilTiming-- === 0;
+      const start = timed ? performance.now() : 0;
+      const answers = player.decide(episode);
+      if (timed) {
+        if (rollout.micros.push(1000 * (performance.now() - start)) === MOST_TIMINGS) {
+          rollout.micros = rollout.micros.filter((_, sample) => sample % 2 === 0);
+          timeEvery *= 2;
+        }
+        untilTiming = timeEvery - 1;
+      }
+      if (model) rollout.exitCounts[model.bound[episode.rules.acts[0]].exit]++;
+      decisions++;
+      episode.advance(answers);
+    }
+    const { score = episode.totalReward, ...figures } = episode.figures() ?? {};
+    const { outcome, vetoes, ticks: steps } = episode;
+    rollout.results.push({ score, outcome, vetoes, steps, decisions, figures });
+  }
+  return rollout;
+}
+
+/** A model in the form that can reach another thread. */
+export interface PortableModel {
+  bytes: Uint8Array;
+  options?: EngineOptions;
+}
+
+export function toPortable(engine: Engine): PortableModel {
+  const { bytes, options } = runtimeOf(engine);
+  return { bytes, options };
+}
+
+export const fromPortable = ({ bytes, options }: PortableModel): Promise<Engine> => Engine.load(bytes, options);
+
+export interface RolloutJob extends RolloutSettings {
+  game: GameRef;
+  contender: PortableModel | "oracle" | "random";
+}
+
+export const rolloutTask: Task<RolloutJob, Rollout> = {
+  name: "rollout",
+  async run({ game, contender, ...settings }) {
+    const player = typeof contender === "string" ? contender : await fromPortable(contender);
+    return playEpisodes(await loadGame(game), player, settings);
+  },
+};

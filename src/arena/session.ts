@@ -1,0 +1,229 @@
+import { InputError, listNames, show, wholeNumber } from "../base/errors.js";
+import { argmax, summarizeTiming, type Timing } from "../base/statistics.js";
+import { findGame } from "../games/builtin.js";
+import { Episode } from "../games/episode.js";
+import type { Answers, Game, GameOptions } from "../games/game.js";
+import { resolveOptions } from "../games/options.js";
+import { type Rules, rulesOf } from "../games/rules.js";
+import type { Engine } from "../models/engine.js";
+import { expectedLevel } from "../schema/answer.js";
+import type { RenderedQuestion } from "../schema/question.js";
+import type { State } from "../schema/state.js";
+import { likeliest, ModelPlayer } from "./players.js";
+import type { AiStep, DecisionInfo, Gauge, KeyProbability, SessionQuestion, Snapshot, StepReport } from "./steps.js";
+
+const TIMING_WINDOW = 120;
+
+type Shown = Pick<AiStep, "probs" | "secondary" | "others" | "info" | "state_text">;
+
+const byKey = ({ keys }: RenderedQuestion, p: ArrayLike<number>): KeyProbability[] =>
+  keys.map((key, option) => ({ key, p: p[option] }));
+
+function toGauge(question: RenderedQuestion, p: ArrayLike<number>): Gauge {
+  const { id, type } = question;
+  const value = type === "choice" ? p[argmax(p)] : expectedLevel(p);
+  return { id, type, value, max: type === "score" ? p.length - 1 : 1, probs: byKey(question, p) };
+}
+
+/** One game, stepped a tick at a time by a model, the oracle or a person. */
+export class GameSession {
+  readonly #rules: Rules;
+  readonly #options: GameOptions;
+  readonly #controls: Map<string, Answers>;
+  #episode: Episode;
+  #decideEvery = 1;
+  #dueTicks = 0;
+  #action = "none";
+  #shown: Shown | undefined;
+  /** A key that was pressed between two due ticks. */
+  #pressed: Answers | undefined;
+  #player: ModelPlayer | undefined;
+  readonly #micros = new Float64Array(TIMING_WINDOW);
+  #timed = 0;
+  #modelDecisions = 0;
+  #layers = 0;
+
+  constructor(game: Game | string, seed = 0, options: GameOptions = {}) {
+    const found = findGame(game);
+    this.#rules = rulesOf(found);
+    this.#options = resolveOptions([found], options)[0];
+    this.#controls = this.#rules.controls();
+    this.#episode = new Episode(found, { seed: wholeNumber("the seed", seed, 0), episode: 0 }, this.#options, true);
+  }
+
+  /** Starts the seed's next course. */
+  reset(): void {
+    const { game, course, vetoOn } = this.#episode;
+    this.#episode = new Episode(game, { ...course, episode: course.episode + 1 }, this.#options, vetoOn);
+    this.#dueTicks = 0;
+    this.#action = "none";
+    this.#shown = undefined;
+    this.#pressed = undefined;
+  }
+
+  done(): boolean {
+    return this.#episode.outcome !== null;
+  }
+
+  /** A proven reflex keeps its promise only if it has been on since the episode began. */
+  setVeto(on: boolean): void {
+    this.#episode.vetoOn = Boolean(on);
+  }
+
+  /** Asks the model or oracle on every n-th due tick only. The reflex still runs on all of them. */
+  setDecideEvery(n: number): void {
+    this.#decideEvery = wholeNumber("decideEvery", n, 1);
+  }
+
+  questions(): SessionQuestion[] {
+    return this.#rules.questions.map(({ id, type, instructions, keys, options }) => ({
+      id,
+      type,
+      instructions,
+      keys: [...keys],
+      options: [...options],
+    }));
+  }
+
+  /** What `stepHuman` takes. */
+  actionKeys(): string[] {
+    return [...this.#controls.keys()];
+  }
+
+  snapshot(): Snapshot {
+    const { game, world, refused } = this.#episode;
+    const stats = this.#episode.stats();
+    const view = game.view ? game.view(world, refused && this.#rules.nameOf(refused)) : structuredClone(world);
+    return { kind: game.name, score: stats.score, done: this.done(), stats, view };
+  }
+
+  /** Over the last 120 ticks on which the model or oracle decided. */
+  timing(): Timing {
+    return summarizeTiming(this.#micros.subarray(0, this.#timed));
+  }
+
+  stepAi(engine: Engine): AiStep {
+    const start = performance.now();
+    if (!this.#takeTurn()) return this.#finish("model", false, undefined, start);
+    const alreadyBound = this.#player !== undefined && this.#player.engine === engine;
+    const player = alreadyBound ? (this.#player as ModelPlayer) : new ModelPlayer(engine, this.#rules.game, "all");
+    this.#player = player;
+    const answers = player.decide(this.#episode);
+    const { depth, network } = player.model;
+    const layers = Math.max(0, depth - 1);
+    this.#layers += layers;
+    const info: DecisionInfo = {
+      family: "s2",
+      exit: player.bound[this.#rules.acts[0]].exit,
+      n_exits: network.exits.length,
+      layers_used: layers,
+      mean_layers: this.#layers / ++this.#modelDecisions,
+      max_layers: network.blocks.length,
+      static_hit: alreadyBound,
+      state_reused: false,
+    };
+    this.#show(
+      player.bound.map(({ probabilities }) => probabilities),
+      player.state,
+      info,
+    );
+    return this.#finish("model", true, answers, start);
+  }
+
+  stepOracle(): AiStep {
+    const start = performance.now();
+    if (!this.#takeTurn()) return this.#finish("oracle", false, undefined, start);
+    const labels = this.#episode.label();
+    this.#show(labels, this.#episode.observe(), null);
+    return this.#finish("oracle", true, likeliest(this.#episode, labels), start);
+  }
+
+  /** `key` is one of `actionKeys()`, and counts at the next due tick. An empty key, or `none`, presses nothing. */
+  stepHuman(key = ""): StepReport {
+    const control = this.#controls.get(key);
+    if (!control && key !== "" && key !== "none") {
+      const keys = listNames(this.#controls.keys(), 255);
+      throw new InputError(`${this.#rules.game.name} has no key ${show(key)}. Use one of: ${keys}, or none.`);
+    }
+    if (control && !this.done()) {
+      this.#pressed = { ...this.#episode.held(), ...control };
+      this.#action = key;
+    }
+    const answers = this.#episode.due ? this.#pressed : undefined;
+    if (answers) this.#pressed = undefined;
+    return this.#advance(answers);
+  }
+
+  #takeTurn(): boolean {
+    return this.#episode.due && this.#dueTicks++ % this.#decideEvery === 0;
+  }
+
+  #show(probabilities: readonly ArrayLike<number>[], state: State, info: DecisionInfo | null): void {
+    const { questions, acts } = this.#rules;
+    let secondary: Gauge | null = null;
+    const others: Gauge[] = [];
+    for (let place = 0; place < questions.length; place++) {
+      if (place === acts[0]) continue;
+      const gauge = toGauge(questions[place], probabilities[place]);
+      if (secondary) others.push(gauge);
+      else secondary = gauge;
+    }
+    const probs = byKey(questions[acts[0]], probabilities[acts[0]]);
+    this.#shown = {
+      probs,
+      secondary,
+      others,
+      info,
+      state_text: typeof state === "string" ? state : structuredClone(state),
+    };
+  }
+
+  #advance(answers: Answers | undefined): StepReport {
+    const episode = this.#episode;
+    const over = episode.outcome !== null;
+    episode.advance(answers);
+    return {
+      action: this.#action,
+      executed: over ? "none" : this.#rules.nameOf(episode.executed),
+      vetoed: episode.vetoReason !== null,
+      veto_reason: episode.vetoReason,
+      event: episode.event,
+      reward: episode.reward,
+      done: episode.outcome !== null,
+      score: episode.score,
+    };
+  }
+
+  #finish(policy: AiStep["policy"], decided: boolean, answers: Answers | undefined, start: number): AiStep {
+    if (decided) this.#action = answers ? this.#rules.nameOf(answers) : "none";
+    this.#pressed = undefined;
+    const { action, executed, vetoed, veto_reason, event, reward, done, score } = this.#advance(answers);
+    const micros = 1000 * (performance.now() - start);
+    if (decided) this.#micros[this.#timed++ % TIMING_WINDOW] = micros;
+    const { probs, secondary, others, info, state_text } = this.#shown ?? {
+      probs: [],
+      secondary: null,
+      others: [],
+      info: null,
+      state_text: "",
+    };
+    return {
+      policy,
+      decided,
+      action,
+      executed,
+      probs,
+      secondary,
+      others,
+      info,
+      vetoed,
+      veto_reason,
+      micros,
+      state_text,
+      event,
+      reward,
+      done,
+      score,
+    };
+  }
+}

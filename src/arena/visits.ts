@@ -1,0 +1,74 @@
+import { pick } from "../base/random.js";
+import { Episode } from "../games/episode.js";
+import type { Answers, Game, GameOptions } from "../games/game.js";
+import { forEachField, type State } from "../schema/state.js";
+import { likeliest, type ModelPlayer } from "./players.js";
+
+/** Each episode of the oracle's draws one of these as its share of random moves, so the data shows how to recover. */
+const NOISE_LEVELS = [0, 0.05, 0.15, 0.3];
+/** One long episode must not fill a data set. */
+const MOST_VISITS_AN_EPISODE = 2000;
+
+export interface VisitSettings {
+  seed: number;
+  firstEpisode: number;
+  options: GameOptions;
+  /** The share of episodes that are played with the reflex on. */
+  vetoShare: number;
+  /** Plays in place of the noisy oracle. */
+  model?: ModelPlayer;
+  /** Each of the model's episodes draws one of these as the share of its moves that go to the oracle. */
+  oracleShares?: readonly number[];
+}
+
+export interface Visit {
+  episode: Episode;
+  /** The oracle's probabilities for each question. */
+  labels: ArrayLike<number>[];
+}
+
+/** A copy of what a model would see now, checked here so that a bad value is reported with its step. */
+export function keepState(episode: Episode): State {
+  const state = episode.observe();
+  if (typeof state === "string") return state;
+  try {
+    forEachField(state, () => {});
+    return structuredClone(state);
+  } catch (error) {
+    throw episode.fault("observe", error);
+  }
+}
+
+function demonstrate(episode: Episode, labels: ArrayLike<number>[]): Answers {
+  const answers = likeliest(episode, labels);
+  const { sampling } = episode.game;
+  return sampling?.detour ? episode.amend(answers, sampling.detour(answers, episode.random)) : answers;
+}
+
+/** Plays without end, and yields at the due ticks that the game keeps. By then the model, if any, has answered, and nobody has acted. */
+export function* visitStates(game: Game, settings: VisitSettings): Generator<Visit, never> {
+  const { seed, firstEpisode, options, vetoShare, model, oracleShares = [0] } = settings;
+  const keep = game.sampling?.keep ?? 1;
+  for (let index = firstEpisode; ; index++) {
+    const episode = new Episode(game, { seed, episode: index }, options, true);
+    const { random } = episode;
+    episode.vetoOn = random() < vetoShare;
+    const share = pick(random, model ? oracleShares : NOISE_LEVELS);
+    let visits = 0;
+    while (episode.outcome === null && visits < MOST_VISITS_AN_EPISODE) {
+      if (!episode.due) {
+        episode.advance();
+        continue;
+      }
+      visits++;
+      const proposed = model?.decide(episode);
+      // The oracle may be slow, so it is only asked where its answer is used.
+      const labels = random() < keep ? episode.label() : undefined;
+      if (labels) yield { episode, labels };
+      const swapped = random() < share;
+      if (model) episode.advance(swapped ? likeliest(episode, labels ?? episode.label()) : proposed);
+      else episode.advance(swapped ? episode.randomAnswers() : demonstrate(episode, labels ?? episode.label()));
+    }
+    if (visits === 0) throw episode.fault("locked", "the episode ended before any decision was due.");
+  }
+}

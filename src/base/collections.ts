@@ -1,0 +1,33 @@
+/** The value at `key`, which is made and stored if there is none yet. */
+export function getOrCreate<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
+  let value = map.get(key);
+  if (value === undefined) {
+    value = create();
+    map.set(key, value);
+  }
+  return value;
+}
+
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) getOrCreate(groups, keyOf(item), () => []).push(item);
+  return groups;
+}
+
+/** Sets of items that can be joined: union-find. */
+export class Partition<Item> {
+  readonly #parents = new Map<Item, Item>();
+
+  /** The one item that stands for the set of `item`. */
+  find(item: Item): Item {
+    let root = item;
+    for (let parent = this.#parents.get(root); parent !== undefined; parent = this.#parents.get(root)) root = parent;
+    if (root !== item) this.#parents.set(item, root);
+    return root;
+  }
+
+  join(first: Item, second: Item): void {
+    const [kept, joined] = [this.find(first), this.find(second)];
+    if (kept !== joined) this.#parents.set(joined, kept);
+  }
+}

@@ -1,0 +1,51 @@
+/** A mistake in what the caller supplied. The message says what, where, and how to fix it. */
+export class InputError extends Error {
+  override name = "InputError";
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Puts a place (a file, a line, a question) in front of an input error. Other errors are bugs, and stay as they are. */
+export function locate(place: string, error: unknown): unknown {
+  if (error instanceof InputError) error.message = `${place}: ${error.message}`;
+  return error;
+}
+
+export function at<Result>(place: string, work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw locate(place, error);
+  }
+}
+
+/** A value as an error message shows it: short, on one line, with control characters escaped. */
+export function show(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(value.length > 80 ? `${value.slice(0, 79)}…` : value);
+  if (Array.isArray(value) || ArrayBuffer.isView(value)) return "a list";
+  if (typeof value === "function") return "a function";
+  if (value === undefined) return "missing";
+  return typeof value === "object" && value !== null && typeof value.valueOf?.() !== "number"
+    ? "an object"
+    : String(value?.valueOf() ?? value);
+}
+
+/** Names for a message, cut off where the list would bury the message. */
+export function listNames(names: Iterable<string>, most = 24): string {
+  const all = [...names];
+  const shown = all.slice(0, most).map((name) => (/^[\p{L}\p{N}_.:-]{1,80}$/u.test(name) ? name : show(name)));
+  return all.length > most ? `${shown.join(", ")} and ${all.length - most} more` : shown.join(", ");
+}
+
+export function wholeNumber(name: string, value: unknown, least: number, most = Number.MAX_SAFE_INTEGER): number {
+  if (typeof value === "number" && Number.isInteger(value) && value >= least && value <= most) return value;
+  const range = most === Number.MAX_SAFE_INTEGER ? `of at least ${least}` : `from ${least} to ${most}`;
+  throw new InputError(`${name} must be a whole number ${range}, but is ${show(value)}.`);
+}
+
+export function fraction(name: string, value: unknown): number {
+  if (typeof value === "number" && value >= 0 && value <= 1) return value;
+  throw new InputError(`${name} must be a number from 0 to 1, but is ${show(value)}.`);
+}

@@ -1,0 +1,69 @@
+/** Work that any thread can do. Its input and output must survive `structuredClone`. */
+export interface Task<Input, Output> {
+  name: string;
+  run(input: Input): Output | Promise<Output>;
+}
+
+/** Threads, called lanes, that run tasks. Each lane runs its tasks in the order given. */
+export interface Pool {
+  readonly lanes: number;
+  /** Whether lanes are other threads, which can only write to memory that is shared. */
+  readonly sharesMemory: boolean;
+  run<Input, Output>(lane: number, task: Task<Input, Output>, input: Input): Promise<Output>;
+  close(): Promise<void>;
+}
+
+const PAUSE_EVERY_MS = 50;
+let lastPause = 0;
+
+/** Lets timers, signals and the screen have a turn in the middle of long work on the calling thread. */
+export async function breathe(signal?: AbortSignal): Promise<void> {
+  if (performance.now() - lastPause > PAUSE_EVERY_MS) {
+    await new Promise((resume) => setTimeout(resume));
+    lastPause = performance.now();
+  }
+  signal?.throwIfAborted();
+}
+
+/** One lane: the calling thread. */
+export const callingThread: Pool = {
+  lanes: 1,
+  sharesMemory: false,
+  async run(_lane, task, input) {
+    await breathe();
+    return task.run(input);
+  },
+  close: async () => {},
+};
+
+export interface MapOptions {
+  signal?: AbortSignal;
+  onDone?: (finished: number, total: number) => void;
+}
+
+/** Runs the task on every input, each on the next free lane. The results keep the order of the inputs. */
+export async function mapTasks<Input, Output>(
+  pool: Pool,
+  task: Task<Input, Output>,
+  inputs: readonly Input[],
+  { signal, onDone }: MapOptions = {},
+): Promise<Output[]> {
+  const outputs = new Array<Output>(inputs.length);
+  let next = 0;
+  let finished = 0;
+  const drain = async (lane: number): Promise<void> => {
+    while (next < inputs.length) {
+      signal?.throwIfAborted();
+      const index = next++;
+      outputs[index] = await pool.run(lane, task, inputs[index]);
+      finished++;
+      onDone?.(finished, inputs.length);
+    }
+  };
+  try {
+    await Promise.all(Array.from({ length: pool.lanes }, (_, lane) => drain(lane)));
+  } finally {
+    next = inputs.length;
+  }
+  return outputs;
+}

@@ -1,0 +1,81 @@
+export type Interval = [low: number, high: number];
+
+const Z_95 = 1.959964;
+
+export const clamp = (value: number, low: number, high: number): number => Math.min(high, Math.max(low, value));
+
+export const sigmoid = (value: number): number => 1 / (1 + Math.exp(-value));
+
+export const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
+
+export function sum(values: ArrayLike<number>): number {
+  let total = 0;
+  for (let index = 0; index < values.length; index++) total += values[index];
+  return total;
+}
+
+export const mean = (values: ArrayLike<number>): number => (values.length === 0 ? 0 : sum(values) / values.length);
+
+export function standardDeviation(values: ArrayLike<number>): number {
+  const centre = mean(values);
+  let squares = 0;
+  for (let index = 0; index < values.length; index++) squares += (values[index] - centre) ** 2;
+  return values.length < 2 ? 0 : Math.sqrt(squares / (values.length - 1));
+}
+
+/** The first index wins a tie. */
+export function argmax(values: ArrayLike<number>): number {
+  let best = 0;
+  for (let index = 1; index < values.length; index++) if (values[index] > values[best]) best = index;
+  return best;
+}
+
+/** Turns logits into probabilities in place, and returns the largest. */
+export function softmax(values: Float64Array, temperature: number): number {
+  const top = values[argmax(values)];
+  let total = 0;
+  for (let index = 0; index < values.length; index++) {
+    values[index] = values[index] === top ? 1 : Math.exp((values[index] - top) / temperature);
+    total += values[index];
+  }
+  for (let index = 0; index < values.length; index++) values[index] /= total;
+  return 1 / total;
+}
+
+/** The nearest-rank quantile of values in ascending order, or 0 of none. */
+export const quantile = (sorted: ArrayLike<number>, q: number): number =>
+  sorted.length === 0 ? 0 : sorted[Math.round((sorted.length - 1) * q)];
+
+/** A 95% interval for the mean, by the normal approximation. */
+export function meanInterval(values: ArrayLike<number>): Interval {
+  const reach = (Z_95 * standardDeviation(values)) / Math.sqrt(Math.max(1, values.length));
+  return [mean(values) - reach, mean(values) + reach];
+}
+
+/** Wilson's 95% interval for a rate. Unlike the normal one, it has a width at 0 and at 1. */
+export function rateInterval(hits: number, trials: number): Interval {
+  if (trials === 0) return [0, 1];
+  const z2 = Z_95 ** 2;
+  const centre = (hits + z2 / 2) / (trials + z2);
+  const reach = (Z_95 * Math.sqrt((hits * (trials - hits)) / trials + z2 / 4)) / (trials + z2);
+  return [hits === 0 ? 0 : centre - reach, hits === trials ? 1 : centre + reach];
+}
+
+export interface Timing {
+  n: number;
+  median_us: number;
+  p95_us: number;
+  mean_us: number;
+}
+
+export function summarizeTiming(micros: ArrayLike<number>): Timing {
+  const sorted = Float64Array.from(micros).sort();
+  return { n: sorted.length, median_us: quantile(sorted, 0.5), p95_us: quantile(sorted, 0.95), mean_us: mean(sorted) };
+}
+
+/** Adds `amount` to the count of `key`, and returns the new count. */
+export function tally<Key>(counts: Map<Key, number>, key: Key, amount = 1): number {
+  const count = (counts.get(key) ?? 0) + amount;
+  counts.set(key, count);
+  return count;
+}

@@ -1,0 +1,22 @@
+// Parsers for the values of flags. The library checks their ranges.
+import { InvalidArgumentError } from "commander";
+import { asNumber } from "../schema/state.js";
+
+export function number(text: string): number {
+  const value = /^0x[\da-f]+$/i.test(text) ? Number(text) : asNumber(text.replaceAll("_", ""));
+  if (value === undefined) throw new InvalidArgumentError("Give a number.");
+  return value;
+}
+
+export const commaList = (text: string): string[] =>
+  text
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
+
+/** For a flag that may be given many times, as KEY=VALUE. */
+export function assignments(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const equals = text.lastIndexOf("=");
+  if (equals < 1) throw new InvalidArgumentError("Write it as KEY=VALUE.");
+  return { ...earlier, [text.slice(0, equals).trim()]: text.slice(equals + 1).trim() };
+}

@@ -1,0 +1,34 @@
+import { bench } from "../arena/bench.js";
+import { loadGame } from "../games/builtin.js";
+import { bestBuild } from "../kernels/machine.js";
+import { Engine } from "../models/engine.js";
+import { gameRefs } from "./game-flags.js";
+import { checkJsonFlag, count, emit, formatTable, type JsonFlag, printable } from "./output.js";
+
+interface BenchFlags extends JsonFlag {
+  game?: string;
+  n?: number;
+  exitThreshold?: number;
+}
+
+export async function benchCommand(model: string, flags: BenchFlags): Promise<void> {
+  await checkJsonFlag(flags, [model]);
+  const engine = await Engine.load(model, { exitThreshold: flags.exitThreshold });
+  const refs = await gameRefs(flags.game ?? "all", engine);
+  const games = await Promise.all(refs.slice(0, flags.game === undefined ? 1 : undefined).map(loadGame));
+  const results = games.map((game) => bench(engine, flags.n, game));
+  await emit(results.length === 1 ? results[0] : results, flags, () => {
+    const rows = results.map(
+      ({ game, n, median_us, p95_us, mean_us, decisions_per_s, mean_layers_used, max_layers }) => [
+        game,
+        count(n),
+        ...[median_us, p95_us, mean_us].map((micros) => micros.toFixed(2)),
+        count(Math.round(decisions_per_s)),
+        `${mean_layers_used.toFixed(2)} of ${max_layers}`,
+      ],
+    );
+    const header = ["game", "decisions", "median µs", "p95 µs", "mean µs", "a second", "blocks run"];
+    const title = `${printable(results[0].name)} on the ${bestBuild()} kernels: state text, every question and physics, on changing states`;
+    return `${title}\n\n${formatTable([header, ...rows], 1)}`;
+  });
+}

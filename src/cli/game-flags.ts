@@ -1,0 +1,41 @@
+import { access } from "node:fs/promises";
+import { pathToFileURL } from "node:url";
+import { plays } from "../arena/players.js";
+import { InputError } from "../base/errors.js";
+import { findGame, games } from "../games/builtin.js";
+import type { Game, GameOptions } from "../games/game.js";
+import type { Engine } from "../models/engine.js";
+import { withFile } from "../node/file-errors.js";
+import { commaList } from "./arguments.js";
+
+export interface GameFlags {
+  game?: string;
+  option?: GameOptions;
+  maxPipes?: number;
+}
+
+export const gameOptions = ({ option, maxPipes }: GameFlags): GameOptions =>
+  maxPipes === undefined ? { ...option } : { ...option, max_pipes: maxPipes };
+
+function allGames(engine: Engine | undefined): string[] {
+  const builtIn: Game[] = Object.values(games);
+  const names = builtIn.filter((game) => !engine || plays(engine, game)).map(({ name }) => name);
+  if (names.length > 0) return names;
+  throw new InputError(
+    "the model learned none of the built-in games. For a game of your own, pass its module to --game.",
+  );
+}
+
+/** The value of `--game` as built-in names and module URLs. With a model, `all` is the games that it learned. */
+export async function gameRefs(list: string, engine?: Engine): Promise<string[]> {
+  const refs: string[] = [];
+  for (const item of commaList(list)) {
+    if (item.toLowerCase() === "all") refs.push(...allGames(engine));
+    else if (/[./\\]/.test(item)) {
+      await withFile(item, () => access(item));
+      refs.push(pathToFileURL(item).href);
+    } else refs.push(findGame(item).name);
+  }
+  if (refs.length === 0) throw new InputError("--game is empty. Give all, a game's name, or the path of a module.");
+  return [...new Set(refs)];
+}

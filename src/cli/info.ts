@@ -1,0 +1,47 @@
+import { listNames } from "../base/errors.js";
+import { Engine } from "../models/engine.js";
+import type { InputInfo, ModelInfo } from "../models/info.js";
+import { valueText } from "../schema/json.js";
+import { checkJsonFlag, count, emit, formatTable, type JsonFlag } from "./output.js";
+
+function describeInput({ kind, range, categories }: InputInfo): string {
+  const parts = [
+    range && `a number from ${range[0]} to ${range[1]}`,
+    categories && `one of ${listNames(categories, 10)}`,
+  ];
+  return kind === "text" ? "text" : parts.filter(Boolean).join(", or ");
+}
+
+function formatInfo(info: ModelInfo): string {
+  const temperatures = new Map(Object.entries(info.temperatures));
+  const facts = [
+    ["name", info.name],
+    [
+      "architecture",
+      `${info.arch}, width ${info.hidden_size}, ${info.n_blocks} blocks, ${count(info.n_params)} parameters`,
+    ],
+    ["file", `${count(info.file_bytes)} bytes, ${info.precision}, format version ${info.format_version}`],
+    [
+      "training",
+      Object.entries(info.training)
+        .map(([key, value]) => `${key} ${valueText(value)}`)
+        .join(", "),
+    ],
+  ];
+  const questions = info.questions.flatMap(({ id, source, type, instructions, keys, wordings, exit_threshold }) => {
+    const fitted = temperatures.get(`${source}/${id}`) ?? temperatures.get(id) ?? [];
+    return [
+      [id, type, instructions],
+      ["", "", `options: ${listNames(keys)}`],
+      ["", "", `from ${source}; ${wordings.length} wordings; temperatures ${fitted.join(", ")}; τ ${exit_threshold}`],
+    ];
+  });
+  const inputs = info.inputs.map((input) => [input.name, describeInput(input)]);
+  return `${formatTable(facts)}\nQuestions\n${formatTable(questions)}\nInputs\n${formatTable(inputs)}`;
+}
+
+export async function infoCommand(model: string, flags: JsonFlag): Promise<void> {
+  await checkJsonFlag(flags, [model]);
+  const info = (await Engine.load(model)).info();
+  await emit(info, flags, () => formatInfo(info));
+}

@@ -1,0 +1,39 @@
+#!/usr/bin/env node
+import { constants } from "node:os";
+import { setFlagsFromString } from "node:v8";
+import { CommanderError } from "commander";
+import { InputError } from "../base/errors.js";
+import "../index.node.js";
+import { printable } from "./output.js";
+import { program } from "./program.js";
+
+const BAD_INPUT = 2;
+const BUG = 70;
+
+// Fused multiply-add is on by default from Node 21. The flag is the whole process's, so only a command may set it.
+if (process.versions.node.startsWith("20.")) setFlagsFromString("--experimental-wasm-relaxed-simd");
+
+// Leaving through process.exit lets an unfinished write remove its draft.
+for (const signal of ["SIGINT", "SIGTERM"] as const) {
+  process.once(signal, () => {
+    process.stderr.write("\nskycmd: stopped.\n");
+    process.exit(128 + constants.signals[signal]);
+  });
+}
+
+// A reader such as `head` may close the pipe once it has enough.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") process.stderr.write(`skycmd: standard output: ${error.message}\n`);
+  process.exit(error.code === "EPIPE" ? 0 : BAD_INPUT);
+});
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT;
+  else if (error instanceof InputError) {
+    process.stderr.write(`skycmd: ${printable(error.message)}\n`);
+    process.exitCode = BAD_INPUT;
+  } else {
+    console.error("skycmd: this is a bug in skycmd.", error);
+    process.exitCode = BUG;
+  }
+});

@@ -1,0 +1,10 @@
+export { type BenchResult, bench } from "./arena/bench.js";
+export { type EvaluateOptions, evaluate } from "./arena/evaluate.js";
+export { type GenerateOptions, generate } from "./arena/generate.js";
+export type { Metrics } from "./arena/metrics.js";
+export type { Policy } from "./arena/players.js";
+export { GameSession } from "./arena/session.js";
+export type { AiStep, Snapshot, StepReport } from "./arena/steps.js";
+export { games } from "./games/builtin.js";
+export type { Decision, Game, GameDefinition, Outcome, StepResult, Wordings } from "./games/game.js";
+export { defineGame } from "./games/rules.js";

@@ -1,0 +1,42 @@
+import { InputError, listNames, messageOf, show } from "../base/errors.js";
+import { dodge } from "./dodge/index.js";
+import { flappy } from "./flappy/index.js";
+import type { Game } from "./game.js";
+import { rescue } from "./rescue/index.js";
+import { rulesOf } from "./rules.js";
+
+/** The built-in games, by name. */
+export const games = Object.freeze({ flappy, rescue, dodge });
+
+const BUILT_IN: readonly Game[] = Object.values(games);
+
+/** A game, or the name of a built-in one. */
+export function findGame(game: Game | string): Game {
+  if (typeof game !== "string") return rulesOf(game).game;
+  const found = BUILT_IN.find(({ name }) => name === game.trim().toLowerCase());
+  if (!found) throw new InputError(`there is no game ${show(game)}. Use one of: ${listNames(Object.keys(games))}.`);
+  return found;
+}
+
+/** A game, a built-in name, or the URL of a module that default-exports a game. */
+export type GameSource = Game | string | URL;
+
+/** How a task names its game. Only a string can reach another thread. */
+export type GameRef = Game | string;
+
+export function toGameRef(source: GameSource): GameRef {
+  if (source instanceof URL) return source.href;
+  return typeof source !== "string" && BUILT_IN.includes(source) ? source.name : source;
+}
+
+export async function loadGame(ref: GameRef): Promise<Game> {
+  if (typeof ref !== "string" || !/^(file|https?|blob|data):/.test(ref)) return findGame(ref);
+  let module: { default?: Game };
+  try {
+    module = await import(/* @vite-ignore */ /* webpackIgnore: true */ ref);
+  } catch (cause) {
+    throw new InputError(`the game module ${ref} does not load: ${messageOf(cause)}`, { cause });
+  }
+  if (!module.default) throw new InputError(`${ref} has no default export. Add: export default defineGame({ … })`);
+  return findGame(module.default);
+}

@@ -1,0 +1,35 @@
+import { pick } from "../../base/random.js";
+import type { GameOptions } from "../game.js";
+import { defineGame } from "../rules.js";
+import { FRAMES_A_DECISION } from "./flight.js";
+import { oracle } from "./oracle.js";
+import { questions, wordings } from "./questions.js";
+import { reflex } from "./reflex.js";
+import { createWorld, decide, stateText, step, view, type World } from "./world.js";
+
+const MANEUVERS = ["over", "around", "brake", "continue"] as const;
+
+export const dodge = defineGame<World, typeof questions, GameOptions, "stop">({
+  name: "dodge",
+  version: 1,
+  questions,
+  wordings,
+  acts: ["maneuver", "abort"],
+  start: createWorld,
+  observe: stateText,
+  oracle,
+  veto: (world, { maneuver, abort }) => reflex(world, maneuver, abort),
+  proven: true,
+  step(world, { maneuver, abort }, _random, { due }) {
+    if (due) decide(world, maneuver, abort);
+    return step(world);
+  },
+  decideEvery: FRAMES_A_DECISION,
+  locked: (world) => world.aborting,
+  hold: (world) => ({ maneuver: world.maneuver, abort: world.aborting }),
+  randomAnswers: (random) => ({ maneuver: pick(random, MANEUVERS), abort: random() < 0.01 }),
+  // An oracle that aborted at first sight would never show the approach to a wall.
+  sampling: { detour: ({ abort }, random) => ({ abort: abort && random() < 0.3 }) },
+  stats: ({ passed, violations }) => ({ score: passed, wall_violation_rate: violations }),
+  view,
+});

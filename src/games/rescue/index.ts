@@ -1,0 +1,22 @@
+import { defineGame } from "../rules.js";
+import { HIKERS } from "./map.js";
+import { oracle } from "./oracle.js";
+import { questions, wordings } from "./questions.js";
+import { reflex } from "./reflex.js";
+import { createWorld, stateText, step, view } from "./world.js";
+
+export const rescue = defineGame({
+  name: "rescue",
+  version: 1,
+  questions,
+  wordings,
+  start: createWorld,
+  observe: stateText,
+  oracle,
+  veto: (world, { move }) => reflex(world, move),
+  proven: true,
+  step: (world, { move }, random) => step(world, move, random),
+  hold: { move: "hover" },
+  stats: ({ rescued }) => ({ score: rescued, rescue_rate: rescued / HIKERS }),
+  view,
+});

@@ -1,0 +1,125 @@
+import { at, InputError, listNames, show, wholeNumber } from "../base/errors.js";
+import { range } from "../base/statistics.js";
+import { pairAsObject } from "../schema/answer.js";
+import { isObject } from "../schema/json.js";
+import { type Questions, type RenderedQuestion, renderQuestions } from "../schema/question.js";
+import type { Answers, Game, GameDefinition, GameOptions } from "./game.js";
+import { checkWordings } from "./wordings.js";
+
+const REQUIRED = ["start", "observe", "step"] as const;
+const OPTIONAL = ["oracle", "veto", "locked", "randomAnswers", "stats", "view"] as const;
+
+/** An option's place as a game gets it. */
+export function answerAt({ type, keys }: RenderedQuestion, option: number): Answers[string] {
+  return type === "choice" ? keys[option] : type === "score" ? option : option === 1;
+}
+
+/** The reverse of `answerAt`, or −1. */
+export function placeOf({ type, keys }: RenderedQuestion, answer: unknown): number {
+  const fits = type === "noul" ? typeof answer === "boolean" : typeof answer === "string" || typeof answer === "number";
+  return fits ? keys.indexOf(String(answer)) : -1;
+}
+
+/** A checked game, with what follows from its definition worked out once. */
+export class Rules {
+  readonly questions: RenderedQuestion[];
+  /** The places, in `questions`, of those that reach `step`. The first is the action. */
+  readonly acts: number[];
+  readonly decideEvery: number;
+  readonly maxTicks: number;
+  /** The first option of each acting question. */
+  readonly firstAnswers: Answers;
+  readonly #decisions = new Map<number, Answers>();
+
+  constructor(readonly game: Game) {
+    for (const member of [...REQUIRED, ...OPTIONAL.filter((name) => game[name] !== undefined)]) {
+      if (typeof game[member] !== "function") {
+        throw new InputError(`"${member}" must be a function, but is ${show(game[member])}.`);
+      }
+    }
+    this.questions = renderQuestions(game.questions);
+    const ids = this.questions.map(({ id }) => id);
+    const acts = game.acts ?? [ids[0]];
+    if (!Array.isArray(acts) || acts.length === 0 || !acts.every((id) => ids.includes(id))) {
+      throw new InputError(`"acts" must be a list of question ids, from: ${listNames(ids)}.`);
+    }
+    this.acts = range(ids.length).filter((place) => acts.includes(ids[place]));
+    this.decideEvery = wholeNumber('"decideEvery"', game.decideEvery ?? 1, 1);
+    this.maxTicks = game.maxTicks === Infinity ? Infinity : wholeNumber('"maxTicks"', game.maxTicks ?? 1e6, 1);
+    const { keep = 1 } = game.sampling ?? {};
+    if (!(keep >= 0.001 && keep <= 1))
+      throw new InputError(`"sampling.keep" must be from 0.001 to 1, but is ${show(keep)}.`);
+    checkWordings(game.wordings ?? {}, this.questions);
+    this.firstAnswers = this.decision(() => 0);
+  }
+
+  /** The answers in which each acting question takes the option that `choose` gives. Equal ones are one object. */
+  decision(choose: (question: number) => number): Answers {
+    let code = 0;
+    for (const question of this.acts) code = code * this.questions[question].keys.length + choose(question);
+    return this.#decisions.get(code) ?? this.#decode(code);
+  }
+
+  #decode(code: number): Answers {
+    const asked = this.acts.map((question) => this.questions[question]);
+    const values = new Array<Answers[string]>(asked.length);
+    for (let index = asked.length - 1, rest = code; index >= 0; index--) {
+      values[index] = answerAt(asked[index], rest % asked[index].keys.length);
+      rest = Math.floor(rest / asked[index].keys.length);
+    }
+    const decision = Object.freeze(
+      pairAsObject(
+        asked.map(({ id }) => id),
+        values,
+      ),
+    );
+    if (this.#decisions.size < 4096) this.#decisions.set(code, decision);
+    return decision;
+  }
+
+  /** One word for a decision: the action's key, unless a later acting noul is true, such as Dodge's `abort`. */
+  nameOf(answers: Answers): string {
+    for (let index = 1; index < this.acts.length; index++) {
+      const { id } = this.questions[this.acts[index]];
+      if (answers[id] === true) return id;
+    }
+    return String(answers[this.questions[this.acts[0]].id]);
+  }
+
+  /** The reverse of `nameOf`: what each key that a person can press asks for. */
+  controls(): Map<string, Answers> {
+    const [action, ...others] = this.acts.map((question) => this.questions[question]);
+    return new Map([
+      ...action.keys.map(
+        (key, option) => [key, { ...this.firstAnswers, [action.id]: answerAt(action, option) }] as const,
+      ),
+      ...others.filter(({ type }) => type === "noul").map(({ id }) => [id, { [id]: true }] as const),
+    ]);
+  }
+}
+
+const checked = new WeakMap<object, Rules>();
+
+export function rulesOf(game: Game): Rules {
+  let rules = checked.get(game);
+  if (rules) return rules;
+  if (!isObject(game) || typeof game.name !== "string" || game.name === "") {
+    throw new InputError(
+      "a game is an object with a name, questions, start, observe and step. Make it with defineGame.",
+    );
+  }
+  rules = at(`game ${game.name}`, () => new Rules(game));
+  checked.set(game, rules);
+  return rules;
+}
+
+/** Checks a game's definition and returns it, with its types inferred. */
+export function defineGame<
+  World,
+  const Asked extends Questions,
+  Options extends GameOptions = Record<never, never>,
+  Fallback extends string = never,
+>(definition: GameDefinition<World, Asked, Options, Fallback>): GameDefinition<World, Asked, Options, Fallback> {
+  rulesOf(definition);
+  return definition;
+}

@@ -1,0 +1,22 @@
+export { InputError } from "./base/errors.js";
+export { version } from "./base/version.js";
+export { UnknownQuestionError } from "./models/catalog.js";
+export { Engine } from "./models/engine.js";
+export type { ModelInfo } from "./models/info.js";
+export type { EngineOptions } from "./models/runtime.js";
+export type { ModelSource } from "./models/source.js";
+export type { Answer, AnswersTo, ChoiceAnswer, NoulAnswer, ScoreAnswer } from "./schema/answer.js";
+export {
+  type ChoiceQuestion,
+  choice,
+  type NoulQuestion,
+  noul,
+  type Question,
+  type Questions,
+  type QuestionType,
+  type ScoreQuestion,
+  score,
+} from "./schema/question.js";
+export { type DecisionRecord, validateRecord } from "./schema/record.js";
+export { type SystemOneRequest, type SystemOneResponse, validateRequest } from "./schema/request.js";
+export type { State } from "./schema/state.js";

@@ -1,0 +1,83 @@
+import { InputError } from "../base/errors.js";
+import { BINARIES, SHARED_FLAG_AT } from "./binaries.generated.js";
+import type { Kernels, Pointer } from "./kernels.js";
+
+export type KernelBuild = keyof typeof BINARIES;
+
+const PAGE_BYTES = 65536;
+/** Pointers cross into WASM as signed 32-bit integers. */
+const MAX_PAGES = 32768;
+const CACHE_LINE = 64;
+
+/** Hands out places in a memory that does not exist yet, so that it can be made once, at its final size. */
+export class Layout {
+  bytes = CACHE_LINE;
+
+  /** Room for `count` values of 4 bytes. A spare vector follows, as a kernel may load past the end of a run. */
+  reserve(count: number): Pointer {
+    const pointer = this.bytes;
+    this.bytes += Math.ceil((4 * count + 16) / CACHE_LINE) * CACHE_LINE;
+    return pointer;
+  }
+}
+
+export function createMemory({ bytes }: Layout, shared = false): WebAssembly.Memory {
+  const pages = Math.ceil(bytes / PAGE_BYTES);
+  if (pages > MAX_PAGES) {
+    const needed = Math.ceil(bytes / 2 ** 20);
+    throw new InputError(`the model needs ${needed} MiB of WASM memory, and the limit is 2048. Use a smaller one.`);
+  }
+  return new WebAssembly.Memory({ initial: pages, maximum: pages, shared });
+}
+
+const decode = (build: KernelBuild): Uint8Array<ArrayBuffer> =>
+  Uint8Array.from(atob(BINARIES[build]), (character) => character.charCodeAt(0));
+
+let detected: KernelBuild | undefined;
+
+/** The fastest build that this runtime accepts. */
+export function bestBuild(): KernelBuild {
+  detected ??= (["relaxed", "simd128"] as const).find((build) => WebAssembly.validate(decode(build)));
+  if (!detected) throw new InputError("this runtime has no WebAssembly SIMD. Use Node 20 or a current browser.");
+  return detected;
+}
+
+const modules = new Map<string, Promise<WebAssembly.Module>>();
+
+function compile(build: KernelBuild, shared: boolean): Promise<WebAssembly.Module> {
+  const key = `${build} ${shared}`;
+  let module = modules.get(key);
+  if (!module) {
+    const bytes = decode(build);
+    // A module says in one bit whether its memory is shared. Setting it here halves the bytes that we ship.
+    if (shared) bytes[SHARED_FLAG_AT[build]] |= 2;
+    module = WebAssembly.compile(bytes);
+    modules.set(key, module);
+  }
+  return module;
+}
+
+/** The kernels over one memory, with views of it. Index a view with `pointer >> 2`. */
+export interface Machine {
+  readonly kernels: Kernels;
+  readonly f32: Float32Array;
+  readonly i32: Int32Array;
+}
+
+/** `code` is a build's name, or a module compiled ahead of time from `skycmd/kernels.wasm`. */
+export async function startMachine(
+  memory: WebAssembly.Memory,
+  code: KernelBuild | WebAssembly.Module = bestBuild(),
+): Promise<Machine> {
+  const shared = memory.buffer[Symbol.toStringTag] !== "ArrayBuffer";
+  const module = typeof code === "string" ? await compile(code as KernelBuild, shared) : code;
+  const instance = await WebAssembly.instantiate(module, { env: { memory } });
+  return {
+    kernels: instance.exports as unknown as Kernels,
+    f32: new Float32Array(memory.buffer),
+    i32: new Int32Array(memory.buffer),
+  };
+}
+
+export const floatsAt = (machine: Machine, pointer: Pointer, count: number): Float32Array =>
+  machine.f32.subarray(pointer >> 2, (pointer >> 2) + count);

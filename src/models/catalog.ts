@@ -1,0 +1,110 @@
+// The questions that a model learned, and how an asked question is matched to one of them.
+import { getOrCreate } from "../base/collections.js";
+import { InputError, listNames, show } from "../base/errors.js";
+import { type QuestionType, type RenderedQuestion, renderOption } from "../schema/question.js";
+
+/** Any of its keys with any of its descriptions means this option. The first of each is canonical. */
+export interface LearnedOption {
+  keys: string[];
+  descriptions: (string | null)[];
+}
+
+export interface LearnedQuestion {
+  id: string;
+  /** Where its training data came from, such as `game:flappy`. */
+  source: string;
+  type: QuestionType;
+  /** Its wordings. The first is canonical. */
+  instructions: string[];
+  options: LearnedOption[];
+}
+
+/** The model was not trained on a question, so it will not answer it. */
+export class UnknownQuestionError extends InputError {
+  override name = "UnknownQuestionError";
+}
+
+export interface Match {
+  /** The learned question's place in the catalog. */
+  question: number;
+  /** For each asked option, its place among the learned ones. */
+  options: number[];
+}
+
+export function canonicalForm({ id, type, instructions, options }: LearnedQuestion): RenderedQuestion {
+  const keys = options.map((option) => option.keys[0]);
+  const descriptions = options.map((option) => option.descriptions[0]);
+  const texts = keys.map((key, index) => renderOption(type, key, descriptions[index]));
+  const legend = type === "score" ? descriptions : undefined;
+  return { id, type, instructions: instructions[0], keys, descriptions, options: texts, legend };
+}
+
+/** Every text that means this option. */
+export const optionTexts = (type: QuestionType, { keys, descriptions }: LearnedOption): string[] =>
+  keys.flatMap((key) => descriptions.map((description) => renderOption(type, key, description).normalize()));
+
+/** Compares without listing every pairing of a key and a description, which can be many. */
+function means(type: QuestionType, { keys, descriptions }: LearnedOption, text: string): boolean {
+  return keys.some(
+    (key) =>
+      (type !== "choice" || text.startsWith(key.normalize())) &&
+      descriptions.some((description) => renderOption(type, key, description).normalize() === text),
+  );
+}
+
+export class Catalog {
+  readonly #byWording = new Map<string, Set<number>>();
+
+  constructor(readonly questions: readonly LearnedQuestion[]) {
+    questions.forEach(({ type, instructions }, index) => {
+      for (const wording of instructions) {
+        getOrCreate(this.#byWording, type + wording.normalize(), () => new Set<number>()).add(index);
+      }
+    });
+  }
+
+  #sameWording({ type, instructions }: RenderedQuestion): number[] {
+    return [...(this.#byWording.get(type + instructions.normalize()) ?? [])];
+  }
+
+  /** −1 stands for an option that the learned question does not have. */
+  #placeOptions(question: number, asked: RenderedQuestion): number[] {
+    const { type, options } = this.questions[question];
+    return asked.options.map((text) => {
+      const normalized = text.normalize();
+      return options.findIndex((option) => means(type, option, normalized));
+    });
+  }
+
+  /** The learned questions that `asked` is a wording of. Where there are several, its id decides if it can. */
+  matches(asked: RenderedQuestion): Match[] {
+    const matches = this.#sameWording(asked)
+      .filter((question) => this.questions[question].options.length === asked.options.length)
+      .map((question) => ({ question, options: this.#placeOptions(question, asked) }))
+      .filter(({ options }) => !options.includes(-1) && new Set(options).size === options.length);
+    const sameId = matches.filter(({ question }) => this.questions[question].id === asked.id);
+    return sameId.length > 0 ? sameId : matches;
+  }
+
+  /** Says why `asked` has no single match, and what the model does answer. */
+  refusal(asked: RenderedQuestion): UnknownQuestionError {
+    return new UnknownQuestionError(`questions.${asked.id}: ${this.#explain(asked)}`);
+  }
+
+  #explain(asked: RenderedQuestion): string {
+    const rivals = this.matches(asked).map(({ question }) => this.questions[question].id);
+    if (rivals.length > 1)
+      return `this wording fits several learned questions. Ask it as one of: ${listNames(rivals)}.`;
+    const [near] = this.#sameWording(asked);
+    if (near === undefined) {
+      const learned = this.questions
+        .slice(0, 8)
+        .map(({ id, type, instructions }) => `${id} (${type} ${show(instructions[0])})`);
+      const more = this.questions.length > learned.length ? ", and more that info lists" : "";
+      return `the model never learned the ${asked.type} ${show(asked.instructions)}. Ask one that it did, or train it on this one. It knows ${learned.join(", ")}${more}.`;
+    }
+    const stranger = asked.options[this.#placeOptions(near, asked).indexOf(-1)];
+    const fault = stranger === undefined ? "with another set of options" : `without the option ${show(stranger)}`;
+    return `the model learned this question ${fault}. Ask it with exactly ${listNames(canonicalForm(this.questions[near]).options, 12)}, or train it again.`;
+  }
+}

@@ -1,0 +1,59 @@
+import { fraction, locate } from "../base/errors.js";
+import { type Answer, type AnswersTo, pairAsMap, pairAsObject } from "../schema/answer.js";
+import { parseJson, stringifyJson } from "../schema/json.js";
+import { type Questions, renderQuestions } from "../schema/question.js";
+import { checkState, readRequest, type SystemOneRequest, type SystemOneResponse } from "../schema/request.js";
+import type { State } from "../schema/state.js";
+import { describeModel, type ModelInfo } from "./info.js";
+import { type EngineOptions, Runtime } from "./runtime.js";
+import { readS2 } from "./s2/file.js";
+import { S2Model } from "./s2/model.js";
+import { type ModelSource, readModel } from "./source.js";
+
+export let runtimeOf: (engine: Engine) => Runtime;
+
+/** A loaded model. */
+export class Engine {
+  readonly #runtime: Runtime;
+
+  static {
+    runtimeOf = (engine) => engine.#runtime;
+  }
+
+  private constructor(runtime: Runtime) {
+    this.#runtime = runtime;
+  }
+
+  /** In Node, `source` may be a path or the name of a shipped model. In a browser, a string is a URL. */
+  static async load(source: ModelSource, options: EngineOptions = {}): Promise<Engine> {
+    if (options.exitThreshold !== undefined) fraction("the exit threshold", options.exitThreshold);
+    try {
+      const bytes = await readModel(source);
+      return new Engine(new Runtime(await S2Model.start(readS2(bytes), options), bytes, { ...options }));
+    } catch (error) {
+      throw typeof source === "string" || source instanceof URL ? locate(String(source), error) : error;
+    }
+  }
+
+  /** Answers questions about a state. Without questions, it answers every one that the model learned. */
+  ask(state: State): Record<string, Answer>;
+  ask<const Asked extends Questions>(state: State, questions: Asked): AnswersTo<Asked>;
+  ask(state: State, questions?: Questions): unknown {
+    checkState(state);
+    return this.#runtime.answer(state, questions === undefined ? undefined : renderQuestions(questions), pairAsObject);
+  }
+
+  /** A `/v1/systemone` request to its response. JSON text keeps the order of its keys, which an object may not. */
+  systemOne(request: SystemOneRequest): SystemOneResponse;
+  systemOne(request: string): string;
+  systemOne(request: SystemOneRequest | string): unknown {
+    const isText = typeof request === "string";
+    const { state, questions } = readRequest(isText ? parseJson(request) : request);
+    const response = this.#runtime.respond(state, questions, isText ? pairAsMap : pairAsObject);
+    return isText ? stringifyJson(response) : response;
+  }
+
+  info(): ModelInfo {
+    return describeModel(this.#runtime.model, this.#runtime.bytes.length);
+  }
+}

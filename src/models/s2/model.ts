@@ -1,0 +1,132 @@
+import { InputError } from "../../base/errors.js";
+import { argmax, softmax } from "../../base/statistics.js";
+import { createMemory, floatsAt, Layout, type Machine, startMachine } from "../../kernels/machine.js";
+import { Workspace } from "../../nn/parameters.js";
+import type { Match } from "../catalog.js";
+import { type Definition, networkShape, optionStarts, type S2Question } from "./definition.js";
+import { Encoder } from "./encoder.js";
+import { decodeTensor, type S2File } from "./file.js";
+import { inputNames, mostFeatures } from "./inputs.js";
+import { Network } from "./network.js";
+
+/** A question tied to a model's options, and its latest answer. Each `answer` overwrites the one before. */
+export interface BoundQuestion {
+  readonly learned: S2Question;
+  /** In the order of the asked options. */
+  readonly probabilities: Float64Array;
+  abstain: boolean;
+  /** Whether the state had any of the question's inputs. */
+  applies: boolean;
+  /** The exit that answered. */
+  exit: number;
+  readonly match: Match;
+  readonly firstOption: number;
+  readonly inputs: readonly number[];
+  readonly guessed: boolean;
+}
+
+export interface RunOptions {
+  /** Answer at the first exit whose top probability reaches this, in place of the model's own τ. 1 is full depth. */
+  exitThreshold?: number;
+  /** The compiled `skycmd/kernels.wasm`, for runtimes that may not compile bytes. */
+  wasm?: WebAssembly.Module;
+}
+
+/** Runs an s2 model on one state at a time: `read` a state, then `answer` any questions about it. */
+export class S2Model {
+  readonly definition: Definition;
+  readonly encoder: Encoder;
+  /** The exits whose stream has been computed for the present state. */
+  depth = 0;
+  readonly #optionStarts: number[];
+  readonly #inputPlaces: Map<string, number>;
+
+  private constructor(
+    readonly file: S2File,
+    readonly network: Network,
+    private readonly machine: Machine,
+    private readonly exitThreshold: number | undefined,
+  ) {
+    this.definition = file.definition;
+    const { inputs, questions } = this.definition;
+    const features = network.bag.features >> 2;
+    this.encoder = new Encoder(inputs, machine.i32.subarray(features, features + 2 * mostFeatures(inputs)));
+    this.#optionStarts = optionStarts(questions);
+    this.#inputPlaces = new Map(inputNames(inputs).map((name, index) => [name, index]));
+  }
+
+  static async start(file: S2File, { exitThreshold, wasm }: RunOptions = {}): Promise<S2Model> {
+    const workspace = new Workspace(new Layout(), 1, false);
+    const network = new Network(workspace, networkShape(file.definition, mostFeatures(file.definition.inputs)));
+    const machine = await startMachine(createMemory(workspace.layout), wasm);
+    for (const { name, value, size } of workspace.parameters) decodeTensor(file, name, floatsAt(machine, value, size));
+    network.pack(machine.kernels);
+    return new S2Model(file, network, machine, exitThreshold);
+  }
+
+  bind(match: Match, guessed = false): BoundQuestion {
+    const learned = this.definition.questions[match.question];
+    return {
+      learned,
+      probabilities: new Float64Array(match.options.length),
+      abstain: false,
+      applies: false,
+      exit: 0,
+      match,
+      firstOption: this.#optionStarts[match.question],
+      inputs: learned.inputs.map((name) => this.#inputPlaces.get(name) as number),
+      guessed,
+    };
+  }
+
+  read(state: unknown): void {
+    this.depth = 0;
+    this.encoder.encode(state);
+    this.machine.i32[(this.network.bag.starts >> 2) + 1] = this.encoder.count;
+  }
+
+  /** Puts the question's logits at one exit in its `probabilities`. Blocks run once a state, and only when needed. */
+  logits({ learned, probabilities, match, firstOption }: BoundQuestion, exit: number): void {
+    const { network } = this;
+    const { kernels, f32 } = this.machine;
+    for (; this.depth <= exit; this.depth++) network.advance(kernels, this.depth, 1);
+    const logits = network.logits[exit];
+    network.exits[exit].forwardPart(
+      kernels,
+      logits,
+      network.streams[exit],
+      firstOption,
+      firstOption + learned.options.length,
+    );
+    const first = (logits >> 2) + firstOption;
+    for (let option = 0; option < probabilities.length; option++) {
+      probabilities[option] = f32[first + match.options[option]];
+      if (!Number.isFinite(probabilities[option])) {
+        throw new InputError("the model's weights overflow on this state. The file may be damaged: train it again.");
+      }
+    }
+  }
+
+  answer(bound: BoundQuestion): void {
+    const { learned, probabilities, inputs } = bound;
+    bound.applies = false;
+    for (let index = 0; index < inputs.length && !bound.applies; index++)
+      bound.applies = this.encoder.knows(inputs[index]);
+    bound.exit = 0;
+    bound.abstain = true;
+    if (!bound.applies) {
+      probabilities.fill(1 / probabilities.length);
+      return;
+    }
+    const last = this.network.blocks.length;
+    const threshold = this.exitThreshold ?? learned.exit_threshold;
+    let top = 0;
+    for (bound.exit = threshold < 1 ? 0 : last; ; bound.exit++) {
+      this.logits(bound, bound.exit);
+      top = softmax(probabilities, learned.temperatures[bound.exit]);
+      if (top >= threshold || bound.exit === last) break;
+    }
+    const unsure = top < learned.abstain_below[bound.match.options[argmax(probabilities)]];
+    bound.abstain = unsure || bound.guessed || this.encoder.unreadable;
+  }
+}

@@ -1,0 +1,52 @@
+import { InputError, messageOf, show } from "../base/errors.js";
+
+/** A path, a URL, the name of a shipped model, or a file's bytes. */
+export type ModelSource = string | URL | Uint8Array | ArrayBuffer;
+
+/** Far above any model that skycmd trains, and low enough to read without straining a laptop. */
+export const MAX_MODEL_BYTES = 512 * 2 ** 20;
+
+export function checkModelSize(bytes: number): void {
+  if (bytes > MAX_MODEL_BYTES) {
+    throw new InputError(
+      `the file has more than ${MAX_MODEL_BYTES / 2 ** 20} MiB, the limit for a model. Check that it is the right one.`,
+    );
+  }
+}
+
+export async function fetchModel(url: string | URL): Promise<Uint8Array> {
+  try {
+    const response = await fetch(url);
+    if (!response.ok || !response.body) throw new InputError(`the server answered ${response.status}. Check the URL.`);
+    checkModelSize(Number(response.headers.get("content-length")));
+    let received = 0;
+    const limit = new TransformStream<Uint8Array, Uint8Array>({
+      transform(chunk, controller) {
+        received += chunk.length;
+        checkModelSize(received);
+        controller.enqueue(chunk);
+      },
+    });
+    return new Uint8Array(await new Response(response.body.pipeThrough(limit)).arrayBuffer());
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    throw new InputError(`the download failed (${messageOf(error)}). Check the URL and the connection.`);
+  }
+}
+
+let readPlace = fetchModel;
+
+/** Node's entry points hand in a reader that also knows paths and shipped names. */
+export function setModelReader(reader: (place: string | URL) => Promise<Uint8Array>): void {
+  readPlace = reader;
+}
+
+export async function readModel(source: ModelSource): Promise<Uint8Array> {
+  if (typeof source === "string" || source instanceof URL) return readPlace(source);
+  const bytes = source instanceof ArrayBuffer ? new Uint8Array(source) : source;
+  if (!ArrayBuffer.isView(bytes))
+    throw new InputError(`a model is a path, a URL or bytes, but this is ${show(source)}.`);
+  checkModelSize(bytes.byteLength);
+  // A copy, so that the caller may reuse its buffer.
+  return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength).slice();
+}

@@ -1,0 +1,49 @@
+import type { Kernels, Pointer } from "../kernels/kernels.js";
+import { floatsAt, type Machine } from "../kernels/machine.js";
+import type { Parameter, Workspace } from "./parameters.js";
+
+export interface BagShape {
+  width: number;
+  /** The first rows of the table. Most batches touch them, so they get a slope like any parameter. */
+  denseRows: number;
+  /** The rows after those. A batch touches few, so they are updated straight from its features. */
+  sparseRows: number;
+  /** The most features in one batch. */
+  capacity: number;
+}
+
+/** y (M, D) = for each state, the weighted sum of the table rows that its features name. */
+export class EmbeddingBag {
+  readonly table: Parameter;
+  /** Pairs of a row (i32) and a weight (f32), for the caller to fill. */
+  readonly features: Pointer;
+  /** (M + 1): state i has the features from starts[i] up to starts[i + 1]. */
+  readonly starts: Pointer;
+
+  constructor(
+    workspace: Workspace,
+    name: string,
+    readonly shape: BagShape,
+  ) {
+    const { width, denseRows, sparseRows, capacity } = shape;
+    this.table = workspace.parameter(`${name}.weight`, [denseRows + sparseRows, width], denseRows * width);
+    this.features = workspace.layout.reserve(2 * capacity);
+    this.starts = workspace.layout.reserve(workspace.batch + 1);
+  }
+
+  forward(kernels: Kernels, y: Pointer, states: number): void {
+    kernels.bagSum(y, this.table.value, this.features, this.starts, states, this.shape.width);
+  }
+
+  /** Sets the slope of the dense rows. */
+  backward(machine: Machine, dy: Pointer, states: number): void {
+    const { width, denseRows } = this.shape;
+    floatsAt(machine, this.table.slope, this.table.slopeSize).fill(0);
+    machine.kernels.bagScatter(this.table.slope, dy, this.features, this.starts, states, width, 0, denseRows, 1);
+  }
+
+  /** One step of plain gradient descent on the table's rows from `first` up to `end`. */
+  descend(kernels: Kernels, dy: Pointer, states: number, first: number, end: number, rate: number): void {
+    kernels.bagScatter(this.table.value, dy, this.features, this.starts, states, this.shape.width, first, end, -rate);
+  }
+}

@@ -1,0 +1,60 @@
+import { availableParallelism } from "node:os";
+import { Worker } from "node:worker_threads";
+import { InputError, wholeNumber } from "../base/errors.js";
+import { callingThread, type Pool, type Task } from "../base/pool.js";
+import type { TaskReply, TaskRequest } from "./worker.js";
+
+/** Beyond this, the lanes of so small a network mostly wait for one another. */
+const MOST_DEFAULT_THREADS = 8;
+const MOST_THREADS = 64;
+
+class WorkerPool implements Pool {
+  readonly sharesMemory = true;
+  readonly #workers: (Worker | undefined)[] = [];
+  readonly #waiting = new Map<number, { resolve: (output: never) => void; reject: (error: unknown) => void }>();
+  #requests = 0;
+  #failure: unknown;
+
+  constructor(readonly lanes: number) {}
+
+  #start(): Worker {
+    // Flags such as --input-type are about the main program, and would stop a worker from starting.
+    const execArgv = process.execArgv.some((flag) => flag.startsWith("--input-type")) ? [] : undefined;
+    const worker = new Worker(new URL("./worker.js", import.meta.url), { execArgv });
+    worker.on("message", (reply: TaskReply) => {
+      const waiting = this.#waiting.get(reply.id);
+      this.#waiting.delete(reply.id);
+      if ("output" in reply) waiting?.resolve(reply.output as never);
+      else waiting?.reject("badInput" in reply ? new InputError(reply.badInput) : reply.bug);
+    });
+    worker.on("error", (error) => this.#fail(error));
+    worker.on("exit", (code) => this.#fail(new Error(`a worker thread stopped with code ${code}`)));
+    return worker;
+  }
+
+  #fail(error: unknown): void {
+    this.#failure ??= error;
+    for (const { reject } of this.#waiting.values()) reject(this.#failure);
+    this.#waiting.clear();
+  }
+
+  run<Input, Output>(lane: number, task: Task<Input, Output>, input: Input): Promise<Output> {
+    return new Promise((resolve, reject) => {
+      if (this.#failure) throw this.#failure;
+      const request: TaskRequest = { id: this.#requests++, task: task.name, input };
+      this.#workers[lane] ??= this.#start();
+      this.#workers[lane].postMessage(request);
+      this.#waiting.set(request.id, { resolve, reject });
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#fail(new Error("the worker threads have been closed"));
+    await Promise.all(this.#workers.map((worker) => worker?.terminate()));
+  }
+}
+
+/** Each worker starts when it is first needed. */
+export function openPool(threads = Math.min(availableParallelism(), MOST_DEFAULT_THREADS)): Pool {
+  return wholeNumber("the number of threads", threads, 1, MOST_THREADS) > 1 ? new WorkerPool(threads) : callingThread;
+}

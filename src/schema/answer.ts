@@ -1,0 +1,97 @@
+import { argmax } from "../base/statistics.js";
+import type { Json } from "./json.js";
+import type { ChoiceQuestion, Question, Questions, RenderedQuestion, ScoreQuestion } from "./question.js";
+
+export interface ChoiceAnswer<Key extends string = string> {
+  type: "choice";
+  choice: Key;
+  probabilities: Record<Key, number>;
+  /** The top probability's lead over a uniform guess, from 0 to 1. It is not the chance of being right. */
+  confidence: number;
+  abstain: boolean;
+}
+
+export interface ScoreAnswer {
+  type: "score";
+  /** The expected level. */
+  score: number;
+  legend: Record<string, Json>;
+  probabilities: Record<string, number>;
+  /** How tightly the probabilities gather around the likeliest level, from 0 to 1. */
+  confidence: number;
+  abstain: boolean;
+}
+
+export interface NoulAnswer {
+  type: "noul";
+  /** The probability that the statement holds. */
+  noul: number;
+  abstain: boolean;
+}
+
+export type Answer = ChoiceAnswer | ScoreAnswer | NoulAnswer;
+
+export type AnswerTo<Asked extends Question> =
+  Asked extends ChoiceQuestion<infer Key> ? ChoiceAnswer<Key> : Asked extends ScoreQuestion ? ScoreAnswer : NoulAnswer;
+
+export type AnswersTo<Asked extends Questions> = { -readonly [Id in keyof Asked]: AnswerTo<Asked[Id]> };
+
+export function choiceConfidence(probabilities: ArrayLike<number>): number {
+  const uniform = 1 / probabilities.length;
+  return uniform === 1 ? 1 : Math.max(0, (probabilities[argmax(probabilities)] - uniform) / (1 - uniform));
+}
+
+export function scoreConfidence(probabilities: ArrayLike<number>): number {
+  const levels = probabilities.length;
+  const mode = argmax(probabilities);
+  let spread = 0;
+  let uniformSpread = 0;
+  for (let level = 0; level < levels; level++) {
+    spread += probabilities[level] * Math.abs(level - mode);
+    uniformSpread += Math.abs(level - (levels - 1) / 2) / levels;
+  }
+  return Math.max(0, 1 - spread / uniformSpread);
+}
+
+export function expectedLevel(probabilities: ArrayLike<number>): number {
+  let level = 0;
+  for (let index = 1; index < probabilities.length; index++) level += index * probabilities[index];
+  return level;
+}
+
+/** Pairs keys with values: as a plain object for programs, or as a Map where JSON text must keep their order. */
+export type Pairing = (keys: readonly string[], values: ArrayLike<unknown>) => unknown;
+
+export const pairAsMap: Pairing = (keys, values) => new Map(keys.map((key, index) => [key, values[index]]));
+
+export function pairAsObject<Value>(keys: readonly string[], values: ArrayLike<Value>): Record<string, Value> {
+  const object: Record<string, Value> = {};
+  for (let index = 0; index < keys.length; index++) {
+    const value = values[index];
+    // Assigning to __proto__ would set the prototype instead.
+    if (keys[index] !== "__proto__") object[keys[index]] = value;
+    else Object.defineProperty(object, "__proto__", { value, enumerable: true, writable: true, configurable: true });
+  }
+  return object;
+}
+
+export function shapeAnswer(
+  { type, keys, legend = [] }: RenderedQuestion,
+  p: ArrayLike<number>,
+  abstain: boolean,
+  pair: Pairing = pairAsObject,
+): Answer {
+  if (type === "noul") return { type, noul: p[1], abstain };
+  const probabilities = pair(keys, p) as Record<string, number>;
+  if (type === "choice") {
+    return { type, choice: keys[argmax(p)], probabilities, confidence: choiceConfidence(p), abstain };
+  }
+  return {
+    type,
+    score: expectedLevel(p),
+    legend: pair(keys, legend) as Record<string, Json>,
+    probabilities,
+    confidence: scoreConfidence(p),
+    abstain,
+  };
+}

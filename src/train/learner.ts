@@ -1,0 +1,189 @@
+// One step of data-parallel training. Every lane builds the same Learner over one memory, and plays its own part.
+import type { Random } from "../base/random.js";
+import { argmax, range } from "../base/statistics.js";
+import type { Pointer } from "../kernels/kernels.js";
+import { Layout, type Machine } from "../kernels/machine.js";
+import { Network, type NetworkShape } from "../models/s2/network.js";
+import { AdamW } from "../nn/adamw.js";
+import { Workspace } from "../nn/parameters.js";
+import { Ramps } from "../nn/ramps.js";
+import { Barrier } from "./barrier.js";
+import { asFloats, type PackedExamples } from "./examples.js";
+
+export interface FieldRows {
+  firstRow: number;
+  /** One for each knot. */
+  zScores: number[];
+  categories: number;
+}
+
+export interface LearnerPlan {
+  shape: NetworkShape;
+  lanes: number;
+  /** The examples that one lane takes in a step. */
+  batch: number;
+  fields: FieldRows[];
+  optionStarts: number[];
+  weightDecay: number;
+  /** The share of a text's features that each step leaves out. */
+  featureDropout: number;
+  labelSmoothing: number;
+}
+
+export interface Rates {
+  /** For AdamW, which trains all but the text rows. */
+  dense: number;
+  /** For plain gradient descent on the text rows. AdamW would overfit rare features. */
+  sparse: number;
+}
+
+/** A run of weights that one lane updates. */
+interface Update {
+  /** Where each lane leaves its slope. */
+  slopes: Pointer[];
+  size: number;
+  optimizer: AdamW;
+  ramps?: Ramps;
+}
+
+/** Each exit counts half as much as the next, so the shallow ones do not hold the deep ones back. */
+const EXIT_WEIGHT_RATIO = 0.5;
+
+export class Learner {
+  readonly layout = new Layout();
+  readonly networks: Network[];
+  readonly ramps: Ramps[] = [];
+  readonly barrier: Pointer;
+  readonly #targets: Pointer[]; // (columns) for each lane
+  readonly #updates: Update[][];
+  readonly #exitWeights: number[];
+
+  constructor(readonly plan: LearnerPlan) {
+    const workspace = new Workspace(this.layout, plan.batch, true);
+    this.networks = range(plan.lanes).map(() => new Network(workspace.fork(), plan.shape));
+    this.#targets = this.networks.map(({ columns }) => this.layout.reserve(columns));
+    this.barrier = this.layout.reserve(Barrier.WORDS);
+    this.#exitWeights = range(plan.shape.blocks + 1).map((exit) => EXIT_WEIGHT_RATIO ** (plan.shape.blocks - exit));
+
+    this.#updates = range(plan.lanes).map(() => []);
+    const spare = this.#updates.map(() => 0);
+    for (const update of this.#listUpdates().sort((first, second) => second.size - first.size)) {
+      const lane = argmax(spare);
+      this.#updates[lane].push(update);
+      spare[lane] -= update.size;
+    }
+  }
+
+  #listUpdates(): Update[] {
+    const { layout, networks, plan } = this;
+    const { width } = plan.shape;
+    const slopesOf = (parameter: number, offset: number): Pointer[] =>
+      networks.map(({ workspace }) => workspace.parameters[parameter].slope + offset);
+    return networks[0].workspace.parameters.flatMap((parameter, index): Update[] => {
+      const { value, size, shape } = parameter;
+      if (parameter !== networks[0].bag.table) {
+        const optimizer = new AdamW(layout, value, size, shape.length > 1 ? plan.weightDecay : 0);
+        return [{ slopes: slopesOf(index, 0), size, optimizer }];
+      }
+      return plan.fields.flatMap(({ firstRow, zScores, categories }) => {
+        const updates: Update[] = [];
+        const knotsAt = 4 * firstRow * width;
+        if (zScores.length > 0) {
+          const ramps = new Ramps(layout, value + knotsAt, zScores, width);
+          const optimizer = new AdamW(layout, ramps.coefficients, ramps.size, plan.weightDecay);
+          this.ramps.push(ramps);
+          updates.push({ slopes: slopesOf(index, knotsAt), size: zScores.length * width, optimizer, ramps });
+        }
+        const categoriesAt = knotsAt + 4 * zScores.length * width;
+        if (categories > 0) {
+          const optimizer = new AdamW(layout, value + categoriesAt, categories * width, plan.weightDecay);
+          updates.push({ slopes: slopesOf(index, categoriesAt), size: categories * width, optimizer });
+        }
+        return updates;
+      });
+    });
+  }
+
+  #loadFeatures(
+    { i32, f32 }: Machine,
+    { bag }: Network,
+    examples: PackedExamples,
+    batch: Int32Array,
+    random: Random,
+  ): void {
+    const { starts, words } = examples;
+    const floats = asFloats(words);
+    const { featureDropout } = this.plan;
+    const { denseRows } = bag.shape;
+    const boost = 1 / (1 - featureDropout);
+    const first = bag.features >> 2;
+    let out = first;
+    for (let state = 0; state < batch.length; state++) {
+      const start = starts[batch[state]];
+      for (let word = start + 1; word <= start + 2 * words[start]; word += 2) {
+        const isText = words[word] >= denseRows;
+        if (isText && random() < featureDropout) continue;
+        i32[out++] = words[word];
+        f32[out++] = isText ? boost * floats[word + 1] : floats[word + 1];
+      }
+      i32[(bag.starts >> 2) + state + 1] = (out - first) / 2;
+    }
+  }
+
+  /** Sets this lane's slopes for its part of the batch, and returns its part of the mean loss. */
+  findSlopes(machine: Machine, lane: number, examples: PackedExamples, batch: Int32Array, random: Random): number {
+    const { kernels, f32 } = machine;
+    const { optionStarts, labelSmoothing, lanes } = this.plan;
+    const network = this.networks[lane];
+    const { columns, logits, dLogits } = network;
+    this.#loadFeatures(machine, network, examples, batch, random);
+    network.pack(kernels);
+    network.forward(kernels, batch.length);
+
+    const { starts, words } = examples;
+    const floats = asFloats(words);
+    const target = this.#targets[lane];
+    for (const slopes of dLogits) f32.fill(0, slopes >> 2, (slopes >> 2) + batch.length * columns);
+    let loss = 0;
+    for (let state = 0; state < batch.length; state++) {
+      const start = starts[batch[state]];
+      for (let word = start + 1 + 2 * words[start]; word < starts[batch[state] + 1]; ) {
+        const firstOption = optionStarts[words[word]];
+        const options = optionStarts[words[word] + 1] - firstOption;
+        const weight = floats[word + 1] / (lanes * batch.length);
+        const end = word + 3 + 2 * words[word + 2];
+        for (let option = 0; option < options; option++) f32[(target >> 2) + option] = labelSmoothing / options;
+        for (word += 3; word < end; word += 2)
+          f32[(target >> 2) + words[word]] += (1 - labelSmoothing) * floats[word + 1];
+        const place = 4 * (state * columns + firstOption);
+        for (let exit = 0; exit < logits.length; exit++) {
+          loss += kernels.softmaxLoss(
+            dLogits[exit] + place,
+            logits[exit] + place,
+            target,
+            options,
+            weight * this.#exitWeights[exit],
+          );
+        }
+      }
+    }
+    network.backward(machine, batch.length);
+    return loss;
+  }
+
+  /** Once every lane has its slopes: sums them, always in lane order, and updates this lane's share of the weights. */
+  update({ kernels }: Machine, lane: number, rates: Rates, step: number): void {
+    const { shape, lanes, batch } = this.plan;
+    for (const { slopes, size, optimizer, ramps } of this.#updates[lane]) {
+      for (let other = 1; other < lanes; other++) kernels.addScaled(slopes[0], slopes[other], size, 1);
+      ramps?.backward(kernels, slopes[0]);
+      optimizer.update(kernels, ramps?.slope ?? slopes[0], rates.dense, step);
+      ramps?.forward(kernels);
+    }
+    if (shape.sparseRows === 0) return;
+    const [first, end] = [lane, lane + 1].map(
+      (part) => shape.denseRows + Math.floor((shape.sparseRows * part) / lanes),
+    );
+    for (const { bag, dStream } of this.networks) bag.descend(kernels, dStream, batch, first, end, rates.sparse);
+  }
+}

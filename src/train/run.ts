@@ -1,0 +1,114 @@
+// What every training run has: its options, its threads and its result.
+import { InputError, wholeNumber } from "../base/errors.js";
+import { callingThread, type Pool } from "../base/pool.js";
+import { version } from "../base/version.js";
+import { checkPrecision, type Precision } from "../gguf/precision.js";
+import { bestBuild } from "../kernels/machine.js";
+import type { LearnedQuestion } from "../models/catalog.js";
+import { Engine, runtimeOf } from "../models/engine.js";
+import type { S2File } from "../models/s2/file.js";
+import type { Inputs } from "../models/s2/inputs.js";
+import type { Sizes } from "../models/s2/network.js";
+import type { ModelSource } from "../models/source.js";
+import type { Json } from "../schema/json.js";
+import { type StartingPoint, sizesOf, startFresh, startFrom } from "./starting-point.js";
+
+export interface Progress {
+  /** What is being done, in a few words. */
+  stage: string;
+  /** Of the whole run, from 0 to 1. */
+  fraction: number;
+  /** A result worth keeping on the screen, such as a round's scores. */
+  note?: string;
+}
+
+export interface TrainOptions {
+  /** Stored in the file, and given in responses. The default is the architecture's name. */
+  name?: string;
+  /** `s2-pico`, `s2-nano` (the default) or `s2-micro`. */
+  arch?: string;
+  /** A model to go on from. It sets the architecture. */
+  from?: ModelSource | Engine;
+  /** The default is 1. One seed, thread count and kernel build always give one file. */
+  seed?: number;
+  /** In Node the default is one for each core, up to 8. A browser uses the calling thread. */
+  threads?: number;
+  /** The default is `f16`. */
+  precision?: Precision;
+  onProgress?: (progress: Progress) => void;
+  signal?: AbortSignal;
+}
+
+export interface Trained<Summary> {
+  /** The GGUF file. */
+  bytes: Uint8Array;
+  engine: Engine;
+  summary: Summary;
+}
+
+let openPool: (threads?: number) => Pool = () => callingThread;
+
+/** Node's entry point hands in worker threads. */
+export function setPoolOpener(opener: typeof openPool): void {
+  openPool = opener;
+}
+
+export class Run {
+  readonly seed: number;
+  readonly precision: Precision;
+  readonly signal: AbortSignal | undefined;
+  readonly warnings: string[] = [];
+  readonly #sizes: Sizes;
+  readonly #began = performance.now();
+
+  private constructor(
+    readonly options: TrainOptions,
+    readonly pool: Pool,
+    readonly from: S2File | undefined,
+  ) {
+    this.seed = wholeNumber("the seed", options.seed ?? 1, 0);
+    this.precision = checkPrecision(options.precision ?? "f16");
+    this.signal = options.signal;
+    this.#sizes = sizesOf(options.arch);
+    if (from && options.arch && JSON.stringify(this.#sizes) !== JSON.stringify(from.definition.sizes)) {
+      throw new InputError(`the model to go on from is no ${options.arch}. Leave out one of the two.`);
+    }
+  }
+
+  /** Does `work`, and then ends the threads, however it went. */
+  static async perform<Result>(options: TrainOptions, work: (run: Run) => Promise<Result>): Promise<Result> {
+    const { from, threads, signal } = options;
+    signal?.throwIfAborted();
+    const engine = from === undefined || from instanceof Engine ? from : await Engine.load(from);
+    const pool = openPool(threads);
+    try {
+      return await work(new Run(options, pool, engine && runtimeOf(engine).model.file));
+    } finally {
+      await pool.close();
+    }
+  }
+
+  get seconds(): number {
+    return (performance.now() - this.#began) / 1000;
+  }
+
+  report(stage: string, fraction: number, note?: string): void {
+    this.options.onProgress?.({ stage, fraction, note });
+  }
+
+  begin(inputs: Inputs, questions: LearnedQuestion[]): StartingPoint {
+    const { from, seed, options } = this;
+    const name = options.name ?? from?.definition.name ?? options.arch ?? "s2-nano";
+    const start = from
+      ? startFrom(from, name, inputs, questions, seed)
+      : startFresh(name, this.#sizes, inputs, questions, seed);
+    this.warnings.push(...start.warnings);
+    return start;
+  }
+
+  /** What it takes to make the same file again. No time or path goes in, since those would change the file. */
+  settings(): Record<string, Json> {
+    const settings = { skycmd: version, seed: this.seed, threads: this.pool.lanes, kernels: bestBuild() };
+    return this.from ? { ...settings, from: this.from.definition.name } : settings;
+  }
+}

@@ -1,0 +1,153 @@
+// The model that a run begins with: a new one, or an older one widened to fit the new data.
+import { InputError, listNames, show } from "../base/errors.js";
+import { Catalog, canonicalForm, type LearnedQuestion } from "../models/catalog.js";
+import { type Definition, optionStarts, type S2Question, type Weights } from "../models/s2/definition.js";
+import { decodeWeights, type S2File } from "../models/s2/file.js";
+import { type FieldInput, fieldRowStarts, type Inputs } from "../models/s2/inputs.js";
+import type { Sizes } from "../models/s2/network.js";
+import { initialWeights } from "./initial-weights.js";
+
+const ARCHITECTURES: ReadonlyMap<string, Sizes> = new Map([
+  ["s2-pico", { width: 32, hidden: 64, blocks: 2 }],
+  ["s2-nano", { width: 64, hidden: 128, blocks: 2 }],
+  ["s2-micro", { width: 128, hidden: 256, blocks: 3 }],
+]);
+
+export function sizesOf(arch = "s2-nano"): Sizes {
+  const sizes = ARCHITECTURES.get(String(arch).toLowerCase());
+  if (!sizes)
+    throw new InputError(`there is no architecture ${show(arch)}. Use one of: ${listNames(ARCHITECTURES.keys())}.`);
+  return sizes;
+}
+
+export interface StartingPoint {
+  definition: Definition;
+  weights: Weights;
+  warnings: string[];
+}
+
+const union = <Item>(first: readonly Item[], second: readonly Item[]): Item[] => [...new Set([...first, ...second])];
+
+function uncalibrated(question: LearnedQuestion, { blocks }: Sizes): S2Question {
+  const temperatures = new Array<number>(blocks + 1).fill(1);
+  return { ...question, inputs: [], temperatures, exit_threshold: 1, abstain_below: question.options.map(() => 0) };
+}
+
+export function startFresh(
+  name: string,
+  sizes: Sizes,
+  inputs: Inputs,
+  learned: LearnedQuestion[],
+  seed: number,
+): StartingPoint {
+  const definition = {
+    name,
+    sizes,
+    inputs,
+    questions: learned.map((question) => uncalibrated(question, sizes)),
+    training: {},
+  };
+  return { definition, weights: initialWeights(definition, seed), warnings: [] };
+}
+
+/** Old knots stay where they are, and new ones only extend their range. */
+function widenField(old: FieldInput, fresh: FieldInput | undefined): FieldInput {
+  if (!fresh) return old;
+  const outside = fresh.knots.filter((knot) => !(knot >= old.knots[0] && knot <= old.knots[old.knots.length - 1]));
+  const knots = [...old.knots, ...outside].sort((first, second) => first - second);
+  return { name: old.name, knots, categories: union(old.categories, fresh.categories) };
+}
+
+function widenInputs(old: Inputs, fresh: Inputs): Inputs {
+  const freshFields = new Map(fresh.fields.map((field) => [field.name, field]));
+  const oldNames = new Set(old.fields.map(({ name }) => name));
+  const oldHashes = new Set(old.vocabulary.hashes);
+  const isNew = (_: number, entry: number): boolean => !oldHashes.has(fresh.vocabulary.hashes[entry]);
+  return {
+    fields: [
+      ...old.fields.map((field) => widenField(field, freshFields.get(field.name))),
+      ...fresh.fields.filter(({ name }) => !oldNames.has(name)),
+    ],
+    texts: union(old.texts, fresh.texts).filter((name) => !oldNames.has(name)),
+    pairs: old.pairs || fresh.pairs,
+    vocabulary: {
+      hashes: Int32Array.from([...old.vocabulary.hashes, ...fresh.vocabulary.hashes.filter(isNew)]),
+      weights: Float32Array.from([...old.vocabulary.weights, ...fresh.vocabulary.weights.filter(isNew)]),
+    },
+  };
+}
+
+/** Pairs of a new table row and the old row that it starts from. */
+function* tableRowMoves(old: Inputs, widened: Inputs): Generator<[to: number, from: number]> {
+  const [oldStarts, starts] = [fieldRowStarts(old), fieldRowStarts(widened)];
+  for (const [field, { knots, categories }] of old.fields.entries()) {
+    const newKnots = widened.fields[field].knots;
+    for (let knot = 0; knots.length > 0 && knot < newKnots.length; knot++) {
+      yield [
+        starts[field] + knot,
+        oldStarts[field] +
+          Math.max(
+            0,
+            knots.findLastIndex((value) => value <= newKnots[knot]),
+          ),
+      ];
+    }
+    for (const category of categories.keys()) {
+      yield [starts[field] + newKnots.length + category, oldStarts[field] + knots.length + category];
+    }
+  }
+  for (const entry of old.vocabulary.hashes.keys()) {
+    yield [starts[widened.fields.length] + entry, oldStarts[old.fields.length] + entry];
+  }
+}
+
+/** The old question that `question` is a wording of, and the place there of each of its options. */
+function findOld(catalog: Catalog, question: LearnedQuestion) {
+  const asked = canonicalForm(question);
+  return question.instructions.flatMap((instructions) => catalog.matches({ ...asked, instructions })).at(0);
+}
+
+/** A question that the new data lacks is dropped: training moves the weights under it, and nothing would check it. */
+export function startFrom(
+  file: S2File,
+  name: string,
+  inputs: Inputs,
+  learned: LearnedQuestion[],
+  seed: number,
+): StartingPoint {
+  const old = file.definition;
+  const catalog = new Catalog(old.questions);
+  const matches = learned.map((question) => findOld(catalog, question));
+  const questions = learned.map((question, index) => {
+    const match = matches[index];
+    if (!match) return question;
+    const { instructions, options } = old.questions[match.question];
+    const widened = question.options.map(({ keys, descriptions }, option) => ({
+      keys: union(options[match.options[option]].keys, keys),
+      descriptions: union(options[match.options[option]].descriptions, descriptions),
+    }));
+    return { ...question, instructions: union(instructions, question.instructions), options: widened };
+  });
+  const { definition, weights } = startFresh(name, old.sizes, widenInputs(old.inputs, inputs), questions, seed);
+
+  const [oldStarts, starts] = [optionStarts(old.questions), optionStarts(questions)];
+  const optionMoves = matches.flatMap(
+    (match, question) =>
+      match?.options.map((from, to) => [starts[question] + to, oldStarts[match.question] + from]) ?? [],
+  );
+  for (const [tensor, values] of decodeWeights(file)) {
+    const into = weights.get(tensor) as Float32Array;
+    const rowLength = tensor.endsWith(".bias") ? 1 : old.sizes.width;
+    if (tensor.startsWith("blk.")) into.set(values);
+    else {
+      for (const [to, from] of tensor.startsWith("exit.")
+        ? optionMoves
+        : tableRowMoves(old.inputs, definition.inputs)) {
+        into.set(values.subarray(from * rowLength, (from + 1) * rowLength), to * rowLength);
+      }
+    }
+  }
+  const dropped = old.questions.filter((_, index) => !matches.some((match) => match?.question === index));
+  const warning = `the new model drops ${listNames(dropped.map(({ id }) => id))}, which the new data does not have. To keep a question, train on its data too.`;
+  return { definition, weights, warnings: dropped.length > 0 ? [warning] : [] };
+}
