@@ -5,6 +5,7 @@ const timeouts = { testTimeout: 240_000, hookTimeout: 240_000 };
 
 export default defineConfig({
   test: {
+    maxWorkers: 2,
     projects: [
       { test: { name: "unit", include: ["tests/*.test.ts"], setupFiles: ["tests/support/setup.ts"], ...timeouts } },
       // These install from the npm registry.

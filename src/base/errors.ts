@@ -27,9 +27,7 @@ export function show(value: unknown): string {
   if (Array.isArray(value) || ArrayBuffer.isView(value)) return "a list";
   if (typeof value === "function") return "a function";
   if (value === undefined) return "missing";
-  return typeof value === "object" && value !== null && typeof value.valueOf?.() !== "number"
-    ? "an object"
-    : String(value?.valueOf() ?? value);
+  return typeof value === "object" && value !== null && !(value instanceof Number) ? "an object" : String(value);
 }
 
 /** Names for a message, cut off where the list would bury the message. */

@@ -7,11 +7,9 @@ export type Json = null | boolean | number | string | readonly Json[] | { readon
 export const MAX_NESTING = 64;
 
 /** A number whose text differs from the way JavaScript prints it, such as `1.0`. */
-export class SpelledNumber {
-  constructor(readonly text: string) {}
-
-  valueOf(): number {
-    return Number(this.text);
+export class SpelledNumber extends Number {
+  constructor(readonly text: string) {
+    super(text);
   }
 }
 

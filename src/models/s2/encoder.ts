@@ -86,10 +86,10 @@ export class Encoder {
     this.count = 0;
     this.tokens = 0;
     this.unreadable = false;
-    if (typeof state === "object" && typeof state?.valueOf?.() !== "number") {
+    if (typeof state === "object" && !(state instanceof Number)) {
       forEachField(state, this.#readField, this.#readGap);
     } else {
-      const text = String(state?.valueOf());
+      const text = String(state);
       if (this.#plainText && !this.#holdsPairs(text)) this.#read(this.#plainText, text);
       else if (this.inputs.pairs) this.#readPairs(text);
     }

@@ -1,0 +1,58 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join, posix } from "node:path";
+import { expect, test } from "vitest";
+import { createRandom } from "../src/base/random.js";
+import { meanInterval, rateInterval, summarizeTiming } from "../src/base/statistics.js";
+import { version } from "../src/index.js";
+import { ROOT } from "./support/cli.js";
+
+// The values come from a separate implementation of splitmix64 and xoshiro128** on big integers.
+test.each([
+  [[0], [3737715805, 2584255861, 2876756834, 3286328325]],
+  [
+    [7, 1e12, 3],
+    [3742150889, 4153813880, 32890483, 889257425],
+  ],
+])("the stream %j is pinned", ([seed, ...path], expected) => {
+  const random = createRandom(seed, ...path);
+  expect(expected.map(() => random() * 2 ** 32)).toEqual(expected);
+});
+
+test("intervals match hand-worked values", () => {
+  // Wilson for no failure in 30: 30 / (30 + 1.96²).
+  expect(rateInterval(30, 30)).toEqual([expect.closeTo(0.8865, 4), 1]);
+  expect(rateInterval(50, 100)).toEqual([expect.closeTo(0.4038, 4), expect.closeTo(0.5962, 4)]);
+  // Mean 2.5, deviation 1.291.
+  expect(meanInterval([1, 2, 3, 4])).toEqual([expect.closeTo(1.235, 3), expect.closeTo(3.765, 3)]);
+});
+
+test("timing takes the sample at the nearest rank", () => {
+  expect(summarizeTiming([30, 10, 100, 20])).toEqual({ n: 4, median_us: 30, p95_us: 100, mean_us: 40 });
+  expect(summarizeTiming([])).toEqual({ n: 0, median_us: 0, p95_us: 0, mean_us: 0 });
+});
+
+test("the exported version is the package's", () => {
+  expect(version).toBe(JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")).version);
+});
+
+test("a folder imports only from the rows above it, and only the last two from Node", () => {
+  const rows = ["base", "schema", "kernels gguf", "nn games data", "models", "arena", "train", "node", "cli"];
+  const rowOf = (path) => rows.findIndex((row) => row.split(" ").includes(path.split("/")[0]));
+  const files = readdirSync(join(ROOT, "src"), { recursive: true }).map((path) => path.replaceAll("\\", "/"));
+  const faults = files
+    .filter((path) => path.endsWith(".ts") && path.includes("/"))
+    .flatMap((path) =>
+      [...readFileSync(join(ROOT, "src", path), "utf8").matchAll(/(?:from |import\(?\s?)"([^"]+)"/g)].flatMap(
+        ([, specifier]) => {
+          const target = posix.join(posix.dirname(path), specifier);
+          const sameFolder = target.split("/")[0] === path.split("/")[0];
+          const allowed = specifier.startsWith("node:")
+            ? rowOf(path) >= rows.indexOf("node")
+            : sameFolder || (rowOf(target) < 0 ? path.startsWith("cli/") : rowOf(target) < rowOf(path));
+          return allowed ? [] : [`${path} imports ${specifier}`];
+        },
+      ),
+    );
+  expect(files.length).toBeGreaterThan(50);
+  expect(faults).toEqual([]);
+});

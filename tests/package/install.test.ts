@@ -1,0 +1,103 @@
+// The package as a new user gets it, outside the checkout.
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { beforeAll, describe, expect, test } from "vitest";
+import { ROOT, workshop } from "../support/cli.js";
+
+const { path } = workshop();
+const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, encoding: "utf8", stdio: "pipe" });
+
+const TYPED = `
+import { choice, Engine } from "skycmd";
+import { defineGame, evaluate } from "skycmd/games";
+import { trainGames } from "skycmd/train";
+
+const game = defineGame({
+  name: "tank",
+  questions: { valve: choice("Open the valve?", { open: null, shut: null }) },
+  start: (random) => ({ level: 10 * random(), ticks: 0 }),
+  observe: (world) => ({ level: world.level }),
+  oracle: (world) => ({ valve: world.level > 5 ? "open" : "shut" }),
+  veto: (world, { valve }) => (valve === "shut" && world.level > 9 ? { answers: { valve: "open" }, reason: "full" } : undefined),
+  step(world, { valve }) {
+    // @ts-expect-error: it is no key
+    if (valve === "ajar") return {};
+    world.level += valve === "open" ? -1 : 1;
+    return { reward: 1, done: ++world.ticks > 9 };
+  },
+});
+
+export async function main(): Promise<"open" | "shut"> {
+  const engine: Engine = (await trainGames(game)).engine;
+  evaluate(game, engine).success_rate.toFixed();
+  // @ts-expect-error: it was not asked
+  engine.ask({ level: 1 }, game.questions).other;
+  return engine.ask({ level: 1 }, game.questions).valve.choice;
+}
+`;
+
+// A repository of the working tree, so that uncommitted work is tested too.
+const repository = path("repository");
+beforeAll(() => {
+  const files = run(ROOT, "git", "ls-files", "--cached", "--others", "--exclude-standard", "-z").split("\0");
+  const deleted = run(ROOT, "git", "ls-files", "--deleted", "-z").split("\0");
+  for (const file of files.filter((name) => name && !deleted.includes(name)))
+    cpSync(join(ROOT, file), join(repository, file));
+  run(repository, "git", "init", "--quiet");
+  run(repository, "git", "add", ".");
+  run(
+    repository,
+    "git",
+    "-c",
+    "user.name=test",
+    "-c",
+    "user.email=test@example.invalid",
+    "commit",
+    "--quiet",
+    "-m",
+    "test",
+  );
+});
+
+describe.each([
+  [
+    "a tarball",
+    () => path(run(ROOT, "npm", "pack", "--silent", "--pack-destination", path(".")).trim().split("\n").at(-1)),
+  ],
+  ["a git URL", () => `git+${pathToFileURL(repository)}`],
+])("installed from %s", (name, source) => {
+  const app = path(name);
+  const skycmd = (line) => run(app, "npx", "--no", "skycmd", ...line.split(" "));
+  beforeAll(() => {
+    mkdirSync(app);
+    writeFileSync(join(app, "package.json"), "{}");
+    run(app, "npm", "install", "--no-audit", "--no-fund", source());
+  });
+
+  test("it plays, and trains on threads", () => {
+    expect(JSON.parse(skycmd("arena --episodes 3 --max-pipes 3 --json -")).games.flappy.model.success_rate).toBe(1);
+    skycmd("train --game dodge --states 500 --rounds 0 --threads 2 --out pilot.gguf");
+    expect(JSON.parse(skycmd("info pilot.gguf --json -")).training.threads).toBe(2);
+  });
+
+  test.each([
+    ["module", "await import"],
+    ["commonjs", "require"],
+  ])("every entry point loads as %s", (type, load) => {
+    const program = `(async () => {
+      const [{ Engine }, { GameSession }, { trainGames }] = [${load}("skycmd"), ${load}("skycmd/games"), ${load}("skycmd/train")];
+      const { policy } = new GameSession("rescue", 1).stepAi(await Engine.load("s2-nano"));
+      const { engine } = await trainGames("dodge", { states: 200, rounds: 0, threads: 2, arch: "s2-pico" });
+      console.log(policy, engine instanceof Engine, engine.info().training.threads);
+    })()`;
+    expect(run(app, process.execPath, `--input-type=${type}`, "-e", program)).toBe("model true 2\n");
+  });
+
+  test("its types hold for import and for require", () => {
+    for (const file of ["typed.mts", "typed.cts"]) writeFileSync(join(app, file), TYPED);
+    const tsc = join(ROOT, "node_modules/.bin/tsc");
+    expect(run(app, tsc, "--noEmit", "--strict", "--module", "nodenext", "typed.mts", "typed.cts")).toBe("");
+  });
+});

@@ -1,0 +1,7 @@
+import { setFlagsFromString } from "node:v8";
+import fc from "fast-check";
+
+// So that both kernel builds can be tested on Node 20.
+if (process.versions.node.startsWith("20.")) setFlagsFromString("--experimental-wasm-relaxed-simd");
+
+fc.configureGlobal({ seed: 20261 });
