@@ -1,3 +1,14 @@
+export { type ExamineOptions, evaluateRows } from "./train/examine.js";
+export { renderReport } from "./train/report/page.js";
 export type { Progress, Trained, TrainOptions } from "./train/run.js";
+export type { Evaluation, QuestionScores } from "./train/scores.js";
+export type { Summary } from "./train/supervised.js";
+export type { Inferred } from "./train/table-dataset.js";
 export { type GamesSummary, type TrainGamesOptions, trainGames } from "./train/train-games.js";
-export { type RecordsSummary, trainRecords } from "./train/train-records.js";
+export {
+  type RowsSummary,
+  type TrainRecordsOptions,
+  type TrainRowsOptions,
+  trainRecords,
+  trainRows,
+} from "./train/train-rows.js";

@@ -60,7 +60,10 @@ async function setUp(build, lanes) {
     optionStarts: optionStarts(definition.questions),
     weightDecay: 0,
     featureDropout: 0,
+    fieldDropout: 0,
     labelSmoothing: 0.1,
+    levelSmoothing: 0.15,
+    ordered: [true, false],
   });
   const machine = await startMachine(createMemory(learner.layout), build);
   const [network] = learner.networks;

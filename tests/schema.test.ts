@@ -178,7 +178,7 @@ test("lines keep their numbers, whatever their ends and wherever the stream is c
   const text = "a\r\n\r\nbb\rc\n \nd";
   for (let cut = 0; cut <= text.length; cut++) {
     const found = [];
-    for await (const lines of splitLines([text.slice(0, cut), text.slice(cut)])) found.push(...lines);
+    for await (const lines of splitLines([text.slice(0, cut), text.slice(cut)], "file")) found.push(...lines);
     expect(found.map((line) => `${line.number}${line.text}`)).toEqual(["1a", "3bb", "4c", "6d"]);
   }
 });

@@ -75,7 +75,11 @@ describe("inputs", () => {
       { name: "size", categories: ["n/a"] },
       { name: "kind", knots: [], categories: ["book", "map"] },
     ]);
-    expect([fields[0].knots[0], fields[0].knots.at(-1), texts]).toEqual([1 / 7, 299 / 7, ["note"]]);
+    expect([fields[0].knots[0], fields[0].knots.at(-1), texts]).toEqual([
+      1 / 7,
+      299 / 7,
+      [expect.objectContaining({ name: "note" })],
+    ]);
   });
 });
 

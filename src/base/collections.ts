@@ -31,3 +31,7 @@ export class Partition<Item> {
     if (kept !== joined) this.#parents.set(joined, kept);
   }
 }
+
+/** The commonest first. */
+export const ranked = <Item>(counts: ReadonlyMap<Item, number>): Item[] =>
+  [...counts].sort((a, b) => b[1] - a[1]).map(([item]) => item);

@@ -20,3 +20,17 @@ export function assignments(text: string, earlier: Record<string, string> = {}):
   if (equals < 1) throw new InvalidArgumentError("Write it as KEY=VALUE.");
   return { ...earlier, [text.slice(0, equals).trim()]: text.slice(equals + 1).trim() };
 }
+
+export const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+
+export function numberAssignments(text: string, earlier: Record<string, number> = {}): Record<string, number> {
+  const [[key, value]] = Object.entries(assignments(text));
+  return { ...earlier, [key]: number(value) };
+}
+
+/** One number, or one for each of several keys. */
+export const numberOrAssignments = (
+  text: string,
+  earlier?: number | Record<string, number>,
+): number | Record<string, number> =>
+  text.includes("=") ? numberAssignments(text, typeof earlier === "object" ? earlier : {}) : number(text);

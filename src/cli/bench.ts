@@ -1,9 +1,10 @@
 import { bench } from "../arena/bench.js";
+import { count } from "../base/format.js";
 import { loadGame } from "../games/builtin.js";
 import { bestBuild } from "../kernels/machine.js";
 import { Engine } from "../models/engine.js";
 import { gameRefs } from "./game-flags.js";
-import { checkJsonFlag, count, emit, formatTable, type JsonFlag, printable } from "./output.js";
+import { checkJsonFlag, emit, formatTable, type JsonFlag, printable } from "./output.js";
 
 interface BenchFlags extends JsonFlag {
   game?: string;

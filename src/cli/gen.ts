@@ -3,6 +3,7 @@ import { extname, join } from "node:path";
 import { generate } from "../arena/generate.js";
 import { getOrCreate } from "../base/collections.js";
 import { InputError } from "../base/errors.js";
+import { count, percent } from "../base/format.js";
 import { argmax, sum, tally } from "../base/statistics.js";
 import { loadGame } from "../games/builtin.js";
 import type { Game } from "../games/game.js";
@@ -12,7 +13,7 @@ import type { Engine } from "../models/engine.js";
 import { writeAtomically } from "../node/write.js";
 import type { DecisionRecord } from "../schema/record.js";
 import { type GameFlags, gameOptions, gameRefs } from "./game-flags.js";
-import { checkJsonFlag, count, emit, type JsonFlag, note, percent, print } from "./output.js";
+import { checkJsonFlag, emit, type JsonFlag, note, print } from "./output.js";
 
 interface GenFlags extends GameFlags, JsonFlag {
   n: number;

@@ -1,15 +1,23 @@
 import { listNames } from "../base/errors.js";
+import { count } from "../base/format.js";
 import { Engine } from "../models/engine.js";
 import type { InputInfo, ModelInfo } from "../models/info.js";
 import { valueText } from "../schema/json.js";
-import { checkJsonFlag, count, emit, formatTable, type JsonFlag } from "./output.js";
+import { checkJsonFlag, emit, formatTable, type JsonFlag } from "./output.js";
 
 function describeInput({ kind, range, categories }: InputInfo): string {
   const parts = [
     range && `a number from ${range[0]} to ${range[1]}`,
     categories && `one of ${listNames(categories, 10)}`,
   ];
-  return kind === "text" ? "text" : parts.filter(Boolean).join(", or ");
+  return kind === "text" || kind === "date" ? kind : parts.filter(Boolean).join(", or ");
+}
+
+function describeThresholds(thresholds: readonly number[]): string {
+  const distinct = [...new Set(thresholds)].map((threshold) => (threshold > 1 ? "any probability" : threshold));
+  return distinct.join() === "0"
+    ? "abstains only on a state that it cannot read"
+    : `abstains under ${distinct.join(" or ")}`;
 }
 
 function formatInfo(info: ModelInfo): string {
@@ -28,14 +36,17 @@ function formatInfo(info: ModelInfo): string {
         .join(", "),
     ],
   ];
-  const questions = info.questions.flatMap(({ id, source, type, instructions, keys, wordings, exit_threshold }) => {
-    const fitted = temperatures.get(`${source}/${id}`) ?? temperatures.get(id) ?? [];
-    return [
-      [id, type, instructions],
-      ["", "", `options: ${listNames(keys)}`],
-      ["", "", `from ${source}; ${wordings.length} wordings; temperatures ${fitted.join(", ")}; τ ${exit_threshold}`],
-    ];
-  });
+  const questions = info.questions.flatMap(
+    ({ id, source, type, instructions, keys, wordings, exit_threshold, abstain_below, values = keys }) => {
+      const fitted = temperatures.get(`${source}/${id}`) ?? temperatures.get(id) ?? [];
+      return [
+        [id, type, wordings.length > 0 ? instructions : "(any wording, under this id)"],
+        ["", "", `options: ${listNames(values)}`],
+        ["", "", describeThresholds(abstain_below)],
+        ["", "", `from ${source}; ${wordings.length} wordings; temperatures ${fitted.join(", ")}; τ ${exit_threshold}`],
+      ];
+    },
+  );
   const inputs = info.inputs.map((input) => [input.name, describeInput(input)]);
   return `${formatTable(facts)}\nQuestions\n${formatTable(questions)}\nInputs\n${formatTable(inputs)}`;
 }

@@ -1,5 +1,6 @@
 import type { Metrics } from "../arena/metrics.js";
-import { count, formatTable, percent } from "./output.js";
+import { count, percent } from "../base/format.js";
+import { formatTable } from "./output.js";
 
 const HEADER = [
   "game",

@@ -17,10 +17,6 @@ export async function print(text: string): Promise<void> {
   if (!process.stdout.write(text)) await once(process.stdout, "drain");
 }
 
-export const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
-
-export const count = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ",");
-
 /** The first `textColumns` columns are set to the left, and the others, which hold numbers, to the right. */
 export function formatTable(rows: readonly (readonly string[])[], textColumns = Number.POSITIVE_INFINITY): string {
   const cells = rows.map((row) => row.map((cell) => printable(cell).replaceAll("\n", "\\n")));

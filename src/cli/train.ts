@@ -1,71 +1,41 @@
 import { InputError } from "../base/errors.js";
-import { readRecords } from "../data/records.js";
-import { withFile } from "../node/file-errors.js";
-import { readText } from "../node/read.js";
+import { count } from "../base/format.js";
 import { checkWritable, writeAtomically } from "../node/write.js";
-import type { DecisionRecord } from "../schema/record.js";
 import type { Trained } from "../train/run.js";
-import {
-  type GamesSummary,
-  type RecordsSummary,
-  type TrainGamesOptions,
-  trainGames,
-  trainRecords,
-} from "../train.node.js";
-import { type GameFlags, gameOptions, gameRefs } from "./game-flags.js";
-import { metricsTable } from "./metrics-table.js";
-import { checkJsonFlag, count, emit, formatTable, type JsonFlag, note, percent, printable } from "./output.js";
-import { withProgress } from "./progress.js";
+import "../train.node.js";
+import { checkJsonFlag, emit, type JsonFlag, printable } from "./output.js";
+import { warn } from "./scores-table.js";
+import type { FileFlags } from "./train-files.js";
+import type { TrainGameFlags } from "./train-games.js";
 
-interface TrainFlags extends TrainGamesOptions, GameFlags, JsonFlag {
-  out: string;
+export interface Outcome extends Trained<{ seconds: number; warnings: string[] }> {
+  table: string;
 }
 
-function formatGames({ games, best_round }: GamesSummary): string {
-  const table = metricsTable(Object.values(games).map((metrics) => ["model", metrics]));
-  return `Round ${best_round} played best. On fresh courses, with the reflex off:\n\n${table}`;
-}
+type TrainFlags = Partial<TrainGameFlags> & FileFlags & JsonFlag & { out: string };
 
-function formatRecords({ questions }: RecordsSummary): string {
-  const rows = questions.map(({ id, source, rows, accuracy }) => [
-    id,
-    source,
-    count(rows),
-    rows > 0 ? percent(accuracy) : "-",
-  ]);
-  return formatTable([["question", "source", "test records", "accuracy"], ...rows], 2);
-}
-
-async function save<Summary extends GamesSummary | RecordsSummary>(
-  { bytes, summary }: Trained<Summary>,
-  flags: TrainFlags,
-  format: (summary: Summary) => string,
-): Promise<void> {
-  await writeAtomically(flags.out, bytes);
-  for (const warning of summary.warnings) note(`warning: ${warning}`);
-  const wrote = `Wrote ${printable(flags.out)} (${count(Math.round(bytes.length / 1000))} KB) in ${summary.seconds.toFixed(1)} s.`;
-  await emit({ out: flags.out, file_bytes: bytes.length, ...summary }, flags, () => `${format(summary)}\n${wrote}\n`);
-}
+const GAME_FLAGS = ["states", "rounds", "option"];
+const SHARED_FLAGS = ["out", "game", "arch", "from", "seed", "threads", "name", "precision", "json"];
 
 export async function trainCommand(files: string[], flags: TrainFlags): Promise<void> {
-  if ((flags.game === undefined) === (files.length === 0))
+  const { game, out } = flags;
+  if ((game === undefined) === (files.length === 0))
     throw new InputError("give either --game, or files to learn from.");
-  await checkWritable(flags.out, files);
-  await checkJsonFlag(flags, [...files, flags.out]);
-  if (flags.game !== undefined) {
-    const refs = await gameRefs(flags.game);
-    const trained = await withProgress((onProgress) =>
-      trainGames(refs, { ...flags, options: gameOptions(flags), onProgress }),
-    );
-    return save(trained, flags, formatGames);
-  }
-  const stray = (["states", "rounds", "option"] as const).find((flag) => flags[flag] !== undefined);
-  if (stray) throw new InputError(`--${stray} is for training on games. Leave it out, or give --game.`);
-  const parts: DecisionRecord[][] = [];
-  for (const file of files) parts.push(await withFile(file, () => readRecords(readText(file))));
-  await save(
-    await withProgress((onProgress) => trainRecords(parts.flat(), { ...flags, onProgress })),
-    flags,
-    formatRecords,
+  const stray = Object.keys(flags).find(
+    (flag) => !SHARED_FLAGS.includes(flag) && GAME_FLAGS.includes(flag) === (game === undefined),
   );
+  if (stray) {
+    const flag = stray.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+    throw new InputError(`--${flag} is for training on ${game === undefined ? "games" : "files"}. Leave it out.`);
+  }
+  await checkWritable(out, files);
+  await checkJsonFlag(flags, [...files, out]);
+  const { bytes, summary, table } =
+    game === undefined
+      ? await (await import("./train-files.js")).trainOnFiles(files, flags)
+      : await (await import("./train-games.js")).trainOnGames({ ...flags, game });
+  await writeAtomically(out, bytes);
+  const wrote = `Wrote ${printable(out)} (${count(Math.round(bytes.length / 1000))} KB) in ${summary.seconds.toFixed(1)} s.`;
+  await emit({ out, file_bytes: bytes.length, ...summary }, flags, () => `${table}\n${wrote}\n`);
+  warn(summary.warnings);
 }

@@ -9,7 +9,10 @@ export interface Line {
 }
 
 /** The lines that are not blank, in batches as they arrive. One that passes the limit is refused while it is read. */
-export async function* splitLines(pieces: AsyncIterable<string> | Iterable<string>): AsyncGenerator<Line[]> {
+export async function* splitLines(
+  pieces: AsyncIterable<string> | Iterable<string>,
+  name: string,
+): AsyncGenerator<Line[]> {
   let open = "";
   let number = 0;
   let afterReturn = false;
@@ -23,7 +26,7 @@ export async function* splitLines(pieces: AsyncIterable<string> | Iterable<strin
     const long = texts.findIndex((text) => text.length > MAX_LINE_LENGTH);
     if (long >= 0) {
       throw new InputError(
-        `line ${number + long + 1} is longer than the limit of ${MAX_LINE_LENGTH} characters. Put each item on its own line.`,
+        `${name}: line ${number + long + 1} is longer than the limit of ${MAX_LINE_LENGTH} characters. Put each item on its own line.`,
       );
     }
     open = texts.pop() as string;

@@ -1,5 +1,5 @@
 // The questions that a model learned, and how an asked question is matched to one of them.
-import { getOrCreate } from "../base/collections.js";
+import { getOrCreate, groupBy } from "../base/collections.js";
 import { InputError, listNames, show } from "../base/errors.js";
 import { type QuestionType, type RenderedQuestion, renderOption } from "../schema/question.js";
 
@@ -9,14 +9,24 @@ export interface LearnedOption {
   descriptions: (string | null)[];
 }
 
+/** Where a table holds a question's answers. */
+export interface LabelColumn {
+  column: string;
+  /** What a cell says for each option. */
+  values: string[];
+  /** For a column of tags: the tag that makes this noul true. */
+  tag?: string;
+}
+
 export interface LearnedQuestion {
   id: string;
   /** Where its training data came from, such as `game:flappy`. */
   source: string;
   type: QuestionType;
-  /** Its wordings. The first is canonical. */
+  /** Its wordings. The first is canonical. With none it goes by its id, or as a choice by its keys. */
   instructions: string[];
   options: LearnedOption[];
+  labels?: LabelColumn;
 }
 
 /** The model was not trained on a question, so it will not answer it. */
@@ -36,7 +46,7 @@ export function canonicalForm({ id, type, instructions, options }: LearnedQuesti
   const descriptions = options.map((option) => option.descriptions[0]);
   const texts = keys.map((key, index) => renderOption(type, key, descriptions[index]));
   const legend = type === "score" ? descriptions : undefined;
-  return { id, type, instructions: instructions[0], keys, descriptions, options: texts, legend };
+  return { id, type, instructions: instructions[0] ?? "", keys, descriptions, options: texts, legend };
 }
 
 /** Every text that means this option. */
@@ -52,33 +62,48 @@ function means(type: QuestionType, { keys, descriptions }: LearnedOption, text: 
   );
 }
 
+/** With no wording there was no policy to change, so descriptions do not count: only keys, or a score's order. */
+function placeUnworded({ type, options }: LearnedQuestion, asked: RenderedQuestion): number[] {
+  if (type === "choice") return asked.keys.map((key) => options.findIndex(({ keys }) => keys[0] === key.normalize()));
+  const byLevel = asked.descriptions.map((level) => options.findIndex(({ descriptions }) => descriptions[0] === level));
+  return type === "score" && !byLevel.includes(-1) ? byLevel : [...asked.keys.keys()];
+}
+
 export class Catalog {
   readonly #byWording = new Map<string, Set<number>>();
+  readonly #unworded: number[] = [];
 
   constructor(readonly questions: readonly LearnedQuestion[]) {
     questions.forEach(({ type, instructions }, index) => {
+      if (instructions.length === 0) this.#unworded.push(index);
       for (const wording of instructions) {
         getOrCreate(this.#byWording, type + wording.normalize(), () => new Set<number>()).add(index);
       }
     });
   }
 
-  #sameWording({ type, instructions }: RenderedQuestion): number[] {
-    return [...(this.#byWording.get(type + instructions.normalize()) ?? [])];
+  /** The learned questions that `asked` would be if its options were theirs. */
+  #candidates({ id, type, instructions }: RenderedQuestion, byKeysToo: boolean): number[] {
+    const unworded = this.#unworded.filter((index) => {
+      const learned = this.questions[index];
+      return learned.type === type && (learned.id === id.normalize() || (byKeysToo && type === "choice"));
+    });
+    return [...(this.#byWording.get(type + instructions.normalize()) ?? []), ...unworded];
   }
 
   /** −1 stands for an option that the learned question does not have. */
   #placeOptions(question: number, asked: RenderedQuestion): number[] {
-    const { type, options } = this.questions[question];
+    const learned = this.questions[question];
+    if (learned.instructions.length === 0) return placeUnworded(learned, asked);
     return asked.options.map((text) => {
       const normalized = text.normalize();
-      return options.findIndex((option) => means(type, option, normalized));
+      return learned.options.findIndex((option) => means(learned.type, option, normalized));
     });
   }
 
   /** The learned questions that `asked` is a wording of. Where there are several, its id decides if it can. */
   matches(asked: RenderedQuestion): Match[] {
-    const matches = this.#sameWording(asked)
+    const matches = this.#candidates(asked, true)
       .filter((question) => this.questions[question].options.length === asked.options.length)
       .map((question) => ({ question, options: this.#placeOptions(question, asked) }))
       .filter(({ options }) => !options.includes(-1) && new Set(options).size === options.length);
@@ -95,11 +120,14 @@ export class Catalog {
     const rivals = this.matches(asked).map(({ question }) => this.questions[question].id);
     if (rivals.length > 1)
       return `this wording fits several learned questions. Ask it as one of: ${listNames(rivals)}.`;
-    const [near] = this.#sameWording(asked);
+    const [near] = this.#candidates(asked, false);
     if (near === undefined) {
       const learned = this.questions
         .slice(0, 8)
-        .map(({ id, type, instructions }) => `${id} (${type} ${show(instructions[0])})`);
+        .map(
+          ({ id, type, instructions }) =>
+            `${id} (${instructions.length > 0 ? `${type} ${show(instructions[0])}` : `a ${type}, in any wording under that id`})`,
+        );
       const more = this.questions.length > learned.length ? ", and more that info lists" : "";
       return `the model never learned the ${asked.type} ${show(asked.instructions)}. Ask one that it did, or train it on this one. It knows ${learned.join(", ")}${more}.`;
     }
@@ -107,4 +135,14 @@ export class Catalog {
     const fault = stranger === undefined ? "with another set of options" : `without the option ${show(stranger)}`;
     return `the model learned this question ${fault}. Ask it with exactly ${listNames(canonicalForm(this.questions[near]).options, 12)}, or train it again.`;
   }
+}
+
+/** What people call each option: a table's value, a score's level, or else the key. */
+export const optionNames = ({ type, options, labels }: LearnedQuestion): string[] =>
+  labels?.values ?? options.map(({ keys, descriptions }) => (type === "score" ? String(descriptions[0]) : keys[0]));
+
+/** The questions' ids, as `source/id` where two share one. */
+export function uniqueIds(questions: readonly LearnedQuestion[]): string[] {
+  const namesakes = groupBy(questions, ({ id }) => id);
+  return questions.map(({ id, source }) => (namesakes.get(id)?.length === 1 ? id : `${source}/${id}`));
 }

@@ -5,10 +5,11 @@ import { type Questions, renderQuestions } from "../schema/question.js";
 import { checkState, readRequest, type SystemOneRequest, type SystemOneResponse } from "../schema/request.js";
 import type { State } from "../schema/state.js";
 import { describeModel, type ModelInfo } from "./info.js";
-import { type EngineOptions, Runtime } from "./runtime.js";
+import { type EngineOptions, type Explained, MOST_DRIVERS, Runtime } from "./runtime.js";
 import { readS2 } from "./s2/file.js";
 import { S2Model } from "./s2/model.js";
 import { type ModelSource, readModel } from "./source.js";
+import { overrideThresholds } from "./thresholds.js";
 
 export let runtimeOf: (engine: Engine) => Runtime;
 
@@ -29,7 +30,9 @@ export class Engine {
     if (options.exitThreshold !== undefined) fraction("the exit threshold", options.exitThreshold);
     try {
       const bytes = await readModel(source);
-      return new Engine(new Runtime(await S2Model.start(readS2(bytes), options), bytes, { ...options }));
+      const file = readS2(bytes);
+      if (options.abstainBelow !== undefined) overrideThresholds(file.definition.questions, options.abstainBelow);
+      return new Engine(new Runtime(await S2Model.start(file, options), bytes, { ...options }));
     } catch (error) {
       throw typeof source === "string" || source instanceof URL ? locate(String(source), error) : error;
     }
@@ -41,6 +44,22 @@ export class Engine {
   ask(state: State, questions?: Questions): unknown {
     checkState(state);
     return this.#runtime.answer(state, questions === undefined ? undefined : renderQuestions(questions), pairAsObject);
+  }
+
+  /** The same answers as `ask`, each with an `explanation`. It is slower, by a factor of about the number of words. */
+  explain(state: State): Record<string, Explained<Answer>>;
+  explain<const Asked extends Questions>(
+    state: State,
+    questions: Asked,
+  ): { [Id in keyof Asked]: Explained<AnswersTo<Asked>[Id]> };
+  explain(state: State, questions?: Questions): unknown {
+    checkState(state);
+    return this.#runtime.answer(
+      state,
+      questions === undefined ? undefined : renderQuestions(questions),
+      pairAsObject,
+      MOST_DRIVERS,
+    );
   }
 
   /** A `/v1/systemone` request to its response. JSON text keeps the order of its keys, which an object may not. */

@@ -1,10 +1,11 @@
-import { groupBy } from "../base/collections.js";
 import { sum } from "../base/statistics.js";
 import type { Precision } from "../gguf/precision.js";
 import type { Json } from "../schema/json.js";
 import type { QuestionType } from "../schema/question.js";
-import { canonicalForm } from "./catalog.js";
+import type { InputKind } from "../schema/state.js";
+import { canonicalForm, uniqueIds } from "./catalog.js";
 import { ARCHITECTURE, FORMAT_VERSION } from "./s2/file.js";
+import { stateNames } from "./s2/inputs.js";
 import type { S2Model } from "./s2/model.js";
 
 export interface QuestionInfo {
@@ -19,11 +20,15 @@ export interface QuestionInfo {
   wordings: string[];
   inputs: string[];
   exit_threshold: number;
+  /** For each key, the probability under which an answer that picks it abstains. Above 1 it always does. */
+  abstain_below: number[];
+  /** For a question from a table: what its column says for each key. */
+  values?: string[];
 }
 
 export interface InputInfo {
   name: string;
-  kind: "number" | "category" | "text";
+  kind: InputKind;
   /** The least and greatest number that the model tells apart. */
   range?: [number, number];
   categories?: string[];
@@ -48,18 +53,19 @@ export interface ModelInfo {
 
 export function describeModel({ definition, file, network }: S2Model, fileBytes: number): ModelInfo {
   const { name, sizes, inputs, questions, training } = definition;
-  const fields = inputs.fields.map(({ name, knots, categories }): InputInfo => {
-    if (knots.length === 0) return { name, kind: "category", categories };
-    return {
-      name,
-      kind: "number",
-      range: [knots[0], knots[knots.length - 1]],
-      ...(categories.length > 0 && { categories }),
-    };
-  });
-  const temperatures = [...groupBy(questions, ({ id }) => id).values()].flatMap((namesakes) =>
-    namesakes.map(({ id, source, temperatures }) => [namesakes.length > 1 ? `${source}/${id}` : id, temperatures]),
-  );
+  const named = new Set(stateNames(inputs));
+  const fields = inputs.fields
+    .filter(({ name }) => named.has(name))
+    .map(({ name, knots, categories }): InputInfo => {
+      if (knots.length === 0) return { name, kind: "category", categories };
+      return {
+        name,
+        kind: "number",
+        range: [knots[0], knots[knots.length - 1]],
+        ...(categories.length > 0 && { categories }),
+      };
+    });
+  const temperatures = uniqueIds(questions).map((id, place) => [id, questions[place].temperatures]);
   return structuredClone({
     name,
     arch: ARCHITECTURE,
@@ -72,7 +78,7 @@ export function describeModel({ definition, file, network }: S2Model, fileBytes:
     n_blocks: sizes.blocks,
     questions: questions.map((question) => {
       const { id, type, instructions, keys, options } = canonicalForm(question);
-      const { source, instructions: wordings, inputs, exit_threshold } = question;
+      const { source, instructions: wordings, inputs, exit_threshold, abstain_below, labels } = question;
       return {
         id,
         source,
@@ -83,9 +89,15 @@ export function describeModel({ definition, file, network }: S2Model, fileBytes:
         wordings,
         inputs,
         exit_threshold,
+        abstain_below,
+        ...(labels && { values: labels.values }),
       };
     }),
-    inputs: [...fields, ...inputs.texts.map((name): InputInfo => ({ name, kind: "text" }))],
+    inputs: [
+      ...fields,
+      ...inputs.dates.map((name): InputInfo => ({ name, kind: "date" })),
+      ...inputs.texts.map(({ name }): InputInfo => ({ name, kind: "text" })),
+    ],
     temperatures: Object.fromEntries(temperatures),
     training,
   });

@@ -4,6 +4,7 @@ import { rolloutTask } from "../arena/rollout.js";
 import { InputError } from "../base/errors.js";
 import type { Task } from "../base/pool.js";
 import { collectTask } from "../train/collect.js";
+import { foldTask } from "../train/fold.js";
 import { stepsTask } from "../train/steps-task.js";
 
 export interface TaskRequest {
@@ -15,7 +16,7 @@ export interface TaskRequest {
 /** An error loses its class on the way between threads, so an input error travels as its message. */
 export type TaskReply = { id: number } & ({ output: unknown } | { badInput: string } | { bug: unknown });
 
-const TASKS: Task<never, unknown>[] = [rolloutTask, collectTask, stepsTask];
+const TASKS: Task<never, unknown>[] = [rolloutTask, collectTask, stepsTask, foldTask];
 
 async function perform({ id, task, input }: TaskRequest): Promise<void> {
   const reply = (message: TaskReply): void => parentPort?.postMessage(message);

@@ -61,10 +61,12 @@ export function parseJson(text: string): unknown {
         const spelling = typeof value === "number" ? text.slice(offset, offset + length) : undefined;
         add(spelling === undefined || spelling === String(value) ? value : new SpelledNumber(spelling));
       },
-      onError: (code, offset) => {
+      onError: (code, offset, _length, line, column) => {
         const fault = printParseErrorCode(code).replace(/\B[A-Z]/g, " $&");
         const place = offset < text.length ? show(text.slice(offset, offset + 20)) : "the end";
-        throw new InputError(`not valid JSON: ${fault.toLowerCase()} at character ${offset + 1} (${place}).`);
+        throw new InputError(
+          `not valid JSON: ${fault.toLowerCase()} at ${line > 0 ? `line ${line + 1}, ` : ""}character ${column + 1} (${place}).`,
+        );
       },
     },
     { disallowComments: true },

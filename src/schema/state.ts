@@ -1,16 +1,25 @@
 import { InputError, show } from "../base/errors.js";
-import { checkNesting, entriesOf, isObject, SpelledNumber } from "./json.js";
+import { checkNesting, entriesOf, isObject, SpelledNumber, valueText } from "./json.js";
 
 /** What a question is asked about: a text, or an object of named fields. */
 export type State = string | object;
 
 export type FieldValue = number | string;
 
-/** Calls `onValue` with each value of a state, under its dotted path. Null and undefined are gaps. */
+export const joinList = (items: readonly unknown[]): string => items.map(valueText).join(", ");
+
+export interface WalkOptions {
+  /** Null and undefined are gaps. */
+  onGap?: (path: string) => void;
+  /** Whether the list at this path is one value, its items joined, and not a field for each item. */
+  joins?: (path: string) => boolean;
+}
+
+/** Calls `onValue` with each value of a state, under its dotted path. */
 export function forEachField(
   state: unknown,
   onValue: (path: string, value: FieldValue) => void,
-  onGap?: (path: string) => void,
+  { onGap, joins }: WalkOptions = {},
 ): void {
   const walk = (value: unknown, path: string, depth: number): void => {
     if (value === null || value === undefined) onGap?.(path);
@@ -26,7 +35,8 @@ export function forEachField(
         throw new InputError(`the state's field ${show(path)} is ${number}. Give a finite number, or null for a gap.`);
       }
       onValue(path, number);
-    } else if (Array.isArray(value) || isObject(value)) {
+    } else if (Array.isArray(value) && joins?.(path)) onValue(path, joinList(value));
+    else if (Array.isArray(value) || isObject(value)) {
       checkNesting(depth);
       for (const [key, member] of Array.isArray(value) ? value.entries() : entriesOf(value)) {
         walk(member, depth === 1 ? String(key) : `${path}.${key}`, depth + 1);
@@ -47,3 +57,7 @@ export function asNumber(value: FieldValue): number | undefined {
 
 /** The pieces of a `key value key value` text. Spaces and control characters part them. */
 export const splitPieces = (text: string): string[] => text.match(/[!-\uffff]+/g) ?? [];
+
+export const INPUT_KINDS = ["number", "category", "date", "text"] as const;
+
+export type InputKind = (typeof INPUT_KINDS)[number];

@@ -1,11 +1,11 @@
-import { argmax, range, softmax } from "../base/statistics.js";
+import { argmax, clamp, range, softmax, sum } from "../base/statistics.js";
 import type { S2Model } from "../models/s2/model.js";
 import type { Example } from "./examples.js";
 
 /** One question's answer to one held-out state, before any temperature. */
 export interface Prediction {
   /** At each exit. */
-  logits: Float64Array[];
+  logits: ArrayLike<number>[];
   target: ArrayLike<number>;
   weight: number;
 }
@@ -29,47 +29,50 @@ export function predict(model: S2Model, examples: readonly Example[]): Predictio
   return predictions;
 }
 
-/** The mean cross-entropy at one exit. */
-export function crossEntropy(predictions: readonly Prediction[], exit: number, temperature: number): number {
-  let loss = 0;
-  let weights = 0;
+/** The mean cross-entropy at one exit with logits scaled by β = 1 / T, and its first two derivatives in β. */
+function lossCurve(predictions: readonly Prediction[], exit: number, beta: number) {
+  const curve = { loss: 0, slope: 0, curvature: 0 };
+  const weights = sum(predictions.map(({ weight }) => weight));
   for (const { logits, target, weight } of predictions) {
     const values = logits[exit];
     const top = values[argmax(values)];
     let total = 0;
+    let first = 0;
+    let second = 0;
     let matched = 0;
     for (let option = 0; option < values.length; option++) {
-      const scaled = (values[option] - top) / temperature;
-      total += Math.exp(scaled);
-      matched += target[option] * scaled;
+      const logit = values[option] - top;
+      const mass = Math.exp(beta * logit);
+      total += mass;
+      first += mass * logit;
+      second += mass * logit * logit;
+      matched += target[option] * logit;
     }
-    loss += weight * (Math.log(total) - matched);
-    weights += weight;
+    curve.loss += ((Math.log(total) - beta * matched) * weight) / weights;
+    curve.slope += ((first / total - matched) * weight) / weights;
+    curve.curvature += ((second / total - (first / total) ** 2) * weight) / weights;
   }
-  return weights === 0 ? 0 : loss / weights;
+  return curve;
 }
 
-const TEMPERATURE_RANGE = [1 / 3, 8];
-/** The deviation of a prior on ln T. With few rows, or none wrong, the best fit alone runs off toward certainty. */
-const PRIOR_DEVIATION = 0.25;
-const GOLDEN_SHARE = (Math.sqrt(5) - 1) / 2;
+/** One prediction's weighted cross-entropy. */
+export const lossAt = (prediction: Prediction, exit: number, temperature: number): number =>
+  prediction.weight * lossCurve([prediction], exit, 1 / temperature).loss;
 
-/** The temperature with the least cross-entropy, by golden-section search on its logarithm. */
+const BETA_RANGE = [1 / 16, 3] as const;
+/** The deviation of a prior on β around 1. With few rows, or none wrong, the best fit alone runs off to certainty. */
+const PRIOR_DEVIATION = 0.25;
+
+/** The temperature with the least cross-entropy. The loss is convex in β, so Newton's method serves. */
 export function fitTemperature(predictions: readonly Prediction[], exit: number): number {
-  if (predictions.length === 0) return 1;
-  const cost = (log: number): number =>
-    crossEntropy(predictions, exit, Math.exp(log)) + log ** 2 / (2 * PRIOR_DEVIATION ** 2 * predictions.length);
-  const probe = (from: number, to: number) => {
-    const log = from + GOLDEN_SHARE * (to - from);
-    return { log, cost: cost(log) };
-  };
-  let [low, high] = TEMPERATURE_RANGE.map(Math.log);
-  let [lower, upper] = [probe(high, low), probe(low, high)];
-  while (high - low > 0.005) {
-    if (lower.cost < upper.cost) [high, upper, lower] = [upper.log, lower, probe(upper.log, low)];
-    else [low, lower, upper] = [lower.log, upper, probe(lower.log, high)];
+  const prior = 1 / (PRIOR_DEVIATION ** 2 * Math.max(1, predictions.length));
+  for (let beta = 1, round = 0; ; round++) {
+    const { slope, curvature } = lossCurve(predictions, exit, beta);
+    const step = (slope + prior * (beta - 1)) / (curvature + prior);
+    const next = clamp(clamp(beta - step, beta / 2, beta * 2), ...BETA_RANGE);
+    if (Math.abs(next / beta - 1) < 0.01 || round === 20) return Number((1 / next).toPrecision(3));
+    beta = next;
   }
-  return Number(Math.exp((low + high) / 2).toPrecision(3));
 }
 
 export const fitTemperatures = (predictions: readonly Prediction[], exits: number): number[] =>
@@ -81,7 +84,7 @@ export function surestFlip(predictions: readonly Prediction[], temperatures: rea
   for (const { logits } of predictions) {
     const final = argmax(logits[logits.length - 1]);
     logits.forEach((early, exit) => {
-      if (argmax(early) !== final) surest = Math.max(surest, softmax(early.slice(), temperatures[exit]));
+      if (argmax(early) !== final) surest = Math.max(surest, softmax(Float64Array.from(early), temperatures[exit]));
     });
   }
   return surest;

@@ -1,3 +1,4 @@
+import { InputError, locate } from "../base/errors.js";
 import { Encoder } from "../models/s2/encoder.js";
 import { type Inputs, inputNames, mostFeatures } from "../models/s2/inputs.js";
 import type { State } from "../schema/state.js";
@@ -13,7 +14,7 @@ export interface Label {
 /** A state with its answers: what the trainer fits, whatever the source. */
 export interface Example {
   state: State;
-  labels: Label[];
+  labels: readonly Label[];
 }
 
 /**
@@ -28,6 +29,10 @@ export interface PackedExamples {
 
 export const asFloats = (words: Int32Array): Float32Array =>
   new Float32Array(words.buffer, words.byteOffset, words.length);
+
+const SIZE_SAMPLE = 500;
+/** With room to grow, an index into the words still has to fit 32 bits. */
+const MOST_WORDS = 1.25e9;
 
 export class ExampleStore {
   count = 0;
@@ -58,18 +63,42 @@ export class ExampleStore {
     return grown;
   }
 
-  add({ state, labels }: Example): void {
+  /** Makes room for many examples at once, judging by a sample of them, so that the arrays are not copied as they grow. */
+  expect(examples: readonly Example[]): void {
+    const stride = Math.ceil(examples.length / SIZE_SAMPLE);
+    let words = 0;
+    for (let index = 0; index < examples.length; index += stride) {
+      this.#encoder.encode(examples[index].state);
+      words += stride * (1 + 2 * this.#encoder.count + 5 * examples[index].labels.length);
+    }
+    this.#growWords(this.#starts[this.count] + words);
+  }
+
+  #growWords(length: number): void {
+    if (length <= this.#words.length) return;
+    if (length > MOST_WORDS)
+      throw new InputError(
+        `the examples need over ${(4 * MOST_WORDS) / 1e9} GB. Train on a sample of them, or on shorter texts.`,
+      );
+    this.#words = this.#withRoom(this.#words, length);
+    this.#floats = asFloats(this.#words);
+  }
+
+  /** `place` names the example if its state cannot be read. */
+  add({ state, labels }: Example, place?: () => string): void {
     const encoder = this.#encoder;
-    encoder.encode(state);
+    try {
+      encoder.encode(state);
+    } catch (error) {
+      throw place ? locate(place(), error) : error;
+    }
     let end = this.#starts[this.count];
     const most = labels.reduce((words, { target }) => words + 3 + 2 * target.length, end + 1 + 2 * encoder.count);
-    if (most > this.#words.length) {
-      this.#words = this.#withRoom(this.#words, most);
-      this.#floats = asFloats(this.#words);
-    }
+    this.#growWords(most);
     const [words, floats] = [this.#words, this.#floats];
     words[end++] = encoder.count;
-    for (let word = 0; word < 2 * encoder.count; word++) words[end++] = this.#features[word];
+    words.set(this.#features.subarray(0, 2 * encoder.count), end);
+    end += 2 * encoder.count;
     for (const { question, target, weight } of labels) {
       const head = end;
       end += 3;

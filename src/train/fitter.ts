@@ -5,12 +5,13 @@ import { range, sum } from "../base/statistics.js";
 import { bestBuild, createMemory, floatsAt, type Machine, startMachine } from "../kernels/machine.js";
 import { type Definition, networkShape, optionStarts, type Weights } from "../models/s2/definition.js";
 import { fieldRowStarts, mostFeatures } from "../models/s2/inputs.js";
-import type { ExampleStore } from "./examples.js";
+import type { PackedExamples } from "./examples.js";
 import { zScores } from "./initial-weights.js";
 import { Learner, type LearnerPlan, type Rates } from "./learner.js";
 import { stepsTask } from "./steps-task.js";
 
-export interface Recipe extends Pick<LearnerPlan, "weightDecay" | "featureDropout" | "labelSmoothing"> {
+export interface Recipe
+  extends Pick<LearnerPlan, "weightDecay" | "featureDropout" | "fieldDropout" | "labelSmoothing" | "levelSmoothing"> {
   /** The examples in one step, over all lanes. */
   batch: number;
 }
@@ -34,7 +35,7 @@ const WARM_UP_SHARE = 0.03;
 const rateShare = (progress: number): number =>
   Math.min(progress / WARM_UP_SHARE, (1 - progress) / (1 - WARM_UP_SHARE));
 
-export const lanesFor = (pool: Pool, batch: number): number =>
+const lanesFor = (pool: Pool, batch: number): number =>
   Math.max(1, Math.min(pool.lanes, Math.floor(batch / LEAST_LANE_BATCH)));
 
 /** Holds a model's weights and its optimiser's state from one fit to the next. */
@@ -75,6 +76,7 @@ export class Fitter {
         categories: categories.length,
       })),
       optionStarts: optionStarts(definition.questions),
+      ordered: definition.questions.map(({ type }) => type === "score"),
     });
     const memory = createMemory(learner.layout, pool.sharesMemory);
     const machine = await startMachine(memory);
@@ -91,10 +93,20 @@ export class Fitter {
     return new Map(parameters.map(({ name, value, size }) => [name, floatsAt(this.machine, value, size).slice()]));
   }
 
-  async fit(store: ExampleStore, { steps, peak, signal, onPause, pauseEvery = steps }: FitOptions): Promise<void> {
+  /** At each exit, the logits of these examples: a row of `columns` for each. */
+  logits(examples: PackedExamples, rows: Int32Array): Float32Array[] {
+    return this.learner.findLogits(this.machine, examples, rows);
+  }
+
+  /** Fits the examples that `rows` lists. */
+  async fit(
+    examples: PackedExamples,
+    rows: ArrayLike<number>,
+    { steps, peak, signal, onPause, pauseEvery = steps }: FitOptions,
+  ): Promise<void> {
     const { plan } = this.learner;
     const batch = plan.lanes * plan.batch;
-    const epoch = Int32Array.from(range(store.count));
+    const epoch = Int32Array.from(rows);
     let next = epoch.length;
     const draw = (): number => {
       if (next === epoch.length) {
@@ -115,7 +127,7 @@ export class Fitter {
         plan,
         memory: this.memory,
         build: bestBuild(),
-        examples: store.packed(),
+        examples,
         order,
         rates,
         stepsBefore: this.#steps,

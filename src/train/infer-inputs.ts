@@ -1,15 +1,18 @@
 // Works out from the training states what a model should read, and how.
-import { getOrCreate } from "../base/collections.js";
+import { getOrCreate, ranked } from "../base/collections.js";
 import { InputError, show } from "../base/errors.js";
 import { range, tally } from "../base/statistics.js";
-import { categoryKey, type FieldInput, type Inputs, PLAIN_TEXT } from "../models/s2/inputs.js";
-import { asNumber, type FieldValue, forEachField, type State, splitPieces } from "../schema/state.js";
+import { StringCounts } from "../data/kinds.js";
+import { dateFields, dateValues } from "../models/s2/dates.js";
+import { type FieldInput, type Inputs, PLAIN_TEXT } from "../models/s2/inputs.js";
+import { asNumber, type FieldValue, forEachField, type InputKind, type State, splitPieces } from "../schema/state.js";
 import { VocabularyBuilder } from "./vocabulary.js";
 
 /** Enough for each value of a small range of integers to have a knot of its own. */
 const MOST_KNOTS = 32;
 const CONTINUOUS_KNOTS = 17;
-const MOST_CATEGORIES = 256;
+const MOST_CATEGORIES = 4096;
+const MANY_VALUES = 1000;
 const MOST_INPUTS = 4096;
 const MOST_TEXTS = 256;
 
@@ -39,28 +42,26 @@ export function arePairs(texts: readonly string[]): boolean {
 /** The values that one field has had. */
 class Column {
   readonly numbers: number[] = [];
-  /** Counted only until it is plain that they are too many for categories. */
-  readonly categories = new Map<string, number>();
-  strings = 0;
-  words = 0;
-  characters = 0;
+  readonly strings = new StringCounts();
 
-  add(value: FieldValue): void {
-    const number = asNumber(value);
-    if (number !== undefined) this.numbers.push(number);
-    else if (typeof value === "string" && value.trim() !== "") {
-      if (this.categories.size <= MOST_CATEGORIES) tally(this.categories, categoryKey(value));
-      this.strings++;
-      this.characters += value.length;
-      this.words += value.includes(" ") ? splitPieces(value).length : 1;
-    }
+  constructor(private readonly numbersAreNames = false) {}
+
+  add(given: FieldValue): void {
+    const number = asNumber(given);
+    if (number !== undefined && !this.numbersAreNames) this.numbers.push(number);
+    else if (String(given).trim() !== "") this.strings.add(String(number ?? given));
   }
 
   get isText(): boolean {
-    const { categories, strings, words, characters } = this;
-    if (categories.size > MOST_CATEGORIES) return strings > this.numbers.length;
-    const readsLikeText = words >= 2.5 * strings || characters >= 20 * strings;
-    return readsLikeText && categories.size > Math.min(12, strings / 4);
+    return this.strings.isText && this.strings.total > this.numbers.length;
+  }
+
+  /** Among many rows, a category that came up once would only learn that row's label. */
+  commonCategories(): string[] {
+    const { counts, total } = this.strings;
+    return ranked(counts)
+      .slice(0, MOST_CATEGORIES)
+      .filter((category) => total < MANY_VALUES || counts.get(category) !== 1);
   }
 
   knots(): number[] {
@@ -77,18 +78,33 @@ class Column {
   }
 }
 
-/** `known` holds the inputs of a model that training goes on from. Each keeps its kind. */
-export function inferInputs(sources: readonly (readonly State[])[], known?: Inputs): Inputs {
+/** The kinds of a model's inputs. A field may hold numbers and categories, and is called by the first. */
+export function kindsOf(inputs: Inputs | undefined): Map<string, InputKind> {
+  const { fields = [], texts = [], dates = [] } = inputs ?? {};
+  return new Map<string, InputKind>([
+    ...fields.map(({ name, knots }) => [name, knots.length > 0 ? "number" : "category"] as const),
+    ...texts.map(({ name }) => [name, "text"] as const),
+    ...dates.map((name) => [name, "date"] as const),
+  ]);
+}
+
+/** `sources` holds the states of each source apart. An input that is in `kinds` is taken for that, and any other judged by its values. */
+export function inferInputs(
+  sources: readonly (readonly State[])[],
+  kinds: ReadonlyMap<string, InputKind> = new Map(),
+): Inputs {
   const sourcesArePairs = sources.map((states) => {
     const texts = states.filter((state) => typeof state === "string");
     return texts.length > 0 && arePairs(texts);
   });
-  const plainText = known?.texts.length === 1 ? known.texts[0] : PLAIN_TEXT;
-  const textNames = new Set(known?.texts);
+  const ofKind = (wanted: InputKind): string[] => [...kinds].flatMap(([name, kind]) => (kind === wanted ? [name] : []));
+  const textNames = new Set(ofKind("text"));
+  const plainText = textNames.size === 1 ? ofKind("text")[0] : PLAIN_TEXT;
+  const walk = { joins: (path: string) => kinds.has(path) };
   const forEachValue = (visit: (name: string, value: FieldValue) => void): void => {
     sources.forEach((states, source) => {
       for (const state of states) {
-        if (typeof state !== "string") forEachField(state, visit);
+        if (typeof state !== "string") forEachField(state, visit, walk);
         else if (sourcesArePairs[source]) {
           const pieces = splitPieces(state);
           for (let at = 0; at < pieces.length; at += 2) visit(pieces[at], pieces[at + 1]);
@@ -100,27 +116,36 @@ export function inferInputs(sources: readonly (readonly State[])[], known?: Inpu
     });
   };
 
-  const columns = new Map<string, Column>();
-  forEachValue((name, value) => {
-    getOrCreate(columns, name, () => new Column()).add(value);
+  const columns = new Map(
+    ofKind("date")
+      .flatMap(dateFields)
+      .map((name) => [name, new Column()]),
+  );
+  const add = (name: string, value: FieldValue): void => {
+    if (textNames.has(name)) return;
+    getOrCreate(columns, name, () => new Column(kinds.get(name) === "category")).add(value);
     if (columns.size > MOST_INPUTS) {
       throw new InputError(
         `the states have over ${MOST_INPUTS} different fields, such as ${show(name)}. Keep data in values, not in names.`,
       );
     }
+  };
+  forEachValue((name, value) => {
+    if (kinds.get(name) !== "date") add(name, value);
+    else for (const [part, partValue] of dateValues(value)?.entries() ?? []) add(dateFields(name)[part], partValue);
   });
-  const knownFields = new Set(known?.fields.map(({ name }) => name));
   const fields: FieldInput[] = [];
   for (const [name, column] of columns) {
     // A pair's value is one piece, so it is never a text.
-    if (column.isText && !knownFields.has(name) && !sourcesArePairs.every(Boolean)) textNames.add(name);
-    if (!textNames.has(name)) fields.push({ name, knots: column.knots(), categories: [...column.categories.keys()] });
+    if (!kinds.has(name) && column.isText && !sourcesArePairs.every(Boolean)) textNames.add(name);
+    if (!textNames.has(name)) fields.push({ name, knots: column.knots(), categories: column.commonCategories() });
   }
   if (textNames.size > MOST_TEXTS)
     throw new InputError(`the states have over ${MOST_TEXTS} text fields. Join some of them.`);
-  if (columns.size === 0) throw new InputError("the states are empty, so there is nothing to learn from.");
+  if (fields.length + textNames.size === 0)
+    throw new InputError("the states are empty, so there is nothing to learn from.");
 
-  const vocabulary = new VocabularyBuilder();
-  if (textNames.size > 0) forEachValue((name, value) => textNames.has(name) && vocabulary.add(name, String(value)));
-  return { fields, texts: [...textNames], pairs: sourcesArePairs.includes(true), vocabulary: vocabulary.build() };
+  const builder = new VocabularyBuilder();
+  if (textNames.size > 0) forEachValue((name, value) => textNames.has(name) && builder.add(name, String(value)));
+  return { fields, dates: ofKind("date"), pairs: sourcesArePairs.includes(true), ...builder.build([...textNames]) };
 }

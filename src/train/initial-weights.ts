@@ -6,6 +6,8 @@ import { fieldRowStarts } from "../models/s2/inputs.js";
 import { Network } from "../models/s2/network.js";
 import { Workspace } from "../nn/parameters.js";
 
+/** Small, so that options grow toward what they share with one another, and not along random lines. */
+const EXIT_SPREAD = 0.3;
 const Z_LIMIT = 3;
 const FIELD_SPREAD = 0.3;
 
@@ -48,6 +50,7 @@ export function initialWeights(definition: Definition, seed: number): Map<string
     scatter(valuesOf(down.weight), 0.5 / Math.sqrt(down.inputs));
   }
   const { options } = network.shape;
-  for (const { weight } of network.exits) scatter(valuesOf(weight).subarray(0, options * width), 1 / Math.sqrt(width));
+  for (const { weight } of network.exits)
+    scatter(valuesOf(weight).subarray(0, options * width), EXIT_SPREAD / Math.sqrt(width));
   return weights;
 }

@@ -2,7 +2,7 @@
 import type { Random } from "../base/random.js";
 import { argmax, range } from "../base/statistics.js";
 import type { Pointer } from "../kernels/kernels.js";
-import { Layout, type Machine } from "../kernels/machine.js";
+import { floatsAt, Layout, type Machine } from "../kernels/machine.js";
 import { Network, type NetworkShape } from "../models/s2/network.js";
 import { AdamW } from "../nn/adamw.js";
 import { Workspace } from "../nn/parameters.js";
@@ -27,7 +27,14 @@ export interface LearnerPlan {
   weightDecay: number;
   /** The share of a text's features that each step leaves out. */
   featureDropout: number;
+  /** The same for the rows of fields. */
+  fieldDropout: number;
+  /** The share of each target that is spread over all options. */
   labelSmoothing: number;
+  /** For a score: how much of each level's share its neighbours get too. */
+  levelSmoothing: number;
+  /** For each question, whether it is a score. */
+  ordered: boolean[];
 }
 
 export interface Rates {
@@ -109,31 +116,52 @@ export class Learner {
     { bag }: Network,
     examples: PackedExamples,
     batch: Int32Array,
-    random: Random,
+    random?: Random,
   ): void {
     const { starts, words } = examples;
     const floats = asFloats(words);
-    const { featureDropout } = this.plan;
+    const { featureDropout = 0, fieldDropout = 0 } = random ? this.plan : {};
     const { denseRows } = bag.shape;
-    const boost = 1 / (1 - featureDropout);
+    const [textBoost, fieldBoost] = [1 / (1 - featureDropout), 1 / (1 - fieldDropout)];
+    const [textCut, fieldCut] = [(featureDropout * 2 ** 30) | 0, (fieldDropout * 2 ** 30) | 0];
+    // This loop is a third of a text's training time. So it draws from a congruential generator of its own, and drops
+    // a feature by writing over it, as a branch taken at random would be mispredicted half the time.
+    let draw = ((random?.() ?? 0) * 2 ** 32) | 0;
     const first = bag.features >> 2;
     let out = first;
     for (let state = 0; state < batch.length; state++) {
       const start = starts[batch[state]];
-      for (let word = start + 1; word <= start + 2 * words[start]; word += 2) {
+      for (let word = start + 1, end = word + 2 * words[start]; word < end; word += 2) {
         const isText = words[word] >= denseRows;
-        if (isText && random() < featureDropout) continue;
-        i32[out++] = words[word];
-        f32[out++] = isText ? boost * floats[word + 1] : floats[word + 1];
+        draw = (Math.imul(draw, 747796405) + 1442695041) | 0;
+        i32[out] = words[word];
+        f32[out + 1] = floats[word + 1] * (isText ? textBoost : fieldBoost);
+        out += (((isText ? textCut : fieldCut) - 1 - (draw >>> 2)) >> 31) & 2;
       }
       i32[(bag.starts >> 2) + state + 1] = (out - first) / 2;
     }
   }
 
+  /** With no dropout, and no lane at work. */
+  findLogits(machine: Machine, examples: PackedExamples, rows: Int32Array): Float32Array[] {
+    const [network] = this.networks;
+    const logits = network.exits.map(() => new Float32Array(rows.length * network.columns));
+    network.pack(machine.kernels);
+    for (let first = 0; first < rows.length; first += this.plan.batch) {
+      const batch = rows.subarray(first, first + this.plan.batch);
+      this.#loadFeatures(machine, network, examples, batch);
+      network.forward(machine.kernels, batch.length);
+      for (const [exit, pointer] of network.logits.entries()) {
+        logits[exit].set(floatsAt(machine, pointer, batch.length * network.columns), first * network.columns);
+      }
+    }
+    return logits;
+  }
+
   /** Sets this lane's slopes for its part of the batch, and returns its part of the mean loss. */
   findSlopes(machine: Machine, lane: number, examples: PackedExamples, batch: Int32Array, random: Random): number {
     const { kernels, f32 } = machine;
-    const { optionStarts, labelSmoothing, lanes } = this.plan;
+    const { optionStarts, labelSmoothing, levelSmoothing, ordered, lanes } = this.plan;
     const network = this.networks[lane];
     const { columns, logits, dLogits } = network;
     this.#loadFeatures(machine, network, examples, batch, random);
@@ -151,10 +179,18 @@ export class Learner {
         const firstOption = optionStarts[words[word]];
         const options = optionStarts[words[word] + 1] - firstOption;
         const weight = floats[word + 1] / (lanes * batch.length);
+        const spill = ordered[words[word]] ? levelSmoothing : 0;
         const end = word + 3 + 2 * words[word + 2];
         for (let option = 0; option < options; option++) f32[(target >> 2) + option] = labelSmoothing / options;
-        for (word += 3; word < end; word += 2)
-          f32[(target >> 2) + words[word]] += (1 - labelSmoothing) * floats[word + 1];
+        for (word += 3; word < end; word += 2) {
+          const option = words[word];
+          const [below, above] = [option > 0 ? spill : 0, option < options - 1 ? spill : 0];
+          const share = ((1 - labelSmoothing) * floats[word + 1]) / (1 + below + above);
+          const at = (target >> 2) + option;
+          f32[at] += share;
+          if (below > 0) f32[at - 1] += below * share;
+          if (above > 0) f32[at + 1] += above * share;
+        }
         const place = 4 * (state * columns + firstOption);
         for (let exit = 0; exit < logits.length; exit++) {
           loss += kernels.softmaxLoss(

@@ -1,9 +1,9 @@
 // Works out which records ask one question, and which of their options are one option.
-import { getOrCreate, groupBy, Partition } from "../base/collections.js";
+import { getOrCreate, groupBy, Partition, ranked } from "../base/collections.js";
 import { InputError, listNames } from "../base/errors.js";
 import { range, tally } from "../base/statistics.js";
 import type { LearnedQuestion } from "../models/catalog.js";
-import { NOUL_KEYS, renderOption } from "../schema/question.js";
+import { NOUL_KEYS, type RenderedQuestion, renderOption } from "../schema/question.js";
 import type { DecisionRecord } from "../schema/record.js";
 
 const MOST_QUESTIONS = 2048;
@@ -64,10 +64,6 @@ function draftQuestions(records: DecisionRecord[]): Draft[] {
   const namesOf = id != null || policies.length > MOST_POLICIES ? linkSynonyms(records) : undefined;
   return namesOf ? split(namesOf) : policies;
 }
-
-/** The commonest first. */
-const ranked = <Item>(counts: Map<Item, number>): Item[] =>
-  [...counts].sort((a, b) => b[1] - a[1]).map(([item]) => item);
 
 function describe({ records, namesOf }: Draft, id: string): LearnedQuestion {
   const [first] = records;
@@ -154,5 +150,19 @@ export function findQuestions(records: readonly DecisionRecord[]): RecordQuestio
       });
       return { question, target };
     },
+  };
+}
+
+/** A record's question, as an engine is asked it. */
+export function recordAsQuestion(record: DecisionRecord): RenderedQuestion {
+  const { id, src, t: type, ins: instructions, opts: options } = record;
+  const parts = options.map((_, place) => splitOption(record, place));
+  return {
+    id: id ?? src,
+    type,
+    instructions,
+    keys: parts.map(({ key }) => key),
+    descriptions: parts.map(({ description }) => description),
+    options,
   };
 }

@@ -23,9 +23,9 @@ export interface Progress {
 }
 
 export interface TrainOptions {
-  /** Stored in the file, and given in responses. The default is the architecture's name. */
+  /** Stored in the file, and given in responses. The default is the architecture's name, or `s2`. */
   name?: string;
-  /** `s2-pico`, `s2-nano` (the default) or `s2-micro`. */
+  /** `s2-pico`, `s2-nano` or `s2-micro`. The default is `s2-nano` for games, and follows the data for the rest. */
   arch?: string;
   /** A model to go on from. It sets the architecture. */
   from?: ModelSource | Engine;
@@ -33,7 +33,7 @@ export interface TrainOptions {
   seed?: number;
   /** In Node the default is one for each core, up to 8. A browser uses the calling thread. */
   threads?: number;
-  /** The default is `f16`. */
+  /** The default is `f16`, or `q8_0` for a large vocabulary. */
   precision?: Precision;
   onProgress?: (progress: Progress) => void;
   signal?: AbortSignal;
@@ -55,7 +55,7 @@ export function setPoolOpener(opener: typeof openPool): void {
 
 export class Run {
   readonly seed: number;
-  readonly precision: Precision;
+  readonly precision: Precision | undefined;
   readonly signal: AbortSignal | undefined;
   readonly warnings: string[] = [];
   readonly #sizes: Sizes;
@@ -67,7 +67,7 @@ export class Run {
     readonly from: S2File | undefined,
   ) {
     this.seed = wholeNumber("the seed", options.seed ?? 1, 0);
-    this.precision = checkPrecision(options.precision ?? "f16");
+    this.precision = options.precision && checkPrecision(options.precision);
     this.signal = options.signal;
     this.#sizes = sizesOf(options.arch);
     if (from && options.arch && JSON.stringify(this.#sizes) !== JSON.stringify(from.definition.sizes)) {
@@ -96,12 +96,13 @@ export class Run {
     this.options.onProgress?.({ stage, fraction, note });
   }
 
-  begin(inputs: Inputs, questions: LearnedQuestion[]): StartingPoint {
+  begin(inputs: Inputs, questions: LearnedQuestion[], suggested?: Sizes): StartingPoint {
     const { from, seed, options } = this;
-    const name = options.name ?? from?.definition.name ?? options.arch ?? "s2-nano";
+    const name = options.name ?? from?.definition.name ?? options.arch ?? (suggested ? "s2" : "s2-nano");
+    const sizes = options.arch || !suggested ? this.#sizes : suggested;
     const start = from
       ? startFrom(from, name, inputs, questions, seed)
-      : startFresh(name, this.#sizes, inputs, questions, seed);
+      : startFresh(name, sizes, inputs, questions, seed);
     this.warnings.push(...start.warnings);
     return start;
   }

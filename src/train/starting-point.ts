@@ -1,9 +1,9 @@
 // The model that a run begins with: a new one, or an older one widened to fit the new data.
 import { InputError, listNames, show } from "../base/errors.js";
-import { Catalog, canonicalForm, type LearnedQuestion } from "../models/catalog.js";
+import { Catalog, canonicalForm, type LabelColumn, type LearnedQuestion } from "../models/catalog.js";
 import { type Definition, optionStarts, type S2Question, type Weights } from "../models/s2/definition.js";
 import { decodeWeights, type S2File } from "../models/s2/file.js";
-import { type FieldInput, fieldRowStarts, type Inputs } from "../models/s2/inputs.js";
+import { type FieldInput, fieldRowStarts, type Inputs, inputNames } from "../models/s2/inputs.js";
 import type { Sizes } from "../models/s2/network.js";
 import { initialWeights } from "./initial-weights.js";
 
@@ -60,7 +60,7 @@ function widenField(old: FieldInput, fresh: FieldInput | undefined): FieldInput 
 
 function widenInputs(old: Inputs, fresh: Inputs): Inputs {
   const freshFields = new Map(fresh.fields.map((field) => [field.name, field]));
-  const oldNames = new Set(old.fields.map(({ name }) => name));
+  const oldNames = new Set(inputNames(old));
   const oldHashes = new Set(old.vocabulary.hashes);
   const isNew = (_: number, entry: number): boolean => !oldHashes.has(fresh.vocabulary.hashes[entry]);
   return {
@@ -68,9 +68,11 @@ function widenInputs(old: Inputs, fresh: Inputs): Inputs {
       ...old.fields.map((field) => widenField(field, freshFields.get(field.name))),
       ...fresh.fields.filter(({ name }) => !oldNames.has(name)),
     ],
-    texts: union(old.texts, fresh.texts).filter((name) => !oldNames.has(name)),
+    texts: [...old.texts, ...fresh.texts.filter(({ name }) => !oldNames.has(name))],
+    dates: union(old.dates, fresh.dates),
     pairs: old.pairs || fresh.pairs,
     vocabulary: {
+      unknownWeight: old.vocabulary.unknownWeight || fresh.vocabulary.unknownWeight,
       hashes: Int32Array.from([...old.vocabulary.hashes, ...fresh.vocabulary.hashes.filter(isNew)]),
       weights: Float32Array.from([...old.vocabulary.weights, ...fresh.vocabulary.weights.filter(isNew)]),
     },
@@ -104,6 +106,14 @@ function* tableRowMoves(old: Inputs, widened: Inputs): Generator<[to: number, fr
 /** The old question that `question` is a wording of, and the place there of each of its options. */
 function findOld(catalog: Catalog, question: LearnedQuestion) {
   const asked = canonicalForm(question);
+  // A table may have gained or lost labels since, and those that it kept should keep what was learned of them.
+  const namesake = catalog.questions.findIndex(
+    ({ id, type, labels }) => labels && id === question.id && type === question.type,
+  );
+  if (question.labels && namesake >= 0) {
+    const { values } = catalog.questions[namesake].labels as LabelColumn;
+    return { question: namesake, options: question.labels.values.map((value) => values.indexOf(value)) };
+  }
   return question.instructions.flatMap((instructions) => catalog.matches({ ...asked, instructions })).at(0);
 }
 
@@ -120,7 +130,7 @@ export function startFrom(
   const matches = learned.map((question) => findOld(catalog, question));
   const questions = learned.map((question, index) => {
     const match = matches[index];
-    if (!match) return question;
+    if (!match || question.labels) return question;
     const { instructions, options } = old.questions[match.question];
     const widened = question.options.map(({ keys, descriptions }, option) => ({
       keys: union(options[match.options[option]].keys, keys),
@@ -133,7 +143,9 @@ export function startFrom(
   const [oldStarts, starts] = [optionStarts(old.questions), optionStarts(questions)];
   const optionMoves = matches.flatMap(
     (match, question) =>
-      match?.options.map((from, to) => [starts[question] + to, oldStarts[match.question] + from]) ?? [],
+      match?.options.flatMap((from, to) =>
+        from < 0 ? [] : [[starts[question] + to, oldStarts[match.question] + from]],
+      ) ?? [],
   );
   for (const [tensor, values] of decodeWeights(file)) {
     const into = weights.get(tensor) as Float32Array;

@@ -1,5 +1,6 @@
 import type { Metrics } from "../arena/metrics.js";
 import { wholeNumber } from "../base/errors.js";
+import { percent } from "../base/format.js";
 import { breathe } from "../base/pool.js";
 import { range, sum } from "../base/statistics.js";
 import { type GameSource, toGameRef } from "../games/builtin.js";
@@ -11,7 +12,7 @@ import { fitTemperatures, predict } from "./calibration.js";
 import { type Example, ExampleStore } from "./examples.js";
 import { tuneExits } from "./exit-tuning.js";
 import { Fitter, type Recipe } from "./fitter.js";
-import { inferInputs } from "./infer-inputs.js";
+import { inferInputs, kindsOf } from "./infer-inputs.js";
 import { Run, type Trained, type TrainOptions } from "./run.js";
 import { School } from "./school.js";
 import { bestRound } from "./selection.js";
@@ -40,7 +41,14 @@ export interface GamesSummary {
 
 const DEFAULT_STATES = 24_000;
 const DEFAULT_ROUNDS = 3;
-const RECIPE: Recipe = { batch: 256, weightDecay: 0.01, featureDropout: 0.1, labelSmoothing: 0 };
+const RECIPE: Recipe = {
+  batch: 256,
+  weightDecay: 0.01,
+  featureDropout: 0.1,
+  fieldDropout: 0,
+  labelSmoothing: 0,
+  levelSmoothing: 0,
+};
 /** The first fit and each round, as passes over the first states, and their peak rates. */
 const FIRST_FIT = { passes: 10, peak: { dense: 0.006, sparse: 3 } };
 const ROUND_FIT = { passes: 6, peak: { dense: 0.003, sparse: 1.5 } };
@@ -50,10 +58,7 @@ const ROUNDS_SPAN = [0.08, 0.88];
 
 const describePlay = (played: readonly Metrics[]): string =>
   played
-    .map(
-      ({ game, success_rate, mean_score }) =>
-        `${game} ${(100 * success_rate).toFixed(1)}% (score ${mean_score.toFixed(2)})`,
-    )
+    .map(({ game, success_rate, mean_score }) => `${game} ${percent(success_rate)} (score ${mean_score.toFixed(2)})`)
     .join(", ");
 
 const byGame = (played: readonly Metrics[]): Record<string, Metrics> =>
@@ -72,12 +77,12 @@ async function train(
   let fresh: Example[][] = await school.collect(states, "training");
   const inputs = inferInputs(
     fresh.map((examples) => examples.map(({ state }) => state)),
-    run.from?.definition.inputs,
+    kindsOf(run.from?.definition.inputs),
   );
   const { definition, weights } = run.begin(inputs, school.questions);
   const store = new ExampleStore(definition.inputs, run.pool.sharesMemory);
   const fitter = await Fitter.start(run.pool, definition, weights, RECIPE, run.seed);
-  const write = (values: Weights): Uint8Array => writeS2(definition, values, run.precision);
+  const write = (values: Weights): Uint8Array => writeS2(definition, values, run.precision ?? "f16");
 
   const rounds: { weights: Weights; bytes: Uint8Array; played: Metrics[] }[] = [];
   const fits = range(roundCount + 1).map((round) => (round === 0 && !run.from ? FIRST_FIT : ROUND_FIT));
@@ -96,7 +101,7 @@ async function train(
     const steps = Math.ceil((passes * states * sources.length) / RECIPE.batch);
     const onPause = (done: number): undefined =>
       void run.report(stage, fractionAt(passesDone + (passes * done) / steps));
-    await fitter.fit(store, { steps, peak, signal: run.signal, onPause });
+    await fitter.fit(store.packed(), range(store.count), { steps, peak, signal: run.signal, onPause });
     passesDone += passes;
     for (const [place, question] of definition.questions.entries()) question.inputs = store.inputsOf(place);
     const fitted = fitter.weights();

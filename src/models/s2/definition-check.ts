@@ -3,6 +3,7 @@
 import { damaged } from "../../gguf/read.js";
 import { isObject } from "../../schema/json.js";
 import { isQuestionType, MAX_OPTIONS, NOUL_KEYS } from "../../schema/question.js";
+import { dateFields } from "./dates.js";
 import type { Definition } from "./definition.js";
 import { inputNames } from "./inputs.js";
 
@@ -37,25 +38,34 @@ const objectOf =
       : "";
 
 const text = holds((value) => typeof value === "string");
+const flag = holds((value) => typeof value === "boolean");
+
+const optional =
+  (rule: Rule): Rule =>
+  (value) =>
+    value === undefined || value === null ? undefined : rule(value);
 
 const DEFINITION = objectOf({
   name: text,
   sizes: objectOf({ width: between(32, 4096, 32), hidden: between(32, 16384, 32), blocks: between(0, 32, 1) }),
   inputs: objectOf({
     fields: listOf(objectOf({ name: text, knots: listOf(holds(Number.isFinite)), categories: listOf(text) })),
-    texts: listOf(text, 0, 256),
-    pairs: holds((value) => typeof value === "boolean"),
+    texts: listOf(objectOf({ name: text, familiar_from: between(0, 1), letterless: flag })),
+    dates: listOf(text),
+    pairs: flag,
+    vocabulary: objectOf({ unknownWeight: between(0, 1e6) }),
   }),
   questions: listOf(
     objectOf({
       id: text,
       source: text,
       type: holds(isQuestionType),
-      instructions: listOf(text, 1),
+      instructions: listOf(text),
+      labels: optional(objectOf({ column: text, values: listOf(text), tag: optional(text) })),
       options: listOf(
         objectOf({
           keys: listOf(text, 1),
-          descriptions: listOf((value) => (value === null ? undefined : text(value)), 1),
+          descriptions: listOf(optional(text), 1),
         }),
         1,
         MAX_OPTIONS,
@@ -76,9 +86,11 @@ function inconsistency({ sizes, inputs, questions }: Definition): string | undef
     return "its text weights";
   const names = new Set(inputNames(inputs));
   if (names.size < inputs.fields.length + inputs.texts.length) return "the names of its inputs";
+  if (!inputs.dates.flatMap(dateFields).every((name) => names.has(name))) return "its dates";
   if (inputs.fields.some(({ knots }) => knots.some((knot, index) => knot <= knots[index - 1]))) return "its knots";
   const misfit = questions.find(
-    ({ type, options, temperatures, abstain_below, inputs }) =>
+    ({ type, options, temperatures, abstain_below, inputs, labels }) =>
+      (labels && labels.values.length !== options.length) ||
       temperatures.length !== sizes.blocks + 1 ||
       abstain_below.length !== options.length ||
       !inputs.every((name) => names.has(name)) ||

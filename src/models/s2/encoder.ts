@@ -1,14 +1,16 @@
 import { InputError, listNames, show } from "../../base/errors.js";
-import { asNumber, type FieldValue, forEachField, splitPieces } from "../../schema/state.js";
+import { nameKey } from "../../base/names.js";
+import { asNumber, type FieldValue, forEachField, splitPieces, type WalkOptions } from "../../schema/state.js";
+import { dateFields, dateValues } from "./dates.js";
 import { HashIndex } from "./hash-index.js";
-import { categoryKey, fieldRowStarts, type Inputs, inputNames, PLAIN_TEXT } from "./inputs.js";
-import { fieldSalt, forEachFeature, splitWords } from "./text-features.js";
+import { fieldRowStarts, type Inputs, inputNames, PLAIN_TEXT, stateNames, type TextInput } from "./inputs.js";
+import { boostOf, fieldSalt, forEachFeature, hasLetters, splitWords } from "./text-features.js";
 
 interface Slot {
   name: string;
   index: number;
-  /** Set for a text, and only for a text. */
-  salt: number | undefined;
+  text: TextInput | undefined;
+  salt: number;
   firstRow: number;
   knots: Float64Array;
   categoryRows: Map<string, number>;
@@ -20,11 +22,14 @@ interface Slot {
 const SPACE = 32;
 const MINUS = 45;
 const ZERO = 48;
+const GAP = /^\s*(n\/?a|null)?\s*$/i;
 const NOT_FINITE = /^[+-]?(nan|inf|infinity|[\d.]+e\+?\d+)$/i;
 
 /** Packs a key of up to four ASCII characters into a small integer. Any other key ends up as −1. */
 const extendCode = (code: number, unit: number): number =>
   code < 0 || code >> 21 || unit > 127 ? -1 : (code << 7) | unit;
+
+const isEmpty = (state: unknown): boolean => typeof state === "string" && state.trim() === "";
 
 /** Turns a state into features: pairs of a table row and a weight. */
 export class Encoder {
@@ -32,12 +37,13 @@ export class Encoder {
   count = 0;
   /** Its fields and words. */
   tokens = 0;
-  /** Whether it held something other than a number in a field that has only ever held numbers. */
-  unreadable = false;
+  /** Its texts that have words, by input. */
+  readonly texts = new Map<string, string>();
 
   readonly #slots: Slot[];
   readonly #byName: Map<string, Slot>;
   readonly #byCode: Map<number, Slot>;
+  readonly #dates: Map<string, string[]>;
   readonly #plainText: Slot | undefined;
   readonly #vocabulary: HashIndex;
   readonly #firstTextRow: number;
@@ -47,6 +53,9 @@ export class Encoder {
   readonly #weights: Float32Array;
   #state = 0;
   #named = 0;
+  #garbled = false;
+  #strangeTexts = 0;
+  #unknownSquares = 0;
 
   /** Features go to `output`, which needs room for twice `mostFeatures(inputs)` values. */
   constructor(
@@ -59,14 +68,24 @@ export class Encoder {
       const { knots = [], categories = [] } = fields[index] ?? {};
       const firstRow = starts[index] ?? 0;
       const categoryRows = new Map(categories.map((category, place) => [category, firstRow + knots.length + place]));
-      const salt = index < fields.length ? undefined : fieldSalt(name);
-      return { name, index, salt, firstRow, knots: Float64Array.from(knots), categoryRows, namedIn: 0, knownIn: 0 };
+      const text = texts[index - fields.length];
+      return {
+        name,
+        index,
+        text,
+        salt: fieldSalt(name),
+        firstRow,
+        knots: Float64Array.from(knots),
+        categoryRows,
+        namedIn: 0,
+        knownIn: 0,
+      };
     });
     this.#byName = new Map(this.#slots.map((slot) => [slot.name, slot]));
     const codeOf = (name: string): number => [...name].reduce((code, unit) => extendCode(code, unit.charCodeAt(0)), 0);
     this.#byCode = new Map(this.#slots.map((slot) => [codeOf(slot.name), slot]));
-    const plain = texts.length === 1 ? texts[0] : texts.find((name) => name === PLAIN_TEXT);
-    this.#plainText = plain === undefined ? undefined : this.#byName.get(plain);
+    this.#plainText = this.#slots.find(({ name, text }) => text && (texts.length === 1 || name === PLAIN_TEXT));
+    this.#dates = new Map(inputs.dates.map((name) => [name, dateFields(name)]));
     this.#vocabulary = new HashIndex(vocabulary.hashes.length);
     for (const hash of vocabulary.hashes) this.#vocabulary.add(hash);
     this.#firstTextRow = starts[fields.length];
@@ -80,25 +99,46 @@ export class Encoder {
     return this.#slots[input].knownIn === this.#state;
   }
 
+  /** Whether the last state is unlike those of training: a word where numbers belong, or texts that are all strange. */
+  get unfamiliar(): boolean {
+    return this.#garbled || (this.#strangeTexts > 0 && this.#strangeTexts === this.texts.size);
+  }
+
+  /** The last state's weight for each table row. */
+  features(): Map<number, number> {
+    return new Map(
+      Array.from({ length: this.count }, (_, feature) => [this.#rows[2 * feature], this.#weights[2 * feature + 1]]),
+    );
+  }
+
+  /** The table row of a text feature, or −1. */
+  rowOf(hash: number): number {
+    const entry = this.#vocabulary.find(hash);
+    return entry < 0 ? -1 : this.#firstTextRow + entry;
+  }
+
   encode(state: unknown): void {
     this.#state++;
     this.#named = 0;
     this.count = 0;
     this.tokens = 0;
-    this.unreadable = false;
+    this.#garbled = false;
+    if (this.texts.size > 0) this.texts.clear();
+    this.#strangeTexts = 0;
     if (typeof state === "object" && !(state instanceof Number)) {
-      forEachField(state, this.#readField, this.#readGap);
+      forEachField(state, this.#readField, this.#walk);
     } else {
       const text = String(state);
       if (this.#plainText && !this.#holdsPairs(text)) this.#read(this.#plainText, text);
       else if (this.inputs.pairs) this.#readPairs(text);
     }
-    if (this.#named === 0) throw this.#misfit("the state has none of the model's inputs");
+    // A state with nothing in it is no mistake in the caller's code, and abstains.
+    if (this.#named === 0 && !isEmpty(state)) throw this.#misfit("the state has none of the model's inputs");
   }
 
   #misfit(fault: string): InputError {
     const form = this.inputs.pairs ? `an object, or a text of "key value" pairs,` : "an object";
-    return new InputError(`${fault}. Give ${form} with some of: ${listNames(inputNames(this.inputs), 40)}.`);
+    return new InputError(`${fault}. Give ${form} with some of: ${listNames(stateNames(this.inputs), 40)}.`);
   }
 
   #holdsPairs(text: string): boolean {
@@ -138,11 +178,25 @@ export class Encoder {
 
   readonly #readField = (path: string, value: FieldValue): void => {
     const slot = this.#byName.get(path);
+    const parts = this.#dates.get(path);
     if (slot) this.#read(slot, value);
+    else if (parts) {
+      this.#named++;
+      const values = dateValues(value);
+      if (!values && !GAP.test(String(value))) {
+        throw new InputError(
+          `the state's field ${show(path)} is ${show(value)}. Write a date as 2024-01-31, or 2024-01-31T09:30.`,
+        );
+      }
+      for (const [part, partValue] of values?.entries() ?? []) this.#readField(parts[part], partValue);
+    }
   };
 
-  readonly #readGap = (path: string): void => {
-    if (this.#byName.has(path)) this.#named++;
+  readonly #walk: WalkOptions = {
+    onGap: (path) => {
+      if (this.#byName.has(path) || this.#dates.has(path)) this.#named++;
+    },
+    joins: (path) => this.#byName.has(path),
   };
 
   #read(slot: Slot, value: FieldValue): void {
@@ -150,7 +204,7 @@ export class Encoder {
     slot.namedIn = this.#state;
     this.#named++;
     const before = this.count;
-    if (slot.salt !== undefined) this.#readText(String(value), slot.salt);
+    if (slot.text) this.#readText(String(value), slot, slot.text);
     else {
       this.tokens++;
       const number = asNumber(value);
@@ -160,12 +214,13 @@ export class Encoder {
     if (this.count > before) slot.knownIn = this.#state;
   }
 
-  #add(row: number, weight: number): void {
+  #add(row: number, weight: number): boolean {
     // Only hashes that collide between two texts could fill the output.
-    if (2 * this.count === this.#rows.length) return;
+    if (2 * this.count === this.#rows.length) return false;
     this.#rows[2 * this.count] = row;
     this.#weights[2 * this.count + 1] = weight;
     this.count++;
+    return true;
   }
 
   /** A mix of the two rows around the value. Beyond the range of training, it counts as the nearest end. */
@@ -184,36 +239,41 @@ export class Encoder {
   }
 
   #readCategory(slot: Slot, value: string): void {
-    const row = slot.categoryRows.get(value) ?? slot.categoryRows.get(categoryKey(value));
+    const row = slot.categoryRows.get(value) ?? slot.categoryRows.get(nameKey(value));
     if (row !== undefined) this.#add(row, 1);
     else if (slot.knots.length > 0 && NOT_FINITE.test(value)) {
       throw new InputError(`the state's field ${show(slot.name)} is ${value}. Give a finite number, or leave it out.`);
-    } else if (slot.categoryRows.size === 0 && value.trim() !== "") this.unreadable = true;
+    } else if (slot.categoryRows.size === 0 && !GAP.test(value)) this.#garbled = true;
   }
 
-  #readText(text: string, salt: number): void {
+  #readText(text: string, slot: Slot, { familiar_from, letterless }: TextInput): void {
+    const { weights, unknownWeight } = this.inputs.vocabulary;
     const words = splitWords(text);
-    this.tokens += words.length;
     const first = this.count;
-    forEachFeature(words, salt, this.#countFeature);
+    this.#unknownSquares = 0;
+    forEachFeature(words, slot.salt, this.#countFeature);
     let squares = 0;
     for (let feature = first; feature < this.count; feature++) {
       const entry = this.#rows[2 * feature] - this.#firstTextRow;
       const repeats = this.#repeats[entry];
-      const weight = this.inputs.vocabulary.weights[entry] * (repeats === 1 ? 1 : 1 + Math.log(repeats));
+      const weight = weights[entry] * (repeats === 1 ? 1 : 1 + Math.log(repeats));
       this.#repeats[entry] = 0;
       this.#weights[2 * feature + 1] = weight;
       squares += weight * weight;
     }
-    const scale = 1 / Math.sqrt(squares);
+    const allSquares = squares + this.#unknownSquares * unknownWeight ** 2;
+    const scale = 1 / Math.sqrt(allSquares);
     for (let feature = first; feature < this.count; feature++) this.#weights[2 * feature + 1] *= scale;
+    if (words.length === 0) return;
+    this.tokens += words.length;
+    this.texts.set(slot.name, text);
+    if (squares / allSquares < familiar_from || !(letterless || hasLetters(text))) this.#strangeTexts++;
   }
 
   readonly #countFeature = (hash: number): void => {
     const entry = this.#vocabulary.find(hash);
-    if (entry < 0) return;
-    const before = this.count;
-    if (this.#repeats[entry] === 0) this.#add(this.#firstTextRow + entry, 0);
-    if (this.#repeats[entry] > 0 || this.count > before) this.#repeats[entry]++;
+    if (entry < 0) this.#unknownSquares += boostOf(hash) ** 2;
+    else if (this.#repeats[entry] > 0) this.#repeats[entry]++;
+    else if (this.#add(this.#firstTextRow + entry, 0)) this.#repeats[entry] = 1;
   };
 }

@@ -22,6 +22,7 @@ const KEYS = {
   training: "skycmd.training",
   hashes: "skycmd.text.hashes",
   weights: "skycmd.text.weights",
+  unknownWeight: "skycmd.text.unknown_weight",
 };
 
 export interface S2File {
@@ -51,6 +52,7 @@ export function writeS2(definition: Definition, weights: Weights, precision: Pre
     [KEYS.training]: JSON.stringify(training),
     [KEYS.hashes]: { type: "i32", value: vocabulary.hashes },
     [KEYS.weights]: { type: "f32", value: vocabulary.weights },
+    [KEYS.unknownWeight]: { type: "f32", value: vocabulary.unknownWeight },
   };
   const tensors = parametersOf(definition).map(({ name, shape, size }) => {
     const values = weights.get(name);
@@ -95,7 +97,11 @@ function readDefinition(metadata: Metadata): Definition {
     if (!(value instanceof Float64Array)) throw damaged(`${key} is not a list of numbers`);
     return value;
   };
-  const vocabulary = { hashes: new Int32Array(numbers(KEYS.hashes)), weights: new Float32Array(numbers(KEYS.weights)) };
+  const vocabulary = {
+    hashes: new Int32Array(numbers(KEYS.hashes)),
+    weights: new Float32Array(numbers(KEYS.weights)),
+    unknownWeight: metadata.get(KEYS.unknownWeight),
+  };
   return checkDefinition({
     name: metadata.get("general.name"),
     sizes: { width: metadata.get(KEYS.width), hidden: metadata.get(KEYS.hidden), blocks: metadata.get(KEYS.blocks) },

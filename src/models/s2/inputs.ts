@@ -1,3 +1,5 @@
+import { dateFields } from "./dates.js";
+
 /** A named value. A number falls between two knots, each with a table row; a category has a row of its own. */
 export interface FieldInput {
   name: string;
@@ -6,18 +8,29 @@ export interface FieldInput {
   categories: string[];
 }
 
+export interface TextInput {
+  name: string;
+  /** A text abstains if less than this share of it is known to the model. */
+  familiar_from: number;
+  /** Whether training had texts with no letters, such as codes. If not, such a text abstains. */
+  letterless: boolean;
+}
+
 /** The text features that have a table row. */
 export interface Vocabulary {
   hashes: Int32Array;
   /** How much each counts: more for a rare one. */
   weights: Float32Array;
+  /** What a feature that has no row would count, at least. It shrinks the known ones of an unfamiliar text. */
+  unknownWeight: number;
 }
 
 /** What a model reads. Table rows run field by field, knots before categories, and then through the vocabulary. */
 export interface Inputs {
   fields: FieldInput[];
-  /** The names of the inputs that hold free text. */
-  texts: string[];
+  texts: TextInput[];
+  /** The names of the inputs that hold dates. Each is read into fields of its own: see dates.ts. */
+  dates: string[];
   /** Whether a string state may be `key value` pairs. */
   pairs: boolean;
   vocabulary: Vocabulary;
@@ -33,10 +46,13 @@ export function fieldRowStarts({ fields }: Pick<Inputs, "fields">): number[] {
   return starts;
 }
 
-export const inputNames = ({ fields, texts }: Inputs): string[] => [...fields.map(({ name }) => name), ...texts];
+export const inputNames = ({ fields, texts }: Inputs): string[] => [...fields, ...texts].map(({ name }) => name);
 
-/** A category as the model tells it apart from others. */
-export const categoryKey = (value: string | number): string => String(value).trim().normalize().toLowerCase();
+/** The names that a state gives its values under: a date's, and not those of its fields. */
+export function stateNames(inputs: Inputs): string[] {
+  const derived = new Set(inputs.dates.flatMap(dateFields));
+  return [...inputNames(inputs).filter((name) => !derived.has(name)), ...inputs.dates];
+}
 
 /** The most features that one state can have. */
 export const mostFeatures = ({ fields, vocabulary }: Inputs): number => 2 * fields.length + vocabulary.hashes.length;

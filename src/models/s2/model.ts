@@ -107,6 +107,23 @@ export class S2Model {
     }
   }
 
+  /** Does `work` as if the state, once answered, had lacked these weights of these table rows. */
+  withoutRows<Result>(rows: ReadonlyMap<number, number>, work: () => Result): Result {
+    const { bag, streams, shape } = this.network;
+    const stream = floatsAt(this.machine, streams[0], shape.width);
+    const whole = stream.slice();
+    for (const [row, weight] of rows) {
+      this.machine.kernels.addScaled(streams[0], bag.table.value + 4 * row * shape.width, shape.width, -weight);
+    }
+    this.depth = 1;
+    try {
+      return work();
+    } finally {
+      stream.set(whole);
+      this.depth = 1;
+    }
+  }
+
   answer(bound: BoundQuestion): void {
     const { learned, probabilities, inputs } = bound;
     bound.applies = false;
@@ -127,6 +144,6 @@ export class S2Model {
       if (top >= threshold || bound.exit === last) break;
     }
     const unsure = top < learned.abstain_below[bound.match.options[argmax(probabilities)]];
-    bound.abstain = unsure || bound.guessed || this.encoder.unreadable;
+    bound.abstain = unsure || bound.guessed || this.encoder.unfamiliar;
   }
 }

@@ -1,13 +1,17 @@
 // A text as 32-bit hashes of its words, word pairs and character n-grams. Model files hold these hashes, so any
 // change to this file needs a new format version.
+import { foldText, nameKey } from "../../base/names.js";
 
 /** A run of letters and digits, or any other visible character. Chinese and Japanese go a character at a time. */
-const WORD = /(?:(?![\p{sc=Han}\p{sc=Hira}\p{sc=Kana}])[\p{L}\p{N}\p{M}])+|\S/gu;
-const ASCII_WORD = /[a-z0-9]+|\S/g;
+const WORD = /(?:(?![\p{sc=Han}\p{sc=Hira}\p{sc=Kana}])[\p{L}\p{N}\p{M}])+|[^\s\p{Cc}]/gu;
+const ASCII_WORD = /[a-z0-9]+|[!-~]/g;
 const NOT_ASCII = /[^\t-~]/;
-const SHORTEST_GRAM = 3;
+const WORD_BOOST = 2.5;
+const SHORTEST_GRAM = 2;
 const LONGEST_GRAM = 5;
 const SPACE = 32;
+const DIGIT = /\d/;
+const DIGITS = /\d/g;
 
 const FNV_START = 0x811c9dc5;
 const mix = (hash: number, unit: number): number => Math.imul(hash ^ unit, 0x01000193);
@@ -18,7 +22,10 @@ function finish(hash: number): number {
   return (folded ^ (folded >>> 13)) & -2;
 }
 
-export const isWordFeature = (hash: number): boolean => (hash & 1) === 1;
+/** Words and pairs count more, as a text has few of them beside its n-grams. */
+export const boostOf = (hash: number): number => (hash & 1 ? WORD_BOOST : 1);
+
+export const hasLetters = (text: string): boolean => /\p{L}/u.test(text);
 
 function hashText(start: number, text: string): number {
   let hash = start;
@@ -27,31 +34,34 @@ function hashText(start: number, text: string): number {
 }
 
 /** The start of every hash in one field, so that a word in the subject differs from that word in the body. */
-export const fieldSalt = (name: string): number => mix(hashText(FNV_START, name), 0);
+export const fieldSalt = (name: string): number => mix(hashText(FNV_START, nameKey(name)), 0);
 
-/** Letter case, and the several ways to write one character, are dropped. */
 export function splitWords(text: string): string[] {
-  const words = NOT_ASCII.test(text)
-    ? text.normalize("NFKC").toLowerCase().match(WORD)
-    : text.toLowerCase().match(ASCII_WORD);
+  const words = NOT_ASCII.test(text) ? foldText(text).match(WORD) : text.toLowerCase().match(ASCII_WORD);
   return words ?? [];
 }
 
-/** Calls `visit` once for each occurrence of a feature, with the index of the word that it ends in. */
-export function forEachFeature(words: readonly string[], salt: number, visit: (hash: number, word: number) => void) {
+/** Calls `visit` once for each occurrence of a feature, with the places of its first and last word. */
+export function forEachFeature(
+  words: readonly string[],
+  salt: number,
+  visit: (hash: number, first: number, last: number) => void,
+) {
   let previous = 0;
   for (let index = 0; index < words.length; index++) {
     const word = words[index];
     const hash = hashText(mix(salt, 1), word);
-    visit(finish(hash) | 1, index);
-    if (index > 0) visit(finish(hashText(mix(previous, SPACE), word)) | 1, index);
+    visit(finish(hash) | 1, index, index);
+    if (index > 0) visit(finish(hashText(mix(previous, SPACE), word)) | 1, index - 1, index);
     previous = hash;
+    // Few numbers come up twice, but their shapes do: a price, a year, a phone number.
+    if (DIGIT.test(word)) visit(finish(hashText(mix(salt, 2), word.replace(DIGITS, "0"))) | 1, index, index);
     // The n-grams are those of the word with a space on each side.
     for (let start = -1; start + SHORTEST_GRAM <= word.length + 1; start++) {
       let gram = salt;
       for (let at = start; at < start + LONGEST_GRAM && at <= word.length; at++) {
         gram = mix(gram, at < 0 || at === word.length ? SPACE : word.charCodeAt(at));
-        if (at - start + 1 >= SHORTEST_GRAM) visit(finish(gram), index);
+        if (at - start + 1 >= SHORTEST_GRAM) visit(finish(gram), index, index);
       }
     }
   }

@@ -1,0 +1,19 @@
+import { type TrainGamesOptions, trainGames } from "../train/train-games.js";
+import { type GameFlags, gameOptions, gameRefs } from "./game-flags.js";
+import { metricsTable } from "./metrics-table.js";
+import { withProgress } from "./progress.js";
+import type { Outcome } from "./train.js";
+
+export interface TrainGameFlags extends TrainGamesOptions, GameFlags {
+  game: string;
+}
+
+export async function trainOnGames(flags: TrainGameFlags): Promise<Outcome> {
+  const refs = await gameRefs(flags.game);
+  const trained = await withProgress((onProgress) =>
+    trainGames(refs, { ...flags, options: gameOptions(flags), onProgress }),
+  );
+  const { games, best_round } = trained.summary;
+  const table = metricsTable(Object.values(games).map((metrics) => ["model", metrics]));
+  return { ...trained, table: `Round ${best_round} played best. On fresh courses, with the reflex off:\n\n${table}` };
+}

@@ -1,0 +1,66 @@
+import { at, InputError } from "../base/errors.js";
+import { isObject, memberOf } from "../schema/json.js";
+import { type DecisionRecord, validateRecord } from "../schema/record.js";
+import { openCsv, readSample } from "./csv.js";
+import { type JsonRows, openJson } from "./json-rows.js";
+import { type FileSource, objectTable, type Table } from "./table.js";
+
+export interface PlacedRecord {
+  record: DecisionRecord;
+  place: string;
+}
+
+/** A file's content as a table, and as decision records too if that is what its rows look like. */
+export interface DataFile {
+  table: Table;
+  records?: () => AsyncIterable<PlacedRecord[]>;
+}
+
+export interface OpenOptions {
+  /** Columns that the header should have. They help to find it. */
+  wanted: readonly string[];
+  sheet?: string;
+}
+
+const UNREADABLE = /\.(xls|xlsb|ods|numbers|gz|zip|bz2|xz|zst|pdf|docx|gguf)$/i;
+
+async function looksLikeRecords({ read }: JsonRows): Promise<boolean> {
+  for await (const [first] of read()) {
+    if (!first) continue;
+    const { value } = first;
+    return (
+      isObject(value) &&
+      ["src", "t", "ins", "opts", "state", "target"].filter((key) => memberOf(value, key) !== undefined).length >= 4
+    );
+  }
+  return false;
+}
+
+/** The readers of workbooks and of Parquet are large, so they load only for such a file. */
+export async function openData(source: FileSource, { wanted, sheet }: OpenOptions): Promise<DataFile> {
+  const { name } = source;
+  if (/\.xls[xm]$/i.test(name)) return { table: await (await import("./xlsx.js")).openXlsx(source, wanted, sheet) };
+  if (/\.(parquet|pq)$/i.test(name)) return { table: await (await import("./parquet.js")).openParquet(source) };
+  if (UNREADABLE.test(name)) {
+    throw new InputError(
+      `${name} is not a kind of file that skycmd reads. Unpack it, or save it as CSV, xlsx, JSON, JSONL or Parquet.`,
+    );
+  }
+  const sample = await readSample(source);
+  const isJson = /\.(json|jsonl|ndjson)$/i.test(name) || /^\s*(\[\s*)?\{/.test(sample);
+  if (!isJson || sample.trim() === "") return { table: await openCsv(source, sample, wanted) };
+
+  const json = await openJson(source, sample);
+  async function* records(): AsyncGenerator<PlacedRecord[]> {
+    for await (const batch of json.read()) {
+      yield batch.map(({ number, value }) => {
+        const place = `${name}: ${json.unit} ${number}`;
+        return { place, record: at(place, () => validateRecord(value)) };
+      });
+    }
+  }
+  return {
+    table: objectTable(name, json.unit, json.read),
+    records: (await looksLikeRecords(json)) ? records : undefined,
+  };
+}

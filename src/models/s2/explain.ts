@@ -1,0 +1,85 @@
+// Why a model answered as it did. The state is a sum, so each word or field can be taken out of it in turn.
+import { getOrCreate } from "../../base/collections.js";
+import { argmax, softmax, tally } from "../../base/statistics.js";
+import { dateFields } from "./dates.js";
+import { fieldRowStarts } from "./inputs.js";
+import type { BoundQuestion, S2Model } from "./model.js";
+import { fieldSalt, forEachFeature, splitWords } from "./text-features.js";
+
+export interface Driver {
+  /** The input's name. */
+  input: string;
+  /** For a text, the word. */
+  word?: string;
+  /** How far the answer's log-odds fall without it. Below 0, it spoke against the answer. */
+  effect: number;
+}
+
+/** A word or field, as the weight of each table row that it adds. */
+interface Part extends Omit<Driver, "effect"> {
+  rows: Map<number, number>;
+}
+
+/** A field is measured against the mean of its rows: taking it out altogether would make a state that never occurs. */
+function fieldParts({ definition: { inputs } }: S2Model, features: ReadonlyMap<number, number>): Part[] {
+  const starts = fieldRowStarts(inputs);
+  const owners = new Map(inputs.dates.flatMap((date) => dateFields(date).map((field) => [field, date])));
+  const parts = new Map<string, Part>();
+  inputs.fields.forEach(({ name }, field) => {
+    const rows = Array.from({ length: starts[field + 1] - starts[field] }, (_, row) => starts[field] + row);
+    if (!rows.some((row) => features.has(row))) return;
+    const input = owners.get(name) ?? name;
+    const part = getOrCreate(parts, input, () => ({ input, rows: new Map() }));
+    for (const row of rows) part.rows.set(row, (features.get(row) ?? 0) - 1 / rows.length);
+  });
+  return [...parts.values()];
+}
+
+/** A feature that several words have is shared out among them, and a pair goes half to each of its words. */
+function wordParts({ encoder }: S2Model, features: ReadonlyMap<number, number>): Part[] {
+  return [...encoder.texts].flatMap(([input, text]) => {
+    const words = splitWords(text);
+    const parts = new Map<string, Part>();
+    const totals = new Map<number, number>();
+    forEachFeature(words, fieldSalt(input), (hash, first, last) => {
+      const row = encoder.rowOf(hash);
+      if (row < 0) return;
+      tally(totals, row, 2);
+      for (const word of [words[first], words[last]])
+        tally(getOrCreate(parts, word, () => ({ input, word, rows: new Map() })).rows, row);
+    });
+    for (const { rows } of parts.values()) {
+      for (const [row, share] of rows) rows.set(row, ((features.get(row) ?? 0) * share) / (totals.get(row) as number));
+    }
+    return [...parts.values()];
+  });
+}
+
+/** For the state that the model has just read and answered: what drove each answer, the strongest support first. */
+export function explainAnswers(model: S2Model, bound: readonly BoundQuestion[], most: number): Driver[][] {
+  const features = model.encoder.features();
+  const asked = bound.map((question) => ({ question, answer: argmax(question.probabilities), exit: question.exit }));
+  const logOdds = (): number[] =>
+    asked.map(({ question, answer, exit }) => {
+      const scratch = { ...question, probabilities: new Float64Array(question.probabilities.length) };
+      model.logits(scratch, exit);
+      softmax(scratch.probabilities, question.learned.temperatures[exit]);
+      const others = scratch.probabilities.reduce(
+        (total, p, option) => (option === answer ? total : total + p),
+        Number.MIN_VALUE,
+      );
+      return Math.log(scratch.probabilities[answer] + Number.MIN_VALUE) - Math.log(others);
+    });
+  const whole = logOdds();
+  const drivers = asked.map((): Driver[] => []);
+  for (const { rows, ...part } of [...fieldParts(model, features), ...wordParts(model, features)]) {
+    const without = model.withoutRows(rows, logOdds);
+    for (const [index, list] of drivers.entries()) list.push({ ...part, effect: whole[index] - without[index] });
+  }
+  return drivers.map((list, index) =>
+    (bound[index].applies ? list : [])
+      .sort((first, second) => Math.abs(second.effect) - Math.abs(first.effect))
+      .slice(0, most)
+      .sort((first, second) => second.effect - first.effect),
+  );
+}

@@ -1,0 +1,33 @@
+import { fraction, InputError, listNames, show } from "../base/errors.js";
+import { nameKey } from "../base/names.js";
+import { entriesOf, isObject } from "../schema/json.js";
+import { optionNames } from "./catalog.js";
+import type { S2Question } from "./s2/definition.js";
+
+/** One probability for everything, or one by question id, or one by question id and option. */
+export type AbstainBelow = number | Readonly<Record<string, number | Readonly<Record<string, number>>>>;
+
+/** Replaces the thresholds that a model's file gave its questions. */
+export function overrideThresholds(questions: readonly S2Question[], given: AbstainBelow): void {
+  const byQuestion = isObject(given) ? entriesOf(given) : questions.map(({ id }) => [id, given] as const);
+  for (const [id, setting] of byQuestion) {
+    const named = questions.filter((question) => nameKey(question.id) === nameKey(id));
+    if (named.length === 0) {
+      throw new InputError(
+        `there is no question ${show(id)} to set a threshold for. Name one of: ${listNames(questions.map((question) => question.id))}.`,
+      );
+    }
+    for (const question of named) {
+      if (!isObject(setting)) question.abstain_below.fill(fraction("the abstention threshold", setting));
+      for (const [key, threshold] of isObject(setting) ? entriesOf(setting) : []) {
+        const keys = question.options.map(({ keys }) => keys[0]);
+        const option = [keys, optionNames(question)].map((names) => names.indexOf(key)).find((place) => place >= 0);
+        if (option === undefined)
+          throw new InputError(
+            `${id} has no option ${show(key)} to set a threshold for. Name one of: ${listNames(keys)}.`,
+          );
+        question.abstain_below[option] = fraction("the abstention threshold", threshold);
+      }
+    }
+  }
+}

@@ -1,0 +1,53 @@
+import { argmax } from "../base/statistics.js";
+import { expectedLevel } from "../schema/answer.js";
+import { forEachField, type State } from "../schema/state.js";
+
+/** One answer beside its label. */
+export interface Judgement {
+  /** The label's option, or its text if the model has no such option. */
+  label: number | string;
+  answer: number;
+  correct: boolean;
+  /** The probability of the answer, and that of the label. */
+  probability: number;
+  labelProbability: number;
+  /** What the target gives the answer: 1 or 0, unless it is soft. */
+  credit: number;
+  /** The distance between the expected levels of the answer and of the label. */
+  levelError: number | undefined;
+  abstain: boolean;
+  /** For a wrong answer, where to find the row. */
+  origin?: () => { place: string; text: string };
+}
+
+export function judge(
+  probabilities: ArrayLike<number>,
+  target: ArrayLike<number> | string,
+  abstain: boolean,
+): Judgement {
+  const answer = argmax(probabilities);
+  const known = typeof target !== "string";
+  // A soft target may tie, and then either option is right.
+  const correct = known && target[answer] >= target[argmax(target)];
+  const label = known ? (correct ? answer : argmax(target)) : target;
+  return {
+    label,
+    answer,
+    correct,
+    probability: probabilities[answer],
+    labelProbability: typeof label === "number" ? probabilities[label] : 0,
+    credit: known ? target[answer] : 0,
+    levelError: known ? Math.abs(expectedLevel(probabilities) - expectedLevel(target)) : undefined,
+    abstain,
+    origin: undefined,
+  };
+}
+
+const EXCERPT_LENGTH = 300;
+
+export function excerpt(state: State): string {
+  const fields: [string, string][] = [];
+  forEachField(state, (name, value) => fields.push([name, String(value)]));
+  const text = fields.length === 1 ? fields[0][1] : fields.map((field) => field.join(": ")).join(", ");
+  return text.length > EXCERPT_LENGTH ? `${text.slice(0, EXCERPT_LENGTH).replace(/\p{Cs}$/u, "")}…` : text;
+}

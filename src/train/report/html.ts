@@ -1,0 +1,16 @@
+/** Markup that is safe to put in a page. Anything else that goes through `html` is escaped. */
+export class Markup {
+  constructor(readonly text: string) {}
+}
+
+type Content = Markup | string | number | false | undefined | readonly Content[];
+
+function render(content: Content): string {
+  if (content instanceof Markup) return content.text;
+  if (Array.isArray(content)) return content.map(render).join("");
+  if (content === false || content === undefined) return "";
+  return String(content).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+export const html = (parts: TemplateStringsArray, ...values: Content[]): Markup =>
+  new Markup(parts.reduce((text, part, index) => text + render(values[index - 1]) + part));

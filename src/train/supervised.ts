@@ -1,0 +1,179 @@
+// Fitting labelled rows: try each candidate on held-out rows, calibrate on those, then fit the best on everything.
+import { InputError, show } from "../base/errors.js";
+import { breathe, callingThread, mapTasks } from "../base/pool.js";
+import { optionNames } from "../models/catalog.js";
+import { Engine, runtimeOf } from "../models/engine.js";
+import type { Weights } from "../models/s2/definition.js";
+import { writeS2 } from "../models/s2/file.js";
+import { type Goal, rowsNeeded } from "./abstention.js";
+import type { Dataset } from "./dataset.js";
+import { Examiner } from "./examiner.js";
+import { ExampleStore } from "./examples.js";
+import { type FoldJob, fitFold, foldTask } from "./fold.js";
+import { type GoalOptions, goalsFor } from "./goals.js";
+import { type Candidate, CHECKPOINTS, candidatesFor, shortened } from "./recipes.js";
+import type { Run, Trained } from "./run.js";
+import { type Evaluation, summarizeJudgements } from "./scores.js";
+import { type Fold, makeSplits } from "./splits.js";
+import type { StartingPoint } from "./starting-point.js";
+import { Trials } from "./trials.js";
+
+/** How a model does on rows that it did not train on. */
+export interface Summary extends Evaluation {
+  seconds: number;
+  /** The rows that the final model was fitted on. */
+  trained_rows: number;
+  /** Where the figures come from: models fitted without each row in turn or without a share of them, or the test records. */
+  measured_on: "cross-validation" | "held-out rows" | "test records";
+}
+
+/** A table of this many text rows is most of the file, and loses nothing that shows at 8 bits. */
+const LEAST_ROWS_TO_QUANTISE = 4096;
+/** The shares of the progress bar at which the trials begin and end. */
+const TRIALS_SPAN = [0.1, 0.7];
+
+function goalWarnings({ questions }: Dataset, goals: readonly Goal[], trials: Trials): string[] {
+  const tooFew = (what: string, target: number, rows: number): string[] =>
+    rows < rowsNeeded(target)
+      ? [`${what} of ${target} takes at least ${rowsNeeded(target)} different rows to assure, and there are ${rows}`]
+      : [];
+  const warnings = questions.flatMap((question, place) => {
+    const { accuracy, recalls } = goals[place];
+    const lacks = [
+      ...(accuracy ? tooFew("an accuracy", accuracy, trials.count(place)) : []),
+      ...[...recalls].flatMap(([option, target]) =>
+        tooFew(`for ${show(optionNames(question)[option])}, a recall`, target, trials.count(place, option)),
+      ),
+    ];
+    return lacks.map((lack) => `${question.id}: ${lack}, so the model abstains. Add rows, or lower the target.`);
+  });
+  return warnings.length > 4
+    ? [...warnings.slice(0, 3), `${warnings.length - 3} more questions lack rows in the same way.`]
+    : warnings;
+}
+
+export async function trainSupervised(run: Run, dataset: Dataset, options: GoalOptions): Promise<Trained<Summary>> {
+  const { pool, seed, signal } = run;
+  const { rows, questions } = dataset;
+  const goals = goalsFor(questions, options);
+  const splits = makeSplits(dataset, seed);
+  const fitted = splits.everything ?? splits.folds[0].rows;
+  if (fitted.length < 2) throw new InputError("there is only one row to learn from. Give some for each label.");
+  const candidates = candidatesFor(dataset, fitted.length, new Set(fitted.map((row) => splits.copyOf[row])).size);
+  const starts = new Map<Candidate["sizes"], StartingPoint>(
+    candidates.map(({ sizes }) => [sizes, run.begin(dataset.inputs, questions, sizes)]),
+  );
+  const startOf = ({ sizes }: Candidate): StartingPoint => starts.get(sizes) as StartingPoint;
+
+  const store = new ExampleStore(startOf(candidates[0]).definition.inputs, pool.sharesMemory);
+  store.expect(rows);
+  for (const [index, row] of rows.entries()) {
+    store.add(row, () => dataset.placeOf(index));
+    if (index % 4096 === 0) await breathe(signal);
+  }
+  const jobFor = (candidate: Candidate, fold: Fold, lastCheckpoint = CHECKPOINTS): FoldJob => {
+    const { definition, weights } = startOf(candidate);
+    return {
+      definition,
+      weights,
+      schedule: candidate.schedule,
+      seed,
+      examples: store.packed(),
+      ...fold,
+      lastCheckpoint,
+    };
+  };
+
+  const trials = new Trials(dataset, splits, seed);
+  const snapshots = new Map<Candidate, Weights[]>();
+  // One share is kept for a shortened fit, which may not be needed.
+  const shares = candidates.length + 0.5;
+  const attempt = async (candidate: Candidate, index: number, share: number): Promise<void> => {
+    const onProgress = (done: number): void =>
+      run.report(
+        "fitting, with rows held out",
+        TRIALS_SPAN[0] + ((TRIALS_SPAN[1] - TRIALS_SPAN[0]) * (index + share * done)) / shares,
+      );
+    onProgress(0);
+    const jobs = splits.folds.map((fold) => jobFor(candidate, fold));
+    if (jobs.length > 1) {
+      trials.add(
+        candidate,
+        await mapTasks(pool, foldTask, jobs, { signal, onDone: (done, total) => onProgress(done / total) }),
+      );
+      return;
+    }
+    const kept: Weights[] = [];
+    snapshots.set(candidate, kept);
+    const { logits } = await fitFold(pool, jobs[0], {
+      signal,
+      onProgress,
+      onCheckpoint: (fitter) => splits.everything ?? kept.push(fitter.weights()),
+    });
+    trials.add(candidate, [logits]);
+  };
+  for (const [index, candidate] of candidates.entries()) await attempt(candidate, index, 1);
+  if (trials.best().checkpoint <= CHECKPOINTS / 2)
+    await attempt(shortened(trials.best().candidate, trials.best().checkpoint), candidates.length, 0.5);
+
+  const best = trials.best();
+  const { candidate, checkpoint } = best;
+  const onProgress = (done: number): void =>
+    run.report("fitting on all rows", TRIALS_SPAN[1] + (0.99 - TRIALS_SPAN[1]) * done);
+  const finalJob = jobFor(candidate, { rows: fitted, heldOut: new Int32Array(0) }, checkpoint);
+  const weights = splits.everything
+    ? (
+        await fitFold(candidate.schedule.batch > 32 ? pool : callingThread, finalJob, { signal, onProgress })
+      ).fitter.weights()
+    : (snapshots.get(candidate) as Weights[])[checkpoint - 1];
+
+  const { definition } = startOf(candidate);
+  const temperatures = trials.temperatures(best);
+  const thresholds = goals.map((goal, question) => trials.thresholds(best, question, goal));
+  definition.questions = definition.questions.map((question, place) => ({
+    ...question,
+    inputs: store.inputsOf(place),
+    temperatures: temperatures[place],
+    abstain_below: thresholds[place],
+  }));
+  const epochs = Number(((candidate.schedule.epochs * checkpoint) / CHECKPOINTS).toPrecision(3));
+  const { targetAccuracy, minRecall } = options;
+  definition.training = JSON.parse(
+    JSON.stringify({
+      ...run.settings(),
+      rows: fitted.length,
+      epochs,
+      target_accuracy: targetAccuracy,
+      min_recall: minRecall,
+    }),
+  );
+  const bytes = writeS2(
+    definition,
+    weights,
+    run.precision ?? (definition.inputs.vocabulary.hashes.length > LEAST_ROWS_TO_QUANTISE ? "q8_0" : "f16"),
+  );
+  const engine = await Engine.load(bytes);
+
+  const examiner = new Examiner(runtimeOf(engine));
+  for (const row of splits.test) examiner.add(rows[row].state, rows[row].labels, () => dataset.placeOf(row));
+  const tested = splits.test.length > 0 && examiner.judgements.every((judgements) => judgements.length >= 100);
+  const heldOut = splits.folds.reduce((count, fold) => count + fold.heldOut.length, 0);
+  const evaluation = tested
+    ? examiner.evaluation()
+    : summarizeJudgements(questions, trials.crossJudge(goals, thresholds), heldOut);
+  if (splits.groupsCut)
+    run.warnings.push("all rows are of one group, so it had to be split, and the figures may flatter the model.");
+  if (run.from)
+    run.warnings.push(
+      "if the starting model was trained on some of these rows, the figures flatter the new one, and it abstains too little.",
+    );
+  run.report("done", 1);
+  const summary: Summary = {
+    ...evaluation,
+    warnings: [...new Set([...run.warnings, ...evaluation.warnings, ...goalWarnings(dataset, goals, trials)])],
+    seconds: run.seconds,
+    trained_rows: fitted.length,
+    measured_on: tested ? "test records" : splits.folds.length > 1 ? "cross-validation" : "held-out rows",
+  };
+  return { bytes, engine, summary };
+}
