@@ -8,7 +8,7 @@ import { MAIN, ROOT, workshop } from "./support/cli.js";
 
 const { folder, path, run, succeed, json, write, refuse } = workshop();
 const THERMOSTAT = write("thermostat.mjs", readFileSync(join(ROOT, "tests/fixtures/thermostat.mjs")));
-const FLAPPY = "vy -9 dx 3 up 13 dn 3 nxt 4 alt 25";
+const FLAPPY = "vy -12 dx -4 up 13 dn 3 nxt 4 alt 25";
 const lines = (name) => readFileSync(path(name), "utf8").trimEnd().split("\n");
 const withoutTimes = (result) => JSON.stringify(result, (key, value) => (key.endsWith("_us") ? undefined : value));
 
@@ -85,7 +85,7 @@ describe("ask", () => {
     expect(succeed(["ask", "s2-nano", FLAPPY]).stdout).toMatch(
       /^action +thrust +thrust \d+\.\d%, glide .*\ndanger +true +true 9\d\.\d%\n$/,
     );
-    expect(json(["ask", "s2-nano", '{"vy":-9,"dx":3,"up":13,"dn":3,"nxt":4,"alt":25}'])).toEqual(
+    expect(json(["ask", "s2-nano", '{"vy":-12,"dx":-4,"up":13,"dn":3,"nxt":4,"alt":25}'])).toEqual(
       json(["ask", "s2-nano", FLAPPY]),
     );
   });

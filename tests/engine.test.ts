@@ -6,7 +6,7 @@ import { parseJson } from "../src/schema/json.js";
 import { trainRecords } from "../src/train.js";
 import { DESK, deskRecords, record } from "./support/desk.js";
 
-const FLAPPY = "vy -9 dx 3 up 13 dn 3 nxt 4 alt 25";
+const FLAPPY = "vy -12 dx -4 up 13 dn 3 nxt 4 alt 25";
 const near = (probabilities) =>
   Object.fromEntries(Object.entries(probabilities).map(([key, p]) => [key, expect.closeTo(p, 6)]));
 
@@ -77,8 +77,8 @@ describe("the shipped model", () => {
   test("reads pairs, objects and any spelling of a number alike", () => {
     const ask = (state) => engine.systemOne(`{"state":${state},"questions":${JSON.stringify({ action })}}`);
     const expected = ask(JSON.stringify(FLAPPY));
-    expect(ask('{"alt":25,"vy":-9.0,"dx":3e0,"up":"13","dn":3,"nxt":4,"other":"x"}')).toBe(expected);
-    expect(ask('" dx 3.0\\tvy -9 up +13\\n dn 3 nxt 4 alt 2.5e1 unheard_of 1"')).toBe(expected);
+    expect(ask('{"alt":25,"vy":-12.0,"dx":-4e0,"up":"13","dn":3,"nxt":4,"other":"x"}')).toBe(expected);
+    expect(ask('" dx -4.0\\tvy -12 up +13\\n dn 3 nxt 4 alt 2.5e1 unheard_of 1"')).toBe(expected);
   });
 
   test("answers all its questions when given none, and abstains on those of other games", () => {

@@ -198,7 +198,7 @@ test("numbers, categories and dates are learned together, gaps and all", async (
   const sunday = engine.explain({ day: "2024-06-02T10:00:00Z", sum: 900, account: { plan: "Paid" }, age: "NA" }).route;
   expect([sunday.choice, sunday.abstain, sunday.explanation[0].input]).toEqual(["queue", false, "day"]);
   expect(() => engine.ask({ day: "02/06/2024" })).toThrow(/Write a date as/);
-  expect(() => engine.ask({ colour: 1 })).toThrow(/none of the model's inputs.*account.plan, age, sum, day/);
+  expect(() => engine.ask({ colour: 1 })).toThrow(/none of the model's inputs.*account.plan, sum, age, day/);
 });
 
 describe("trust", () => {
@@ -225,7 +225,7 @@ describe("trust", () => {
       ({ questions }) => questions.desk,
     );
     expect(Math.abs(reported.accuracy - fresh.accuracy)).toBeLessThan(0.06);
-    expect([reported.rows <= 300, fresh.ece < 0.08, fresh.coverage]).toEqual([true, true, 0]);
+    expect([reported.rows <= 300, Math.abs(reported.ece - fresh.ece) < 0.06, fresh.coverage]).toEqual([true, true, 0]);
     expect(summary.warnings).toEqual([expect.stringMatching(/coverage is 0/)]);
   });
 

@@ -20,8 +20,8 @@ export interface FitOptions {
   steps: number;
   peak: Rates;
   signal?: AbortSignal;
-  /** Called after every so many steps, and at the end. Returning false stops the fit. */
-  onPause?: (stepsDone: number) => boolean | undefined | Promise<boolean | undefined>;
+  /** Called now and then, always after each `pauseEvery` steps, and at the end. */
+  onPause?: (stepsDone: number) => void;
   pauseEvery?: number;
 }
 
@@ -144,7 +144,7 @@ export class Fitter {
       done += count;
       this.#steps += count;
       this.samples += count * batch;
-      if ((await onPause?.(done)) === false) return;
+      onPause?.(done);
     }
   }
 }

@@ -14,8 +14,6 @@ export interface FoldJob {
   rows: Int32Array;
   /** The examples to predict at each checkpoint. */
   heldOut: Int32Array;
-  /** The checkpoint to stop at, from 1. */
-  lastCheckpoint: number;
 }
 
 /** Logits by checkpoint and then by exit, with a row for each held-out example. */
@@ -24,7 +22,6 @@ export type FoldLogits = Float32Array[][];
 export interface FoldWatch {
   signal?: AbortSignal;
   onProgress?: (fraction: number) => void;
-  onCheckpoint?: (fitter: Fitter) => void;
 }
 
 export async function fitFold(
@@ -32,20 +29,16 @@ export async function fitFold(
   job: FoldJob,
   watch: FoldWatch = {},
 ): Promise<{ fitter: Fitter; logits: FoldLogits }> {
-  const { definition, weights, schedule, seed, examples, rows, heldOut, lastCheckpoint } = job;
+  const { definition, weights, schedule, seed, examples, rows, heldOut } = job;
   const pauseEvery = Math.ceil(
     Math.max(schedule.leastSteps, (schedule.epochs * rows.length) / schedule.batch) / CHECKPOINTS,
   );
   const weightDecay = schedule.totalDecay / (schedule.peak.dense * pauseEvery * CHECKPOINTS);
   const fitter = await Fitter.start(pool, definition, weights, { ...schedule, weightDecay }, seed);
   const logits: FoldLogits = [];
-  const onPause = (done: number): boolean => {
-    watch.onProgress?.(done / (pauseEvery * lastCheckpoint));
-    if (done % pauseEvery === 0) {
-      logits.push(fitter.logits(examples, heldOut));
-      watch.onCheckpoint?.(fitter);
-    }
-    return logits.length < lastCheckpoint;
+  const onPause = (done: number): void => {
+    watch.onProgress?.(done / (pauseEvery * CHECKPOINTS));
+    if (done % pauseEvery === 0) logits.push(fitter.logits(examples, heldOut));
   };
   await fitter.fit(examples, rows, {
     steps: pauseEvery * CHECKPOINTS,

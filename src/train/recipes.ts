@@ -20,7 +20,7 @@ export interface Candidate {
   schedule: Schedule;
 }
 
-/** The places along a fit at which it may be stopped. */
+/** The places along a fit at which the held-out rows are scored. */
 export const CHECKPOINTS = 6;
 
 /** With this many rows, one held-out share says enough, and trying several candidates costs too much. */
@@ -86,7 +86,10 @@ export function candidatesFor(dataset: Dataset, rows: number, distinct: number):
   return rows < MANY_ROWS ? [fieldCandidate(rows, samples, SMOOTH), sharp] : [sharp];
 }
 
-/** A fit that was best stopped early does better still if its rate falls to 0 over the same total distance. */
+/**
+ * Early stopping: the schedule that covers the same distance as the given one did by this checkpoint. A fit that was
+ * simply cut off would still be jumping about, and its thresholds would not carry over from the folds.
+ */
 export function shortened({ sizes, schedule }: Candidate, checkpoint: number): Candidate {
   const share = 1 - (1 - checkpoint / CHECKPOINTS) ** 2;
   return { sizes, schedule: { ...schedule, epochs: share * schedule.epochs, leastSteps: share * schedule.leastSteps } };

@@ -1,14 +1,14 @@
 // Fitting labelled rows: try each candidate on held-out rows, calibrate on those, then fit the best on everything.
 import { InputError, show } from "../base/errors.js";
-import { breathe, callingThread, mapTasks } from "../base/pool.js";
+import { breathe, mapTasks } from "../base/pool.js";
 import { optionNames } from "../models/catalog.js";
 import { Engine, runtimeOf } from "../models/engine.js";
-import type { Weights } from "../models/s2/definition.js";
 import { writeS2 } from "../models/s2/file.js";
 import { type Goal, rowsNeeded } from "./abstention.js";
 import type { Dataset } from "./dataset.js";
 import { Examiner } from "./examiner.js";
 import { ExampleStore } from "./examples.js";
+import type { Fitter } from "./fitter.js";
 import { type FoldJob, fitFold, foldTask } from "./fold.js";
 import { type GoalOptions, goalsFor } from "./goals.js";
 import { type Candidate, CHECKPOINTS, candidatesFor, shortened } from "./recipes.js";
@@ -16,7 +16,7 @@ import type { Run, Trained } from "./run.js";
 import { type Evaluation, summarizeJudgements } from "./scores.js";
 import { type Fold, makeSplits } from "./splits.js";
 import type { StartingPoint } from "./starting-point.js";
-import { Trials } from "./trials.js";
+import { Trials, type Trough } from "./trials.js";
 
 /** How a model does on rows that it did not train on. */
 export interface Summary extends Evaluation {
@@ -31,6 +31,7 @@ export interface Summary extends Evaluation {
 const LEAST_ROWS_TO_QUANTISE = 4096;
 /** The shares of the progress bar at which the trials begin and end. */
 const TRIALS_SPAN = [0.1, 0.7];
+const MOST_SHORTENINGS = 3;
 
 function goalWarnings({ questions }: Dataset, goals: readonly Goal[], trials: Trials): string[] {
   const tooFew = (what: string, target: number, rows: number): string[] =>
@@ -71,7 +72,7 @@ export async function trainSupervised(run: Run, dataset: Dataset, options: GoalO
     store.add(row, () => dataset.placeOf(index));
     if (index % 4096 === 0) await breathe(signal);
   }
-  const jobFor = (candidate: Candidate, fold: Fold, lastCheckpoint = CHECKPOINTS): FoldJob => {
+  const jobFor = (candidate: Candidate, fold: Fold): FoldJob => {
     const { definition, weights } = startOf(candidate);
     return {
       definition,
@@ -80,52 +81,41 @@ export async function trainSupervised(run: Run, dataset: Dataset, options: GoalO
       seed,
       examples: store.packed(),
       ...fold,
-      lastCheckpoint,
     };
   };
 
   const trials = new Trials(dataset, splits, seed);
-  const snapshots = new Map<Candidate, Weights[]>();
-  // One share is kept for a shortened fit, which may not be needed.
+  const lastFitters = new Map<Candidate, Fitter>();
+  // A shortened fit may not be needed, and is quick, so all of them share half a candidate's part of the bar.
   const shares = candidates.length + 0.5;
-  const attempt = async (candidate: Candidate, index: number, share: number): Promise<void> => {
+  let sharesDone = 0;
+  const attempt = async (candidate: Candidate, share: number): Promise<Trough> => {
+    const [from, to] = TRIALS_SPAN;
     const onProgress = (done: number): void =>
-      run.report(
-        "fitting, with rows held out",
-        TRIALS_SPAN[0] + ((TRIALS_SPAN[1] - TRIALS_SPAN[0]) * (index + share * done)) / shares,
-      );
+      run.report("fitting, with rows held out", from + ((to - from) * (sharesDone + share * done)) / shares);
     onProgress(0);
     const jobs = splits.folds.map((fold) => jobFor(candidate, fold));
-    if (jobs.length > 1) {
-      trials.add(
-        candidate,
-        await mapTasks(pool, foldTask, jobs, { signal, onDone: (done, total) => onProgress(done / total) }),
-      );
-      return;
-    }
-    const kept: Weights[] = [];
-    snapshots.set(candidate, kept);
-    const { logits } = await fitFold(pool, jobs[0], {
-      signal,
-      onProgress,
-      onCheckpoint: (fitter) => splits.everything ?? kept.push(fitter.weights()),
-    });
-    trials.add(candidate, [logits]);
+    const alone = jobs.length === 1 ? await fitFold(pool, jobs[0], { signal, onProgress }) : undefined;
+    if (alone && !splits.everything) lastFitters.set(candidate, alone.fitter);
+    const logits = alone
+      ? [alone.logits]
+      : await mapTasks(pool, foldTask, jobs, { signal, onDone: (done, total) => onProgress(done / total) });
+    sharesDone += share;
+    return trials.add(candidate, logits);
   };
-  for (const [index, candidate] of candidates.entries()) await attempt(candidate, index, 1);
-  if (trials.best().checkpoint <= CHECKPOINTS / 2)
-    await attempt(shortened(trials.best().candidate, trials.best().checkpoint), candidates.length, 0.5);
+  const troughs: Trough[] = [];
+  for (const candidate of candidates) troughs.push(await attempt(candidate, 1));
+  let trough = troughs.reduce((deepest, other) => (other.loss < deepest.loss ? other : deepest));
+  for (let times = 0; times < MOST_SHORTENINGS && trough.checkpoint <= CHECKPOINTS / 2; times++) {
+    trough = await attempt(shortened(trough.candidate, trough.checkpoint), 0.5 / MOST_SHORTENINGS);
+  }
 
   const best = trials.best();
-  const { candidate, checkpoint } = best;
+  const { candidate } = best;
   const onProgress = (done: number): void =>
     run.report("fitting on all rows", TRIALS_SPAN[1] + (0.99 - TRIALS_SPAN[1]) * done);
-  const finalJob = jobFor(candidate, { rows: fitted, heldOut: new Int32Array(0) }, checkpoint);
-  const weights = splits.everything
-    ? (
-        await fitFold(candidate.schedule.batch > 32 ? pool : callingThread, finalJob, { signal, onProgress })
-      ).fitter.weights()
-    : (snapshots.get(candidate) as Weights[])[checkpoint - 1];
+  const finalJob = jobFor(candidate, { rows: fitted, heldOut: new Int32Array(0) });
+  const fitter = lastFitters.get(candidate) ?? (await fitFold(pool, finalJob, { signal, onProgress })).fitter;
 
   const { definition } = startOf(candidate);
   const temperatures = trials.temperatures(best);
@@ -136,7 +126,7 @@ export async function trainSupervised(run: Run, dataset: Dataset, options: GoalO
     temperatures: temperatures[place],
     abstain_below: thresholds[place],
   }));
-  const epochs = Number(((candidate.schedule.epochs * checkpoint) / CHECKPOINTS).toPrecision(3));
+  const epochs = Number((fitter.samples / fitted.length).toPrecision(3));
   const { targetAccuracy, minRecall } = options;
   definition.training = JSON.parse(
     JSON.stringify({
@@ -149,7 +139,7 @@ export async function trainSupervised(run: Run, dataset: Dataset, options: GoalO
   );
   const bytes = writeS2(
     definition,
-    weights,
+    fitter.weights(),
     run.precision ?? (definition.inputs.vocabulary.hashes.length > LEAST_ROWS_TO_QUANTISE ? "q8_0" : "f16"),
   );
   const engine = await Engine.load(bytes);

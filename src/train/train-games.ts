@@ -99,8 +99,7 @@ async function train(
       await breathe(run.signal);
     }
     const steps = Math.ceil((passes * states * sources.length) / RECIPE.batch);
-    const onPause = (done: number): undefined =>
-      void run.report(stage, fractionAt(passesDone + (passes * done) / steps));
+    const onPause = (done: number): void => run.report(stage, fractionAt(passesDone + (passes * done) / steps));
     await fitter.fit(store.packed(), range(store.count), { steps, peak, signal: run.signal, onPause });
     passesDone += passes;
     for (const [place, question] of definition.questions.entries()) question.inputs = store.inputsOf(place);

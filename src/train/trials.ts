@@ -23,17 +23,21 @@ interface Case extends Label {
   part: number;
 }
 
-/** One candidate, stopped at one checkpoint. */
+/** One candidate, fitted to its end. */
 export interface Trial {
+  candidate: Candidate;
+  /** By fold, then by exit. */
+  logits: Float32Array[][];
+  /** The summed loss of each part's cases. */
+  losses: Float64Array;
+}
+
+/** Where along a fit the held-out loss was least. */
+export interface Trough {
   candidate: Candidate;
   /** From 1. */
   checkpoint: number;
-  /** By fold, then by exit. */
-  logits: Float32Array[][];
-  /** For each question, at the last exit. */
-  temperatures: number[];
-  /** The summed loss of each part's cases. */
-  losses: Float64Array;
+  loss: number;
 }
 
 /** The cases are dealt into parts. A part is reported under the choices that the other parts make. */
@@ -85,24 +89,29 @@ export class Trials {
     }));
   }
 
-  add(candidate: Candidate, folds: readonly FoldLogits[]): void {
-    for (const checkpoint of range(CHECKPOINTS)) {
-      const logits = folds.map((fold) => fold[checkpoint]);
-      const last = logits[0].length - 1;
-      const losses = new Float64Array(PARTS);
-      const temperatures = this.#cases.map((cases, question) => {
-        const predictions = this.#predictions(logits, question);
-        const temperature = fitTemperature(this.#predictions(logits, question, MOST_LOGITS_A_TEMPERATURE / 4), last);
-        for (const [index, { part }] of cases.entries()) losses[part] += lossAt(predictions[index], last, temperature);
-        return temperature;
-      });
-      this.#trials.push({ candidate, checkpoint: checkpoint + 1, logits, temperatures, losses });
-    }
+  /** Each part's loss at the last exit, once calibrated. */
+  #losses(logits: Trial["logits"]): Float64Array {
+    const last = logits[0].length - 1;
+    const losses = new Float64Array(PARTS);
+    this.#cases.forEach((cases, question) => {
+      const predictions = this.#predictions(logits, question);
+      const temperature = fitTemperature(this.#predictions(logits, question, MOST_LOGITS_A_TEMPERATURE / 4), last);
+      for (const [index, { part }] of cases.entries()) losses[part] += lossAt(predictions[index], last, temperature);
+    });
+    return losses;
   }
 
-  /** The trial with the least loss, on all parts or on all but one. The later wins a tie, as where no row was held out. */
+  add(candidate: Candidate, folds: readonly FoldLogits[]): Trough {
+    const logits = range(CHECKPOINTS).map((checkpoint) => folds.map((fold) => fold[checkpoint]));
+    const losses = logits.map((atCheckpoint) => this.#losses(atCheckpoint));
+    const bestCheckpoint = CHECKPOINTS - argmax(losses.map((parts) => -sum(parts)).reverse());
+    this.#trials.push({ candidate, logits: logits[CHECKPOINTS - 1], losses: losses[CHECKPOINTS - 1] });
+    return { candidate, checkpoint: bestCheckpoint, loss: sum(losses[bestCheckpoint - 1]) };
+  }
+
+  /** The trial with the least loss, on all parts or on all but one. */
   best(withoutPart?: number): Trial {
-    const trials = this.#trials.toReversed();
+    const trials = this.#trials;
     return trials[argmax(trials.map(({ losses }) => (losses[withoutPart ?? -1] ?? 0) - sum(losses)))];
   }
 
