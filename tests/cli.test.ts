@@ -74,7 +74,7 @@ describe("gen and train", () => {
       if (command.startsWith("train")) await once(child.stderr, "data");
       else await expect.poll(() => readdirSync(folder).length, { timeout: 60_000 }).toBe(before.length + 1);
       child.kill("SIGINT");
-      expect(await once(child, "exit")).toEqual([130, null]);
+      expect(await once(child, "exit")).toEqual([null, "SIGINT"]);
       expect([readdirSync(folder), lines("kept.jsonl")]).toEqual([before, ["old"]]);
     },
   );

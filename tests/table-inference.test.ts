@@ -140,6 +140,14 @@ describe("the other columns", () => {
     ]);
   });
 
+  test("lose a label's long name, and keep a measure that happens to count up", async () => {
+    const long = range(400).map((days) => ({ days, title: `the desk on floor ${days % 20}`, desk: `d${days % 20}` }));
+    expect(summary(await infer(long, { label: "desk" }))).toEqual({
+      days: "number",
+      title: 'it is "desk" under another name',
+    });
+  });
+
   test("name a word among numbers", async () => {
     const { warnings } = await infer(rows.with(4, { ...rows[4], pages: "about 90" }), { label: "desk" });
     expect(warnings).toEqual([expect.stringMatching(/line 6: "about 90" in the column "pages" is no number/)]);

@@ -94,6 +94,11 @@ test("huge, constant and missing numbers train to finite answers", async () => {
   ]);
 });
 
+test("a NaN among pairs is no category, and names its record", async () => {
+  const records = range(50).map((row) => record("q", noul("?"), `vy ${row === 6 ? "NaN" : row}`, row > 9));
+  await expect(trainRecords(records)).rejects.toThrow(/record 7: .*"vy" is NaN/);
+});
+
 test("a bad record is named by its place", async () => {
   const good = record("q", noul("?"), "x", true);
   await expect(trainRecords([good, { ...good, target: [1, 1] }])).rejects.toThrow(/record 2: "target" sums to 2/);

@@ -64,7 +64,7 @@ describe("the desk model", () => {
     }
   });
 
-  test.each(["qzv xxk wlorp", "8841 0027", "???", "", "წიგნი მინდა", "ขอจองห้อง"])(
+  test.each(["qzv xxk wlorp", "8841 0027", "???", "", {}, "წიგნი მინდა", "ขอจองห้อง"])(
     "abstains on %j, with finite numbers",
     (text) => {
       const answers = Object.values(engine.ask(text));

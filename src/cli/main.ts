@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import { constants } from "node:os";
 import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { InputError } from "../base/errors.js";
@@ -12,14 +11,6 @@ const BUG = 70;
 
 // Fused multiply-add is on by default from Node 21. The flag is the whole process's, so only a command may set it.
 if (process.versions.node.startsWith("20.")) setFlagsFromString("--experimental-wasm-relaxed-simd");
-
-// Leaving through process.exit lets an unfinished write remove its draft.
-for (const signal of ["SIGINT", "SIGTERM"] as const) {
-  process.once(signal, () => {
-    process.stderr.write("\nskycmd: stopped.\n");
-    process.exit(128 + constants.signals[signal]);
-  });
-}
 
 // A reader such as `head` may close the pipe once it has enough.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -21,6 +21,8 @@ export interface Labelled {
 }
 
 const ID_NAME = /\b(id|uuid|guid|idx|index|key|no|nr|num|ref|row)$|^(id|unnamed|column \d+$|#)/;
+const MEASURE_NAME =
+  /\b([xyz]|age|amount|count|(hour|day|week|month|year|minute|second)s?|length|price|size|temp\w*|value|weight)\b/;
 const LEAST_ROWS = 20;
 const SAMPLE = 50_000;
 const NEARLY_ALL = 0.99;
@@ -47,6 +49,7 @@ export function isId({ name, kind, values }: InputColumn): boolean {
   if (kind !== "number")
     return given.every((value) => !/\s/.test(String(value)) && (named || /\d/.test(String(value))));
   if (!given.every(Number.isInteger)) return false;
+  if (!named && MEASURE_NAME.test(wordsOfName(name))) return false;
   // Unnamed, only a count of the rows gives itself away.
   const steps = values.filter((value, row) => Math.abs(Number(value) - Number(values[row - 1])) === 1).length;
   return (named && distinct >= 0.9 * given.length) || steps >= 0.9 * values.length;

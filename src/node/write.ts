@@ -6,6 +6,8 @@ import { withFile } from "./file-errors.js";
 
 export type Content = string | Uint8Array | Iterable<string> | AsyncIterable<string>;
 
+const STOPS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
 const statOrNothing = (path: string) => stat(path).catch(() => undefined);
 
 /** Fails now, before long work, if the result could not be written or would replace one of its own inputs. */
@@ -33,7 +35,12 @@ export async function writeAtomically(path: string, content: Content): Promise<v
   const target = found ? await realpath(path) : path;
   const draft = join(dirname(target), `.${basename(target).slice(0, 64)}.${crypto.randomUUID()}.tmp`);
   const discard = (): void => rmSync(draft, { force: true });
-  process.once("exit", discard);
+  // Signals are caught only while there is a draft, so that at any other time Ctrl-C stops even a busy loop.
+  const stop = (signal: NodeJS.Signals): void => {
+    discard();
+    process.kill(process.pid, signal);
+  };
+  for (const signal of STOPS) process.once(signal, stop);
   try {
     const file = await withFile(path, () => open(draft, "wx", found?.mode));
     try {
@@ -47,6 +54,6 @@ export async function writeAtomically(path: string, content: Content): Promise<v
     await withFile(path, () => rename(draft, target));
   } finally {
     discard();
-    process.off("exit", discard);
+    for (const signal of STOPS) process.off(signal, stop);
   }
 }

@@ -1,4 +1,4 @@
-import { InputError, locate } from "../base/errors.js";
+import { at, InputError, locate } from "../base/errors.js";
 import { Encoder } from "../models/s2/encoder.js";
 import { type Inputs, inputNames, mostFeatures } from "../models/s2/inputs.js";
 import type { State } from "../schema/state.js";
@@ -64,11 +64,11 @@ export class ExampleStore {
   }
 
   /** Makes room for many examples at once, judging by a sample of them, so that the arrays are not copied as they grow. */
-  expect(examples: readonly Example[]): void {
+  expect(examples: readonly Example[], placeOf: (index: number) => string): void {
     const stride = Math.ceil(examples.length / SIZE_SAMPLE);
     let words = 0;
     for (let index = 0; index < examples.length; index += stride) {
-      this.#encoder.encode(examples[index].state);
+      at(placeOf(index), () => this.#encoder.encode(examples[index].state));
       words += stride * (1 + 2 * this.#encoder.count + 5 * examples[index].labels.length);
     }
     this.#growWords(this.#starts[this.count] + words);

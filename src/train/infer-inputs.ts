@@ -11,6 +11,8 @@ import { VocabularyBuilder } from "./vocabulary.js";
 /** Enough for each value of a small range of integers to have a knot of its own. */
 const MOST_KNOTS = 32;
 const CONTINUOUS_KNOTS = 17;
+/** A NaN that got a row of its own would pass for a value, and end in a move. */
+const NO_CATEGORY = /^\s*([+-]?(nan|infinity))?\s*$/i;
 const MOST_CATEGORIES = 4096;
 const MANY_VALUES = 1000;
 const MOST_INPUTS = 4096;
@@ -49,7 +51,7 @@ class Column {
   add(given: FieldValue): void {
     const number = asNumber(given);
     if (number !== undefined && !this.numbersAreNames) this.numbers.push(number);
-    else if (String(given).trim() !== "") this.strings.add(String(number ?? given));
+    else if (!NO_CATEGORY.test(String(given))) this.strings.add(String(number ?? given));
   }
 
   get isText(): boolean {

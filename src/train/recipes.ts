@@ -34,11 +34,11 @@ function textCandidate({ questions }: Dataset, rows: number): Candidate {
     sizes: { width: options <= 12 ? 32 : 64, hidden: 128, blocks: 0 },
     schedule: {
       batch: 32 * scale,
-      epochs: clamp(10 * (MANY_ROWS / rows) ** 0.4, 2, 10),
+      epochs: clamp(14 * (MANY_ROWS / rows) ** 0.5, 2, 14),
       leastSteps: clamp(16 * options, 600, 2500),
       peak: { dense: 0.004, sparse: 5 * scale },
       totalDecay: 0.1,
-      featureDropout: 0.5,
+      featureDropout: 0.65,
       fieldDropout: 0,
       labelSmoothing: 0.05,
       levelSmoothing: 0.15,

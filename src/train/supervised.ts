@@ -1,6 +1,6 @@
 // Fitting labelled rows: try each candidate on held-out rows, calibrate on those, then fit the best on everything.
 import { InputError, show } from "../base/errors.js";
-import { breathe, mapTasks } from "../base/pool.js";
+import { breathe } from "../base/pool.js";
 import { optionNames } from "../models/catalog.js";
 import { Engine, runtimeOf } from "../models/engine.js";
 import { writeS2 } from "../models/s2/file.js";
@@ -8,15 +8,15 @@ import { type Goal, rowsNeeded } from "./abstention.js";
 import type { Dataset } from "./dataset.js";
 import { Examiner } from "./examiner.js";
 import { ExampleStore } from "./examples.js";
-import type { Fitter } from "./fitter.js";
-import { type FoldJob, fitFold, foldTask } from "./fold.js";
+import type { FoldJob } from "./fold.js";
 import { type GoalOptions, goalsFor } from "./goals.js";
-import { type Candidate, CHECKPOINTS, candidatesFor, shortened } from "./recipes.js";
+import { type Candidate, candidatesFor } from "./recipes.js";
 import type { Run, Trained } from "./run.js";
 import { type Evaluation, summarizeJudgements } from "./scores.js";
+import { fitBest } from "./search.js";
 import { type Fold, makeSplits } from "./splits.js";
 import type { StartingPoint } from "./starting-point.js";
-import { Trials, type Trough } from "./trials.js";
+import { Trials } from "./trials.js";
 
 /** How a model does on rows that it did not train on. */
 export interface Summary extends Evaluation {
@@ -29,9 +29,6 @@ export interface Summary extends Evaluation {
 
 /** A table of this many text rows is most of the file, and loses nothing that shows at 8 bits. */
 const LEAST_ROWS_TO_QUANTISE = 4096;
-/** The shares of the progress bar at which the trials begin and end. */
-const TRIALS_SPAN = [0.1, 0.7];
-const MOST_SHORTENINGS = 3;
 
 function goalWarnings({ questions }: Dataset, goals: readonly Goal[], trials: Trials): string[] {
   const tooFew = (what: string, target: number, rows: number): string[] =>
@@ -67,7 +64,7 @@ export async function trainSupervised(run: Run, dataset: Dataset, options: GoalO
   const startOf = ({ sizes }: Candidate): StartingPoint => starts.get(sizes) as StartingPoint;
 
   const store = new ExampleStore(startOf(candidates[0]).definition.inputs, pool.sharesMemory);
-  store.expect(rows);
+  store.expect(rows, dataset.placeOf);
   for (const [index, row] of rows.entries()) {
     store.add(row, () => dataset.placeOf(index));
     if (index % 4096 === 0) await breathe(signal);
@@ -85,39 +82,9 @@ export async function trainSupervised(run: Run, dataset: Dataset, options: GoalO
   };
 
   const trials = new Trials(dataset, splits, seed);
-  const lastFitters = new Map<Candidate, Fitter>();
-  // A shortened fit may not be needed, and is quick, so all of them share half a candidate's part of the bar.
-  const shares = candidates.length + 0.5;
-  let sharesDone = 0;
-  const attempt = async (candidate: Candidate, share: number): Promise<Trough> => {
-    const [from, to] = TRIALS_SPAN;
-    const onProgress = (done: number): void =>
-      run.report("fitting, with rows held out", from + ((to - from) * (sharesDone + share * done)) / shares);
-    onProgress(0);
-    const jobs = splits.folds.map((fold) => jobFor(candidate, fold));
-    const alone = jobs.length === 1 ? await fitFold(pool, jobs[0], { signal, onProgress }) : undefined;
-    if (alone && !splits.everything) lastFitters.set(candidate, alone.fitter);
-    const logits = alone
-      ? [alone.logits]
-      : await mapTasks(pool, foldTask, jobs, { signal, onDone: (done, total) => onProgress(done / total) });
-    sharesDone += share;
-    return trials.add(candidate, logits);
-  };
-  const troughs: Trough[] = [];
-  for (const candidate of candidates) troughs.push(await attempt(candidate, 1));
-  let trough = troughs.reduce((deepest, other) => (other.loss < deepest.loss ? other : deepest));
-  for (let times = 0; times < MOST_SHORTENINGS && trough.checkpoint <= CHECKPOINTS / 2; times++) {
-    trough = await attempt(shortened(trough.candidate, trough.checkpoint), 0.5 / MOST_SHORTENINGS);
-  }
-
+  const fitter = await fitBest(run, { candidates, splits, trials, jobFor });
   const best = trials.best();
-  const { candidate } = best;
-  const onProgress = (done: number): void =>
-    run.report("fitting on all rows", TRIALS_SPAN[1] + (0.99 - TRIALS_SPAN[1]) * done);
-  const finalJob = jobFor(candidate, { rows: fitted, heldOut: new Int32Array(0) });
-  const fitter = lastFitters.get(candidate) ?? (await fitFold(pool, finalJob, { signal, onProgress })).fitter;
-
-  const { definition } = startOf(candidate);
+  const { definition } = startOf(best.candidate);
   const temperatures = trials.temperatures(best);
   const thresholds = goals.map((goal, question) => trials.thresholds(best, question, goal));
   definition.questions = definition.questions.map((question, place) => ({

@@ -146,7 +146,9 @@ export function chooseInputs(
   // Beside a text, a column that settles the label was most likely filled in afterwards. Without one it may be the cause.
   const hasText = chosen.columns.some(({ kind }) => kind === "text");
   leaveOut((column) => {
-    const leak = column.kind === "text" ? undefined : findLeak(column, labels);
+    const leak = findLeak(column, labels);
+    // Canned texts settle a label by right.
+    if (column.kind === "text" && !leak?.copy) return undefined;
     if (leak && !leak.copy && !hasText) {
       chosen.warnings.push(
         `the column ${show(column.name)} may be a leak: ${leak.reason}. If it is not known at the time of asking, pass it to --ignore.`,

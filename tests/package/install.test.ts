@@ -1,6 +1,6 @@
 // The package as a new user gets it, outside the checkout.
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
@@ -100,4 +100,35 @@ describe.each([
     const tsc = join(ROOT, "node_modules/.bin/tsc");
     expect(run(app, tsc, "--noEmit", "--strict", "--module", "nodenext", "typed.mts", "typed.cts")).toBe("");
   });
+});
+
+// The other tests stand for the commands that need the checkout, and for the full training of the three games.
+const NOT_RUN = /^npm (ci|start|test)\b|--game all --out pilot/;
+const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];
+const blocksOf = (page) => [
+  ...readFileSync(join(ROOT, page), "utf8").matchAll(/^```(sh|js)(?: file=(\S+))?\n(.*?)^```/gms),
+];
+
+test.each(PAGES.filter((page) => blocksOf(page).length > 0))("the examples in %s run", (page) => {
+  const app = path("a tarball");
+  cpSync(join(app, "node_modules/skycmd/examples"), join(app, "examples"), { recursive: true });
+  for (const [, language, file, code] of blocksOf(page)) {
+    if (file) writeFileSync(join(app, file), code);
+    else if (language === "sh")
+      run(
+        app,
+        "bash",
+        "-ec",
+        code
+          .split("\n")
+          .filter((line) => !NOT_RUN.test(line))
+          .join("\n"),
+      );
+    else {
+      const promised = [...code.matchAll(/^console\.log.*; \/\/ (.*)$/gm)].map(([, output]) => output);
+      expect(run(app, process.execPath, "--input-type=module", "-e", code).split("\n")).toEqual(
+        expect.arrayContaining(promised),
+      );
+    }
+  }
 });

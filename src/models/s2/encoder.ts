@@ -1,5 +1,6 @@
 import { InputError, listNames, show } from "../../base/errors.js";
 import { nameKey } from "../../base/names.js";
+import { entriesOf, isObject } from "../../schema/json.js";
 import { asNumber, type FieldValue, forEachField, splitPieces, type WalkOptions } from "../../schema/state.js";
 import { dateFields, dateValues } from "./dates.js";
 import { HashIndex } from "./hash-index.js";
@@ -29,7 +30,8 @@ const NOT_FINITE = /^[+-]?(nan|inf|infinity|[\d.]+e\+?\d+)$/i;
 const extendCode = (code: number, unit: number): number =>
   code < 0 || code >> 21 || unit > 127 ? -1 : (code << 7) | unit;
 
-const isEmpty = (state: unknown): boolean => typeof state === "string" && state.trim() === "";
+const isEmpty = (state: unknown): boolean =>
+  typeof state === "string" ? state.trim() === "" : isObject(state) && entriesOf(state).length === 0;
 
 /** Turns a state into features: pairs of a table row and a weight. */
 export class Encoder {

@@ -54,6 +54,9 @@ export function forEachFeature(
     visit(finish(hash) | 1, index, index);
     if (index > 0) visit(finish(hashText(mix(previous, SPACE), word)) | 1, index - 1, index);
     previous = hash;
+    // The start and the end of the text pair with a word too.
+    if (index === 0) visit(finish(hashText(mix(salt, 3), word)) | 1, index, index);
+    if (index === words.length - 1) visit(finish(hashText(mix(salt, 4), word)) | 1, index, index);
     // Few numbers come up twice, but their shapes do: a price, a year, a phone number.
     if (DIGIT.test(word)) visit(finish(hashText(mix(salt, 2), word.replace(DIGITS, "0"))) | 1, index, index);
     // The n-grams are those of the word with a space on each side.

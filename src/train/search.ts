@@ -1,0 +1,55 @@
+import { mapTasks } from "../base/pool.js";
+import type { Fitter } from "./fitter.js";
+import { type FoldJob, fitFold, foldTask } from "./fold.js";
+import { type Candidate, CHECKPOINTS, shortened } from "./recipes.js";
+import type { Run } from "./run.js";
+import type { Fold, Splits } from "./splits.js";
+import type { Trials, Trough } from "./trials.js";
+
+/** The shares of the progress bar at which the trials begin and end. */
+const TRIALS_SPAN = [0.1, 0.7];
+const MOST_SHORTENINGS = 3;
+
+export interface Search {
+  candidates: readonly Candidate[];
+  splits: Splits;
+  /** Gets every attempt's held-out answers. */
+  trials: Trials;
+  jobFor(candidate: Candidate, fold: Fold): FoldJob;
+}
+
+/** Tries each candidate with rows held out, and shorter fits of one that overfits. Returns the final fit of the best. */
+export async function fitBest(run: Run, { candidates, splits, trials, jobFor }: Search): Promise<Fitter> {
+  const { pool, signal } = run;
+  const lastFitters = new Map<Candidate, Fitter>();
+  // A shortened fit may not be needed, and is quick, so all of them share half a candidate's part of the bar.
+  const shares = candidates.length + 0.5;
+  let sharesDone = 0;
+  const attempt = async (candidate: Candidate, share: number): Promise<Trough> => {
+    const [from, to] = TRIALS_SPAN;
+    const onProgress = (done: number): void =>
+      run.report("fitting, with rows held out", from + ((to - from) * (sharesDone + share * done)) / shares);
+    onProgress(0);
+    const jobs = splits.folds.map((fold) => jobFor(candidate, fold));
+    const alone = jobs.length === 1 ? await fitFold(pool, jobs[0], { signal, onProgress }) : undefined;
+    if (alone && !splits.everything) lastFitters.set(candidate, alone.fitter);
+    const logits = alone
+      ? [alone.logits]
+      : await mapTasks(pool, foldTask, jobs, { signal, onDone: (done, total) => onProgress(done / total) });
+    sharesDone += share;
+    return trials.add(candidate, logits);
+  };
+  const troughs: Trough[] = [];
+  for (const candidate of candidates) troughs.push(await attempt(candidate, 1));
+  let trough = troughs.reduce((deepest, other) => (other.loss < deepest.loss ? other : deepest));
+  for (let times = 0; times < MOST_SHORTENINGS && trough.checkpoint <= CHECKPOINTS / 2; times++) {
+    trough = await attempt(shortened(trough.candidate, trough.checkpoint), 0.5 / MOST_SHORTENINGS);
+  }
+
+  const { candidate } = trials.best();
+  if (!splits.everything) return lastFitters.get(candidate) as Fitter;
+  const onProgress = (done: number): void =>
+    run.report("fitting on all rows", TRIALS_SPAN[1] + (0.99 - TRIALS_SPAN[1]) * done);
+  const job = jobFor(candidate, { rows: splits.everything, heldOut: new Int32Array(0) });
+  return (await fitFold(pool, job, { signal, onProgress })).fitter;
+}
