@@ -197,6 +197,7 @@ test("numbers, categories and dates are learned together, gaps and all", async (
   expect((await evaluateRows(engine, range(300).map(draw))).questions.route.accuracy).toBeGreaterThan(0.93);
   const sunday = engine.explain({ day: "2024-06-02T10:00:00Z", sum: 900, account: { plan: "Paid" }, age: "NA" }).route;
   expect([sunday.choice, sunday.abstain, sunday.explanation[0].input]).toEqual(["queue", false, "day"]);
+  expect(engine.ask({ sum: 900 }).route.abstain).toBe(true);
   expect(() => engine.ask({ day: "02/06/2024" })).toThrow(/Write a date as/);
   expect(() => engine.ask({ colour: 1 })).toThrow(/none of the model's inputs.*account.plan, sum, age, day/);
 });

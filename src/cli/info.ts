@@ -43,7 +43,11 @@ function formatInfo(info: ModelInfo): string {
         [id, type, wordings.length > 0 ? instructions : "(any wording, under this id)"],
         ["", "", `options: ${listNames(values)}`],
         ["", "", describeThresholds(abstain_below)],
-        ["", "", `from ${source}; ${wordings.length} wordings; temperatures ${fitted.join(", ")}; τ ${exit_threshold}`],
+        [
+          "",
+          "",
+          `from ${source}; ${wordings.length > 1 ? `${wordings.length} wordings; ` : ""}temperatures ${fitted.join(", ")}; τ ${exit_threshold}`,
+        ],
       ];
     },
   );

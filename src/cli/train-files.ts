@@ -84,7 +84,7 @@ function tableOptions(flags: FileFlags, files: readonly DataFile[]): Omit<TrainR
 
 function describeInferred({ inputs, left_out, questions, skipped, notes }: Inferred): string {
   const optionsOf = ({ type, values }: Inferred["questions"][number]): string => {
-    if (type === "noul") return `true is ${listNames([values[1]])}`;
+    if (type === "noul") return values[1] === "true" ? "true or false" : `true is ${listNames([values[1]])}`;
     return type === "score" ? `levels ${listNames(values)}` : `${values.length} options: ${listNames(values, 6)}`;
   };
   return formatTable([

@@ -1,4 +1,6 @@
+import { ranked } from "../base/collections.js";
 import { at, InputError, locate } from "../base/errors.js";
+import { sum, tally } from "../base/statistics.js";
 import { Encoder } from "../models/s2/encoder.js";
 import { type Inputs, inputNames, mostFeatures } from "../models/s2/inputs.js";
 import type { State } from "../schema/state.js";
@@ -38,6 +40,8 @@ export class ExampleStore {
   count = 0;
   /** For each question, the inputs that its examples have had. */
   readonly #inputsOf: Set<number>[] = [];
+  /** For each question, how many of its examples have had each number of inputs. */
+  readonly #knownCounts: Map<number, number>[] = [];
   readonly #encoder: Encoder;
   readonly #features: Int32Array;
   #starts: Int32Array;
@@ -118,8 +122,25 @@ export class ExampleStore {
 
   #noteInputs(question: number): void {
     this.#inputsOf[question] ??= new Set();
+    this.#knownCounts[question] ??= new Map();
     const total = this.inputs.fields.length + this.inputs.texts.length;
-    for (let input = 0; input < total; input++) if (this.#encoder.knows(input)) this.#inputsOf[question].add(input);
+    let known = 0;
+    for (let input = 0; input < total; input++) {
+      if (!this.#encoder.knows(input)) continue;
+      this.#inputsOf[question].add(input);
+      known++;
+    }
+    tally(this.#knownCounts[question], known);
+  }
+
+  /** Half the inputs that a question's examples most often have, or fewer if that would leave out 2% of them. */
+  leastInputsOf(question: number): number {
+    const counts = this.#knownCounts[question] ?? new Map([[0, 1]]);
+    const under = (least: number): number =>
+      sum([...counts].map(([known, examples]) => (known < least ? examples : 0)));
+    let least = Math.ceil(ranked(counts)[0] / 2);
+    while (under(least) > 0.02 * under(Number.POSITIVE_INFINITY)) least--;
+    return least;
   }
 
   inputsOf(question: number): string[] {

@@ -90,6 +90,7 @@ export async function trainSupervised(run: Run, dataset: Dataset, options: GoalO
   definition.questions = definition.questions.map((question, place) => ({
     ...question,
     inputs: store.inputsOf(place),
+    least_inputs: store.leastInputsOf(place),
     temperatures: temperatures[place],
     abstain_below: thresholds[place],
   }));

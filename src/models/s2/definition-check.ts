@@ -71,6 +71,7 @@ const DEFINITION = objectOf({
         MAX_OPTIONS,
       ),
       inputs: listOf(text),
+      least_inputs: optional(between(0, 1e6, 1)),
       temperatures: listOf(between(1e-3, 1e3)),
       exit_threshold: between(0, 1),
       abstain_below: listOf(between(0, 2)),

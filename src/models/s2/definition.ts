@@ -6,6 +6,8 @@ import type { NetworkShape, Sizes } from "./network.js";
 export interface S2Question extends LearnedQuestion {
   /** The inputs that its training states had. With none of them in a state, it abstains. */
   inputs: string[];
+  /** With no text and fewer of them than this, it abstains too. */
+  least_inputs?: number;
   /** One for each exit. */
   temperatures: number[];
   /** τ: it is answered at the first exit whose top probability reaches this. At 1 it always takes the last. */

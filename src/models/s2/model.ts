@@ -144,6 +144,11 @@ export class S2Model {
       if (top >= threshold || bound.exit === last) break;
     }
     const unsure = top < learned.abstain_below[bound.match.options[argmax(probabilities)]];
-    bound.abstain = unsure || bound.guessed || this.encoder.unfamiliar;
+    bound.abstain = unsure || bound.guessed || this.encoder.unfamiliar || this.#isSparse(bound);
+  }
+
+  #isSparse({ learned: { least_inputs }, inputs }: BoundQuestion): boolean {
+    if (!least_inputs || this.encoder.texts.size > 0) return false;
+    return inputs.filter((input) => this.encoder.knows(input)).length < least_inputs;
   }
 }
