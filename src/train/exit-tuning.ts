@@ -5,7 +5,7 @@ import { type Prediction, surestFlip } from "./calibration.js";
 import type { School } from "./school.js";
 import { shortfall } from "./selection.js";
 
-const THRESHOLDS = [0.85, 0.9, 0.93, 0.95, 0.98];
+const THRESHOLDS = [0.9, 0.93, 0.95, 0.98];
 const MOST_SHORTFALL = 1e-3;
 
 /** The calibrated model at full depth: its file, its answers on played states, and its selection play beside random. */
@@ -36,6 +36,7 @@ export async function tuneExits(school: School, questions: S2Question[], full: F
     }
     for (const exitThreshold of safeThresholds(acting)) {
       const [played] = await school.play({ bytes: full.bytes, options: { exitThreshold } }, [subject]);
+      if (played.crashes > full.played[index].crashes) continue;
       if (shortfall(played, full.played[index], full.random[index]) > MOST_SHORTFALL) continue;
       for (const place of acting) questions[place].exit_threshold = exitThreshold;
       break;
