@@ -72,6 +72,16 @@ describe("a threshold", () => {
     expect(Math.min(...results.map(({ coverage }) => coverage))).toBeGreaterThan(0.25);
   });
 
+  test("keeps answers under 0.5 out, unless the teacher was as torn", () => {
+    const thresholdFor = (target) =>
+      findThresholds(
+        range(99).map(() => judge([0.4, 0.3, 0.3], target, false)),
+        3,
+        { accuracy: 0.95, recalls: new Map() },
+      )[0];
+    expect([thresholdFor([1, 0, 0]), thresholdFor([0.4, 0.3, 0.3]) < 0.4]).toEqual([0.5, true]);
+  });
+
   test("needs 73 faultless rows for 95%", () => {
     const thresholdOf = (count) =>
       findThresholds(

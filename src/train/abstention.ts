@@ -1,7 +1,7 @@
 // Thresholds that keep a promise on new rows. One set at the observed error rate would break it half the time, so each
 // rests on the low end of a 95% interval.
 import { rateInterval } from "../base/statistics.js";
-import type { Judgement } from "./judgement.js";
+import { areSoft, type Judgement } from "./judgement.js";
 
 /** No probability reaches it. */
 export const NEVER = 2;
@@ -55,7 +55,7 @@ export function findThresholds(
   { accuracy, recalls }: Goal,
 ): number[] {
   // Easy rows may leave room in the average for answers that are more likely wrong than right. Nobody wants those.
-  const floor = accuracy && accuracy >= HIGH_TARGET ? 0.5 : 0;
+  const floor = accuracy && accuracy >= HIGH_TARGET && !areSoft(surestFirst) ? 0.5 : 0;
   const forAccuracy = accuracy ? Math.max(floor, accuracyThreshold(surestFirst, accuracy)) : 0;
   const forRecalls = [...recalls].map(([option, target]) => ({
     option,

@@ -51,3 +51,7 @@ export function excerpt(state: State): string {
   const text = fields.length === 1 ? fields[0][1] : fields.map((field) => field.join(": ")).join(", ");
   return text.length > EXCERPT_LENGTH ? `${text.slice(0, EXCERPT_LENGTH).replace(/\p{Cs}$/u, "")}…` : text;
 }
+
+/** Whether the targets are mostly a teacher's probabilities. There a near tie is no mistake, and 0.4 may be sure. */
+export const areSoft = (judgements: readonly Judgement[]): boolean =>
+  judgements.filter(({ credit }) => credit > 0 && credit < 1).length > judgements.length / 2;

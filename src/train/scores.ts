@@ -4,7 +4,7 @@ import { percent } from "../base/format.js";
 import { type Interval, mean, range, rateInterval, sum, tally } from "../base/statistics.js";
 import { type LearnedQuestion, optionNames, uniqueIds } from "../models/catalog.js";
 import type { QuestionType } from "../schema/question.js";
-import type { Judgement } from "./judgement.js";
+import { areSoft, type Judgement } from "./judgement.js";
 
 export interface LabelScores {
   label: string;
@@ -20,6 +20,8 @@ export interface LabelScores {
 export interface QuestionScores {
   type: QuestionType;
   rows: number;
+  /** Whether the labels are probabilities. Accuracy then means agreeing with the likeliest, even in a near tie. */
+  soft_targets: boolean;
   accuracy: number;
   accuracy_ci95: Interval;
   /** The accuracy of always answering the commonest label. */
@@ -128,6 +130,7 @@ export function scoreQuestion(question: LearnedQuestion, judgements: readonly Ju
   return {
     type: question.type,
     rows,
+    soft_targets: areSoft(judgements),
     accuracy: (rows - wrong.length) / rows,
     accuracy_ci95: rateInterval(rows - wrong.length, rows),
     majority_baseline: majority.rows / rows,
@@ -163,7 +166,9 @@ export function scoreQuestion(question: LearnedQuestion, judgements: readonly Ju
 /** Each check gives its text for one question, and a shorter one for several, as with a column of tags. */
 const CHECKS: { fails(scores: QuestionScores): boolean; one(scores: QuestionScores): string; several: string }[] = [
   {
-    fails: ({ accuracy_ci95, majority_baseline }) => accuracy_ci95[0] <= majority_baseline && majority_baseline < 1,
+    // Near ties in soft targets cost accuracy and do no harm, so there it must also fail to find the rarer labels.
+    fails: ({ accuracy_ci95, majority_baseline, soft_targets, macro_f1 }) =>
+      accuracy_ci95[0] <= majority_baseline && majority_baseline < 1 && !(soft_targets && macro_f1 > 2 / 3),
     one: ({ accuracy, majority_label, majority_baseline }) =>
       `the model is no better than the majority baseline, as far as these rows can show: ${percent(accuracy)} against ${percent(majority_baseline)} for always answering ${show(majority_label)}. Do not rely on it. Check the labels, or add rows or inputs that tell them apart.`,
     several:
