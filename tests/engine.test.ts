@@ -75,10 +75,13 @@ describe("the shipped model", () => {
   });
 
   test("reads pairs, objects and any spelling of a number alike", () => {
-    const ask = (state) => engine.systemOne(`{"state":${state},"questions":${JSON.stringify({ action })}}`);
-    const expected = ask(JSON.stringify(FLAPPY));
-    expect(ask('{"alt":25,"vy":-12.0,"dx":-4e0,"up":"13","dn":3,"nxt":4,"other":"x"}')).toBe(expected);
-    expect(ask('" dx -4.0\\tvy -12 up +13\\n dn 3 nxt 4 alt 2.5e1 unheard_of 1"')).toBe(expected);
+    const ask = (state) =>
+      JSON.parse(engine.systemOne(`{"state":${state},"questions":${JSON.stringify({ action })}}`)).answers.action
+        .probabilities;
+    // Fields in another order are summed in another order, which can move the last bits.
+    const expected = near(ask(JSON.stringify(FLAPPY)));
+    expect(ask('{"alt":25,"vy":-12.0,"dx":-4e0,"up":"13","dn":3,"nxt":4,"other":"x"}')).toEqual(expected);
+    expect(ask('" dx -4.0\\tvy -12 up +13\\n dn 3 nxt 4 alt 2.5e1 unheard_of 1"')).toEqual(expected);
   });
 
   test("answers all its questions when given none, and abstains on those of other games", () => {
