@@ -80,6 +80,10 @@ describe("gen and train", () => {
   );
 });
 
+test("stored records still open, with or without their optional fields", () => {
+  expect(json(["eval", "s2-nano", join(ROOT, "tests/fixtures/records-1.jsonl")]).rows).toBe(6);
+});
+
 describe("ask", () => {
   test("shows the questions that the state is about", () => {
     expect(succeed(["ask", "s2-nano", FLAPPY]).stdout).toMatch(
@@ -134,6 +138,7 @@ describe("bad input gets one error and exit 2", () => {
   write("cut.gguf", readFileSync(join(ROOT, "models/s2-nano.gguf")).subarray(0, 90_000));
   truncateSync(path(write("huge.gguf", "GGUF")), 2 ** 33);
   write("bad.jsonl", `${record}\n\n${record.replace("[1,0]", "[1,1]")}\n`);
+  write("headed.jsonl", `{"about":"records"}\n${record}\n`);
   write("torn.jsonl", `${record}\n${record.slice(0, 40)}`);
   write("latin.jsonl", Buffer.from(record.replace("?", "é"), "latin1"));
 
@@ -144,6 +149,7 @@ describe("bad input gets one error and exit 2", () => {
     ["info s2-nona", /no such file.*shipped models are: s2-nano/],
     ["info .", /not a file/],
     ["train bad.jsonl --out m.gguf", /bad.jsonl: line 3: "target" sums to 2/],
+    ["train headed.jsonl --out m.gguf", /headed.jsonl: line 1: "src" must be/],
     ["train torn.jsonl --out m.gguf", /torn.jsonl: line 2: not valid JSON/],
     ["train latin.jsonl --out m.gguf", /latin.jsonl: .*not UTF-8/],
     ["train bad.jsonl --out bad.jsonl", /also an input/],

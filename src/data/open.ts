@@ -24,15 +24,13 @@ export interface OpenOptions {
 
 const UNREADABLE = /\.(xls|xlsb|ods|numbers|gz|zip|bz2|xz|zst|pdf|docx|gguf)$/i;
 
+const RECORD_KEYS = ["src", "t", "ins", "opts", "state", "target"];
+
+/** Any of the first rows will do, so that a bad first record is named as one. */
 async function looksLikeRecords({ read }: JsonRows): Promise<boolean> {
-  for await (const [first] of read()) {
-    if (!first) continue;
-    const { value } = first;
-    return (
-      isObject(value) &&
-      ["src", "t", "ins", "opts", "state", "target"].filter((key) => memberOf(value, key) !== undefined).length >= 4
-    );
-  }
+  const isRecordLike = (value: unknown): boolean =>
+    isObject(value) && RECORD_KEYS.filter((key) => memberOf(value, key) !== undefined).length >= 4;
+  for await (const batch of read()) if (batch.length > 0) return batch.some(({ value }) => isRecordLike(value));
   return false;
 }
 
