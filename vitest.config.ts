@@ -10,6 +10,8 @@ export default defineConfig({
       { test: { name: "unit", include: ["tests/*.test.ts"], setupFiles: ["tests/support/setup.ts"], ...timeouts } },
       // These install from the npm registry.
       { test: { name: "package", include: ["tests/package/*.test.ts"], ...timeouts } },
+      // These need Chromium.
+      { test: { name: "browser", include: ["tests/browser/*.test.ts"], ...timeouts } },
     ],
   },
 });

@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { GameSession, games } from "../dist/games.js";
-import { withWllama } from "./wllama.mjs";
+import { withWllama } from "../tests/support/wllama.mjs";
 
 const ROUNDS = 5;
 const median = (values) => values.toSorted((first, second) => first - second)[values.length >> 1];

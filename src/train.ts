@@ -4,7 +4,7 @@ export type { Progress, Trained, TrainOptions } from "./train/run.js";
 export type { Evaluation, QuestionScores } from "./train/scores.js";
 export type { Summary } from "./train/supervised.js";
 export type { Inferred } from "./train/table-dataset.js";
-export { type GamesSummary, type TrainGamesOptions, trainGames } from "./train/train-games.js";
+export { type Draft, type GamesSummary, type TrainGamesOptions, trainGames } from "./train/train-games.js";
 export {
   type RowsSummary,
   type TrainRecordsOptions,

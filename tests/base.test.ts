@@ -36,7 +36,17 @@ test("the exported version is the package's", () => {
 });
 
 test("a folder imports only from the rows above it, and only the last two from Node", () => {
-  const rows = ["base", "schema", "kernels gguf", "nn games data", "models", "arena", "train", "node", "cli"];
+  const rows = [
+    "base",
+    "schema",
+    "kernels gguf plan",
+    "nn games data",
+    "models",
+    "arena server",
+    "train",
+    "node",
+    "cli",
+  ];
   const rowOf = (path) => rows.findIndex((row) => row.split(" ").includes(path.split("/")[0]));
   const files = readdirSync(join(ROOT, "src"), { recursive: true }).map((path) => path.replaceAll("\\", "/"));
   const faults = files

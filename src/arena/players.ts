@@ -23,7 +23,7 @@ export const likeliest = (episode: Episode, probabilities: readonly ArrayLike<nu
 
 /** Whether the model learned all of the game's questions. */
 export const plays = (engine: Engine, game: Game): boolean =>
-  rulesOf(game).questions.every((question) => runtimeOf(engine).catalog.matches(question).length === 1);
+  rulesOf(game).questions.every((question) => runtimeOf(engine).knows(question));
 
 export class ModelPlayer implements Player {
   readonly model: S2Model;

@@ -38,7 +38,7 @@ export function playEpisodes(game: Game, contender: Contender, settings: Rollout
   const { seed, firstEpisode, episodes, options, veto, decideEvery } = settings;
   const player = playerFor(contender, game);
   const model = player instanceof ModelPlayer ? player : undefined;
-  const rollout: Rollout = { results: [], micros: [], exitCounts: model?.model.network.exits.map(() => 0) ?? [] };
+  const rollout: Rollout = { results: [], micros: [], exitCounts: new Array(model?.model.exits ?? 0).fill(0) };
   let untilTiming = 0;
   let timeEvery = 1;
   for (let index = 0; index < episodes; index++) {

@@ -109,16 +109,15 @@ export class GameSession {
     const player = alreadyBound ? (this.#player as ModelPlayer) : new ModelPlayer(engine, this.#rules.game, "all");
     this.#player = player;
     const answers = player.decide(this.#episode);
-    const { depth, network } = player.model;
-    const layers = Math.max(0, depth - 1);
-    this.#layers += layers;
+    const { family, exits, layers, layersUsed } = player.model;
+    this.#layers += layersUsed;
     const info: DecisionInfo = {
-      family: "s2",
+      family,
       exit: player.bound[this.#rules.acts[0]].exit,
-      n_exits: network.exits.length,
-      layers_used: layers,
+      n_exits: exits,
+      layers_used: layersUsed,
       mean_layers: this.#layers / ++this.#modelDecisions,
-      max_layers: network.blocks.length,
+      max_layers: layers,
       static_hit: alreadyBound,
       state_reused: false,
     };

@@ -51,6 +51,11 @@ export class Runtime {
     return bound;
   }
 
+  /** Whether the model was trained on this question. */
+  knows(asked: RenderedQuestion): boolean {
+    return this.catalog.matches(asked).length === 1;
+  }
+
   /** Every learned question in its canonical wording. */
   learned(): { question: RenderedQuestion; bound: BoundQuestion }[] {
     this.#learned ??= this.model.definition.questions.map((learned, question) => ({

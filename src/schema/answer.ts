@@ -2,16 +2,22 @@ import { argmax } from "../base/statistics.js";
 import type { Json } from "./json.js";
 import type { ChoiceQuestion, Question, Questions, RenderedQuestion, ScoreQuestion } from "./question.js";
 
-export interface ChoiceAnswer<Key extends string = string> {
+/** Our own fields, which follow the standard ones. */
+interface Marks {
+  abstain: boolean;
+  /** Set where the `truncate` option cut the state: the number of its tokens that the model did not read. */
+  truncated_tokens?: number;
+}
+
+export interface ChoiceAnswer<Key extends string = string> extends Marks {
   type: "choice";
   choice: Key;
   probabilities: Record<Key, number>;
   /** The top probability's lead over a uniform guess, from 0 to 1. It is not the chance of being right. */
   confidence: number;
-  abstain: boolean;
 }
 
-export interface ScoreAnswer {
+export interface ScoreAnswer extends Marks {
   type: "score";
   /** The expected level. */
   score: number;
@@ -19,14 +25,12 @@ export interface ScoreAnswer {
   probabilities: Record<string, number>;
   /** How tightly the probabilities gather around the likeliest level, from 0 to 1. */
   confidence: number;
-  abstain: boolean;
 }
 
-export interface NoulAnswer {
+export interface NoulAnswer extends Marks {
   type: "noul";
   /** The probability that the statement holds. */
   noul: number;
-  abstain: boolean;
 }
 
 export type Answer = ChoiceAnswer | ScoreAnswer | NoulAnswer;

@@ -21,7 +21,7 @@ export interface FitOptions {
   peak: Rates;
   signal?: AbortSignal;
   /** Called now and then, always after each `pauseEvery` steps, and at the end. */
-  onPause?: (stepsDone: number) => void;
+  onPause?: (stepsDone: number, loss: number) => void;
   pauseEvery?: number;
 }
 
@@ -144,7 +144,7 @@ export class Fitter {
       done += count;
       this.#steps += count;
       this.samples += count * batch;
-      onPause?.(done);
+      onPause?.(done, sum(losses));
     }
   }
 }

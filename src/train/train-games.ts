@@ -24,6 +24,17 @@ export interface TrainGamesOptions extends TrainOptions {
   rounds?: number;
   /** The games' own settings. */
   options?: GameOptions;
+  /** Called before the first step and now and then after it, so that the newest weights can be watched as they play. */
+  onDraft?: (draft: Draft) => void;
+}
+
+/** A model in the middle of its training. It is not calibrated yet. */
+export interface Draft {
+  /** A GGUF file. */
+  bytes: Uint8Array;
+  /** The examples seen so far, and the mean loss on the latest of them. */
+  samples: number;
+  loss: number | null;
 }
 
 export interface GamesSummary {
@@ -99,10 +110,16 @@ async function train(
       await breathe(run.signal);
     }
     const steps = Math.ceil((passes * states * sources.length) / RECIPE.batch);
-    const onPause = (done: number): void => run.report(stage, fractionAt(passesDone + (passes * done) / steps));
+    for (const [place, question] of definition.questions.entries()) question.inputs = store.inputsOf(place);
+    const showDraft = (loss: number | null): void =>
+      given.onDraft?.({ bytes: write(fitter.weights()), samples: fitter.samples, loss });
+    if (round === 0) showDraft(null);
+    const onPause = (done: number, loss: number): void => {
+      run.report(stage, fractionAt(passesDone + (passes * done) / steps));
+      showDraft(loss);
+    };
     await fitter.fit(store.packed(), range(store.count), { steps, peak, signal: run.signal, onPause });
     passesDone += passes;
-    for (const [place, question] of definition.questions.entries()) question.inputs = store.inputsOf(place);
     const fitted = fitter.weights();
     const bytes = write(fitted);
     const played = await school.play({ bytes });

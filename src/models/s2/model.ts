@@ -34,6 +34,7 @@ export interface RunOptions {
 
 /** Runs an s2 model on one state at a time: `read` a state, then `answer` any questions about it. */
 export class S2Model {
+  readonly family = "s2";
   readonly definition: Definition;
   readonly encoder: Encoder;
   /** The exits whose stream has been computed for the present state. */
@@ -62,6 +63,18 @@ export class S2Model {
     for (const { name, value, size } of workspace.parameters) decodeTensor(file, name, floatsAt(machine, value, size));
     network.pack(machine.kernels);
     return new S2Model(file, network, machine, exitThreshold);
+  }
+
+  get exits(): number {
+    return this.network.exits.length;
+  }
+
+  get layers(): number {
+    return this.network.blocks.length;
+  }
+
+  get layersUsed(): number {
+    return Math.max(0, this.depth - 1);
   }
 
   bind(match: Match, guessed = false): BoundQuestion {

@@ -15,7 +15,7 @@ function findChromium() {
 }
 
 async function serve(modelPath) {
-  const fromWllama = (path) => readFileSync(new URL(`node_modules/@wllama/wllama/esm/${path}`, import.meta.url));
+  const fromWllama = (path) => readFileSync(new URL(`../../node_modules/@wllama/wllama/esm/${path}`, import.meta.url));
   const files = new Map([
     ["/", ["text/html", "<!doctype html>"]],
     ["/wllama.js", ["text/javascript", fromWllama("index.js")]],

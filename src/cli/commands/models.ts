@@ -1,0 +1,30 @@
+import { ABSTAIN_BELOW, command, EXIT_THRESHOLD, JSON_FLAG, MODEL } from "./shared.js";
+
+export function addModelCommands(): void {
+  command(
+    "ask",
+    "answer a model's questions about a state, or a file of requests",
+    's2-nano "vy 0 dx 36 up 9 dn 7 nxt 10 alt 32"',
+    "s2-nano --requests requests.jsonl",
+  )
+    .argument("<model>", MODEL)
+    .argument("[state]", "a text, or a JSON object of fields")
+    .option("--requests <file>", "a JSONL file of /v1/systemone requests; - is standard input")
+    .option("--explain", "name the words and fields that drove each answer")
+    .option(...ABSTAIN_BELOW)
+    .option("--guess", "answer a question that the model never learned as its nearest, marked as abstaining")
+    .option(...EXIT_THRESHOLD)
+    .option(...JSON_FLAG)
+    .action(async (model, state, flags) => (await import("../ask.js")).askCommand(model, state, flags));
+
+  command("info", "show what a model file holds", "s2-nano")
+    .argument("<model>", MODEL)
+    .option(...JSON_FLAG)
+    .action(async (model, flags) => (await import("../info.js")).infoCommand(model, flags));
+
+  command("convert", "write a model at another precision", "s2-nano --type q8_0 --out small.gguf")
+    .argument("<model>", MODEL)
+    .requiredOption("--out <file>", "the model file to write")
+    .option("--type <type>", "f32, f16 or q8_0", "f16")
+    .action(async (model, flags) => (await import("../convert.js")).convertCommand(model, flags));
+}
