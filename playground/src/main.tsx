@@ -1,0 +1,3 @@
+import { version } from "skycmd";
+
+document.title = `skycmd ${version}`;

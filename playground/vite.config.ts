@@ -1,0 +1,67 @@
+// Builds the site into dist/playground. It imports skycmd by name, as any user's app would, so `tsc` has to run first.
+import { readdirSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { Engine } from "skycmd";
+import { defineConfig, type Plugin } from "vite";
+import { gamesOf, type Manifest } from "./src/manifest.js";
+
+const MODELS = new URL("../models/", import.meta.url);
+const FONTS = ["geist", "geist-mono"];
+
+/** The page may reach its own site and nothing else, so rows that are dropped into it cannot leave. */
+const POLICY = [
+  "default-src 'self'",
+  "script-src 'self' 'wasm-unsafe-eval'",
+  "style-src 'self' 'unsafe-inline'",
+  "base-uri 'none'",
+  "form-action 'none'",
+].join("; ");
+
+async function siteFiles(): Promise<Map<string, string | Uint8Array>> {
+  const files = new Map<string, string | Uint8Array>();
+  const manifest: Manifest = { version: 1, models: [] };
+  for (const file of readdirSync(MODELS).filter((name) => name.endsWith(".gguf"))) {
+    const bytes = readFileSync(new URL(file, MODELS));
+    const games = gamesOf(await Engine.load(bytes));
+    manifest.models.push({ name: file.slice(0, -".gguf".length), file: `models/${file}`, games });
+    files.set(`models/${file}`, bytes);
+  }
+  // The default for a game is the first that plays it: the newest family, and in it the model with the fewest games.
+  const family = (name: string): string => name.split("-")[0];
+  manifest.models.sort((a, b) => family(b.name).localeCompare(family(a.name)) || a.games.length - b.games.length);
+  files.set("manifest.json", JSON.stringify(manifest));
+  for (const font of FONTS) {
+    const folder = createRequire(import.meta.url).resolve(`@fontsource-variable/${font}/package.json`);
+    files.set(`licenses/${font}.txt`, readFileSync(folder.replace(/package\.json$/, "LICENSE")));
+  }
+  return files;
+}
+
+const site: Plugin = {
+  name: "skycmd-site",
+  async generateBundle() {
+    for (const [fileName, source] of await siteFiles()) this.emitFile({ type: "asset", fileName, source });
+  },
+  async configureServer({ middlewares }) {
+    const files = await siteFiles();
+    middlewares.use(({ url = "" }, response, next) => {
+      if (files.has(url.slice(1))) response.end(files.get(url.slice(1)));
+      else next();
+    });
+  },
+  transformIndexHtml: () => [{ tag: "meta", attrs: { "http-equiv": "Content-Security-Policy", content: POLICY } }],
+};
+
+export default defineConfig({
+  base: "./",
+  logLevel: "warn",
+  plugins: [site],
+  worker: { format: "es" },
+  build: {
+    outDir: "../dist/playground",
+    emptyOutDir: true,
+    assetsInlineLimit: 0,
+    reportCompressedSize: false,
+    license: { fileName: "licenses/code.md" },
+  },
+});

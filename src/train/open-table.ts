@@ -1,0 +1,94 @@
+// A table from a file that someone picked in a page. The readers are the command line's own.
+import { InputError, messageOf, show } from "../base/errors.js";
+import { cellText } from "../data/profile.js";
+import type { FileSource, Row, Table } from "../data/table.js";
+import type { Trained } from "./run.js";
+import { asList } from "./table-dataset.js";
+import { type RowsSummary, type TrainRowsOptions, trainTables } from "./train-rows.js";
+
+export interface OpenTableOptions {
+  /** Of a text file. The default is UTF-8. */
+  encoding?: string;
+  /** Of a workbook. The default is the one whose header fits best. */
+  sheet?: string;
+}
+
+export interface OpenedTable {
+  columns: string[];
+  rowCount: number;
+  /** Up to 100 rows, with a text for each column. */
+  firstRows: string[][];
+  /** Trains as `skycmd train` does on this file. Messages name its lines. */
+  train(options: Omit<TrainRowsOptions, "outOfScope">): Promise<Trained<RowsSummary>>;
+}
+
+const FIRST_ROWS = 100;
+
+function sourceOf(file: File, encoding: string): FileSource {
+  const { name } = file;
+  const unreadable = (cause: unknown): InputError =>
+    new InputError(`${name} cannot be read (${messageOf(cause)}). Pick the file again.`, { cause });
+  return {
+    name,
+    async *text() {
+      let decoder: TextDecoderStream;
+      try {
+        decoder = new TextDecoderStream(encoding, { fatal: true });
+      } catch {
+        throw new InputError(`there is no encoding ${show(encoding)}. Give one such as utf-8 or windows-1252.`);
+      }
+      // Safari cannot iterate a stream.
+      const reader = file.stream().pipeThrough(decoder).getReader();
+      try {
+        for (let piece = await reader.read(); !piece.done; piece = await reader.read()) yield piece.value;
+      } catch (cause) {
+        if (!(cause instanceof TypeError)) throw unreadable(cause);
+        throw new InputError(
+          `${name}: this is not ${encoding.toUpperCase()} text. Save it again as UTF-8, or name its encoding.`,
+        );
+      }
+    },
+    async bytes(most) {
+      if (file.size > most) {
+        throw new InputError(
+          `${name} has more than ${most / 2 ** 20} MiB, the limit for its format. Split it, or save it as CSV.`,
+        );
+      }
+      try {
+        return new Uint8Array(await file.arrayBuffer());
+      } catch (cause) {
+        throw unreadable(cause);
+      }
+    },
+  };
+}
+
+/** Reads a CSV, TSV, xlsx, JSON, JSONL or Parquet file, so that its columns can be shown before a label is picked. */
+export async function openTable(
+  file: File,
+  { encoding = "utf-8", sheet }: OpenTableOptions = {},
+): Promise<OpenedTable> {
+  if (!(file instanceof File)) throw new InputError(`a table to open must be a File, but this is ${show(file)}.`);
+  // The parsers are large, and a page that trains on games or on rows in memory needs none of them.
+  const { openData } = await import("../data/open.js");
+  const open = async (wanted: string[]): Promise<Table> =>
+    (await openData(sourceOf(file, encoding), { wanted, sheet })).table;
+  const table = await open([]);
+  const first: Row[] = [];
+  let rowCount = 0;
+  for await (const batch of table.rows()) {
+    first.push(...batch.slice(0, FIRST_ROWS - first.length));
+    rowCount += batch.length;
+  }
+  if (rowCount === 0)
+    throw new InputError(`${file.name} has no rows. Give a table with a header and some rows under it.`);
+  return {
+    columns: [...table.columns],
+    rowCount,
+    firstRows: first.map(({ cells }) => table.columns.map((_, place) => cellText(cells[place]) ?? "")),
+    async train(options) {
+      const named = [options.label, options.multi, options.inputs, options.ignore].flatMap(asList);
+      return trainTables([await open(named)], undefined, options);
+    },
+  };
+}
