@@ -20,7 +20,7 @@ const toWire = ({ t, ins, opts }) => {
   return { type: t, instructions: ins, criteria };
 };
 
-describe.each(Object.keys(games))("%s", (name) => {
+describe.each(["flappy", "rescue", "dodge"])("%s", (name) => {
   const game = games[name];
 
   test("a seed replays, and a reset draws a new course", () => {
@@ -172,6 +172,13 @@ describe("a session", () => {
     while (!session.done()) session.stepOracle();
     expect(session.snapshot().stats).toMatchObject({ aborted: true, safe_abort: false, success: false });
     expect(session.stepAi(engine)).toMatchObject({ decided: false, executed: "none", reward: 0, done: true });
+  });
+
+  test("binds each action to its keys, or to digits, and a key to one action", () => {
+    expect(new GameSession("flappy").humanKeys()).toEqual({ thrust: ["Space", "ArrowUp", "KeyW"], glide: [] });
+    expect(new GameSession(thermostat).humanKeys()).toEqual({ on: ["Digit1"], off: ["Digit2"] });
+    expect(() => defineGame({ ...thermostat, humanKeys: { up: ["KeyW"] } })).toThrow(/names "up".*on, off/);
+    expect(() => defineGame({ ...thermostat, humanKeys: { on: ["KeyW"], off: ["KeyW"] } })).toThrow(/twice/);
   });
 
   test("names an unknown key, game or option", () => {

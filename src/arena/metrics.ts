@@ -1,4 +1,5 @@
 import { type Interval, mean, meanInterval, range, rateInterval, sum, summarizeTiming } from "../base/statistics.js";
+import { poolFigure } from "../games/episode.js";
 import { isSuccess, type Outcome } from "../games/game.js";
 import type { Rollout } from "./rollout.js";
 
@@ -74,6 +75,6 @@ export function summarize(game: string, rollouts: readonly Rollout[]): Metrics {
   };
   const own = Object.keys(results[0].figures)
     .filter((name) => !Object.hasOwn(standard, name))
-    .map((name) => [name, mean(results.map(({ figures }) => figures[name] ?? 0))]);
+    .map((name) => [name, poolFigure(results.map(({ figures }) => figures[name] ?? 0))]);
   return { ...standard, ...Object.fromEntries(own) };
 }

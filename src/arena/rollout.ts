@@ -1,7 +1,7 @@
 import type { Task } from "../base/pool.js";
 import { type GameRef, loadGame } from "../games/builtin.js";
 import { Episode } from "../games/episode.js";
-import type { Game, GameOptions, Outcome } from "../games/game.js";
+import type { Figures, Game, GameOptions, Outcome } from "../games/game.js";
 import { Engine, runtimeOf } from "../models/engine.js";
 import type { EngineOptions } from "../models/runtime.js";
 import { type Contender, ModelPlayer, playerFor } from "./players.js";
@@ -21,7 +21,7 @@ export interface EpisodeResult {
   vetoes: number;
   steps: number;
   decisions: number;
-  figures: Readonly<Record<string, number>>;
+  figures: Figures;
 }
 
 export interface Rollout {
@@ -64,8 +64,8 @@ export function playEpisodes(game: Game, contender: Contender, settings: Rollout
       decisions++;
       episode.advance(answers);
     }
-    const { score = episode.totalReward, ...figures } = episode.figures() ?? {};
-    const { outcome, vetoes, ticks: steps } = episode;
+    const { score: _, ...figures } = episode.figures() ?? {};
+    const { score, outcome, vetoes, ticks: steps } = episode;
     rollout.results.push({ score, outcome, vetoes, steps, decisions, figures });
   }
   return rollout;

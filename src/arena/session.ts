@@ -6,7 +6,8 @@ import type { Answers, Game, GameOptions } from "../games/game.js";
 import { resolveOptions } from "../games/options.js";
 import { type Rules, rulesOf } from "../games/rules.js";
 import type { Engine } from "../models/engine.js";
-import { expectedLevel } from "../schema/answer.js";
+import { expectedLevel, pairAsObject } from "../schema/answer.js";
+import { memberOf } from "../schema/json.js";
 import type { RenderedQuestion } from "../schema/question.js";
 import type { State } from "../schema/state.js";
 import { likeliest, ModelPlayer } from "./players.js";
@@ -90,6 +91,14 @@ export class GameSession {
     return [...this.#controls.keys()];
   }
 
+  /** For each of `actionKeys()`, the `KeyboardEvent.code`s that ask for it. */
+  humanKeys(): Record<string, string[]> {
+    const { humanKeys } = this.#rules.game;
+    const codesOf = (key: string, place: number): string[] =>
+      humanKeys ? [...((memberOf(humanKeys, key) as string[]) ?? [])] : place < 9 ? [`Digit${place + 1}`] : [];
+    return pairAsObject(this.actionKeys(), this.actionKeys().map(codesOf));
+  }
+
   snapshot(): Snapshot {
     const { game, world, refused } = this.#episode;
     const stats = this.#episode.stats();
@@ -144,13 +153,16 @@ export class GameSession {
       const keys = listNames(this.#controls.keys(), 255);
       throw new InputError(`${this.#rules.game.name} has no key ${show(key)}. Use one of: ${keys}, or none.`);
     }
-    if (control && !this.done()) {
-      this.#pressed = { ...this.#episode.held(), ...control };
-      this.#action = key;
+    const episode = this.#episode;
+    const { humanIdle } = episode.game;
+    if ((control || humanIdle) && !this.done()) {
+      this.#pressed = { ...episode.held(), ...(humanIdle as Answers), ...control };
+      this.#action = control ? key : "none";
     }
-    const answers = this.#episode.due ? this.#pressed : undefined;
+    const due = humanIdle ? episode.open : episode.due;
+    const answers = due ? this.#pressed : undefined;
     if (answers) this.#pressed = undefined;
-    return this.#advance(answers);
+    return this.#advance(answers, due);
   }
 
   #takeTurn(): boolean {
@@ -177,10 +189,10 @@ export class GameSession {
     };
   }
 
-  #advance(answers: Answers | undefined): StepReport {
+  #advance(answers: Answers | undefined, due?: boolean): StepReport {
     const episode = this.#episode;
     const over = episode.outcome !== null;
-    episode.advance(answers);
+    episode.advance(answers, due);
     return {
       action: this.#action,
       executed: over ? "none" : this.#rules.nameOf(episode.executed),

@@ -1,12 +1,13 @@
 import { InputError, listNames, messageOf, show } from "../base/errors.js";
 import { dodge } from "./dodge/index.js";
+import { doom } from "./doom/index.js";
 import { flappy } from "./flappy/index.js";
 import type { Game } from "./game.js";
 import { rescue } from "./rescue/index.js";
 import { rulesOf } from "./rules.js";
 
 /** The built-in games, by name. */
-export const games = Object.freeze({ flappy, rescue, dodge });
+export const games = Object.freeze({ flappy, rescue, dodge, doom });
 
 const BUILT_IN: readonly Game[] = Object.values(games);
 

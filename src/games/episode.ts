@@ -4,7 +4,7 @@ import { isObject, memberOf } from "../schema/json.js";
 import type { RenderedQuestion } from "../schema/question.js";
 import { probabilityFault } from "../schema/record.js";
 import type { State } from "../schema/state.js";
-import { type Answers, type Game, type GameOptions, isSuccess, OUTCOMES, type Outcome } from "./game.js";
+import { type Answers, type Figures, type Game, type GameOptions, isSuccess, OUTCOMES, type Outcome } from "./game.js";
 import { placeOf, type Rules, rulesOf } from "./rules.js";
 
 /** One episode of a seed. */
@@ -28,6 +28,17 @@ export interface EpisodeStats {
   steps: number;
   /** The game's own figures. */
   [figure: string]: number | boolean | string | null;
+}
+
+/** The mean of a figure over episodes, or for a rate, all of its parts over all of its wholes. */
+export function poolFigure(figures: readonly Figures[string][]): number {
+  let parts = 0;
+  let wholes = 0;
+  for (const figure of figures) {
+    parts += Array.isArray(figure) ? figure[0] : Number(figure);
+    wholes += Array.isArray(figure) ? figure[1] : 1;
+  }
+  return wholes === 0 ? 0 : parts / wholes;
 }
 
 function toProbabilities(question: RenderedQuestion, label: unknown): ArrayLike<number> {
@@ -94,8 +105,17 @@ export class Episode {
     return this.#playerRandom;
   }
 
+  /** Whether the game takes decisions now, whatever the tick. */
+  get open(): boolean {
+    try {
+      return this.outcome === null && !this.game.locked?.(this.world);
+    } catch (error) {
+      throw this.fault("locked", error);
+    }
+  }
+
   get due(): boolean {
-    return this.outcome === null && this.ticks % this.rules.decideEvery === 0 && !this.game.locked?.(this.world);
+    return this.ticks % this.rules.decideEvery === 0 && this.open;
   }
 
   /** An error in one of the game's functions, with what it takes to get there again. */
@@ -163,12 +183,12 @@ export class Episode {
    * One tick. `request` counts only where a decision is due. The veto runs on every such tick, on whatever is about
    * to be executed, so a silent or slow policy is as safe as any other.
    */
-  advance(request?: Answers): void {
+  advance(request?: Answers, due = this.due): void {
     this.vetoReason = null;
     this.event = "none";
     this.reward = 0;
     if (this.outcome !== null) return;
-    const { game, world, due } = this;
+    const { game, world } = this;
     const fresh = due && request !== undefined;
     let member = "hold";
     try {
@@ -213,7 +233,7 @@ export class Episode {
   }
 
   /** What the game's `stats` gives. */
-  figures(): Readonly<Record<string, number>> | undefined {
+  figures(): Figures | undefined {
     try {
       return this.game.stats?.(this.world);
     } catch (error) {
@@ -222,13 +242,13 @@ export class Episode {
   }
 
   get score(): number {
-    return this.figures()?.score ?? this.totalReward;
+    return poolFigure([this.figures()?.score ?? this.totalReward]);
   }
 
   stats(): EpisodeStats {
     const { outcome } = this;
     return {
-      ...this.figures(),
+      ...Object.fromEntries(Object.entries(this.figures() ?? {}).map(([name, figure]) => [name, poolFigure([figure])])),
       score: this.score,
       outcome,
       success: isSuccess(outcome),

@@ -59,6 +59,8 @@ export interface Wordings {
 
 export type GameOptions = Readonly<Record<string, number | boolean | string>>;
 
+export type Figures = Readonly<Record<string, number | readonly [part: number, whole: number]>>;
+
 export interface GameDefinition<
   World = unknown,
   Asked extends Questions = Questions,
@@ -95,6 +97,13 @@ export interface GameDefinition<
   maxTicks?: number;
   /** Random play and the noise in training data. The default draws each answer evenly. */
   randomAnswers?(random: Random): Partial<Decision<NoInfer<Asked>>>;
+  /** For a page: the `KeyboardEvent.code`s that ask for each action key. The default is the digits from 1. */
+  humanKeys?: Readonly<Record<string, readonly string[]>>;
+  /**
+   * What a person who presses nothing asks for. With it, keys work while they are down, and a decision is due from a
+   * person on every tick. Without it, a key waits for the next due tick, and no key leaves it to `hold`.
+   */
+  humanIdle?: Partial<Decision<NoInfer<Asked>, NoInfer<Fallback>>>;
   wordings?: { readonly [Id in keyof NoInfer<Asked>]?: Wordings };
   /** How episodes are played to collect training data. */
   sampling?: {
@@ -106,8 +115,8 @@ export interface GameDefinition<
   };
   /** For a slow oracle: how many courses it plays in the arena. */
   oracleEpisodes?: number;
-  /** `score` replaces the total reward. The arena reports the mean of each other figure. */
-  stats?(world: World): Readonly<Record<string, number>>;
+  /** `score` replaces the total reward. The arena reports each other figure's mean, or a rate's parts over its wholes. */
+  stats?(world: World): Figures;
   /** Plain data to draw; the default is the world. `vetoed` is the request that the veto refused at the last check. */
   view?(world: World, vetoed: string | null): unknown;
 }

@@ -51,6 +51,24 @@ export class Rules {
       throw new InputError(`"sampling.keep" must be from 0.001 to 1, but is ${show(keep)}.`);
     checkWordings(game.wordings ?? {}, this.questions);
     this.firstAnswers = this.decision(() => 0);
+    this.#checkHumanKeys();
+  }
+
+  #checkHumanKeys(): void {
+    const controls = this.controls();
+    const bound = new Set<string>();
+    for (const [key, codes] of Object.entries(this.game.humanKeys ?? {})) {
+      if (!controls.has(key)) {
+        throw new InputError(`"humanKeys" names ${show(key)}. Use one of: ${listNames(controls.keys())}.`);
+      }
+      if (!Array.isArray(codes) || !codes.every((code) => typeof code === "string")) {
+        throw new InputError(`humanKeys.${key} must be a list of key codes, such as ["ArrowUp", "KeyW"].`);
+      }
+      for (const code of codes) {
+        if (bound.has(code)) throw new InputError(`"humanKeys" has ${show(code)} twice. Give each key one action.`);
+        bound.add(code);
+      }
+    }
   }
 
   /** The answers in which each acting question takes the option that `choose` gives. Equal ones are one object. */

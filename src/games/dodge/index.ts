@@ -27,6 +27,13 @@ export const dodge = defineGame<World, typeof questions, GameOptions, "stop">({
   decideEvery: FRAMES_A_DECISION,
   locked: (world) => world.aborting,
   hold: (world) => ({ maneuver: world.maneuver, abort: world.aborting }),
+  humanKeys: {
+    over: ["ArrowUp", "KeyW"],
+    around: ["ArrowDown", "KeyS"],
+    brake: ["ArrowLeft", "KeyA"],
+    continue: ["ArrowRight", "KeyD"],
+    abort: ["KeyX"],
+  },
   randomAnswers: (random) => ({ maneuver: pick(random, MANEUVERS), abort: random() < 0.01 }),
   // An oracle that aborted at first sight would never show the approach to a wall.
   sampling: { detour: ({ abort }, random) => ({ abort: abort && random() < 0.3 }) },

@@ -24,6 +24,7 @@ export const flappy = defineGame({
   },
   step: (world, { action }, random) => step(world, action === "thrust", random),
   hold: { action: "glide" },
+  humanKeys: { thrust: ["Space", "ArrowUp", "KeyW"] },
   maxTicks: Number.POSITIVE_INFINITY,
   randomAnswers: (random) => ({ action: random() < 0.25 ? "thrust" : "glide" }),
   // Short episodes cover more courses.

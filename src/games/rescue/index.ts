@@ -17,6 +17,14 @@ export const rescue = defineGame({
   proven: true,
   step: (world, { move }, random) => step(world, move, random),
   hold: { move: "hover" },
+  humanKeys: {
+    north: ["ArrowUp", "KeyW"],
+    south: ["ArrowDown", "KeyS"],
+    east: ["ArrowRight", "KeyD"],
+    west: ["ArrowLeft", "KeyA"],
+    hover: ["Space"],
+    return_home: ["KeyH"],
+  },
   stats: ({ rescued }) => ({ score: rescued, rescue_rate: rescued / HIKERS }),
   view,
 });

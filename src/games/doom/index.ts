@@ -1,0 +1,53 @@
+// An original grid shooter. Nothing in it comes from the commercial game.
+import { InputError, listNames, show } from "../../base/errors.js";
+import { defineGame } from "../rules.js";
+import { SKILLS, type Skill } from "./level.js";
+import { oracle, stateText } from "./oracle.js";
+import { questions, wordings } from "./questions.js";
+import { reflex } from "./reflex.js";
+import { planRoute } from "./route.js";
+import { step } from "./step.js";
+import { view } from "./view.js";
+import { createWorld, type World } from "./world.js";
+
+function skillNamed(name: string): Skill {
+  if (Object.hasOwn(SKILLS, name.toLowerCase())) return name.toLowerCase() as Skill;
+  throw new InputError(`there is no skill ${show(name)}. Use one of: ${listNames(Object.keys(SKILLS))}.`);
+}
+
+export const doom = defineGame<World, typeof questions, { skill: string }, "wait">({
+  name: "doom",
+  version: 1,
+  questions,
+  wordings,
+  options: { skill: "easy" },
+  start(random, { skill }) {
+    const world = createWorld(random, skillNamed(skill));
+    planRoute(world);
+    return world;
+  },
+  observe: stateText,
+  oracle,
+  veto: (world, { action }) => reflex(world, action),
+  step(world, { action }, random, { due }) {
+    const result = step(world, action, due, random);
+    planRoute(world);
+    return result;
+  },
+  decideEvery: 4,
+  hold: ({ action }) => ({ action }),
+  humanKeys: {
+    forward: ["ArrowUp", "KeyW"],
+    turn_left: ["ArrowLeft"],
+    turn_right: ["ArrowRight"],
+    strafe_left: ["KeyA"],
+    strafe_right: ["KeyD"],
+    shoot: ["Space", "KeyF"],
+    use: ["KeyE"],
+    back: ["ArrowDown", "KeyS"],
+  },
+  humanIdle: { action: "wait" },
+  sampling: { keep: 0.6 },
+  stats: ({ kills, monsters }) => ({ score: kills, max_score: monsters.length, kill_rate: [kills, monsters.length] }),
+  view,
+});
