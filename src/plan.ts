@@ -1,0 +1,12 @@
+export type { Action, Plan } from "./plan/actions/actions.js";
+export { type PlanResult, validatePlan } from "./plan/actions/validate.js";
+export type { Summary } from "./plan/energy.js";
+export type { Verdict, Violation, Warning } from "./plan/findings.js";
+export type { EnergyModel, Limits } from "./plan/limits.js";
+export { drawMap } from "./plan/map/map.js";
+export { readMission, writeMission } from "./plan/mission/files.js";
+export { toMission } from "./plan/mission/from-plan.js";
+export type { Mission, MissionItem } from "./plan/mission/mission.js";
+export { type MissionResult, validateMission } from "./plan/mission/validate.js";
+export type { Telemetry } from "./plan/telemetry.js";
+export type { Zone } from "./plan/zones.js";

@@ -1,0 +1,159 @@
+export type Verdict = "safe" | "unsafe" | "unchecked";
+
+const UNSAFE = [
+  "altitude",
+  "speed",
+  "geofence",
+  "inclusion_zone",
+  "exclusion_zone",
+  "energy",
+  "low_battery",
+  "outside_limits",
+  "on_ground",
+  "in_air",
+  "no_landing",
+  "too_many_actions",
+  "after_terminal",
+  "non_finite",
+  "out_of_range",
+  "negative_duration",
+  "endless",
+  "termination",
+] as const;
+
+export const BAD_INPUT = [
+  "bad_plan",
+  "bad_mission",
+  "bad_telemetry",
+  "bad_limits",
+  "unknown_action",
+  "unknown_field",
+] as const;
+
+export type BadInputCode = (typeof BAD_INPUT)[number];
+
+export type ViolationCode =
+  | (typeof UNSAFE)[number]
+  | BadInputCode
+  | "unknown_command"
+  | "unknown_height"
+  | "unknown_home"
+  | "unknown_position"
+  | "unknown_radius"
+  | "unknown_speed"
+  | "unknown_wait"
+  | "no_path"
+  | "bad_jump"
+  | "too_many_steps"
+  | "bad_fence"
+  | "not_an_aircraft"
+  | "empty";
+
+export type WarningCode =
+  | "energy"
+  | "low_battery"
+  | "outside_limits"
+  | "no_takeoff"
+  | "no_landing"
+  | "unknown_wait"
+  | "unknown_battery"
+  | "ends_in_hover"
+  | "camera_only"
+  | "adjusted"
+  | "failsafe_return"
+  | "return_height"
+  | "assumed_speed"
+  | "keeps_height"
+  | "home_moved"
+  | "fence_disabled"
+  | "unreachable"
+  | "winged";
+
+export interface Finding<Code extends string = ViolationCode | WarningCode> {
+  code: Code;
+  /** A plan's action, from 0, or a mission's item, by its row index or `doJumpId`. Null where it is about the whole. */
+  index: number | null;
+  message: string;
+  /** What was found. */
+  value: number | string | null;
+  /** What is allowed. */
+  limit: number | string | null;
+  /** The zone that it is about, such as "exclusion circle 1". */
+  zone?: string;
+}
+
+export type Warning = Finding<WarningCode>;
+
+export interface Violation extends Finding<ViolationCode> {
+  /** Whether a rule is broken, or could not be checked. */
+  verdict: "unsafe" | "unchecked";
+}
+
+type Value = Finding["value"];
+
+export function finding<Code extends ViolationCode | WarningCode>(
+  code: Code,
+  index: number | null,
+  value: Value,
+  limit: Value,
+  message: string,
+): Finding<Code> {
+  return { code, index, message, value, limit };
+}
+
+/** For a message, with as many digits as it takes for a value not to read as its limit. */
+export function rounded(value: number, limit = 0): number {
+  for (let digits = 1; digits < 9; digits++) {
+    const short = Number(value.toFixed(digits));
+    if (Math.sign(short - limit) === Math.sign(value - limit)) return short;
+  }
+  return limit;
+}
+
+export const metres = (value: number, limit?: number): string => `${rounded(value, limit)} m`;
+
+function excess({ value, limit }: Finding): number {
+  return typeof value === "number" && typeof limit === "number" ? Math.abs(value - limit) : 0;
+}
+
+/** Keeps the worst finding of each kind for each item, however many legs it has or how often it is flown. */
+class Worst<Code extends ViolationCode | WarningCode> {
+  readonly #kept = new Map<string, Finding<Code>>();
+
+  add(...findings: Finding<Code>[]): void {
+    for (const found of findings) {
+      const key = `${found.index} ${found.code} ${found.zone}`;
+      const earlier = this.#kept.get(key);
+      if (!earlier || excess(found) > excess(earlier)) this.#kept.set(key, found);
+    }
+  }
+
+  list(): Finding<Code>[] {
+    return [...this.#kept.values()].sort((a, b) => (a.index ?? -1) - (b.index ?? -1));
+  }
+}
+
+export interface Judgement {
+  ok: boolean;
+  verdict: Verdict;
+  violations: Violation[];
+  warnings: Warning[];
+}
+
+export class Findings {
+  readonly violations = new Worst<ViolationCode>();
+  readonly warnings = new Worst<WarningCode>();
+
+  /** A broken rule outweighs an unchecked one: no further knowledge could make it safe. */
+  judgement(): Judgement {
+    const violations = this.violations.list().map(
+      (found): Violation => ({
+        ...found,
+        verdict: (UNSAFE as readonly string[]).includes(found.code) ? "unsafe" : "unchecked",
+      }),
+    );
+    const ok = violations.length === 0;
+    const verdict = ok ? "safe" : violations.some((found) => found.verdict === "unsafe") ? "unsafe" : "unchecked";
+    return { ok, verdict, violations, warnings: this.warnings.list() };
+  }
+}

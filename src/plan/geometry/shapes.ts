@@ -1,0 +1,115 @@
+// Exact tests of a straight leg against a circle or a polygon that it must stay inside (inclusion) or out of.
+import { type Edge, Outline } from "./outline.js";
+import { between, distance, distanceToSegment, HOME, type Point, shareNearest } from "./plane.js";
+
+/** A stretch of a leg, as shares of its length. */
+export type Span = [start: number, end: number];
+
+export interface Shape {
+  inclusion: boolean;
+  /** Some point of the shape. */
+  anchor: Point;
+  /** How far from home it reaches. */
+  reach: number;
+  /** Whether all of the leg is on the right side, by `gap` metres or more. */
+  clears(a: Point, b: Point, gap: number): boolean;
+  /** The leg's least distance from the boundary. On the wrong side it is negative. */
+  clearance(a: Point, b: Point): number;
+  /** The stretches on the wrong side, in order. */
+  trespasses(a: Point, b: Point): Span[];
+}
+
+/** Between two cuts a leg stays on one side, so its middle tells which. */
+function wrongSpans(cuts: number[], isWrong: (share: number) => boolean): Span[] {
+  const spans: Span[] = [];
+  let start = 0;
+  for (const end of [...cuts, 1]) {
+    if (end > start && isWrong((start + end) / 2)) {
+      const last = spans.at(-1);
+      if (last?.[1] === start) last[1] = end;
+      else spans.push([start, end]);
+    }
+    start = end;
+  }
+  return spans;
+}
+
+export class Circle implements Shape {
+  readonly reach: number;
+
+  constructor(
+    readonly inclusion: boolean,
+    readonly anchor: Point,
+    readonly radius: number,
+  ) {
+    this.reach = distance(HOME, anchor) + radius;
+  }
+
+  clears(a: Point, b: Point, gap: number): boolean {
+    return this.clearance(a, b) >= gap;
+  }
+
+  clearance(a: Point, b: Point): number {
+    return this.inclusion
+      ? this.radius - Math.max(distance(this.anchor, a), distance(this.anchor, b))
+      : distanceToSegment(this.anchor, a, b) - this.radius;
+  }
+
+  trespasses(a: Point, b: Point): Span[] {
+    const middle = shareNearest(this.anchor, a, b);
+    const halfChord = Math.sqrt(this.radius ** 2 - distance(this.anchor, between(a, b, middle)) ** 2) / distance(a, b);
+    return wrongSpans(
+      [middle - halfChord, middle + halfChord].filter((share) => share > 0 && share < 1),
+      (share) => distance(this.anchor, between(a, b, share)) < this.radius !== this.inclusion,
+    );
+  }
+}
+
+export const DEPTH_PRECISION = 1e-3;
+const MOST_HALVINGS = 50;
+
+export class Polygon implements Shape {
+  readonly outline: Outline;
+  readonly anchor: Point;
+  readonly reach: number;
+
+  constructor(
+    readonly inclusion: boolean,
+    corners: readonly Point[],
+  ) {
+    this.outline = new Outline(corners);
+    this.anchor = corners[0];
+    this.reach = corners.reduce((most, corner) => Math.max(most, distance(HOME, corner)), 0);
+  }
+
+  clears(a: Point, b: Point, gap: number): boolean {
+    if (this.outline.isFarFrom(a, b, gap)) return !this.inclusion;
+    return !this.outline.nearest(a, b, gap).edge && this.outline.contains(a) === this.inclusion;
+  }
+
+  clearance(a: Point, b: Point): number {
+    const spans = this.trespasses(a, b);
+    if (spans.length === 0) return this.outline.nearest(a, b).gap;
+    const ends = Math.max(...[a, b].map((end) => (this.#isWrong(end) ? this.outline.nearest(end, end).gap : 0)));
+    return -spans.reduce((most, [start, end]) => this.#deepest(between(a, b, start), between(a, b, end), most), ends);
+  }
+
+  trespasses(a: Point, b: Point): Span[] {
+    return wrongSpans(this.outline.meetings(a, b), (share) => this.#isWrong(between(a, b, share)));
+  }
+
+  #isWrong(point: Point): boolean {
+    return this.outline.contains(point) !== this.inclusion;
+  }
+
+  /** The distance to one edge is convex along a leg, so its values at the ends bound the depth between them. */
+  #deepest(a: Point, b: Point, known: number, halvings = 0): number {
+    const middle = between(a, b, 0.5);
+    const { gap, edge } = this.outline.nearest(middle, middle);
+    const [c, d] = edge as Edge;
+    const best = Math.max(known, gap);
+    const bound = Math.max(distanceToSegment(a, c, d), distanceToSegment(b, c, d));
+    if (bound <= best * (1 + 1e-9) + DEPTH_PRECISION || halvings === MOST_HALVINGS) return best;
+    return this.#deepest(middle, b, this.#deepest(a, middle, best, halvings + 1), halvings + 1);
+  }
+}

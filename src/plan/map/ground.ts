@@ -1,0 +1,214 @@
+// The view from above, with north up.
+import { between, distance, HOME, type Point } from "../geometry/plane.js";
+import { Circle } from "../geometry/shapes.js";
+import type { Leg } from "../path.js";
+import type { Scene } from "../review.js";
+import type { Fence } from "../zones.js";
+import type { Mark } from "./marks.js";
+import {
+  ALLOWED,
+  type Attributes,
+  type Box,
+  badge,
+  type Content,
+  DASHED,
+  DOTTED,
+  INK,
+  label,
+  lengthText,
+  lines,
+  PATH,
+  type Pixel,
+  pixels,
+  RULE,
+  roundStep,
+  SOFT,
+  spacer,
+  tag,
+  UNSAFE,
+} from "./svg.js";
+
+const PADDING = 44;
+const LEAST_SPAN = 40;
+
+const around = ({ east, north }: Point, radius: number): Point[] => [
+  { east: east - radius, north: north - radius },
+  { east: east + radius, north: north + radius },
+];
+
+const cornersOf = ({ shape }: Fence): readonly Point[] =>
+  shape instanceof Circle ? around(shape.anchor, shape.radius) : shape.outline.corners;
+
+function boundsOf(points: readonly Point[]): [Point, Point] {
+  const extreme = (pick: (a: number, b: number) => number): Point =>
+    points.reduce((a, b) => ({ east: pick(a.east, b.east), north: pick(a.north, b.north) }));
+  return [extreme(Math.min), extreme(Math.max)];
+}
+
+/** All of the path, and the limits and zones that do not make it much smaller. */
+function frameOf({ legs, corrected = [], airspace, rally }: Scene): [Point, Point] {
+  const path = boundsOf([
+    HOME,
+    ...[...legs, ...corrected].flatMap(({ from, to, radius }) => [from, ...around(to, radius)]),
+  ]);
+  const size = Math.max(LEAST_SPAN, distance(...path));
+  const extras = [
+    around(HOME, airspace.limits.geofence_radius_m),
+    ...airspace.fences.map(cornersOf),
+    ...rally.map((point) => [point]),
+  ];
+  const near = extras.map(boundsOf).filter((bounds) => distance(...boundsOf([...path, ...bounds])) < 2.5 * size);
+  return boundsOf([...path, ...near.flat()]);
+}
+
+class View {
+  /** Pixels to a metre. */
+  readonly scale: number;
+  readonly #middle: Point;
+
+  constructor(
+    readonly box: Box,
+    [low, high]: [Point, Point],
+  ) {
+    this.#middle = between(low, high, 0.5);
+    this.scale = Math.min(
+      (box.width - 2 * PADDING) / Math.max(LEAST_SPAN, high.east - low.east),
+      (box.height - 2 * PADDING) / Math.max(LEAST_SPAN, high.north - low.north),
+    );
+  }
+
+  pixel({ east, north }: Point): Pixel {
+    const { x, y, width, height } = this.box;
+    return [
+      x + width / 2 + (east - this.#middle.east) * this.scale,
+      y + height / 2 - (north - this.#middle.north) * this.scale,
+    ];
+  }
+
+  ring(center: Point, radius: number, attributes: Attributes, ...children: Content[]): Content {
+    const [cx, cy] = this.pixel(center);
+    // Dashing a vast circle whose rim is out of sight can stall a viewer.
+    const rimIsFar = radius - distance(center, this.#middle) > this.box.width / this.scale;
+    const dashes = rimIsFar ? { "stroke-dasharray": undefined } : {};
+    return tag("circle", { cx, cy, r: radius * this.scale, fill: "none", ...attributes, ...dashes }, ...children);
+  }
+
+  track(legs: readonly Leg[], stroke: string, attributes: Attributes = {}): Content {
+    const moving = legs.filter(({ from, to }) => distance(from, to) > 0);
+    return [
+      lines(
+        moving.map(({ from, to }) => [this.pixel(from), this.pixel(to)]),
+        stroke,
+        attributes,
+      ),
+      legs.map(({ to, radius }) => radius > 0 && this.ring(to, radius, { stroke, "stroke-width": 2, ...attributes })),
+    ];
+  }
+}
+
+function drawFence({ name, shape }: Fence, view: View): Content {
+  const color = shape.inclusion ? ALLOWED : UNSAFE;
+  const style = { stroke: color, "stroke-width": 1.5, fill: color, "fill-opacity": shape.inclusion ? "0.05" : "0.13" };
+  if (shape instanceof Circle) return view.ring(shape.anchor, shape.radius, style, tag("title", {}, name));
+  const points = shape.outline.corners.map((corner) => view.pixel(corner).map(pixels).join(",")).join(" ");
+  return tag("polygon", { points, ...style }, tag("title", {}, name));
+}
+
+function drawArrows(legs: readonly Leg[], view: View): Content {
+  const hasRoom = spacer(26);
+  return legs.map(({ from, to }) => {
+    const [x, y] = view.pixel(between(from, to, 0.4));
+    if (distance(from, to) * view.scale < 45 || !hasRoom([x, y])) return false;
+    const angle = (Math.atan2(from.north - to.north, to.east - from.east) * 180) / Math.PI;
+    const transform = `translate(${pixels(x)} ${pixels(y)}) rotate(${pixels(angle)})`;
+    return tag("path", { d: "M6 0L-5 5L-5 -5Z", fill: PATH, transform });
+  });
+}
+
+function drawPlaces(scene: Scene, marks: readonly Mark[], view: View): Content {
+  const hasRoom = spacer(20);
+  const [x, y] = view.pixel(HOME);
+  const badges = marks.map(({ index, color, leg, share }) => {
+    const pixel = view.pixel(between(leg.from, leg.to, share));
+    return hasRoom(pixel) && badge(pixel, String(index), color);
+  });
+  hasRoom([x, y]);
+  const stops = scene.legs.map(({ index, to, alternative }) => {
+    const [cx, cy] = view.pixel(to);
+    if (alternative || !hasRoom([cx, cy])) return false;
+    return [
+      tag("circle", { cx, cy, r: 3.5, fill: "#fff", stroke: PATH, "stroke-width": 2 }),
+      label([cx + 7, cy - 6], String(index), { fill: INK, class: "halo" }),
+    ];
+  });
+  const rally = scene.rally.map((point) => {
+    const [cx, cy] = view.pixel(point);
+    return [tag("circle", { cx, cy, r: 5, fill: ALLOWED }), label([cx + 9, cy + 4], "rally", { class: "halo" })];
+  });
+  return [
+    rally,
+    stops,
+    tag("rect", { x: x - 5, y: y - 5, width: 10, height: 10, fill: INK }),
+    label([x + 13, y + 17], scene.airspace.homeIsKnown ? "home" : "first position", { fill: INK, class: "halo" }),
+    badges,
+  ];
+}
+
+function drawScale({ box, scale }: View): Content {
+  const step = roundStep(160 / scale);
+  const [x, y] = [box.x + 16, box.y + box.height - 16];
+  const [northX, northY] = [box.x + box.width - 24, box.y + 18];
+  return [
+    lines(
+      [
+        [
+          [x, y - 5],
+          [x, y],
+          [x + step * scale, y],
+          [x + step * scale, y - 5],
+        ],
+      ],
+      INK,
+      { "stroke-width": 1.5 },
+    ),
+    label([x + 6, y - 7], lengthText(step), { fill: INK, class: "halo" }),
+    tag("path", { d: `M${northX} ${northY}l6 18l-6 -5l-6 5Z`, fill: INK }),
+    label([northX, northY + 32], "N", { fill: INK, "text-anchor": "middle" }),
+  ];
+}
+
+export function drawGround(scene: Scene, marks: readonly Mark[], box: Box): Content {
+  const view = new View(box, frameOf(scene));
+  const { limits, fences, homeIsKnown } = scene.airspace;
+  const flown = scene.legs.filter((leg) => !leg.alternative);
+  const trespasses = marks.flatMap((mark) => mark.trespasses.map((line) => line.map((point) => view.pixel(point))));
+  return [
+    tag("clipPath", { id: "ground" }, tag("rect", { ...box })),
+    tag("rect", { ...box, fill: "#f8f9fb", stroke: RULE }),
+    tag(
+      "g",
+      { "clip-path": "url(#ground)" },
+      fences.map((fence) => drawFence(fence, view)),
+      homeIsKnown && view.ring(HOME, limits.geofence_radius_m, { stroke: SOFT, "stroke-width": 1.5, ...DASHED }),
+      view.track(scene.corrected ?? [], ALLOWED, { "stroke-width": 8, "stroke-opacity": "0.35" }),
+      view.track(
+        scene.legs.filter((leg) => leg.alternative),
+        PATH,
+        DOTTED,
+      ),
+      view.track(
+        flown.filter((leg) => leg.kind === "return"),
+        PATH,
+        DASHED,
+      ),
+      view.track(
+        flown.filter((leg) => leg.kind !== "return"),
+        PATH,
+      ),
+      drawArrows(flown, view),
+      lines(trespasses, UNSAFE, { "stroke-width": 5 }),
+      drawPlaces(scene, marks, view),
+    ),
+    drawScale(view),
+  ];
+}

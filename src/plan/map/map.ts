@@ -1,0 +1,132 @@
+import { InputError } from "../../base/errors.js";
+import { count } from "../../base/format.js";
+import type { Action } from "../actions/actions.js";
+import { reviewPlan } from "../actions/validate.js";
+import type { Violation } from "../findings.js";
+import type { Limits } from "../limits.js";
+import { isMission, type Mission } from "../mission/mission.js";
+import { reviewMission } from "../mission/validate.js";
+import type { Review, Scene } from "../review.js";
+import type { Telemetry } from "../telemetry.js";
+import { drawGround } from "./ground.js";
+import { colorOf, marksOf } from "./marks.js";
+import { drawProfile } from "./profile.js";
+import {
+  ALLOWED,
+  type Attributes,
+  type Content,
+  DASHED,
+  DOTTED,
+  INK,
+  label,
+  lengthText,
+  lines,
+  PATH,
+  SOFT,
+  tag,
+  UNSAFE,
+} from "./svg.js";
+
+const WIDTH = 960;
+const LEFT = 24;
+const GROUND = { x: LEFT, y: 52, width: WIDTH - 2 * LEFT, height: 560 };
+const PROFILE = { x: 84, y: 682, width: WIDTH - 84 - LEFT, height: 160 };
+const LIST_TOP = 892;
+const LINE = 20;
+const MOST_LISTED = 12;
+const MOST_MARKED = 2000;
+
+const shortened = (text: string, most: number): string => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+function drawLegend({ legs, corrected, airspace }: Scene, y: number): Content {
+  const hasZone = (inclusion: boolean): boolean => airspace.fences.some(({ shape }) => shape.inclusion === inclusion);
+  const entries: [shown: boolean, name: string, color: string, style?: Attributes][] = [
+    [true, "path", PATH],
+    [legs.some(({ kind }) => kind === "return"), "return", PATH, DASHED],
+    [legs.some(({ alternative }) => alternative), "other way", PATH, DOTTED],
+    [corrected !== undefined, "corrected", ALLOWED, { "stroke-width": 8, "stroke-opacity": "0.35" }],
+    [airspace.homeIsKnown, `radius ${lengthText(airspace.limits.geofence_radius_m)}`, SOFT, DASHED],
+    [hasZone(true), "stay inside", ALLOWED],
+    [hasZone(false), "stay out", UNSAFE],
+  ];
+  let next = LEFT;
+  return entries.map(([shown, name, color, style]) => {
+    if (!shown) return false;
+    const x = next;
+    next += 58 + 7 * name.length;
+    return [
+      lines(
+        [
+          [
+            [x, y - 4],
+            [x + 30, y - 4],
+          ],
+        ],
+        color,
+        style,
+      ),
+      label([x + 38, y], name),
+    ];
+  });
+}
+
+function drawList(violations: readonly Violation[], unit: string): Content[] {
+  const rows: Content[] = violations.slice(0, MOST_LISTED).map((violation, row) => {
+    const y = LIST_TOP + row * LINE;
+    const place = violation.index === null ? "all" : `${unit} ${violation.index}`;
+    return [
+      label([LEFT, y], place, { fill: colorOf(violation), "font-weight": "700" }),
+      label([LEFT + 84, y], shortened(violation.message, 124), { fill: INK }),
+    ];
+  });
+  const more = violations.length - MOST_LISTED;
+  return more > 0 ? [...rows, label([LEFT, LIST_TOP + MOST_LISTED * LINE], `and ${count(more)} more`)] : rows;
+}
+
+export function drawReview({ result, scene: sceneOf }: Review<unknown>, title: string): string {
+  if (!sceneOf) throw new InputError(result.violations[0].message);
+  const scene = sceneOf();
+  const marks = marksOf(result.violations.slice(0, MOST_MARKED), scene);
+  const list = drawList(result.violations, scene.unit);
+  const height = LIST_TOP - 8 + LINE * list.length;
+  const heading = { "font-size": 18, "font-weight": "700" };
+  return tag(
+    "svg",
+    {
+      xmlns: "http://www.w3.org/2000/svg",
+      width: WIDTH,
+      height,
+      viewBox: `0 0 ${WIDTH} ${height}`,
+      role: "img",
+      "font-family": "system-ui, sans-serif",
+      "font-size": 12,
+      "stroke-linecap": "round",
+      "stroke-linejoin": "round",
+    },
+    tag("title", {}, `${title}: ${result.verdict}`),
+    tag("style", {}, ".halo { paint-order: stroke; stroke: #f8f9fb; stroke-width: 3px }"),
+    tag("rect", { width: WIDTH, height, fill: "#fff" }),
+    label([LEFT, 34], shortened(title, 70), { fill: INK, ...heading }),
+    label([WIDTH - LEFT, 34], result.verdict, {
+      fill: result.ok ? ALLOWED : colorOf(result),
+      "text-anchor": "end",
+      ...heading,
+    }),
+    drawGround(scene, marks, GROUND),
+    drawLegend(scene, GROUND.y + GROUND.height + 22),
+    label([LEFT, PROFILE.y - 10], "Height above home, along the path", { fill: INK, "font-weight": "700" }),
+    drawProfile(scene, marks, PROFILE),
+    list,
+  ).text;
+}
+
+/** An SVG picture of a plan or a mission: its path, its fences and its violations, over a height profile. */
+export function drawMap(
+  flight: { plan: readonly Action[] } | readonly Action[] | Mission | string,
+  telemetry?: Partial<Telemetry>,
+  limits?: Limits,
+): string {
+  return typeof flight === "string" || isMission(flight)
+    ? drawReview(reviewMission(flight, telemetry, limits), "Mission")
+    : drawReview(reviewPlan(flight, telemetry, limits), "Plan");
+}

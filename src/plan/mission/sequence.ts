@@ -1,0 +1,93 @@
+// The order in which a mission's items run, with its jumps followed.
+import { groupBy } from "../../base/collections.js";
+import { count } from "../../base/format.js";
+import { type Findings, finding } from "../findings.js";
+import { CMD } from "./mavlink.js";
+import type { Command, MissionItem } from "./mission.js";
+
+/** How many items loops may add. */
+export const MOST_REPEATED = 200_000;
+
+interface Jump {
+  /** A place in the list. */
+  target: number;
+  left: number;
+  /** Of an endless jump: how many counted jumps had been taken when it last ran. */
+  seenAt?: number;
+}
+
+const isCommand = (item: MissionItem, ...commands: number[]): item is Command =>
+  "command" in item && commands.includes(item.command);
+
+function readJumps(items: readonly MissionItem[], { violations }: Findings): Map<number, Jump> {
+  const jumps = new Map<number, Jump>();
+  const places = [...items.keys()];
+  if (!items.some((item) => isCommand(item, CMD.jump, CMD.jumpToTag))) return jumps;
+  const byIndex = groupBy<number, number | null>(places, (place) => items[place].index);
+  const byTag = groupBy(
+    places.filter((place) => isCommand(items[place], CMD.tag)),
+    (place) => (items[place] as Command).params[0],
+  );
+  for (const [place, item] of items.entries()) {
+    if (!isCommand(item, CMD.jump, CMD.jumpToTag)) continue;
+    const [label, repeats] = item.params;
+    const targets = (item.command === CMD.jump ? byIndex : byTag).get(label) ?? [];
+    const name = `${item.command === CMD.jump ? "item" : "tag"} ${label}`;
+    if (targets.length !== 1) {
+      const message = `It jumps to ${name}, and the mission has ${targets.length === 0 ? "none" : "several"} of that number.`;
+      violations.add(finding("bad_jump", item.index, label, "one item", message));
+    } else if (repeats === null || !Number.isInteger(repeats) || repeats < -1) {
+      const message = `It jumps ${repeats} times. That must be a whole number, or -1 for ever.`;
+      violations.add(finding("bad_jump", item.index, repeats, "a whole number", message));
+    } else jumps.set(place, { target: targets[0], left: repeats === -1 ? Number.POSITIVE_INFINITY : repeats });
+  }
+  return jumps;
+}
+
+export interface Sequence {
+  order: MissionItem[];
+  /** False where a loop was left early, so that nothing can be said of how the mission ends. */
+  complete: boolean;
+}
+
+/** A jump is taken as often as it says, and then passed over. The work is bounded whatever the counts. */
+export function sequenceOf(items: readonly MissionItem[], findings: Findings): Sequence {
+  const jumps = readJumps(items, findings);
+  const order: MissionItem[] = [];
+  const reached = new Uint8Array(items.length);
+  let counted = 0;
+  let complete = true;
+  let repeated = 0;
+  let exhausted = false;
+  for (let place = 0; place < items.length; ) {
+    const item = items[place];
+    const jump = jumps.get(place);
+    order.push(item);
+    repeated += reached[place];
+    reached[place] = 1;
+    const loops = jump !== undefined && jump.target <= place;
+    if (!jump || jump.left === 0 || (loops && exhausted)) place++;
+    else if (loops && jump.seenAt === counted) {
+      // Nothing has changed since it was last here. What follows is still checked, as it would be with the loop mended.
+      const message = `It jumps back to item ${items[jump.target].index} for ever, so the mission never ends.`;
+      findings.violations.add(finding("endless", item.index, -1, "a number of repeats", message));
+      jump.left = 0;
+      complete = false;
+    } else if (loops && repeated > MOST_REPEATED) {
+      const message = `The loops repeat more than ${count(MOST_REPEATED)} items, which is more than is followed.`;
+      findings.violations.add(finding("too_many_steps", item.index, repeated, MOST_REPEATED, message));
+      exhausted = true;
+      complete = false;
+    } else {
+      if (Number.isFinite(jump.left--)) counted++;
+      else jump.seenAt = counted;
+      place = jump.target;
+    }
+  }
+  const missed = items.filter((_, place) => !reached[place]);
+  if (missed.length > 0) {
+    const message = `A jump passes over ${missed.length === 1 ? "this item" : `${missed.length} items from here on`}, never to be flown or checked.`;
+    findings.warnings.add(finding("unreachable", missed[0].index, missed.length, null, message));
+  }
+  return { order, complete };
+}

@@ -1,0 +1,110 @@
+// Where a mission's positions and heights lie, measured from home.
+
+import { LARGEST } from "../field.js";
+import { type Findings, finding, metres } from "../findings.js";
+import { distance, HOME, type Point } from "../geometry/plane.js";
+import { isOnEarth, type LatLon, Projection } from "../geometry/projection.js";
+import type { Telemetry } from "../telemetry.js";
+import { CMD, datumOf, FIRMWARE, FRAME, GOES_THERE, isEarthbound } from "./mavlink.js";
+import type { Command, Mission } from "./mission.js";
+
+/** Further than this from the planned home, its height says nothing of the real one's. */
+const SAME_GROUND = 50;
+
+const isZero = ([lat, lon]: LatLon): boolean => lat === 0 && lon === 0;
+
+function firstPosition({ items }: Mission): LatLon | undefined {
+  for (const item of items) {
+    if (!("command" in item) || !GOES_THERE.has(item.command) || !datumOf(item.frame)) continue;
+    const [lat, lon] = item.params.slice(4);
+    if (lat !== null && lon !== null && isOnEarth([lat, lon]) && !isZero([lat, lon])) return [lat, lon];
+  }
+  return undefined;
+}
+
+/** Ground stations write 0, 0 for a home that is not set. It is believed only of a mission that is really there. */
+function plannedHome(mission: Mission): LatLon | undefined {
+  if (!mission.home || !isZero(mission.home)) return mission.home ?? undefined;
+  return firstPosition(mission)?.every((degrees) => Math.abs(degrees) < 1) ? mission.home : undefined;
+}
+
+export class Site {
+  readonly projection: Projection;
+  readonly homeIsKnown: boolean;
+  /** Set once the mission has moved home to another height. */
+  relativeIsLost = false;
+  /** Above sea level, or NaN. */
+  readonly #homeHeight: number;
+
+  constructor(
+    readonly mission: Mission,
+    telemetry: Partial<Telemetry>,
+    readonly findings: Findings,
+  ) {
+    const planned = plannedHome(mission);
+    const { home_lat, home_lon } = telemetry;
+    const real: LatLon | undefined = home_lat === undefined ? undefined : [home_lat, home_lon as number];
+    this.projection = new Projection(real ?? planned ?? firstPosition(mission) ?? [0, 0]);
+    this.homeIsKnown = (real ?? planned) !== undefined;
+    const moved = planned ? distance(HOME, this.projection.toPoint(planned)) : 0;
+    // A height of exactly 0 is what is written where the ground station has no terrain data.
+    this.#homeHeight =
+      telemetry.home_amsl_m ?? ((planned && moved <= SAME_GROUND && mission.home_amsl_m) || Number.NaN);
+    if (moved > SAME_GROUND) {
+      const message = `The telemetry's home is ${metres(moved)} from the planned one, and is the one that counts.`;
+      findings.warnings.add(finding("home_moved", null, moved, null, message));
+    }
+    if (!this.homeIsKnown && mission.items.length > 0) {
+      const message = "The file has no home, so the radius and the way back are unchecked. Give one in the telemetry.";
+      findings.violations.add(finding("unknown_home", null, "missing", "a home position", message));
+    }
+  }
+
+  /** Where an item goes: "here" where it stays, and nothing, with a report, where that is not known. */
+  placeOf({ index, command, frame, params }: Command): Point | "here" | undefined {
+    const [lat, lon] = params.slice(4);
+    const report = (value: number | string, limit: string, message: string): undefined =>
+      void this.findings.violations.add(finding("unknown_position", index, value, limit, message));
+    // Only ArduPilot takes a plain waypoint at 0, 0 for the present position, and none takes one without a position.
+    const isWaypoint = command === CMD.waypoint;
+    const blank = lat === null && lon === null && !isWaypoint;
+    const zero = lat === 0 && lon === 0 && !(isWaypoint && this.mission.firmware === FIRMWARE.px4);
+    if ((blank || zero) && (datumOf(frame) || frame === FRAME.none)) return "here";
+    if (!datumOf(frame)) {
+      return report(
+        frame,
+        "frame 0, 3, 5, 6, 10 or 11",
+        `Its frame ${frame} does not hold a latitude and a longitude.`,
+      );
+    }
+    if (lat !== null && lon !== null && isOnEarth([lat, lon])) return this.projection.toPoint([lat, lon]);
+    return report(`${lat}, ${lon}`, "±90, ±180", `Its position ${lat}, ${lon} is not a latitude and a longitude.`);
+  }
+
+  /** Metres above home, or NaN. */
+  convert(altitude: number, frame: number): number {
+    const datum = datumOf(frame);
+    const bounded = Math.max(-LARGEST, Math.min(LARGEST, altitude));
+    if (datum === "sea") return bounded - this.#homeHeight;
+    return datum === "home" && !this.relativeIsLost ? bounded : Number.NaN;
+  }
+
+  /** The same, with a report where it is not known. */
+  heightOf(index: number, altitude: number | null, frame: number): number {
+    if (isEarthbound(this.mission.vehicle)) return Number.NaN;
+    const up = altitude === null ? Number.NaN : this.convert(altitude, frame);
+    if (!Number.isNaN(up)) return up;
+    const datum = datumOf(frame);
+    const { violations } = this.findings;
+    let message = `Its frame ${frame} does not say what its height counts from.`;
+    if (altitude === null) message = "It has no height.";
+    else if (datum === "terrain") {
+      message = `It is ${metres(altitude)} above the terrain, and the terrain's height is unknown.`;
+      if (altitude <= 0) violations.add(finding("altitude", index, altitude, 0, "It is at or under the terrain."));
+    } else if (datum === "sea") {
+      message = `It is ${metres(altitude)} above sea level, and home's height is unknown. Give home_amsl_m in the telemetry.`;
+    } else if (datum === "home") message = `It is ${metres(altitude)} above a home that was moved to another height.`;
+    violations.add(finding("unknown_height", index, altitude, "a height above home", message));
+    return up;
+  }
+}

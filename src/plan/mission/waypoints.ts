@@ -1,0 +1,152 @@
+// The QGC WPL 110 text files of Mission Planner, MAVProxy and older ground stations.
+import { at, InputError, show } from "../../base/errors.js";
+import { Field } from "../field.js";
+import type { LatLon } from "../geometry/projection.js";
+import { MOST_CORNERS, MOST_ZONES, readRadius, type Zone } from "../zones.js";
+import { CMD, datumOf, FIRMWARE, FRAME, GOES_THERE, TAKEOFFS } from "./mavlink.js";
+import type { Command, Mission, RallyPoint } from "./mission.js";
+
+/** A spreadsheet may quote it, or pad it to the width of the rows. */
+export const HEADER = /^[^\S\r\n]*"?QGC[^\S\r\n]+WPL[^\S\r\n]+(\d+)"?(?:[,;"]|[^\S\r\n])*$/im;
+
+const COLUMNS = [
+  ...["the index", "the current flag", "the frame", "the command"],
+  ...["param 1", "param 2", "param 3", "param 4"],
+  ...["the latitude", "the longitude", "the altitude", "autocontinue"],
+];
+
+const NUMBER = /^[+-]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+
+interface Row extends Command {
+  line: number;
+}
+
+/** An empty cell between tabs is kept, so that it cannot shift the rest. */
+function cellsOf(line: string): string[] {
+  const trimmed = line.replace(/^\s+|(?<![\s,;])[\s,;]+$/g, "");
+  const splits = [/\s+/, /\t/, /;/, /,/].map((separator) => trimmed.split(separator).map((cell) => cell.trim()));
+  const cells = splits.find((split) => split.length === COLUMNS.length && !/[,;]$/.test(split[0]));
+  if (cells) return cells.map((cell) => cell.replace(/^"(.*)"$/, "$1"));
+  const found = Math.max(...splits.map((split) => split.length));
+  const cause = found < COLUMNS.length ? "The file may be cut short. Save it again." : "Put each item on its own line.";
+  throw new InputError(`an item has ${COLUMNS.length} fields, but this has ${found}. ${cause}`);
+}
+
+function fieldOf(cell: string, column: number): Field {
+  // Where a comma is not the separator it is a decimal mark: no writer of this format groups thousands.
+  const value = NUMBER.test(cell) ? Number(cell.replace(",", ".")) : /^[+-]?nan$/i.test(cell) ? null : cell;
+  return new Field(value, COLUMNS[column], "bad_mission");
+}
+
+function readRow(text: string, line: number): Row {
+  const [index, current, frame, command, ...rest] = cellsOf(text).map(fieldOf);
+  current.whole(0, 255);
+  return {
+    line,
+    index: index.whole(0, 1e9),
+    frame: frame.whole(0, 255),
+    command: command.whole(0, 65535),
+    params: rest.slice(0, 7).map((field) => (field.given ? field.number() : null)),
+    autocontinue: rest[7].whole(0, 255) !== 0,
+  };
+}
+
+const positionOf = ({ line, params }: Row): LatLon =>
+  at(`line ${line}`, () => [
+    new Field(params[4], "the latitude", "bad_mission").number(-90, 90),
+    new Field(params[5], "the longitude", "bad_mission").number(-180, 180),
+  ]);
+
+const firstParam = ({ line, params }: Row, name: string): Field =>
+  new Field(params[0], `line ${line}: ${name}`, "bad_mission");
+
+/** Takes the fence and the rally points out of the rows. ArduPilot's tools save each list in a file of this format. */
+function sortRows(rows: readonly Row[]): Pick<Mission, "items" | "zones" | "rally"> {
+  const items: Command[] = [];
+  const zones: Zone[] = [];
+  const rally: RallyPoint[] = [];
+  for (let next = 0; next < rows.length; next++) {
+    const row = rows[next];
+    const { line, ...item } = row;
+    const { command, params, frame } = item;
+    if (command === CMD.inclusionCorner || command === CMD.exclusionCorner) {
+      const size = firstParam(row, "the number of corners").whole(3, MOST_CORNERS);
+      const corners = rows.slice(next, next + size);
+      if (corners.length < size || corners.some((other) => other.command !== command || other.params[0] !== size)) {
+        throw new InputError(`line ${line}: this polygon has ${size} corners, but fewer follow. Save the fence again.`);
+      }
+      zones.push({ inclusion: command === CMD.inclusionCorner, polygon: corners.map(positionOf) });
+      next += size - 1;
+    } else if (command === CMD.inclusionCircle || command === CMD.exclusionCircle) {
+      const radius_m = readRadius(firstParam(row, "the radius"));
+      zones.push({ inclusion: command === CMD.inclusionCircle, center: positionOf(row), radius_m });
+    } else if (command === CMD.rallyPoint) rally.push({ position: positionOf(row), alt_m: params[6] ?? 0, frame });
+    else if (command !== CMD.fenceReturnPoint) items.push(item);
+    if (Math.max(zones.length, rally.length) > MOST_ZONES) {
+      throw new InputError(`line ${line}: a file may have ${MOST_ZONES} zones, and as many rally points. Split it.`);
+    }
+  }
+  return { items, zones, rally };
+}
+
+/** ArduPilot keeps home in row 0. A waypoint there before the take-off is home in whatever frame. */
+function isHomeRow([first, ...others]: readonly Row[]): boolean {
+  if (first?.index !== 0) return false;
+  if (first.command === 0) return first.params.every((param) => !param);
+  const firstMove = others.find(({ command }) => GOES_THERE.has(command));
+  return (
+    first.command === CMD.waypoint && (datumOf(first.frame) === "sea" || TAKEOFFS.includes(firstMove?.command ?? 0))
+  );
+}
+
+export function readWaypoints(text: string): Mission {
+  const lines = text.split(/\r\n|\n|\r/);
+  const header = lines.findIndex((line) => HEADER.test(line));
+  const version = HEADER.exec(lines[header] ?? "")?.[1];
+  if (version !== "110") {
+    throw new InputError(`line ${header + 1}: this is version ${show(version)} of QGC WPL. Save it as version 110.`);
+  }
+  const rows: Row[] = [];
+  for (const [offset, line] of lines.entries()) {
+    const content = line.split("#", 1)[0];
+    if (offset === header || /^[\s,;"]*$/.test(content)) continue;
+    if (offset > header) rows.push(at(`line ${offset + 1}`, () => readRow(content, offset + 1)));
+    else if (/^\s*(?:[-\d.]+[\s,;]+){11}/.test(content)) {
+      throw new InputError(
+        `line ${offset + 1}: this item stands above the line QGC WPL 110. Move that line to the top.`,
+      );
+    }
+  }
+  const home = isHomeRow(rows) ? rows.shift() : undefined;
+  return {
+    home: home && home.params[4] !== null ? positionOf(home) : null,
+    home_amsl_m: home && datumOf(home.frame) === "sea" ? home.params[6] : null,
+    ...sortRows(rows),
+    firmware: home ? FIRMWARE.ardupilot : FIRMWARE.any,
+    vehicle: 0,
+    speed_mps: null,
+  };
+}
+
+export function writeWaypoints(mission: Mission, commands: readonly Command[]): string {
+  const home = [
+    0,
+    1,
+    FRAME.seaLevel,
+    CMD.waypoint,
+    0,
+    0,
+    0,
+    0,
+    ...(mission.home ?? [0, 0]),
+    mission.home_amsl_m ?? 0,
+    1,
+  ];
+  const rows = commands.map(({ index, frame, command, params, autocontinue }) => [
+    ...[index, 0, frame, command],
+    // ArduPilot refuses a NaN in most of the first four. In a position it must stay, as 0 means something else.
+    ...params.map((param, place) => param ?? (place < 4 || !GOES_THERE.has(command) ? 0 : "nan")),
+    Number(autocontinue),
+  ]);
+  return `QGC WPL 110\n${[home, ...rows].map((row) => `${row.join("\t")}\n`).join("")}`;
+}

@@ -1,0 +1,41 @@
+import type { Airspace } from "./airspace.js";
+import type { Summary } from "./energy.js";
+import { Refusal } from "./field.js";
+import { Findings, type Judgement } from "./findings.js";
+import type { Point } from "./geometry/plane.js";
+import type { Leg } from "./path.js";
+
+export interface Result<Corrected> extends Judgement {
+  corrected: Corrected | null;
+  /** Of the corrected plan, or of the mission. */
+  summary: Summary | null;
+}
+
+/** What a map shows. */
+export interface Scene {
+  airspace: Airspace;
+  /** As they were asked for. */
+  legs: readonly Leg[];
+  corrected?: readonly Leg[];
+  rally: readonly Point[];
+  /** What an index counts. */
+  unit: "action" | "item";
+}
+
+export interface Review<Corrected> {
+  result: Result<Corrected>;
+  /** Missing where the input was refused. */
+  scene?: () => Scene;
+}
+
+/** Bad input is a verdict and no exception: a loop that flies a drone must not stop for it. */
+export function reviewOrRefuse<Corrected>(review: () => Review<Corrected>): Review<Corrected> {
+  try {
+    return review();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const findings = new Findings();
+    findings.violations.add(error.finding);
+    return { result: { ...findings.judgement(), corrected: null, summary: null } };
+  }
+}
