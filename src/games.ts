@@ -1,7 +1,11 @@
 export { type BenchResult, bench } from "./arena/bench.js";
+export type { CheckReport, Finding } from "./arena/check/findings.js";
+export { checkGame } from "./arena/check/index.js";
+export type { CheckOptions } from "./arena/check/inspection.js";
 export { type EvaluateOptions, evaluate } from "./arena/evaluate.js";
 export { type GenerateOptions, generate } from "./arena/generate.js";
 export type { Metrics } from "./arena/metrics.js";
+export { type Pilot, type PilotReport, pilot } from "./arena/pilot.js";
 export type { Policy } from "./arena/players.js";
 export { GameSession } from "./arena/session.js";
 export type { AiStep, Snapshot, StepReport } from "./arena/steps.js";

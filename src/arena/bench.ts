@@ -1,9 +1,9 @@
 import { wholeNumber } from "../base/errors.js";
 import { summarizeTiming } from "../base/statistics.js";
 import { findGame, games } from "../games/builtin.js";
-import type { Game } from "../games/game.js";
+import type { Game, GameOptions } from "../games/game.js";
 import type { Engine } from "../models/engine.js";
-import { plays } from "./players.js";
+import { learnedGames } from "./learned.js";
 import { GameSession } from "./session.js";
 
 const SEED = 0x5eed;
@@ -33,11 +33,10 @@ export interface BenchResult {
 }
 
 /** Times `n` whole frames of closed-loop play. The default game is the first built-in one that the model learned. */
-export function bench(engine: Engine, n = 100_000, game?: Game | string): BenchResult {
+export function bench(engine: Engine, n = 100_000, game?: Game | string, options?: GameOptions): BenchResult {
   wholeNumber("the number of decisions", n, 1, 1e8);
-  const builtIn: Game[] = Object.values(games);
-  const played = findGame(game ?? builtIn.find((candidate) => plays(engine, candidate)) ?? builtIn[0]);
-  const session = new GameSession(played, SEED);
+  const played = findGame(game ?? learnedGames(engine)[0] ?? Object.keys(games)[0]);
+  const session = new GameSession(played, SEED, options);
   const totals = { layers: 0, staticHits: 0, reusedStates: 0 };
   const play = (decisions: number, counts: typeof totals): void => {
     for (let left = decisions; left > 0; ) {

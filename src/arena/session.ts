@@ -9,9 +9,12 @@ import type { Engine } from "../models/engine.js";
 import { expectedLevel, pairAsObject } from "../schema/answer.js";
 import { memberOf } from "../schema/json.js";
 import type { RenderedQuestion } from "../schema/question.js";
+import type { DecisionRecord } from "../schema/record.js";
 import type { State } from "../schema/state.js";
-import { likeliest, ModelPlayer } from "./players.js";
+import { likeliest, ModelPlayer, plays } from "./players.js";
+import { recordsOfTick } from "./recording.js";
 import type { AiStep, DecisionInfo, Gauge, KeyProbability, SessionQuestion, Snapshot, StepReport } from "./steps.js";
+import { keepState } from "./visits.js";
 
 const TIMING_WINDOW = 120;
 
@@ -32,6 +35,8 @@ export class GameSession {
   readonly #options: GameOptions;
   readonly #controls: Map<string, Answers>;
   #episode: Episode;
+  #recording = false;
+  readonly #records: DecisionRecord[] = [];
   #decideEvery = 1;
   #dueTicks = 0;
   #action = "none";
@@ -52,10 +57,12 @@ export class GameSession {
     this.#episode = new Episode(found, { seed: wholeNumber("the seed", seed, 0), episode: 0 }, this.#options, true);
   }
 
-  /** Starts the seed's next course. */
-  reset(): void {
+  /** Starts the seed's next course, or the one that an error or a trace calls `episode`. */
+  reset(episode?: number): void {
     const { game, course, vetoOn } = this.#episode;
-    this.#episode = new Episode(game, { ...course, episode: course.episode + 1 }, this.#options, vetoOn);
+    // As a click handler it is handed an event.
+    const next = typeof episode === "number" ? wholeNumber("the episode", episode, 0) : course.episode + 1;
+    this.#episode = new Episode(game, { ...course, episode: next }, this.#options, vetoOn);
     this.#dueTicks = 0;
     this.#action = "none";
     this.#shown = undefined;
@@ -100,10 +107,23 @@ export class GameSession {
   }
 
   snapshot(): Snapshot {
-    const { game, world, refused } = this.#episode;
     const stats = this.#episode.stats();
-    const view = game.view ? game.view(world, refused && this.#rules.nameOf(refused)) : structuredClone(world);
-    return { kind: game.name, score: stats.score, done: this.done(), stats, view };
+    return { kind: this.#rules.game.name, score: stats.score, done: this.done(), stats, view: this.#episode.view() };
+  }
+
+  /** The state as a model would see it now. */
+  observe(): State {
+    return keepState(this.#episode);
+  }
+
+  /** While it is on, what `stepHuman` does on each due tick, after the veto, is kept for `records`. */
+  setRecording(on: boolean): void {
+    this.#recording = Boolean(on);
+  }
+
+  /** All that has been recorded, over every episode. */
+  records(): DecisionRecord[] {
+    return [...this.#records];
   }
 
   /** Over the last 120 ticks on which the model or oracle decided. */
@@ -115,7 +135,7 @@ export class GameSession {
     const start = performance.now();
     if (!this.#takeTurn()) return this.#finish("model", false, undefined, start);
     const alreadyBound = this.#player !== undefined && this.#player.engine === engine;
-    const player = alreadyBound ? (this.#player as ModelPlayer) : new ModelPlayer(engine, this.#rules.game, "all");
+    const player = alreadyBound ? (this.#player as ModelPlayer) : this.#bind(engine);
     this.#player = player;
     const answers = player.decide(this.#episode);
     const { family, exits, layers, layersUsed } = player.model;
@@ -162,7 +182,17 @@ export class GameSession {
     const due = humanIdle ? episode.open : episode.due;
     const answers = due ? this.#pressed : undefined;
     if (answers) this.#pressed = undefined;
-    return this.#advance(answers, due);
+    const state = this.#recording && episode.due ? keepState(episode) : undefined;
+    const report = this.#advance(answers, due);
+    if (state !== undefined) this.#records.push(...recordsOfTick(episode, state));
+    return report;
+  }
+
+  /** A model that learned from recorded play knows only the questions that act. */
+  #bind(engine: Engine): ModelPlayer {
+    const { game } = this.#rules;
+    const acting = new ModelPlayer(engine, game, "acting");
+    return plays(engine, game) ? new ModelPlayer(engine, game, "all") : acting;
   }
 
   #takeTurn(): boolean {
@@ -174,7 +204,7 @@ export class GameSession {
     let secondary: Gauge | null = null;
     const others: Gauge[] = [];
     for (let place = 0; place < questions.length; place++) {
-      if (place === acts[0]) continue;
+      if (place === acts[0] || !probabilities[place]) continue;
       const gauge = toGauge(questions[place], probabilities[place]);
       if (secondary) others.push(gauge);
       else secondary = gauge;

@@ -1,3 +1,4 @@
+import { InputError, show } from "../base/errors.js";
 import { pick } from "../base/random.js";
 import { Episode } from "../games/episode.js";
 import type { Answers, Game, GameOptions } from "../games/game.js";
@@ -8,6 +9,8 @@ import { likeliest, type ModelPlayer } from "./players.js";
 const NOISE_LEVELS = [0, 0.05, 0.15, 0.3];
 /** One long episode must not fill a data set. */
 const MOST_VISITS_AN_EPISODE = 2000;
+
+const NOT_FINITE_PAIR = /(?<=^(\S+ \S+ )*)\S+ (NaN|-?Infinity)(?=( \S+ \S+)*$)/;
 
 export interface VisitSettings {
   seed: number;
@@ -30,8 +33,12 @@ export interface Visit {
 /** A copy of what a model would see now, checked here so that a bad value is reported with its step. */
 export function keepState(episode: Episode): State {
   const state = episode.observe();
-  if (typeof state === "string") return state;
   try {
+    if (typeof state === "string") {
+      const [pair] = (/NaN|Infinity/.test(state) && NOT_FINITE_PAIR.exec(state.slice(0, 4000))) || [];
+      if (pair) throw new InputError(`the state has ${show(pair)}. Give a finite number, or leave the pair out.`);
+      return state;
+    }
     forEachField(state, () => {});
     return structuredClone(state);
   } catch (error) {
@@ -42,7 +49,11 @@ export function keepState(episode: Episode): State {
 function demonstrate(episode: Episode, labels: ArrayLike<number>[]): Answers {
   const answers = likeliest(episode, labels);
   const { sampling } = episode.game;
-  return sampling?.detour ? episode.amend(answers, sampling.detour(answers, episode.random)) : answers;
+  try {
+    return sampling?.detour ? episode.amend(answers, sampling.detour(answers, episode.random)) : answers;
+  } catch (error) {
+    throw episode.fault("sampling.detour", error);
+  }
 }
 
 /** Plays without end, and yields at the due ticks that the game keeps. By then the model, if any, has answered, and nobody has acted. */

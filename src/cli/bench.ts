@@ -1,13 +1,14 @@
 import { bench } from "../arena/bench.js";
 import { count } from "../base/format.js";
 import { loadGame } from "../games/builtin.js";
+import { resolveOptions } from "../games/options.js";
 import { bestBuild } from "../kernels/machine.js";
 import { Engine } from "../models/engine.js";
-import { gameRefs } from "./game-flags.js";
+import { type GameFlags, gameOptions, gameRefs } from "./game-flags.js";
 import { checkJsonFlag, emit, formatTable, type JsonFlag, printable } from "./output.js";
+import { tracingFaults } from "./trace-files.js";
 
-interface BenchFlags extends JsonFlag {
-  game?: string;
+interface BenchFlags extends GameFlags, JsonFlag {
   n?: number;
   exitThreshold?: number;
 }
@@ -17,7 +18,10 @@ export async function benchCommand(model: string, flags: BenchFlags): Promise<vo
   const engine = await Engine.load(model, { exitThreshold: flags.exitThreshold });
   const refs = await gameRefs(flags.game ?? "all", engine);
   const games = await Promise.all(refs.slice(0, flags.game === undefined ? 1 : undefined).map(loadGame));
-  const results = games.map((game) => bench(engine, flags.n, game));
+  const options = resolveOptions(games, gameOptions(flags));
+  const results = await tracingFaults(refs, async () =>
+    games.map((game, index) => bench(engine, flags.n, game, options[index])),
+  );
   await emit(results.length === 1 ? results[0] : results, flags, () => {
     const rows = results.map(
       ({ game, n, median_us, p95_us, mean_us, decisions_per_s, mean_layers_used, max_layers }) => [

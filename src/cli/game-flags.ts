@@ -1,9 +1,9 @@
 import { access } from "node:fs/promises";
-import { pathToFileURL } from "node:url";
-import { plays } from "../arena/players.js";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { learnedGames } from "../arena/learned.js";
 import { InputError } from "../base/errors.js";
 import { findGame, games } from "../games/builtin.js";
-import type { Game, GameOptions } from "../games/game.js";
+import type { GameOptions } from "../games/game.js";
 import type { Engine } from "../models/engine.js";
 import { withFile } from "../node/file-errors.js";
 import { commaList } from "./arguments.js";
@@ -18,8 +18,7 @@ export const gameOptions = ({ option, maxPipes }: GameFlags): GameOptions =>
   maxPipes === undefined ? { ...option } : { ...option, max_pipes: maxPipes };
 
 function allGames(engine: Engine | undefined): string[] {
-  const builtIn: Game[] = Object.values(games);
-  const names = builtIn.filter((game) => !engine || plays(engine, game)).map(({ name }) => name);
+  const names = engine ? learnedGames(engine).map(({ name }) => name) : Object.keys(games);
   if (names.length > 0) return names;
   throw new InputError(
     "the model learned none of the built-in games. For a game of your own, pass its module to --game.",
@@ -39,3 +38,7 @@ export async function gameRefs(list: string, engine?: Engine): Promise<string[]>
   if (refs.length === 0) throw new InputError("--game is empty. Give all, a game's name, or the path of a module.");
   return [...new Set(refs)];
 }
+
+/** The files among these games, which no output may replace. */
+export const modulePaths = (refs: readonly string[]): string[] =>
+  refs.filter((ref) => ref.startsWith("file:")).map((ref) => fileURLToPath(ref));

@@ -10,10 +10,11 @@ import type { Game } from "../games/game.js";
 import { samplingOptions } from "../games/options.js";
 import { rulesOf } from "../games/rules.js";
 import type { Engine } from "../models/engine.js";
-import { writeAtomically } from "../node/write.js";
+import { checkWritable, writeAtomically } from "../node/write.js";
 import type { DecisionRecord } from "../schema/record.js";
-import { type GameFlags, gameOptions, gameRefs } from "./game-flags.js";
+import { type GameFlags, gameOptions, gameRefs, modulePaths } from "./game-flags.js";
 import { checkJsonFlag, emit, type JsonFlag, note, print } from "./output.js";
+import { tracingFaults } from "./trace-files.js";
 
 interface GenFlags extends GameFlags, JsonFlag {
   n: number;
@@ -74,6 +75,7 @@ export async function writeRecords(refs: readonly string[], flags: GenFlags, eng
   const found = await stat(out).catch(() => undefined);
   const isFolder =
     /[/\\]$/.test(out) || (found ? found.isDirectory() : out !== "-" && games.length > 1 && extname(out) !== ".jsonl");
+  if (out !== "-" && !isFolder) await checkWritable(out, modulePaths(refs));
   const balances = games.map((game) =>
     emptyBalance(game, isFolder ? join(out, `${encodeURIComponent(game.name)}.jsonl`) : out),
   );
@@ -92,5 +94,7 @@ export async function writeRecords(refs: readonly string[], flags: GenFlags, eng
 }
 
 export async function genCommand(flags: GenFlags & { game: string }): Promise<void> {
-  await writeRecords(await gameRefs(flags.game), flags);
+  const refs = await gameRefs(flags.game);
+  await checkJsonFlag(flags, modulePaths(refs));
+  await tracingFaults(refs, () => writeRecords(refs, flags));
 }

@@ -2,6 +2,7 @@ import { type TrainGamesOptions, trainGames } from "../train/train-games.js";
 import { type GameFlags, gameOptions, gameRefs } from "./game-flags.js";
 import { metricsTable } from "./metrics-table.js";
 import { withProgress } from "./progress.js";
+import { tracingFaults } from "./trace-files.js";
 import type { Outcome } from "./train.js";
 
 export interface TrainGameFlags extends TrainGamesOptions, GameFlags {
@@ -10,8 +11,8 @@ export interface TrainGameFlags extends TrainGamesOptions, GameFlags {
 
 export async function trainOnGames(flags: TrainGameFlags): Promise<Outcome> {
   const refs = await gameRefs(flags.game);
-  const trained = await withProgress((onProgress) =>
-    trainGames(refs, { ...flags, options: gameOptions(flags), onProgress }),
+  const trained = await tracingFaults(refs, () =>
+    withProgress((onProgress) => trainGames(refs, { ...flags, options: gameOptions(flags), onProgress })),
   );
   const { games, best_round } = trained.summary;
   const table = metricsTable(Object.values(games).map((metrics) => ["model", metrics]));

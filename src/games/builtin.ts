@@ -1,6 +1,7 @@
-import { InputError, listNames, messageOf, show } from "../base/errors.js";
+import { InputError, listNames, show } from "../base/errors.js";
 import { dodge } from "./dodge/index.js";
 import { doom } from "./doom/index.js";
+import { describeCause } from "./fault.js";
 import { flappy } from "./flappy/index.js";
 import type { Game } from "./game.js";
 import { rescue } from "./rescue/index.js";
@@ -36,7 +37,9 @@ export async function loadGame(ref: GameRef): Promise<Game> {
   try {
     module = await import(/* @vite-ignore */ /* webpackIgnore: true */ ref);
   } catch (cause) {
-    throw new InputError(`the game module ${ref} does not load: ${messageOf(cause)}`, { cause });
+    // The engine keeps the place of a syntax error to itself.
+    const hint = cause instanceof SyntaxError ? ". Run it with node to see where." : "";
+    throw new InputError(`the game module ${ref} does not load: ${describeCause(cause)}${hint}`, { cause });
   }
   if (!module.default) throw new InputError(`${ref} has no default export. Add: export default defineGame({ … })`);
   return findGame(module.default);

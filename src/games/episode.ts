@@ -1,11 +1,12 @@
-import { InputError, listNames, messageOf, show } from "../base/errors.js";
+import { InputError, listNames, show } from "../base/errors.js";
 import { createRandom, type Random } from "../base/random.js";
 import { isObject, memberOf } from "../schema/json.js";
 import type { RenderedQuestion } from "../schema/question.js";
 import { probabilityFault } from "../schema/record.js";
 import type { State } from "../schema/state.js";
+import { describeCause, type GameFault, refuseWaiting, type Trace, type TracedDecision } from "./fault.js";
 import { type Answers, type Figures, type Game, type GameOptions, isSuccess, OUTCOMES, type Outcome } from "./game.js";
-import { placeOf, type Rules, rulesOf } from "./rules.js";
+import { DEFAULT_MAX_TICKS, placeOf, type Rules, rulesOf } from "./rules.js";
 
 /** One episode of a seed. */
 export interface Course {
@@ -61,7 +62,7 @@ function toProbabilities(question: RenderedQuestion, label: unknown): ArrayLike<
 /** Runs one episode of any game: the schedule of decisions, the veto, and checks on all that the game returns. */
 export class Episode {
   readonly rules: Rules;
-  readonly world: unknown;
+  world: unknown;
   ticks = 0;
   vetoes = 0;
   totalReward = 0;
@@ -75,6 +76,8 @@ export class Episode {
   event = "none";
   reward = 0;
 
+  /** Every request so far with its tick, so that a mistake can be played again. */
+  readonly #requests: (number | Answers)[] = [];
   readonly #chance: Random;
   #oracleRandom: Random | undefined;
   #playerRandom: Random | undefined;
@@ -82,14 +85,18 @@ export class Episode {
   constructor(
     readonly game: Game,
     readonly course: Course,
-    options: GameOptions,
+    readonly options: GameOptions,
     public vetoOn: boolean,
   ) {
     this.rules = rulesOf(game);
     this.executed = this.rules.firstAnswers;
     this.#chance = this.#stream(STREAMS.chance);
+    this.world = this.begin();
+  }
+
+  protected begin(): unknown {
     try {
-      this.world = game.start(this.#stream(STREAMS.course), options);
+      return refuseWaiting(this.game.start(this.#stream(STREAMS.course), this.options));
     } catch (error) {
       throw this.fault("start", error);
     }
@@ -119,15 +126,27 @@ export class Episode {
   }
 
   /** An error in one of the game's functions, with what it takes to get there again. */
-  fault(member: string, cause: unknown): InputError {
+  fault(member: string, cause: unknown): GameFault {
     const { seed, episode } = this.course;
     const place = `game ${this.game.name}, ${member} (seed ${seed}, episode ${episode}, step ${this.ticks})`;
-    return new InputError(`${place}: ${messageOf(cause)}`, { cause });
+    const error = new InputError(`${place}: ${describeCause(cause)}`, { cause });
+    // Not enumerable, or it would fill the screen of whoever does not catch the error.
+    return Object.defineProperties(error, { member: { value: member }, trace: { value: this.trace() } });
+  }
+
+  /** The episode so far. Its decisions are the bare requests, unless fuller ones are given. */
+  trace(decisions?: TracedDecision[]): Trace {
+    const requests = this.#requests;
+    const { game, course, options, vetoOn: veto, outcome, ticks: steps } = this;
+    const bare = (_: unknown, index: number) => ({ step: requests[2 * index], answers: requests[2 * index + 1] });
+    const played = decisions ?? (Array.from({ length: requests.length / 2 }, bare) as TracedDecision[]);
+    const about = { game: game.name, game_version: game.version ?? 1 };
+    return { trace: 1, ...about, ...course, options, veto, outcome, steps, decisions: played };
   }
 
   observe(): State {
     try {
-      const state = this.game.observe(this.world);
+      const state = refuseWaiting(this.game.observe(this.world));
       if (typeof state === "string" || (typeof state === "object" && state !== null)) return state;
       throw new InputError(`it returned ${show(state)}. Return a text, or an object of named fields.`);
     } catch (error) {
@@ -138,10 +157,13 @@ export class Episode {
   /** The oracle's probabilities for each question. */
   label(): ArrayLike<number>[] {
     const { game, rules } = this;
-    if (!game.oracle) throw new InputError(`game ${game.name} has no oracle. Add one, or train it from records.`);
+    if (!game.oracle)
+      throw new InputError(
+        `game ${game.name} has no oracle. Add one, or record play with a GameSession and train on that file.`,
+      );
     this.#oracleRandom ??= this.#stream(STREAMS.oracle);
     try {
-      const labels: unknown = game.oracle(this.world, this.#oracleRandom);
+      const labels: unknown = refuseWaiting(game.oracle(this.world, this.#oracleRandom));
       if (!isObject(labels)) {
         throw new InputError(`it returned ${show(labels)}. Return an object with an answer for each question id.`);
       }
@@ -190,30 +212,50 @@ export class Episode {
     if (this.outcome !== null) return;
     const { game, world } = this;
     const fresh = due && request !== undefined;
-    let member = "hold";
+    if (fresh && this.#requests.length < 2 * DEFAULT_MAX_TICKS) this.#requests.push(this.ticks, request);
+    const answers = fresh ? request : this.held();
+    if (due) this.permit(answers);
+    else this.executed = answers;
     try {
-      let answers = fresh ? request : this.held();
-      member = "veto";
-      const veto = due && this.vetoOn ? game.veto?.(world, answers) : undefined;
-      if (due) this.refused = veto ? answers : null;
-      if (veto) {
-        answers = this.amend(answers, veto.answers);
-        this.vetoReason = String(veto.reason ?? "vetoed");
-        this.vetoes++;
-      }
-      this.executed = answers;
-      member = "step";
-      this.#settle(game.step(world, answers, this.#chance, { due, fresh }));
+      this.#settle(refuseWaiting(game.step(world, this.executed, this.#chance, { due, fresh })));
     } catch (error) {
-      throw this.fault(member, error);
+      throw this.fault("step", error);
     }
+  }
+
+  /** The whole answers that the veto would put in place of these, whether it is on or not. */
+  vetoFor(answers: Answers): { answers: Answers; reason: string } | undefined {
+    try {
+      const veto = refuseWaiting(this.game.veto?.(this.world, answers));
+      if (!veto) return undefined;
+      if (!isObject(veto.answers)) throw new InputError("to refuse, it must return { answers, reason }.");
+      const stranger = Object.keys(veto.answers).find((id) => !this.rules.questions.some((asked) => asked.id === id));
+      if (stranger !== undefined) throw new InputError(`it answers ${show(stranger)}, which is none of the questions.`);
+      return { answers: this.amend(answers, veto.answers), reason: String(veto.reason ?? "vetoed") };
+    } catch (error) {
+      throw this.fault("veto", error);
+    }
+  }
+
+  /** Puts answers through the veto, and returns what is to be executed. */
+  permit(answers: Answers): Answers {
+    const veto = this.vetoOn ? this.vetoFor(answers) : undefined;
+    this.refused = veto ? answers : null;
+    this.vetoReason = veto ? veto.reason : null;
+    if (veto) this.vetoes++;
+    this.executed = veto ? veto.answers : answers;
+    return this.executed;
   }
 
   /** What a tick with no decision would do now. */
   held(): Answers {
     const { hold } = this.game;
     if (hold === undefined) return this.executed;
-    return this.amend(this.executed, typeof hold === "function" ? hold(this.world) : hold);
+    try {
+      return this.amend(this.executed, typeof hold === "function" ? hold(this.world) : hold);
+    } catch (error) {
+      throw this.fault("hold", error);
+    }
   }
 
   #settle(result: ReturnType<Game["step"]> | undefined): void {
@@ -235,9 +277,20 @@ export class Episode {
   /** What the game's `stats` gives. */
   figures(): Figures | undefined {
     try {
-      return this.game.stats?.(this.world);
+      const figures = refuseWaiting(this.game.stats?.(this.world));
+      if (figures?.score === undefined || Number.isFinite(poolFigure([figures.score]))) return figures;
+      throw new InputError(`its score is ${show(figures.score)}. Return a finite number.`);
     } catch (error) {
       throw this.fault("stats", error);
+    }
+  }
+
+  view(): unknown {
+    const { game, world, refused, rules } = this;
+    try {
+      return game.view ? game.view(world, refused && rules.nameOf(refused)) : structuredClone(world);
+    } catch (error) {
+      throw this.fault("view", error);
     }
   }
 

@@ -6,6 +6,8 @@ import { type Questions, type RenderedQuestion, renderQuestions } from "../schem
 import type { Answers, Game, GameDefinition, GameOptions } from "./game.js";
 import { checkWordings } from "./wordings.js";
 
+export const DEFAULT_MAX_TICKS = 1e6;
+
 const REQUIRED = ["start", "observe", "step"] as const;
 const OPTIONAL = ["oracle", "veto", "locked", "randomAnswers", "stats", "view"] as const;
 
@@ -45,7 +47,8 @@ export class Rules {
     }
     this.acts = range(ids.length).filter((place) => acts.includes(ids[place]));
     this.decideEvery = wholeNumber('"decideEvery"', game.decideEvery ?? 1, 1);
-    this.maxTicks = game.maxTicks === Infinity ? Infinity : wholeNumber('"maxTicks"', game.maxTicks ?? 1e6, 1);
+    this.maxTicks =
+      game.maxTicks === Infinity ? Infinity : wholeNumber('"maxTicks"', game.maxTicks ?? DEFAULT_MAX_TICKS, 1);
     const { keep = 1 } = game.sampling ?? {};
     if (!(keep >= 0.001 && keep <= 1))
       throw new InputError(`"sampling.keep" must be from 0.001 to 1, but is ${show(keep)}.`);

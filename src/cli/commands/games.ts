@@ -37,6 +37,8 @@ export function addGameCommands(): void {
     .option("--oracle-episodes <n>", "the courses that the oracle plays (default: all, or a few if it is slow)", number)
     .option("--dagger <n>", "write N records for each game from the model's play, in place of the table", number)
     .option("--out <folder>", "where --dagger writes")
+    .option("--trace <file>", "write the model's episodes, decision by decision, for skycmd replay")
+    .option("--failures", "trace only the episodes that did not succeed")
     .option(...THREADS)
     .option(...JSON_FLAG)
     .action(async (model, flags) => (await import("../arena.js")).arenaCommand(model, flags));
@@ -54,10 +56,27 @@ export function addGameCommands(): void {
     .option(...JSON_FLAG)
     .action(async (flags) => (await import("../gen.js")).genCommand(flags));
 
+  command("check", "look for faults in a game, its oracle and its veto; exit 1 if there are any", "thermostat.mjs")
+    .argument("<games>", GAMES)
+    .option("--episodes <n>", "the most courses for each way of playing (default: 100)", number)
+    .option("--seed <s>", "the seed of the courses (default: 7)", number)
+    .option(...OPTION)
+    .option(...JSON_FLAG)
+    .action(async (games, flags) => (await import("../check.js")).checkCommand(games, flags));
+
+  command("replay", "play a traced episode again, beside what the oracle would have done", "run.jsonl --last 20")
+    .argument("<trace>", "a file from arena --trace; - is standard input")
+    .option("--game <game>", "which of the file's games; for a game of your own, its module")
+    .option("--episode <n>", "which episode (default: the first that failed, or else the first)", number)
+    .option("--last <n>", "show only the last N decisions", number)
+    .option(...JSON_FLAG)
+    .action(async (trace, flags) => (await import("../replay.js")).replayCommand(trace, flags));
+
   command("bench", "time whole frames of play", "s2-nano --game rescue")
     .argument("[model]", MODEL, DEFAULT_MODEL)
     .option("--game <games>", `${GAMES} (default: the first that the model learned)`)
     .option("--n <n>", "the decisions to time (default: 100000)", number)
+    .option(...OPTION)
     .option(...EXIT_THRESHOLD)
     .option(...JSON_FLAG)
     .action(async (model, flags) => (await import("../bench.js")).benchCommand(model, flags));

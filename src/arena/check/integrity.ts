@@ -1,0 +1,93 @@
+// Whether a game is a function of its seed and its answers, and of nothing else.
+import { messageOf, show } from "../../base/errors.js";
+import type { Episode } from "../../games/episode.js";
+import { likeliest } from "../players.js";
+import { describeSpot, spotOf } from "./findings.js";
+import type { Inspection } from "./inspection.js";
+import { firstDifference } from "./plain-data.js";
+
+const DECISIONS = 60;
+
+const coursesOf = ({ episodes }: Inspection): number => Math.min(6, episodes);
+
+/** Says what is wrong with the world, or with a function that should only read it. */
+function worldFault(episode: Episode, asksOracle: boolean): string | undefined {
+  if (typeof episode.world !== "object" || episode.world === null) {
+    return `the world is ${show(episode.world)}. Have start return an object, for step to change in place.`;
+  }
+  let before: unknown;
+  try {
+    before = structuredClone(episode.world);
+  } catch (error) {
+    return `the world does not survive structuredClone (${messageOf(error).slice(0, 120)}). Keep functions out of it.`;
+  }
+  const lost = firstDifference(episode.world, before);
+  if (lost !== undefined) return `world${lost} does not survive structuredClone. Make it plain data, with no class.`;
+  const readers = {
+    observe: () => episode.observe(),
+    oracle: () => asksOracle && episode.label(),
+    veto: () => episode.vetoFor(episode.held()),
+    stats: () => episode.figures(),
+    view: () => episode.view(),
+  };
+  for (const [member, read] of Object.entries(readers)) {
+    read();
+    const changed = firstDifference(before, episode.world);
+    if (changed !== undefined) {
+      return `${member} changes world${changed}, which only step may do. Work on a structuredClone of the world.`;
+    }
+  }
+  return undefined;
+}
+
+export function checkWorld(inspection: Inspection): boolean {
+  const { game } = inspection;
+  for (let course = 0; course < coursesOf(inspection); course++) {
+    const episode = inspection.start(course, true);
+    for (let decision = 0; decision < DECISIONS && inspection.reachDecision(episode); decision++) {
+      const fault = worldFault(episode, game.oracle !== undefined && decision % 4 === 0);
+      if (fault) return inspection.fail("plain_world", `At ${describeSpot(spotOf(episode))}, ${fault}`, episode);
+      episode.advance(episode.randomAnswers());
+    }
+  }
+  return inspection.pass("plain_world", "The world is plain data, and only step changes it.");
+}
+
+/** What an episode has been after each of its first decisions. */
+function history(inspection: Inspection, course: number): Record<string, unknown>[] {
+  const episode = inspection.start(course, true);
+  const moments: Record<string, unknown>[] = [{ step: 0, start: { world: structuredClone(episode.world) } }];
+  // The oracle takes part now and then, and random play for long enough to meet what is rare.
+  while (moments.length < 10 * DECISIONS && inspection.reachDecision(episode)) {
+    const step = episode.ticks;
+    const state = structuredClone(episode.observe());
+    const asksOracle = inspection.game.oracle && course % 2 === 0 && moments.length <= DECISIONS;
+    const labels = asksOracle ? episode.label() : undefined;
+    const answers = labels ? likeliest(episode, labels) : episode.randomAnswers();
+    episode.advance(answers);
+    const { executed, reward, outcome } = episode;
+    moments.push(
+      { step, observe: { state } },
+      { step, oracle: { answers: structuredClone(labels) }, randomAnswers: { answers }, veto: { executed } },
+      { step, "step's result": { reward, outcome, world: structuredClone(episode.world) } },
+    );
+  }
+  return moments;
+}
+
+export function checkReplay(inspection: Inspection): boolean {
+  const { seed } = inspection;
+  const histories = Array.from({ length: coursesOf(inspection) }, (_, course) => history(inspection, course));
+  for (const [course, moments] of histories.entries()) {
+    const difference = firstDifference(moments, history(inspection, course));
+    if (difference === undefined) continue;
+    const [, moment, member, ...path] = difference.split(".");
+    const example = { seed, episode: course, step: Number((moments[Number(moment)] ?? moments.at(-1))?.step) };
+    const what = path.length > 0 ? `${member} differed in ${path.join(".")}` : "it took another course";
+    const fix = "Use the random() that is handed in, not Math.random or the clock, and keep all state in the world.";
+    const message = `The same seed played differently: at ${describeSpot(example)}, ${what}. ${fix}`;
+    inspection.report.errors.push({ check: "replays", message, example });
+    return false;
+  }
+  return inspection.pass("replays", `The same seed gave the same play, each time.`);
+}

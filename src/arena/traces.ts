@@ -1,0 +1,150 @@
+// Episodes written down, and played again.
+import { InputError, listNames, show, wholeNumber } from "../base/errors.js";
+import { findGame } from "../games/builtin.js";
+import { Episode } from "../games/episode.js";
+import type { Trace, TracedDecision } from "../games/fault.js";
+import { type Answers, type Game, OUTCOMES, type Outcome } from "../games/game.js";
+import { resolveOptions } from "../games/options.js";
+import { placeOf } from "../games/rules.js";
+import { pairAsObject } from "../schema/answer.js";
+import { isObject, memberOf } from "../schema/json.js";
+import type { State } from "../schema/state.js";
+import { type EvaluateOptions, rolloutSettings } from "./evaluate.js";
+import { type Contender, likeliest, ModelPlayer, playerFor } from "./players.js";
+import { keepState } from "./visits.js";
+
+/** The episodes that `evaluate` plays with the same arguments, each with its decisions. */
+export function* traceEpisodes(game: Game, contender: Contender, given: EvaluateOptions): Generator<Trace, void> {
+  const { seed, firstEpisode, episodes, options, veto, decideEvery } = rolloutSettings(game, given);
+  const player = playerFor(contender, game);
+  for (let index = 0; index < episodes; index++) {
+    const episode = new Episode(game, { seed, episode: firstEpisode + index }, options, veto);
+    const { questions, acts } = episode.rules;
+    const ids = acts.map((place) => questions[place].id);
+    const decisions: TracedDecision[] = [];
+    for (let dueTicks = 0; episode.outcome === null; ) {
+      const answers = episode.due && dueTicks++ % decideEvery === 0 ? player.decide(episode) : undefined;
+      if (!answers) {
+        episode.advance();
+        continue;
+      }
+      const rounded = (model: ModelPlayer): number[][] =>
+        acts.map((place) => Array.from(model.bound[place].probabilities, (p) => Math.round(1e4 * p) / 1e4));
+      const probabilities = player instanceof ModelPlayer ? pairAsObject(ids, rounded(player)) : undefined;
+      const decision: TracedDecision = { step: episode.ticks, state: keepState(episode), probabilities, answers };
+      episode.advance(answers);
+      const { executed, vetoReason } = episode;
+      decisions.push(vetoReason === null ? decision : { ...decision, executed, veto_reason: vetoReason });
+    }
+    yield episode.trace(decisions);
+  }
+}
+
+/** A trace as lines of JSON: one for the episode, with the number of its decisions, and then one for each. */
+export function* traceLines({ decisions, ...head }: Trace): Generator<string> {
+  const A_PIECE = 1000;
+  yield `${JSON.stringify({ ...head, decisions: decisions.length })}\n`;
+  for (let first = 0; first < decisions.length; first += A_PIECE) {
+    yield decisions
+      .slice(first, first + A_PIECE)
+      .map((decision) => `${JSON.stringify(decision)}\n`)
+      .join("");
+  }
+}
+
+export type TraceHead = Omit<Trace, "decisions"> & { decisions: number };
+
+export function checkTraceHead(line: unknown): TraceHead {
+  const head = (line ?? {}) as TraceHead;
+  if (head.trace === undefined) throw new InputError("no episode begins here. Give a file from arena --trace.");
+  if (head.trace !== 1) throw new InputError(`this trace has format ${show(head.trace)}. Update skycmd to read it.`);
+  for (const field of ["seed", "episode", "steps", "decisions"] as const) wholeNumber(`"${field}"`, head[field], 0);
+  const isOutcome = head.outcome === null || OUTCOMES.includes(head.outcome);
+  if (typeof head.game !== "string" || !isObject(head.options) || typeof head.veto !== "boolean" || !isOutcome) {
+    throw new InputError("an episode needs its game, options, veto and outcome, as arena --trace writes them.");
+  }
+  return head;
+}
+
+export function checkTracedDecision(line: unknown, before: TracedDecision | undefined): TracedDecision {
+  const decision = (line ?? {}) as TracedDecision;
+  if (!isObject(decision.answers)) throw new InputError(`a decision with "step" and "answers" should stand here.`);
+  wholeNumber('"step"', decision.step, before ? before.step + 1 : 0);
+  return decision;
+}
+
+export interface ReplayedDecision extends TracedDecision {
+  state: State;
+  /** What the oracle would have done, if there is one. */
+  oracle?: Answers;
+  executed: Answers;
+  /** The latest event up to the next decision. */
+  event: string;
+}
+
+export interface ReplayEnd {
+  outcome: Outcome | null;
+  score: number;
+  steps: number;
+  /** How the game first departed from the trace, or null if it never did. */
+  departure: string | null;
+}
+
+function checkAnswers({ rules }: Episode, { step, answers }: TracedDecision): void {
+  for (const question of rules.acts.map((place) => rules.questions[place])) {
+    const answer = memberOf(answers, question.id);
+    if (placeOf(question, answer) >= 0) continue;
+    throw new InputError(
+      `the trace's answer to ${question.id} at step ${step} is ${show(answer)}, but the game takes: ${listNames(question.keys)}.`,
+    );
+  }
+}
+
+/** Gives a trace's answers to the game again, and yields the decisions from the `first`-th on. */
+export function* replay(game: Game | string, trace: Trace, first = 0): Generator<ReplayedDecision, ReplayEnd> {
+  const found = findGame(game);
+  const { seed, decisions, steps, outcome } = trace;
+  const episode = new Episode(
+    found,
+    { seed, episode: trace.episode },
+    resolveOptions([found], trace.options)[0],
+    trace.veto,
+  );
+  let departure: string | null = null;
+  const runTo = (step: number, event = "none"): string => {
+    let latest = event;
+    while (episode.outcome === null && episode.ticks < step) {
+      episode.advance();
+      if (episode.event !== "none") latest = episode.event;
+    }
+    return latest;
+  };
+  const askOracle = (): Answers | undefined => found.oracle && likeliest(episode, episode.label());
+  runTo(decisions[0]?.step ?? steps);
+  for (const [index, decision] of decisions.entries()) {
+    if (episode.outcome !== null) break;
+    checkAnswers(episode, decision);
+    const { step, probabilities, answers } = decision;
+    const state = keepState(episode);
+    const [then, now] = [decision.state ?? state, state].map((seen) => JSON.stringify(seen));
+    if (then !== now) departure ??= `at step ${step} the state was ${then}, and is now ${now}`;
+    const oracle = index >= first ? askOracle() : undefined;
+    episode.advance(answers, true);
+    const { executed, vetoReason } = episode;
+    const event = runTo(decisions[index + 1]?.step ?? steps, episode.event);
+    if (index >= first) {
+      yield { step, state, probabilities, answers, oracle, executed, veto_reason: vetoReason ?? undefined, event };
+    }
+  }
+  if (outcome === null && episode.outcome === null && episode.ticks === steps) {
+    // The trace of a mistake stops just short of it, and any of these may be where it lies.
+    keepState(episode);
+    askOracle();
+    episode.stats();
+    episode.advance();
+  } else if (outcome !== null && (episode.outcome !== outcome || episode.ticks !== steps)) {
+    const now = episode.outcome ? `ends as ${episode.outcome} after ${episode.ticks}` : "goes on";
+    departure ??= `the episode ended as ${outcome} after ${steps} steps, and now ${now}`;
+  }
+  return { outcome: episode.outcome, score: episode.score, steps: episode.ticks, departure };
+}

@@ -1,0 +1,55 @@
+import { InputError, messageOf } from "../base/errors.js";
+import type { State } from "../schema/state.js";
+import type { Answers, GameOptions, Outcome } from "./game.js";
+
+/** One tick on which somebody answered. Only `step` and `answers` are needed to replay it. */
+export interface TracedDecision {
+  step: number;
+  state?: State;
+  /** A model's probabilities for each acting question, in option order. */
+  probabilities?: Record<string, number[]>;
+  answers: Answers;
+  /** What the veto made of the answers, and why. */
+  executed?: Answers;
+  veto_reason?: string;
+}
+
+/** All that it takes to play one episode again. */
+export interface Trace {
+  /** The version of this format. */
+  trace: 1;
+  game: string;
+  game_version: number;
+  seed: number;
+  episode: number;
+  options: GameOptions;
+  veto: boolean;
+  /** Null if a mistake in the game cut it short. */
+  outcome: Outcome | null;
+  steps: number;
+  decisions: TracedDecision[];
+}
+
+/** A mistake in a game, with the function that made it and the episode up to there. */
+export type GameFault = InputError & { member?: string; trace?: Trace };
+
+const OWN_CODE = String(import.meta.url).replace(/^file:\/\/|games\/fault\.\w+$/g, "");
+
+/** An error's message, and the line outside skycmd that threw it. */
+export function describeCause(cause: unknown): string {
+  const stack = cause instanceof Error && !(cause instanceof InputError) ? (cause.stack ?? "") : "";
+  const places = [...stack.matchAll(/^\s+at (?:.*? \()?(?:async )?(?:file:\/\/)?(.+:\d+:\d+)\)?$/gm)].map(
+    ([, at]) => at,
+  );
+  const place = places.find((at) => !at.startsWith("node:") && !at.includes("/node_modules/"));
+  return place && !place.startsWith(OWN_CODE) ? `${messageOf(cause)} (at ${place})` : messageOf(cause);
+}
+
+export function refuseWaiting<Result>(result: Result): Result {
+  if (result instanceof Promise) {
+    // Its own failure would end the process before this one is reported.
+    result.catch(() => {});
+    throw new InputError("it returned a promise. A game's functions cannot be async: load what they need beforehand.");
+  }
+  return result;
+}
