@@ -60,9 +60,9 @@ function positions(sightings: readonly Sighting[]): Float32Array[] {
   return rows;
 }
 
-/** The nearest state of another episode, or from long after in the same one, with its largest gap in any field. */
+/** The nearest state of another episode, which hides other things, with its largest gap in any field. */
 function nearest(sightings: readonly Sighting[], rows: Float32Array[], query: number): [row: number, gap: number] {
-  const { episode, step } = sightings[query];
+  const { episode } = sightings[query];
   const ours = rows[query];
   let [best, least] = [-1, Infinity];
   // Among equals the first wins, so the search starts somewhere else for each query.
@@ -73,8 +73,7 @@ function nearest(sightings: readonly Sighting[], rows: Float32Array[], query: nu
     for (let place = 0; place < ours.length && squares < least; place++) {
       squares += Math.min(1, (ours[place] - theirs[place]) ** 2);
     }
-    if (squares >= least || (sightings[row].episode === episode && Math.abs(sightings[row].step - step) < 100))
-      continue;
+    if (squares >= least || sightings[row].episode === episode) continue;
     [best, least] = [row, squares];
   }
   return [best, best < 0 ? Infinity : Math.max(0, ...ours.map((value, place) => Math.abs(value - rows[best][place])))];
