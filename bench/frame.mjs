@@ -1,9 +1,9 @@
-// A whole Flappy frame with s2-nano, beside wllama's answer to the same questions with an s1-pico model.
-// node bench/frame.mjs S1_PICO.gguf
+// A whole Flappy frame with s2-nano, beside wllama's answer to the same questions with s1-pico.
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { GameSession, games } from "../dist/games.js";
-import { withWllama } from "../tests/support/wllama.mjs";
+import { startWllama } from "../tests/support/wllama.mjs";
 
 const ROUNDS = 5;
 const median = (values) => values.toSorted((first, second) => first - second)[values.length >> 1];
@@ -15,7 +15,10 @@ const requests = Array.from({ length: 30 }, () => ({
 }));
 const command = [fileURLToPath(new URL("../dist/cli/main.js", import.meta.url)), "bench", "--json", "-"];
 
-await withWllama(process.argv[2], async (time) => {
+const wllama = await startWllama();
+try {
+  await wllama.load(readFileSync(new URL("../models/s1-pico.gguf", import.meta.url)));
+  const time = async (all) => (await wllama.ask(all)).map(({ micros }) => micros);
   await time(requests);
   const rounds = [];
   // In turn, so that a change in the machine's load reaches both.
@@ -30,4 +33,6 @@ await withWllama(process.argv[2], async (time) => {
   }
   console.table(rounds);
   console.log(`median ratio ${median(rounds.map(({ ratio }) => ratio))}`);
-});
+} finally {
+  await wllama.close();
+}

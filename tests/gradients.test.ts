@@ -7,10 +7,11 @@ import { networkShape, optionStarts } from "../src/models/s2/definition.js";
 import { writeS2 } from "../src/models/s2/file.js";
 import { AdamW } from "../src/nn/adamw.js";
 import { Ramps } from "../src/nn/ramps.js";
-import { ExampleStore } from "../src/train/examples.js";
 import { inferInputs } from "../src/train/infer-inputs.js";
-import { Learner } from "../src/train/learner.js";
-import { startFresh } from "../src/train/starting-point.js";
+import { S2Learner } from "../src/train/s2/learner.js";
+import { startFresh } from "../src/train/s2/starting-point.js";
+import { S2Store } from "../src/train/s2/store.js";
+import { dot, measuredSlope } from "./support/slopes.js";
 
 const question = (id, keys) => ({
   id,
@@ -45,11 +46,11 @@ async function setUp(build, lanes) {
   for (const values of weights.values()) values.set(values.map((value) => value + 0.2 * (random() - 0.5)));
   // Half the hidden units are well on and half well off: a difference across ReLU's kink measures no slope.
   for (const block of [0, 1]) weights.get(`blk.${block}.ffn_up.bias`).set(range(32).map((unit) => (unit % 2 ? 3 : -3)));
-  const store = new ExampleStore(inputs, false);
+  const store = new S2Store(inputs, false);
   for (const example of EXAMPLES) store.add(example);
-  for (const [place, learned] of definition.questions.entries()) learned.inputs = store.inputsOf(place);
+  for (const [place, learned] of definition.questions.entries()) store.describe(learned, place, false);
   const batch = EXAMPLES.length / lanes;
-  const learner = new Learner({
+  const learner = new S2Learner({
     shape: networkShape(definition, 1000),
     lanes,
     batch,
@@ -73,30 +74,11 @@ async function setUp(build, lanes) {
   const loss = () =>
     sum(
       range(lanes).map((lane) =>
-        learner.findSlopes(
-          machine,
-          lane,
-          store.packed(),
-          Int32Array.from(range(batch), (at) => lane * batch + at),
-          random,
-        ),
+        learner.findSlopes(machine, lane, store.packed(), Int32Array.from(EXAMPLES.keys()), random),
       ),
     );
   return { definition, weights, learner, machine, network, loss };
 }
-
-/** The loss's slope along a direction, by central differences. */
-function measuredSlope(values, direction, loss, step) {
-  const start = values.slice();
-  const [ahead, behind] = [step, -step].map((by) => {
-    values.set(start.map((value, at) => value + by * direction[at]));
-    return loss();
-  });
-  values.set(start);
-  return (ahead - behind) / (2 * step);
-}
-
-const dot = (first, second) => sum(first.map((value, at) => value * second[at]));
 
 describe.each(["simd128", "relaxed"])("with the %s kernels", (build) => {
   test("every parameter's slope matches finite differences", async () => {
@@ -175,7 +157,7 @@ describe.each(["simd128", "relaxed"])("with the %s kernels", (build) => {
       [1, 2].map(async (lanes) => {
         const { learner, machine, loss } = await setUp(build, lanes);
         const before = loss();
-        for (const lane of range(lanes)) learner.update(machine, lane, { dense: 0.002, sparse: 0.05 }, 1);
+        for (const lane of range(lanes)) learner.update(machine, lane, { dense: 0.002, other: 0.05 }, 1);
         return [before, loss()];
       }),
     );

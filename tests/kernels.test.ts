@@ -77,7 +77,7 @@ describe.each([
           ),
           3e-6,
         );
-        kernels.matmulTransposed(c, pa, pb, m, n, k);
+        kernels.matmulTransposed(c, pa, pb, m, n, k, 0);
         expectNear(
           get(c, m * n),
           product(
@@ -121,9 +121,10 @@ describe.each([
       put(before),
       layout.reserve(16),
     ];
-    kernels.layerNorm(y, stats, px, pGain, 2, 16, 1e-5);
+    kernels.layerNorm(y, stats, px, pGain, 0, 2, 16, 16, 1e-5);
     expectNear(get(y, 32), plain(x, gain), 3e-6);
 
+    kernels.clear(dGain, 16);
     kernels.layerNormBackward(dx, dGain, put(dy), stats, px, pGain, 2, 16);
     const loss = (xs, gains) => sum(plain(xs, gains).map((value, at) => value * dy[at]));
     const slopes = (values, lossOf) =>
@@ -149,8 +150,8 @@ describe.each([
     expect(get(dy, 4)).toEqual([0, 0, 7, 0]);
     kernels.addScaled(dy, put([1, 2, 3, 4]), 4, -2);
     expect(get(dy, 4)).toEqual([-2, -4, 1, -8]);
-    kernels.sumRows(dy, put([1, 2, 3, 4, 10, 20, 30, 40]), 2, 4);
-    expect(get(dy, 4)).toEqual([11, 22, 33, 44]);
+    kernels.addRows(dy, put([1, 2, 3, 4, 10, 20, 30, 40]), 2, 4);
+    expect(get(dy, 4)).toEqual([9, 18, 34, 36]);
   });
 
   test("a bag sums its rows, and scatters back to those in range", () => {

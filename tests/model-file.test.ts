@@ -7,7 +7,8 @@ import { describe, expect, test } from "vitest";
 import { CODECS, fromHalf, toHalf } from "../src/gguf/precision.js";
 import { writeGguf } from "../src/gguf/write.js";
 import { Engine, InputError } from "../src/index.node.js";
-import { decodeWeights, readS2, writeS2 } from "../src/models/s2/file.js";
+import { readModelFile } from "../src/models/open.js";
+import { decodeWeights, writeS2 } from "../src/models/s2/file.js";
 import { ROOT, workshop } from "./support/cli.js";
 
 const { path } = workshop();
@@ -55,7 +56,7 @@ test.each([
   ["f16", "F16", 1e-7],
   ["q8_0", "Q8_0", 0.03],
 ])("a file at %s is read by @huggingface/gguf and keeps its answers", async (precision, type, bound) => {
-  const file = readS2(shipped);
+  const file = readModelFile(shipped);
   const weights = decodeWeights(file);
   const bytes = writeS2(file.definition, weights, precision);
   writeFileSync(path("model.gguf"), bytes);
@@ -106,7 +107,7 @@ describe("a bad file", () => {
       /state_embd.weight is \d+ × 64/,
     ],
     ["holding a NaN", edited((bytes) => bytes.writeFloatLE(Number.NaN, bytes.length - 64)), /not a finite number/],
-    ["too large", new ArrayBuffer(2 ** 29 + 1), /512 MiB/],
+    ["too large", new ArrayBuffer(2 ** 30 + 1), /1024 MiB/],
   ])("that is %s is named as such", async (_, bytes, message) => {
     await expect(Engine.load(bytes)).rejects.toThrow(message);
   });

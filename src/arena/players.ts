@@ -4,7 +4,7 @@ import type { Episode } from "../games/episode.js";
 import type { Answers, Game } from "../games/game.js";
 import { rulesOf } from "../games/rules.js";
 import { Engine, runtimeOf } from "../models/engine.js";
-import type { BoundQuestion, S2Model } from "../models/s2/model.js";
+import type { BoundQuestion, Model } from "../models/model.js";
 import { probabilityFault } from "../schema/record.js";
 import type { State } from "../schema/state.js";
 
@@ -26,7 +26,7 @@ export const plays = (engine: Engine, game: Game): boolean =>
   rulesOf(game).questions.every((question) => runtimeOf(engine).knows(question));
 
 export class ModelPlayer implements Player {
-  readonly model: S2Model;
+  readonly model: Model;
   /** By the question's place in the game. One that is not asked has no entry. */
   readonly bound: BoundQuestion[] = [];
   readonly #asked: readonly number[];
@@ -54,11 +54,11 @@ export class ModelPlayer implements Player {
     this.state = episode.observe();
     try {
       this.model.read(this.state);
+      for (const place of this.#asked) this.model.answer(this.bound[place]);
     } catch (error) {
       throw episode.fault("observe", error);
     }
-    for (const place of this.#asked) this.model.answer(this.bound[place]);
-    // With none of its inputs a question's probabilities are even, and their first place is no decision.
+    // An answer about a state that the model cannot read is no decision.
     for (const place of episode.rules.acts) if (!this.bound[place].applies) return undefined;
     return episode.rules.decision(this.#choose);
   }

@@ -4,6 +4,7 @@ import { argmax } from "../base/statistics.js";
 import { splitLines } from "../data/lines.js";
 import { Engine, runtimeOf } from "../models/engine.js";
 import { type EngineOptions, type Explained, MOST_DRIVERS } from "../models/runtime.js";
+import { PromptTooLongError } from "../models/too-long.js";
 import { nameOfPath, readText } from "../node/read.js";
 import { type Answer, pairAsMap } from "../schema/answer.js";
 import { parseJson } from "../schema/json.js";
@@ -27,7 +28,8 @@ async function* answerRequests(engine: Engine, path: string): AsyncGenerator<str
         if (!(error instanceof InputError)) throw error;
         note(`skycmd: ${nameOfPath(path)}: line ${number}: ${error.message}`);
         process.exitCode = 2;
-        return JSON.stringify({ error: { code: 400, message: error.message, type: "invalid_request_error" } });
+        const type = error instanceof PromptTooLongError ? "exceed_context_size_error" : "invalid_request_error";
+        return JSON.stringify({ error: { code: 400, message: error.message, type } });
       }
     });
     yield responses.map((response) => `${response}\n`).join("");
@@ -36,7 +38,8 @@ async function* answerRequests(engine: Engine, path: string): AsyncGenerator<str
 
 /** `values` are a table's own words for the options. */
 function answerRow(id: string, answer: Answer, values: readonly string[] = NOUL_KEYS): string[] {
-  const mark = answer.abstain ? " (abstains)" : "";
+  const mark =
+    (answer.abstain ? " (abstains)" : "") + (answer.truncated_tokens ? ` (${answer.truncated_tokens} tokens cut)` : "");
   if (answer.type === "noul")
     return [id, values[Number(answer.noul > 0.5)] + mark, `${values[1]} ${percent(answer.noul)}`];
   const probabilities = [...(answer.probabilities as unknown as Map<string, number>)];
@@ -90,12 +93,12 @@ function askState(engine: Engine, state: string, flags: AskFlags): Promise<void>
 }
 
 export async function askCommand(model: string, state: string | undefined, flags: AskFlags): Promise<void> {
-  const { requests, guess, exitThreshold, abstainBelow } = flags;
+  const { requests, guess, exitThreshold, abstainBelow, truncate } = flags;
   if ((state === undefined) === (requests === undefined))
     throw new InputError("give either a state, in quotes, or --requests FILE.");
   if (requests !== undefined && flags.explain)
     throw new InputError("--explain is for one state. Give it in place of --requests.");
   await checkJsonFlag(flags, [model, requests ?? model]);
-  const engine = await Engine.load(model, { guess, exitThreshold, abstainBelow });
+  const engine = await Engine.load(model, { guess, exitThreshold, abstainBelow, truncate });
   await (requests === undefined ? askState(engine, state as string, flags) : askRequests(engine, requests, flags.json));
 }

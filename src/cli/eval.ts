@@ -26,8 +26,9 @@ export async function evalCommand(model: string, paths: string[], flags: EvalFla
   const inputs = [model, ...paths, flags.baseline ?? model];
   await checkJsonFlag(flags, inputs);
   await checkReportFlag(flags, inputs);
-  const engine = await Engine.load(model, { abstainBelow: flags.abstainBelow });
-  const baseline = flags.baseline === undefined ? undefined : await Engine.load(flags.baseline);
+  const engine = await Engine.load(model, { abstainBelow: flags.abstainBelow, truncate: flags.truncate });
+  const baseline =
+    flags.baseline === undefined ? undefined : await Engine.load(flags.baseline, { truncate: flags.truncate });
   const wanted = [...wantedColumns(runtimeOf(engine).model.definition), flags.label ?? []].flat();
   const files = await openFiles(paths, wanted, flags);
   const examiner: Examiner = await examine(engine, files, flags);

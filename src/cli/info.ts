@@ -22,20 +22,26 @@ function describeThresholds(thresholds: readonly number[]): string {
 
 function formatInfo(info: ModelInfo): string {
   const temperatures = new Map(Object.entries(info.temperatures));
+  const settings = (values: object): string =>
+    Object.entries(values)
+      .map(([key, value]) => `${key} ${valueText(value)}`)
+      .join(", ");
+  const isS1 = info.family === "s1";
   const facts = [
     ["name", info.name],
     [
       "architecture",
       `${info.arch}, width ${info.hidden_size}, ${info.n_blocks} blocks, ${count(info.n_params)} parameters`,
     ],
-    ["file", `${count(info.file_bytes)} bytes, ${info.precision}, format version ${info.format_version}`],
+    ["prompts", isS1 && `up to ${info.max_tokens} tokens, from a vocabulary of ${count(info.vocab_size ?? 0)}`],
+    ["temperatures", isS1 && [...temperatures].map((entry) => entry.join(" ")).join(", ")],
     [
-      "training",
-      Object.entries(info.training)
-        .map(([key, value]) => `${key} ${valueText(value)}`)
-        .join(", "),
+      "file",
+      `${count(info.file_bytes)} bytes, ${info.precision}${info.format_version ? `, format version ${info.format_version}` : ""}`,
     ],
-  ];
+    ["training", settings(info.training)],
+  ].filter((row): row is string[] => Boolean(row[1]));
+  if (info.questions.length === 0) return `${formatTable(facts)}\nIt lists no questions, and answers any.\n`;
   const questions = info.questions.flatMap(
     ({ id, source, type, instructions, keys, wordings, exit_threshold, abstain_below, values = keys }) => {
       const fitted = temperatures.get(`${source}/${id}`) ?? temperatures.get(id) ?? [];
@@ -46,7 +52,13 @@ function formatInfo(info: ModelInfo): string {
         [
           "",
           "",
-          `from ${source}; ${wordings.length > 1 ? `${wordings.length} wordings; ` : ""}temperatures ${fitted.join(", ")}; τ ${exit_threshold}`,
+          [
+            `from ${source}`,
+            wordings.length > 1 && `${wordings.length} wordings`,
+            !isS1 && `temperatures ${fitted.join(", ")}; τ ${exit_threshold}`,
+          ]
+            .filter(Boolean)
+            .join("; "),
         ],
       ];
     },

@@ -48,10 +48,11 @@ async function* labelledLines(table: Table, labeller: Labeller, format: string):
 }
 
 export async function predictCommand(model: string, path: string, flags: PredictFlags): Promise<void> {
-  const { out = "-", abstainBelow } = flags;
+  const { out = "-", abstainBelow, truncate } = flags;
   if (out !== "-") await checkWritable(out, [model, path]);
-  const runtime = runtimeOf(await Engine.load(model, { abstainBelow }));
+  const runtime = runtimeOf(await Engine.load(model, { abstainBelow, truncate }));
   const { definition } = runtime.model;
+  runtime.checkListed();
   const [{ table }] = await openFiles([path], wantedColumns(definition), flags);
   const format = formatFor(out, table);
   const states = await stateReader(table, definition, flags);

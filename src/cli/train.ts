@@ -3,6 +3,7 @@ import { count } from "../base/format.js";
 import { checkWritable, writeAtomically } from "../node/write.js";
 import type { Trained } from "../train/run.js";
 import "../train.node.js";
+import { withCheckpoint } from "./checkpoint.js";
 import { checkJsonFlag, emit, type JsonFlag, printable } from "./output.js";
 import { warn } from "./scores-table.js";
 import type { FileFlags } from "./train-files.js";
@@ -15,7 +16,7 @@ export interface Outcome extends Trained<{ seconds: number; warnings: string[] }
 type TrainFlags = Partial<TrainGameFlags> & FileFlags & JsonFlag & { out: string };
 
 const GAME_FLAGS = ["states", "rounds", "option"];
-const SHARED_FLAGS = ["out", "game", "arch", "from", "seed", "threads", "name", "precision", "json"];
+const SHARED_FLAGS = ["out", "game", "arch", "from", "seed", "threads", "name", "precision", "checkpointEvery", "json"];
 
 export async function trainCommand(files: string[], flags: TrainFlags): Promise<void> {
   const { game, out } = flags;
@@ -30,11 +31,14 @@ export async function trainCommand(files: string[], flags: TrainFlags): Promise<
   }
   await checkWritable(out, files);
   await checkJsonFlag(flags, [...files, out]);
-  const { bytes, summary, table } =
-    game === undefined
-      ? await (await import("./train-files.js")).trainOnFiles(files, flags)
-      : await (await import("./train-games.js")).trainOnGames({ ...flags, game });
-  await writeAtomically(out, bytes);
+  const { bytes, summary, table } = await withCheckpoint(out, async (progress) => {
+    const outcome =
+      game === undefined
+        ? await (await import("./train-files.js")).trainOnFiles(files, { ...flags, ...progress })
+        : await (await import("./train-games.js")).trainOnGames({ ...flags, ...progress, game });
+    await writeAtomically(out, outcome.bytes);
+    return outcome;
+  });
   const wrote = `Wrote ${printable(out)} (${count(Math.round(bytes.length / 1000))} KB) in ${summary.seconds.toFixed(1)} s.`;
   await emit({ out, file_bytes: bytes.length, ...summary }, flags, () => `${table}\n${wrote}\n`);
   warn(summary.warnings);

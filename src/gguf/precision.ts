@@ -1,7 +1,7 @@
 // How a tensor's values are stored.
 import { InputError, show } from "../base/errors.js";
 
-export type Precision = "f32" | "f16" | "q8_0";
+export type Precision = "f32" | "f16" | "bf16" | "q8_0";
 
 interface Codec {
   /** The tensor type, and the value of `general.file_type`. */
@@ -69,6 +69,23 @@ export const CODECS: Readonly<Record<Precision, Codec>> = {
     },
     decode(from, into) {
       for (let index = 0; index < into.length; index++) into[index] = fromHalf(from.getUint16(2 * index, true));
+    },
+  },
+  bf16: {
+    tensorType: 30,
+    fileType: 32,
+    blockValues: 1,
+    blockBytes: 2,
+    encode(values, into) {
+      for (let index = 0; index < values.length; index++) {
+        scratch[0] = values[index];
+        // The upper half of the bits, rounded to the nearest with ties to even.
+        into.setUint16(2 * index, (scratchBits[0] + 0x7fff + ((scratchBits[0] >>> 16) & 1)) >>> 16, true);
+      }
+    },
+    decode(from, into) {
+      const bits = new Uint32Array(into.buffer, into.byteOffset, into.length);
+      for (let index = 0; index < bits.length; index++) bits[index] = from.getUint16(2 * index, true) << 16;
     },
   },
   q8_0: {

@@ -16,6 +16,9 @@ const MAX_ENTRIES = 65536;
 const MAX_ARRAY_LENGTH = 2 ** 22;
 const MAX_DIMENSIONS = 4;
 
+/** The names of the quantisations that people are likely to have, by tensor type. */
+const OTHER_TYPES = ",,Q4_0,Q4_1,,,Q5_0,Q5_1,,Q8_1,Q2_K,Q3_K,Q4_K,Q5_K,Q6_K,Q8_K".split(",");
+
 export type Metadata = ReadonlyMap<string, number | string | Float64Array | string[]>;
 
 export interface StoredTensor {
@@ -27,11 +30,12 @@ export interface StoredTensor {
 
 export interface GgufFile {
   metadata: Metadata;
-  tensors: ReadonlyMap<string, StoredTensor>;
+  /** Apart from the metadata, so that a foreign or oversized model is named as such and not by one of its tensors. */
+  readTensors(): ReadonlyMap<string, StoredTensor>;
 }
 
 export const damaged = (fault: string): InputError =>
-  new InputError(`the model file is damaged: ${fault}. Copy or train it again.`);
+  new InputError(`the model file is damaged: ${fault}. Copy, download or train it again.`);
 
 const cut = (size: number, what: string): InputError =>
   new InputError(
@@ -115,7 +119,10 @@ function readDescriptor(reader: Reader): Descriptor {
   const type = reader.scalar(SCALARS.u32);
   const precision = PRECISIONS.find((candidate) => CODECS[candidate].tensorType === type);
   if (!precision) {
-    throw new InputError(`tensor ${show(name)} has the GGUF type ${type}. skycmd reads ${PRECISIONS.join(", ")}.`);
+    const known = OTHER_TYPES[type] ? ` (${OTHER_TYPES[type]})` : "";
+    throw new InputError(
+      `tensor ${show(name)} has the GGUF type ${type}${known}, and skycmd reads ${PRECISIONS.join(", ")}. Get the model in one of those.`,
+    );
   }
   if ((shape.at(-1) ?? 1) % CODECS[precision].blockValues !== 0) {
     throw damaged(`the rows of tensor ${show(name)} are not whole ${precision} blocks`);
@@ -123,8 +130,7 @@ function readDescriptor(reader: Reader): Descriptor {
   return { name, shape, precision, offset: reader.scalar(SCALARS.u64) };
 }
 
-/** `checkMetadata` runs before the tensors are looked at, so that a foreign model is named as such. */
-export function readGguf(bytes: Uint8Array, checkMetadata?: (metadata: Metadata) => void): GgufFile {
+export function readGguf(bytes: Uint8Array): GgufFile {
   checkMagic(bytes);
   const reader = new Reader(bytes);
   reader.scalar(SCALARS.u32);
@@ -142,7 +148,11 @@ export function readGguf(bytes: Uint8Array, checkMetadata?: (metadata: Metadata)
     reader.part = `the metadata entry ${show(key)}`;
     metadata.set(key, reader.value());
   }
-  checkMetadata?.(metadata);
+  return { metadata, readTensors: () => readTensors(reader, metadata, tensorCount) };
+}
+
+function readTensors(reader: Reader, metadata: Metadata, tensorCount: number): Map<string, StoredTensor> {
+  const { bytes } = reader;
   const alignment = metadata.get("general.alignment") ?? DEFAULT_ALIGNMENT;
   if (typeof alignment !== "number" || !Number.isInteger(Math.log2(alignment)) || alignment < 1) {
     throw damaged(`its alignment is ${show(alignment)}, not a power of two`);
@@ -159,10 +169,11 @@ export function readGguf(bytes: Uint8Array, checkMetadata?: (metadata: Metadata)
     );
     // Tensors that overlapped could make a small file claim any amount of memory.
     if (dataStart + offset !== end) throw damaged(`tensor ${show(name)} does not start where the one before it ends`);
-    if (end + size > bytes.length) throw cut(bytes.length, `tensor ${show(name)}`);
+    if (tensors.has(name)) throw damaged(`it has two tensors named ${show(name)}`);
+    if (!(end + size <= bytes.length)) throw cut(bytes.length, `tensor ${show(name)}`);
     tensors.set(name, { shape, precision, data: new DataView(bytes.buffer, bytes.byteOffset + end, size) });
     end = alignUp(end + size, alignment);
   }
   if (bytes.length > end) throw damaged(`${bytes.length - end} bytes follow its last tensor`);
-  return { metadata, tensors };
+  return tensors;
 }

@@ -12,14 +12,15 @@ import { CODECS, type Precision, storedBytes } from "./precision.js";
 
 type NumberType = Exclude<ScalarType, "u64" | "i64">;
 
-export type MetadataValue = string | { type: NumberType; value: number | ArrayLike<number> };
+export type MetadataValue = string | readonly string[] | { type: NumberType; value: number | ArrayLike<number> };
 
 export interface TensorToWrite {
   name: string;
   /** Outermost first: `[rows, columns]` for a matrix. */
   shape: readonly number[];
   precision: Precision;
-  values: Float32Array;
+  /** The values, or the bytes that already hold them at this precision. */
+  values: Float32Array | DataView;
 }
 
 /** Collects pieces, so that the file is allocated once at its final size. */
@@ -52,6 +53,11 @@ class Writer {
     if (typeof entry === "string") {
       this.u32(STRING_TYPE);
       this.string(entry);
+    } else if (!("type" in entry)) {
+      this.u32(ARRAY_TYPE);
+      this.u32(STRING_TYPE);
+      this.u64(entry.length);
+      for (const text of entry) this.string(text);
     } else if (typeof entry.value === "number") {
       this.u32(SCALARS[entry.type].id);
       this.numbers(entry.type, [entry.value]);
@@ -74,6 +80,11 @@ class Writer {
   }
 }
 
+const bytesOf = (view: DataView): Uint8Array => new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+
+const sizeOf = (precision: Precision, values: TensorToWrite["values"]): number =>
+  values instanceof DataView ? values.byteLength : storedBytes(precision, values.length);
+
 export function writeGguf(metadata: Record<string, MetadataValue>, tensors: readonly TensorToWrite[]): Uint8Array {
   const writer = new Writer();
   writer.numbers("u8", new TextEncoder().encode(MAGIC));
@@ -91,11 +102,13 @@ export function writeGguf(metadata: Record<string, MetadataValue>, tensors: read
     for (const size of shape.toReversed()) writer.u64(size);
     writer.u32(CODECS[precision].tensorType);
     writer.u64(offset);
-    offset += alignUp(storedBytes(precision, values.length), DEFAULT_ALIGNMENT);
+    offset += alignUp(sizeOf(precision, values), DEFAULT_ALIGNMENT);
   }
   writer.pad();
   for (const { precision, values } of tensors) {
-    writer.add(storedBytes(precision, values.length), (view) => CODECS[precision].encode(values, view));
+    writer.add(sizeOf(precision, values), (view) =>
+      values instanceof DataView ? bytesOf(view).set(bytesOf(values)) : CODECS[precision].encode(values, view),
+    );
     writer.pad();
   }
   return writer.finish();

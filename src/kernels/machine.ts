@@ -21,12 +21,15 @@ export class Layout {
   }
 }
 
-export function createMemory({ bytes }: Layout, shared = false): WebAssembly.Memory {
-  const pages = Math.ceil(bytes / PAGE_BYTES);
-  if (pages > MAX_PAGES) {
-    const needed = Math.ceil(bytes / 2 ** 20);
-    throw new InputError(`the model needs ${needed} MiB of WASM memory, and the limit is 2048. Use a smaller one.`);
-  }
+export function checkMemory({ bytes }: Pick<Layout, "bytes">): void {
+  if (bytes <= MAX_PAGES * PAGE_BYTES) return;
+  const needed = Math.ceil(bytes / 2 ** 20);
+  throw new InputError(`the model needs ${needed} MiB of WASM memory, and the limit is 2048. Use a smaller one.`);
+}
+
+export function createMemory(layout: Layout, shared = false): WebAssembly.Memory {
+  checkMemory(layout);
+  const pages = Math.ceil(layout.bytes / PAGE_BYTES);
   return new WebAssembly.Memory({ initial: pages, maximum: pages, shared });
 }
 

@@ -5,9 +5,8 @@ import { type Questions, renderQuestions } from "../schema/question.js";
 import { checkState, readRequest, type SystemOneRequest, type SystemOneResponse } from "../schema/request.js";
 import type { State } from "../schema/state.js";
 import { describeModel, type ModelInfo } from "./info.js";
+import { readModelFile, startModel } from "./open.js";
 import { type EngineOptions, type Explained, MOST_DRIVERS, Runtime } from "./runtime.js";
-import { readS2 } from "./s2/file.js";
-import { S2Model } from "./s2/model.js";
 import { type ModelSource, readModel } from "./source.js";
 import { overrideThresholds } from "./thresholds.js";
 
@@ -25,14 +24,16 @@ export class Engine {
     this.#runtime = runtime;
   }
 
-  /** In Node, `source` may be a path or the name of a shipped model. In a browser, a string is a URL. */
+  /** In Node, `source` may be a path, a Laya folder or the name of a shipped model. In a browser, a string is a URL. */
   static async load(source: ModelSource, options: EngineOptions = {}): Promise<Engine> {
     if (options.exitThreshold !== undefined) fraction("the exit threshold", options.exitThreshold);
     try {
       const bytes = await readModel(source);
-      const file = readS2(bytes);
-      if (options.abstainBelow !== undefined) overrideThresholds(file.definition.questions, options.abstainBelow);
-      return new Engine(new Runtime(await S2Model.start(file, options), bytes, { ...options }));
+      const file = readModelFile(bytes);
+      const { questions } = file.definition;
+      if (options.abstainBelow !== undefined && questions.length > 0)
+        overrideThresholds(questions, options.abstainBelow);
+      return new Engine(new Runtime(await startModel(file, options), bytes, { ...options }));
     } catch (error) {
       throw typeof source === "string" || source instanceof URL ? locate(String(source), error) : error;
     }

@@ -1,12 +1,9 @@
-import { sum } from "../base/statistics.js";
-import type { Precision } from "../gguf/precision.js";
 import type { Json } from "../schema/json.js";
 import type { QuestionType } from "../schema/question.js";
 import type { InputKind } from "../schema/state.js";
-import { canonicalForm, uniqueIds } from "./catalog.js";
-import { ARCHITECTURE, FORMAT_VERSION } from "./s2/file.js";
+import { canonicalForm } from "./catalog.js";
+import type { Model, ModelFacts } from "./model.js";
 import { stateNames } from "./s2/inputs.js";
-import type { S2Model } from "./s2/model.js";
 
 export interface QuestionInfo {
   id: string;
@@ -34,25 +31,19 @@ export interface InputInfo {
   categories?: string[];
 }
 
-export interface ModelInfo {
+export interface ModelInfo extends ModelFacts {
   name: string;
-  arch: string;
   family: string;
-  format_version: number;
-  precision: Precision;
-  n_params: number;
   file_bytes: number;
-  hidden_size: number;
   n_blocks: number;
+  /** Empty for an s1 file from elsewhere, which answers any question. */
   questions: QuestionInfo[];
   inputs: InputInfo[];
-  /** For each question, the temperature at each exit. Where two share an id, the key is `source/id`. */
-  temperatures: Record<string, number[]>;
   training: Record<string, Json>;
 }
 
-export function describeModel({ definition, file, network }: S2Model, fileBytes: number): ModelInfo {
-  const { name, sizes, inputs, questions, training } = definition;
+export function describeModel(model: Model, fileBytes: number): ModelInfo {
+  const { name, inputs, questions, training } = model.definition;
   const named = new Set(stateNames(inputs));
   const fields = inputs.fields
     .filter(({ name }) => named.has(name))
@@ -65,17 +56,13 @@ export function describeModel({ definition, file, network }: S2Model, fileBytes:
         ...(categories.length > 0 && { categories }),
       };
     });
-  const temperatures = uniqueIds(questions).map((id, place) => [id, questions[place].temperatures]);
+  const { temperatures, ...facts } = model.facts();
   return structuredClone({
     name,
-    arch: ARCHITECTURE,
-    family: "s2",
-    format_version: FORMAT_VERSION,
-    precision: file.precision,
-    n_params: sum(network.workspace.parameters.map(({ size }) => size)),
+    family: model.family,
+    ...facts,
     file_bytes: fileBytes,
-    hidden_size: sizes.width,
-    n_blocks: sizes.blocks,
+    n_blocks: model.layers,
     questions: questions.map((question) => {
       const { id, type, instructions, keys, options } = canonicalForm(question);
       const { source, instructions: wordings, inputs, exit_threshold, abstain_below, labels } = question;
@@ -98,7 +85,7 @@ export function describeModel({ definition, file, network }: S2Model, fileBytes:
       ...inputs.dates.map((name): InputInfo => ({ name, kind: "date" })),
       ...inputs.texts.map(({ name }): InputInfo => ({ name, kind: "text" })),
     ],
-    temperatures: Object.fromEntries(temperatures),
+    temperatures,
     training,
   });
 }

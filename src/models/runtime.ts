@@ -1,14 +1,14 @@
-import { range } from "../base/statistics.js";
+import { InputError } from "../base/errors.js";
+import { argmax, range } from "../base/statistics.js";
 import { type Answer, type Pairing, shapeAnswer } from "../schema/answer.js";
 import type { RenderedQuestion } from "../schema/question.js";
-import { Catalog, canonicalForm } from "./catalog.js";
+import { Catalog, canonicalForm, type Match } from "./catalog.js";
 import { guessMatch } from "./guess.js";
-import { type Driver, explainAnswers } from "./s2/explain.js";
-import type { BoundQuestion, RunOptions, S2Model } from "./s2/model.js";
-import type { AbstainBelow } from "./thresholds.js";
+import type { BoundQuestion, Driver, Model, RunOptions } from "./model.js";
+import { type AbstainBelow, thresholdFor } from "./thresholds.js";
 
 export interface EngineOptions extends RunOptions {
-  /** Answer a question that was never learned as the most similar learned one, marked as abstaining. */
+  /** Answer a question that was never learned, marked as abstaining. s2 takes it for the most similar learned one. */
   guess?: boolean;
   /** Abstain under this probability, in place of the thresholds in the file. An unfamiliar state still abstains. */
   abstainBelow?: AbstainBelow;
@@ -23,6 +23,8 @@ export const MOST_DRIVERS = 8;
 const MAX_CACHED_QUESTIONS = 1024;
 const MAX_CACHED_LENGTH = 65536;
 
+const unlisted = ({ options }: RenderedQuestion): Match => ({ question: -1, options: range(options.length) });
+
 /** What is behind an `Engine`, and what the rest of this package works with. */
 export class Runtime {
   readonly catalog: Catalog;
@@ -30,11 +32,21 @@ export class Runtime {
   #learned: { question: RenderedQuestion; bound: BoundQuestion }[] | undefined;
 
   constructor(
-    readonly model: S2Model,
+    readonly model: Model,
     readonly bytes: Uint8Array,
     readonly options: EngineOptions,
   ) {
     this.catalog = new Catalog(model.definition.questions);
+  }
+
+  /** A file from elsewhere lists no questions, and answers any. */
+  get #isOpen(): boolean {
+    return this.catalog.questions.length === 0;
+  }
+
+  #guess(asked: RenderedQuestion): Match | undefined {
+    if (!this.options.guess) return undefined;
+    return this.model.family === "s1" ? unlisted(asked) : guessMatch(this.catalog.questions, asked);
   }
 
   bind(asked: RenderedQuestion): BoundQuestion {
@@ -42,27 +54,44 @@ export class Runtime {
     let bound = this.#cache.get(key);
     if (bound) return bound;
     const matches = this.catalog.matches(asked);
-    const guessed = matches.length !== 1;
-    const match = guessed ? this.options.guess && guessMatch(this.catalog.questions, asked) : matches[0];
+    const guessed = matches.length !== 1 && !this.#isOpen;
+    const match = guessed ? this.#guess(asked) : (matches[0] ?? unlisted(asked));
     if (!match) throw this.catalog.refusal(asked);
-    bound = this.model.bind(match, guessed);
+    bound = this.model.bind(asked, match, guessed);
     if (this.#cache.size >= MAX_CACHED_QUESTIONS) this.#cache.clear();
     if (key.length <= MAX_CACHED_LENGTH) this.#cache.set(key, bound);
     return bound;
   }
 
-  /** Whether the model was trained on this question. */
+  /** Whether the model answers this question without guessing. */
   knows(asked: RenderedQuestion): boolean {
-    return this.catalog.matches(asked).length === 1;
+    return this.#isOpen || this.catalog.matches(asked).length === 1;
+  }
+
+  checkListed(): void {
+    if (this.#isOpen) {
+      throw new InputError(
+        "this model lists no questions of its own. Ask it with questions, as in skycmd ask --requests, or train it on yours with --from.",
+      );
+    }
   }
 
   /** Every learned question in its canonical wording. */
   learned(): { question: RenderedQuestion; bound: BoundQuestion }[] {
-    this.#learned ??= this.model.definition.questions.map((learned, question) => ({
-      question: canonicalForm(learned),
-      bound: this.model.bind({ question, options: range(learned.options.length) }),
+    this.checkListed();
+    this.#learned ??= this.model.definition.questions.map(canonicalForm).map((question, place) => ({
+      question,
+      bound: this.model.bind(question, { question: place, options: range(question.options.length) }, false),
     }));
     return this.#learned;
+  }
+
+  /** An open model has no questions to hold thresholds, so those given at load are looked up for each answer. */
+  #isUnsure(question: RenderedQuestion, { probabilities }: BoundQuestion): boolean {
+    const { abstainBelow } = this.options;
+    if (abstainBelow === undefined || !this.#isOpen) return false;
+    const option = argmax(probabilities);
+    return probabilities[option] < thresholdFor(abstainBelow, question.id, question.keys[option]);
   }
 
   /** Answers by id: to the given questions, or to all the learned ones. `explained` is the most drivers to add to each. */
@@ -79,10 +108,12 @@ export class Runtime {
       if (!bound.applies && !questions && ids.includes(question.id)) continue;
       ids.push(question.id);
       answered.push(bound);
-      answers.push(shapeAnswer(question, bound.probabilities, bound.abstain, pair));
+      const answer = shapeAnswer(question, bound.probabilities, bound.abstain || this.#isUnsure(question, bound), pair);
+      if (bound.cutTokens > 0) answer.truncated_tokens = bound.cutTokens;
+      answers.push(answer);
     }
     if (explained === 0) return pair(ids, answers);
-    const drivers = explainAnswers(model, answered, explained);
+    const drivers = model.explain(answered, explained);
     return pair(
       ids,
       answers.map((answer, index) => ({ ...answer, explanation: drivers[index] })),
@@ -92,7 +123,7 @@ export class Runtime {
   /** The same, as a `/v1/systemone` response. */
   respond(state: unknown, questions: readonly RenderedQuestion[] | undefined, pair: Pairing, explained = 0): unknown {
     const answers = this.answer(state, questions, pair, explained);
-    const { definition, encoder } = this.model;
-    return { model: definition.name, answers, usage: { input_tokens: encoder.tokens, output_tokens: 0 } };
+    const { definition, tokens } = this.model;
+    return { model: definition.name, answers, usage: { input_tokens: tokens, output_tokens: 0 } };
   }
 }

@@ -3,8 +3,8 @@ import { InputError, messageOf, show } from "../base/errors.js";
 /** A path, a URL, the name of a shipped model, or a file's bytes. */
 export type ModelSource = string | URL | Uint8Array | ArrayBuffer;
 
-/** Far above any model that skycmd trains, and low enough to read without straining a laptop. */
-export const MAX_MODEL_BYTES = 512 * 2 ** 20;
+/** At 16 bits a weight, more than this could not fit in WASM memory. */
+export const MAX_MODEL_BYTES = 1024 * 2 ** 20;
 
 export function checkModelSize(bytes: number): void {
   if (bytes > MAX_MODEL_BYTES) {

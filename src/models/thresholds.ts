@@ -1,14 +1,14 @@
 import { fraction, InputError, listNames, show } from "../base/errors.js";
 import { nameKey } from "../base/names.js";
-import { entriesOf, isObject } from "../schema/json.js";
+import { entriesOf, isObject, memberOf } from "../schema/json.js";
 import { optionNames } from "./catalog.js";
-import type { S2Question } from "./s2/definition.js";
+import type { TrainedQuestion } from "./model.js";
 
 /** One probability for everything, or one by question id, or one by question id and option. */
 export type AbstainBelow = number | Readonly<Record<string, number | Readonly<Record<string, number>>>>;
 
 /** Replaces the thresholds that a model's file gave its questions. */
-export function overrideThresholds(questions: readonly S2Question[], given: AbstainBelow): void {
+export function overrideThresholds(questions: readonly TrainedQuestion[], given: AbstainBelow): void {
   const byQuestion = isObject(given) ? entriesOf(given) : questions.map(({ id }) => [id, given] as const);
   for (const [id, setting] of byQuestion) {
     const named = questions.filter((question) => nameKey(question.id) === nameKey(id));
@@ -30,4 +30,10 @@ export function overrideThresholds(questions: readonly S2Question[], given: Abst
       }
     }
   }
+}
+
+/** The threshold that a setting gives one option, for a model with no list of questions to check it against. */
+export function thresholdFor(given: AbstainBelow, id: string, key: string): number {
+  const forQuestion = isObject(given) ? memberOf(given, id) : given;
+  return fraction("the abstention threshold", (isObject(forQuestion) ? memberOf(forQuestion, key) : forQuestion) ?? 0);
 }

@@ -7,8 +7,7 @@ const EPSILON = 1e-8;
 
 /** AdamW's state for one run of weights. */
 export class AdamW {
-  readonly #first: Pointer;
-  readonly #second: Pointer;
+  readonly state: [firstMoment: Pointer, secondMoment: Pointer];
 
   constructor(
     layout: Layout,
@@ -16,8 +15,7 @@ export class AdamW {
     private readonly size: number,
     private readonly decay: number,
   ) {
-    this.#first = layout.reserve(size);
-    this.#second = layout.reserve(size);
+    this.state = [layout.reserve(size), layout.reserve(size)];
   }
 
   /** `step` counts from 1. The moments start at 0, and the rate and epsilon are scaled to make up for that. */
@@ -25,17 +23,6 @@ export class AdamW {
     const root = Math.sqrt(1 - BETA2 ** step);
     const corrected = (rate * root) / (1 - BETA1 ** step);
     const keep = 1 - rate * this.decay;
-    kernels.adamStep(
-      this.weights,
-      slope,
-      this.#first,
-      this.#second,
-      this.size,
-      corrected,
-      BETA1,
-      BETA2,
-      EPSILON * root,
-      keep,
-    );
+    kernels.adamStep(this.weights, slope, ...this.state, this.size, corrected, BETA1, BETA2, EPSILON * root, keep);
   }
 }

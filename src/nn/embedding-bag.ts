@@ -1,5 +1,4 @@
 import type { Kernels, Pointer } from "../kernels/kernels.js";
-import { floatsAt, type Machine } from "../kernels/machine.js";
 import type { Parameter, Workspace } from "./parameters.js";
 
 export interface BagShape {
@@ -35,11 +34,10 @@ export class EmbeddingBag {
     kernels.bagSum(y, this.table.value, this.features, this.starts, states, this.shape.width);
   }
 
-  /** Sets the slope of the dense rows. */
-  backward(machine: Machine, dy: Pointer, states: number): void {
+  /** Adds to the slope of the dense rows. */
+  backward(kernels: Kernels, dy: Pointer, states: number): void {
     const { width, denseRows } = this.shape;
-    floatsAt(machine, this.table.slope, this.table.slopeSize).fill(0);
-    machine.kernels.bagScatter(this.table.slope, dy, this.features, this.starts, states, width, 0, denseRows, 1);
+    kernels.bagScatter(this.table.slope, dy, this.features, this.starts, states, width, 0, denseRows, 1);
   }
 
   /** One step of plain gradient descent on the table's rows from `first` up to `end`. */

@@ -4,44 +4,70 @@ import type { Parameter, Workspace } from "./parameters.js";
 /** Kernels work on this many output columns at a time. */
 export const PANEL = 16;
 
-/** M = states, K = inputs, N = outputs. y (M, N) = x (M, K) · weight (N, K)ᵀ + bias (N) */
+export const wholePanels = (count: number): number => Math.ceil(count / PANEL) * PANEL;
+
+/** M = rows, K = inputs, N = outputs. y (M, N) = x (M, K) · weight (N, K)ᵀ + bias (N) */
 export class Linear {
   readonly weight: Parameter;
-  readonly bias: Parameter;
+  readonly bias: Parameter | undefined;
   readonly #packed: Pointer;
+  /** Inference has no use for the plain weight, so it packs it where it lies, by way of one spare panel. */
+  readonly #spare: Pointer;
 
   constructor(
     workspace: Workspace,
     name: string,
     readonly inputs: number,
     readonly outputs: number,
+    hasBias = true,
   ) {
     this.weight = workspace.parameter(`${name}.weight`, [outputs, inputs]);
-    this.bias = workspace.parameter(`${name}.bias`, [outputs]);
-    this.#packed = workspace.layout.reserve(outputs * inputs);
+    this.bias = hasBias ? workspace.parameter(`${name}.bias`, [outputs]) : undefined;
+    this.#packed = workspace.training ? workspace.layout.reserve(outputs * inputs) : this.weight.value;
+    this.#spare = workspace.training ? 0 : workspace.scratch("panel", PANEL * inputs);
   }
 
-  /** Must follow every change of the weight. */
+  /** Must follow every change of the weight, once. */
   pack(kernels: Kernels): void {
-    kernels.pack(this.#packed, this.weight.value, this.outputs, this.inputs);
+    const { inputs, outputs, weight } = this;
+    if (this.#spare === 0) kernels.pack(this.#packed, weight.value, outputs, inputs);
+    else {
+      for (let panel = weight.value; panel < weight.value + 4 * weight.size; panel += 4 * PANEL * inputs) {
+        kernels.setScaled(this.#spare, panel, PANEL * inputs, 1);
+        kernels.pack(panel, this.#spare, PANEL, inputs);
+      }
+    }
   }
 
-  forward(kernels: Kernels, y: Pointer, x: Pointer, states: number, addend: Pointer = 0): void {
-    kernels.matmulPacked(y, x, this.#packed, states, this.outputs, this.inputs, this.bias.value, addend);
+  forward(kernels: Kernels, y: Pointer, x: Pointer, rows: number, addend: Pointer = 0): void {
+    kernels.matmulPacked(y, x, this.#packed, rows, this.outputs, this.inputs, this.bias?.value ?? 0, addend);
   }
 
-  /** For one state, only the panels of y that hold the outputs from `first` up to `end`. */
-  forwardPart(kernels: Kernels, y: Pointer, x: Pointer, first: number, end: number): void {
-    const start = first & -PANEL;
-    const count = (end - start + PANEL - 1) & -PANEL;
-    const packed = this.#packed + 4 * start * this.inputs;
-    kernels.matmulPacked(y + 4 * start, x, packed, 1, count, this.inputs, this.bias.value + 4 * start, 0);
+  /** y (M, count) = only the outputs from `first` on. Both are whole panels. */
+  forwardPart(kernels: Kernels, y: Pointer, x: Pointer, rows: number, first: number, count: number): void {
+    const bias = this.bias ? this.bias.value + 4 * first : 0;
+    kernels.matmulPacked(y, x, this.#packed + 4 * first * this.inputs, rows, count, this.inputs, bias, 0);
   }
 
-  /** dy (M, N) → dx (M, K), plus `addend`. Sets the slopes of the weight and the bias. */
-  backward(kernels: Kernels, dx: Pointer, dy: Pointer, x: Pointer, states: number, addend: Pointer = 0): void {
-    kernels.matmulTransposed(this.weight.slope, dy, x, this.outputs, this.inputs, states);
-    kernels.sumRows(this.bias.slope, dy, states, this.outputs);
-    kernels.matmul(dx, dy, this.weight.value, states, this.inputs, this.outputs, addend);
+  /** dy (M, N) → dx (M, K), plus `addend`. Adds to the slopes of the weight and the bias. */
+  backward(kernels: Kernels, dx: Pointer, dy: Pointer, x: Pointer, rows: number, addend: Pointer = 0): void {
+    this.backwardPart(kernels, dx, dy, x, rows, 0, this.outputs, addend);
+  }
+
+  backwardPart(
+    kernels: Kernels,
+    dx: Pointer,
+    dy: Pointer,
+    x: Pointer,
+    rows: number,
+    first: number,
+    count: number,
+    addend: Pointer,
+  ): void {
+    const { inputs, weight, bias } = this;
+    const slope = weight.slope + 4 * first * inputs;
+    kernels.matmulTransposed(slope, dy, x, count, inputs, rows, slope);
+    if (bias) kernels.addRows(bias.slope + 4 * first, dy, rows, count);
+    kernels.matmul(dx, dy, weight.value + 4 * first * inputs, rows, inputs, count, addend);
   }
 }

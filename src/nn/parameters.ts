@@ -1,5 +1,5 @@
 import { getOrCreate } from "../base/collections.js";
-import type { Pointer } from "../kernels/kernels.js";
+import type { Kernels, Pointer } from "../kernels/kernels.js";
 import type { Layout } from "../kernels/machine.js";
 
 /** A matrix or vector of weights. Its shape lists the outermost dimension first. */
@@ -16,10 +16,11 @@ export interface Parameter {
 /** Where one copy of a network gets its memory. Copies for several threads share their weights and nothing else. */
 export class Workspace {
   readonly parameters: Parameter[] = [];
+  readonly #shared = new Map<string, Pointer>();
 
   constructor(
     readonly layout: Layout,
-    /** The most states in one pass. */
+    /** The most rows in one pass: states, or tokens. */
     readonly batch: number,
     readonly training: boolean,
     private readonly values = new Map<string, Pointer>(),
@@ -44,7 +45,27 @@ export class Workspace {
     return this.layout.reserve(this.batch * columns);
   }
 
-  /** The same, where only the backward pass needs it. */
+  /** Room that every layer which asks for this name and size uses in its turn. */
+  scratch(name: string, count: number): Pointer {
+    return getOrCreate(this.#shared, `${name} ${count}`, () => this.layout.reserve(count));
+  }
+
+  /** A (batch, columns) matrix that the backward pass reads. Without one, all layers share it. */
+  kept(name: string, columns: number): Pointer {
+    return this.training ? this.activations(columns) : this.scratch(name, this.batch * columns);
+  }
+
+  /** A (batch, columns) matrix that only the backward pass needs, and only while it is in one layer. */
+  passing(name: string, columns: number): Pointer {
+    return this.training ? this.scratch(`slope of ${name}`, this.batch * columns) : 0;
+  }
+
+  /** Backward passes add to the slopes, so a step starts with this. */
+  clearSlopes(kernels: Kernels): void {
+    for (const { slope, slopeSize } of this.parameters) kernels.clear(slope, slopeSize);
+  }
+
+  /** A (batch, columns) matrix, where only the backward pass needs it. */
   slopes(columns: number): Pointer {
     return this.training ? this.activations(columns) : 0;
   }

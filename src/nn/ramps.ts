@@ -52,6 +52,6 @@ export class Ramps {
 
   backward(kernels: Kernels, dRows: Pointer): void {
     const knots = this.zScores.length;
-    kernels.matmulTransposed(this.slope, this.#basis, dRows, knots + 1, this.width, knots);
+    kernels.matmulTransposed(this.slope, this.#basis, dRows, knots + 1, this.width, knots, 0);
   }
 }

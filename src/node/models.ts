@@ -1,5 +1,7 @@
 import { readdir, readFile, stat } from "node:fs/promises";
-import { InputError, listNames } from "../base/errors.js";
+import { basename, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { InputError, listNames, locate } from "../base/errors.js";
 import { checkModelSize, fetchModel } from "../models/source.js";
 import { explainFileError } from "./file-errors.js";
 
@@ -14,22 +16,33 @@ const shippedNames = async (): Promise<string[]> =>
 
 async function readModelFile(path: string | URL): Promise<Uint8Array> {
   const found = await stat(path);
-  if (!found.isFile()) throw new InputError("this is not a file. Give the path of a .gguf model.");
+  if (!found.isFile()) throw new InputError("this is not a file. Give the path of a .gguf model, or of a Laya folder.");
   checkModelSize(found.size);
   return readFile(path);
 }
 
-/** A shipped name, a path, or a URL. */
+async function readLayaFolder(folder: string): Promise<Uint8Array> {
+  const { layaToGguf } = await import("../models/s1/laya.js");
+  return layaToGguf(basename(resolve(folder)), (file) =>
+    readModelFile(join(folder, file)).catch((error: NodeJS.ErrnoException) => {
+      if (error.code !== "ENOENT") throw locate(file, explainFileError(error));
+      throw new InputError(`this folder has no ${file}, which a Laya folder needs. Give one, or a .gguf file.`);
+    }),
+  );
+}
+
+/** A shipped name, the path of a file or a Laya folder, or a URL. */
 export async function readModelAt(place: string | URL): Promise<Uint8Array> {
   const text = String(place);
   if (/^(https?|data|blob):/i.test(text)) return fetchModel(place);
   const shipped = /^[\w-]+$/.test(text) ? await shippedNames() : [];
   try {
     if (shipped.includes(text)) return await readModelFile(new URL(`${text}.gguf`, SHIPPED));
-    return await readModelFile(/^file:/i.test(text) ? new URL(text) : text);
+    const path = /^file:/i.test(text) ? fileURLToPath(text) : text;
+    return await ((await stat(path)).isDirectory() ? readLayaFolder(path) : readModelFile(path));
   } catch (error) {
     const explained = explainFileError(error);
-    if (explained instanceof InputError && shipped.length > 0)
+    if ((error as NodeJS.ErrnoException).code === "ENOENT" && explained instanceof InputError && shipped.length > 0)
       explained.message += ` The shipped models are: ${listNames(shipped)}.`;
     throw explained;
   }

@@ -1,5 +1,6 @@
+import { groupBy } from "../base/collections.js";
 import { argmax, clamp, range, softmax, sum } from "../base/statistics.js";
-import type { S2Model } from "../models/s2/model.js";
+import type { Runtime } from "../models/runtime.js";
 import type { Example } from "./examples.js";
 
 /** One question's answer to one held-out state, before any temperature. */
@@ -11,15 +12,14 @@ export interface Prediction {
 }
 
 /** For each of the model's questions, its predictions on the examples that have a label for it. */
-export function predict(model: S2Model, examples: readonly Example[]): Prediction[][] {
-  const bound = model.definition.questions.map(({ options }, question) =>
-    model.bind({ question, options: range(options.length) }),
-  );
+export function predict(runtime: Runtime, examples: readonly Example[]): Prediction[][] {
+  const { model } = runtime;
+  const bound = runtime.learned().map((learned) => learned.bound);
   const predictions = bound.map((): Prediction[] => []);
   for (const { state, labels } of examples) {
     model.read(state);
     for (const { question, target, weight } of labels) {
-      const logits = model.network.exits.map((_, exit) => {
+      const logits = range(model.exits).map((exit) => {
         model.logits(bound[question], exit);
         return bound[question].probabilities.slice();
       });
@@ -75,8 +75,22 @@ export function fitTemperature(predictions: readonly Prediction[], exit: number)
   }
 }
 
-export const fitTemperatures = (predictions: readonly Prediction[], exits: number): number[] =>
-  range(exits).map((exit) => fitTemperature(predictions, exit));
+/** For each question, a temperature for each exit. Questions with one name in `groups` are fitted together. */
+export function fitTemperatures(
+  predictions: readonly (readonly Prediction[])[],
+  groups: readonly string[],
+  exits: number,
+): number[][] {
+  const fitted = new Map<string, number[]>();
+  for (const [group, members] of groupBy(groups.keys(), (question) => groups[question])) {
+    const pooled = members.flatMap((question) => predictions[question]);
+    fitted.set(
+      group,
+      range(exits).map((exit) => fitTemperature(pooled, exit)),
+    );
+  }
+  return groups.map((group) => [...(fitted.get(group) as number[])]);
+}
 
 /** The highest top probability of any early exit that picks another option than the last exit does. */
 export function surestFlip(predictions: readonly Prediction[], temperatures: readonly number[]): number {

@@ -30,13 +30,13 @@ export class Examiner {
     const { model } = this.runtime;
     try {
       model.read(state);
+      for (const { question } of labels) model.answer(this.runtime.learned()[question].bound);
     } catch (error) {
       throw locate(place(), error);
     }
     this.#rows++;
     for (const { question, target } of labels) {
       const { bound } = this.runtime.learned()[question];
-      model.answer(bound);
       const judgement = judge(bound.probabilities, target, bound.abstain);
       if (!judgement.correct) judgement.origin = () => ({ place: place(), text: excerpt(state) });
       this.judgements[question].push(judgement);

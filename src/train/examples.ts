@@ -1,8 +1,5 @@
-import { ranked } from "../base/collections.js";
 import { at, InputError, locate } from "../base/errors.js";
-import { sum, tally } from "../base/statistics.js";
-import { Encoder } from "../models/s2/encoder.js";
-import { type Inputs, inputNames, mostFeatures } from "../models/s2/inputs.js";
+import type { TrainedQuestion } from "../models/model.js";
 import type { State } from "../schema/state.js";
 
 export interface Label {
@@ -21,7 +18,7 @@ export interface Example {
 
 /**
  * Examples as flat arrays that any thread can read. Example i owns the words from `starts[i]` up to `starts[i + 1]`:
- * its feature count, its features as (row, weight), and then for each label
+ * a count, its state as that many items of its family's kind, and then for each label
  * (question, weight, count) and `count` pairs of (option, probability). Weights and probabilities are f32.
  */
 export interface PackedExamples {
@@ -36,27 +33,30 @@ const SIZE_SAMPLE = 500;
 /** With room to grow, an index into the words still has to fit 32 bits. */
 const MOST_WORDS = 1.25e9;
 
-export class ExampleStore {
+export abstract class ExampleStore {
   count = 0;
-  /** For each question, the inputs that its examples have had. */
-  readonly #inputsOf: Set<number>[] = [];
-  /** For each question, how many of its examples have had each number of inputs. */
-  readonly #knownCounts: Map<number, number>[] = [];
-  readonly #encoder: Encoder;
-  readonly #features: Int32Array;
+  protected abstract readonly wordsAnItem: number;
   #starts: Int32Array;
   #words: Int32Array;
   #floats: Float32Array;
 
-  constructor(
-    private readonly inputs: Inputs,
-    private readonly shared: boolean,
-  ) {
-    this.#features = new Int32Array(2 * mostFeatures(inputs));
-    this.#encoder = new Encoder(inputs, this.#features);
+  constructor(private readonly shared: boolean) {
     this.#starts = this.#withRoom(new Int32Array(0), 1024);
     this.#words = this.#withRoom(new Int32Array(0), 1024);
     this.#floats = asFloats(this.#words);
+  }
+
+  /** A state's words. They may be overwritten by the next call. */
+  protected abstract encode(state: State): ArrayLike<number>;
+
+  /** The state that was last encoded has a label for this question. */
+  protected abstract note(question: number, isFirst: boolean): void;
+
+  /** Tells a question what its states were like. `areTypical` says that states with far fewer inputs are strange. */
+  abstract describe(question: TrainedQuestion, place: number, areTypical: boolean): void;
+
+  warnings(): string[] {
+    return [];
   }
 
   #withRoom(array: Int32Array, length: number): Int32Array {
@@ -72,8 +72,8 @@ export class ExampleStore {
     const stride = Math.ceil(examples.length / SIZE_SAMPLE);
     let words = 0;
     for (let index = 0; index < examples.length; index += stride) {
-      at(placeOf(index), () => this.#encoder.encode(examples[index].state));
-      words += stride * (1 + 2 * this.#encoder.count + 5 * examples[index].labels.length);
+      const { length } = at(placeOf(index), () => this.encode(examples[index].state));
+      words += stride * (1 + length + 5 * examples[index].labels.length);
     }
     this.#growWords(this.#starts[this.count] + words);
   }
@@ -90,19 +90,19 @@ export class ExampleStore {
 
   /** `place` names the example if its state cannot be read. */
   add({ state, labels }: Example, place?: () => string): void {
-    const encoder = this.#encoder;
+    let own: ArrayLike<number>;
     try {
-      encoder.encode(state);
+      own = this.encode(state);
     } catch (error) {
       throw place ? locate(place(), error) : error;
     }
     let end = this.#starts[this.count];
-    const most = labels.reduce((words, { target }) => words + 3 + 2 * target.length, end + 1 + 2 * encoder.count);
+    const most = labels.reduce((words, { target }) => words + 3 + 2 * target.length, end + 1 + own.length);
     this.#growWords(most);
     const [words, floats] = [this.#words, this.#floats];
-    words[end++] = encoder.count;
-    words.set(this.#features.subarray(0, 2 * encoder.count), end);
-    end += 2 * encoder.count;
+    words[end++] = own.length / this.wordsAnItem;
+    words.set(own, end);
+    end += own.length;
     for (const { question, target, weight } of labels) {
       const head = end;
       end += 3;
@@ -114,37 +114,15 @@ export class ExampleStore {
       words[head] = question;
       floats[head + 1] = weight;
       words[head + 2] = (end - head - 3) / 2;
-      this.#noteInputs(question);
+      this.note(question, question === labels[0].question);
     }
     this.#starts = this.#withRoom(this.#starts, this.count + 2);
     this.#starts[++this.count] = end;
   }
 
-  #noteInputs(question: number): void {
-    this.#inputsOf[question] ??= new Set();
-    this.#knownCounts[question] ??= new Map();
-    const total = this.inputs.fields.length + this.inputs.texts.length;
-    let known = 0;
-    for (let input = 0; input < total; input++) {
-      if (!this.#encoder.knows(input)) continue;
-      this.#inputsOf[question].add(input);
-      known++;
-    }
-    tally(this.#knownCounts[question], known);
-  }
-
-  /** Half the inputs that a question's examples most often have, or fewer if that would leave out 2% of them. */
-  leastInputsOf(question: number): number {
-    const counts = this.#knownCounts[question] ?? new Map([[0, 1]]);
-    const under = (least: number): number =>
-      sum([...counts].map(([known, examples]) => (known < least ? examples : 0)));
-    let least = Math.ceil(ranked(counts)[0] / 2);
-    while (under(least) > 0.02 * under(Number.POSITIVE_INFINITY)) least--;
-    return least;
-  }
-
-  inputsOf(question: number): string[] {
-    return inputNames(this.inputs).filter((_, input) => this.#inputsOf[question]?.has(input));
+  /** The words in use, for telling one run's examples from another's. */
+  contents(): Int32Array {
+    return this.#words.subarray(0, this.#starts[this.count]);
   }
 
   packed(): PackedExamples {

@@ -1,12 +1,18 @@
 import { callingThread, type Pool, type Task } from "../base/pool.js";
-import type { Definition, Weights } from "../models/s2/definition.js";
+import type { ModelDefinition } from "../models/model.js";
+import { optionStarts } from "../models/s2/definition.js";
+import type { Weights } from "../models/tensors.js";
+import { wholePanels } from "../nn/linear.js";
 import type { PackedExamples } from "./examples.js";
-import { Fitter } from "./fitter.js";
+import { FAMILIES } from "./families.js";
+import type { Family } from "./family.js";
+import { type Entry, Fitter } from "./fitter.js";
 import { CHECKPOINTS, type Schedule } from "./recipes.js";
 
 /** One fit on some of the examples. */
 export interface FoldJob {
-  definition: Definition;
+  family: Family["name"];
+  definition: ModelDefinition;
   weights: Weights;
   schedule: Schedule;
   seed: number;
@@ -21,6 +27,7 @@ export type FoldLogits = Float32Array[][];
 
 export interface FoldWatch {
   signal?: AbortSignal;
+  entry?: Entry;
   onProgress?: (fraction: number) => void;
 }
 
@@ -29,16 +36,24 @@ export async function fitFold(
   job: FoldJob,
   watch: FoldWatch = {},
 ): Promise<{ fitter: Fitter; logits: FoldLogits }> {
-  const { definition, weights, schedule, seed, examples, rows, heldOut } = job;
+  const { family, definition, schedule, seed, examples, rows, heldOut } = job;
   const pauseEvery = Math.ceil(
     Math.max(schedule.leastSteps, (schedule.epochs * rows.length) / schedule.batch) / CHECKPOINTS,
   );
   const weightDecay = schedule.totalDecay / (schedule.peak.dense * pauseEvery * CHECKPOINTS);
-  const fitter = await Fitter.start(pool, definition, weights, { ...schedule, weightDecay }, seed);
+  const fitter = await Fitter.start(pool, FAMILIES[family], job, { ...schedule, weightDecay }, seed);
   const logits: FoldLogits = [];
+  // A slow family has one exit.
+  const remembered = ({ journal, key }: Entry): Float32Array[] => {
+    const name = `${key} logits ${logits.length}`;
+    const columns = wholePanels(optionStarts(definition.questions)[definition.questions.length]);
+    const found = journal.array(name, heldOut.length * columns) ?? fitter.logits(examples, heldOut)[0];
+    journal.set(name, found);
+    return [found];
+  };
   const onPause = (done: number): void => {
     watch.onProgress?.(done / (pauseEvery * CHECKPOINTS));
-    if (done % pauseEvery === 0) logits.push(fitter.logits(examples, heldOut));
+    if (done % pauseEvery === 0) logits.push(watch.entry ? remembered(watch.entry) : fitter.logits(examples, heldOut));
   };
   await fitter.fit(examples, rows, {
     steps: pauseEvery * CHECKPOINTS,
@@ -46,7 +61,9 @@ export async function fitFold(
     signal: watch.signal,
     onPause,
     pauseEvery,
+    entry: watch.entry,
   });
+  watch.entry?.journal.set(`${watch.entry.key} optimizer`, undefined);
   return { fitter, logits };
 }
 

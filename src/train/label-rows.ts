@@ -34,11 +34,11 @@ export class Labeller {
     const { model } = this.runtime;
     try {
       model.read(this.states.read(row));
+      for (const { bound } of this.runtime.learned()) model.answer(bound);
     } catch (error) {
       throw locate(placeOf(this.table, row.number), error);
     }
     const values = this.runtime.learned().flatMap(({ bound }, question) => {
-      model.answer(bound);
       const answer = argmax(bound.probabilities);
       return [this.#names[question][answer], Math.round(1e6 * bound.probabilities[answer]) / 1e6, bound.abstain];
     });

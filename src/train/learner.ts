@@ -2,30 +2,15 @@
 import type { Random } from "../base/random.js";
 import { argmax, range } from "../base/statistics.js";
 import type { Pointer } from "../kernels/kernels.js";
-import { floatsAt, Layout, type Machine } from "../kernels/machine.js";
-import { Network, type NetworkShape } from "../models/s2/network.js";
-import { AdamW } from "../nn/adamw.js";
-import { Workspace } from "../nn/parameters.js";
-import { Ramps } from "../nn/ramps.js";
-import { Barrier } from "./barrier.js";
-import { asFloats, type PackedExamples } from "./examples.js";
+import type { Layout, Machine } from "../kernels/machine.js";
+import type { Parameter } from "../nn/parameters.js";
+import type { PackedExamples } from "./examples.js";
 
-export interface FieldRows {
-  firstRow: number;
-  /** One for each knot. */
-  zScores: number[];
-  categories: number;
-}
-
-export interface LearnerPlan {
-  shape: NetworkShape;
-  lanes: number;
-  /** The examples that one lane takes in a step. */
+export interface Recipe {
+  /** The examples in one step, over all lanes. */
   batch: number;
-  fields: FieldRows[];
-  optionStarts: number[];
   weightDecay: number;
-  /** The share of a text's features that each step leaves out. */
+  /** The share of a text's features or tokens that each step leaves out. */
   featureDropout: number;
   /** The same for the rows of fields. */
   fieldDropout: number;
@@ -33,193 +18,74 @@ export interface LearnerPlan {
   labelSmoothing: number;
   /** For a score: how much of each level's share its neighbours get too. */
   levelSmoothing: number;
-  /** For each question, whether it is a score. */
-  ordered: boolean[];
+  /** For s1, which learns one of an example's labels at a time: how often each question has its turn. */
+  turns?: number[];
+}
+
+export interface LearnerPlan extends Recipe {
+  family: "s1" | "s2";
+  lanes: number;
+  /** The examples that one lane takes in a step. */
+  batch: number;
+  optionStarts: number[];
 }
 
 export interface Rates {
-  /** For AdamW, which trains all but the text rows. */
+  /** For AdamW. */
   dense: number;
-  /** For plain gradient descent on the text rows. AdamW would overfit rare features. */
-  sparse: number;
+  /** For the rest: Muon on s1's matrices, and plain gradient descent on s2's text rows, which AdamW would overfit. */
+  other: number;
 }
 
-/** A run of weights that one lane updates. */
-interface Update {
-  /** Where each lane leaves its slope. */
-  slopes: Pointer[];
-  size: number;
-  optimizer: AdamW;
-  ramps?: Ramps;
-}
-
-/** Each exit counts half as much as the next, so the shallow ones do not hold the deep ones back. */
-const EXIT_WEIGHT_RATIO = 0.5;
-
-export class Learner {
-  readonly layout = new Layout();
-  readonly networks: Network[];
-  readonly ramps: Ramps[] = [];
+export interface Learner {
+  readonly plan: LearnerPlan;
+  readonly layout: Layout;
   readonly barrier: Pointer;
-  readonly #targets: Pointer[]; // (columns) for each lane
-  readonly #updates: Update[][];
-  readonly #exitWeights: number[];
-
-  constructor(readonly plan: LearnerPlan) {
-    const workspace = new Workspace(this.layout, plan.batch, true);
-    this.networks = range(plan.lanes).map(() => new Network(workspace.fork(), plan.shape));
-    this.#targets = this.networks.map(({ columns }) => this.layout.reserve(columns));
-    this.barrier = this.layout.reserve(Barrier.WORDS);
-    this.#exitWeights = range(plan.shape.blocks + 1).map((exit) => EXIT_WEIGHT_RATIO ** (plan.shape.blocks - exit));
-
-    this.#updates = range(plan.lanes).map(() => []);
-    const spare = this.#updates.map(() => 0);
-    for (const update of this.#listUpdates().sort((first, second) => second.size - first.size)) {
-      const lane = argmax(spare);
-      this.#updates[lane].push(update);
-      spare[lane] -= update.size;
-    }
-  }
-
-  #listUpdates(): Update[] {
-    const { layout, networks, plan } = this;
-    const { width } = plan.shape;
-    const slopesOf = (parameter: number, offset: number): Pointer[] =>
-      networks.map(({ workspace }) => workspace.parameters[parameter].slope + offset);
-    return networks[0].workspace.parameters.flatMap((parameter, index): Update[] => {
-      const { value, size, shape } = parameter;
-      if (parameter !== networks[0].bag.table) {
-        const optimizer = new AdamW(layout, value, size, shape.length > 1 ? plan.weightDecay : 0);
-        return [{ slopes: slopesOf(index, 0), size, optimizer }];
-      }
-      return plan.fields.flatMap(({ firstRow, zScores, categories }) => {
-        const updates: Update[] = [];
-        const knotsAt = 4 * firstRow * width;
-        if (zScores.length > 0) {
-          const ramps = new Ramps(layout, value + knotsAt, zScores, width);
-          const optimizer = new AdamW(layout, ramps.coefficients, ramps.size, plan.weightDecay);
-          this.ramps.push(ramps);
-          updates.push({ slopes: slopesOf(index, knotsAt), size: zScores.length * width, optimizer, ramps });
-        }
-        const categoriesAt = knotsAt + 4 * zScores.length * width;
-        if (categories > 0) {
-          const optimizer = new AdamW(layout, value + categoriesAt, categories * width, plan.weightDecay);
-          updates.push({ slopes: slopesOf(index, categoriesAt), size: categories * width, optimizer });
-        }
-        return updates;
-      });
-    });
-  }
-
-  #loadFeatures(
-    { i32, f32 }: Machine,
-    { bag }: Network,
-    examples: PackedExamples,
-    batch: Int32Array,
-    random?: Random,
-  ): void {
-    const { starts, words } = examples;
-    const floats = asFloats(words);
-    const { featureDropout = 0, fieldDropout = 0 } = random ? this.plan : {};
-    const { denseRows } = bag.shape;
-    const [textBoost, fieldBoost] = [1 / (1 - featureDropout), 1 / (1 - fieldDropout)];
-    const [textCut, fieldCut] = [(featureDropout * 2 ** 30) | 0, (fieldDropout * 2 ** 30) | 0];
-    // This loop is a third of a text's training time. So it draws from a congruential generator of its own, and drops
-    // a feature by writing over it, as a branch taken at random would be mispredicted half the time.
-    let draw = ((random?.() ?? 0) * 2 ** 32) | 0;
-    const first = bag.features >> 2;
-    let out = first;
-    for (let state = 0; state < batch.length; state++) {
-      const start = starts[batch[state]];
-      for (let word = start + 1, end = word + 2 * words[start]; word < end; word += 2) {
-        const isText = words[word] >= denseRows;
-        draw = (Math.imul(draw, 747796405) + 1442695041) | 0;
-        i32[out] = words[word];
-        f32[out + 1] = floats[word + 1] * (isText ? textBoost : fieldBoost);
-        out += (((isText ? textCut : fieldCut) - 1 - (draw >>> 2)) >> 31) & 2;
-      }
-      i32[(bag.starts >> 2) + state + 1] = (out - first) / 2;
-    }
-  }
-
-  /** With no dropout, and no lane at work. */
-  findLogits(machine: Machine, examples: PackedExamples, rows: Int32Array): Float32Array[] {
-    const [network] = this.networks;
-    const logits = network.exits.map(() => new Float32Array(rows.length * network.columns));
-    network.pack(machine.kernels);
-    for (let first = 0; first < rows.length; first += this.plan.batch) {
-      const batch = rows.subarray(first, first + this.plan.batch);
-      this.#loadFeatures(machine, network, examples, batch);
-      network.forward(machine.kernels, batch.length);
-      for (const [exit, pointer] of network.logits.entries()) {
-        logits[exit].set(floatsAt(machine, pointer, batch.length * network.columns), first * network.columns);
-      }
-    }
-    return logits;
-  }
-
-  /** Sets this lane's slopes for its part of the batch, and returns its part of the mean loss. */
-  findSlopes(machine: Machine, lane: number, examples: PackedExamples, batch: Int32Array, random: Random): number {
-    const { kernels, f32 } = machine;
-    const { optionStarts, labelSmoothing, levelSmoothing, ordered, lanes } = this.plan;
-    const network = this.networks[lane];
-    const { columns, logits, dLogits } = network;
-    this.#loadFeatures(machine, network, examples, batch, random);
-    network.pack(kernels);
-    network.forward(kernels, batch.length);
-
-    const { starts, words } = examples;
-    const floats = asFloats(words);
-    const target = this.#targets[lane];
-    for (const slopes of dLogits) f32.fill(0, slopes >> 2, (slopes >> 2) + batch.length * columns);
-    let loss = 0;
-    for (let state = 0; state < batch.length; state++) {
-      const start = starts[batch[state]];
-      for (let word = start + 1 + 2 * words[start]; word < starts[batch[state] + 1]; ) {
-        const firstOption = optionStarts[words[word]];
-        const options = optionStarts[words[word] + 1] - firstOption;
-        const weight = floats[word + 1] / (lanes * batch.length);
-        const spill = ordered[words[word]] ? levelSmoothing : 0;
-        const end = word + 3 + 2 * words[word + 2];
-        for (let option = 0; option < options; option++) f32[(target >> 2) + option] = labelSmoothing / options;
-        for (word += 3; word < end; word += 2) {
-          const option = words[word];
-          const [below, above] = [option > 0 ? spill : 0, option < options - 1 ? spill : 0];
-          const share = ((1 - labelSmoothing) * floats[word + 1]) / (1 + below + above);
-          const at = (target >> 2) + option;
-          f32[at] += share;
-          if (below > 0) f32[at - 1] += below * share;
-          if (above > 0) f32[at + 1] += above * share;
-        }
-        const place = 4 * (state * columns + firstOption);
-        for (let exit = 0; exit < logits.length; exit++) {
-          loss += kernels.softmaxLoss(
-            dLogits[exit] + place,
-            logits[exit] + place,
-            target,
-            options,
-            weight * this.#exitWeights[exit],
-          );
-        }
-      }
-    }
-    network.backward(machine, batch.length);
-    return loss;
-  }
-
+  readonly parameters: readonly Parameter[];
+  /** What a fit needs beside the weights to go on where it stopped. Only a family with long fits lists it. */
+  readonly optimizerState?: readonly Pick<Parameter, "value" | "size">[];
+  /** Called once the weights are in place. */
+  begin?(machine: Machine): void;
+  /** Sets this lane's slopes for its part of a step's examples, and returns its part of the mean loss. */
+  findSlopes(machine: Machine, lane: number, examples: PackedExamples, step: Int32Array, random: Random): number;
   /** Once every lane has its slopes: sums them, always in lane order, and updates this lane's share of the weights. */
-  update({ kernels }: Machine, lane: number, rates: Rates, step: number): void {
-    const { shape, lanes, batch } = this.plan;
-    for (const { slopes, size, optimizer, ramps } of this.#updates[lane]) {
-      for (let other = 1; other < lanes; other++) kernels.addScaled(slopes[0], slopes[other], size, 1);
-      ramps?.backward(kernels, slopes[0]);
-      optimizer.update(kernels, ramps?.slope ?? slopes[0], rates.dense, step);
-      ramps?.forward(kernels);
-    }
-    if (shape.sparseRows === 0) return;
-    const [first, end] = [lane, lane + 1].map(
-      (part) => shape.denseRows + Math.floor((shape.sparseRows * part) / lanes),
-    );
-    for (const { bag, dStream } of this.networks) bag.descend(kernels, dStream, batch, first, end, rates.sparse);
+  update(machine: Machine, lane: number, rates: Rates, step: number): void;
+  /** At each exit, a row of all questions' options for each example. With no dropout, and no lane at work. */
+  findLogits(machine: Machine, examples: PackedExamples, rows: Int32Array): Float32Array[];
+}
+
+/** Deals out jobs, the largest first, each to the lane that has least to do. */
+export function dealOut<Job>(jobs: readonly Job[], lanes: number, cost: (job: Job) => number): Job[][] {
+  const hands = range(lanes).map((): Job[] => []);
+  const spare = hands.map(() => 0);
+  for (const job of jobs.toSorted((first, second) => cost(second) - cost(first))) {
+    const lane = argmax(spare);
+    hands[lane].push(job);
+    spare[lane] -= cost(job);
+  }
+  return hands;
+}
+
+/** Writes the smoothed target of the packed label at `word` to `f32` from `first` on. */
+export function unpackTarget(
+  f32: Float32Array,
+  first: number,
+  words: Int32Array,
+  floats: Float32Array,
+  word: number,
+  options: number,
+  labelSmoothing: number,
+  spill: number,
+): void {
+  const end = word + 3 + 2 * words[word + 2];
+  for (let option = 0; option < options; option++) f32[first + option] = labelSmoothing / options;
+  for (let pair = word + 3; pair < end; pair += 2) {
+    const option = words[pair];
+    const below = option > 0 ? spill : 0;
+    const above = option < options - 1 ? spill : 0;
+    const share = ((1 - labelSmoothing) * floats[pair + 1]) / (1 + below + above);
+    f32[first + option] += share;
+    if (below > 0) f32[first + option - 1] += below * share;
+    if (above > 0) f32[first + option + 1] += above * share;
   }
 }

@@ -6,12 +6,16 @@ import { checkPrecision, type Precision } from "../gguf/precision.js";
 import { bestBuild } from "../kernels/machine.js";
 import type { LearnedQuestion } from "../models/catalog.js";
 import { Engine, runtimeOf } from "../models/engine.js";
-import type { S2File } from "../models/s2/file.js";
+import { type ModelFile, readModelFile } from "../models/open.js";
 import type { Inputs } from "../models/s2/inputs.js";
 import type { Sizes } from "../models/s2/network.js";
 import type { ModelSource } from "../models/source.js";
 import type { Json } from "../schema/json.js";
-import { type StartingPoint, sizesOf, startFresh, startFrom } from "./starting-point.js";
+import type { Example, ExampleStore } from "./examples.js";
+import { FAMILIES, familyOf } from "./families.js";
+import type { Family, StartingPoint } from "./family.js";
+import type { Entry } from "./fitter.js";
+import { type CheckpointOptions, Journal } from "./journal.js";
 
 export interface Progress {
   /** What is being done, in a few words. */
@@ -22,10 +26,10 @@ export interface Progress {
   note?: string;
 }
 
-export interface TrainOptions {
+export interface TrainOptions extends CheckpointOptions {
   /** Stored in the file, and given in responses. The default is the architecture's name, or `s2`. */
   name?: string;
-  /** `s2-pico`, `s2-nano` or `s2-micro`. The default is `s2-nano` for games, and follows the data for the rest. */
+  /** `s2-` or `s1-`, then `pico`, `nano` or `micro`. The default is `s2-nano` for games, and an s2 that follows the data for the rest. */
   arch?: string;
   /** A model to go on from. It sets the architecture. */
   from?: ModelSource | Engine;
@@ -58,19 +62,24 @@ export class Run {
   readonly precision: Precision | undefined;
   readonly signal: AbortSignal | undefined;
   readonly warnings: string[] = [];
-  readonly #sizes: Sizes;
+  readonly family: Family;
+  readonly #arch: string | undefined;
+  readonly #journal: Journal | undefined;
+  #entries = 0;
   readonly #began = performance.now();
 
   private constructor(
     readonly options: TrainOptions,
     readonly pool: Pool,
-    readonly from: S2File | undefined,
+    readonly from: ModelFile | undefined,
   ) {
     this.seed = wholeNumber("the seed", options.seed ?? 1, 0);
     this.precision = options.precision && checkPrecision(options.precision);
     this.signal = options.signal;
-    this.#sizes = sizesOf(options.arch);
-    if (from && options.arch && JSON.stringify(this.#sizes) !== JSON.stringify(from.definition.sizes)) {
+    this.#arch = options.arch === undefined ? undefined : String(options.arch).toLowerCase();
+    this.family = this.#arch === undefined ? FAMILIES[from?.family ?? "s2"] : familyOf(this.#arch);
+    this.#journal = this.family.isSlow ? new Journal(options) : undefined;
+    if (from && this.#arch && !this.family.isArch(from, this.#arch)) {
       throw new InputError(`the model to go on from is no ${options.arch}. Leave out one of the two.`);
     }
   }
@@ -82,7 +91,7 @@ export class Run {
     const engine = from === undefined || from instanceof Engine ? from : await Engine.load(from);
     const pool = openPool(threads);
     try {
-      return await work(new Run(options, pool, engine && runtimeOf(engine).model.file));
+      return await work(new Run(options, pool, engine && readModelFile(runtimeOf(engine).bytes)));
     } finally {
       await pool.close();
     }
@@ -96,15 +105,30 @@ export class Run {
     this.options.onProgress?.({ stage, fraction, note });
   }
 
-  begin(inputs: Inputs, questions: LearnedQuestion[], suggested?: Sizes): StartingPoint {
+  begin(inputs: Inputs, questions: LearnedQuestion[], examples: readonly Example[], suggested?: Sizes): StartingPoint {
     const { from, seed, options } = this;
-    const name = options.name ?? from?.definition.name ?? options.arch ?? (suggested ? "s2" : "s2-nano");
-    const sizes = options.arch || !suggested ? this.#sizes : suggested;
-    const start = from
-      ? startFrom(from, name, inputs, questions, seed)
-      : startFresh(name, sizes, inputs, questions, seed);
+    const start = this.family.begin({
+      name: options.name,
+      arch: this.#arch,
+      from,
+      seed,
+      inputs,
+      questions,
+      examples,
+      suggested,
+    });
     this.warnings.push(...start.warnings);
     return start;
+  }
+
+  /** Ties saved progress to this run. `plan` is whatever else its fits depend on. */
+  claimProgress({ definition, weights }: StartingPoint, store: ExampleStore, plan: unknown): void {
+    this.#journal?.claim([this.settings(), plan, definition.questions, store.contents(), ...weights.values()]);
+  }
+
+  /** Where the run's next fit keeps its progress, if it is slow enough to. */
+  nextEntry(): Entry | undefined {
+    return this.#journal && { journal: this.#journal, key: `fit ${this.#entries++}` };
   }
 
   /** What it takes to make the same file again. No time or path goes in, since those would change the file. */

@@ -1,6 +1,6 @@
 import { mapTasks } from "../base/pool.js";
 import type { Fitter } from "./fitter.js";
-import { type FoldJob, fitFold, foldTask } from "./fold.js";
+import { type FoldJob, type FoldLogits, fitFold, foldTask } from "./fold.js";
 import { type Candidate, CHECKPOINTS, shortened } from "./recipes.js";
 import type { Run } from "./run.js";
 import type { Fold, Splits } from "./splits.js";
@@ -31,11 +31,16 @@ export async function fitBest(run: Run, { candidates, splits, trials, jobFor }: 
       run.report("fitting, with rows held out", from + ((to - from) * (sharesDone + share * done)) / shares);
     onProgress(0);
     const jobs = splits.folds.map((fold) => jobFor(candidate, fold));
-    const alone = jobs.length === 1 ? await fitFold(pool, jobs[0], { signal, onProgress }) : undefined;
-    if (alone && !splits.everything) lastFitters.set(candidate, alone.fitter);
-    const logits = alone
-      ? [alone.logits]
+    const inTurn = jobs.length === 1 || run.family.isSlow;
+    const logits: FoldLogits[] = inTurn
+      ? []
       : await mapTasks(pool, foldTask, jobs, { signal, onDone: (done, total) => onProgress(done / total) });
+    for (const job of jobs.slice(logits.length)) {
+      const onFold = (done: number): void => onProgress((logits.length + done) / jobs.length);
+      const fitted = await fitFold(pool, job, { signal, onProgress: onFold, entry: run.nextEntry() });
+      if (!splits.everything) lastFitters.set(candidate, fitted.fitter);
+      logits.push(fitted.logits);
+    }
     sharesDone += share;
     return trials.add(candidate, logits);
   };
@@ -51,5 +56,5 @@ export async function fitBest(run: Run, { candidates, splits, trials, jobFor }: 
   const onProgress = (done: number): void =>
     run.report("fitting on all rows", TRIALS_SPAN[1] + (0.99 - TRIALS_SPAN[1]) * done);
   const job = jobFor(candidate, { rows: splits.everything, heldOut: new Int32Array(0) });
-  return (await fitFold(pool, job, { signal, onProgress })).fitter;
+  return (await fitFold(pool, job, { signal, onProgress, entry: run.nextEntry() })).fitter;
 }

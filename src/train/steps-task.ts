@@ -3,7 +3,8 @@ import { createRandom } from "../base/random.js";
 import { type KernelBuild, startMachine } from "../kernels/machine.js";
 import { Barrier } from "./barrier.js";
 import type { PackedExamples } from "./examples.js";
-import { Learner, type LearnerPlan, type Rates } from "./learner.js";
+import { FAMILIES } from "./families.js";
+import type { LearnerPlan, Rates } from "./learner.js";
 
 export interface StepsJob {
   plan: LearnerPlan;
@@ -11,7 +12,7 @@ export interface StepsJob {
   build: KernelBuild;
   lane: number;
   examples: PackedExamples;
-  /** The examples of each step, lane after lane. */
+  /** The examples of one step after another. */
   order: Int32Array;
   /** One for each step. */
   rates: Rates[];
@@ -23,15 +24,15 @@ export interface StepsJob {
 export const stepsTask: Task<StepsJob, number> = {
   name: "steps",
   async run({ plan, memory, build, lane, examples, order, rates, stepsBefore, seed }) {
-    const learner = new Learner(plan);
+    const learner = FAMILIES[plan.family].createLearner(plan);
     const barrier = new Barrier(new Int32Array(memory.buffer, learner.barrier, Barrier.WORDS), plan.lanes);
     try {
       const machine = await startMachine(memory, build);
       const random = createRandom(seed, stepsBefore, lane);
+      const size = plan.lanes * plan.batch;
       let loss = 0;
       for (let step = 0; step < rates.length; step++) {
-        const first = (step * plan.lanes + lane) * plan.batch;
-        loss += learner.findSlopes(machine, lane, examples, order.subarray(first, first + plan.batch), random);
+        loss += learner.findSlopes(machine, lane, examples, order.subarray(step * size, (step + 1) * size), random);
         if (!barrier.meet()) break;
         learner.update(machine, lane, rates[step], stepsBefore + step + 1);
         if (!barrier.meet()) break;

@@ -3,19 +3,17 @@ import { InputError, show } from "../base/errors.js";
 import { breathe } from "../base/pool.js";
 import { optionNames } from "../models/catalog.js";
 import { Engine, runtimeOf } from "../models/engine.js";
-import { writeS2 } from "../models/s2/file.js";
 import { type Goal, rowsNeeded } from "./abstention.js";
 import type { Dataset } from "./dataset.js";
 import { Examiner } from "./examiner.js";
-import { ExampleStore } from "./examples.js";
+import type { StartingPoint } from "./family.js";
 import type { FoldJob } from "./fold.js";
 import { type GoalOptions, goalsFor } from "./goals.js";
-import { type Candidate, candidatesFor } from "./recipes.js";
+import type { Candidate } from "./recipes.js";
 import type { Run, Trained } from "./run.js";
 import { type Evaluation, summarizeJudgements } from "./scores.js";
 import { fitBest } from "./search.js";
 import { type Fold, makeSplits } from "./splits.js";
-import type { StartingPoint } from "./starting-point.js";
 import { Trials } from "./trials.js";
 
 /** How a model does on rows that it did not train on. */
@@ -27,8 +25,8 @@ export interface Summary extends Evaluation {
   measured_on: "cross-validation" | "held-out rows" | "test records";
 }
 
-/** A table of this many text rows is most of the file, and loses nothing that shows at 8 bits. */
-const LEAST_ROWS_TO_QUANTISE = 4096;
+/** A slow family holds out only as many folds as it takes to have this many rows. */
+const ENOUGH_HELD_OUT = 500;
 
 function goalWarnings({ questions }: Dataset, goals: readonly Goal[], trials: Trials): string[] {
   const tooFew = (what: string, target: number, rows: number): string[] =>
@@ -51,27 +49,44 @@ function goalWarnings({ questions }: Dataset, goals: readonly Goal[], trials: Tr
 }
 
 export async function trainSupervised(run: Run, dataset: Dataset, options: GoalOptions): Promise<Trained<Summary>> {
-  const { pool, seed, signal } = run;
+  const { pool, seed, signal, family } = run;
   const { rows, questions } = dataset;
   const goals = goalsFor(questions, options);
   const splits = makeSplits(dataset, seed);
+  if (family.isSlow) splits.folds.splice(Math.ceil(ENOUGH_HELD_OUT / splits.folds[0].heldOut.length));
   const fitted = splits.everything ?? splits.folds[0].rows;
   if (fitted.length < 2) throw new InputError("there is only one row to learn from. Give some for each label.");
-  const candidates = candidatesFor(dataset, fitted.length, new Set(fitted.map((row) => splits.copyOf[row])).size);
+  const candidates = family.candidates(
+    dataset,
+    fitted.length,
+    new Set(fitted.map((row) => splits.copyOf[row])).size,
+    run.from,
+  );
   const starts = new Map<Candidate["sizes"], StartingPoint>(
-    candidates.map(({ sizes }) => [sizes, run.begin(dataset.inputs, questions, sizes)]),
+    candidates.map(({ sizes }) => [
+      sizes,
+      run.begin(
+        dataset.inputs,
+        questions,
+        Array.from(fitted, (row) => rows[row]),
+        sizes,
+      ),
+    ]),
   );
   const startOf = ({ sizes }: Candidate): StartingPoint => starts.get(sizes) as StartingPoint;
 
-  const store = new ExampleStore(startOf(candidates[0]).definition.inputs, pool.sharesMemory);
+  const store = family.createStore(startOf(candidates[0]).definition, pool.sharesMemory);
   store.expect(rows, dataset.placeOf);
   for (const [index, row] of rows.entries()) {
     store.add(row, () => dataset.placeOf(index));
     if (index % 4096 === 0) await breathe(signal);
   }
+  run.warnings.push(...store.warnings());
+  run.claimProgress(startOf(candidates[0]), store, [candidates, splits.folds]);
   const jobFor = (candidate: Candidate, fold: Fold): FoldJob => {
     const { definition, weights } = startOf(candidate);
     return {
+      family: family.name,
       definition,
       weights,
       schedule: candidate.schedule,
@@ -81,19 +96,17 @@ export async function trainSupervised(run: Run, dataset: Dataset, options: GoalO
     };
   };
 
-  const trials = new Trials(dataset, splits, seed);
+  const trials = new Trials(dataset, splits, seed, questions.map(family.temperatureGroup));
   const fitter = await fitBest(run, { candidates, splits, trials, jobFor });
   const best = trials.best();
   const { definition } = startOf(best.candidate);
   const temperatures = trials.temperatures(best);
   const thresholds = goals.map((goal, question) => trials.thresholds(best, question, goal));
-  definition.questions = definition.questions.map((question, place) => ({
-    ...question,
-    inputs: store.inputsOf(place),
-    least_inputs: store.leastInputsOf(place),
-    temperatures: temperatures[place],
-    abstain_below: thresholds[place],
-  }));
+  for (const [place, question] of definition.questions.entries()) {
+    store.describe(question, place, true);
+    question.temperatures = temperatures[place];
+    question.abstain_below = thresholds[place];
+  }
   const epochs = Number((fitter.samples / fitted.length).toPrecision(3));
   const { targetAccuracy, minRecall } = options;
   definition.training = JSON.parse(
@@ -105,14 +118,10 @@ export async function trainSupervised(run: Run, dataset: Dataset, options: GoalO
       min_recall: minRecall,
     }),
   );
-  const bytes = writeS2(
-    definition,
-    fitter.weights(),
-    run.precision ?? (definition.inputs.vocabulary.hashes.length > LEAST_ROWS_TO_QUANTISE ? "q8_0" : "f16"),
-  );
+  const bytes = family.write(definition, fitter.weights(), run.precision);
   const engine = await Engine.load(bytes);
 
-  const examiner = new Examiner(runtimeOf(engine));
+  const examiner = new Examiner(runtimeOf(family.isSlow ? await Engine.load(bytes, { truncate: true }) : engine));
   for (const row of splits.test) examiner.add(rows[row].state, rows[row].labels, () => dataset.placeOf(row));
   const tested = splits.test.length > 0 && examiner.judgements.every((judgements) => judgements.length >= 100);
   const heldOut = splits.folds.reduce((count, fold) => count + fold.heldOut.length, 0);

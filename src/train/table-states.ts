@@ -2,18 +2,18 @@
 import { listNames, show } from "../base/errors.js";
 import { ColumnProfile, cellReader, checkSpellings, type Spellings } from "../data/profile.js";
 import { columnOf, missingColumn, type Row, type Table } from "../data/table.js";
-import type { Definition } from "../models/s2/definition.js";
+import type { ModelDefinition } from "../models/model.js";
 import { stateNames } from "../models/s2/inputs.js";
 import { pairAsObject } from "../schema/answer.js";
 import type { State } from "../schema/state.js";
 import { kindsOf } from "./infer-inputs.js";
 
-const labelColumnsOf = ({ questions }: Definition): string[] => [
+const labelColumnsOf = ({ questions }: ModelDefinition): string[] => [
   ...new Set(questions.flatMap(({ labels }) => labels?.column ?? [])),
 ];
 
 /** The columns that a table for this model may have. */
-export const wantedColumns = (definition: Definition): string[] => [
+export const wantedColumns = (definition: ModelDefinition): string[] => [
   ...stateNames(definition.inputs),
   ...labelColumnsOf(definition),
 ];
@@ -39,7 +39,7 @@ export interface StateReader {
 /** `labels` names columns that are known to hold no input. */
 export async function stateReader(
   table: Table,
-  definition: Definition,
+  definition: ModelDefinition,
   spellings: Spellings,
   labels: readonly string[] = [],
 ): Promise<StateReader> {

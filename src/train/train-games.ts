@@ -5,20 +5,20 @@ import { breathe } from "../base/pool.js";
 import { range, sum } from "../base/statistics.js";
 import { type GameSource, toGameRef } from "../games/builtin.js";
 import type { GameOptions } from "../games/game.js";
+import { rulesOf } from "../games/rules.js";
 import { Engine, runtimeOf } from "../models/engine.js";
-import type { Weights } from "../models/s2/definition.js";
-import { writeS2 } from "../models/s2/file.js";
+import type { Weights } from "../models/tensors.js";
 import { fitTemperatures, predict } from "./calibration.js";
-import { type Example, ExampleStore } from "./examples.js";
+import type { Example } from "./examples.js";
 import { tuneExits } from "./exit-tuning.js";
-import { Fitter, type Recipe } from "./fitter.js";
+import { Fitter } from "./fitter.js";
 import { inferInputs, kindsOf } from "./infer-inputs.js";
 import { Run, type Trained, type TrainOptions } from "./run.js";
 import { School } from "./school.js";
 import { bestRound } from "./selection.js";
 
 export interface TrainGamesOptions extends TrainOptions {
-  /** The states that the oracle labels for each game before the first fit. Each round adds a third as many. */
+  /** The states that the oracle labels for each game before the first fit. */
   states?: number;
   /** The number of DAgger rounds. */
   rounds?: number;
@@ -50,20 +50,11 @@ export interface GamesSummary {
   warnings: string[];
 }
 
-const DEFAULT_STATES = 24_000;
-const DEFAULT_ROUNDS = 3;
-const RECIPE: Recipe = {
-  batch: 256,
-  weightDecay: 0.01,
-  featureDropout: 0.1,
-  fieldDropout: 0,
-  labelSmoothing: 0,
-  levelSmoothing: 0,
-};
-/** The first fit and each round, as passes over the first states, and their peak rates. */
-const FIRST_FIT = { passes: 10, peak: { dense: 0.006, sparse: 3 } };
-const ROUND_FIT = { passes: 6, peak: { dense: 0.003, sparse: 1.5 } };
-const CALIBRATION_SHARE = 0.5;
+/** A question that does not act cannot spoil play, so it has fewer turns. */
+const IDLE_TURNS = 0.3;
+/** Enough drafts for a curve. */
+const LEAST_PAUSES = 16;
+const LEAST_COURSES = 4;
 /** The shares of the progress bar at which the rounds begin and end. */
 const ROUNDS_SPAN = [0.08, 0.88];
 
@@ -80,23 +71,34 @@ async function train(
   sources: readonly GameSource[],
   given: TrainGamesOptions,
 ): Promise<Trained<GamesSummary>> {
-  const states = wholeNumber("the number of states", given.states ?? DEFAULT_STATES, 100, 1e7);
-  const roundCount = wholeNumber("the number of rounds", given.rounds ?? DEFAULT_ROUNDS, 0, 100);
+  const { family } = run;
+  const plan = family.gameRecipe(run.from);
+  const states = wholeNumber("the number of states", given.states ?? plan.states, 100, 1e7);
+  const roundCount = wholeNumber("the number of rounds", given.rounds ?? plan.rounds, 0, 100);
   run.report("labelling the oracle's play", 0);
   const school = await School.open(run, sources.map(toGameRef), given.options);
+  for (const subject of school.subjects) {
+    subject.courses = Math.max(LEAST_COURSES, Math.ceil(plan.selectionShare * subject.courses));
+  }
   const random = await school.play("random");
   let fresh: Example[][] = await school.collect(states, "training");
   const inputs = inferInputs(
     fresh.map((examples) => examples.map(({ state }) => state)),
     kindsOf(run.from?.definition.inputs),
   );
-  const { definition, weights } = run.begin(inputs, school.questions);
-  const store = new ExampleStore(definition.inputs, run.pool.sharesMemory);
-  const fitter = await Fitter.start(run.pool, definition, weights, RECIPE, run.seed);
-  const write = (values: Weights): Uint8Array => writeS2(definition, values, run.precision ?? "f16");
+  const start = run.begin(inputs, school.questions, fresh.flat());
+  const { definition } = start;
+  const store = family.createStore(definition, run.pool.sharesMemory);
+  const turns = school.subjects.flatMap(({ game }) => {
+    const { questions, acts } = rulesOf(game);
+    return questions.map((_, place) => (acts.includes(place) ? 1 : IDLE_TURNS));
+  });
+  const fitter = await Fitter.start(run.pool, family, start, { ...plan.recipe, turns }, run.seed);
+  const write = (values: Weights): Uint8Array => family.write(definition, values, run.precision ?? "f16");
 
+  const rows: number[] = [];
   const rounds: { weights: Weights; bytes: Uint8Array; played: Metrics[] }[] = [];
-  const fits = range(roundCount + 1).map((round) => (round === 0 && !run.from ? FIRST_FIT : ROUND_FIT));
+  const fits = range(roundCount + 1).map((round) => (round === 0 ? plan.first : plan.round));
   const fractionAt = (passes: number): number =>
     ROUNDS_SPAN[0] + ((ROUNDS_SPAN[1] - ROUNDS_SPAN[0]) * passes) / sum(fits.map((fit) => fit.passes));
   let passesDone = 0;
@@ -104,25 +106,33 @@ async function train(
     const stage = round === 0 ? "fitting" : `DAgger round ${round} of ${roundCount}`;
     run.report(stage, fractionAt(passesDone));
     // Every round's states are kept: with only the newest, the model would unlearn what it once got wrong.
-    if (round > 0) fresh = await school.collect(Math.ceil(states / 3), "training", { bytes: rounds[round - 1].bytes });
+    if (round > 0)
+      fresh = await school.collect(Math.ceil(states * plan.roundShare), "training", { bytes: rounds[round - 1].bytes });
     for (const examples of fresh) {
-      for (const example of examples) store.add(example);
+      for (const example of examples) {
+        for (let repeat = round === 0 ? 1 : plan.roundRepeats; repeat > 0; repeat--) rows.push(store.count);
+        store.add(example);
+      }
       await breathe(run.signal);
     }
-    const steps = Math.ceil((passes * states * sources.length) / RECIPE.batch);
-    for (const [place, question] of definition.questions.entries()) question.inputs = store.inputsOf(place);
+    const steps = Math.ceil((passes * states * sources.length) / plan.recipe.batch);
+    if (round === 0) run.claimProgress(start, store, [plan, states]);
+    for (const [place, question] of definition.questions.entries()) store.describe(question, place, false);
     const showDraft = (loss: number | null): void =>
       given.onDraft?.({ bytes: write(fitter.weights()), samples: fitter.samples, loss });
     if (round === 0) showDraft(null);
-    const onPause = (done: number, loss: number): void => {
+    const onPause = (done: number, loss: number | null): void => {
       run.report(stage, fractionAt(passesDone + (passes * done) / steps));
-      showDraft(loss);
+      if (loss !== null) showDraft(loss);
     };
-    await fitter.fit(store.packed(), range(store.count), { steps, peak, signal: run.signal, onPause });
+    const entry = run.nextEntry();
+    const pauseEvery = Math.ceil(steps / LEAST_PAUSES);
+    await fitter.fit(store.packed(), rows, { steps, peak, signal: run.signal, onPause, pauseEvery, entry });
     passesDone += passes;
     const fitted = fitter.weights();
     const bytes = write(fitted);
-    const played = await school.play({ bytes });
+    const played = await (entry?.journal.remember(`${entry.key} play`, () => school.play({ bytes })) ??
+      school.play({ bytes }));
     rounds.push({ weights: fitted, bytes, played });
     run.report(stage, fractionAt(passesDone), `round ${round}: ${describePlay(played)}`);
   }
@@ -133,19 +143,21 @@ async function train(
   const best = rounds[best_round];
 
   run.report("calibrating", ROUNDS_SPAN[1]);
-  const played = await school.collect(Math.ceil(states * CALIBRATION_SHARE), "calibration", { bytes: best.bytes });
-  const predictions = predict(runtimeOf(await Engine.load(best.bytes)).model, played.flat());
-  for (const [place, question] of definition.questions.entries()) {
-    question.temperatures = fitTemperatures(predictions[place], question.temperatures.length);
-    await breathe(run.signal);
+  const played = await school.collect(Math.ceil(states * plan.calibrationShare), "calibration", { bytes: best.bytes });
+  const predictions = predict(runtimeOf(await Engine.load(best.bytes)), played.flat());
+  const exits = definition.questions[0].temperatures.length;
+  await breathe(run.signal);
+  const temperatures = fitTemperatures(predictions, definition.questions.map(family.temperatureGroup), exits);
+  for (const [place, question] of definition.questions.entries()) question.temperatures = temperatures[place];
+  if (exits > 1) {
+    run.report("tuning the early exit", 0.92);
+    await tuneExits(school, definition.questions, {
+      predictions,
+      bytes: write(best.weights),
+      played: best.played,
+      random,
+    });
   }
-  run.report("tuning the early exit", 0.92);
-  await tuneExits(school, definition.questions, {
-    predictions,
-    bytes: write(best.weights),
-    played: best.played,
-    random,
-  });
 
   const { labels } = school;
   const { samples } = fitter;
@@ -162,7 +174,7 @@ async function train(
     rounds: rounds.map((round) => byGame(round.played)),
     best_round,
     games: byGame(examined),
-    warnings: run.warnings,
+    warnings: [...run.warnings, ...store.warnings()],
   };
   return { bytes, engine: await Engine.load(bytes), summary };
 }

@@ -3,7 +3,7 @@ import { getOrCreate } from "../base/collections.js";
 import { createRandom, shuffle } from "../base/random.js";
 import { argmax, range, softmax, sum } from "../base/statistics.js";
 import { optionStarts } from "../models/s2/definition.js";
-import { PANEL } from "../nn/linear.js";
+import { wholePanels } from "../nn/linear.js";
 import { findThresholds, type Goal } from "./abstention.js";
 import { fitTemperature, fitTemperatures, lossAt, type Prediction } from "./calibration.js";
 import type { Dataset } from "./dataset.js";
@@ -56,6 +56,7 @@ export class Trials {
     private readonly dataset: Dataset,
     { folds, copyOf }: Splits,
     seed: number,
+    private readonly temperatureGroups: readonly string[],
   ) {
     this.#starts = optionStarts(dataset.questions);
     this.#cases = dataset.questions.map(() => []);
@@ -80,7 +81,7 @@ export class Trials {
   }
 
   #predictions(logits: Trial["logits"], question: number, most = Number.POSITIVE_INFINITY): Prediction[] {
-    const columns = Math.ceil(this.#starts[this.#cases.length] / PANEL) * PANEL;
+    const columns = wholePanels(this.#starts[this.#cases.length]);
     const [first, end] = this.#starts.slice(question, question + 2);
     return this.#cases[question].slice(0, Math.ceil(most / (end - first))).map(({ fold, slot, target, weight }) => ({
       logits: logits[fold].map((exit) => exit.subarray(slot * columns + first, slot * columns + end)),
@@ -117,9 +118,10 @@ export class Trials {
 
   /** For each question, a temperature for each exit. */
   temperatures({ logits }: Trial): number[][] {
-    return this.#cases.map((_, question) =>
-      fitTemperatures(this.#predictions(logits, question, MOST_LOGITS_A_TEMPERATURE), logits[0].length),
+    const predictions = this.#cases.map((_, question) =>
+      this.#predictions(logits, question, MOST_LOGITS_A_TEMPERATURE),
     );
+    return fitTemperatures(predictions, this.temperatureGroups, logits[0].length);
   }
 
   /** For each question, in the order of its cases. */

@@ -1,27 +1,14 @@
-// Times requests with wllama (llama.cpp as WebAssembly) in headless Chromium, on one thread.
-import { existsSync, readFileSync } from "node:fs";
+// wllama is llama.cpp as WebAssembly. This runs it in headless Chromium, on one thread.
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
+import { launchChromium } from "./browser.mjs";
 
+// Flash attention would round keys and values to 16 bits.
 const LOAD = { n_gpu_layers: 0, n_threads: 1, flash_attn: false, n_ctx: 2048, n_batch: 2048, n_ubatch: 2048 };
-const OFFLINE = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
 
-function findChromium() {
-  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  const found = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
-  if (!found) throw new Error("Install Chromium, or set CHROMIUM to its path.");
-  return found;
-}
+const fromWllama = (path) => readFileSync(new URL(`../../node_modules/@wllama/wllama/esm/${path}`, import.meta.url));
 
-async function serve(modelPath) {
-  const fromWllama = (path) => readFileSync(new URL(`../../node_modules/@wllama/wllama/esm/${path}`, import.meta.url));
-  const files = new Map([
-    ["/", ["text/html", "<!doctype html>"]],
-    ["/wllama.js", ["text/javascript", fromWllama("index.js")]],
-    ["/wllama.wasm", ["application/wasm", fromWllama("wasm/wllama.wasm")]],
-    ["/model.gguf", ["application/octet-stream", readFileSync(modelPath)]],
-  ]);
+async function serve(files) {
   // Isolation gives the page a fine clock.
   const isolated = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
   const server = createServer(({ url }, response) => {
@@ -32,31 +19,55 @@ async function serve(modelPath) {
   return server;
 }
 
-/** Calls `work` with a function from requests to the microseconds that each took. */
-export async function withWllama(modelPath, work) {
-  const server = await serve(modelPath);
-  const browser = await chromium.launch({ executablePath: findChromium(), args: OFFLINE });
-  try {
-    const page = await browser.newPage();
-    await page.goto(`http://127.0.0.1:${server.address().port}/`);
-    await page.evaluate(async (options) => {
-      const { Wllama, LoggerWithoutDebug } = await import("/wllama.js");
-      globalThis.wllama = new Wllama({ default: "/wllama.wasm" }, { logger: LoggerWithoutDebug });
-      globalThis.wllama.setCompat(null);
-      await globalThis.wllama.loadModel([await (await fetch("/model.gguf")).blob()], options);
-    }, LOAD);
-    const timeInPage = async (requests) => {
-      const micros = [];
-      for (const request of requests) {
-        const start = performance.now();
-        await globalThis.wllama.createSystemOne(request);
-        micros.push(1000 * (performance.now() - start));
-      }
-      return micros;
-    };
-    return await work((requests) => page.evaluate(timeInPage, requests));
-  } finally {
-    await browser.close();
-    server.close();
+async function loadInPage(options) {
+  await globalThis.wllama?.exit();
+  const { Wllama } = await import("/wllama.js");
+  // llama.cpp's reason for refusing a file or a request is only in its log.
+  globalThis.errors = [];
+  const logger = { debug() {}, log() {}, warn() {}, error: (text) => globalThis.errors.push(String(text)) };
+  globalThis.wllama = new Wllama({ default: "/wllama.wasm" }, { logger });
+  globalThis.wllama.setCompat(null);
+  await globalThis.wllama.loadModel([await (await fetch("/model.gguf", { cache: "no-store" })).blob()], options);
+  if (!globalThis.wllama.getLoadedContextInfo().success) throw new Error(globalThis.errors.join("\n"));
+}
+
+async function askInPage(lines) {
+  const results = [];
+  for (const line of lines) {
+    const request = JSON.parse(line);
+    const start = performance.now();
+    const response = await globalThis.wllama.createSystemOne(request).catch((error) => ({
+      error: { message: error.type === "inference_error" ? error.message : globalThis.errors.at(-1) },
+    }));
+    results.push({ micros: 1000 * (performance.now() - start), json: JSON.stringify(response) });
   }
+  return results;
+}
+
+export async function startWllama() {
+  const browser = await launchChromium();
+  const files = new Map([
+    ["/", ["text/html", "<!doctype html>"]],
+    ["/wllama.js", ["text/javascript", fromWllama("index.js")]],
+    ["/wllama.wasm", ["application/wasm", fromWllama("wasm/wllama.wasm")]],
+  ]);
+  const server = await serve(files);
+  const page = await browser.newPage();
+  await page.goto(`http://127.0.0.1:${server.address().port}/`);
+  return {
+    load(bytes) {
+      files.set("/model.gguf", ["application/octet-stream", bytes]);
+      return page.evaluate(loadInPage, LOAD);
+    },
+    /** For each request, the response as `json`, and the `micros` that it took. */
+    ask: (requests) =>
+      page.evaluate(
+        askInPage,
+        requests.map((request) => JSON.stringify(request)),
+      ),
+    async close() {
+      await browser.close();
+      server.close();
+    },
+  };
 }

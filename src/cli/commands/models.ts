@@ -1,4 +1,4 @@
-import { ABSTAIN_BELOW, command, EXIT_THRESHOLD, JSON_FLAG, MODEL } from "./shared.js";
+import { ABSTAIN_BELOW, command, EXIT_THRESHOLD, JSON_FLAG, MODEL, TRUNCATE } from "./shared.js";
 
 export function addModelCommands(): void {
   command(
@@ -12,7 +12,8 @@ export function addModelCommands(): void {
     .option("--requests <file>", "a JSONL file of /v1/systemone requests; - is standard input")
     .option("--explain", "name the words and fields that drove each answer")
     .option(...ABSTAIN_BELOW)
-    .option("--guess", "answer a question that the model never learned as its nearest, marked as abstaining")
+    .option("--guess", "answer a question that the model never learned, marked as abstaining")
+    .option(...TRUNCATE)
     .option(...EXIT_THRESHOLD)
     .option(...JSON_FLAG)
     .action(async (model, state, flags) => (await import("../ask.js")).askCommand(model, state, flags));
@@ -22,9 +23,9 @@ export function addModelCommands(): void {
     .option(...JSON_FLAG)
     .action(async (model, flags) => (await import("../info.js")).infoCommand(model, flags));
 
-  command("convert", "write a model at another precision", "s2-nano --type q8_0 --out small.gguf")
+  command("convert", "write a model or a Laya folder as GGUF, at any precision", "s2-nano --type q8_0 --out small.gguf")
     .argument("<model>", MODEL)
     .requiredOption("--out <file>", "the model file to write")
-    .option("--type <type>", "f32, f16 or q8_0", "f16")
+    .option("--type <type>", "f32, f16, bf16 or q8_0", "f16")
     .action(async (model, flags) => (await import("../convert.js")).convertCommand(model, flags));
 }

@@ -10,7 +10,7 @@ export const program: Command = new Command("skycmd")
   .configureOutput({ outputError: (message, write) => write(message.replace(/^error:/, "skycmd:")) })
   .exitOverride();
 
-export const MODEL = `a .gguf file, a URL, or a shipped name such as ${DEFAULT_MODEL}`;
+export const MODEL = `a .gguf file, a Laya folder, a URL, or a shipped name such as ${DEFAULT_MODEL}`;
 export const JSON_FLAG = [
   "--json <file>",
   "write the result as JSON; - is standard output, in place of the table",
@@ -39,4 +39,8 @@ export const ABSTAIN_BELOW = [
   "--abstain-below <p>",
   "abstain under this probability, not the model's own; or QUESTION=P",
   numberOrAssignments,
+] as const;
+export const TRUNCATE = [
+  "--truncate",
+  "cut a state that is too long for an s1 model, in place of refusing it",
 ] as const;

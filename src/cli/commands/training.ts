@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { assignments, number, numberAssignments, repeated } from "../arguments.js";
 import { trainsOnGames } from "./games.js";
-import { ABSTAIN_BELOW, command, JSON_FLAG, MODEL, THREADS } from "./shared.js";
+import { ABSTAIN_BELOW, command, JSON_FLAG, MODEL, THREADS, TRUNCATE } from "./shared.js";
 
 const TABLES = "CSV, TSV, xlsx, JSON, JSONL or Parquet";
 const REPORT = ["--report <file>", "write an HTML report"] as const;
@@ -24,12 +24,20 @@ export function addTrainingCommands(): void {
     )
       .argument("[files...]", `tables (${TABLES}), or decision records`)
       .requiredOption("--out <file>", "the model file to write")
-      .option("--arch <name>", "s2-pico, s2-nano or s2-micro (default: s2-nano for games, and by the data for files)")
+      .option(
+        "--arch <name>",
+        "s2-pico, s2-nano, s2-micro, or for llama.cpp s1-pico, s1-nano, s1-micro (default: an s2)",
+      )
       .option("--from <model>", "a model to go on from")
       .option("--seed <s>", "the seed (default: 1)", number)
       .option(...THREADS)
       .option("--name <name>", "the name that the model gives in responses")
-      .option("--precision <type>", "f32, f16 or q8_0 (default: f16, or q8_0 for a large vocabulary)")
+      .option("--precision <type>", "f32, f16, bf16 or q8_0 (default: f16, or q8_0 for a large s2 vocabulary)")
+      .option(
+        "--checkpoint-every <seconds>",
+        "how often s1 saves its progress, from which the same command resumes (default: 20)",
+        number,
+      )
       .option(...JSON_FLAG)
       .optionsGroup("Tables (with several labels, write COLUMN=VALUE to set one):")
       .option("--label <columns>", "the column to predict, or several with commas between", repeated)
@@ -63,6 +71,7 @@ export function addTrainingCommands(): void {
       .option("--max <figure=value>", "exit 1 if a figure, such as ece, is over this", numberAssignments)
       .option("--baseline <model>", "exit 1 if this model is better by more than luck")
       .option(...ABSTAIN_BELOW)
+      .option(...TRUNCATE)
       .option(...REPORT)
       .option(...JSON_FLAG),
   ).action(async (model, files, flags) => (await import("../eval.js")).evalCommand(model, files, flags));
@@ -72,6 +81,7 @@ export function addTrainingCommands(): void {
       .argument("<model>", MODEL)
       .argument("<file>", `a table (${TABLES}); - is standard input`)
       .option("--out <file>", "a .csv, .tsv or .jsonl file (default: standard output)")
-      .option(...ABSTAIN_BELOW),
+      .option(...ABSTAIN_BELOW)
+      .option(...TRUNCATE),
   ).action(async (model, file, flags) => (await import("../predict.js")).predictCommand(model, file, flags));
 }

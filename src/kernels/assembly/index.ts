@@ -1,6 +1,8 @@
 // AssemblyScript, compiled by scripts/build-kernels.mjs. ../kernels.ts documents each export.
+export { activate, activateBackward } from "./activation";
+export { attend, attendBackward, rotate } from "./attention";
 export { bagScatter, bagSum } from "./bag";
-export { addScaled, relu, reluBackward, sumRows } from "./elementwise";
+export { addRows, addScaled, clear, dot, gatherRows, relu, reluBackward, scatterRows, setScaled } from "./elementwise";
 export { softmaxLoss } from "./loss";
 export { matmul, matmulPacked, matmulTransposed, pack } from "./matmul";
 export { layerNorm, layerNormBackward } from "./norm";

@@ -102,8 +102,9 @@ function flatTile(c: usize, a: usize, aStep: usize, b: usize, bRow: usize, k: us
   finish(c, bias, addend, f32x4.add(s0, t0), f32x4.add(s1, t1), f32x4.add(s2, t2), f32x4.add(s3, t3));
 }
 
-function multiply(
+export function multiply(
   c: usize,
+  cRow: usize,
   a: usize,
   aRow: usize,
   aStep: usize,
@@ -116,7 +117,6 @@ function multiply(
   bias: usize,
   addend: usize,
 ): void {
-  const cRow = n << 2;
   const panels = n >> 4;
   for (let panel: usize = 0; panel < panels; panel++) {
     const columns = b + panel * bPanel;
@@ -131,11 +131,11 @@ function multiply(
 }
 
 export function matmul(c: usize, a: usize, b: usize, m: usize, n: usize, k: usize, addend: usize): void {
-  multiply(c, a, k << 2, 4, b, n << 2, 64, m, n, k, 0, addend);
+  multiply(c, n << 2, a, k << 2, 4, b, n << 2, 64, m, n, k, 0, addend);
 }
 
-export function matmulTransposed(c: usize, a: usize, b: usize, m: usize, n: usize, k: usize): void {
-  multiply(c, a, 4, m << 2, b, n << 2, 64, m, n, k, 0, 0);
+export function matmulTransposed(c: usize, a: usize, b: usize, m: usize, n: usize, k: usize, addend: usize): void {
+  multiply(c, n << 2, a, 4, m << 2, b, n << 2, 64, m, n, k, 0, addend);
 }
 
 export function matmulPacked(
@@ -148,15 +148,19 @@ export function matmulPacked(
   bias: usize,
   addend: usize,
 ): void {
-  multiply(c, a, k << 2, 4, packed, 64, k << 6, m, n, k, bias, addend);
+  multiply(c, n << 2, a, k << 2, 4, packed, 64, k << 6, m, n, k, bias, addend);
 }
 
 export function pack(packed: usize, weight: usize, n: usize, k: usize): void {
-  const row = k << 2;
+  packRows(packed, weight, k << 2, n, k);
+}
+
+/** Packs the first K values of N rows that lie `row` bytes apart. It reads rows four at a time. */
+export function packRows(packed: usize, weight: usize, row: usize, n: usize, k: usize): void {
   for (let column: usize = 0; column < n; column += 4) {
     const from = weight + column * row;
     const to = packed + (column >> 4) * (k << 6) + ((column & 15) << 2);
-    for (let at: usize = 0; at < row; at += 16) {
+    for (let at: usize = 0; at < k << 2; at += 16) {
       // A 4 × 4 transpose.
       const r0 = v128.load(from + at);
       const r1 = v128.load(from + at + row);

@@ -1,22 +1,35 @@
 import { laneSum, madd } from "./simd";
 
-export function layerNorm(y: usize, stats: usize, x: usize, gain: usize, m: usize, d: usize, epsilon: f32): void {
+export function layerNorm(
+  y: usize,
+  stats: usize,
+  x: usize,
+  gain: usize,
+  bias: usize,
+  m: usize,
+  d: usize,
+  used: usize,
+  epsilon: f32,
+): void {
   const row = d << 2;
   for (; m > 0; m--) {
     let total = f32x4.splat(0);
     for (let at: usize = 0; at < row; at += 16) total = f32x4.add(total, v128.load(x + at));
-    const mean = laneSum(total) / f32(d);
+    const mean = laneSum(total) / f32(used);
     const means = f32x4.splat(mean);
     let squares = f32x4.splat(0);
     for (let at: usize = 0; at < row; at += 16) {
       const centred = f32x4.sub(v128.load(x + at), means);
       squares = madd(centred, centred, squares);
     }
-    const scale = f32(1) / sqrt<f32>(laneSum(squares) / f32(d) + epsilon);
+    // Each zero of the padding has added the square of the mean.
+    const variance = max<f32>(0, laneSum(squares) - f32(d - used) * mean * mean) / f32(used);
+    const scale = f32(1) / sqrt<f32>(variance + epsilon);
     const scales = f32x4.splat(scale);
     for (let at: usize = 0; at < row; at += 16) {
       const normed = f32x4.mul(f32x4.sub(v128.load(x + at), means), scales);
-      v128.store(y + at, f32x4.mul(normed, v128.load(gain + at)));
+      const scaled = f32x4.mul(normed, v128.load(gain + at));
+      v128.store(y + at, bias ? f32x4.add(scaled, v128.load(bias + at)) : scaled);
     }
     store<f32>(stats, mean);
     store<f32>(stats, scale, 4);
@@ -37,7 +50,6 @@ export function layerNormBackward(
   d: usize,
 ): void {
   const row = d << 2;
-  memory.fill(dGain, 0, row);
   for (; m > 0; m--) {
     const means = v128.load32_splat(stats);
     const scales = v128.load32_splat(stats, 4);

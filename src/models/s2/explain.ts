@@ -1,19 +1,12 @@
 // Why a model answered as it did. The state is a sum, so each word or field can be taken out of it in turn.
 import { getOrCreate } from "../../base/collections.js";
 import { argmax, softmax, tally } from "../../base/statistics.js";
+import { logOdds, strongest } from "../drivers.js";
+import type { Driver } from "../model.js";
 import { dateFields } from "./dates.js";
 import { fieldRowStarts } from "./inputs.js";
-import type { BoundQuestion, S2Model } from "./model.js";
+import type { S2Bound, S2Model } from "./model.js";
 import { fieldSalt, forEachFeature, splitWords } from "./text-features.js";
-
-export interface Driver {
-  /** The input's name. */
-  input: string;
-  /** For a text, the word. */
-  word?: string;
-  /** How far the answer's log-odds fall without it. Below 0, it spoke against the answer. */
-  effect: number;
-}
 
 /** A word or field, as the weight of each table row that it adds. */
 interface Part extends Omit<Driver, "effect"> {
@@ -56,30 +49,21 @@ function wordParts({ encoder }: S2Model, features: ReadonlyMap<number, number>):
 }
 
 /** For the state that the model has just read and answered: what drove each answer, the strongest support first. */
-export function explainAnswers(model: S2Model, bound: readonly BoundQuestion[], most: number): Driver[][] {
+export function explainAnswers(model: S2Model, bound: readonly S2Bound[], most: number): Driver[][] {
   const features = model.encoder.features();
   const asked = bound.map((question) => ({ question, answer: argmax(question.probabilities), exit: question.exit }));
-  const logOdds = (): number[] =>
+  const measure = (): number[] =>
     asked.map(({ question, answer, exit }) => {
       const scratch = { ...question, probabilities: new Float64Array(question.probabilities.length) };
       model.logits(scratch, exit);
       softmax(scratch.probabilities, question.learned.temperatures[exit]);
-      const others = scratch.probabilities.reduce(
-        (total, p, option) => (option === answer ? total : total + p),
-        Number.MIN_VALUE,
-      );
-      return Math.log(scratch.probabilities[answer] + Number.MIN_VALUE) - Math.log(others);
+      return logOdds(scratch.probabilities, answer);
     });
-  const whole = logOdds();
+  const whole = measure();
   const drivers = asked.map((): Driver[] => []);
   for (const { rows, ...part } of [...fieldParts(model, features), ...wordParts(model, features)]) {
-    const without = model.withoutRows(rows, logOdds);
+    const without = model.withoutRows(rows, measure);
     for (const [index, list] of drivers.entries()) list.push({ ...part, effect: whole[index] - without[index] });
   }
-  return drivers.map((list, index) =>
-    (bound[index].applies ? list : [])
-      .sort((first, second) => Math.abs(second.effect) - Math.abs(first.effect))
-      .slice(0, most)
-      .sort((first, second) => second.effect - first.effect),
-  );
+  return drivers.map((list, index) => strongest(bound[index].applies ? list : [], most));
 }

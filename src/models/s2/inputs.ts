@@ -36,6 +36,14 @@ export interface Inputs {
   vocabulary: Vocabulary;
 }
 
+export const NO_INPUTS: Inputs = {
+  fields: [],
+  texts: [],
+  dates: [],
+  pairs: false,
+  vocabulary: { hashes: new Int32Array(0), weights: new Float32Array(0), unknownWeight: 0 },
+};
+
 /** The name of the input that a plain string fills, where training gave it none. */
 export const PLAIN_TEXT = "text";
 

@@ -1,39 +1,27 @@
-import { InputError } from "../../base/errors.js";
-import { argmax, softmax } from "../../base/statistics.js";
+import { argmax, softmax, sum } from "../../base/statistics.js";
+import type { Precision } from "../../gguf/precision.js";
 import { createMemory, floatsAt, Layout, type Machine, startMachine } from "../../kernels/machine.js";
+import { PANEL, wholePanels } from "../../nn/linear.js";
 import { Workspace } from "../../nn/parameters.js";
-import type { Match } from "../catalog.js";
+import type { RenderedQuestion } from "../../schema/question.js";
+import { type Match, uniqueIds } from "../catalog.js";
+import type { BoundQuestion, Driver, Model, ModelFacts, RunOptions } from "../model.js";
+import { decodeTensor, overflow } from "../tensors.js";
 import { type Definition, networkShape, optionStarts, type S2Question } from "./definition.js";
 import { Encoder } from "./encoder.js";
-import { decodeTensor, type S2File } from "./file.js";
+import { explainAnswers } from "./explain.js";
+import { ARCHITECTURE, decodeWeights, FORMAT_VERSION, type S2File, writeS2 } from "./file.js";
 import { inputNames, mostFeatures } from "./inputs.js";
 import { Network } from "./network.js";
 
-/** A question tied to a model's options, and its latest answer. Each `answer` overwrites the one before. */
-export interface BoundQuestion {
+export interface S2Bound extends BoundQuestion {
   readonly learned: S2Question;
-  /** In the order of the asked options. */
-  readonly probabilities: Float64Array;
-  abstain: boolean;
-  /** Whether the state had any of the question's inputs. */
-  applies: boolean;
-  /** The exit that answered. */
-  exit: number;
-  readonly match: Match;
   readonly firstOption: number;
   readonly inputs: readonly number[];
-  readonly guessed: boolean;
 }
 
-export interface RunOptions {
-  /** Answer at the first exit whose top probability reaches this, in place of the model's own τ. 1 is full depth. */
-  exitThreshold?: number;
-  /** The compiled `skycmd/kernels.wasm`, for runtimes that may not compile bytes. */
-  wasm?: WebAssembly.Module;
-}
-
-/** Runs an s2 model on one state at a time: `read` a state, then `answer` any questions about it. */
-export class S2Model {
+/** Runs an s2 model. A state is encoded once, whatever the questions. */
+export class S2Model implements Model {
   readonly family = "s2";
   readonly definition: Definition;
   readonly encoder: Encoder;
@@ -60,7 +48,8 @@ export class S2Model {
     const workspace = new Workspace(new Layout(), 1, false);
     const network = new Network(workspace, networkShape(file.definition, mostFeatures(file.definition.inputs)));
     const machine = await startMachine(createMemory(workspace.layout), wasm);
-    for (const { name, value, size } of workspace.parameters) decodeTensor(file, name, floatsAt(machine, value, size));
+    for (const { name, value, size } of workspace.parameters)
+      decodeTensor(file.tensors, name, floatsAt(machine, value, size));
     network.pack(machine.kernels);
     return new S2Model(file, network, machine, exitThreshold);
   }
@@ -77,7 +66,11 @@ export class S2Model {
     return Math.max(0, this.depth - 1);
   }
 
-  bind(match: Match, guessed = false): BoundQuestion {
+  get tokens(): number {
+    return this.encoder.tokens;
+  }
+
+  bind(_asked: RenderedQuestion, match: Match, guessed: boolean): S2Bound {
     const learned = this.definition.questions[match.question];
     return {
       learned,
@@ -85,6 +78,7 @@ export class S2Model {
       abstain: false,
       applies: false,
       exit: 0,
+      cutTokens: 0,
       match,
       firstOption: this.#optionStarts[match.question],
       inputs: learned.inputs.map((name) => this.#inputPlaces.get(name) as number),
@@ -98,25 +92,19 @@ export class S2Model {
     this.machine.i32[(this.network.bag.starts >> 2) + 1] = this.encoder.count;
   }
 
-  /** Puts the question's logits at one exit in its `probabilities`. Blocks run once a state, and only when needed. */
-  logits({ learned, probabilities, match, firstOption }: BoundQuestion, exit: number): void {
+  /** Blocks run once a state, and only when needed. */
+  logits({ learned, probabilities, match, firstOption }: S2Bound, exit: number): void {
     const { network } = this;
     const { kernels, f32 } = this.machine;
     for (; this.depth <= exit; this.depth++) network.advance(kernels, this.depth, 1);
     const logits = network.logits[exit];
-    network.exits[exit].forwardPart(
-      kernels,
-      logits,
-      network.streams[exit],
-      firstOption,
-      firstOption + learned.options.length,
-    );
+    const start = firstOption & -PANEL;
+    const count = wholePanels(firstOption + learned.options.length - start);
+    network.exits[exit].forwardPart(kernels, logits + 4 * start, network.streams[exit], 1, start, count);
     const first = (logits >> 2) + firstOption;
     for (let option = 0; option < probabilities.length; option++) {
       probabilities[option] = f32[first + match.options[option]];
-      if (!Number.isFinite(probabilities[option])) {
-        throw new InputError("the model's weights overflow on this state. The file may be damaged: train it again.");
-      }
+      if (!Number.isFinite(probabilities[option])) throw overflow();
     }
   }
 
@@ -137,7 +125,7 @@ export class S2Model {
     }
   }
 
-  answer(bound: BoundQuestion): void {
+  answer(bound: S2Bound): void {
     const { learned, probabilities, inputs } = bound;
     bound.applies = false;
     for (let index = 0; index < inputs.length && !bound.applies; index++)
@@ -160,7 +148,27 @@ export class S2Model {
     bound.abstain = unsure || bound.guessed || this.encoder.unfamiliar || this.#isSparse(bound);
   }
 
-  #isSparse({ learned: { least_inputs }, inputs }: BoundQuestion): boolean {
+  explain(bound: readonly S2Bound[], most: number): Driver[][] {
+    return explainAnswers(this, bound, most);
+  }
+
+  facts(): ModelFacts {
+    const { sizes, questions } = this.definition;
+    return {
+      arch: ARCHITECTURE,
+      format_version: FORMAT_VERSION,
+      precision: this.file.precision,
+      n_params: sum(this.network.workspace.parameters.map(({ size }) => size)),
+      hidden_size: sizes.width,
+      temperatures: Object.fromEntries(uniqueIds(questions).map((id, place) => [id, questions[place].temperatures])),
+    };
+  }
+
+  convert(precision: Precision): Uint8Array {
+    return writeS2(this.definition, decodeWeights(this.file), precision);
+  }
+
+  #isSparse({ learned: { least_inputs }, inputs }: S2Bound): boolean {
     if (!least_inputs || this.encoder.texts.size > 0) return false;
     return inputs.filter((input) => this.encoder.knows(input)).length < least_inputs;
   }

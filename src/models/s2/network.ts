@@ -2,7 +2,7 @@ import { range } from "../../base/statistics.js";
 import type { Kernels, Pointer } from "../../kernels/kernels.js";
 import type { Machine } from "../../kernels/machine.js";
 import { type BagShape, EmbeddingBag } from "../../nn/embedding-bag.js";
-import { Linear, PANEL } from "../../nn/linear.js";
+import { Linear, wholePanels } from "../../nn/linear.js";
 import type { Workspace } from "../../nn/parameters.js";
 import { ResidualBlock } from "../../nn/residual-block.js";
 
@@ -38,7 +38,7 @@ export class Network {
     readonly shape: NetworkShape,
   ) {
     const { width, hidden, blocks, options } = shape;
-    this.columns = Math.ceil(options / PANEL) * PANEL;
+    this.columns = wholePanels(options);
     this.bag = new EmbeddingBag(workspace, "state_embd", shape);
     this.blocks = range(blocks).map((block) => new ResidualBlock(workspace, `blk.${block}`, width, hidden));
     this.exits = range(blocks + 1).map((exit) => new Linear(workspace, `exit.${exit}`, width, this.columns));
@@ -72,11 +72,12 @@ export class Network {
   backward(machine: Machine, states: number): void {
     const { kernels } = machine;
     const last = this.blocks.length;
+    this.workspace.clearSlopes(kernels);
     for (let exit = last; exit >= 0; exit--) {
       const later = exit === last ? 0 : this.dStream;
       this.exits[exit].backward(kernels, this.dStream, this.dLogits[exit], this.streams[exit], states, later);
       if (exit > 0) this.blocks[exit - 1].backward(kernels, this.dStream, this.streams[exit - 1], states);
     }
-    this.bag.backward(machine, this.dStream, states);
+    this.bag.backward(kernels, this.dStream, states);
   }
 }

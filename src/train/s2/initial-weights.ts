@@ -1,10 +1,10 @@
-import { createRandom, uniform } from "../base/random.js";
-import { clamp, quantile } from "../base/statistics.js";
-import { Layout } from "../kernels/machine.js";
-import { type Definition, networkShape } from "../models/s2/definition.js";
-import { fieldRowStarts } from "../models/s2/inputs.js";
-import { Network } from "../models/s2/network.js";
-import { Workspace } from "../nn/parameters.js";
+import { createRandom, uniform } from "../../base/random.js";
+import { clamp, quantile } from "../../base/statistics.js";
+import { Layout } from "../../kernels/machine.js";
+import { type Definition, networkShape } from "../../models/s2/definition.js";
+import { fieldRowStarts } from "../../models/s2/inputs.js";
+import { Network } from "../../models/s2/network.js";
+import { Workspace } from "../../nn/parameters.js";
 
 /** Small, so that options grow toward what they share with one another, and not along random lines. */
 const EXIT_SPREAD = 0.3;

@@ -1,37 +1,20 @@
 // The model that a run begins with: a new one, or an older one widened to fit the new data.
-import { InputError, listNames, show } from "../base/errors.js";
-import { Catalog, canonicalForm, type LabelColumn, type LearnedQuestion } from "../models/catalog.js";
-import { type Definition, optionStarts, type S2Question, type Weights } from "../models/s2/definition.js";
-import { decodeWeights, type S2File } from "../models/s2/file.js";
-import { type FieldInput, fieldRowStarts, type Inputs, inputNames } from "../models/s2/inputs.js";
-import type { Sizes } from "../models/s2/network.js";
+import type { LearnedQuestion } from "../../models/catalog.js";
+import { type Definition, optionStarts } from "../../models/s2/definition.js";
+import { decodeWeights, type S2File } from "../../models/s2/file.js";
+import { type FieldInput, fieldRowStarts, type Inputs, inputNames } from "../../models/s2/inputs.js";
+import type { Sizes } from "../../models/s2/network.js";
+import { type Brief, type StartingPoint, uncalibrated } from "../family.js";
+import { inherit, union } from "../inheritance.js";
 import { initialWeights } from "./initial-weights.js";
 
-const ARCHITECTURES: ReadonlyMap<string, Sizes> = new Map([
+export const NANO: Sizes = { width: 64, hidden: 128, blocks: 2 };
+
+export const ARCHITECTURES: ReadonlyMap<string, Sizes> = new Map([
   ["s2-pico", { width: 32, hidden: 64, blocks: 2 }],
-  ["s2-nano", { width: 64, hidden: 128, blocks: 2 }],
+  ["s2-nano", NANO],
   ["s2-micro", { width: 128, hidden: 256, blocks: 3 }],
 ]);
-
-export function sizesOf(arch = "s2-nano"): Sizes {
-  const sizes = ARCHITECTURES.get(String(arch).toLowerCase());
-  if (!sizes)
-    throw new InputError(`there is no architecture ${show(arch)}. Use one of: ${listNames(ARCHITECTURES.keys())}.`);
-  return sizes;
-}
-
-export interface StartingPoint {
-  definition: Definition;
-  weights: Weights;
-  warnings: string[];
-}
-
-const union = <Item>(first: readonly Item[], second: readonly Item[]): Item[] => [...new Set([...first, ...second])];
-
-function uncalibrated(question: LearnedQuestion, { blocks }: Sizes): S2Question {
-  const temperatures = new Array<number>(blocks + 1).fill(1);
-  return { ...question, inputs: [], temperatures, exit_threshold: 1, abstain_below: question.options.map(() => 0) };
-}
 
 export function startFresh(
   name: string,
@@ -39,14 +22,9 @@ export function startFresh(
   inputs: Inputs,
   learned: LearnedQuestion[],
   seed: number,
-): StartingPoint {
-  const definition = {
-    name,
-    sizes,
-    inputs,
-    questions: learned.map((question) => uncalibrated(question, sizes)),
-    training: {},
-  };
+): StartingPoint & { definition: Definition } {
+  const questions = learned.map((question) => uncalibrated(question, sizes.blocks + 1));
+  const definition = { name, sizes, inputs, questions, training: {} };
   return { definition, weights: initialWeights(definition, seed), warnings: [] };
 }
 
@@ -103,22 +81,7 @@ function* tableRowMoves(old: Inputs, widened: Inputs): Generator<[to: number, fr
   }
 }
 
-/** The old question that `question` is a wording of, and the place there of each of its options. */
-function findOld(catalog: Catalog, question: LearnedQuestion) {
-  const asked = canonicalForm(question);
-  // A table may have gained or lost labels since, and those that it kept should keep what was learned of them.
-  const namesake = catalog.questions.findIndex(
-    ({ id, type, labels }) => labels && id === question.id && type === question.type,
-  );
-  if (question.labels && namesake >= 0) {
-    const { values } = catalog.questions[namesake].labels as LabelColumn;
-    return { question: namesake, options: question.labels.values.map((value) => values.indexOf(value)) };
-  }
-  return question.instructions.flatMap((instructions) => catalog.matches({ ...asked, instructions })).at(0);
-}
-
-/** A question that the new data lacks is dropped: training moves the weights under it, and nothing would check it. */
-export function startFrom(
+function startFrom(
   file: S2File,
   name: string,
   inputs: Inputs,
@@ -126,18 +89,7 @@ export function startFrom(
   seed: number,
 ): StartingPoint {
   const old = file.definition;
-  const catalog = new Catalog(old.questions);
-  const matches = learned.map((question) => findOld(catalog, question));
-  const questions = learned.map((question, index) => {
-    const match = matches[index];
-    if (!match || question.labels) return question;
-    const { instructions, options } = old.questions[match.question];
-    const widened = question.options.map(({ keys, descriptions }, option) => ({
-      keys: union(options[match.options[option]].keys, keys),
-      descriptions: union(options[match.options[option]].descriptions, descriptions),
-    }));
-    return { ...question, instructions: union(instructions, question.instructions), options: widened };
-  });
+  const { questions, matches, warnings } = inherit(old.questions, learned);
   const { definition, weights } = startFresh(name, old.sizes, widenInputs(old.inputs, inputs), questions, seed);
 
   const [oldStarts, starts] = [optionStarts(old.questions), optionStarts(questions)];
@@ -159,7 +111,11 @@ export function startFrom(
       }
     }
   }
-  const dropped = old.questions.filter((_, index) => !matches.some((match) => match?.question === index));
-  const warning = `the new model drops ${listNames(dropped.map(({ id }) => id))}, which the new data does not have. To keep a question, train on its data too.`;
-  return { definition, weights, warnings: dropped.length > 0 ? [warning] : [] };
+  return { definition, weights, warnings };
+}
+
+export function begin({ name, arch, from, seed, inputs, questions, suggested }: Brief): StartingPoint {
+  if (from) return startFrom(from as S2File, name ?? from.definition.name, inputs, questions, seed);
+  const sizes = ARCHITECTURES.get(arch ?? "") ?? suggested ?? NANO;
+  return startFresh(name ?? arch ?? (suggested ? "s2" : "s2-nano"), sizes, inputs, questions, seed);
 }

@@ -1,0 +1,50 @@
+// Why an s1 model answered as it did. It is asked again with each word or field left out.
+import { argmax } from "../../base/statistics.js";
+import { entriesOf, isObject } from "../../schema/json.js";
+import { logOdds, strongest } from "../drivers.js";
+import type { BoundQuestion, Driver, Model } from "../model.js";
+import { PLAIN_TEXT } from "../s2/inputs.js";
+
+type Omission = [part: Omit<Driver, "effect">, state: unknown];
+
+/** Each costs a pass through the network. */
+const MOST_OMISSIONS = 256;
+
+function* omitWords(input: string, text: string, rebuild: (text: string) => unknown): Generator<Omission> {
+  const words = text.split(/\s+/).filter(Boolean);
+  for (const word of new Set(words))
+    yield [{ input, word }, rebuild(words.filter((other) => other !== word).join(" "))];
+}
+
+function* omissions(state: unknown): Generator<Omission> {
+  if (typeof state === "string") yield* omitWords(PLAIN_TEXT, state, (text) => text);
+  const fields = isObject(state) ? entriesOf(state) : [];
+  for (const [input, value] of fields) {
+    const replace = (other: unknown): unknown => new Map([...fields, [input, other]]);
+    if (typeof value === "string" && /\S\s+\S/.test(value)) yield* omitWords(input, value, replace);
+    else if (value !== undefined) yield [{ input }, replace(undefined)];
+  }
+}
+
+export function explainByLeavingOut(
+  model: Model,
+  state: unknown,
+  bound: readonly BoundQuestion[],
+  most: number,
+): Driver[][] {
+  const drivers = bound.map((): Driver[] => []);
+  for (const [part, without] of omissions(state)) {
+    if (drivers[0].length === MOST_OMISSIONS) break;
+    model.read(without);
+    bound.forEach((question, index) => {
+      const again = { ...question, probabilities: question.probabilities.slice() };
+      const answer = argmax(question.probabilities);
+      model.answer(again);
+      drivers[index].push({
+        ...part,
+        effect: logOdds(question.probabilities, answer) - logOdds(again.probabilities, answer),
+      });
+    });
+  }
+  return drivers.map((list) => strongest(list, most));
+}

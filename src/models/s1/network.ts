@@ -1,0 +1,195 @@
+import { ACTIVATIONS, type Kernels, type Pointer } from "../../kernels/kernels.js";
+import { Layout, type Machine } from "../../kernels/machine.js";
+import { LayerNorm } from "../../nn/layer-norm.js";
+import { Linear, wholePanels } from "../../nn/linear.js";
+import { type Parameter, Workspace } from "../../nn/parameters.js";
+import { MAX_OPTIONS, type QuestionType } from "../../schema/question.js";
+import { Block } from "./block.js";
+import type { Frame } from "./prompt.js";
+import { paddedHeadSize, type S1Shape } from "./shape.js";
+
+export const QUESTION_TYPES: readonly QuestionType[] = ["choice", "score", "noul"];
+const EXACT_GELU = ACTIVATIONS.indexOf("gelu");
+
+/** Attention reads keys four rows at a time, so there is room for a few more than a prompt can have. */
+export const workspaceFor = ({ context }: S1Shape, training: boolean): Workspace =>
+  new Workspace(new Layout(), wholePanels(context), training);
+
+/** N = tokens, M = options, D = width. It takes one prompt at a time, whose matrices then stay in the cache. */
+export class S1Network {
+  readonly logits: Pointer; // (M)
+  readonly dLogits: Pointer; // (M), for the caller to fill
+  readonly #width: number;
+  readonly #table: Parameter;
+  readonly #tableNorm: LayerNorm;
+  readonly #encoder: Block[];
+  readonly #outputNorm: LayerNorm;
+  readonly #types: Parameter;
+  readonly #head: Block[];
+  readonly #scorerNorm: LayerNorm;
+  readonly #scorer: Linear;
+  readonly #readout: Parameter;
+  readonly #readoutBias: Parameter;
+  /** A RoPE table for each base. */
+  readonly #angles = new Map<number, Pointer>();
+  readonly #ids: Pointer; // (N), i32
+  readonly #markers: Pointer; // (M), i32
+  /** (N, D): the table's rows, the encoder's input and the head's. (M, D): the scorer's three steps. */
+  readonly #stages: Record<"rows" | "embedded" | "typed" | "normed" | "raised" | "hidden", Pointer>;
+  readonly #dStream: Pointer; // (N, D)
+  readonly #dSpare: Pointer; // (N, D)
+  #tokens = 0;
+  #options = 0;
+  #type = 0;
+  #anglesFilled = 0;
+
+  constructor(
+    readonly workspace: Workspace,
+    readonly shape: S1Shape,
+  ) {
+    const { heads, encoderUnits, headUnits, local, epsilon } = shape;
+    const width = wholePanels(shape.width);
+    const headSize = paddedHeadSize(shape);
+    const norm = { epsilon, used: shape.width };
+    const sizes = { width, heads, headSize, scale: 1 / Math.sqrt(shape.width / heads), reach: shape.context };
+    this.#width = width;
+    this.#ids = workspace.activations(1);
+    this.#markers = workspace.layout.reserve(MAX_OPTIONS);
+    this.#table = workspace.parameter("token_embd.weight", [shape.vocabulary, width]);
+    this.#tableNorm = new LayerNorm(workspace, "token_embd_norm", width, norm);
+    this.#encoder = encoderUnits.map((units, layer) => {
+      const base = local[layer] ? shape.localBase : shape.globalBase;
+      this.#angles.set(base, workspace.scratch(`angles ${base}`, workspace.batch * headSize));
+      return new Block(workspace, `blk.${layer}`, {
+        ...sizes,
+        ...(local[layer] && { reach: Math.floor(shape.window / 2) }),
+        units: wholePanels(units),
+        gate: shape.activation,
+        bias: false,
+        norm,
+        hasNorm: layer > 0,
+        angles: this.#angles.get(base) as Pointer,
+        markers: 0,
+      });
+    });
+    this.#outputNorm = new LayerNorm(workspace, "output_norm", width, norm);
+    this.#types = workspace.parameter("token_types.weight", [QUESTION_TYPES.length, width]);
+    this.#head = headUnits.map(
+      (units, layer) =>
+        new Block(workspace, `blk.${encoderUnits.length + layer}`, {
+          ...sizes,
+          units: wholePanels(units),
+          bias: true,
+          norm: { ...norm, bias: true },
+          hasNorm: true,
+          angles: 0,
+          markers: layer === headUnits.length - 1 ? this.#markers : 0,
+        }),
+    );
+    this.#scorerNorm = new LayerNorm(workspace, "cls.norm", width, { ...norm, bias: true });
+    this.#scorer = new Linear(workspace, "cls", width, width);
+    this.#readout = workspace.parameter("cls.output.weight", [1, width]);
+    this.#readoutBias = workspace.parameter("cls.output.bias", [1]);
+    this.#stages = {
+      rows: workspace.kept("middle", width),
+      embedded: workspace.kept("stream", width),
+      typed: workspace.kept("stream", width),
+      normed: workspace.kept("normed", width),
+      raised: workspace.kept("middle", width),
+      hidden: workspace.kept("stream", width),
+    };
+    this.logits = workspace.layout.reserve(MAX_OPTIONS);
+    this.dLogits = workspace.layout.reserve(MAX_OPTIONS);
+    this.#dStream = workspace.slopes(width);
+    this.#dSpare = workspace.slopes(width);
+  }
+
+  /** Must follow every change of the weights. */
+  pack(kernels: Kernels): void {
+    for (const block of [...this.#encoder, ...this.#head]) block.pack(kernels);
+    this.#scorer.pack(kernels);
+  }
+
+  #fillAngles(f32: Float32Array, tokens: number): void {
+    const [half, paddedHalf] = [this.shape.width / this.shape.heads / 2, paddedHeadSize(this.shape) / 2];
+    for (const [base, table] of this.#angles) {
+      for (let channel = 0; channel < half; channel++) {
+        const turn = base ** (-channel / half);
+        for (let position = this.#anglesFilled; position < tokens; position++) {
+          const at = (table >> 2) + 2 * position * paddedHalf + channel;
+          f32[at] = Math.cos(position * turn);
+          f32[at + paddedHalf] = Math.sin(position * turn);
+        }
+      }
+    }
+    this.#anglesFilled = tokens;
+  }
+
+  /** The prompt is the frame around the first `count` tokens of the state. It must fit the context. */
+  forward({ kernels, f32, i32 }: Machine, frame: Frame, state: ArrayLike<number>, count: number): void {
+    const { type, before, markers, last } = frame;
+    const { rows, embedded, typed, normed, raised, hidden } = this.#stages;
+    const width = this.#width;
+    const [tokens, options] = [before.length + count + 1, markers.length];
+    [this.#tokens, this.#options, this.#type] = [tokens, options, QUESTION_TYPES.indexOf(type)];
+    const ids = this.#ids >> 2;
+    i32.set(before, ids);
+    for (let index = 0; index < count; index++) i32[ids + before.length + index] = state[index];
+    i32[ids + tokens - 1] = last;
+    i32.set(markers, this.#markers >> 2);
+    if (tokens > this.#anglesFilled) this.#fillAngles(f32, tokens);
+
+    const pass = (blocks: Block[], input: Pointer): Pointer =>
+      blocks.reduce((x, block) => {
+        block.forward(kernels, x, tokens, options);
+        return block.output;
+      }, input);
+    kernels.gatherRows(rows, this.#table.value, this.#ids, tokens, width);
+    this.#tableNorm.forward(kernels, embedded, rows, tokens);
+    // The type's vector is added to every row, as a bias would be.
+    const typeVector = this.#types.value + 4 * this.#type * width;
+    this.#outputNorm.forward(kernels, typed, pass(this.#encoder, embedded), tokens, typeVector);
+    this.#scorerNorm.forward(kernels, normed, pass(this.#head, typed), options);
+    this.#scorer.forward(kernels, raised, normed, options);
+    kernels.activate(hidden, raised, options, width, EXACT_GELU, false);
+    for (let option = 0; option < options; option++) {
+      const logit = kernels.dot(hidden + 4 * option * width, this.#readout.value, width);
+      f32[(this.logits >> 2) + option] = logit + f32[this.#readoutBias.value >> 2];
+    }
+  }
+
+  /** dLogits of the latest prompt → additions to every parameter's slope. */
+  backward({ kernels, f32 }: Machine): void {
+    const { rows, embedded, typed, normed, raised, hidden } = this.#stages;
+    const [width, tokens, options, dStream, dSpare] = [
+      this.#width,
+      this.#tokens,
+      this.#options,
+      this.#dStream,
+      this.#dSpare,
+    ];
+    for (let option = 0; option < options; option++) {
+      const slope = f32[(this.dLogits >> 2) + option];
+      f32[this.#readoutBias.slope >> 2] += slope;
+      kernels.addScaled(this.#readout.slope, hidden + 4 * option * width, width, slope);
+      kernels.setScaled(dSpare + 4 * option * width, this.#readout.value, width, slope);
+    }
+    kernels.activateBackward(dStream, dSpare, raised, options, width, EXACT_GELU, false);
+    this.#scorer.backward(kernels, dSpare, dStream, normed, options);
+
+    /** From the slope in `dSpare` at a norm's output, through it and the blocks before it, to the same at their input. */
+    const pass = (norm: LayerNorm, count: number, blocks: Block[], input: Pointer): void => {
+      kernels.clear(dStream, count * width);
+      norm.backward(kernels, dStream, dSpare, blocks.at(-1)?.output ?? input, count);
+      for (let layer = blocks.length - 1; layer >= 0; layer--) {
+        blocks[layer].backward(kernels, dStream, layer > 0 ? blocks[layer - 1].output : input, tokens, options);
+      }
+      kernels.setScaled(dSpare, dStream, tokens * width, 1);
+    };
+    pass(this.#scorerNorm, options, this.#head, typed);
+    kernels.addRows(this.#types.slope + 4 * this.#type * width, dSpare, tokens, width);
+    pass(this.#outputNorm, tokens, this.#encoder, embedded);
+    pass(this.#tableNorm, tokens, [], rows);
+    kernels.scatterRows(this.#table.slope, dSpare, this.#ids, tokens, width);
+  }
+}

@@ -1,0 +1,119 @@
+// Byte-level BPE, as llama.cpp runs it.
+import { MinHeap } from "../../base/heap.js";
+
+/** The values of `tokenizer.ggml.token_type`. */
+export const TOKEN_TYPES = { normal: 1, unknown: 2, control: 3, added: 4, unused: 5 } as const;
+
+export interface TokenTable {
+  /** By id. All but the special ones are written in byte symbols. */
+  tokens: readonly string[];
+  types: ArrayLike<number>;
+  /** `left right`, the best first. */
+  merges: readonly string[];
+}
+
+// GPT-2's pattern. JavaScript's \s is another set than Unicode's White_Space.
+const WORD =
+  /'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\p{White_Space}\p{L}\p{N}]+|\p{White_Space}+(?!\P{White_Space})|\p{White_Space}+/gu;
+
+export const splitWords = (text: string): string[] => text.match(WORD) ?? [];
+
+/** The character that stands for each byte: itself if it prints, and otherwise the next one from U+0100. */
+export const BYTE_SYMBOLS: readonly string[] = (() => {
+  let unprintable = 0;
+  return Array.from({ length: 256 }, (_, byte) =>
+    String.fromCharCode((byte > 32 && byte < 127) || (byte > 160 && byte !== 173) ? byte : 256 + unprintable++),
+  );
+})();
+
+/** Bounded, because callers choose the words. */
+const MAX_CACHED_WORDS = 65536;
+const MAX_CACHED_LENGTH = 64;
+/** A pair waits in the heap as rank · PLACES + place, so the best rank comes first and then the leftmost. */
+const PLACES = 2 ** 30;
+
+const utf8 = new TextEncoder();
+
+export class Tokenizer {
+  readonly #byteIds: number[];
+  /** The rank of each pair of ids that merges, and the id that each rank makes. */
+  readonly #ranks = new Map<number, number>();
+  readonly #merged: number[] = [];
+  /** The tokens that are found in a text as they are, the longest first. */
+  readonly #specials: { text: string; id: number }[];
+  readonly #cache = new Map<string, number[]>();
+
+  constructor(readonly table: TokenTable) {
+    const { tokens, types, merges } = table;
+    const ids = new Map(tokens.map((token, id) => [token, id]));
+    this.#byteIds = BYTE_SYMBOLS.map((symbol) => ids.get(symbol) ?? -1);
+    merges.forEach((merge, rank) => {
+      const space = merge.indexOf(" ", 1);
+      const [left, right] = [merge.slice(0, space), merge.slice(space + 1)];
+      const [first, second, both] = [left, right, left + right].map((token) => ids.get(token));
+      this.#merged.push(both ?? -1);
+      if (first === undefined || second === undefined || both === undefined) return;
+      if (!this.#ranks.has(first * tokens.length + second)) this.#ranks.set(first * tokens.length + second, rank);
+    });
+    this.#specials = tokens
+      .flatMap((text, id) =>
+        text && types[id] >= TOKEN_TYPES.unknown && types[id] <= TOKEN_TYPES.added ? [{ text, id }] : [],
+      )
+      .sort((first, second) => utf8.encode(second.text).length - utf8.encode(first.text).length);
+  }
+
+  encode(text: string): number[] {
+    const ids: number[] = [];
+    this.#append(ids, text, 0);
+    return ids;
+  }
+
+  /** The text holds none of the special tokens before `from`. */
+  #append(ids: number[], text: string, from: number): void {
+    for (let place = from; place < this.#specials.length; place++) {
+      const special = this.#specials[place];
+      if (!text.includes(special.text)) continue;
+      text.split(special.text).forEach((piece, index) => {
+        if (index > 0) ids.push(special.id);
+        if (piece) this.#append(ids, piece, place + 1);
+      });
+      return;
+    }
+    for (const word of splitWords(text)) {
+      for (const id of this.#cache.get(word) ?? this.#merge(word)) ids.push(id);
+    }
+  }
+
+  #merge(word: string): number[] {
+    // A list with links, in which a symbol that has joined its left neighbour is −1.
+    const symbols = Int32Array.from(utf8.encode(word), (byte) => this.#byteIds[byte]);
+    const next = symbols.map((_, place) => place + 1);
+    const previous = symbols.map((_, place) => place - 1);
+    const rankAt = (place: number): number | undefined =>
+      place < 0 || symbols[place] < 0 || !(symbols[next[place]] >= 0)
+        ? undefined
+        : this.#ranks.get(symbols[place] * this.table.tokens.length + symbols[next[place]]);
+    const waiting = new MinHeap();
+    const offer = (place: number): void => {
+      const rank = rankAt(place);
+      if (rank !== undefined) waiting.push(rank * PLACES + place);
+    };
+    for (const place of symbols.keys()) offer(place);
+    while (waiting.size > 0) {
+      const entry = waiting.pop();
+      const [rank, place] = [Math.floor(entry / PLACES), entry % PLACES];
+      if (rankAt(place) !== rank) continue;
+      symbols[place] = this.#merged[rank];
+      symbols[next[place]] = -1;
+      next[place] = next[next[place]];
+      if (next[place] < symbols.length) previous[next[place]] = place;
+      offer(previous[place]);
+      offer(place);
+    }
+    const ids = [...symbols.filter((id) => id >= 0)];
+    if (this.#cache.size >= MAX_CACHED_WORDS) this.#cache.clear();
+    // A piece of a string can keep the whole string alive, so the key is a copy.
+    if (word.length <= MAX_CACHED_LENGTH) this.#cache.set([...word].join(""), ids);
+    return ids;
+  }
+}

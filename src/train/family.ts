@@ -1,0 +1,64 @@
+// What the one trainer has to know about a family of models.
+import type { Precision } from "../gguf/precision.js";
+import type { LearnedQuestion } from "../models/catalog.js";
+import type { ModelDefinition } from "../models/model.js";
+import type { ModelFile } from "../models/open.js";
+import type { Inputs } from "../models/s2/inputs.js";
+import type { Sizes } from "../models/s2/network.js";
+import type { Weights } from "../models/tensors.js";
+import type { Dataset } from "./dataset.js";
+import type { Example, ExampleStore } from "./examples.js";
+import type { Learner, LearnerPlan, Recipe } from "./learner.js";
+import type { Candidate, GameRecipe } from "./recipes.js";
+
+/** What a run starts from. */
+export interface Brief {
+  name: string | undefined;
+  arch: string | undefined;
+  /** A file of this family. */
+  from: ModelFile | undefined;
+  seed: number;
+  inputs: Inputs;
+  questions: LearnedQuestion[];
+  /** Some or all of those that it will be trained on. */
+  examples: readonly Example[];
+  /** For s2 with no `arch`. */
+  suggested?: Sizes;
+}
+
+export interface StartingPoint {
+  definition: ModelDefinition;
+  weights: Weights;
+  warnings: string[];
+}
+
+/** Its methods take only the definitions and plans that it made. */
+export interface Family {
+  name: LearnerPlan["family"];
+  architectures: readonly string[];
+  /** With fewer examples than this in a step, a lane spends more time waiting than it saves. */
+  leastLaneBatch: number;
+  /** About a second's work. Between such runs the calling thread reports progress and can be stopped. */
+  examplesARun: number;
+  /** Whether a fit is long enough to be saved as it goes, and to be worth all threads. */
+  isSlow: boolean;
+  isArch(file: ModelFile, arch: string): boolean;
+  begin(brief: Brief): StartingPoint;
+  createStore(definition: ModelDefinition, shared: boolean): ExampleStore;
+  plan(definition: ModelDefinition, recipe: Recipe, lanes: number): LearnerPlan;
+  createLearner(plan: LearnerPlan): Learner;
+  /** Questions that give the same name here share their temperatures. */
+  temperatureGroup(question: LearnedQuestion, place: number): string;
+  write(definition: ModelDefinition, weights: Weights, precision: Precision | undefined): Uint8Array;
+  /** `rows` counts the training rows, and `distinct` those that are not copies. */
+  candidates(dataset: Dataset, rows: number, distinct: number, from: ModelFile | undefined): Candidate[];
+  gameRecipe(from: ModelFile | undefined): GameRecipe;
+}
+
+export const uncalibrated = <Question extends LearnedQuestion>(question: Question, exits: number) => ({
+  ...question,
+  inputs: [] as string[],
+  temperatures: new Array<number>(exits).fill(1),
+  exit_threshold: 1,
+  abstain_below: question.options.map(() => 0),
+});

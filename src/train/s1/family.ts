@@ -1,0 +1,52 @@
+import { bucketOf, type S1Definition } from "../../models/s1/definition.js";
+import { writeS1 } from "../../models/s1/file.js";
+import { Prompter } from "../../models/s1/prompt.js";
+import type { S1Shape } from "../../models/s1/shape.js";
+import { TOKEN_TYPES } from "../../models/s1/tokenizer.js";
+import { optionStarts } from "../../models/s2/definition.js";
+import type { Family } from "../family.js";
+import { S1Learner, type S1Plan } from "./learner.js";
+import { candidates, gameRecipe } from "./recipes.js";
+import { begin, LADDER } from "./starting-point.js";
+import { S1Store } from "./store.js";
+import { MOST_TRAINED_TOKENS, tokenizeWordings } from "./wordings.js";
+
+const sizesOf = ({ width, heads, encoderUnits, headUnits, vocabulary }: S1Shape): string =>
+  JSON.stringify([width, heads, encoderUnits, headUnits, vocabulary]);
+
+export const s1: Family = {
+  name: "s1",
+  architectures: [...LADDER.keys()],
+  leastLaneBatch: 4,
+  examplesARun: 1024,
+  isSlow: true,
+  isArch: (file, arch) =>
+    file.family === "s1" && sizesOf(file.definition.shape) === sizesOf(LADDER.get(arch) as S1Shape),
+  begin,
+  createStore: (definition: S1Definition, shared) => new S1Store(definition, shared),
+  plan(definition: S1Definition, recipe, lanes): S1Plan {
+    const { shape, rules, table, questions } = definition;
+    const prompter = new Prompter(definition);
+    return {
+      ...recipe,
+      family: "s1",
+      lanes,
+      optionStarts: optionStarts(questions),
+      shape: { ...shape, context: Math.min(shape.context, MOST_TRAINED_TOKENS) },
+      rules,
+      wordings: questions.map((question) => tokenizeWordings(question, prompter)),
+      fillers: [...table.tokens.keys()].filter((id) => table.types[id] === TOKEN_TYPES.normal),
+    };
+  },
+  createLearner: (plan: S1Plan) => new S1Learner(plan),
+  // llama.cpp has no finer temperatures than these, and must give the same answers.
+  temperatureGroup: ({ type, options }) => bucketOf(type, options.length),
+  write(definition: S1Definition, weights, precision) {
+    const temperatures = new Map(
+      definition.questions.map(({ type, options, temperatures }) => [bucketOf(type, options.length), temperatures[0]]),
+    );
+    return writeS1({ ...definition, temperatures }, weights, precision ?? "f16");
+  },
+  candidates,
+  gameRecipe,
+};

@@ -1,0 +1,154 @@
+import type { Random } from "../../base/random.js";
+import { range, sum } from "../../base/statistics.js";
+import type { Pointer } from "../../kernels/kernels.js";
+import type { Layout, Machine } from "../../kernels/machine.js";
+import { S1Network, workspaceFor } from "../../models/s1/network.js";
+import type { Frame, PromptRules } from "../../models/s1/prompt.js";
+import type { S1Shape } from "../../models/s1/shape.js";
+import { AdamW } from "../../nn/adamw.js";
+import { wholePanels } from "../../nn/linear.js";
+import { Muon } from "../../nn/muon.js";
+import type { Parameter } from "../../nn/parameters.js";
+import { MAX_OPTIONS } from "../../schema/question.js";
+import { Barrier } from "../barrier.js";
+import { asFloats, type PackedExamples } from "../examples.js";
+import { dealOut, type Learner, type LearnerPlan, type Rates, unpackTarget } from "../learner.js";
+import { canonicalFrame, drawFrame, type TokenWordings } from "./wordings.js";
+
+export interface S1Plan extends LearnerPlan {
+  shape: S1Shape;
+  rules: PromptRules;
+  wordings: TokenWordings[];
+  fillers: number[];
+}
+
+const isBlockMatrix = ({ shape, name }: Parameter): boolean => shape.length === 2 && /^(blk\.|cls\.weight)/.test(name);
+
+/** Muon's cost grows with a matrix's shorter side. */
+const costOf = (parameter: Parameter): number =>
+  parameter.size * (isBlockMatrix(parameter) ? Math.min(...parameter.shape) : 1);
+
+/** Where each of an example's labels starts. */
+function labelsOf({ starts, words }: PackedExamples, example: number): number[] {
+  const labels: number[] = [];
+  const start = starts[example];
+  for (let word = start + 1 + words[start]; word < starts[example + 1]; word += 3 + 2 * words[word + 2])
+    labels.push(word);
+  return labels;
+}
+
+/** Each label is a prompt of its own, so a visit to an example learns one of them. */
+export class S1Learner implements Learner {
+  readonly layout: Layout;
+  readonly barrier: Pointer;
+  readonly networks: S1Network[];
+  readonly parameters: readonly Parameter[];
+  readonly optimizerState: Pick<Parameter, "value" | "size">[] = [];
+  readonly #targets: Pointer[]; // (options) for each lane
+  readonly #updates: { place: number; optimizer: AdamW | Muon }[][];
+  readonly #canonical = new Float32Array(MAX_OPTIONS);
+
+  constructor(readonly plan: S1Plan) {
+    const workspace = workspaceFor(plan.shape, true);
+    const { layout } = workspace;
+    this.layout = layout;
+    this.networks = range(plan.lanes).map(() => new S1Network(workspace.fork(), plan.shape));
+    this.parameters = this.networks[0].workspace.parameters;
+    this.#targets = this.networks.map(() => layout.reserve(MAX_OPTIONS));
+    this.barrier = layout.reserve(Barrier.WORDS);
+    this.#updates = dealOut(this.parameters, plan.lanes, costOf).map((parameters, lane) =>
+      parameters.map((parameter) => {
+        const { value, size } = parameter;
+        const optimizer = isBlockMatrix(parameter)
+          ? new Muon(layout, this.networks[lane].workspace, parameter, plan.weightDecay)
+          : new AdamW(layout, value, size, 0);
+        this.optimizerState.push(...optimizer.state.map((pointer) => ({ value: pointer, size })));
+        return { place: this.parameters.indexOf(parameter), optimizer };
+      }),
+    );
+  }
+
+  /** False if the question leaves no room for a state. */
+  #forward(machine: Machine, network: S1Network, frame: Frame, state: ArrayLike<number>): boolean {
+    const room = this.plan.shape.context - frame.before.length - 1;
+    if (room >= 0) network.forward(machine, frame, state, Math.min(room, state.length));
+    return room >= 0;
+  }
+
+  findLogits(machine: Machine, examples: PackedExamples, rows: Int32Array): Float32Array[] {
+    const { starts, words } = examples;
+    const { rules, wordings, optionStarts } = this.plan;
+    const [network] = this.networks;
+    const columns = wholePanels(optionStarts[wordings.length]);
+    const logits = new Float32Array(rows.length * columns);
+    const frames = wordings.map((wording) => canonicalFrame(rules, wording));
+    network.pack(machine.kernels);
+    rows.forEach((example, row) => {
+      const state = words.subarray(starts[example] + 1, starts[example] + 1 + words[starts[example]]);
+      for (const label of labelsOf(examples, example)) {
+        const frame = frames[words[label]];
+        this.#forward(machine, network, frame, state);
+        const found = machine.f32.subarray(network.logits >> 2, (network.logits >> 2) + frame.markers.length);
+        logits.set(found, row * columns + optionStarts[words[label]]);
+      }
+    });
+    return [logits];
+  }
+
+  #drawLabel(examples: PackedExamples, example: number, random: Random): number {
+    const labels = labelsOf(examples, example);
+    const turns = labels.map((label) => this.plan.turns?.[examples.words[label]] ?? 1);
+    let left = random() * sum(turns);
+    return labels.find((_, place) => {
+      left -= turns[place];
+      return left < 0;
+    }) as number;
+  }
+
+  findSlopes(machine: Machine, lane: number, examples: PackedExamples, step: Int32Array, random: Random): number {
+    const { kernels, f32 } = machine;
+    const { starts, words } = examples;
+    const floats = asFloats(words);
+    const { rules, wordings, fillers, lanes, featureDropout, labelSmoothing, levelSmoothing } = this.plan;
+    const network = this.networks[lane];
+    const target = this.#targets[lane];
+    network.pack(kernels);
+    network.workspace.clearSlopes(kernels);
+    let loss = 0;
+    // Prompts differ much in length, and lanes with equal work wait least for one another.
+    for (const example of dealOut([...step], lanes, (one) => starts[one + 1] - starts[one])[lane]) {
+      const label = this.#drawLabel(examples, example, random);
+      const { frame, order } = drawFrame(rules, wordings[words[label]], fillers, random);
+      const state = words.subarray(starts[example] + 1, starts[example] + 1 + words[starts[example]]);
+      if (
+        !this.#forward(
+          machine,
+          network,
+          frame,
+          featureDropout > 0 ? state.filter(() => random() >= featureDropout) : state,
+        )
+      )
+        continue;
+      const spill = frame.type === "score" ? levelSmoothing : 0;
+      unpackTarget(this.#canonical, 0, words, floats, label, order.length, labelSmoothing, spill);
+      for (const [place, option] of order.entries()) f32[(target >> 2) + place] = this.#canonical[option];
+      loss += kernels.softmaxLoss(
+        network.dLogits,
+        network.logits,
+        target,
+        order.length,
+        floats[label + 1] / step.length,
+      );
+      network.backward(machine);
+    }
+    return loss;
+  }
+
+  update({ kernels }: Machine, lane: number, rates: Rates, step: number): void {
+    for (const { place, optimizer } of this.#updates[lane]) {
+      const [{ slope, size }, ...others] = this.networks.map(({ workspace }) => workspace.parameters[place]);
+      for (const other of others) kernels.addScaled(slope, other.slope, size, 1);
+      optimizer.update(kernels, slope, optimizer instanceof Muon ? rates.other : rates.dense, step);
+    }
+  }
+}

@@ -1,0 +1,54 @@
+import { clamp } from "../../base/statistics.js";
+import type { ModelFile } from "../../models/open.js";
+import type { Dataset } from "../dataset.js";
+import type { Rates } from "../learner.js";
+import { type Candidate, type GameRecipe, hasSoftTargets } from "../recipes.js";
+
+const BATCH = 32;
+const PEAK: Rates = { dense: 0.004, other: 0.01 };
+
+/** A model from elsewhere has small weights and much to lose. One of ours only has to settle again. */
+function peakFor(from: ModelFile | undefined, share = 1): Rates {
+  const scale = share * (!from ? 1 : from.definition.questions.length > 0 ? 0.5 : 0.1);
+  return { dense: scale * PEAK.dense, other: scale * PEAK.other };
+}
+
+export function candidates(dataset: Dataset, rows: number, distinct: number, from: ModelFile | undefined): Candidate[] {
+  const isSoft = hasSoftTargets(dataset);
+  const isText = dataset.inputs.texts.length > 0 && dataset.inputs.fields.length === 0;
+  const labels = dataset.rows.reduce((count, row) => count + row.labels.length, 0) / dataset.rows.length;
+  const passes = isSoft ? 12 : 8;
+  const samples = clamp(passes * distinct * labels, 8000, 1e5 + 2 * distinct * labels);
+  const schedule = {
+    batch: BATCH,
+    epochs: samples / rows,
+    leastSteps: 0,
+    peak: peakFor(from),
+    totalDecay: 0.5,
+    featureDropout: isText ? 0.15 : 0,
+    fieldDropout: 0,
+    labelSmoothing: isSoft ? 0 : 0.05,
+    levelSmoothing: isSoft ? 0 : 0.1,
+  };
+  return [{ schedule }];
+}
+
+export const gameRecipe = (from: ModelFile | undefined): GameRecipe => ({
+  states: 100_000,
+  rounds: 3,
+  recipe: {
+    batch: BATCH,
+    weightDecay: 0.01,
+    featureDropout: 0,
+    fieldDropout: 0,
+    labelSmoothing: 0,
+    levelSmoothing: 0,
+  },
+  first: { passes: 2, peak: peakFor(from) },
+  round: { passes: 0.4, peak: peakFor(from, 0.4) },
+  // The model's own play costs several passes through the network for each state kept, so it is little but counts more.
+  roundShare: 0.03,
+  roundRepeats: 8,
+  calibrationShare: 0.02,
+  selectionShare: 0.1,
+});

@@ -1,0 +1,58 @@
+import { packTokenSet, type S1Definition, type S1Question } from "../../models/s1/definition.js";
+import { Prompter } from "../../models/s1/prompt.js";
+import { entriesOf, isObject } from "../../schema/json.js";
+import { forEachField, type State } from "../../schema/state.js";
+import { ExampleStore } from "../examples.js";
+import { MOST_TRAINED_TOKENS } from "./wordings.js";
+
+/** An example's own words are its state's tokens. */
+export class S1Store extends ExampleStore {
+  protected readonly wordsAnItem = 1;
+  readonly #prompter: Prompter;
+  /** For each question, a bit for each token that its states have had. */
+  readonly #seen: Uint8Array[];
+  readonly #room: number;
+  #tokens: number[] = [];
+  #tooLong = 0;
+
+  constructor(
+    private readonly definition: S1Definition,
+    shared: boolean,
+  ) {
+    super(shared);
+    const { shape, rules, questions } = definition;
+    this.#prompter = new Prompter(definition);
+    this.#seen = questions.map(() => new Uint8Array(Math.ceil(shape.vocabulary / 8)));
+    this.#room = Math.min(shape.context, MOST_TRAINED_TOKENS) - Math.min(rules.headBudget, shape.context / 2);
+  }
+
+  /** A model of one text takes it bare or under its name, so it learns both in turn. */
+  #spell(state: State): State {
+    const { texts, fields } = this.definition.inputs;
+    if (texts.length !== 1 || fields.length > 0 || !isObject(state) || this.count % 2 === 1) return state;
+    const [[, value] = [], ...others] = entriesOf(state);
+    return typeof value === "string" && others.length === 0 ? value : state;
+  }
+
+  protected encode(state: State): ArrayLike<number> {
+    forEachField(state, () => {});
+    this.#tokens = this.#prompter.state(this.#spell(state));
+    return this.#tokens.length > MOST_TRAINED_TOKENS ? this.#tokens.slice(0, MOST_TRAINED_TOKENS) : this.#tokens;
+  }
+
+  protected note(question: number, isFirst: boolean): void {
+    for (const id of this.#tokens) this.#seen[question][id >> 3] |= 1 << (id & 7);
+    if (isFirst && this.#tokens.length > this.#room) this.#tooLong++;
+  }
+
+  describe(question: S1Question, place: number): void {
+    question.state_tokens = packTokenSet(this.#seen[place]);
+  }
+
+  override warnings(): string[] {
+    if (this.#tooLong === 0) return [];
+    return [
+      `${this.#tooLong} states have over ${this.#room} tokens, and training cut those that did not fit. The model refuses such a state unless it is loaded with the truncate option.`,
+    ];
+  }
+}

@@ -1,0 +1,71 @@
+// Byte-level BPE: join the commonest pair of neighbours inside words, again and again.
+import { getOrCreate } from "../../base/collections.js";
+import { MinHeap } from "../../base/heap.js";
+import { tally } from "../../base/statistics.js";
+import { BYTE_SYMBOLS, TOKEN_TYPES, type TokenTable } from "../../models/s1/tokenizer.js";
+
+export const SPECIAL_TOKENS: readonly string[] = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"];
+
+const LEAST_COUNT = 2;
+/** A longer word is a code or a blob. Only its start is learned from, which bounds the cost of a merge. */
+const MOST_WORD_BYTES = 48;
+
+/** `size` tokens for words with these counts, which are whole numbers. Ids that no merge needs are marked unused. */
+export function trainTokenizer(wordCounts: ReadonlyMap<string, number>, size: number): TokenTable {
+  const tokens = [...SPECIAL_TOKENS, ...BYTE_SYMBOLS];
+  const ids = new Map(tokens.map((token, id) => [token, id]));
+  const utf8 = new TextEncoder();
+  const words = [...wordCounts].map(([word, count]) => ({
+    count,
+    symbols: Array.from(utf8.encode(word).subarray(0, MOST_WORD_BYTES), (byte) => SPECIAL_TOKENS.length + byte),
+  }));
+  type Word = (typeof words)[number];
+
+  // A pair is left · size + right. It waits in the heap under each count that it has had.
+  const pairs = size * size;
+  const counts = new Map<number, number>();
+  const homes = new Map<number, Set<Word>>();
+  const changed = new Set<number>();
+  const count = (word: Word, sign: number): void => {
+    for (let place = 1; place < word.symbols.length; place++) {
+      const pair = word.symbols[place - 1] * size + word.symbols[place];
+      tally(counts, pair, sign * word.count);
+      changed.add(pair);
+      if (sign > 0) getOrCreate(homes, pair, () => new Set()).add(word);
+    }
+  };
+  for (const word of words) count(word, 1);
+
+  const waiting = new MinHeap();
+  const merges: string[] = [];
+  while (tokens.length < size) {
+    for (const pair of changed) {
+      if ((counts.get(pair) as number) >= LEAST_COUNT) waiting.push(pair - (counts.get(pair) as number) * pairs);
+    }
+    changed.clear();
+    if (waiting.size === 0) break;
+    const entry = waiting.pop();
+    const times = -Math.floor(entry / pairs);
+    const pair = entry + times * pairs;
+    if (counts.get(pair) !== times) continue;
+    const [left, right] = [Math.floor(pair / size), pair % size];
+    const joined = getOrCreate(ids, tokens[left] + tokens[right], () => tokens.push(tokens[left] + tokens[right]) - 1);
+    merges.push(`${tokens[left]} ${tokens[right]}`);
+    for (const word of [...(homes.get(pair) as Set<Word>)]) {
+      count(word, -1);
+      const { symbols } = word;
+      for (let place = 0; place < symbols.length; place++) {
+        if (symbols[place] === left && symbols[place + 1] === right) symbols.splice(place, 2, joined);
+      }
+      count(word, 1);
+    }
+  }
+  const types: number[] = tokens.map((_, id) =>
+    id < SPECIAL_TOKENS.length ? TOKEN_TYPES.control : TOKEN_TYPES.normal,
+  );
+  while (tokens.length < size) {
+    types.push(TOKEN_TYPES.unused);
+    tokens.push(`[unused${tokens.length}]`);
+  }
+  return { tokens, types, merges };
+}

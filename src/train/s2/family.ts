@@ -1,0 +1,49 @@
+import { type Definition, networkShape, optionStarts } from "../../models/s2/definition.js";
+import { writeS2 } from "../../models/s2/file.js";
+import { fieldRowStarts, mostFeatures } from "../../models/s2/inputs.js";
+import type { Family } from "../family.js";
+import { zScores } from "./initial-weights.js";
+import { S2Learner, type S2Plan } from "./learner.js";
+import { candidates, gameRecipe } from "./recipes.js";
+import { ARCHITECTURES, begin } from "./starting-point.js";
+import { S2Store } from "./store.js";
+
+/** A table of this many text rows is most of the file, and loses nothing that shows at 8 bits. */
+const LEAST_ROWS_TO_QUANTISE = 4096;
+
+export const s2: Family = {
+  name: "s2",
+  architectures: [...ARCHITECTURES.keys()],
+  leastLaneBatch: 32,
+  examplesARun: 32_768,
+  isSlow: false,
+  isArch: (file, arch) =>
+    file.family === "s2" && JSON.stringify(file.definition.sizes) === JSON.stringify(ARCHITECTURES.get(arch)),
+  begin,
+  createStore: ({ inputs }, shared) => new S2Store(inputs, shared),
+  plan(definition: Definition, recipe, lanes): S2Plan {
+    const { inputs, questions } = definition;
+    const rowStarts = fieldRowStarts(inputs);
+    return {
+      ...recipe,
+      family: "s2",
+      lanes,
+      shape: networkShape(definition, recipe.batch * mostFeatures(inputs)),
+      fields: inputs.fields.map(({ knots, categories }, field) => ({
+        firstRow: rowStarts[field],
+        zScores: zScores(knots),
+        categories: categories.length,
+      })),
+      optionStarts: optionStarts(questions),
+      ordered: questions.map(({ type }) => type === "score"),
+    };
+  },
+  createLearner: (plan: S2Plan) => new S2Learner(plan),
+  temperatureGroup: (_question, place) => String(place),
+  write(definition: Definition, weights, precision) {
+    const isLarge = definition.inputs.vocabulary.hashes.length > LEAST_ROWS_TO_QUANTISE;
+    return writeS2(definition, weights, precision ?? (isLarge ? "q8_0" : "f16"));
+  },
+  candidates,
+  gameRecipe,
+};

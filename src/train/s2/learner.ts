@@ -1,0 +1,193 @@
+import type { Random } from "../../base/random.js";
+import { range } from "../../base/statistics.js";
+import type { Pointer } from "../../kernels/kernels.js";
+import { floatsAt, Layout, type Machine } from "../../kernels/machine.js";
+import { Network, type NetworkShape } from "../../models/s2/network.js";
+import { AdamW } from "../../nn/adamw.js";
+import { type Parameter, Workspace } from "../../nn/parameters.js";
+import { Ramps } from "../../nn/ramps.js";
+import { Barrier } from "../barrier.js";
+import { asFloats, type PackedExamples } from "../examples.js";
+import { dealOut, type Learner, type LearnerPlan, type Rates, unpackTarget } from "../learner.js";
+
+export interface FieldRows {
+  firstRow: number;
+  /** One for each knot. */
+  zScores: number[];
+  categories: number;
+}
+
+export interface S2Plan extends LearnerPlan {
+  shape: NetworkShape;
+  fields: FieldRows[];
+  /** For each question, whether it is a score. */
+  ordered: boolean[];
+}
+
+/** A run of weights that one lane updates. */
+interface Update {
+  /** Where each lane leaves its slope. */
+  slopes: Pointer[];
+  size: number;
+  optimizer: AdamW;
+  ramps?: Ramps;
+}
+
+/** Each exit counts half as much as the next, so the shallow ones do not hold the deep ones back. */
+const EXIT_WEIGHT_RATIO = 0.5;
+
+export class S2Learner implements Learner {
+  readonly parameters: readonly Parameter[];
+  readonly layout = new Layout();
+  readonly networks: Network[];
+  readonly ramps: Ramps[] = [];
+  readonly barrier: Pointer;
+  readonly #targets: Pointer[]; // (columns) for each lane
+  readonly #updates: Update[][];
+  readonly #exitWeights: number[];
+
+  constructor(readonly plan: S2Plan) {
+    const workspace = new Workspace(this.layout, plan.batch, true);
+    this.networks = range(plan.lanes).map(() => new Network(workspace.fork(), plan.shape));
+    this.#targets = this.networks.map(({ columns }) => this.layout.reserve(columns));
+    this.barrier = this.layout.reserve(Barrier.WORDS);
+    this.#exitWeights = range(plan.shape.blocks + 1).map((exit) => EXIT_WEIGHT_RATIO ** (plan.shape.blocks - exit));
+    this.parameters = this.networks[0].workspace.parameters;
+    this.#updates = dealOut(this.#listUpdates(), plan.lanes, ({ size }) => size);
+  }
+
+  begin(machine: Machine): void {
+    for (const ramps of this.ramps) ramps.begin(machine);
+  }
+
+  #listUpdates(): Update[] {
+    const { layout, networks, plan } = this;
+    const { width } = plan.shape;
+    const slopesOf = (parameter: number, offset: number): Pointer[] =>
+      networks.map(({ workspace }) => workspace.parameters[parameter].slope + offset);
+    return networks[0].workspace.parameters.flatMap((parameter, index): Update[] => {
+      const { value, size, shape } = parameter;
+      if (parameter !== networks[0].bag.table) {
+        const optimizer = new AdamW(layout, value, size, shape.length > 1 ? plan.weightDecay : 0);
+        return [{ slopes: slopesOf(index, 0), size, optimizer }];
+      }
+      return plan.fields.flatMap(({ firstRow, zScores, categories }) => {
+        const updates: Update[] = [];
+        const knotsAt = 4 * firstRow * width;
+        if (zScores.length > 0) {
+          const ramps = new Ramps(layout, value + knotsAt, zScores, width);
+          const optimizer = new AdamW(layout, ramps.coefficients, ramps.size, plan.weightDecay);
+          this.ramps.push(ramps);
+          updates.push({ slopes: slopesOf(index, knotsAt), size: zScores.length * width, optimizer, ramps });
+        }
+        const categoriesAt = knotsAt + 4 * zScores.length * width;
+        if (categories > 0) {
+          const optimizer = new AdamW(layout, value + categoriesAt, categories * width, plan.weightDecay);
+          updates.push({ slopes: slopesOf(index, categoriesAt), size: categories * width, optimizer });
+        }
+        return updates;
+      });
+    });
+  }
+
+  #loadFeatures(
+    { i32, f32 }: Machine,
+    { bag }: Network,
+    examples: PackedExamples,
+    batch: Int32Array,
+    random?: Random,
+  ): void {
+    const { starts, words } = examples;
+    const floats = asFloats(words);
+    const { featureDropout = 0, fieldDropout = 0 } = random ? this.plan : {};
+    const { denseRows } = bag.shape;
+    const [textBoost, fieldBoost] = [1 / (1 - featureDropout), 1 / (1 - fieldDropout)];
+    const [textCut, fieldCut] = [(featureDropout * 2 ** 30) | 0, (fieldDropout * 2 ** 30) | 0];
+    // This loop is a third of a text's training time. So it draws from a congruential generator of its own, and drops
+    // a feature by writing over it, as a branch taken at random would be mispredicted half the time.
+    let draw = ((random?.() ?? 0) * 2 ** 32) | 0;
+    const first = bag.features >> 2;
+    let out = first;
+    for (let state = 0; state < batch.length; state++) {
+      const start = starts[batch[state]];
+      for (let word = start + 1, end = word + 2 * words[start]; word < end; word += 2) {
+        const isText = words[word] >= denseRows;
+        draw = (Math.imul(draw, 747796405) + 1442695041) | 0;
+        i32[out] = words[word];
+        f32[out + 1] = floats[word + 1] * (isText ? textBoost : fieldBoost);
+        out += (((isText ? textCut : fieldCut) - 1 - (draw >>> 2)) >> 31) & 2;
+      }
+      i32[(bag.starts >> 2) + state + 1] = (out - first) / 2;
+    }
+  }
+
+  findLogits(machine: Machine, examples: PackedExamples, rows: Int32Array): Float32Array[] {
+    const [network] = this.networks;
+    const logits = network.exits.map(() => new Float32Array(rows.length * network.columns));
+    network.pack(machine.kernels);
+    for (let first = 0; first < rows.length; first += this.plan.batch) {
+      const batch = rows.subarray(first, first + this.plan.batch);
+      this.#loadFeatures(machine, network, examples, batch);
+      network.forward(machine.kernels, batch.length);
+      for (const [exit, pointer] of network.logits.entries()) {
+        logits[exit].set(floatsAt(machine, pointer, batch.length * network.columns), first * network.columns);
+      }
+    }
+    return logits;
+  }
+
+  findSlopes(machine: Machine, lane: number, examples: PackedExamples, step: Int32Array, random: Random): number {
+    const batch = step.subarray(lane * this.plan.batch, (lane + 1) * this.plan.batch);
+    const { kernels, f32 } = machine;
+    const { optionStarts, labelSmoothing, levelSmoothing, ordered, lanes } = this.plan;
+    const network = this.networks[lane];
+    const { columns, logits, dLogits } = network;
+    this.#loadFeatures(machine, network, examples, batch, random);
+    network.pack(kernels);
+    network.forward(kernels, batch.length);
+
+    const { starts, words } = examples;
+    const floats = asFloats(words);
+    const target = this.#targets[lane];
+    for (const slopes of dLogits) f32.fill(0, slopes >> 2, (slopes >> 2) + batch.length * columns);
+    let loss = 0;
+    for (let state = 0; state < batch.length; state++) {
+      const start = starts[batch[state]];
+      for (let word = start + 1 + 2 * words[start]; word < starts[batch[state] + 1]; ) {
+        const firstOption = optionStarts[words[word]];
+        const options = optionStarts[words[word] + 1] - firstOption;
+        const weight = floats[word + 1] / (lanes * batch.length);
+        const spill = ordered[words[word]] ? levelSmoothing : 0;
+        unpackTarget(f32, target >> 2, words, floats, word, options, labelSmoothing, spill);
+        word += 3 + 2 * words[word + 2];
+        const place = 4 * (state * columns + firstOption);
+        for (let exit = 0; exit < logits.length; exit++) {
+          loss += kernels.softmaxLoss(
+            dLogits[exit] + place,
+            logits[exit] + place,
+            target,
+            options,
+            weight * this.#exitWeights[exit],
+          );
+        }
+      }
+    }
+    network.backward(machine, batch.length);
+    return loss;
+  }
+
+  update({ kernels }: Machine, lane: number, rates: Rates, step: number): void {
+    const { shape, lanes, batch } = this.plan;
+    for (const { slopes, size, optimizer, ramps } of this.#updates[lane]) {
+      for (let other = 1; other < lanes; other++) kernels.addScaled(slopes[0], slopes[other], size, 1);
+      ramps?.backward(kernels, slopes[0]);
+      optimizer.update(kernels, ramps?.slope ?? slopes[0], rates.dense, step);
+      ramps?.forward(kernels);
+    }
+    if (shape.sparseRows === 0) return;
+    const [first, end] = [lane, lane + 1].map(
+      (part) => shape.denseRows + Math.floor((shape.sparseRows * part) / lanes),
+    );
+    for (const { bag, dStream } of this.networks) bag.descend(kernels, dStream, batch, first, end, rates.other);
+  }
+}

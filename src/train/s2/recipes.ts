@@ -1,0 +1,76 @@
+// How large a model to fit, and for how long. Everything here follows from the size and kind of the data.
+import { clamp } from "../../base/statistics.js";
+import type { ModelFile } from "../../models/open.js";
+import type { Dataset } from "../dataset.js";
+import { type Candidate, type GameRecipe, hasSoftTargets, MANY_ROWS } from "../recipes.js";
+import { NANO } from "./starting-point.js";
+
+function textCandidate({ questions }: Dataset, rows: number): Candidate {
+  const options = questions.reduce((count, question) => count + question.options.length, 0);
+  const scale = rows < 2 * MANY_ROWS ? 1 : 4;
+  return {
+    // Blocks make a bag of words overfit sooner, and gain nothing on it.
+    sizes: { width: options <= 12 ? 32 : 64, hidden: 128, blocks: 0 },
+    schedule: {
+      batch: 32 * scale,
+      epochs: clamp(14 * (MANY_ROWS / rows) ** 0.5, 2, 14),
+      leastSteps: clamp(16 * options, 600, 2500),
+      peak: { dense: 0.004, other: 5 * scale },
+      totalDecay: 0.1,
+      featureDropout: 0.65,
+      fieldDropout: 0,
+      labelSmoothing: 0.05,
+      levelSmoothing: 0.15,
+    },
+  };
+}
+
+/** Fields either follow a rule, which wants a sharp fit, or are noisy, which wants a smooth one. */
+const SHARP = { blocks: 2, totalDecay: 1, fieldDropout: 0 };
+const SMOOTH = { blocks: 1, totalDecay: 20, fieldDropout: 0.2 };
+
+function fieldCandidate(rows: number, samples: number, { blocks, totalDecay, fieldDropout }: typeof SHARP): Candidate {
+  const batch = clamp(2 ** Math.round(Math.log2(rows / 64)), 32, 256);
+  const peak = { dense: batch < 256 ? 0.003 : 0.006, other: 0 };
+  const smoothing = { featureDropout: 0, labelSmoothing: 0, levelSmoothing: 0 };
+  return {
+    sizes: { ...NANO, blocks },
+    schedule: { batch, epochs: samples / rows, leastSteps: 600, peak, totalDecay, fieldDropout, ...smoothing },
+  };
+}
+
+export function candidates(dataset: Dataset, rows: number, distinct: number): Candidate[] {
+  const { fields, texts } = dataset.inputs;
+  const perDistinct = ({ sizes, schedule }: Candidate): Candidate => ({
+    sizes,
+    schedule: { ...schedule, epochs: (schedule.epochs * distinct) / rows },
+  });
+  if (texts.length > 0) {
+    const linear = perDistinct(textCandidate(dataset, distinct));
+    if (fields.length === 0) return [linear];
+    const peak = { dense: 0.003, other: linear.schedule.peak.other };
+    return [
+      linear,
+      { sizes: NANO, schedule: { ...linear.schedule, epochs: 2 * linear.schedule.epochs, peak, totalDecay: 3 } },
+    ];
+  }
+  // Soft targets come from a teacher and carry no noise, so a long fit only helps.
+  if (hasSoftTargets(dataset)) return [fieldCandidate(rows, Math.min(80 * rows, 3e6 + rows), SHARP)];
+  const samples = Math.min(50 * rows, 2e5 + 10 * rows, 1e6 + 2 * rows);
+  const sharp = fieldCandidate(rows, samples, SHARP);
+  return rows < MANY_ROWS ? [fieldCandidate(rows, samples, SMOOTH), sharp] : [sharp];
+}
+
+const ROUND_FIT = { passes: 6, peak: { dense: 0.003, other: 1.5 } };
+
+export const gameRecipe = (from: ModelFile | undefined): GameRecipe => ({
+  states: 24_000,
+  rounds: 3,
+  recipe: { batch: 256, weightDecay: 0.01, featureDropout: 0.1, fieldDropout: 0, labelSmoothing: 0, levelSmoothing: 0 },
+  first: from ? ROUND_FIT : { passes: 10, peak: { dense: 0.006, other: 3 } },
+  round: ROUND_FIT,
+  roundShare: 1 / 3,
+  roundRepeats: 1,
+  calibrationShare: 0.5,
+  selectionShare: 1,
+});

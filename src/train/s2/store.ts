@@ -1,0 +1,60 @@
+import { ranked } from "../../base/collections.js";
+import { sum, tally } from "../../base/statistics.js";
+import type { S2Question } from "../../models/s2/definition.js";
+import { Encoder } from "../../models/s2/encoder.js";
+import { type Inputs, inputNames, mostFeatures } from "../../models/s2/inputs.js";
+import type { State } from "../../schema/state.js";
+import { ExampleStore } from "../examples.js";
+
+/** An example's own words are its features, as pairs of a table row and a weight. */
+export class S2Store extends ExampleStore {
+  protected readonly wordsAnItem = 2;
+  /** For each question, the inputs that its examples have had. */
+  readonly #inputsOf: Set<number>[] = [];
+  /** For each question, how many of its examples have had each number of inputs. */
+  readonly #knownCounts: Map<number, number>[] = [];
+  readonly #encoder: Encoder;
+  readonly #features: Int32Array;
+
+  constructor(
+    private readonly inputs: Inputs,
+    shared: boolean,
+  ) {
+    super(shared);
+    this.#features = new Int32Array(2 * mostFeatures(inputs));
+    this.#encoder = new Encoder(inputs, this.#features);
+  }
+
+  protected encode(state: State): Int32Array {
+    this.#encoder.encode(state);
+    return this.#features.subarray(0, 2 * this.#encoder.count);
+  }
+
+  protected note(question: number): void {
+    this.#inputsOf[question] ??= new Set();
+    this.#knownCounts[question] ??= new Map();
+    const total = this.inputs.fields.length + this.inputs.texts.length;
+    let known = 0;
+    for (let input = 0; input < total; input++) {
+      if (!this.#encoder.knows(input)) continue;
+      this.#inputsOf[question].add(input);
+      known++;
+    }
+    tally(this.#knownCounts[question], known);
+  }
+
+  /** Half the inputs that a question's examples most often have, or fewer if that would leave out 2% of them. */
+  #leastInputsOf(question: number): number {
+    const counts = this.#knownCounts[question] ?? new Map([[0, 1]]);
+    const under = (least: number): number =>
+      sum([...counts].map(([known, examples]) => (known < least ? examples : 0)));
+    let least = Math.ceil(ranked(counts)[0] / 2);
+    while (under(least) > 0.02 * under(Number.POSITIVE_INFINITY)) least--;
+    return least;
+  }
+
+  describe(question: S2Question, place: number, areTypical: boolean): void {
+    question.inputs = inputNames(this.inputs).filter((_, input) => this.#inputsOf[place]?.has(input));
+    if (areTypical) question.least_inputs = this.#leastInputsOf(place);
+  }
+}
