@@ -1,4 +1,5 @@
 export { type ExamineOptions, evaluateRows } from "./train/examine.js";
+export { type OpenedTable, type OpenTableOptions, openTable } from "./train/open-table.js";
 export { renderReport } from "./train/report/page.js";
 export type { Progress, Trained, TrainOptions } from "./train/run.js";
 export type { Evaluation, QuestionScores } from "./train/scores.js";

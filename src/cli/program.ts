@@ -1,10 +1,14 @@
 // A command's code is only loaded when it runs, which keeps `skycmd ask` quick to start.
 import { addGameCommands } from "./commands/games.js";
 import { addModelCommands } from "./commands/models.js";
+import { addPlanCommands } from "./commands/plans.js";
+import { addPlayCommand } from "./commands/play.js";
 import { addTrainingCommands } from "./commands/training.js";
 
 addTrainingCommands();
 addModelCommands();
 addGameCommands();
+addPlayCommand();
+addPlanCommands();
 
 export { program } from "./commands/shared.js";

@@ -50,8 +50,8 @@ export interface GamesSummary {
   warnings: string[];
 }
 
-/** A question that does not act cannot spoil play, so it has fewer turns. */
-const IDLE_TURNS = 0.3;
+/** Play mostly depends on the action, so each other question has fewer turns. */
+const SIDE_TURNS = 0.25;
 /** Enough drafts for a curve. */
 const LEAST_PAUSES = 16;
 const LEAST_COURSES = 4;
@@ -91,7 +91,7 @@ async function train(
   const store = family.createStore(definition, run.pool.sharesMemory);
   const turns = school.subjects.flatMap(({ game }) => {
     const { questions, acts } = rulesOf(game);
-    return questions.map((_, place) => (acts.includes(place) ? 1 : IDLE_TURNS));
+    return questions.map((_, place) => (place === acts[0] ? 1 : SIDE_TURNS));
   });
   const fitter = await Fitter.start(run.pool, family, start, { ...plan.recipe, turns }, run.seed);
   const write = (values: Weights): Uint8Array => family.write(definition, values, run.precision ?? "f16");

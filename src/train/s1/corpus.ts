@@ -1,10 +1,11 @@
-// The words that a new tokenizer is fitted to, counted about as often as prompts will hold them.
+// What a new tokenizer is fitted to, counted about as often as prompts will hold it.
 import { ranked } from "../../base/collections.js";
 import { tally } from "../../base/statistics.js";
-import { type LearnedQuestion, optionTexts } from "../../models/catalog.js";
+import type { LearnedQuestion } from "../../models/catalog.js";
 import { headText } from "../../models/s1/prompt.js";
 import { splitWords } from "../../models/s1/tokenizer.js";
 import { valueText } from "../../schema/json.js";
+import { renderOption } from "../../schema/question.js";
 import type { Example } from "../examples.js";
 
 const MOST_STATES = 30_000;
@@ -12,12 +13,22 @@ const MOST_STATE_LENGTH = 4096;
 /** Small whole numbers get a token each, however rare, since a number in pieces is far harder to learn. */
 const NUMBER = /^ ?\d{1,3}$/;
 const NUMBER_SHARE = 0.25;
+const PHRASE_SHARE = 0.2;
 
-export function countWords(
+export interface Corpus {
+  words: Map<string, number>;
+  /** Instructions and descriptions never change, so one token for each halves a prompt and the time that it takes. */
+  phrases: string[];
+}
+
+/** The words around a [SEP] or the like must stay apart from it. */
+const isPhrase = (text: string): boolean => text.split(" ").length > 2 && /\S$/.test(text) && !/\[[A-Z]+\]/.test(text);
+
+export function buildCorpus(
   questions: readonly LearnedQuestion[],
   examples: readonly Example[],
   vocabulary: number,
-): Map<string, number> {
+): Corpus {
   const counts = new Map<string, number>();
   const add = (text: string, times: number): void => {
     for (const word of splitWords(text)) tally(counts, word, Math.ceil(times));
@@ -32,12 +43,26 @@ export function countWords(
   const numbers = ranked(counts).filter((word) => NUMBER.test(word));
   for (const word of numbers.slice(0, NUMBER_SHARE * vocabulary)) tally(counts, word, MOST_STATES);
 
-  questions.forEach(({ id, type, instructions, options }, question) => {
-    const heads = (instructions.length > 0 ? instructions : [id]).map((wording) => headText(type, wording));
-    for (const texts of [heads, ...options.map((option) => optionTexts(type, option).map((text) => ` ${text}`))]) {
-      add(texts[0], turns[question] / 2);
-      for (const text of texts) add(text, turns[question] / 2 / texts.length);
+  // The canonical text of each kind comes up in half the prompts, and all of them share the other half.
+  const texts = new Map<string, number>();
+  questions.forEach(({ type, instructions, options }, question) => {
+    const heads = (instructions.length > 0 ? instructions : [""]).map((wording) => headText(type, wording));
+    const kinds = options.flatMap(({ keys, descriptions }) => {
+      const stem = (key: string): string => (type === "score" ? `level ${key}` : key);
+      const tails = descriptions.map((description) =>
+        renderOption(type, keys[0], description).slice(stem(keys[0]).length),
+      );
+      return [keys.map((key) => ` ${stem(key)}`), tails];
+    });
+    for (const kind of [heads, ...kinds]) {
+      for (const [place, text] of kind.entries())
+        tally(texts, text, (turns[question] / 2) * (Number(place === 0) + 1 / kind.length));
     }
   });
-  return counts;
+  const phrases = ranked(texts)
+    .filter(isPhrase)
+    .slice(0, PHRASE_SHARE * vocabulary);
+  for (const phrase of phrases) texts.delete(phrase);
+  for (const [text, times] of texts) add(text, times);
+  return { words: counts, phrases };
 }

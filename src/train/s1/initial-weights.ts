@@ -1,12 +1,15 @@
 import { createRandom, type Random, uniform } from "../../base/random.js";
 import type { S1Definition } from "../../models/s1/definition.js";
-import { sizesOf, tensorAxes, valueCount } from "../../models/s1/shape.js";
+import { type S1Shape, sizesOf, tensorAxes, valueCount } from "../../models/s1/shape.js";
 import { BYTE_SYMBOLS } from "../../models/s1/tokenizer.js";
 import type { Weights } from "../../models/tensors.js";
 
 const TABLE_SPREAD = 0.3;
 /** Small, so that each block starts close to doing nothing. */
 const OUTPUT_SPREAD = 0.4;
+const CONSTANT = 3;
+const LOOK = 0.9;
+const LOOKING_PAIRS = 10;
 /** The slowest and the fastest wave along the numbers, in radians a unit. */
 const WAVES = [0.02, 0.6];
 
@@ -36,6 +39,25 @@ function orderNumbers(
   });
 }
 
+/**
+ * The first layer starts out looking at the token before, which is how a value learns what key it has. Two channels
+ * are the same in every token, and queries and keys read them into RoPE's fastest pairs, one position apart.
+ */
+function lookBack(table: Float32Array, qkv: Float32Array, { width, heads, globalBase }: S1Shape): void {
+  for (let row = 0; row < table.length; row += width)
+    table.set([CONSTANT * TABLE_SPREAD, -CONSTANT * TABLE_SPREAD], row);
+  const half = width / heads / 2;
+  const read = (output: number, strength: number): void =>
+    qkv.fill(0, output * width, (output + 1) * width).set([strength, -strength], output * width);
+  for (let pair = 0; pair < LOOKING_PAIRS; pair++) {
+    const turn = globalBase ** (-pair / half);
+    read(pair, LOOK);
+    read(half + pair, 0);
+    read(width + pair, LOOK * Math.cos(turn));
+    read(width + half + pair, LOOK * Math.sin(turn));
+  }
+}
+
 export function initialWeights(definition: S1Definition, seed: number): Weights {
   const random = createRandom(seed, 0);
   const weights = new Map<string, Float32Array>();
@@ -48,5 +70,11 @@ export function initialWeights(definition: S1Definition, seed: number): Weights 
     weights.set(name, values);
   }
   orderNumbers(weights.get("token_embd.weight") as Float32Array, definition, random);
+  if (LOOK > 0)
+    lookBack(
+      weights.get("token_embd.weight") as Float32Array,
+      weights.get("blk.0.attn_qkv.weight") as Float32Array,
+      definition.shape,
+    );
   return weights;
 }

@@ -10,7 +10,7 @@ import { isPadded, type S1Shape, tensorAxes } from "../../models/s1/shape.js";
 import { type Inputs, NO_INPUTS } from "../../models/s2/inputs.js";
 import { type Brief, type StartingPoint, uncalibrated } from "../family.js";
 import { inherit } from "../inheritance.js";
-import { countWords } from "./corpus.js";
+import { buildCorpus } from "./corpus.js";
 import { initialWeights } from "./initial-weights.js";
 import { SPECIAL_TOKENS, trainTokenizer } from "./train-tokenizer.js";
 import { MOST_TRAINED_TOKENS, stemOf } from "./wordings.js";
@@ -75,7 +75,8 @@ function freshBody(
   name: string,
 ): Omit<S1Definition, "questions" | "inputs" | "training" | "name"> {
   const shape = LADDER.get(arch as string) as S1Shape;
-  const table = trainTokenizer(countWords(questions, examples, shape.vocabulary), shape.vocabulary);
+  const { words, phrases } = buildCorpus(questions, examples, shape.vocabulary);
+  const table = trainTokenizer(words, shape.vocabulary, phrases);
   const [padding, unknown, cls, sep, mask] = SPECIAL_TOKENS.keys();
   const prompter = new Prompter({ name, table, rules: { cls, sep, mask, headBudget: 0 }, composes: false });
   // Options are cut evenly when they overrun the budget, which must never reach their keys.

@@ -10,9 +10,16 @@ const LEAST_COUNT = 2;
 /** A longer word is a code or a blob. Only its start is learned from, which bounds the cost of a merge. */
 const MOST_WORD_BYTES = 48;
 
-/** `size` tokens for words with these counts, which are whole numbers. Ids that no merge needs are marked unused. */
-export function trainTokenizer(wordCounts: ReadonlyMap<string, number>, size: number): TokenTable {
-  const tokens = [...SPECIAL_TOKENS, ...BYTE_SYMBOLS];
+/**
+ * `size` tokens for words with these counts, which are whole numbers. Each phrase, which must hold a space, is a token
+ * as it stands. Ids that no merge needs are marked unused.
+ */
+export function trainTokenizer(
+  wordCounts: ReadonlyMap<string, number>,
+  size: number,
+  phrases: readonly string[] = [],
+): TokenTable {
+  const tokens = [...SPECIAL_TOKENS, ...BYTE_SYMBOLS, ...phrases];
   const ids = new Map(tokens.map((token, id) => [token, id]));
   const utf8 = new TextEncoder();
   const words = [...wordCounts].map(([word, count]) => ({
@@ -60,8 +67,8 @@ export function trainTokenizer(wordCounts: ReadonlyMap<string, number>, size: nu
       count(word, 1);
     }
   }
-  const types: number[] = tokens.map((_, id) =>
-    id < SPECIAL_TOKENS.length ? TOKEN_TYPES.control : TOKEN_TYPES.normal,
+  const types: number[] = tokens.map((token, id) =>
+    id < SPECIAL_TOKENS.length ? TOKEN_TYPES.control : token.includes(" ") ? TOKEN_TYPES.added : TOKEN_TYPES.normal,
   );
   while (tokens.length < size) {
     types.push(TOKEN_TYPES.unused);
