@@ -3,6 +3,7 @@ import { addGameCommands } from "./commands/games.js";
 import { addModelCommands } from "./commands/models.js";
 import { addPlanCommands } from "./commands/plans.js";
 import { addPlayCommand } from "./commands/play.js";
+import { addServerCommand } from "./commands/server.js";
 import { addTrainingCommands } from "./commands/training.js";
 
 addTrainingCommands();
@@ -10,5 +11,6 @@ addModelCommands();
 addGameCommands();
 addPlayCommand();
 addPlanCommands();
+addServerCommand();
 
 export { program } from "./commands/shared.js";

@@ -1,16 +1,13 @@
 import { InputError, listNames } from "../base/errors.js";
 import { count } from "../base/format.js";
+import { LogReader } from "../data/log.js";
 import type { DataFile, PlacedRecord } from "../data/open.js";
 import { columnOf } from "../data/table.js";
 import type { Progress, Trained } from "../train/run.js";
 import type { Summary } from "../train/supervised.js";
 import type { Inferred } from "../train/table-dataset.js";
-import {
-  type TrainRecordsOptions,
-  type TrainRowsOptions,
-  trainPlacedRecords,
-  trainTables,
-} from "../train/train-rows.js";
+import { trainWithLogs } from "../train/train-log.js";
+import { type TrainRecordsOptions, type TrainRowsOptions, trainTables } from "../train/train-rows.js";
 import { commaList } from "./arguments.js";
 import { type DataFlags, openFiles } from "./data-flags.js";
 import { formatTable } from "./output.js";
@@ -104,31 +101,33 @@ function describeInferred({ inputs, left_out, questions, skipped, notes }: Infer
   ]).trimEnd();
 }
 
-async function readRecords(files: readonly DataFile[]): Promise<PlacedRecord[]> {
+async function readRecords(files: readonly DataFile[], logs: LogReader): Promise<PlacedRecord[]> {
   const batches: PlacedRecord[][] = [];
   for (const { table, records } of files) {
     if (!records)
       throw new InputError(
-        `${table.name} does not hold decision records, as the other files do. Train on tables and on records apart.`,
+        `${table.name} does not hold decision records or a log, as the other files do. Train on tables apart.`,
       );
-    for await (const batch of records()) batches.push(batch);
+    for await (const batch of records(logs)) batches.push(batch);
   }
   return batches.flat();
 }
 
-async function train(paths: string[], flags: FileFlags, show: (progress: Progress) => void): Promise<Trained<Summary>> {
-  const named = [flags.label, flags.multi, flags.inputs, flags.ignore].flatMap((texts = []) => [
-    ...texts,
-    ...texts.flatMap(commaList),
-  ]);
-  const files = await openFiles(paths, named, flags);
+async function train(
+  files: readonly DataFile[],
+  flags: FileFlags,
+  show: (progress: Progress) => void,
+): Promise<Trained<Summary>> {
   if (flags.label === undefined && files.some(({ records }) => records)) {
-    const stray = TABLE_FLAGS.find((flag) => flags[flag] !== undefined);
+    const allowed = files.every(({ isLog }) => isLog) ? ["inputs", "ignore"] : [];
+    const stray = TABLE_FLAGS.find((flag) => flags[flag] !== undefined && !allowed.includes(flag));
     if (stray)
       throw new InputError(
-        `decision records bring their own questions and inputs, so the flag for ${stray} does not apply. Leave it out.`,
+        `decision records and logs bring their own questions and inputs, so the flag for ${stray} does not apply. Leave it out.`,
       );
-    return trainPlacedRecords(await readRecords(files), { ...flags, onProgress: show });
+    const logs = new LogReader({ inputs: flags.inputs?.flatMap(commaList), ignore: flags.ignore?.flatMap(commaList) });
+    show({ stage: "reading the records", fraction: 0 });
+    return trainWithLogs(await readRecords(files, logs), logs, { ...flags, onProgress: show });
   }
   const tables = files.map(({ table }) => table);
   const [outOfScope] = await openFiles(
@@ -143,7 +142,12 @@ async function train(paths: string[], flags: FileFlags, show: (progress: Progres
 
 export async function trainOnFiles(paths: string[], flags: FileFlags): Promise<Outcome> {
   await checkReportFlag(flags, [...paths, flags.out]);
-  const trained = await withProgress((show) => train(paths, flags, show));
+  const named = [flags.label, flags.multi, flags.inputs, flags.ignore].flatMap((texts = []) => [
+    ...texts,
+    ...texts.flatMap(commaList),
+  ]);
+  const files = await openFiles(paths, named, flags);
+  const trained = await withProgress((show) => train(files, flags, show));
   const { summary } = trained;
   await writeReport(flags, summary, flags.out);
   return {

@@ -97,9 +97,9 @@ async function headRows(sample: string, dialect: Dialect): Promise<Row[]> {
   return rows;
 }
 
-export async function readSample(source: FileSource): Promise<string> {
+export async function readSample(source: FileSource, lenient = false): Promise<string> {
   let sample = "";
-  for await (const piece of source.text()) {
+  for await (const piece of source.text(lenient)) {
     sample += piece;
     if (sample.length >= SAMPLE_LENGTH) break;
   }

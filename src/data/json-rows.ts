@@ -43,21 +43,19 @@ export interface JsonRows {
   read(): AsyncIterable<NumberedValue[]> | Iterable<NumberedValue[]>;
 }
 
+export async function* readJsonLines(source: FileSource): AsyncGenerator<NumberedValue[]> {
+  const { name } = source;
+  const parseLine = (text: string, number: number): unknown =>
+    at(`${name}: line ${number}`, () => parsePlainJson(text));
+  for await (const lines of splitLines(source.text(), name)) {
+    yield lines.map(({ text, number }) => ({ number, value: parseLine(text, number), json: text }));
+  }
+}
+
 /** The values of a JSONL file, or the items of a JSON list. */
 export async function openJson(source: FileSource, sample: string): Promise<JsonRows> {
   const { name } = source;
-  if (holdsLines(name, sample)) {
-    const parseLine = (text: string, number: number): unknown =>
-      at(`${name}: line ${number}`, () => parsePlainJson(text));
-    return {
-      unit: "line",
-      async *read() {
-        for await (const lines of splitLines(source.text(), name)) {
-          yield lines.map(({ text, number }) => ({ number, value: parseLine(text, number), json: text }));
-        }
-      },
-    };
-  }
+  if (holdsLines(name, sample)) return { unit: "line", read: () => readJsonLines(source) };
   let text = "";
   for await (const piece of source.text()) {
     text += piece;

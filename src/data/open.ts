@@ -2,18 +2,22 @@ import { at, InputError } from "../base/errors.js";
 import { isObject, memberOf } from "../schema/json.js";
 import { type DecisionRecord, validateRecord } from "../schema/record.js";
 import { openCsv, readSample } from "./csv.js";
-import { type JsonRows, openJson } from "./json-rows.js";
+import { type JsonRows, openJson, readJsonLines } from "./json-rows.js";
+import { type LogReader, looksLikeLog, type Omissions } from "./log.js";
 import { type FileSource, objectTable, type Table } from "./table.js";
 
 export interface PlacedRecord {
   record: DecisionRecord;
   place: string;
+  /** Set for a record from a log, which is counted in `omissions` if it turns out to be of no use. */
+  logged?: { reason: unknown; omissions: Omissions };
 }
 
 /** A file's content as a table, and as decision records too if that is what its rows look like. */
 export interface DataFile {
   table: Table;
-  records?: () => AsyncIterable<PlacedRecord[]>;
+  records?: (logs: LogReader) => AsyncIterable<PlacedRecord[]>;
+  isLog?: boolean;
 }
 
 export interface OpenOptions {
@@ -43,6 +47,11 @@ export async function openData(source: FileSource, { wanted, sheet }: OpenOption
     throw new InputError(
       `${name} is not a kind of file that skycmd reads. Unpack it, or save it as CSV, xlsx, JSON, JSONL or Parquet.`,
     );
+  }
+  // A line of a log may be torn inside a character.
+  if (looksLikeLog(await readSample(source, true))) {
+    const table = objectTable(name, "line", () => readJsonLines(source));
+    return { table, records: (logs) => logs.read(name, source.text(true)), isLog: true };
   }
   const sample = await readSample(source);
   const isJson = /\.(json|jsonl|ndjson)$/i.test(name) || /^\s*(\[\s*)?\{/.test(sample);

@@ -33,7 +33,8 @@ export interface Table {
 /** A file, for code that cannot open one. */
 export interface FileSource {
   name: string;
-  text(): AsyncIterable<string>;
+  /** `lenient` asks for U+FFFD in place of an error, where bytes are no text. */
+  text(lenient?: boolean): AsyncIterable<string>;
   /** Refuses a file of more than `most` bytes. */
   bytes(most: number): Promise<Uint8Array<ArrayBuffer>>;
 }

@@ -9,9 +9,9 @@ const PIECE_BYTES = 65536;
 
 export const nameOfPath = (path: string): string => (path === "-" ? "standard input" : path);
 
-function decoderFor(encoding: string): TextDecoder {
+function decoderFor(encoding: string, lenient: boolean): TextDecoder {
   try {
-    return new TextDecoder(encoding, { fatal: true });
+    return new TextDecoder(encoding, { fatal: !lenient });
   } catch {
     throw new InputError(
       `there is no encoding ${show(encoding)}. Give one such as utf-8, utf-16le, windows-1252 or shift_jis.`,
@@ -23,8 +23,9 @@ async function* decode(
   path: string,
   open: () => AsyncIterable<Uint8Array>,
   encoding = "utf-8",
+  lenient = false,
 ): AsyncGenerator<string> {
-  const decoder = decoderFor(encoding);
+  const decoder = decoderFor(encoding, lenient);
   try {
     for await (const chunk of open()) yield decoder.decode(chunk, { stream: true });
     yield decoder.decode();
@@ -47,7 +48,7 @@ export async function openFile(path: string, encoding?: string): Promise<FileSou
   }
   return {
     name: nameOfPath(path),
-    text: () => decode(path, () => (held ? replay(held) : streamOf(path)), encoding),
+    text: (lenient) => decode(path, () => (held ? replay(held) : streamOf(path)), encoding, lenient),
     bytes: (most) =>
       withFile(path, async () => {
         if ((held?.length ?? found?.size ?? 0) > most) {

@@ -13,6 +13,11 @@ export class SpelledNumber extends Number {
   }
 }
 
+/** JSON that is text already, and is written as it is. */
+export class RawJson {
+  constructor(readonly text: string) {}
+}
+
 /** A plain object, or the Map that stands for one after `parseJson`. */
 export type JsonObject = ReadonlyMap<string, unknown> | Readonly<Record<string, unknown>>;
 
@@ -32,28 +37,41 @@ export function checkNesting(depth: number): void {
   if (depth > MAX_NESTING) throw new InputError(`JSON may nest ${MAX_NESTING} levels deep. Flatten this value.`);
 }
 
+/** Hears of each object as soon as it is read: the keys that lead to it ("" in a list), and its place in the text. */
+export type OnObject = (path: readonly string[], object: Map<string, unknown>, start: number, end: number) => void;
+
 /** Parses JSON text, with objects as Maps. */
-export function parseJson(text: string): unknown {
+export function parseJson(text: string, onObject?: OnObject): unknown {
   const root: unknown[] = [];
   const open: (unknown[] | Map<string, unknown>)[] = [root];
+  const path: string[] = [];
+  const starts: number[] = [];
   let key = "";
   const add = (value: unknown): void => {
     const parent = open[open.length - 1];
     if (parent instanceof Map) parent.set(key, value);
     else parent.push(value);
   };
-  const begin = (container: unknown[] | Map<string, unknown>): void => {
+  const begin = (container: unknown[] | Map<string, unknown>, offset: number): void => {
     checkNesting(open.length);
     add(container);
+    if (open.length > 1) path.push(open[open.length - 1] instanceof Map ? key : "");
     open.push(container);
+    starts.push(offset);
+  };
+  const end = (offset: number): void => {
+    const container = open.pop();
+    const start = starts.pop() as number;
+    if (container instanceof Map) onObject?.(path, container, start, offset + 1);
+    path.pop();
   };
   visit(
     text,
     {
-      onObjectBegin: () => begin(new Map()),
-      onArrayBegin: () => begin([]),
-      onObjectEnd: () => void open.pop(),
-      onArrayEnd: () => void open.pop(),
+      onObjectBegin: (offset) => begin(new Map(), offset),
+      onArrayBegin: (offset) => begin([], offset),
+      onObjectEnd: end,
+      onArrayEnd: end,
       onObjectProperty: (name) => {
         key = name;
       },
@@ -83,6 +101,7 @@ interface JsonStyle {
 function write(value: unknown, style: JsonStyle, depth: number): string {
   if (typeof value === "number" || value instanceof SpelledNumber) return style.number(value);
   if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "null";
+  if (value instanceof RawJson) return value.text;
   checkNesting(depth);
   if (Array.isArray(value)) return `[${value.map((item) => write(item, style, depth + 1)).join(style.comma)}]`;
   const members = entriesOf(value as JsonObject)

@@ -77,6 +77,12 @@ function descriptionText(value: unknown): string | null {
   return typeof value === "object" && (text === "[]" || text === "{}") ? null : text;
 }
 
+export function checkOptionCount(count: number): void {
+  if (count > MAX_OPTIONS) {
+    throw new InputError(`too many options (${count}), this model supports at most ${MAX_OPTIONS}.`);
+  }
+}
+
 type Options = Pick<RenderedQuestion, "keys" | "descriptions" | "legend">;
 
 function readOptions(type: QuestionType, criteria: unknown): Options {
@@ -99,9 +105,7 @@ function readOptions(type: QuestionType, criteria: unknown): Options {
   if (entries.length === 0) {
     throw new InputError(`"criteria" must be a non-empty object, from each option's key to its description or null.`);
   }
-  if (entries.length > MAX_OPTIONS) {
-    throw new InputError(`too many options (${entries.length}), this model supports at most ${MAX_OPTIONS}.`);
-  }
+  checkOptionCount(entries.length);
   return { keys: entries.map(([key]) => key), descriptions: entries.map(([, value]) => descriptionText(value)) };
 }
 

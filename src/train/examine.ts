@@ -3,6 +3,7 @@ import { InputError, listNames, locate } from "../base/errors.js";
 import { breathe } from "../base/pool.js";
 import { range } from "../base/statistics.js";
 import { ANY_OTHER, labelKey, splitTags, truthOf } from "../data/labels.js";
+import { LogReader } from "../data/log.js";
 import type { DataFile, PlacedRecord } from "../data/open.js";
 import { cellText, isGap, type Spellings } from "../data/profile.js";
 import { type Cell, columnOf, memoryTable, missingColumn, placeOf, type Table } from "../data/table.js";
@@ -18,6 +19,8 @@ export interface ExamineOptions extends Spellings {
   label?: string;
   signal?: AbortSignal;
 }
+
+const UNSCORED = ["a question that the model cannot answer", "questions that the model cannot answer"] as const;
 
 /** From a cell to its one-hot target, to its text if the model has no such label, or to nothing if it is empty. */
 function targetReader(question: LearnedQuestion): (cell: Cell) => number[] | string | undefined {
@@ -76,14 +79,15 @@ async function examineTable(examiner: Examiner, table: Table, options: ExamineOp
 
 async function examineRecords(examiner: Examiner, batches: AsyncIterable<PlacedRecord[]>): Promise<void> {
   for await (const batch of batches) {
-    for (const { record, place } of batch) {
+    for (const { record, place, logged } of batch) {
       const target: number[] = [];
       try {
         const { match } = examiner.runtime.bind(recordAsQuestion(record));
         for (const [asked, option] of match.options.entries()) target[option] = record.target[asked];
         examiner.add(record.state, [{ question: match.question, target }], () => place);
       } catch (error) {
-        throw target.length === 0 ? locate(place, error) : error;
+        if (!logged) throw target.length === 0 ? locate(place, error) : error;
+        logged.omissions.add(UNSCORED, place, error);
       }
     }
   }
@@ -91,8 +95,10 @@ async function examineRecords(examiner: Examiner, batches: AsyncIterable<PlacedR
 
 export async function examine(engine: Engine, files: readonly DataFile[], options: ExamineOptions): Promise<Examiner> {
   const examiner = new Examiner(runtimeOf(engine));
+  const logs = new LogReader();
   for (const { table, records } of files)
-    await (records ? examineRecords(examiner, records()) : examineTable(examiner, table, options));
+    await (records ? examineRecords(examiner, records(logs)) : examineTable(examiner, table, options));
+  examiner.warnings.push(...logs.omissions.warnings());
   if (examiner.judgements.every(({ length }) => length === 0)) {
     throw new InputError(
       `${files.map(({ table }) => table.name).join(", ")}: no row has a label, so there is nothing to score.`,

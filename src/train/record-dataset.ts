@@ -3,22 +3,26 @@ import { InputError } from "../base/errors.js";
 import type { PlacedRecord } from "../data/open.js";
 import type { Dataset } from "./dataset.js";
 import { inferInputs, kindsOf } from "./infer-inputs.js";
+import { loggedRows, type PlacedRow, withoutPassingQuestions } from "./log-rows.js";
 import { findQuestions } from "./record-questions.js";
 import type { Run } from "./run.js";
 
-export function recordDataset(run: Run, placed: readonly PlacedRecord[]): Dataset {
+export function recordDataset(run: Run, given: readonly PlacedRecord[]): Dataset {
+  const placed = withoutPassingQuestions(given);
   const records = placed.map(({ record }) => record);
   const training = records.filter(({ split }) => split === "train");
   if (training.length === 0) throw new InputError('no record has "split": "train", so there is nothing to learn from.');
   const { questions, labelOf } = findQuestions(records);
   const sources = [...groupBy(training, ({ src }) => src).values()].map((part) => part.map(({ state }) => state));
-  return {
-    questions,
-    inputs: inferInputs(sources, kindsOf(run.from?.definition.inputs)),
-    rows: records.map((record) => {
-      const { state, group, split, weight } = record;
-      return { state, labels: [{ ...labelOf(record), weight: weight ?? 1 }], group: group ?? undefined, split };
-    }),
-    placeOf: (row) => placed[row].place,
+  const inputs = inferInputs(sources, kindsOf(run.from?.definition.inputs));
+  const rowOf = ({ record, place }: PlacedRecord): PlacedRow => {
+    const { state, group, split, weight } = record;
+    return { state, labels: [{ ...labelOf(record), weight: weight ?? 1 }], group: group ?? undefined, split, place };
   };
+  const fromLogs = placed.filter(({ logged }) => logged);
+  const rows = placed
+    .filter(({ logged }) => !logged)
+    .map(rowOf)
+    .concat(loggedRows(run, fromLogs, inputs, rowOf));
+  return { questions, inputs, rows, placeOf: (row) => rows[row].place };
 }

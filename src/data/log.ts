@@ -1,0 +1,194 @@
+// A server's traffic log as decision records. A log is written by a machine that may crash, about whatever callers
+// sent, so a line that cannot be used is left out and counted, where a file of records would be refused.
+import { getOrCreate } from "../base/collections.js";
+import { at, InputError, listNames, messageOf, show } from "../base/errors.js";
+import { count } from "../base/format.js";
+import { nameKey } from "../base/names.js";
+import { tally } from "../base/statistics.js";
+import { readForeignAnswer } from "../schema/foreign-answer.js";
+import { isObject, SpelledNumber, valueText } from "../schema/json.js";
+import { LOG_KEY, LOG_VERSION } from "../schema/log.js";
+import type { RenderedQuestion } from "../schema/question.js";
+import { type DecisionRecord, validateRecord } from "../schema/record.js";
+import { type ReadRequest, RequestReader } from "../schema/request-reader.js";
+import { forEachField, type State } from "../schema/state.js";
+import { splitLines } from "./lines.js";
+import type { PlacedRecord } from "./open.js";
+
+export const LOG_SOURCE = "log";
+
+const MOST_FIELDS = 1024;
+const MOST_PLACES_SHOWN = 8;
+const LINE_START = `{"${LOG_KEY}":`;
+
+/** Ours says so. Another program's has a state, typed questions and their answers on each line. */
+export function looksLikeLog(sample: string): boolean {
+  return sample.split(/[\r\n]/, 20).some((line) => {
+    if (line.startsWith(LINE_START)) return true;
+    try {
+      const { state, questions, answers } = JSON.parse(line);
+      return state != null && isObject(answers) && isObject(questions) && Object.values(questions)[0].type != null;
+    } catch {
+      return false;
+    }
+  });
+}
+
+/** What a warning calls the things that have one kind of fault. */
+type Things = readonly [one: string, several: string];
+
+/** What was left out, by its kind of fault. */
+export class Omissions {
+  readonly #kinds = new Map<Things, { places: string[]; total: number; first: string }>();
+
+  add(things: Things, place: string, error: unknown): void {
+    if (!(error instanceof InputError)) throw error;
+    const first = error.message.replace(`${place}: `, "");
+    const kind = getOrCreate(this.#kinds, things, () => ({ places: [], total: 0, first }));
+    if (++kind.total <= MOST_PLACES_SHOWN) kind.places.push(place);
+  }
+
+  warnings(): string[] {
+    return [...this.#kinds].map(([[one, several], { places, total, first }]) => {
+      if (total === 1) return `skipped ${one}. ${places[0]}: ${first}`;
+      const file = places[0].slice(0, places[0].lastIndexOf(": ") + 2);
+      const others = [...new Set(places)].slice(1).map((place) => place.replace(file, ""));
+      const also = others.length === 0 ? "" : ` Also ${others.join(", ")}${total > places.length ? ", and more" : ""}.`;
+      return `skipped ${count(total)} ${several}. ${places[0]}: ${first}${also}`;
+    });
+  }
+}
+
+const TORN = ["a line that is torn or damaged", "lines that are torn or damaged"] as const;
+const UNSOUND = ["an answer that cannot be learned from", "answers that cannot be learned from"] as const;
+export const UNUSABLE = ["a request that cannot be learned from", "requests that cannot be learned from"] as const;
+
+export interface LogOptions {
+  /** The only fields of a state to read, and those to leave out. A name stands for all that is nested under it. */
+  inputs?: readonly string[];
+  ignore?: readonly string[];
+}
+
+type Wording = Omit<DecisionRecord, "state" | "target">;
+
+/** Reads any number of logs, which then agree on the id of each question. */
+export class LogReader {
+  readonly omissions = new Omissions();
+  readonly #requests = new RequestReader();
+  readonly #wordings = new WeakMap<RenderedQuestion, Wording>();
+  readonly #idOfQuestion = new Map<string, string>();
+  readonly #ids = new Map<string, number>();
+  readonly #unmatched: Set<string>;
+
+  constructor(private readonly options: LogOptions = {}) {
+    this.#unmatched = new Set([options.inputs ?? [], options.ignore ?? []].flat());
+  }
+
+  /**
+   * A question is its wording and options, whatever its id, so a changed policy is never merged with the old one. Only
+   * where there is no wording does the id tell questions apart.
+   */
+  #wordingOf(question: RenderedQuestion): Wording {
+    const known = this.#wordings.get(question);
+    if (known) return known;
+    const { id, type: t, instructions: ins, options, keys } = question;
+    const wording: Wording = { src: LOG_SOURCE, t, ins, opts: [...options], keys: [...keys], split: "train" };
+    validateRecord({ ...wording, state: "", target: options.map(() => 1 / options.length) });
+    const identity = JSON.stringify([t, ins === "" && id, ins, options.map((text) => text.normalize()).sort()]);
+    wording.id = getOrCreate(this.#idOfQuestion, identity.normalize(), () => {
+      let free = id;
+      while (this.#ids.has(free)) free = `${id}.${tally(this.#ids, id)}`;
+      this.#ids.set(free, 1);
+      return free;
+    });
+    this.#wordings.set(question, wording);
+    return wording;
+  }
+
+  #isNamed(path: string, names: readonly string[]): boolean {
+    const matching = names.filter((name) => `${nameKey(path)}.`.startsWith(`${nameKey(name)}.`));
+    for (const name of matching) this.#unmatched.delete(name);
+    return matching.length > 0;
+  }
+
+  #stateOf({ state }: ReadRequest): State {
+    if (!isObject(state) && !Array.isArray(state)) return valueText(state);
+    const { inputs, ignore } = this.options;
+    const kept = new Map<string, unknown>();
+    forEachField(state, (path, value) => {
+      const isWanted = !inputs || this.#isNamed(path, inputs);
+      if (!(ignore && this.#isNamed(path, ignore)) && isWanted) kept.set(path, value);
+    });
+    if (kept.size > MOST_FIELDS) throw new InputError(`the state has over ${count(MOST_FIELDS)} fields.`);
+    return inputs || ignore ? kept : state;
+  }
+
+  /** A request that had one chance in 50 of being logged stands for 50. */
+  #weightOf({ members }: ReadRequest): number {
+    const given = members.get("rate") ?? 1;
+    const rate = given instanceof SpelledNumber ? given.valueOf() : given;
+    if (typeof rate === "number" && rate > 0 && rate <= 1 && Number.isFinite(1 / rate)) return 1 / rate;
+    throw new InputError(`"rate" is ${show(given)}, and not a share above 0.`);
+  }
+
+  #recordsOf(request: ReadRequest, place: string): PlacedRecord[] {
+    const [state, weight] = [this.#stateOf(request), this.#weightOf(request)];
+    const logged = { reason: request.members.get("reason"), omissions: this.omissions };
+    return request.questions.list.flatMap((question) => {
+      try {
+        return at(`answers.${question.id}`, () => {
+          const { probabilities: target, abstain } = readForeignAnswer(question, request.members.get("answers"));
+          if (abstain) throw new InputError("the upstream abstained.");
+          return [{ place, logged, record: { ...this.#wordingOf(question), state, target, weight } }];
+        });
+      } catch (error) {
+        this.omissions.add(UNSOUND, place, error);
+        return [];
+      }
+    });
+  }
+
+  #readLine(text: string, place: string): PlacedRecord[] {
+    let request: ReadRequest;
+    try {
+      request = this.#requests.read(text);
+    } catch (error) {
+      const isTorn = messageOf(error).startsWith("not valid JSON");
+      this.omissions.add(isTorn ? TORN : UNUSABLE, place, error);
+      // Where logs were joined end to end, a whole line may follow a torn one with no break.
+      const next = isTorn ? text.lastIndexOf(LINE_START) : -1;
+      return next > 0 ? this.#readLine(text.slice(next), place) : [];
+    }
+    const version = request.members.get(LOG_KEY) ?? LOG_VERSION;
+    if (Number(version) !== LOG_VERSION) {
+      throw new InputError(
+        `${place}: the log has format ${show(version)}, and this skycmd reads ${LOG_VERSION}. Update skycmd.`,
+      );
+    }
+    try {
+      return this.#recordsOf(request, place);
+    } catch (error) {
+      this.omissions.add(UNUSABLE, place, error);
+      return [];
+    }
+  }
+
+  async *read(name: string, pieces: AsyncIterable<string> | Iterable<string>): AsyncGenerator<PlacedRecord[]> {
+    for await (const lines of splitLines(pieces, name)) {
+      yield lines.flatMap(({ text, number }) => this.#readLine(text, `${name}: line ${number}`));
+    }
+  }
+
+  /** For when every file has been read, and has given this many records. */
+  finish(records: number): void {
+    if (records === 0) {
+      const why = this.omissions.warnings().map((warning) => ` It ${warning}`);
+      throw new InputError(`the log has no answer to learn from.${why.join("")}`);
+    }
+    if (this.#unmatched.size > 0) {
+      throw new InputError(
+        `no state in the log has a field ${listNames(this.#unmatched)}. Name a nested one as user.id.`,
+      );
+    }
+  }
+}

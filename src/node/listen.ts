@@ -1,0 +1,68 @@
+// A handler on a port, and a stop that drops no request.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { type AddressInfo, Server } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { getRequestListener } from "@hono/node-server";
+import { InputError, messageOf, show } from "../base/errors.js";
+import { errorResponse, HttpError } from "../server/errors.js";
+import type { Handler } from "../server/handler.js";
+
+export interface Listening {
+  address: AddressInfo;
+  /** Ends when every request has been answered, and the work behind it done. */
+  stop(): Promise<void>;
+}
+
+const TIMEOUTS = {
+  headersTimeout: 10_000,
+  requestTimeout: 30_000,
+  connectionsCheckingInterval: 1000,
+  // Longer than the usual 60 s of a load balancer, which must be the one to close an idle connection.
+  keepAliveTimeout: 75_000,
+};
+/** A connection that is idle for this long during a stop is closed. A busy one is told to close with its next response. */
+const LINGER_MS = 250;
+
+function explainListenError(error: unknown, host: string, port: number): InputError {
+  const { code } = error as NodeJS.ErrnoException;
+  if (code === "EADDRINUSE") return new InputError(`port ${port} is in use. Stop what has it, or give another --port.`);
+  if (code === "EACCES") return new InputError(`permission to use port ${port} is denied. Give a --port above 1023.`);
+  return new InputError(
+    `cannot listen on ${show(host)} (${code ?? messageOf(error)}). Give an address of this machine as --host.`,
+  );
+}
+
+export async function listen(handler: Handler, host: string, port: number): Promise<Listening> {
+  const unfinished = new Set<Promise<unknown>>();
+  const background = {
+    waitUntil(work: Promise<unknown>): void {
+      unfinished.add(work);
+      void work.finally(() => unfinished.delete(work));
+    },
+  };
+  const listener = getRequestListener((request) => handler(request, undefined, background), {
+    hostname: "localhost",
+    errorHandler: () => errorResponse(new HttpError(400, "the request's URL or Host header is malformed.")),
+  });
+  let stopping = false;
+  const server = createServer(TIMEOUTS, (incoming, outgoing) => {
+    if (stopping) outgoing.shouldKeepAlive = false;
+    void listener(incoming, outgoing);
+  });
+  await once(server.listen({ host, port, backlog: 4096 }), "listening").catch((error) => {
+    throw explainListenError(error, host, port);
+  });
+  // Running out of file descriptors refuses one connection, and need not end the process.
+  server.on("error", () => {});
+  return {
+    address: server.address() as AddressInfo,
+    async stop() {
+      stopping = true;
+      // The HTTP server's own close would cut connections that are just about to send.
+      const closed = new Promise((resume) => Server.prototype.close.call(server, () => resume(true)));
+      while (!(await Promise.race([closed, sleep(LINGER_MS)]))) server.closeIdleConnections();
+      await Promise.all(unfinished);
+    },
+  };
+}

@@ -1,0 +1,4 @@
+import "./index.node.js";
+
+export { toNodeListener } from "./node/listener.js";
+export * from "./server.js";

@@ -1,0 +1,2 @@
+export { createHandler, type Handler } from "./server/handler.js";
+export type { HandlerOptions } from "./server/options.js";

@@ -1,0 +1,150 @@
+// Who answers a request: the local models, the upstream, or both.
+import { InputError, messageOf } from "../base/errors.js";
+import { stringifyJson } from "../schema/json.js";
+import { type ForwardReason, logLine } from "../schema/log.js";
+import { type ReadRequest, RequestReader } from "../schema/request-reader.js";
+import { pickOf } from "./answer-text.js";
+import { HttpError } from "./errors.js";
+import { isComplete, LocalModels, responseText, type Verdict } from "./local.js";
+import type { Metrics, Source } from "./metrics.js";
+import type { Settings } from "./options.js";
+import { Turn } from "./turns.js";
+import { type Forwarded, HOPS_HEADER, Upstream } from "./upstream.js";
+
+export interface Decision {
+  source: Source;
+  body: string;
+  headers?: Record<string, string>;
+}
+
+interface Case {
+  text: string;
+  read: ReadRequest;
+  verdict: Verdict;
+  hops: number;
+}
+
+/** Cloudflare's execution context, or any other that keeps work alive after its response. */
+export interface Background {
+  waitUntil(work: Promise<unknown>): void;
+}
+
+const MEDIA_FIELDS = ["files", "images", "videos"];
+/** No caller waits for an audit, so nothing else bounds their number. */
+const MOST_AUDITS = 256;
+/** An answer waits for its line to be written, but not on a disk that has stalled. */
+const LOG_PATIENCE_MS = 100;
+
+export const hopsOf = (request: Request): number => Math.max(0, Number(request.headers.get(HOPS_HEADER)) || 0);
+
+function checkTextOnly({ members }: ReadRequest): void {
+  for (const field of MEDIA_FIELDS) {
+    const media = members.get(field) ?? [];
+    if (!Array.isArray(media) || media.length > 0) {
+      throw new InputError(`"${field}" is not supported: a model here reads only the state. Leave it out.`);
+    }
+  }
+}
+
+export class Decider {
+  readonly upstream: Upstream | undefined;
+  readonly #reader = new RequestReader();
+  #models: LocalModels | undefined;
+  #audits = 0;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly metrics: Metrics,
+  ) {
+    this.upstream = settings.upstream && new Upstream(settings.upstream);
+  }
+
+  /** A request keeps the models that it began with, whatever replaces them. */
+  get models(): LocalModels {
+    const engines = this.settings.engines();
+    const known = this.#models?.engines;
+    if (known?.length !== engines.length || engines.some((engine, place) => engine !== known[place])) {
+      this.#models = new LocalModels([...engines], this.upstream !== undefined);
+    }
+    return this.#models as LocalModels;
+  }
+
+  async decide(text: string, request: Request, background: Background | undefined): Promise<Decision> {
+    const { shadow, auditRate, fallback } = this.settings;
+    const { models } = this;
+    const read = this.#reader.read(text);
+    checkTextOnly(read);
+    const verdict = await models.judge(read, new Turn(request));
+    this.metrics.judged(read.questions.list, verdict, models.learnedIds);
+    if (!this.upstream) return { source: "local", body: responseText(verdict) };
+
+    const reason = shadow ? "shadow" : verdict.outcome;
+    if (reason === "confident") {
+      if (Math.random() < auditRate) {
+        const audit = this.#audit({ text, read, verdict, hops: hopsOf(request) });
+        background?.waitUntil?.(audit);
+      }
+      return { source: "local", body: responseText(verdict) };
+    }
+    const why = { "x-skycmd-reason": reason };
+    try {
+      const { response, headers } = await this.#forward({ text, read, verdict, hops: hopsOf(request) }, reason, 1);
+      for (const answer of (response.get("answers") as Map<string, unknown>).values()) {
+        if (answer instanceof Map) answer.set("abstain", answer.get("abstain") === true).set("source", "upstream");
+      }
+      return { source: "upstream", body: stringifyJson(response), headers: { ...headers, ...why } };
+    } catch (error) {
+      if (!(fallback && error instanceof HttpError && error.status === 502 && isComplete(verdict))) throw error;
+      for (const answer of verdict.answers) if (answer) answer.abstain = true;
+      return { source: "fallback", body: responseText(verdict), headers: why };
+    }
+  }
+
+  async #audit(audited: Case): Promise<void> {
+    if (this.#audits >= MOST_AUDITS) return this.metrics.forwarded("audit", "skipped");
+    this.#audits++;
+    // A failure has been counted and reported, and the caller has its answers.
+    await this.#forward(audited, "audit", this.settings.auditRate).catch(() => {});
+    this.#audits--;
+  }
+
+  async #forward({ text, read, verdict, hops }: Case, reason: ForwardReason, rate: number): Promise<Forwarded> {
+    let forwarded: Forwarded;
+    try {
+      forwarded = await (this.upstream as Upstream).ask(text, read, hops);
+    } catch (error) {
+      const refused = error instanceof HttpError && error.status < 500;
+      this.metrics.forwarded(reason, refused ? "refused" : "failed");
+      if (!refused) this.settings.onWarning?.(messageOf(error));
+      throw error;
+    }
+    this.metrics.forwarded(reason, "answered");
+    verdict.answers.forEach((answer, place) => {
+      const { pick, probabilities, abstain } = forwarded.answers[place];
+      if (!answer || abstain) return;
+      // Rounding makes ties, and in a score or a noul neither side of one is the upstream's pick.
+      const own = pickOf(answer);
+      const agreed = answer.type === "choice" ? own === pick : probabilities[own] === probabilities[pick];
+      this.metrics.compared(read.questions.list[place].id, verdict.outcome === "confident", agreed);
+    });
+    if (this.settings.onLog) await this.#log(logLine(read, forwarded.response, reason, rate));
+    return forwarded;
+  }
+
+  #log(line: string): Promise<void> {
+    const write = async (): Promise<void> => {
+      try {
+        await this.settings.onLog?.(line);
+        this.metrics.count("log_lines_total", { result: "written" });
+      } catch (error) {
+        this.metrics.count("log_lines_total", { result: "lost" });
+        this.settings.onWarning?.(`the log is losing lines: ${messageOf(error)}`);
+      }
+    };
+    return new Promise((resume) => {
+      const timer = setTimeout(resume, LOG_PATIENCE_MS);
+      const done = (): void => resume(clearTimeout(timer));
+      write().then(done, done);
+    });
+  }
+}

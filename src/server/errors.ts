@@ -1,0 +1,41 @@
+// Errors in llama.cpp's shape.
+import { InputError } from "../base/errors.js";
+import { PromptTooLongError } from "../models/too-long.js";
+
+export const JSON_TYPE = "application/json; charset=utf-8";
+
+const TYPES = new Map([
+  [401, "authentication_error"],
+  [403, "permission_error"],
+  [404, "not_found_error"],
+]);
+
+export class HttpError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+    readonly headers: Record<string, string> = {},
+  ) {
+    super(message);
+  }
+}
+
+/** Any error but ours is a bug, and what it says is not for callers. */
+export function asHttpError(error: unknown): HttpError {
+  if (error instanceof HttpError) return error;
+  if (error instanceof InputError) return new HttpError(400, error.message);
+  console.error("skycmd: this is a bug in skycmd.", error);
+  return new HttpError(500, "this is a bug in skycmd. The server has printed the details.");
+}
+
+export function errorResponse(error: unknown): Response {
+  const { status, message, headers } = asHttpError(error);
+  const details =
+    error instanceof PromptTooLongError
+      ? { type: "exceed_context_size_error", n_prompt_tokens: error.tokens, n_ctx: error.limit }
+      : { type: TYPES.get(status) ?? (status < 500 ? "invalid_request_error" : "server_error") };
+  return new Response(JSON.stringify({ error: { code: status, message, ...details } }), {
+    status,
+    headers: { "content-type": JSON_TYPE, ...headers },
+  });
+}

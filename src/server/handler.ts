@@ -1,0 +1,72 @@
+import { Hono } from "hono";
+import { allowOrigins, checkContentType, checkKey } from "./access.js";
+import { readBody } from "./body.js";
+import { type Background, Decider, hopsOf } from "./decider.js";
+import { errorResponse, HttpError, JSON_TYPE } from "./errors.js";
+import { Metrics } from "./metrics.js";
+import { modelList } from "./model-list.js";
+import { type HandlerOptions, readOptions } from "./options.js";
+
+type Fetch = (request: Request, environment?: unknown, background?: Background) => Promise<Response>;
+
+/** A function from a request to its response. It is also its own `fetch`, for hosts that want an object. */
+export type Handler = Fetch & { fetch: Fetch };
+
+const DECISION_PATH = "/v1/systemone";
+const HEALTH_PATHS = ["/health", "/v1/health"];
+const MODELS_PATHS = ["/models", "/v1/models"];
+const METRICS_PATH = "/metrics";
+
+export const PATHS: readonly string[] = [DECISION_PATH, ...HEALTH_PATHS, ...MODELS_PATHS, METRICS_PATH];
+
+const json = (text: string): Response => new Response(text, { headers: { "content-type": JSON_TYPE } });
+
+/** `report` gives the text of `/metrics`, which may cover other processes too. */
+export function buildHandler(
+  options: HandlerOptions,
+  metrics: Metrics,
+  report: () => string | Promise<string> = () => metrics.text(),
+): Handler {
+  const settings = readOptions(options);
+  const { apiKey, origins, maxBodyBytes } = settings;
+  const decider = new Decider(settings, metrics);
+  const fail = (error: unknown): Response => {
+    const response = errorResponse(error);
+    metrics.count("errors_total", { status: response.status });
+    return response;
+  };
+
+  // Hono has a faster path for a route with one handler, so the checks are calls and not middleware.
+  const app = new Hono<{ Bindings: { background?: Background } }>();
+  if (origins.length > 0) app.use(allowOrigins(origins));
+  app.post(DECISION_PATH, async ({ req: { raw: request }, env }) => {
+    const began = performance.now();
+    checkKey(request, apiKey);
+    checkContentType(request, origins);
+    const text = await readBody(request, maxBodyBytes);
+    const { source, body, headers } = await decider.decide(text, request, env.background);
+    metrics.responded(source, (performance.now() - began) / 1000);
+    return new Response(body, { headers: { "content-type": JSON_TYPE, "x-skycmd-source": source, ...headers } });
+  });
+  app.on("GET", HEALTH_PATHS, () => json('{"status":"ok"}'));
+  app.on("GET", MODELS_PATHS, async ({ req }) => {
+    checkKey(req.raw, apiKey);
+    const { infos, loadedAt } = decider.models;
+    const borrowed = infos.length === 0 ? await decider.upstream?.models(hopsOf(req.raw)) : undefined;
+    return json(borrowed ?? JSON.stringify(modelList(infos, loadedAt)));
+  });
+  app.get(METRICS_PATH, async ({ req }) => {
+    checkKey(req.raw, apiKey);
+    return new Response(await report(), { headers: { "content-type": "text/plain; version=0.0.4; charset=utf-8" } });
+  });
+  app.notFound(({ req }) =>
+    req.method === "OPTIONS" ? new Response(null) : fail(new HttpError(404, "File Not Found")),
+  );
+  app.onError(fail);
+
+  const handle: Fetch = (request, _environment, background) => Promise.resolve(app.fetch(request, { background }));
+  return Object.assign(handle, { fetch: handle });
+}
+
+/** A `/v1/systemone` server, for any host that speaks `Request` and `Response`. */
+export const createHandler = (options: HandlerOptions): Handler => buildHandler(options ?? {}, new Metrics());

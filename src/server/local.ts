@@ -1,0 +1,169 @@
+// The models of this server: which of them takes each question, and what they make of a request.
+import { groupBy } from "../base/collections.js";
+import { InputError, listNames } from "../base/errors.js";
+import { argmax, range } from "../base/statistics.js";
+import { type Engine, runtimeOf } from "../models/engine.js";
+import type { ModelInfo } from "../models/info.js";
+import type { Runtime } from "../models/runtime.js";
+import type { Answer } from "../schema/answer.js";
+import type { RenderedQuestion } from "../schema/question.js";
+import type { QuestionSet, ReadRequest } from "../schema/request-reader.js";
+import { answerText, type Pairs, pairLazily } from "./answer-text.js";
+import type { Turn } from "./turns.js";
+
+/** What the models make of a question, from best to worst. A request is as bad as its worst question. */
+export const OUTCOMES = ["confident", "abstained", "unreadable", "unlearned"] as const;
+
+export type Outcome = (typeof OUTCOMES)[number];
+
+/** Each list runs in the order of the request's questions. */
+export interface Verdict {
+  outcome: Outcome;
+  outcomes: Outcome[];
+  answers: (Answer | undefined)[];
+  tokens: number;
+  route: Route;
+}
+
+interface Model {
+  runtime: Runtime;
+  info: ModelInfo;
+}
+
+/** Questions that one model answers in one go. */
+interface Step {
+  model: Model;
+  places: number[];
+  questions: RenderedQuestion[];
+}
+
+interface Route {
+  /** The model that the request asked for, if it is one of ours. */
+  named: string | undefined;
+  steps: Step[];
+  /** Pieces of the response that are the same for every state. */
+  opening: string;
+  keys: string[];
+  credits: string[];
+}
+
+/** s2 reads the state once for all questions. Any other family makes a slow pass for each. */
+const readsStateOnce = ({ info }: Model): boolean => info.family === "s2";
+
+export class LocalModels {
+  readonly #models: Model[];
+  readonly #routes = new WeakMap<QuestionSet, Route>();
+  readonly infos: ModelInfo[];
+  readonly learnedIds: ReadonlySet<string>;
+  readonly loadedAt = Date.now();
+
+  /** With an upstream, what the models cannot answer is an outcome. Without one it is the caller's mistake. */
+  constructor(
+    readonly engines: readonly Engine[],
+    private readonly hasUpstream: boolean,
+  ) {
+    this.#models = engines.map((engine) => ({ runtime: runtimeOf(engine), info: engine.info() }));
+    this.infos = this.#models.map(({ info }) => info);
+    this.learnedIds = new Set(this.infos.flatMap(({ questions }) => questions.map(({ id }) => id)));
+  }
+
+  /** A model from elsewhere lists no question and takes any, so unless it is asked for by name it comes last. */
+  #modelFor(question: RenderedQuestion, named: string | undefined): Model | undefined {
+    const able = this.#models.filter(({ runtime }) => runtime.knows(question));
+    const ranks = able.map(({ info: { name, questions } }) => {
+      if (name === named) return 3;
+      return questions.some(({ id }) => id === question.id) ? 2 : Math.sign(questions.length);
+    });
+    return able[argmax(ranks)];
+  }
+
+  /** The model that can best say why a question is refused. */
+  #nearest({ id, instructions }: RenderedQuestion): Model {
+    const nearest = this.#models.find(({ info }) =>
+      info.questions.some((learned) => learned.id === id || learned.wordings.includes(instructions)),
+    );
+    if (nearest || this.#models.length === 1) return nearest ?? this.#models[0];
+    throw new InputError(
+      `questions.${id}: no model here learned this question. Ask one that they did, or train one on it. They know ${listNames(this.learnedIds)}.`,
+    );
+  }
+
+  async #plan({ list }: QuestionSet, named: string | undefined, turn: Turn): Promise<Route> {
+    const takers: (Model | undefined)[] = [];
+    for (const question of list) {
+      if (turn.isOver) await turn.next();
+      const model = this.#modelFor(question, named) ?? (this.hasUpstream ? undefined : this.#nearest(question));
+      try {
+        // It refuses before any arithmetic is spent, and it is slow for many options, so it gets its turns here.
+        model?.runtime.bind(question);
+        takers.push(model);
+      } catch (error) {
+        this.#forgive(error);
+        takers.push(undefined);
+      }
+    }
+    const steps = [...groupBy(range(list.length), (place) => takers[place])].flatMap(([model, all]) => {
+      if (!model) return [];
+      const parts = readsStateOnce(model) ? [all] : all.map((place) => [place]);
+      return parts.map((places) => ({ model, places, questions: places.map((place) => list[place]) }));
+    });
+    const names = new Set(steps.map(({ model }) => model.info.name));
+    const credit = (model: Model | undefined): string =>
+      (this.hasUpstream ? ',"source":"local"' : "") +
+      (names.size > 1 ? `,"model":${JSON.stringify(model?.info.name)}` : "");
+    return {
+      named,
+      steps,
+      opening: `{"model":${JSON.stringify([...names].join("+"))},"answers":{`,
+      keys: list.map(({ id }, place) => `${place > 0 ? "," : ""}${JSON.stringify(id)}:`),
+      credits: takers.map(credit),
+    };
+  }
+
+  #forgive(error: unknown): void {
+    if (!(this.hasUpstream && error instanceof InputError)) throw error;
+  }
+
+  async judge({ members, state, questions }: ReadRequest, turn: Turn): Promise<Verdict> {
+    const wanted = members.get("model");
+    const named = this.infos.find(({ name }) => name === wanted)?.name;
+    let route = this.#routes.get(questions);
+    if (!route || route.named !== named) {
+      route = await this.#plan(questions, named, turn);
+      this.#routes.set(questions, route);
+    }
+    const outcomes = questions.list.map((): Outcome => "unlearned");
+    const answers: Verdict["answers"] = questions.list.map(() => undefined);
+    let tokens = 0;
+    for (const { model, places, questions: asked } of route.steps) {
+      if (turn.isOver) await turn.next();
+      try {
+        const response = model.runtime.respond(state, asked, pairLazily) as {
+          answers: Pairs<Answer>;
+          usage: { input_tokens: number };
+        };
+        tokens += response.usage.input_tokens;
+        response.answers.values.forEach((answer, index) => {
+          answers[places[index]] = answer;
+          outcomes[places[index]] = answer.abstain ? "abstained" : "confident";
+        });
+      } catch (error) {
+        this.#forgive(error);
+        for (const place of places) outcomes[place] = "unreadable";
+      }
+    }
+    const outcome = OUTCOMES.findLast((candidate) => outcomes.includes(candidate)) as Outcome;
+    return { outcome, outcomes, answers, tokens, route };
+  }
+}
+
+export const isComplete = ({ outcome }: Verdict): boolean => outcome === "confident" || outcome === "abstained";
+
+/** The response of a verdict that has every answer. */
+export function responseText({ answers, tokens, route: { opening, keys, credits } }: Verdict): string {
+  let text = opening;
+  for (let place = 0; place < answers.length; place++) {
+    text += keys[place] + answerText(answers[place] as Answer, credits[place]);
+  }
+  return `${text}},"usage":{"input_tokens":${tokens},"output_tokens":0}}`;
+}

@@ -1,0 +1,28 @@
+// Models run on the thread that serves, so a long request has to let the others in.
+import { HttpError } from "./errors.js";
+
+const SLICE_MS = 5;
+
+const afterWaitingRequests = (): Promise<void> =>
+  new Promise((resume) => (globalThis.setImmediate ?? setTimeout)(() => resume()));
+
+/** Long requests take turns, and new ones get in after each turn, however many long ones there are. */
+let lastTurn = Promise.resolve();
+
+/** One request's share of the thread. */
+export class Turn {
+  #began = performance.now();
+
+  constructor(private readonly request: Request) {}
+
+  get isOver(): boolean {
+    return performance.now() - this.#began > SLICE_MS;
+  }
+
+  async next(): Promise<void> {
+    lastTurn = lastTurn.then(afterWaitingRequests);
+    await lastTurn;
+    if (this.request.signal.aborted) throw new HttpError(499, "the caller has gone.");
+    this.#began = performance.now();
+  }
+}
