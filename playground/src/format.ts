@@ -1,0 +1,13 @@
+export const count = (value: number): string => Math.round(value).toLocaleString("en-US");
+
+export const percent = (share: number, digits = 0): string => `${(100 * share).toFixed(digits)}%`;
+
+/** About three figures, with no exponent. */
+export const figure = (value: number): string => (value >= 100 ? count(value) : value.toFixed(value >= 1 ? 1 : 2));
+
+export const fileSize = (bytes: number): string =>
+  bytes < 1e6 ? `${count(bytes / 1000)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
+
+export const words = (key: string): string => key.replaceAll("_", " ");
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -1,0 +1,135 @@
+// The models that a page can pick: those of the manifest, and those dropped in or trained since the tab was opened.
+import { useEffect, useState } from "preact/hooks";
+import { Engine } from "skycmd";
+import { GameSession } from "skycmd/games";
+import { messageOf } from "./format.js";
+import { gamesOf, type Manifest } from "./manifest.js";
+
+export interface Model {
+  name: string;
+  games: string[];
+  load(): Promise<Engine>;
+}
+
+const MOST_BYTES = 512 * 2 ** 20;
+const WARM_UP = { bursts: 60, burstMs: 5 };
+
+const own = new Map<string, Model>();
+let manifest: Promise<Manifest> | undefined;
+const engines = new Map<string, Promise<Engine>>();
+
+export async function loadEngine(source: string | Uint8Array | ArrayBuffer): Promise<Engine> {
+  if (typeof WebAssembly === "undefined") {
+    throw new Error("this browser has no WebAssembly. Turn it on, or use a current browser.");
+  }
+  return Engine.load(source);
+}
+
+async function fetchManifest(): Promise<Manifest> {
+  try {
+    const response = await fetch("manifest.json");
+    if (!response.ok) throw new Error(`the server answered ${response.status}`);
+    const found: Manifest = await response.json();
+    if (found.version !== 1 || !Array.isArray(found.models)) throw new Error("it is not a list of models");
+    return found;
+  } catch (error) {
+    manifest = undefined;
+    throw new Error(`manifest.json: the download failed (${messageOf(error)}). Reload the page.`);
+  }
+}
+
+export function readManifest(): Promise<Manifest> {
+  manifest ??= fetchManifest();
+  return manifest;
+}
+
+function download(file: string): Promise<Engine> {
+  const engine = engines.get(file) ?? loadEngine(file);
+  engines.set(file, engine);
+  // A failure is not kept, so that the next pick tries again.
+  engine.catch(() => engines.delete(file));
+  return engine;
+}
+
+/** Offers a model on the Play page until the tab is closed. Its name must not look like a shipped one. */
+export function keepModel(name: string, engine: Engine): Model {
+  const model = { name, games: gamesOf(engine), load: async () => engine };
+  if (model.games.length === 0) {
+    throw new Error(`${name} is a model, but it learned none of these games. Train one with skycmd train --game.`);
+  }
+  own.set(name, model);
+  return model;
+}
+
+export async function openModelFile(file: File): Promise<Model> {
+  let engine: Engine;
+  try {
+    if (file.size > MOST_BYTES) throw new Error("it is larger than any model. Check that it is the right file.");
+    engine = await loadEngine(await file.arrayBuffer());
+  } catch (error) {
+    throw new Error(`${file.name}: ${messageOf(error)}`);
+  }
+  return keepModel(file.name.endsWith(".gguf") ? file.name : `${file.name}.gguf`, engine);
+}
+
+export interface Choice {
+  /** Every model that plays the game. */
+  offered: Model[];
+  model?: Model;
+  engine?: Engine;
+  /** Why there is no engine. */
+  fault?: string;
+}
+
+async function choose(game: string, wanted: string | undefined): Promise<Choice> {
+  let fault = "none of the shipped models has learned this game.";
+  const shipped = await readManifest().then(
+    ({ models }) => models.map(({ name, file, games }): Model => ({ name, games, load: () => download(file) })),
+    (error) => {
+      fault = messageOf(error);
+      return [];
+    },
+  );
+  const offered = [...shipped, ...own.values()].filter(({ games }) => games.includes(game));
+  const model = offered.find(({ name }) => name === wanted) ?? offered.at(0);
+  if (!model) return { offered, fault };
+  return model.load().then(
+    (engine) => ({ offered, model, engine }),
+    (error) => ({ offered, model, fault: messageOf(error) }),
+  );
+}
+
+/**
+ * At one decision a frame, the browser would take minutes to optimise the code that decides. A few thousand decisions
+ * in short bursts get it there at once.
+ */
+async function warmUp(engine: Engine, game: string, wanted: () => boolean): Promise<void> {
+  const session = new GameSession(game);
+  for (let burst = 0; burst < WARM_UP.bursts && wanted(); burst++) {
+    for (const end = performance.now() + WARM_UP.burstMs; performance.now() < end; ) {
+      if (session.done()) session.reset();
+      session.stepAi(engine);
+    }
+    await new Promise((resume) => setTimeout(resume, WARM_UP.burstMs));
+  }
+}
+
+/** The wanted model, or else the game's default. Undefined while it loads. */
+export function useModel(game: string, wanted?: string): Choice | undefined {
+  // A file that is dropped in again keeps its name, and is another model.
+  const dropped = own.get(wanted ?? "");
+  const [made, setMade] = useState<{ game: string; wanted?: string; dropped?: Model; choice: Choice }>();
+  useEffect(() => {
+    let current = true;
+    choose(game, wanted).then((choice) => {
+      if (!current) return;
+      setMade({ game, wanted, dropped, choice });
+      // A model that fails here fails in the flight too, which says so.
+      if (choice.engine) warmUp(choice.engine, game, () => current).catch(() => {});
+    });
+    return () => {
+      current = false;
+    };
+  }, [game, wanted, dropped]);
+  return made?.game === game && made.wanted === wanted && made.dropped === dropped ? made.choice : undefined;
+}

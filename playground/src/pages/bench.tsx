@@ -1,0 +1,165 @@
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { FRAME_MICROS } from "../flight/pace.js";
+import { count, figure, fileSize, messageOf, percent } from "../format.js";
+import { readManifest } from "../models.js";
+import { Notice } from "../parts/controls.js";
+import { Icon } from "../parts/icon.js";
+import type { Timed } from "../work/jobs.js";
+import { runJob, useFreshSignal } from "../work/run-job.js";
+
+interface Row {
+  model: string;
+  game: string;
+  file: string;
+  timed?: Timed;
+  fault?: string;
+}
+
+const DECADES = ["1 µs", "10 µs", "100 µs", "1 ms", "10 ms", "100 ms"];
+const MARKS = [
+  [FRAME_MICROS / 100, "1% of a frame"],
+  [FRAME_MICROS, "a 60 Hz frame"],
+] as const;
+const COLUMNS = ["Median µs", "Range µs", "Of a frame", "Decisions a second", "Timed", "Parameters", "File"];
+
+/** Along the chart's logarithmic axis. */
+const placeOf = (micros: number): string =>
+  percent(Math.min(1, Math.max(0.005, Math.log10(micros) / (DECADES.length - 1))), 2);
+
+function Chart({ rows }: { rows: Row[] }): JSX.Element {
+  const models = [...new Set(rows.map(({ model }) => model))];
+  return (
+    <figure class="card padded chart">
+      <figcaption>
+        Time for one decision <small>logarithmic; shorter is faster</small>
+      </figcaption>
+      <div class="plot">
+        <div class="rules" aria-hidden="true">
+          {DECADES.map((label, power) => (
+            <span key={label} style={{ left: percent(power / (DECADES.length - 1)) }} data-label={label} />
+          ))}
+          {MARKS.map(([micros, label]) => (
+            <span key={label} class="mark" style={{ left: placeOf(micros) }} data-label={label} />
+          ))}
+        </div>
+        {models.map((name, place) => (
+          <section key={name} aria-label={name} data-series={place % 3}>
+            <h2>{name}</h2>
+            {rows
+              .filter(({ model }) => model === name)
+              .map(({ game, timed, fault }) => (
+                <p key={game}>
+                  <span>{game}</span>
+                  <span class="lane">
+                    <span style={{ width: timed ? placeOf(timed.median) : 0 }} />
+                    <b>{timed ? `${figure(timed.median)} µs` : fault && "failed"}</b>
+                  </span>
+                </p>
+              ))}
+          </section>
+        ))}
+      </div>
+    </figure>
+  );
+}
+
+const cellsOf = ({ median, fastest, slowest, decisions, params, bytes }: Timed): string[] => [
+  figure(median),
+  `${figure(fastest)} to ${figure(slowest)}`,
+  percent(median / FRAME_MICROS, 2),
+  count(1e6 / median),
+  count(decisions),
+  count(params),
+  fileSize(bytes),
+];
+
+export function Bench(): JSX.Element {
+  const [rows, setRows] = useState<Row[]>([]);
+  const [running, setRunning] = useState(true);
+  const [fault, setFault] = useState("");
+  const freshSignal = useFreshSignal();
+
+  async function run(): Promise<void> {
+    const signal = freshSignal();
+    setRunning(true);
+    setFault("");
+    try {
+      const { models } = await readManifest();
+      const planned = models.flatMap(({ name, file, games }) =>
+        games.map((game): Row => ({ model: name, game, file })),
+      );
+      setRows([...planned]);
+      for (const row of planned) {
+        try {
+          row.timed = await runJob("time", { url: new URL(row.file, location.href).href, game: row.game }, signal);
+        } catch (error) {
+          if (signal.aborted) return;
+          row.fault = messageOf(error);
+        }
+        setRows([...planned]);
+      }
+    } catch (error) {
+      setFault(messageOf(error));
+    }
+    setRunning(false);
+  }
+  const stop = (): void => {
+    freshSignal();
+    setRunning(false);
+  };
+  useEffect(() => void run(), []);
+
+  const finished = rows.filter((row) => row.timed || row.fault).length;
+  return (
+    <>
+      <div class="page-head">
+        <div>
+          <h1>Bench</h1>
+          <p>Every shipped model, timed in this browser: the state text, all of the questions and the physics.</p>
+        </div>
+        <div class="row">
+          <span class="hint" role="status">
+            {running ? `Timing ${finished + 1} of ${rows.length || "…"}` : `Timed ${finished} of ${rows.length}`}
+          </span>
+          <button type="button" class={running ? "button" : "button primary"} onClick={running ? stop : run}>
+            <Icon name={running ? "pause" : "restart"} />
+            {running ? "Stop" : "Run again"}
+          </button>
+        </div>
+      </div>
+      {[...new Set([fault, ...rows.map((row) => row.fault)])].map((text) => (
+        <Notice key={text}>{text}</Notice>
+      ))}
+      <Chart rows={rows} />
+      <div class="card scroll">
+        <table class="numbers">
+          <thead>
+            <tr>
+              {["Model", "Game", ...COLUMNS].map((name) => (
+                <th key={name} scope="col">
+                  {name}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {rows.map(({ model, game, timed }) => (
+              <tr key={`${model} ${game}`}>
+                <td>{model}</td>
+                <td>{game}</td>
+                {COLUMNS.map((name, place) => (
+                  <td key={name}>{timed ? cellsOf(timed)[place] : "–"}</td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      <p class="hint">
+        A browser's clock is coarser than one decision, so each figure is the median of nine batches of at least 30 ms,
+        on one thread. Decisions that run back to back, as here, cost less than one between two drawn frames.
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,108 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { Flight } from "../flight/flight.js";
+import { useEndlessFlight, useWatched } from "../flight/hooks.js";
+import { count, figure, fileSize } from "../format.js";
+import { type Choice, useModel } from "../models.js";
+import { Command, Notice, Segments } from "../parts/controls.js";
+import { ActionBars } from "../parts/decision.js";
+import { Icon } from "../parts/icon.js";
+import { PauseButton } from "../parts/pause-button.js";
+import { StateText } from "../parts/readings.js";
+import { Stage } from "../parts/stage.js";
+import { link } from "../route.js";
+import { SCENES, sceneNamed } from "../scenes/index.js";
+
+const DOORS = [
+  [link("play"), "Take the controls", "Four games. Fly them yourself, and see plain code veto a bad move."],
+  [link("train"), "Train a pilot", "From random weights to flying, in this tab, while you watch."],
+  [
+    link("train", { on: "table" }),
+    "Train on your table",
+    "Drop in a CSV and pick the label. The rows stay in the tab.",
+  ],
+  [link("bench"), "Time it here", "Every shipped model on every game, measured in this browser."],
+];
+
+function Live({ flight }: { flight: Flight }): JSX.Element {
+  useWatched(flight);
+  const micros = flight.pace.micros;
+  return (
+    <div class="live">
+      <div>
+        <StateText state={flight.state} />
+        <ActionBars flight={flight} />
+      </div>
+      <p class="cost">
+        <b>
+          {micros === null ? "–" : figure(micros)} <small>µs</small>
+        </b>
+        a decision
+      </p>
+    </div>
+  );
+}
+
+function describe({ model, engine }: Choice): string {
+  if (!engine) return "The oracle is playing.";
+  const { n_params, file_bytes } = engine.info();
+  return `${model?.name} is playing, in this tab: ${count(n_params)} parameters in ${fileSize(file_bytes)}.`;
+}
+
+export function Home(): JSX.Element {
+  const [scene, setScene] = useState(SCENES[0]);
+  const choice = useModel(scene.name);
+  const flight = useEndlessFlight(scene, choice && (choice.engine ?? "oracle"), scene.reflex.byDefault, 1200);
+  return (
+    <>
+      <Notice>{choice?.fault && `No model loaded, so the oracle plays: ${choice.fault}`}</Notice>
+      <div class="hero">
+        <div class="pitch">
+          <h1>
+            Tiny models that decide in <em>microseconds</em>
+          </h1>
+          <p>
+            skycmd trains a small decision model on your own examples, in seconds on a CPU, and answers typed questions
+            with calibrated probabilities, in Node or a browser.
+          </p>
+          <Command text="npm install skycmd" />
+          <div class="row">
+            <a class="button primary large" href={link("play", { game: scene.name })}>
+              Play
+              <Icon name="next" />
+            </a>
+            <a class="button large" href={link("train")}>
+              Train one in this tab
+            </a>
+          </div>
+        </div>
+        <div class="demo">
+          <div class="card game">
+            <Stage flight={flight} tools={<PauseButton flight={flight} />} />
+            <Live flight={flight} />
+          </div>
+          <div class="caption">
+            <p class="hint">{choice ? describe(choice) : "Loading the model…"}</p>
+            <Segments
+              label="Game"
+              value={scene.name}
+              options={SCENES.map(({ name, title }) => [name, title])}
+              onPick={(name) => setScene(sceneNamed(name) ?? scene)}
+            />
+          </div>
+        </div>
+      </div>
+      <div class="doors">
+        {DOORS.map(([href, title, text]) => (
+          <a key={href} href={href}>
+            <h2>
+              {title}
+              <Icon name="next" />
+            </h2>
+            <p>{text}</p>
+          </a>
+        ))}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,51 @@
+// What a link to the Play page holds.
+import { link } from "../route.js";
+import { SCENES, sceneNamed } from "../scenes/index.js";
+import type { Scene } from "../scenes/scene.js";
+
+export const PILOTS = [
+  ["model", "Model"],
+  ["oracle", "Oracle"],
+  ["human", "You"],
+] as const;
+
+export interface Settings {
+  scene: Scene;
+  seed: number;
+  pilot: (typeof PILOTS)[number][0];
+  /** Without these two, the game's defaults hold. */
+  model?: string;
+  reflex?: boolean;
+}
+
+export const readSeed = (text: string): number | undefined =>
+  /^\d+$/.test(text.trim()) && Number.isSafeInteger(Number(text) + 1) ? Number(text) : undefined;
+
+/** A value that makes no sense gives way to the default, and is named in `faults`. */
+export function readSettings(query: URLSearchParams): { settings: Settings; faults: string[] } {
+  const faults: string[] = [];
+  function read<Value>(key: string, allowed: string, parse: (text: string) => Value | undefined): Value | undefined {
+    const text = query.get(key);
+    if (text === null) return undefined;
+    const value = parse(text.trim().toLowerCase());
+    if (value === undefined) faults.push(`The link's ${key} is “${text.slice(0, 40)}”, and must be ${allowed}.`);
+    return value;
+  }
+  const settings: Settings = {
+    scene: read("game", `one of ${SCENES.map(({ name }) => name).join(", ")}`, sceneNamed) ?? SCENES[0],
+    seed: read("seed", "a whole number from 0", readSeed) ?? 1,
+    pilot: read("pilot", "model, oracle or human", (text) => PILOTS.find(([key]) => key === text)?.[0]) ?? "model",
+    model: query.get("model") ?? undefined,
+    reflex: read("reflex", "on or off", (text) => (text === "on" ? true : text === "off" ? false : undefined)),
+  };
+  return { settings, faults };
+}
+
+export const linkTo = ({ scene, seed, pilot, model, reflex }: Settings): string =>
+  link("play", {
+    game: scene.name,
+    seed,
+    pilot,
+    model,
+    reflex: reflex === undefined ? undefined : reflex ? "on" : "off",
+  });

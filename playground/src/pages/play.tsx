@@ -1,0 +1,219 @@
+import type { JSX } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { prefersCalm } from "../appearance.js";
+import { Flight } from "../flight/flight.js";
+import { useKeyboard, useWatched } from "../flight/hooks.js";
+import { count, messageOf } from "../format.js";
+import { openModelFile, useModel } from "../models.js";
+import { FileButton, IconButton, Notice, Segments } from "../parts/controls.js";
+import { DecisionPanel, ModelPanel } from "../parts/decision.js";
+import { Icon } from "../parts/icon.js";
+import { Pad } from "../parts/pad.js";
+import { PauseButton } from "../parts/pause-button.js";
+import { Stage } from "../parts/stage.js";
+import { SCENES, sceneNamed } from "../scenes/index.js";
+import { linkTo, PILOTS, readSeed, readSettings, type Settings } from "./play-settings.js";
+
+const SPEEDS = [0.25, 0.5, 1, 2, 4, 16];
+
+interface CurtainProps {
+  flight: Flight;
+  onRestart(): void;
+  onNext(): void;
+}
+
+/** What lies over the picture when the game stands still. */
+function Curtain({ flight, onRestart, onNext }: CurtainProps): JSX.Element {
+  useWatched(flight);
+  const { scene, snapshot, pilot, waiting, paused } = flight;
+  const { outcome, score, vetoes, success } = snapshot.stats;
+  const word = !pilot ? "Loading the model…" : paused ? "Paused" : waiting ? "Your turn: press a control" : "";
+  return (
+    <div class="curtain" role="status">
+      {outcome ? (
+        <div class="ending" data-success={success}>
+          <h2>{scene.endings[outcome] ?? outcome}</h2>
+          <p>
+            {scene.scoreUnit}: {count(score)} · vetoes: {count(vetoes)}
+          </p>
+          <div class="row">
+            <button type="button" class="button" onClick={onRestart}>
+              <Icon name="restart" />
+              Again
+            </button>
+            <button type="button" class="button primary" onClick={onNext}>
+              Next seed
+              <Icon name="next" />
+            </button>
+          </div>
+        </div>
+      ) : (
+        word && <p class="word">{word}</p>
+      )}
+    </div>
+  );
+}
+
+function FlightFault({ flight }: { flight: Flight }): JSX.Element {
+  useWatched(flight);
+  return <Notice>{flight.fault && `The model failed, so the oracle plays: ${flight.fault}`}</Notice>;
+}
+
+export function Play({ query }: { query: URLSearchParams }): JSX.Element {
+  const [opened] = useState(() => readSettings(query));
+  const [settings, setSettings] = useState(opened.settings);
+  const [fault, setFault] = useState(opened.faults.join(" "));
+  const [speed, setSpeed] = useState(1);
+  const [attempt, setAttempt] = useState(0);
+  const screen = useRef<HTMLDivElement>(null);
+  const latest = useRef<Flight | undefined>(undefined);
+
+  const { scene, seed, pilot, reflex = scene.reflex.byDefault } = settings;
+  const choice = useModel(scene.name, settings.model);
+  const flown = pilot === "model" ? choice && (choice.engine ?? "oracle") : pilot;
+  const flight = useMemo(() => {
+    const made = new Flight(scene, seed);
+    // A person's game starts with their first key, so it needs no pause for reduced motion.
+    made.paused = latest.current?.paused ?? (query.has("paused") || (prefersCalm() && pilot !== "human"));
+    latest.current = made;
+    return made;
+  }, [scene, seed, attempt]);
+  useLayoutEffect(() => {
+    flight.speed = speed;
+    flight.session.setVeto(reflex);
+    flight.setPilot(flown);
+  }, [flight, flown, speed, reflex]);
+  useEffect(() => history.replaceState(null, "", linkTo(settings)), [settings]);
+
+  const focusGame = (): void => screen.current?.focus({ preventScroll: true });
+  const change = (changes: Partial<Settings>): void => {
+    setSettings((before) => ({ ...before, ...changes }));
+    setFault("");
+  };
+  /** For a button: the game's keys should work straight after it. */
+  const changeAndFly = (changes: Partial<Settings>): void => {
+    change(changes);
+    if ((changes.pilot ?? pilot) === "human" || flight.snapshot.done) focusGame();
+  };
+  const restart = (): void => {
+    setAttempt((before) => before + 1);
+    changeAndFly({});
+  };
+  const openFile = async (file: File): Promise<void> => {
+    try {
+      const { name, games } = await openModelFile(file);
+      change({ pilot: "model", model: name, ...(!games.includes(scene.name) && { scene: sceneNamed(games[0]) }) });
+      setAttempt((before) => before + 1);
+    } catch (error) {
+      setFault(messageOf(error));
+    }
+  };
+  const next = (): void => changeAndFly({ seed: seed + 1 });
+  useKeyboard(flight, { p: () => flight.setPaused(!flight.paused), ".": () => flight.step(), r: restart, n: next });
+
+  const [onlyAction, ...moreActions] = scene.pad.flat();
+  const missing = pilot === "model" && settings.model && choice?.model && choice.model.name !== settings.model;
+  return (
+    <>
+      <div class="page-head">
+        <div>
+          <h1>{scene.title}</h1>
+          <p>{scene.goal}</p>
+        </div>
+        <Segments
+          label="Game"
+          value={scene.name}
+          options={SCENES.map(({ name, title }) => [name, title])}
+          onPick={(name) => {
+            const model = choice?.model?.games.includes(name) && !missing ? settings.model : undefined;
+            changeAndFly({ scene: sceneNamed(name), model, reflex: undefined });
+          }}
+        />
+      </div>
+      <Notice>{fault}</Notice>
+      <Notice>{pilot === "model" && choice?.fault && `No model loaded, so the oracle plays: ${choice.fault}`}</Notice>
+      <Notice>
+        {missing && `This tab has no model “${settings.model}” for this game, so ${choice.model?.name} plays.`}
+      </Notice>
+      <FlightFault flight={flight} />
+      <div class="cockpit">
+        <div class="card game">
+          <Stage
+            flight={flight}
+            screenRef={screen}
+            onTap={
+              pilot === "human" && onlyAction && moreActions.length === 0 ? () => flight.press(onlyAction) : undefined
+            }
+          >
+            <Curtain flight={flight} onRestart={restart} onNext={next} />
+          </Stage>
+          {pilot === "human" && <Pad flight={flight} />}
+          <div class="transport">
+            <div class="row">
+              <PauseButton flight={flight} shortcut="P" />
+              <IconButton icon="step" label="Step one tick" shortcut="." onClick={() => flight.step()} />
+              <IconButton icon="restart" label="Restart" shortcut="R" onClick={restart} />
+            </div>
+            <label class="switch" title={scene.reflex.promise}>
+              <input
+                type="checkbox"
+                checked={reflex}
+                onChange={(event) => change({ reflex: event.currentTarget.checked })}
+              />
+              Reflex
+            </label>
+            <label class="field">
+              Speed
+              <select value={speed} onChange={(event) => setSpeed(Number(event.currentTarget.value))}>
+                {SPEEDS.map((option) => (
+                  <option key={option} value={option}>
+                    {option}×
+                  </option>
+                ))}
+              </select>
+            </label>
+            <label class="field">
+              Seed
+              <input
+                class="seed"
+                inputMode="numeric"
+                key={seed}
+                defaultValue={String(seed)}
+                onChange={({ currentTarget }) => {
+                  const typed = readSeed(currentTarget.value);
+                  if (typed === undefined) setFault("A seed is a whole number from 0, such as 42.");
+                  else change({ seed: typed });
+                }}
+              />
+            </label>
+          </div>
+        </div>
+        <section class="card padded pilot" aria-label="Pilot">
+          <Segments
+            label="Who flies"
+            value={pilot}
+            options={PILOTS}
+            onPick={(picked) => changeAndFly({ pilot: picked })}
+          />
+          <div class="row">
+            <select
+              aria-label="Model"
+              value={choice?.model?.name ?? ""}
+              onChange={({ currentTarget }) => change({ pilot: "model", model: currentTarget.value })}
+            >
+              {choice?.offered.map(({ name }) => (
+                <option key={name} value={name}>
+                  {name}
+                </option>
+              ))}
+              {!choice?.model && <option value="">{choice ? "no model" : "loading…"}</option>}
+            </select>
+            <FileButton onFile={openFile}>Open .gguf</FileButton>
+          </div>
+        </section>
+        <DecisionPanel flight={flight} reflex={reflex} />
+        {choice?.engine && <ModelPanel engine={choice.engine} />}
+      </div>
+    </>
+  );
+}

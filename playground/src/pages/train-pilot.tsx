@@ -1,0 +1,175 @@
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Engine } from "skycmd";
+import type { Progress } from "skycmd/train";
+import { useEndlessFlight } from "../flight/hooks.js";
+import { count, fileSize, messageOf } from "../format.js";
+import { keepModel, loadEngine } from "../models.js";
+import { DownloadButton, Notice, ProgressBar, Segments } from "../parts/controls.js";
+import { Curve } from "../parts/curve.js";
+import { ActionBars } from "../parts/decision.js";
+import { Icon } from "../parts/icon.js";
+import { PauseButton } from "../parts/pause-button.js";
+import { Figures } from "../parts/readings.js";
+import { Stage } from "../parts/stage.js";
+import { link } from "../route.js";
+import { SCENES, sceneNamed } from "../scenes/index.js";
+import type { TriedDraft } from "../work/jobs.js";
+import { type ResultOf, runJob, useFreshSignal } from "../work/run-job.js";
+
+/** The fewest that a run takes. */
+const LEAST_STATES = 100;
+
+export function TrainPilot(): JSX.Element {
+  const [scene, setScene] = useState(SCENES[0]);
+  const [weights, setWeights] = useState<{ game: string; engine: Engine; caption: string }>();
+  const [curve, setCurve] = useState<Omit<TriedDraft, "bytes">[]>([]);
+  const [progress, setProgress] = useState<Progress>();
+  const [result, setResult] = useState<ResultOf<"trainPilot">>();
+  const [cancelled, setCancelled] = useState(false);
+  const [fault, setFault] = useState("");
+  const freshSignal = useFreshSignal();
+  const game = scene.name;
+  const flying = weights?.game === game ? weights : undefined;
+  const flight = useEndlessFlight(scene, flying?.engine, false, 350);
+  const fileName = `${game}-pilot.gguf`;
+
+  /** Clears the run before, and runs `work` until the next one begins. */
+  async function begin(work: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
+    const signal = freshSignal();
+    setCurve([]);
+    setResult(undefined);
+    setProgress(undefined);
+    setCancelled(false);
+    setFault("");
+    try {
+      await work(signal);
+    } catch (error) {
+      if (!signal.aborted) setFault(`Training failed: ${messageOf(error)}`);
+    }
+    if (!signal.aborted) setProgress(undefined);
+  }
+
+  async function fly({ bytes, samples }: TriedDraft, signal: AbortSignal): Promise<void> {
+    const engine = await loadEngine(bytes);
+    const caption = samples === 0 ? "Untrained: random weights" : `Weights after ${count(samples)} examples`;
+    if (!signal.aborted) setWeights({ game, engine, caption });
+  }
+
+  // Until the visitor starts a run, the game shows the untrained model that a run begins with.
+  useEffect(() => {
+    begin((signal) =>
+      runJob("trainPilot", { ...scene.training, game, states: LEAST_STATES }, signal, ({ draft }) => {
+        if (draft) fly(draft, freshSignal());
+      }),
+    );
+  }, [scene]);
+
+  const train = (): Promise<void> =>
+    begin(async (signal) => {
+      setProgress({ stage: "starting", fraction: 0 });
+      const trained = await runJob("trainPilot", { ...scene.training, game }, signal, (news) => {
+        if (news.progress) setProgress(news.progress);
+        if (!news.draft) return;
+        const { samples, loss, score } = news.draft;
+        setCurve((before) => [...before, { samples, loss, score }]);
+        fly(news.draft, signal);
+      });
+      const engine = await loadEngine(trained.bytes);
+      signal.throwIfAborted();
+      keepModel(fileName, engine);
+      setWeights({ game, engine, caption: "The finished model" });
+      setResult(trained);
+    });
+  const cancel = (): void => {
+    freshSignal();
+    setProgress(undefined);
+    setCancelled(true);
+  };
+
+  return (
+    <>
+      <Notice>{fault}</Notice>
+      <div class="school">
+        <div class="card game">
+          <Stage flight={flight} tools={<PauseButton flight={flight} />}>
+            <div class="curtain">
+              <p class="word">
+                {flying ? `Flight ${flight.seed} · ${flying.caption}` : fault ? "No model" : "Making a model…"}
+              </p>
+            </div>
+          </Stage>
+          <div class="live">
+            <ActionBars flight={flight} />
+          </div>
+        </div>
+        <section class="card padded lesson" aria-label="Training">
+          <Segments
+            label="Game"
+            value={game}
+            options={SCENES.map(({ name, title }) => [name, title])}
+            onPick={(name) => setScene(sceneNamed(name) ?? scene)}
+          />
+          <div class="row">
+            <button
+              type="button"
+              class={progress || result ? "button large" : "button primary large"}
+              onClick={progress ? cancel : train}
+            >
+              {!progress && <Icon name={result ? "restart" : "play"} />}
+              {progress ? "Cancel" : result ? "Train again" : "Start training"}
+            </button>
+            {progress ? (
+              <ProgressBar {...progress} />
+            ) : (
+              <p class="hint" role="status">
+                {result
+                  ? `Trained in ${result.seconds.toFixed(1)} s.`
+                  : cancelled
+                    ? "Cancelled."
+                    : "The reflex is off."}
+              </p>
+            )}
+          </div>
+        </section>
+        <section class="card panel" aria-label="Results">
+          <section class="curves">
+            <Curve
+              title={`${scene.scoreUnit} on a short trial`}
+              points={curve.map(({ samples, score }) => [samples, score])}
+              digits={1}
+              series={0}
+            />
+            <Curve
+              title="Loss"
+              points={curve.flatMap(({ samples, loss }) => (loss === null ? [] : [[samples, loss] as const]))}
+              digits={2}
+              series={1}
+            />
+          </section>
+          {result && (
+            <section>
+              <Figures
+                items={[
+                  [
+                    "Fresh courses won",
+                    `${count(result.played.success_rate * result.played.episodes)} of ${count(result.played.episodes)}`,
+                  ],
+                  [`${scene.scoreUnit} a course`, result.played.mean_score.toFixed(1)],
+                  ["File", fileSize(result.bytes.length)],
+                ]}
+              />
+              <div class="row">
+                <DownloadButton bytes={result.bytes} name={fileName} />
+                <a class="button primary" href={link("play", { game, model: fileName })}>
+                  Fly it
+                  <Icon name="next" />
+                </a>
+              </div>
+            </section>
+          )}
+        </section>
+      </div>
+    </>
+  );
+}

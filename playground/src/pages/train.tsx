@@ -1,0 +1,31 @@
+import type { JSX } from "preact";
+import { link } from "../route.js";
+import { TrainPilot } from "./train-pilot.js";
+import { TrainTable } from "./train-table.js";
+
+export function Train({ query }: { query: URLSearchParams }): JSX.Element {
+  const onTable = query.get("on") === "table";
+  return (
+    <>
+      <div class="page-head">
+        <div>
+          <h1>{onTable ? "Train on your table" : "Train a pilot"}</h1>
+          <p>
+            {onTable
+              ? "A model learns one column from the others. The file never leaves this tab."
+              : "The oracle teaches a new model, on one thread of this tab. The game plays the newest weights."}
+          </p>
+        </div>
+        <nav class="segments" aria-label="What to train">
+          <a href={link("train")} aria-current={onTable ? undefined : "page"}>
+            A pilot
+          </a>
+          <a href={link("train", { on: "table" })} aria-current={onTable ? "page" : undefined}>
+            Your table
+          </a>
+        </nav>
+      </div>
+      {onTable ? <TrainTable /> : <TrainPilot />}
+    </>
+  );
+}

@@ -1,0 +1,133 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { Icon, type IconName } from "./icon.js";
+
+interface SegmentsProps<Value> {
+  label: string;
+  value: Value;
+  options: readonly (readonly [Value, string])[];
+  onPick(value: Value): void;
+}
+
+export function Segments<Value extends string>({ label, value, options, onPick }: SegmentsProps<Value>): JSX.Element {
+  return (
+    <fieldset class="segments" aria-label={label}>
+      {options.map(([option, name]) => (
+        <button type="button" key={option} aria-pressed={option === value} onClick={() => onPick(option)}>
+          {name}
+        </button>
+      ))}
+    </fieldset>
+  );
+}
+
+interface IconButtonProps {
+  icon: IconName;
+  label: string;
+  shortcut?: string;
+  onClick(): void;
+}
+
+export const IconButton = ({ icon, label, shortcut, onClick }: IconButtonProps): JSX.Element => (
+  <button
+    type="button"
+    class="button square"
+    aria-label={label}
+    aria-keyshortcuts={shortcut}
+    title={shortcut ? `${label} (${shortcut})` : label}
+    onClick={onClick}
+  >
+    <Icon name={icon} />
+  </button>
+);
+
+export const Notice = ({ children }: { children: ComponentChildren }): JSX.Element | null =>
+  children ? (
+    <p class="notice" role="alert">
+      {children}
+    </p>
+  ) : null;
+
+interface FileButtonProps {
+  children: ComponentChildren;
+  primary?: boolean;
+  onFile(file: File): void;
+}
+
+/** Picks a file. While it is on the page, a file that is dropped anywhere goes to it too. */
+export function FileButton({ children, primary, onFile }: FileButtonProps): JSX.Element {
+  const [hovering, setHovering] = useState(false);
+  const newest = useRef(onFile);
+  newest.current = onFile;
+  useEffect(() => {
+    const listening = new AbortController();
+    const onDrag = (event: DragEvent): void => {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      event.preventDefault();
+      setHovering(event.type === "dragover");
+      if (event.type === "drop" && event.dataTransfer.files[0]) newest.current(event.dataTransfer.files[0]);
+    };
+    for (const type of ["dragover", "dragleave", "drop"] as const) addEventListener(type, onDrag, listening);
+    return () => listening.abort();
+  }, []);
+  return (
+    <label class={primary ? "button primary" : "button"}>
+      <Icon name="upload" />
+      {children}
+      <input
+        type="file"
+        class="unseen"
+        onChange={({ currentTarget }) => {
+          const file = currentTarget.files?.[0];
+          // Or the same file, once mended, could not be picked again.
+          currentTarget.value = "";
+          if (file) onFile(file);
+        }}
+      />
+      {hovering && <span class="drop-veil">Drop the file to open it here</span>}
+    </label>
+  );
+}
+
+export function DownloadButton({ bytes, name }: { bytes: Uint8Array; name: string }): JSX.Element {
+  const [url, setUrl] = useState<string>();
+  useEffect(() => {
+    const made = URL.createObjectURL(new Blob([bytes as Uint8Array<ArrayBuffer>]));
+    setUrl(made);
+    return () => URL.revokeObjectURL(made);
+  }, [bytes]);
+  return (
+    <a class="button" href={url} download={name}>
+      <Icon name="download" />
+      Download {name}
+    </a>
+  );
+}
+
+export function Command({ text }: { text: string }): JSX.Element {
+  const [copied, setCopied] = useState(false);
+  const code = useRef<HTMLElement>(null);
+  const copy = async (): Promise<void> => {
+    try {
+      await navigator.clipboard.writeText(text);
+      setCopied(true);
+      setTimeout(() => setCopied(false), 1500);
+    } catch {
+      // Plain HTTP has no clipboard, so the text is left selected for the visitor to copy.
+      if (code.current) getSelection()?.selectAllChildren(code.current);
+    }
+  };
+  return (
+    <div class="command">
+      <code ref={code}>{text}</code>
+      <IconButton icon={copied ? "check" : "copy"} label={copied ? "Copied" : "Copy the command"} onClick={copy} />
+    </div>
+  );
+}
+
+export const ProgressBar = ({ stage, fraction }: { stage: string; fraction: number }): JSX.Element => (
+  <div class="progress">
+    <span role="status">{stage}</span>
+    <progress value={fraction} aria-label="Progress" />
+  </div>
+);

@@ -1,0 +1,106 @@
+// The panels beside a game: what the pilot saw and answered, what the reflex made of it, and what that cost.
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Engine } from "skycmd";
+import type { Flight } from "../flight/flight.js";
+import { useWatched } from "../flight/hooks.js";
+import { FRAME_MICROS } from "../flight/pace.js";
+import { count, figure, fileSize, percent } from "../format.js";
+import { Icon } from "./icon.js";
+import { Bars, Figures, Gauge, StateText } from "./readings.js";
+
+export function ActionBars({ flight }: { flight: Flight }): JSX.Element {
+  useWatched(flight);
+  const given = flight.answer?.probs ?? [];
+  return (
+    <Bars probs={given.length > 0 ? given : flight.session.questions()[0].keys.map((key) => ({ key, p: null }))} />
+  );
+}
+
+function Verdict({ flight: { report, veto }, reflex }: { flight: Flight; reflex: boolean }): JSX.Element {
+  const shown = veto?.standing ? veto : report;
+  return (
+    <section aria-label="Action" class={veto?.standing ? "verdict vetoed" : "verdict"}>
+      <Figures
+        items={[
+          ["Requested", shown?.action ?? "–"],
+          ["Executed", shown?.executed ?? "–"],
+        ]}
+      />
+      <p>
+        <Icon name="shield" />
+        {veto ? (
+          <span>
+            <b>Veto at tick {count(veto.tick)}:</b> {veto.veto_reason}
+          </span>
+        ) : (
+          <span>{reflex ? "The reflex has vetoed nothing." : "The reflex is off: every request is executed."}</span>
+        )}
+      </p>
+    </section>
+  );
+}
+
+export function DecisionPanel({ flight, reflex }: { flight: Flight; reflex: boolean }): JSX.Element {
+  useWatched(flight);
+  const [action, ...others] = useMemo(() => flight.session.questions(), [flight]);
+  const { answer, pace, pilot } = flight;
+  const gauges = answer ? [answer.secondary, ...answer.others] : [];
+  const micros = pace.micros;
+  return (
+    <div class="card panel">
+      <section aria-label="State">
+        <h2>
+          State <small>{pilot === "oracle" ? "the oracle also reads the simulator" : "all that a model sees"}</small>
+        </h2>
+        <StateText state={flight.state} />
+      </section>
+      {pilot !== "human" && (
+        <section aria-label="Answers">
+          <p class="question">{action.instructions}</p>
+          <ActionBars flight={flight} />
+          {others.map(({ id, instructions }) => (
+            <Gauge key={id} id={id} instructions={instructions} reading={gauges.find((gauge) => gauge?.id === id)} />
+          ))}
+        </section>
+      )}
+      <Verdict flight={flight} reflex={reflex} />
+      {pilot !== "human" && (
+        <section aria-label="Timing">
+          <Figures
+            items={[
+              ["A decision", micros === null ? "–" : `${figure(micros)} µs`],
+              ["Of a 60 Hz frame", micros === null ? "–" : percent(micros / FRAME_MICROS, 2)],
+              ["decide_every", pace.decideEvery],
+            ]}
+          />
+          {pace.decideEvery > 1 && (
+            <p class="hint">This pilot overruns the frame, so it is asked on one in {pace.decideEvery} due ticks.</p>
+          )}
+        </section>
+      )}
+    </div>
+  );
+}
+
+export function ModelPanel({ engine }: { engine: Engine }): JSX.Element {
+  const [info, text] = useMemo(() => [engine.info(), JSON.stringify(engine.info(), null, 2)], [engine]);
+  return (
+    <section class="card padded model" aria-label="Model info">
+      <Figures
+        items={[
+          ["Model", info.name],
+          ["Family", info.family],
+          ["Parameters", count(info.n_params)],
+          ["File", `${fileSize(info.file_bytes)}, ${info.precision}`],
+        ]}
+      />
+      <details>
+        <summary>
+          All of <code>engine.info()</code>
+        </summary>
+        <pre>{text}</pre>
+      </details>
+    </section>
+  );
+}

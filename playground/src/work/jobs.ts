@@ -1,0 +1,85 @@
+// The long work of the pages. Each job runs in a worker of its own, and tells the page of its progress through `emit`.
+import { Engine, type QuestionType } from "skycmd";
+import { bench, evaluate } from "skycmd/games";
+import { openTable, type Progress, renderReport, trainGames } from "skycmd/train";
+import type { Scene } from "../scenes/scene.js";
+
+/** Long enough that a clock which ticks once a millisecond is off by a few percent at most. */
+const BATCH_MS = 30;
+const BATCHES = 9;
+/** The courses on which each draft is tried, for the curve. */
+const TRIAL_EPISODES = 4;
+
+export interface Timed {
+  params: number;
+  bytes: number;
+  decisions: number;
+  /** Over the batches' means, in microseconds a decision. */
+  median: number;
+  fastest: number;
+  slowest: number;
+}
+
+async function time({ url, game }: { url: string; game: string }): Promise<Timed> {
+  const engine = await Engine.load(url);
+  // Finding the batch's size also warms the code up.
+  let size = 10;
+  for (let long = 0; long < 3; ) {
+    if (bench(engine, size, game).mean_us * size < 1000 * BATCH_MS) size *= 2;
+    else long++;
+  }
+  const means = Array.from({ length: BATCHES }, () => bench(engine, size, game).mean_us).sort((a, b) => a - b);
+  const { n_params: params, file_bytes: bytes } = engine.info();
+  const [fastest, median, slowest] = [means[0], means[BATCHES >> 1], means[BATCHES - 1]];
+  return { params, bytes, decisions: size * BATCHES, median, fastest, slowest };
+}
+
+export interface TriedDraft {
+  bytes: Uint8Array;
+  samples: number;
+  loss: number | null;
+  score: number;
+}
+
+async function trainPilot(
+  { game, states, rounds, trial }: Scene["training"] & { game: string },
+  emit: (news: { progress?: Progress; draft?: TriedDraft }) => void,
+) {
+  // A chain keeps the drafts in order, as loading one has to be awaited.
+  let tried = Promise.resolve();
+  const { bytes, summary } = await trainGames(game, {
+    name: `${game}-pilot`,
+    states,
+    rounds,
+    onProgress: (progress) => emit({ progress }),
+    onDraft(draft) {
+      tried = tried.then(async () => {
+        const settings = { episodes: TRIAL_EPISODES, veto: false, options: trial };
+        emit({ draft: { ...draft, score: evaluate(game, await Engine.load(draft.bytes), settings).mean_score } });
+      });
+    },
+  });
+  await tried;
+  return { bytes, seconds: summary.seconds, played: summary.games[game] };
+}
+
+interface TableFile {
+  file: File;
+  encoding: string;
+}
+
+async function peekTable({ file, encoding }: TableFile) {
+  const { columns, rowCount, firstRows } = await openTable(file, { encoding });
+  return { columns, rowCount, firstRows };
+}
+
+async function trainTable(
+  { file, encoding, label, type }: TableFile & { label: string; type?: QuestionType },
+  emit: (progress: Progress) => void,
+) {
+  const table = await openTable(file, { encoding });
+  const { bytes, summary } = await table.train({ label, type, onProgress: emit });
+  return { bytes, summary, report: renderReport(summary, `Report on ${file.name}`) };
+}
+
+export const JOBS = { time, trainPilot, peekTable, trainTable };
