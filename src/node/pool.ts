@@ -25,7 +25,8 @@ class WorkerPool implements Pool {
       const waiting = this.#waiting.get(reply.id);
       this.#waiting.delete(reply.id);
       if ("output" in reply) waiting?.resolve(reply.output as never);
-      else waiting?.reject("badInput" in reply ? new InputError(reply.badInput) : reply.bug);
+      else if ("bug" in reply) waiting?.reject(reply.bug);
+      else waiting?.reject(Object.defineProperty(new InputError(reply.badInput), "trace", { value: reply.trace }));
     });
     worker.on("error", (error) => this.#fail(error));
     worker.on("exit", (code) => this.#fail(new Error(`a worker thread stopped with code ${code}`)));

@@ -3,6 +3,7 @@ import { parentPort } from "node:worker_threads";
 import { rolloutTask } from "../arena/rollout.js";
 import { InputError } from "../base/errors.js";
 import type { Task } from "../base/pool.js";
+import type { GameFault, Trace } from "../games/fault.js";
 import { collectTask } from "../train/collect.js";
 import { foldTask } from "../train/fold.js";
 import { stepsTask } from "../train/steps-task.js";
@@ -13,8 +14,8 @@ export interface TaskRequest {
   input: unknown;
 }
 
-/** An error loses its class on the way between threads, so an input error travels as its message. */
-export type TaskReply = { id: number } & ({ output: unknown } | { badInput: string } | { bug: unknown });
+/** An error loses its class on the way between threads, so an input error travels as its message, and a game's with its trace. */
+export type TaskReply = { id: number } & ({ output: unknown } | { badInput: string; trace?: Trace } | { bug: unknown });
 
 const TASKS: Task<never, unknown>[] = [rolloutTask, collectTask, stepsTask, foldTask];
 
@@ -25,7 +26,11 @@ async function perform({ id, task, input }: TaskRequest): Promise<void> {
     if (!found) throw new Error(`workers have no task named ${task}`);
     reply({ id, output: await found.run(input as never) });
   } catch (error) {
-    reply(error instanceof InputError ? { id, badInput: error.message } : { id, bug: error });
+    reply(
+      error instanceof InputError
+        ? { id, badInput: error.message, trace: (error as GameFault).trace }
+        : { id, bug: error },
+    );
   }
 }
 
