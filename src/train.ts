@@ -6,6 +6,7 @@ export type { Evaluation, QuestionScores } from "./train/scores.js";
 export type { Summary } from "./train/supervised.js";
 export type { Inferred } from "./train/table-dataset.js";
 export { type Draft, type GamesSummary, type TrainGamesOptions, trainGames } from "./train/train-games.js";
+export { type TrainLogOptions, trainLog } from "./train/train-log.js";
 export {
   type RowsSummary,
   type TrainRecordsOptions,

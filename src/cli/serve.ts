@@ -7,7 +7,7 @@ import { runWorker, type Shared, type Started, startWorkers } from "../node/clus
 import { listen } from "../node/listen.js";
 import { LogFile } from "../node/log-file.js";
 import { DEFAULT_MODEL } from "../node/models.js";
-import { buildHandler } from "../server/handler.js";
+import { buildService } from "../server/handler.js";
 import { Metrics } from "../server/metrics.js";
 import { DEFAULT_TIMEOUT_MS, type HandlerOptions } from "../server/options.js";
 import { commaList } from "./arguments.js";
@@ -67,7 +67,7 @@ async function start(paths: string[], flags: ServeFlags, metrics: Metrics, share
     cors: cors === true ? "*" : cors?.includes(",") ? commaList(cors) : cors,
     maxBodyBytes,
   };
-  const listening = await listen(buildHandler(options, metrics, shared.report), flags.host, flags.port);
+  const listening = await listen(buildService(options, metrics, shared.report), flags.host, flags.port);
   return { ...listening, names: engines.map((engine) => engine.info().name) };
 }
 

@@ -1,13 +1,16 @@
 // The models of a running server, which follow their files.
-import { InputError, listNames, messageOf, show } from "../base/errors.js";
+import { fraction, InputError, listNames, messageOf, show } from "../base/errors.js";
 import { nameKey } from "../base/names.js";
 import { Engine } from "../models/engine.js";
 import type { EngineOptions } from "../models/runtime.js";
 import { fingerprint, watchPath } from "../node/watch.js";
 import type { Metrics } from "../server/metrics.js";
 
-const hasQuestion = (engine: Engine, id: string): boolean =>
-  engine.info().questions.some((question) => nameKey(question.id) === nameKey(id));
+/** A model from elsewhere lists no question, and takes any. */
+function hasQuestion(engine: Engine, id: string): boolean {
+  const { questions } = engine.info();
+  return questions.length === 0 || questions.some((question) => nameKey(question.id) === nameKey(id));
+}
 
 /** Thresholds by question are for all the models together, so each takes only those of its own questions. */
 async function load(path: string, { abstainBelow, ...options }: EngineOptions): Promise<Engine> {
@@ -24,6 +27,11 @@ export async function followModels(
   metrics: Metrics,
   tell: (message: string) => void,
 ): Promise<Engine[]> {
+  const { abstainBelow = 0 } = options;
+  // A model from elsewhere would find a bad one only in a request, and blame its caller.
+  for (const threshold of typeof abstainBelow === "object" ? Object.values(abstainBelow) : [abstainBelow]) {
+    fraction("the abstention threshold", threshold);
+  }
   const engines: Engine[] = [];
   for (const [place, path] of paths.entries()) {
     const known = await fingerprint(path);
@@ -39,7 +47,7 @@ export async function followModels(
       }
     });
   }
-  const named = typeof options.abstainBelow === "object" ? Object.keys(options.abstainBelow) : [];
+  const named = typeof abstainBelow === "object" ? Object.keys(abstainBelow) : [];
   const stranger = named.find((id) => !engines.some((engine) => hasQuestion(engine, id)));
   if (stranger !== undefined) {
     const ids = new Set(engines.flatMap((engine) => engine.info().questions.map(({ id }) => id)));

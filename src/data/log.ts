@@ -133,7 +133,8 @@ export class LogReader {
 
   #recordsOf(request: ReadRequest, place: string): PlacedRecord[] {
     const [state, weight] = [this.#stateOf(request), this.#weightOf(request)];
-    const logged = { reason: request.members.get("reason"), omissions: this.omissions };
+    const isNarrowed = typeof state !== "string" && state !== request.state;
+    const logged = { reason: request.members.get("reason"), isNarrowed, omissions: this.omissions };
     return request.questions.list.flatMap((question) => {
       try {
         return at(`answers.${question.id}`, () => {

@@ -10,7 +10,7 @@ export interface PlacedRecord {
   record: DecisionRecord;
   place: string;
   /** Set for a record from a log, which is counted in `omissions` if it turns out to be of no use. */
-  logged?: { reason: unknown; omissions: Omissions };
+  logged?: { reason: unknown; isNarrowed: boolean; omissions: Omissions };
 }
 
 /** A file's content as a table, and as decision records too if that is what its rows look like. */

@@ -1,12 +1,14 @@
 // A handler on a port, and a stop that drops no request.
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { type AddressInfo, Server } from "node:net";
+import { type AddressInfo, Server, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
 import { InputError, messageOf, show } from "../base/errors.js";
-import { errorResponse, HttpError } from "../server/errors.js";
-import type { Handler } from "../server/handler.js";
+import { toResponse } from "../server/call.js";
+import { errorReply, HttpError } from "../server/errors.js";
+import type { Service } from "../server/handler.js";
+import { withShortcut } from "./shortcut.js";
 
 export interface Listening {
   address: AddressInfo;
@@ -33,7 +35,7 @@ function explainListenError(error: unknown, host: string, port: number): InputEr
   );
 }
 
-export async function listen(handler: Handler, host: string, port: number): Promise<Listening> {
+export async function listen(service: Service, host: string, port: number): Promise<Listening> {
   const unfinished = new Set<Promise<unknown>>();
   const background = {
     waitUntil(work: Promise<unknown>): void {
@@ -41,15 +43,18 @@ export async function listen(handler: Handler, host: string, port: number): Prom
       void work.finally(() => unfinished.delete(work));
     },
   };
-  const listener = getRequestListener((request) => handler(request, undefined, background), {
+  const general = getRequestListener((request) => service.handler(request, undefined, background), {
     hostname: "localhost",
-    errorHandler: () => errorResponse(new HttpError(400, "the request's URL or Host header is malformed.")),
+    errorHandler: () => toResponse(errorReply(new HttpError(400, "the request's URL or Host header is malformed."))),
   });
+  const listener = withShortcut(service, background, general);
   let stopping = false;
   const server = createServer(TIMEOUTS, (incoming, outgoing) => {
     if (stopping) outgoing.shouldKeepAlive = false;
-    void listener(incoming, outgoing);
+    listener(incoming, outgoing);
   });
+  const sockets = new Set<Socket>();
+  server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
   await once(server.listen({ host, port, backlog: 4096 }), "listening").catch((error) => {
     throw explainListenError(error, host, port);
   });
@@ -61,7 +66,11 @@ export async function listen(handler: Handler, host: string, port: number): Prom
       stopping = true;
       // The HTTP server's own close would cut connections that are just about to send.
       const closed = new Promise((resume) => Server.prototype.close.call(server, () => resume(true)));
-      while (!(await Promise.race([closed, sleep(LINGER_MS)]))) server.closeIdleConnections();
+      while (!(await Promise.race([closed, sleep(LINGER_MS)]))) {
+        server.closeIdleConnections();
+        // Node does not count a connection as idle before its first request.
+        for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+      }
       await Promise.all(unfinished);
     },
   };

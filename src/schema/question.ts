@@ -62,7 +62,13 @@ export interface RenderedQuestion {
   options: readonly string[];
   /** A score's levels, as the JSON values that were sent. */
   legend?: readonly unknown[];
+  /** What `identityOf` gives, kept where the same object is asked again and again. */
+  identity?: string;
 }
+
+/** A text that two questions share only if a model reads them alike. */
+export const identityOf = ({ identity, id, type, instructions, options }: RenderedQuestion): string =>
+  identity ?? JSON.stringify([id, type, instructions, options]);
 
 export function renderOption(type: QuestionType, key: string, description: string | null): string {
   if (type === "score") return `level ${key}: ${description}`;

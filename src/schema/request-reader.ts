@@ -2,7 +2,7 @@
 // questions that were seen before are cut out of the text, and neither parsed nor rendered again.
 import { at, InputError } from "../base/errors.js";
 import { parseJson, RawJson } from "./json.js";
-import { checkOptionCount, type RenderedQuestion } from "./question.js";
+import { checkOptionCount, identityOf, type RenderedQuestion } from "./question.js";
 import { checkState, readRequest } from "./request.js";
 
 export const MAX_QUESTIONS = 256;
@@ -40,6 +40,7 @@ function readWhole(text: string): ReadRequest {
     if (path.length === 3 && path[2] === "criteria") at(`questions.${path[1]}`, () => checkOptionCount(object.size));
   });
   const { state, questions: list } = readRequest(parsed);
+  for (const question of list) question.identity = identityOf(question);
   const questions = new QuestionSet(questionsText, list);
   return { members: (parsed as Map<string, unknown>).set("questions", questions), state, questions };
 }

@@ -1,6 +1,7 @@
 // Who may call.
 import type { MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
+import type { Caller } from "./call.js";
 import { HttpError } from "./errors.js";
 
 /** Its time depends on the length of what was sent, and on nothing in the key. */
@@ -10,7 +11,7 @@ function isKey(sent: string, key: string): boolean {
   return difference === 0;
 }
 
-export function checkKey({ headers }: Request, key: string | undefined): void {
+export function checkKey({ headers }: Caller, key: string | undefined): void {
   if (key === undefined) return;
   const bearer = headers.get("authorization")?.replace(/^bearer +/i, "") ?? "";
   if (isKey(bearer, key) || isKey(headers.get("x-api-key") ?? "", key)) return;
@@ -18,7 +19,7 @@ export function checkKey({ headers }: Request, key: string | undefined): void {
 }
 
 /** Any content type will do, as `curl -d` sends JSON under another. */
-export function checkContentType({ headers }: Request, origins: readonly string[]): void {
+export function checkContentType({ headers }: Caller, origins: readonly string[]): void {
   const origin = headers.get("origin");
   const type = headers.get("content-type")?.toLowerCase() ?? "";
   if (type.startsWith("multipart/")) {

@@ -1,6 +1,7 @@
 // A request's body as text, within a limit that holds before and after decompression.
 import { show } from "../base/errors.js";
 import { count } from "../base/format.js";
+import type { Caller } from "./call.js";
 import { HttpError } from "./errors.js";
 import { unpackZstd } from "./zstd.js";
 
@@ -28,7 +29,7 @@ export async function readAtMost(
   return bytes.subarray(0, length);
 }
 
-async function receive(request: Request, most: number): Promise<Uint8Array<ArrayBuffer> | undefined> {
+export async function receive(request: Request, most: number): Promise<Uint8Array | undefined> {
   const declared = Number(request.headers.get("content-length") ?? Number.NaN);
   if (declared > most) return undefined;
   try {
@@ -41,23 +42,23 @@ async function receive(request: Request, most: number): Promise<Uint8Array<Array
   }
 }
 
-async function unpack(bytes: Uint8Array<ArrayBuffer>, encoding: string, most: number): Promise<Uint8Array | undefined> {
+async function unpack(bytes: Uint8Array, encoding: string, most: number): Promise<Uint8Array | undefined> {
   if (!["gzip", "deflate", "zstd"].includes(encoding)) {
     throw new HttpError(415, `Content-Encoding is ${show(encoding)}. Send gzip, deflate or zstd, or a plain body.`);
   }
   try {
     if (encoding === "zstd") return await unpackZstd(bytes, most);
     const unpacker = new DecompressionStream(encoding as CompressionFormat);
-    return await readAtMost(new Blob([bytes]).stream().pipeThrough(unpacker), most);
+    return await readAtMost(new Blob([bytes as Uint8Array<ArrayBuffer>]).stream().pipeThrough(unpacker), most);
   } catch (error) {
     if (error instanceof HttpError) throw error;
     throw new HttpError(400, `Content-Encoding is ${encoding}, but the body is not valid ${encoding} data.`);
   }
 }
 
-export async function readBody(request: Request, most: number): Promise<string> {
-  const encoding = request.headers.get("content-encoding")?.toLowerCase() || "identity";
-  const sent = await receive(request, most);
+/** `sent` is absent where the body passed the limit on its way in. */
+export async function bodyText({ headers }: Caller, sent: Uint8Array | undefined, most: number): Promise<string> {
+  const encoding = headers.get("content-encoding")?.toLowerCase() || "identity";
   const bytes = sent && encoding !== "identity" ? await unpack(sent, encoding, most) : sent;
   if (!bytes) {
     throw new HttpError(

@@ -4,6 +4,7 @@ import { stringifyJson } from "../schema/json.js";
 import { type ForwardReason, logLine } from "../schema/log.js";
 import { type ReadRequest, RequestReader } from "../schema/request-reader.js";
 import { pickOf } from "./answer-text.js";
+import type { Background, Caller } from "./call.js";
 import { HttpError } from "./errors.js";
 import { isComplete, LocalModels, responseText, type Verdict } from "./local.js";
 import type { Metrics, Source } from "./metrics.js";
@@ -24,18 +25,13 @@ interface Case {
   hops: number;
 }
 
-/** Cloudflare's execution context, or any other that keeps work alive after its response. */
-export interface Background {
-  waitUntil(work: Promise<unknown>): void;
-}
-
 const MEDIA_FIELDS = ["files", "images", "videos"];
 /** No caller waits for an audit, so nothing else bounds their number. */
 const MOST_AUDITS = 256;
 /** An answer waits for its line to be written, but not on a disk that has stalled. */
 const LOG_PATIENCE_MS = 100;
 
-export const hopsOf = (request: Request): number => Math.max(0, Number(request.headers.get(HOPS_HEADER)) || 0);
+export const hopsOf = (caller: Caller): number => Math.max(0, Number(caller.headers.get(HOPS_HEADER)) || 0);
 
 function checkTextOnly({ members }: ReadRequest): void {
   for (const field of MEDIA_FIELDS) {
@@ -69,26 +65,26 @@ export class Decider {
     return this.#models as LocalModels;
   }
 
-  async decide(text: string, request: Request, background: Background | undefined): Promise<Decision> {
+  async decide(text: string, caller: Caller, background: Background | undefined): Promise<Decision> {
     const { shadow, auditRate, fallback } = this.settings;
     const { models } = this;
     const read = this.#reader.read(text);
     checkTextOnly(read);
-    const verdict = await models.judge(read, new Turn(request));
+    const verdict = await models.judge(read, text.length, new Turn(caller));
     this.metrics.judged(read.questions.list, verdict, models.learnedIds);
     if (!this.upstream) return { source: "local", body: responseText(verdict) };
 
     const reason = shadow ? "shadow" : verdict.outcome;
     if (reason === "confident") {
       if (Math.random() < auditRate) {
-        const audit = this.#audit({ text, read, verdict, hops: hopsOf(request) });
+        const audit = this.#audit({ text, read, verdict, hops: hopsOf(caller) });
         background?.waitUntil?.(audit);
       }
       return { source: "local", body: responseText(verdict) };
     }
     const why = { "x-skycmd-reason": reason };
     try {
-      const { response, headers } = await this.#forward({ text, read, verdict, hops: hopsOf(request) }, reason, 1);
+      const { response, headers } = await this.#forward({ text, read, verdict, hops: hopsOf(caller) }, reason, 1);
       for (const answer of (response.get("answers") as Map<string, unknown>).values()) {
         if (answer instanceof Map) answer.set("abstain", answer.get("abstain") === true).set("source", "upstream");
       }

@@ -1,8 +1,7 @@
 // Errors in llama.cpp's shape.
 import { InputError } from "../base/errors.js";
 import { PromptTooLongError } from "../models/too-long.js";
-
-export const JSON_TYPE = "application/json; charset=utf-8";
+import { JSON_TYPE, type Reply } from "./call.js";
 
 const TYPES = new Map([
   [401, "authentication_error"],
@@ -21,21 +20,19 @@ export class HttpError extends Error {
 }
 
 /** Any error but ours is a bug, and what it says is not for callers. */
-export function asHttpError(error: unknown): HttpError {
+function asHttpError(error: unknown): HttpError {
   if (error instanceof HttpError) return error;
   if (error instanceof InputError) return new HttpError(400, error.message);
   console.error("skycmd: this is a bug in skycmd.", error);
   return new HttpError(500, "this is a bug in skycmd. The server has printed the details.");
 }
 
-export function errorResponse(error: unknown): Response {
+export function errorReply(error: unknown): Reply {
   const { status, message, headers } = asHttpError(error);
   const details =
     error instanceof PromptTooLongError
       ? { type: "exceed_context_size_error", n_prompt_tokens: error.tokens, n_ctx: error.limit }
       : { type: TYPES.get(status) ?? (status < 500 ? "invalid_request_error" : "server_error") };
-  return new Response(JSON.stringify({ error: { code: status, message, ...details } }), {
-    status,
-    headers: { "content-type": JSON_TYPE, ...headers },
-  });
+  const body = JSON.stringify({ error: { code: status, message, ...details } });
+  return { status, headers: { "content-type": JSON_TYPE, ...headers }, body };
 }

@@ -30,7 +30,7 @@ interface Model {
   info: ModelInfo;
 }
 
-/** Questions that one model answers in one go. */
+/** The questions that one model takes. */
 interface Step {
   model: Model;
   places: number[];
@@ -47,8 +47,23 @@ interface Route {
   credits: string[];
 }
 
-/** s2 reads the state once for all questions. Any other family makes a slow pass for each. */
-const readsStateOnce = ({ info }: Model): boolean => info.family === "s2";
+/** An s1 model reads this many characters in about the time that it takes to answer a question. */
+const CHARACTERS_A_PASS = 16_384;
+
+/**
+ * The parts of a step between which other requests may get in. s2 answers every question from one reading. s1 makes a
+ * slow pass for each, but reads the state again for each part, so a long request has fewer parts.
+ */
+function partsOf(step: Step, characters: number): Step[] {
+  const { model, places, questions } = step;
+  if (model.info.family === "s2") return [step];
+  const size = Math.ceil(characters / CHARACTERS_A_PASS);
+  return range(Math.ceil(places.length / size)).map((part) => ({
+    model,
+    places: places.slice(part * size, (part + 1) * size),
+    questions: questions.slice(part * size, (part + 1) * size),
+  }));
+}
 
 export class LocalModels {
   readonly #models: Model[];
@@ -102,11 +117,9 @@ export class LocalModels {
         takers.push(undefined);
       }
     }
-    const steps = [...groupBy(range(list.length), (place) => takers[place])].flatMap(([model, all]) => {
-      if (!model) return [];
-      const parts = readsStateOnce(model) ? [all] : all.map((place) => [place]);
-      return parts.map((places) => ({ model, places, questions: places.map((place) => list[place]) }));
-    });
+    const steps = [...groupBy(range(list.length), (place) => takers[place])].flatMap(([model, places]) =>
+      model ? [{ model, places, questions: places.map((place) => list[place]) }] : [],
+    );
     const names = new Set(steps.map(({ model }) => model.info.name));
     const credit = (model: Model | undefined): string =>
       (this.hasUpstream ? ',"source":"local"' : "") +
@@ -124,7 +137,8 @@ export class LocalModels {
     if (!(this.hasUpstream && error instanceof InputError)) throw error;
   }
 
-  async judge({ members, state, questions }: ReadRequest, turn: Turn): Promise<Verdict> {
+  /** `characters` is the length of the request's text. */
+  async judge({ members, state, questions }: ReadRequest, characters: number, turn: Turn): Promise<Verdict> {
     const wanted = members.get("model");
     const named = this.infos.find(({ name }) => name === wanted)?.name;
     let route = this.#routes.get(questions);
@@ -135,21 +149,23 @@ export class LocalModels {
     const outcomes = questions.list.map((): Outcome => "unlearned");
     const answers: Verdict["answers"] = questions.list.map(() => undefined);
     let tokens = 0;
-    for (const { model, places, questions: asked } of route.steps) {
-      if (turn.isOver) await turn.next();
-      try {
-        const response = model.runtime.respond(state, asked, pairLazily) as {
-          answers: Pairs<Answer>;
-          usage: { input_tokens: number };
-        };
-        tokens += response.usage.input_tokens;
-        response.answers.values.forEach((answer, index) => {
-          answers[places[index]] = answer;
-          outcomes[places[index]] = answer.abstain ? "abstained" : "confident";
-        });
-      } catch (error) {
-        this.#forgive(error);
-        for (const place of places) outcomes[place] = "unreadable";
+    for (const step of route.steps) {
+      for (const { model, places, questions: asked } of partsOf(step, characters)) {
+        if (turn.isOver) await turn.next();
+        try {
+          const response = model.runtime.respond(state, asked, pairLazily) as {
+            answers: Pairs<Answer>;
+            usage: { input_tokens: number };
+          };
+          tokens += response.usage.input_tokens;
+          response.answers.values.forEach((answer, index) => {
+            answers[places[index]] = answer;
+            outcomes[places[index]] = answer.abstain ? "abstained" : "confident";
+          });
+        } catch (error) {
+          this.#forgive(error);
+          for (const place of places) outcomes[place] = "unreadable";
+        }
       }
     }
     const outcome = OUTCOMES.findLast((candidate) => outcomes.includes(candidate)) as Outcome;

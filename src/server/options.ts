@@ -3,7 +3,7 @@ import { Engine } from "../models/engine.js";
 import type { UpstreamSettings } from "./upstream.js";
 
 export interface HandlerOptions {
-  /** The models. A function is called for each request, so it can swap them: return a new list when it does. */
+  /** The models. A function is called for each request, so it can swap them. */
   engines?: readonly Engine[] | (() => readonly Engine[]);
   /** The base URL of the server that gets what the engines cannot answer. */
   upstream?: string | URL;

@@ -1,4 +1,5 @@
 // Models run on the thread that serves, so a long request has to let the others in.
+import type { Caller } from "./call.js";
 import { HttpError } from "./errors.js";
 
 const SLICE_MS = 5;
@@ -13,7 +14,7 @@ let lastTurn = Promise.resolve();
 export class Turn {
   #began = performance.now();
 
-  constructor(private readonly request: Request) {}
+  constructor(private readonly caller: Caller) {}
 
   get isOver(): boolean {
     return performance.now() - this.#began > SLICE_MS;
@@ -22,7 +23,7 @@ export class Turn {
   async next(): Promise<void> {
     lastTurn = lastTurn.then(afterWaitingRequests);
     await lastTurn;
-    if (this.request.signal.aborted) throw new HttpError(499, "the caller has gone.");
+    if (this.caller.signal.aborted) throw new HttpError(499, "the caller has gone.");
     this.#began = performance.now();
   }
 }

@@ -8,6 +8,8 @@ export interface LabelledRow extends Example {
   group?: string | number;
   /** Set only where the source has made its own split. */
   split?: Split;
+  /** It is fitted on, but is no fair sample of what the model will be asked, so no threshold or figure rests on it. */
+  fitOnly?: boolean;
 }
 
 /** Labelled rows from any source, ready to fit. */

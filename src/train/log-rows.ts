@@ -13,7 +13,6 @@ import type { Run } from "./run.js";
 
 export interface PlacedRow extends LabelledRow {
   place: string;
-  fitOnly?: boolean;
 }
 
 interface LoggedRow extends PlacedRow {
@@ -74,6 +73,11 @@ export function loggedRows(
   rowOf: (placed: PlacedRecord) => PlacedRow,
 ): PlacedRow[] {
   if (placed.length === 0) return [];
+  if (run.family.name === "s1" && placed.some(({ logged }) => logged?.isNarrowed)) {
+    throw new InputError(
+      "an s1 model reads every field of a state that it is asked about, so it must train on them all. Leave out --inputs and --ignore, or train an s2.",
+    );
+  }
   const encoder = new Encoder(inputs, new Int32Array(2 * mostFeatures(inputs)));
   const rows = [...groupBy(placed, ({ place }) => place).values()].flatMap((request): LoggedRow[] => {
     const [{ record, place, logged }] = request;

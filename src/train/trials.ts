@@ -64,6 +64,7 @@ export class Trials {
     // Copies are one piece of evidence, so one of them, at random, stands for all.
     const seen = dataset.questions.map(() => new Set<number>());
     for (const { row, fold, slot } of shuffle(createRandom(seed, 3), held)) {
+      if (dataset.rows[row].fitOnly) continue;
       for (const { question, target, weight } of dataset.rows[row].labels) {
         if (seen[question].has(copyOf[row])) continue;
         seen[question].add(copyOf[row]);

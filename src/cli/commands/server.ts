@@ -1,6 +1,6 @@
 import { DEFAULT_MODEL } from "../../node/models.js";
 import { number } from "../arguments.js";
-import { ABSTAIN_BELOW, command, EXIT_THRESHOLD } from "./shared.js";
+import { ABSTAIN_BELOW, command, EXIT_THRESHOLD, TRUNCATE } from "./shared.js";
 
 export function addServerCommand(): void {
   command(
@@ -20,7 +20,7 @@ export function addServerCommand(): void {
     .option("--cors [origins]", "let web pages call: from these origins, with commas between, or from any")
     .option("--workers <n>", "the number of serving processes", number, 1)
     .option("--max-body-bytes <n>", "the largest body, packed or unpacked (default: 1048576)", number)
-    .option("--truncate", "cut a state that is too long for an s1 model, in place of refusing it")
+    .option(...TRUNCATE)
     .option(...ABSTAIN_BELOW)
     .option(...EXIT_THRESHOLD)
     .optionsGroup("Forwarding (the upstream's key comes from SKYCMD_UPSTREAM_KEY):")
