@@ -18,11 +18,12 @@ export function addTrainingCommands(): void {
   const train = readsTables(
     command(
       "train",
-      "train a model from tables, decision records or games",
+      "train a model from tables, decision records, a server's log or games",
       "tickets.csv --label team --out router.gguf",
       "--game all --out pilot.gguf",
+      "traffic.jsonl --target-accuracy 0.985 --out copy.gguf",
     )
-      .argument("[files...]", `tables (${TABLES}), or decision records`)
+      .argument("[files...]", `tables (${TABLES}), decision records, or logs of skycmd serve`)
       .requiredOption("--out <file>", "the model file to write")
       .option(
         "--arch <name>",
@@ -61,7 +62,7 @@ export function addTrainingCommands(): void {
   readsTables(
     command("eval", "score a model on labelled rows", "router.gguf test.csv --min accuracy=0.9 --baseline old.gguf")
       .argument("<model>", MODEL)
-      .argument("<files...>", `tables (${TABLES}), or decision records`)
+      .argument("<files...>", `tables (${TABLES}), decision records, or logs of skycmd serve`)
       .option("--label <column>", "the label column, if it has another name than in training")
       .option(
         "--min <figure=value>",
