@@ -8,7 +8,7 @@ import { gamesOf, type Manifest } from "./src/manifest.js";
 const MODELS = new URL("../models/", import.meta.url);
 const FONTS = ["geist", "geist-mono"];
 
-/** The page may reach its own site and nothing else, so rows that are dropped into it cannot leave. */
+/** The page may reach its own site and nothing else, and runs no script but its own. */
 const POLICY = [
   "default-src 'self'",
   "script-src 'self' 'wasm-unsafe-eval'",

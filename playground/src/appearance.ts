@@ -9,6 +9,27 @@ export function isDark(): boolean {
   return theme ? theme === "dark" : systemDark.matches;
 }
 
+const STORED = "skycmd-theme";
+
+/** A browser may refuse storage, and the choice then lasts for this visit. */
+function withStorage(use: (storage: Storage) => void): void {
+  try {
+    use(localStorage);
+  } catch {}
+}
+
+export function restoreTheme(): void {
+  withStorage((storage) => {
+    const theme = storage.getItem(STORED);
+    if (theme === "light" || theme === "dark") document.documentElement.dataset.theme = theme;
+  });
+}
+
 export function switchTheme(): void {
-  document.documentElement.dataset.theme = isDark() ? "light" : "dark";
+  const theme = isDark() ? "light" : "dark";
+  document.documentElement.dataset.theme = theme;
+  // Switching back to the system's scheme follows the system again.
+  withStorage((storage) =>
+    isDark() === systemDark.matches ? storage.removeItem(STORED) : storage.setItem(STORED, theme),
+  );
 }

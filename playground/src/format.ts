@@ -6,7 +6,7 @@ export const percent = (share: number, digits = 0): string => `${(100 * share).t
 export const figure = (value: number): string => (value >= 100 ? count(value) : value.toFixed(value >= 1 ? 1 : 2));
 
 export const fileSize = (bytes: number): string =>
-  bytes < 1e6 ? `${count(bytes / 1000)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
+  bytes < 1e6 ? `${count(bytes / 1000)}\u00a0KB` : `${(bytes / 1e6).toFixed(1)}\u00a0MB`;
 
 export const words = (key: string): string => key.replaceAll("_", " ");
 

@@ -1,7 +1,7 @@
 import { type JSX, render } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import { version } from "skycmd";
-import { switchTheme } from "./appearance.js";
+import { restoreTheme, switchTheme } from "./appearance.js";
 import { Bench } from "./pages/bench.js";
 import { Home } from "./pages/home.js";
 import { Play } from "./pages/play.js";
@@ -67,4 +67,5 @@ for (const type of ["dragover", "drop"] as const) {
   addEventListener(type, (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
 }
 
+restoreTheme();
 render(<App />, document.getElementById("app") as HTMLElement);

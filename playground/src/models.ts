@@ -4,6 +4,7 @@ import { Engine } from "skycmd";
 import { GameSession } from "skycmd/games";
 import { messageOf } from "./format.js";
 import { gamesOf, type Manifest } from "./manifest.js";
+import type { Scene } from "./scenes/scene.js";
 
 export interface Model {
   name: string;
@@ -64,7 +65,11 @@ export function keepModel(name: string, engine: Engine): Model {
 export async function openModelFile(file: File): Promise<Model> {
   let engine: Engine;
   try {
-    if (file.size > MOST_BYTES) throw new Error("it is larger than any model. Check that it is the right file.");
+    if (file.size > MOST_BYTES) {
+      throw new Error(
+        `it has more than ${MOST_BYTES / 2 ** 20} MiB, the limit for a tab. Check that it is the right file.`,
+      );
+    }
     engine = await loadEngine(await file.arrayBuffer());
   } catch (error) {
     throw new Error(`${file.name}: ${messageOf(error)}`);
@@ -75,47 +80,58 @@ export async function openModelFile(file: File): Promise<Model> {
 export interface Choice {
   /** Every model that plays the game. */
   offered: Model[];
+  /** Without these two, the oracle plays. */
   model?: Model;
   engine?: Engine;
-  /** Why there is no engine. */
-  fault?: string;
+  /** Why the model that was wanted is not the one that plays. */
+  notice?: string;
 }
 
+/** The wanted model if it loads, or else the first that does. */
 async function choose(game: string, wanted: string | undefined): Promise<Choice> {
-  let fault = "none of the shipped models has learned this game.";
+  let unlisted: string | undefined;
   const shipped = await readManifest().then(
     ({ models }) => models.map(({ name, file, games }): Model => ({ name, games, load: () => download(file) })),
     (error) => {
-      fault = messageOf(error);
+      unlisted = messageOf(error);
       return [];
     },
   );
   const offered = [...shipped, ...own.values()].filter(({ games }) => games.includes(game));
-  const model = offered.find(({ name }) => name === wanted) ?? offered.at(0);
-  if (!model) return { offered, fault };
-  return model.load().then(
-    (engine) => ({ offered, model, engine }),
-    (error) => ({ offered, model, fault: messageOf(error) }),
-  );
+  const first = offered.filter(({ name }) => name === wanted);
+  const absent = wanted && first.length === 0 ? `This tab has no model “${wanted}” for this game.` : undefined;
+  let failed: string | undefined;
+  for (const model of new Set([...first, ...offered])) {
+    try {
+      const reason = failed ?? absent;
+      return { offered, model, engine: await model.load(), notice: reason && `${reason} ${model.name} plays instead.` };
+    } catch (error) {
+      failed ??= messageOf(error);
+    }
+  }
+  const reason = failed ?? unlisted ?? "none of the shipped models has learned this game.";
+  return { offered, notice: `No model loaded, so the oracle plays: ${reason}` };
 }
 
 /**
  * At one decision a frame, the browser would take minutes to optimise the code that decides. A few thousand decisions
  * in short bursts get it there at once.
  */
-async function warmUp(engine: Engine, game: string, wanted: () => boolean): Promise<void> {
-  const session = new GameSession(game);
-  for (let burst = 0; burst < WARM_UP.bursts && wanted(); burst++) {
+async function warmUp(engine: Engine, { name, options }: Scene, wanted: () => boolean): Promise<void> {
+  const session = new GameSession(name, 0, options);
+  for (let burst = 0, slow = 0; burst < WARM_UP.bursts && wanted(); burst++) {
     for (const end = performance.now() + WARM_UP.burstMs; performance.now() < end; ) {
       if (session.done()) session.reset();
-      session.stepAi(engine);
+      // A model this slow spends its time in the kernels, and more of it would only stall the page.
+      if (session.stepAi(engine).micros > 1000 * WARM_UP.burstMs && ++slow > 2) return;
     }
     await new Promise((resume) => setTimeout(resume, WARM_UP.burstMs));
   }
 }
 
 /** The wanted model, or else the game's default. Undefined while it loads. */
-export function useModel(game: string, wanted?: string): Choice | undefined {
+export function useModel(scene: Scene, wanted?: string): Choice | undefined {
+  const game = scene.name;
   // A file that is dropped in again keeps its name, and is another model.
   const dropped = own.get(wanted ?? "");
   const [made, setMade] = useState<{ game: string; wanted?: string; dropped?: Model; choice: Choice }>();
@@ -125,7 +141,7 @@ export function useModel(game: string, wanted?: string): Choice | undefined {
       if (!current) return;
       setMade({ game, wanted, dropped, choice });
       // A model that fails here fails in the flight too, which says so.
-      if (choice.engine) warmUp(choice.engine, game, () => current).catch(() => {});
+      if (choice.engine) warmUp(choice.engine, scene, () => current).catch(() => {});
     });
     return () => {
       current = false;

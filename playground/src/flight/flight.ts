@@ -38,6 +38,8 @@ export class Flight {
   #pilot: Pilot | undefined;
   readonly #ticksADecision: number;
   readonly #watchers = new Set<() => void>();
+  /** The latest request waits for a due tick, and holds until the next one. */
+  #request: "made" | "in force" | "over" = "over";
   #unshown = false;
   #sinceShown = 0;
   #shownAction: string | undefined;
@@ -133,7 +135,12 @@ export class Flight {
   #tick(): void {
     const { session } = this;
     const due = this.snapshot.stats.steps % this.#ticksADecision === 0;
-    const report = this.#pilot === "human" ? session.stepHuman(this.hands.next()) : this.#decide();
+    const key = this.#pilot === "human" ? this.hands.next() : undefined;
+    const stepped = key === undefined ? this.#decide() : session.stepHuman(key);
+    // A session repeats the last request for good, which would read as a request that was ignored.
+    if (key || (key === undefined && this.answer?.decided)) this.#request = "made";
+    if (due) this.#request = this.#request === "made" ? "in force" : "over";
+    const report = this.#request === "over" ? { ...stepped, action: "none" } : stepped;
     this.report = report;
     this.snapshot = session.snapshot();
     if (report.vetoed) this.veto = { ...report, tick: this.snapshot.stats.steps, standing: true };

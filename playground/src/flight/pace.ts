@@ -6,7 +6,7 @@ const BUDGET = 0.75;
 const RELAXED_BUDGET = 0.5;
 const JUDGED = 9;
 const KEPT = 300;
-const BATCH = 10;
+const COARSEST_CLOCK_MICROS = 1000;
 
 const mean = (values: number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
 const median = (values: number[]): number => values.toSorted((first, second) => first - second)[values.length >> 1];
@@ -29,13 +29,12 @@ export class Pace {
   }
 
   /**
-   * The usual cost of a decision, or null until it is known. A browser's clock is coarser than one decision, so as in
-   * `bench` it is the median of the means of ten. Under a clock too coarse even for that, it is the mean of all.
+   * The usual cost of a decision, or null until it is known. A browser's clock is coarser than one decision, so most
+   * readings are 0 and only their mean says anything. It leaves out the few in which the machine did something else.
    */
   get micros(): number | null {
-    const means: number[] = [];
-    for (let end = this.#micros.length; end >= BATCH; end -= BATCH)
-      means.push(mean(this.#micros.slice(end - BATCH, end)));
-    return means.length === 0 ? null : median(means) || mean(this.#micros) || null;
+    if (this.#micros.length < JUDGED) return null;
+    const hiccup = 2 * (median(this.#micros) + COARSEST_CLOCK_MICROS);
+    return mean(this.#micros.filter((micros) => micros < hiccup)) || null;
   }
 }

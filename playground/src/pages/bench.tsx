@@ -3,7 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { FRAME_MICROS } from "../flight/pace.js";
 import { count, figure, fileSize, messageOf, percent } from "../format.js";
 import { readManifest } from "../models.js";
-import { Notice } from "../parts/controls.js";
+import { Notice, Scroll } from "../parts/controls.js";
 import { Icon } from "../parts/icon.js";
 import type { Timed } from "../work/jobs.js";
 import { runJob, useFreshSignal } from "../work/run-job.js";
@@ -132,29 +132,31 @@ export function Bench(): JSX.Element {
         <Notice key={text}>{text}</Notice>
       ))}
       <Chart rows={rows} />
-      <div class="card scroll">
-        <table class="numbers">
-          <thead>
-            <tr>
-              {["Model", "Game", ...COLUMNS].map((name) => (
-                <th key={name} scope="col">
-                  {name}
-                </th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {rows.map(({ model, game, timed }) => (
-              <tr key={`${model} ${game}`}>
-                <td>{model}</td>
-                <td>{game}</td>
-                {COLUMNS.map((name, place) => (
-                  <td key={name}>{timed ? cellsOf(timed)[place] : "–"}</td>
+      <div class="card clipped">
+        <Scroll label="Timings">
+          <table class="numbers">
+            <thead>
+              <tr>
+                {["Model", "Game", ...COLUMNS].map((name) => (
+                  <th key={name} scope="col">
+                    {name}
+                  </th>
                 ))}
               </tr>
-            ))}
-          </tbody>
-        </table>
+            </thead>
+            <tbody>
+              {rows.map(({ model, game, timed }) => (
+                <tr key={`${model} ${game}`}>
+                  <td>{model}</td>
+                  <td>{game}</td>
+                  {COLUMNS.map((name, place) => (
+                    <td key={name}>{timed ? cellsOf(timed)[place] : "–"}</td>
+                  ))}
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </Scroll>
       </div>
       <p class="hint">
         A browser's clock is coarser than one decision, so each figure is the median of nine batches of at least 30 ms,

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Flight } from "../flight/flight.js";
 import { useEndlessFlight, useWatched } from "../flight/hooks.js";
-import { count, figure, fileSize } from "../format.js";
+import { count, fileSize } from "../format.js";
 import { type Choice, useModel } from "../models.js";
 import { Command, Notice, Segments } from "../parts/controls.js";
 import { ActionBars } from "../parts/decision.js";
@@ -30,12 +30,12 @@ function Live({ flight }: { flight: Flight }): JSX.Element {
   return (
     <div class="live">
       <div>
-        <StateText state={flight.state} />
+        <StateText state={flight.state} meanings={flight.scene.fields} />
         <ActionBars flight={flight} />
       </div>
       <p class="cost">
         <b>
-          {micros === null ? "–" : figure(micros)} <small>µs</small>
+          {micros === null ? "–" : count(micros)} <small>µs</small>
         </b>
         a decision
       </p>
@@ -51,11 +51,11 @@ function describe({ model, engine }: Choice): string {
 
 export function Home(): JSX.Element {
   const [scene, setScene] = useState(SCENES[0]);
-  const choice = useModel(scene.name);
+  const choice = useModel(scene);
   const flight = useEndlessFlight(scene, choice && (choice.engine ?? "oracle"), scene.reflex.byDefault, 1200);
   return (
     <>
-      <Notice>{choice?.fault && `No model loaded, so the oracle plays: ${choice.fault}`}</Notice>
+      <Notice>{choice?.notice}</Notice>
       <div class="hero">
         <div class="pitch">
           <h1>

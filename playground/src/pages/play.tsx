@@ -7,6 +7,7 @@ import { count, messageOf } from "../format.js";
 import { openModelFile, useModel } from "../models.js";
 import { FileButton, IconButton, Notice, Segments } from "../parts/controls.js";
 import { DecisionPanel, ModelPanel } from "../parts/decision.js";
+import { Guide } from "../parts/guide.js";
 import { Icon } from "../parts/icon.js";
 import { Pad } from "../parts/pad.js";
 import { PauseButton } from "../parts/pause-button.js";
@@ -27,7 +28,9 @@ function Curtain({ flight, onRestart, onNext }: CurtainProps): JSX.Element {
   useWatched(flight);
   const { scene, snapshot, pilot, waiting, paused } = flight;
   const { outcome, score, vetoes, success } = snapshot.stats;
-  const word = !pilot ? "Loading the model…" : paused ? "Paused" : waiting ? "Your turn: press a control" : "";
+  // A game of turns always waits, and the words could hide the drone.
+  const prompt = waiting && scene.input !== "turn" ? "Press a control to start" : "";
+  const word = !pilot ? "Loading the model…" : paused ? "Paused" : prompt;
   return (
     <div class="curtain" role="status">
       {outcome ? (
@@ -69,7 +72,7 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
   const latest = useRef<Flight | undefined>(undefined);
 
   const { scene, seed, pilot, reflex = scene.reflex.byDefault } = settings;
-  const choice = useModel(scene.name, settings.model);
+  const choice = useModel(scene, settings.model);
   const flown = pilot === "model" ? choice && (choice.engine ?? "oracle") : pilot;
   const flight = useMemo(() => {
     const made = new Flight(scene, seed);
@@ -85,7 +88,10 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
   }, [flight, flown, speed, reflex]);
   useEffect(() => history.replaceState(null, "", linkTo(settings)), [settings]);
 
-  const focusGame = (): void => screen.current?.focus({ preventScroll: true });
+  const focusGame = (): void => {
+    screen.current?.focus({ preventScroll: true });
+    screen.current?.scrollIntoView({ block: "nearest" });
+  };
   const change = (changes: Partial<Settings>): void => {
     setSettings((before) => ({ ...before, ...changes }));
     setFault("");
@@ -112,7 +118,6 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
   useKeyboard(flight, { p: () => flight.setPaused(!flight.paused), ".": () => flight.step(), r: restart, n: next });
 
   const [onlyAction, ...moreActions] = scene.pad.flat();
-  const missing = pilot === "model" && settings.model && choice?.model && choice.model.name !== settings.model;
   return (
     <>
       <div class="page-head">
@@ -125,16 +130,13 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
           value={scene.name}
           options={SCENES.map(({ name, title }) => [name, title])}
           onPick={(name) => {
-            const model = choice?.model?.games.includes(name) && !missing ? settings.model : undefined;
+            const model = choice?.model?.games.includes(name) && !choice.notice ? settings.model : undefined;
             changeAndFly({ scene: sceneNamed(name), model, reflex: undefined });
           }}
         />
       </div>
       <Notice>{fault}</Notice>
-      <Notice>{pilot === "model" && choice?.fault && `No model loaded, so the oracle plays: ${choice.fault}`}</Notice>
-      <Notice>
-        {missing && `This tab has no model “${settings.model}” for this game, so ${choice.model?.name} plays.`}
-      </Notice>
+      <Notice>{pilot === "model" && choice?.notice}</Notice>
       <FlightFault flight={flight} />
       <div class="cockpit">
         <div class="card game">
@@ -148,7 +150,13 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
             <Curtain flight={flight} onRestart={restart} onNext={next} />
           </Stage>
           {pilot === "human" && <Pad flight={flight} />}
-          <div class="transport">
+          <div
+            class="transport"
+            onPointerUp={({ target }) => {
+              // Or the space bar would press the same control again, and not reach the game.
+              if (pilot === "human" && !(target as Element).closest(".field")) setTimeout(focusGame);
+            }}
+          >
             <div class="row">
               <PauseButton flight={flight} shortcut="P" />
               <IconButton icon="step" label="Step one tick" shortcut="." onClick={() => flight.step()} />
@@ -212,7 +220,10 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
           </div>
         </section>
         <DecisionPanel flight={flight} reflex={reflex} />
-        {choice?.engine && <ModelPanel engine={choice.engine} />}
+        <div class="below">
+          {choice?.engine && <ModelPanel engine={choice.engine} />}
+          <Guide scene={scene} />
+        </div>
       </div>
     </>
   );

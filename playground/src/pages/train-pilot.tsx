@@ -26,6 +26,8 @@ export function TrainPilot(): JSX.Element {
   const [curve, setCurve] = useState<Omit<TriedDraft, "bytes">[]>([]);
   const [progress, setProgress] = useState<Progress>();
   const [result, setResult] = useState<ResultOf<"trainPilot">>();
+  /** Of the latest run. Each takes a new one, or it would only repeat the run before. */
+  const [seed, setSeed] = useState(0);
   const [cancelled, setCancelled] = useState(false);
   const [fault, setFault] = useState("");
   const freshSignal = useFreshSignal();
@@ -59,7 +61,7 @@ export function TrainPilot(): JSX.Element {
   // Until the visitor starts a run, the game shows the untrained model that a run begins with.
   useEffect(() => {
     begin((signal) =>
-      runJob("trainPilot", { ...scene.training, game, states: LEAST_STATES }, signal, ({ draft }) => {
+      runJob("trainPilot", { ...scene.training, game, seed: seed + 1, states: LEAST_STATES }, signal, ({ draft }) => {
         if (draft) fly(draft, freshSignal());
       }),
     );
@@ -68,11 +70,12 @@ export function TrainPilot(): JSX.Element {
   const train = (): Promise<void> =>
     begin(async (signal) => {
       setProgress({ stage: "starting", fraction: 0 });
-      const trained = await runJob("trainPilot", { ...scene.training, game }, signal, (news) => {
+      setSeed(seed + 1);
+      const trained = await runJob("trainPilot", { ...scene.training, game, seed: seed + 1 }, signal, (news) => {
         if (news.progress) setProgress(news.progress);
         if (!news.draft) return;
-        const { samples, loss, score } = news.draft;
-        setCurve((before) => [...before, { samples, loss, score }]);
+        const { samples, loss, score, stage } = news.draft;
+        setCurve((before) => [...before, { samples, loss, score, stage }]);
         fly(news.draft, signal);
       });
       const engine = await loadEngine(trained.bytes);
@@ -86,6 +89,8 @@ export function TrainPilot(): JSX.Element {
     setProgress(undefined);
     setCancelled(true);
   };
+  const roundStarts = curve.filter(({ stage }, place) => stage !== (curve[place + 1]?.stage ?? stage));
+  const marks = roundStarts.map(({ samples }) => samples);
 
   return (
     <>
@@ -124,10 +129,10 @@ export function TrainPilot(): JSX.Element {
             ) : (
               <p class="hint" role="status">
                 {result
-                  ? `Trained in ${result.seconds.toFixed(1)} s.`
+                  ? `Trained in ${result.seconds.toFixed(1)} s, with seed ${seed}.`
                   : cancelled
                     ? "Cancelled."
-                    : "The reflex is off."}
+                    : "From random weights."}
               </p>
             )}
           </div>
@@ -137,15 +142,25 @@ export function TrainPilot(): JSX.Element {
             <Curve
               title={`${scene.scoreUnit} on a short trial`}
               points={curve.map(({ samples, score }) => [samples, score])}
+              final={result?.score}
+              floor={0}
+              marks={marks}
               digits={1}
               series={0}
             />
             <Curve
               title="Loss"
               points={curve.flatMap(({ samples, loss }) => (loss === null ? [] : [[samples, loss] as const]))}
+              marks={marks}
               digits={2}
               series={1}
             />
+            {!result && (
+              <p class="hint">
+                The model first copies the oracle. At each dashed line it flies alone, and learns what the oracle would
+                have done in the states that it reached (DAgger). The reflex is off.
+              </p>
+            )}
           </section>
           {result && (
             <section>

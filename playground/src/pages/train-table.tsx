@@ -5,7 +5,7 @@ import type { Inferred, Progress } from "skycmd/train";
 import sampleUrl from "../../../examples/tickets.csv?url";
 import { count, fileSize, messageOf } from "../format.js";
 import { loadEngine } from "../models.js";
-import { Command, DownloadButton, FileButton, Notice, ProgressBar } from "../parts/controls.js";
+import { Command, DownloadButton, FileButton, Notice, ProgressBar, Scroll } from "../parts/controls.js";
 import { Icon } from "../parts/icon.js";
 import { type ResultOf, runJob, useFreshSignal } from "../work/run-job.js";
 import { AskForm } from "./ask-form.js";
@@ -36,7 +36,7 @@ function Preview({ table, label }: { table: Table; label: string }): JSX.Element
   const columns = table.columns.slice(0, PREVIEW.columns);
   const marked = (column: string): string | undefined => (column === label ? "label" : undefined);
   return (
-    <div class="scroll">
+    <Scroll label="The first rows">
       <table class="preview">
         <thead>
           <tr>
@@ -59,7 +59,7 @@ function Preview({ table, label }: { table: Table; label: string }): JSX.Element
           ))}
         </tbody>
       </table>
-    </div>
+    </Scroll>
   );
 }
 
@@ -249,9 +249,13 @@ export function TrainTable(): JSX.Element {
                 </label>
               </>
             )}
-            <button type="button" class={progress ? "button" : "button primary"} onClick={progress ? cancel : train}>
-              {!progress && <Icon name="play" />}
-              {progress ? "Cancel" : "Start training"}
+            <button
+              type="button"
+              class={progress || trained ? "button" : "button primary"}
+              onClick={progress ? cancel : train}
+            >
+              {!progress && <Icon name={trained ? "restart" : "play"} />}
+              {progress ? "Cancel" : trained ? "Train again" : "Start training"}
             </button>
             {progress ? (
               <ProgressBar {...progress} />

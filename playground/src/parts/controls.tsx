@@ -48,6 +48,14 @@ export const Notice = ({ children }: { children: ComponentChildren }): JSX.Eleme
     </p>
   ) : null;
 
+/** Content that may not fit, which the arrow keys can scroll too. */
+export const Scroll = ({ label, children }: { label: string; children: ComponentChildren }): JSX.Element => (
+  // biome-ignore lint/a11y/noNoninteractiveTabindex: Safari gives a scrolling box no focus by itself
+  <section class="scroll" aria-label={label} tabIndex={0}>
+    {children}
+  </section>
+);
+
 interface FileButtonProps {
   children: ComponentChildren;
   primary?: boolean;

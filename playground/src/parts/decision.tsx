@@ -5,7 +5,8 @@ import type { Engine } from "skycmd";
 import type { Flight } from "../flight/flight.js";
 import { useWatched } from "../flight/hooks.js";
 import { FRAME_MICROS } from "../flight/pace.js";
-import { count, figure, fileSize, percent } from "../format.js";
+import { count, fileSize, percent } from "../format.js";
+import { Scroll } from "./controls.js";
 import { Icon } from "./icon.js";
 import { Bars, Figures, Gauge, StateText } from "./readings.js";
 
@@ -53,7 +54,7 @@ export function DecisionPanel({ flight, reflex }: { flight: Flight; reflex: bool
         <h2>
           State <small>{pilot === "oracle" ? "the oracle also reads the simulator" : "all that a model sees"}</small>
         </h2>
-        <StateText state={flight.state} />
+        <StateText state={flight.state} meanings={flight.scene.fields} />
       </section>
       {pilot !== "human" && (
         <section aria-label="Answers">
@@ -69,7 +70,7 @@ export function DecisionPanel({ flight, reflex }: { flight: Flight; reflex: bool
         <section aria-label="Timing">
           <Figures
             items={[
-              ["A decision", micros === null ? "–" : `${figure(micros)} µs`],
+              ["A decision", micros === null ? "–" : `${count(micros)} µs`],
               ["Of a 60 Hz frame", micros === null ? "–" : percent(micros / FRAME_MICROS, 2)],
               ["decide_every", pace.decideEvery],
             ]}
@@ -99,7 +100,9 @@ export function ModelPanel({ engine }: { engine: Engine }): JSX.Element {
         <summary>
           All of <code>engine.info()</code>
         </summary>
-        <pre>{text}</pre>
+        <Scroll label="engine.info()">
+          <pre>{text}</pre>
+        </Scroll>
       </details>
     </section>
   );

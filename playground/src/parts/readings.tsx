@@ -27,12 +27,14 @@ export function Bars({ probs }: { probs: readonly { key: string; p: number | nul
 }
 
 /** The games' states are pairs of a key and a value. Each value has a fixed width, so that the line stands still. */
-export function StateText({ state }: { state: State }): JSX.Element {
+export function StateText({ state, meanings }: { state: State; meanings: Record<string, string> }): JSX.Element {
+  const meaningOf = (key: string): string | undefined =>
+    Object.entries(meanings).find(([keys]) => keys.split(" ").includes(key))?.[1];
   const text = typeof state === "string" ? state : JSON.stringify(state);
   return (
     <p class="state">
       {[...text.matchAll(/(\S+) ?(\S*)/g)].map(([, key, value]) => (
-        <span key={key}>
+        <span key={key} title={meaningOf(key)}>
           {key} <b>{value}</b>{" "}
         </span>
       ))}

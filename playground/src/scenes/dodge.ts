@@ -218,6 +218,15 @@ export const dodge: Scene<View> = {
   title: "Dodge",
   goal: "Go over or around ten obstacles at 11 m/s, and abort before a red wall.",
   scoreUnit: "Obstacles",
+  fields: {
+    d: "distance to the next obstacle",
+    v: "speed",
+    dz: "climb needed to clear it",
+    hr: "spare height above it",
+    gw: "spare width beside it",
+    dy: "slide needed to reach that gap",
+    cl: "room under the deck",
+  },
   ticksPerSecond: 60,
   input: "tap",
   pad: [

@@ -90,6 +90,13 @@ export const flappy: Scene<View> = {
   title: "Flappy",
   goal: "Thrust or glide, sixty times a second, through 200 gaps.",
   scoreUnit: "Pipes",
+  fields: {
+    vy: "vertical speed",
+    dx: "distance to the next pipe",
+    "up dn": "room above and below, in its gap",
+    nxt: "step up to the gap after it",
+    alt: "height",
+  },
   ticksPerSecond: 60,
   input: "tap",
   pad: [["thrust"]],

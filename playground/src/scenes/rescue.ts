@@ -175,6 +175,14 @@ export const rescue: Scene<View> = {
   title: "Rescue",
   goal: "Fetch three hikers and get home, on a small battery, against the wind.",
   scoreUnit: "Hikers",
+  fields: {
+    "nh sh eh wh": "battery to fetch a hiker and get home, by direction; x is blocked",
+    "nb sb eb wb": "battery to get home, by direction",
+    bat: "battery left",
+    wind: "wind on this cell",
+    hk: "hikers left",
+    sen: "whether the hiker sensor works",
+  },
   ticksPerSecond: 5,
   input: "turn",
   pad: [

@@ -29,6 +29,8 @@ export interface Scene<View = unknown> {
   goal: string;
   /** What its score counts, as a heading. */
   scoreUnit: string;
+  /** What the state text's keys mean. Keys that share a meaning are written together, with spaces between. */
+  fields: Record<string, string>;
   ticksPerSecond: number;
   /** Whether a key counts once, counts while it is held, or is a turn that the world waits for. */
   input: "tap" | "hold" | "turn";

@@ -39,28 +39,35 @@ export interface TriedDraft {
   samples: number;
   loss: number | null;
   score: number;
+  /** The stage of the run that made it. */
+  stage: string;
 }
 
 async function trainPilot(
-  { game, states, rounds, trial }: Scene["training"] & { game: string },
+  { game, seed, states, rounds, trial }: Scene["training"] & { game: string; seed: number },
   emit: (news: { progress?: Progress; draft?: TriedDraft }) => void,
 ) {
   // A chain keeps the drafts in order, as loading one has to be awaited.
   let tried = Promise.resolve();
-  const { bytes, summary } = await trainGames(game, {
+  let stage = "";
+  const scoreOf = (engine: Engine): number =>
+    evaluate(game, engine, { episodes: TRIAL_EPISODES, veto: false, options: trial }).mean_score;
+  const { bytes, engine, summary } = await trainGames(game, {
     name: `${game}-pilot`,
+    seed,
     states,
     rounds,
-    onProgress: (progress) => emit({ progress }),
-    onDraft(draft) {
-      tried = tried.then(async () => {
-        const settings = { episodes: TRIAL_EPISODES, veto: false, options: trial };
-        emit({ draft: { ...draft, score: evaluate(game, await Engine.load(draft.bytes), settings).mean_score } });
-      });
+    onProgress(progress) {
+      stage = progress.stage;
+      emit({ progress });
+    },
+    onDraft(made) {
+      const draft = { ...made, stage };
+      tried = tried.then(async () => emit({ draft: { ...draft, score: scoreOf(await Engine.load(draft.bytes)) } }));
     },
   });
   await tried;
-  return { bytes, seconds: summary.seconds, played: summary.games[game] };
+  return { bytes, seconds: summary.seconds, score: scoreOf(engine), played: summary.games[game] };
 }
 
 interface TableFile {

@@ -69,6 +69,16 @@ export const doom: Scene<View> = {
   title: "Doom",
   goal: "Fight through the rooms, open the doors and press the exit switch.",
   scoreUnit: "Kills",
+  fields: {
+    "ea ed": "bearing and distance of an enemy",
+    "al en": "aim is on it; enemies in sight",
+    "hp am": "health and ammo",
+    "wf wl wr": "room ahead, left and right",
+    dr: "a door or the switch is in reach",
+    "gb gd": "bearing and distance of the waypoint",
+    "pb pd": "bearing and distance of a fireball",
+    fd: "the best free dodge",
+  },
   ticksPerSecond: 35,
   input: "hold",
   pad: [

@@ -1,0 +1,35 @@
+import type { JSX } from "preact";
+import type { Scene } from "../scenes/scene.js";
+
+const SHORTCUTS = [
+  ["P", "pause"],
+  [".", "step"],
+  ["R", "restart"],
+  ["N", "next seed"],
+];
+
+/** What a newcomer needs to read the panels of one game. */
+export const Guide = ({ scene }: { scene: Scene }): JSX.Element => (
+  <section class="card padded guide" aria-label="Guide">
+    <h2>How to read it</h2>
+    <p class="hint">
+      A model sees only the state, and answers every question about it. The oracle, its teacher, reads the whole
+      simulator. The reflex is plain code that may veto any pilot. {scene.reflex.promise}
+    </p>
+    <dl>
+      {Object.entries(scene.fields).map(([keys, meaning]) => (
+        <div key={keys}>
+          <dt>{keys}</dt>
+          <dd>{meaning}</dd>
+        </div>
+      ))}
+    </dl>
+    <p class="hint shortcuts">
+      {SHORTCUTS.map(([key, effect]) => (
+        <span key={key}>
+          <kbd>{key}</kbd> {effect}
+        </span>
+      ))}
+    </p>
+  </section>
+);
