@@ -30,10 +30,10 @@ function sourceOf(file: File, encoding: string): FileSource {
     new InputError(`${name} cannot be read (${messageOf(cause)}). Pick the file again.`, { cause });
   return {
     name,
-    async *text() {
+    async *text(lenient) {
       let decoder: TextDecoderStream;
       try {
-        decoder = new TextDecoderStream(encoding, { fatal: true });
+        decoder = new TextDecoderStream(encoding, { fatal: !lenient });
       } catch {
         throw new InputError(`there is no encoding ${show(encoding)}. Give one such as utf-8 or windows-1252.`);
       }
