@@ -1,5 +1,7 @@
-import { InputError, wholeNumber } from "../base/errors.js";
-import { listen } from "../node/listen.js";
+import { once } from "node:events";
+import type { AddressInfo } from "node:net";
+import { createAdaptorServer } from "@hono/node-server";
+import { InputError, messageOf, wholeNumber } from "../base/errors.js";
 import { readSite, siteHandler, writeSite } from "../node/playground.js";
 import { note, print, printable } from "./output.js";
 
@@ -19,7 +21,15 @@ export async function playCommand({ port, host, out }: PlayFlags): Promise<void>
     await writeSite(site, out);
     return print(`Wrote ${site.size} files to ${printable(out)}. Any static host can serve them, under any path.\n`);
   }
-  const { address } = await listen(siteHandler(site), host, port);
+  const server = createAdaptorServer({ fetch: siteHandler(site) });
+  try {
+    await once(server.listen(port, host), "listening");
+  } catch (error) {
+    throw new InputError(
+      `cannot listen on port ${port} of ${host} (${messageOf(error)}). Pass another --port or --host.`,
+    );
+  }
+  const address = server.address() as AddressInfo;
   await print(`The playground is at http://${host.includes(":") ? `[${host}]` : host}:${address.port}/\n`);
   note("Press Ctrl-C to stop.");
 }

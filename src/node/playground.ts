@@ -5,7 +5,6 @@ import { fileURLToPath } from "node:url";
 import { Hono } from "hono";
 import { getMimeType } from "hono/utils/mime";
 import { InputError } from "../base/errors.js";
-import type { Handler } from "../server/handler.js";
 import { writeAtomically } from "./write.js";
 
 /** The content of each file, by its path in the site. */
@@ -38,8 +37,8 @@ export async function writeSite(site: Site, folder: string): Promise<void> {
   for (const [path, content] of files) await writeAtomically(join(folder, path), content);
 }
 
-export function siteHandler(site: Site): Handler {
-  const app = new Hono().get("*", (context) => {
+export function siteHandler(site: Site): (request: Request) => Response | Promise<Response> {
+  return new Hono().get("*", (context) => {
     const path = context.req.path.slice(1) || "index.html";
     const content = site.get(path);
     if (!content) return context.text("There is no such file in the playground.", 404);
@@ -47,7 +46,5 @@ export function siteHandler(site: Site): Handler {
       "content-type": getMimeType(path) ?? "application/octet-stream",
       "cache-control": "no-cache",
     });
-  });
-  const fetch = async (request: Request): Promise<Response> => app.fetch(request);
-  return Object.assign(fetch, { fetch });
+  }).fetch;
 }
