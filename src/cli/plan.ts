@@ -17,7 +17,7 @@ import {
 } from "../plan/mission/files.js";
 import { toMission } from "../plan/mission/from-plan.js";
 import { isMission, type Mission } from "../plan/mission/mission.js";
-import { reviewMission } from "../plan/mission/validate.js";
+import { reviewMission, validateMission } from "../plan/mission/validate.js";
 import { readSomeTelemetry, readTelemetry, type Telemetry } from "../plan/telemetry.js";
 import { isObject, memberOf } from "../schema/json.js";
 import { emit, type JsonFlag, note } from "./output.js";
@@ -89,9 +89,11 @@ async function writeCorrected(out: string, plan: Plan | null, telemetry: Telemet
   const format = FORMATS.get(extname(out).toLowerCase());
   const text = format ? writeMission(toMission(plan, telemetry, limits), format) : `${JSON.stringify(plan, null, 2)}\n`;
   await writeAtomically(out, text);
-  note(
-    `wrote ${out}${format === "waypoints" && limits.zones?.length ? ", without the zones: that format holds none" : ""}`,
-  );
+  note(`wrote ${out}`);
+  if (format === "waypoints" && limits.zones?.length) note("that format holds no zones, so they are left out");
+  if (format && !validateMission(text, undefined, limits).ok) {
+    note("it is safe only from where the drone is now, so check it with the same --telemetry");
+  }
 }
 
 export async function planCommand(file: string, flags: Flags): Promise<void> {

@@ -48,7 +48,7 @@ export class Field {
     for (const [key] of entriesOf(this.#object())) {
       if (keys.includes(key)) continue;
       const message = `${this.path} has an unknown field ${show(key)}. Its fields are ${listNames(keys)}.`;
-      throw new Refusal(finding(code, this.index, key, keys.join(", "), message));
+      throw new Refusal(finding(code, this.index, String(key), keys.join(", "), message));
     }
     return this;
   }

@@ -63,6 +63,7 @@ export type WarningCode =
   | "failsafe_return"
   | "return_height"
   | "assumed_speed"
+  | "curved_leg"
   | "keeps_height"
   | "home_moved"
   | "fence_disabled"

@@ -113,10 +113,11 @@ export class Flight implements FlightState {
     this.go("hold", this.at).seconds = seconds;
   }
 
-  /** Out from here, around, and back. */
+  /** Out from here, around, and back. After another circle, "here" is anywhere on that one. */
   circle(radius: number, turns: number): void {
     const metres = radius * (2 + 2 * Math.PI * turns);
-    Object.assign(this.go("circle", this.at), { radius, metres, seconds: metres / this.pace.level });
+    const leg = this.go("circle", this.at);
+    Object.assign(leg, { radius: radius + this.spread, metres, seconds: metres / this.pace.level });
   }
 
   setPace(change: Partial<Pace>): void {

@@ -18,6 +18,8 @@ export interface Scene {
   legs: readonly Leg[];
   corrected?: readonly Leg[];
   rally: readonly Point[];
+  /** The outlines of items with no stored path. */
+  patterns: readonly { index: number; corners: readonly Point[] }[];
   /** What an index counts. */
   unit: "action" | "item";
 }

@@ -186,6 +186,7 @@ export function reviewPlan(plan: unknown, telemetry: unknown, limits?: unknown):
         legs: askedLegs(actions, drone),
         corrected: usable && !judgement.ok ? legs : undefined,
         rally: [],
+        patterns: [],
         unit: "action",
       }),
     };

@@ -37,6 +37,20 @@ function collect(bound: Bound, a: Point, b: Point, found: Edge[]): Edge[] {
   return found;
 }
 
+/** `width` is the gap times the segment's length, which is what `side` measures in. */
+function isNear(bound: Bound, a: Point, b: Point, gap: number, width: number): boolean {
+  if (gapTo(bound, a, b) >= gap) return false;
+  const { edges, halves } = bound;
+  if (halves.length > 0) return isNear(halves[0], a, b, gap, width) || isNear(halves[1], a, b, gap, width);
+  for (const edge of edges) {
+    const first = side(a, b, edge[0]);
+    const second = side(a, b, edge[1]);
+    const isBeside = (first > width && second > width) || (first < -width && second < -width);
+    if (!isBeside && distanceBetweenSegments(a, b, edge[0], edge[1]) < gap) return true;
+  }
+  return false;
+}
+
 interface Nearest {
   gap: number;
   edge?: Edge;
@@ -51,8 +65,10 @@ function improve(bound: Bound, a: Point, b: Point, best: Nearest): void {
     }
   }
   if (bound.halves.length === 0) return;
-  const [first, second] = bound.halves;
-  const [firstGap, secondGap] = [gapTo(first, a, b), gapTo(second, a, b)];
+  const first = bound.halves[0];
+  const second = bound.halves[1];
+  const firstGap = gapTo(first, a, b);
+  const secondGap = gapTo(second, a, b);
   if (secondGap < Math.min(firstGap, best.gap)) improve(second, a, b, best);
   if (firstGap < best.gap) improve(first, a, b, best);
   if (secondGap >= firstGap && secondGap < best.gap) improve(second, a, b, best);
@@ -62,10 +78,13 @@ function improve(bound: Bound, a: Point, b: Point, best: Nearest): void {
 export class Outline {
   readonly #root: Bound;
   readonly #edges: Edge[];
+  /** No edge is nearer than this to the middle. */
+  readonly #hollow: number;
 
   constructor(readonly corners: readonly Point[]) {
     this.#edges = corners.map((corner, index) => [corner, corners[(index + 1) % corners.length]]);
     this.#root = boundOf(this.#edges);
+    this.#hollow = this.nearest(this.#root.center, this.#root.center).gap;
   }
 
   /** A quick test: true only if the whole polygon is further than `gap` from the segment. */
@@ -73,9 +92,16 @@ export class Outline {
     return gapTo(this.#root, a, b) > gap;
   }
 
-  /** The edge nearest to a segment, if one is nearer than `within`. */
-  nearest(a: Point, b: Point, within = Number.POSITIVE_INFINITY): Nearest {
-    const best = { gap: within };
+  /** Whether some edge is nearer than `gap` to the segment. */
+  isNear(a: Point, b: Point, gap: number): boolean {
+    const { center } = this.#root;
+    if (Math.max(distance(center, a), distance(center, b)) + gap < this.#hollow) return false;
+    return isNear(this.#root, a, b, gap, gap * distance(a, b));
+  }
+
+  /** The edge nearest to a segment. */
+  nearest(a: Point, b: Point): Nearest {
+    const best: Nearest = { gap: Number.POSITIVE_INFINITY, edge: undefined };
     improve(this.#root, a, b, best);
     return best;
   }
@@ -83,7 +109,7 @@ export class Outline {
   contains(point: Point): boolean {
     const beyond = { east: this.#root.center.east + 2 * this.#root.radius, north: point.north };
     let inside = false;
-    for (const [a, b] of collect(this.#root, point, beyond, [])) {
+    for (const { 0: a, 1: b } of collect(this.#root, point, beyond, [])) {
       const rising = b.north > point.north;
       if (a.north > point.north !== rising && side(a, b, point) > 0 === rising) inside = !inside;
     }

@@ -72,6 +72,8 @@ export class Polygon implements Shape {
   readonly outline: Outline;
   readonly anchor: Point;
   readonly reach: number;
+  /** The end of the last leg that was clear. The next one mostly shares it, and is then on the right side too. */
+  #lastClear?: Point;
 
   constructor(
     readonly inclusion: boolean,
@@ -84,7 +86,10 @@ export class Polygon implements Shape {
 
   clears(a: Point, b: Point, gap: number): boolean {
     if (this.outline.isFarFrom(a, b, gap)) return !this.inclusion;
-    return !this.outline.nearest(a, b, gap).edge && this.outline.contains(a) === this.inclusion;
+    if (this.outline.isNear(a, b, gap)) return false;
+    if (a !== this.#lastClear && b !== this.#lastClear && this.#isWrong(a)) return false;
+    this.#lastClear = b;
+    return true;
   }
 
   clearance(a: Point, b: Point): number {

@@ -25,6 +25,7 @@ import {
   SOFT,
   spacer,
   tag,
+  UNCHECKED,
   UNSAFE,
 } from "./svg.js";
 
@@ -46,9 +47,10 @@ function boundsOf(points: readonly Point[]): [Point, Point] {
 }
 
 /** All of the path, and the limits and zones that do not make it much smaller. */
-function frameOf({ legs, corrected = [], airspace, rally }: Scene): [Point, Point] {
+function frameOf({ legs, corrected = [], airspace, rally, patterns }: Scene): [Point, Point] {
   const path = boundsOf([
     HOME,
+    ...patterns.flatMap(({ corners }) => corners),
     ...[...legs, ...corrected].flatMap(({ from, to, radius }) => [from, ...around(to, radius)]),
   ]);
   const size = Math.max(LEAST_SPAN, distance(...path));
@@ -57,7 +59,7 @@ function frameOf({ legs, corrected = [], airspace, rally }: Scene): [Point, Poin
     ...airspace.fences.map(cornersOf),
     ...rally.map((point) => [point]),
   ];
-  const near = extras.map(boundsOf).filter((bounds) => distance(...boundsOf([...path, ...bounds])) < 2.5 * size);
+  const near = extras.map(boundsOf).filter((bounds) => distance(...boundsOf([...path, ...bounds])) < 2 * size);
   return boundsOf([...path, ...near.flat()]);
 }
 
@@ -93,6 +95,11 @@ class View {
     return tag("circle", { cx, cy, r: radius * this.scale, fill: "none", ...attributes, ...dashes }, ...children);
   }
 
+  polygon(corners: readonly Point[], attributes: Attributes, ...children: Content[]): Content {
+    const points = corners.map((corner) => this.pixel(corner).map(pixels).join(",")).join(" ");
+    return tag("polygon", { points, ...attributes }, ...children);
+  }
+
   track(legs: readonly Leg[], stroke: string, attributes: Attributes = {}): Content {
     const moving = legs.filter(({ from, to }) => distance(from, to) > 0);
     return [
@@ -110,8 +117,22 @@ function drawFence({ name, shape }: Fence, view: View): Content {
   const color = shape.inclusion ? ALLOWED : UNSAFE;
   const style = { stroke: color, "stroke-width": 1.5, fill: color, "fill-opacity": shape.inclusion ? "0.05" : "0.13" };
   if (shape instanceof Circle) return view.ring(shape.anchor, shape.radius, style, tag("title", {}, name));
-  const points = shape.outline.corners.map((corner) => view.pixel(corner).map(pixels).join(",")).join(" ");
-  return tag("polygon", { points, ...style }, tag("title", {}, name));
+  return view.polygon(shape.outline.corners, style, tag("title", {}, name));
+}
+
+function drawPattern({ index, corners }: Scene["patterns"][number], view: View): Content {
+  const [x, y] = view.pixel(between(...boundsOf(corners), 0.5));
+  return [
+    view.polygon(corners, {
+      stroke: UNCHECKED,
+      "stroke-width": 1.5,
+      fill: UNCHECKED,
+      "fill-opacity": "0.1",
+      ...DASHED,
+    }),
+    badge([x, y], String(index), UNCHECKED),
+    label([x, y + 26], "no stored path", { fill: UNCHECKED, "text-anchor": "middle", class: "halo" }),
+  ];
 }
 
 function drawArrows(legs: readonly Leg[], view: View): Content {
@@ -133,9 +154,10 @@ function drawPlaces(scene: Scene, marks: readonly Mark[], view: View): Content {
     return hasRoom(pixel) && badge(pixel, String(index), color);
   });
   hasRoom([x, y]);
-  const stops = scene.legs.map(({ index, to, alternative }) => {
+  const ends = new Map(scene.legs.filter((leg) => !leg.alternative).map(({ index, to }) => [index, to]));
+  const stops = [...ends].map(([index, to]) => {
     const [cx, cy] = view.pixel(to);
-    if (alternative || !hasRoom([cx, cy])) return false;
+    if (!hasRoom([cx, cy])) return false;
     return [
       tag("circle", { cx, cy, r: 3.5, fill: "#fff", stroke: PATH, "stroke-width": 2 }),
       label([cx + 7, cy - 6], String(index), { fill: INK, class: "halo" }),
@@ -189,6 +211,7 @@ export function drawGround(scene: Scene, marks: readonly Mark[], box: Box): Cont
       "g",
       { "clip-path": "url(#ground)" },
       fences.map((fence) => drawFence(fence, view)),
+      scene.patterns.map((pattern) => drawPattern(pattern, view)),
       homeIsKnown && view.ring(HOME, limits.geofence_radius_m, { stroke: SOFT, "stroke-width": 1.5, ...DASHED }),
       view.track(scene.corrected ?? [], ALLOWED, { "stroke-width": 8, "stroke-opacity": "0.35" }),
       view.track(

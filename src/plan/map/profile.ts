@@ -8,12 +8,12 @@ import {
   badge,
   type Content,
   DASHED,
-  DOTTED,
   label,
   lengthText,
   lines,
   PATH,
   type Pixel,
+  pixels,
   RULE,
   roundStep,
   SOFT,
@@ -55,20 +55,26 @@ export function drawProfile(scene: Scene, marks: readonly Mark[], box: Box): Con
   ];
   const level = (up: number): Pixel[] => [box.x, box.x + box.width].map((x) => [x, pixel(0, up)[1]]);
   const isKnown = ({ from, to }: Leg): boolean => !Number.isNaN(from.up + to.up);
-  // A height that is not known is drawn halfway up, in a style of its own.
+  // Where the height is not known there is no line, and a mark sits halfway up.
   const shown = (up: number): number => (Number.isNaN(up) ? (top + bottom) / 2 : up);
   const slopes = (starts: Map<Leg, number>, keep: (leg: Leg) => boolean): Pixel[][] =>
     [...starts]
       .filter(([leg]) => keep(leg))
       .map(([{ from, to, metres }, start]) => [pixel(start, shown(from.up)), pixel(start + metres, shown(to.up))]);
-  const unknown = slopes(asked.starts, (leg) => !isKnown(leg));
+  const unknown = slopes(asked.starts, (leg) => !isKnown(leg))
+    .map(([[left], [right]]) => `M${pixels(left)} ${box.y}H${pixels(right)}v${box.height}H${pixels(left)}Z`)
+    .join("");
+  const hasHeights = unknown === "" || heights.some((up) => up !== 0);
   const hasRoom = spacer(20);
   return [
     tag("rect", { ...box, fill: "#f8f9fb", stroke: RULE }),
-    ticks(bottom, top, 3).map((up) => [
-      lines([level(up)], up === 0 ? SOFT : RULE, { "stroke-width": 1 }),
-      label([box.x - 6, pixel(0, up)[1] + 4], lengthText(up), { "text-anchor": "end" }),
-    ]),
+    unknown !== "" && tag("path", { d: unknown, fill: UNCHECKED, "fill-opacity": "0.1" }),
+    ticks(bottom, top, 3)
+      .filter((up) => hasHeights || up === 0)
+      .map((up) => [
+        lines([level(up)], up === 0 ? SOFT : RULE, { "stroke-width": 1 }),
+        label([box.x - 6, pixel(0, up)[1] + 4], lengthText(up), { "text-anchor": "end" }),
+      ]),
     ticks(0, length, 5).map((along) =>
       label([pixel(along, 0)[0], box.y + box.height + 16], lengthText(along), { "text-anchor": "middle" }),
     ),
@@ -89,8 +95,8 @@ export function drawProfile(scene: Scene, marks: readonly Mark[], box: Box): Con
       PATH,
       DASHED,
     ),
-    lines(unknown, UNCHECKED, DOTTED),
-    unknown.length > 0 && label([box.x + 12, box.y + 16], "dotted: height unknown", { fill: UNCHECKED, class: "halo" }),
+    unknown !== "" &&
+      label([box.x + box.width, box.y - 10], "shaded: height unknown", { fill: UNCHECKED, "text-anchor": "end" }),
     marks.map(({ index, color, leg, share }) => {
       const start = asked.starts.get(leg);
       if (start === undefined) return false;

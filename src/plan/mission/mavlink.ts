@@ -45,9 +45,12 @@ export const HARMLESS: ReadonlySet<number> = new Set([
   // Where the camera looks.
   ...[80, 195, 196, 197, 198, 201, 204, 205, 220, 1000, 1001],
   // The camera.
-  ...[200, 202, 203, 206, 214, 260, 529, 530, 531, 532, 534, 2000, 2001, 2003, 2500, 2501, 2502, 2503],
-  // Relays, servos, a gripper, a sprayer, a light, a winch and the log.
-  ...[181, 182, 183, 184, 187, 211, 216, 405, 42600, 2510, 2511],
+  ...[200, 202, 203, 206, 214, 260, 529, 530, 531, 532, 533, 534],
+  ...[2000, 2001, 2003, 2004, 2005, 2010, 2500, 2501, 2502, 2503],
+  // Relays, servos, a gripper, a sprayer, a light, a winch and the landing gear.
+  ...[181, 182, 183, 184, 187, 211, 216, 405, 42600, 2520],
+  // The log and the telemetry link.
+  ...[511, 512, 2510, 2511, 2600],
 ]);
 
 export const TAKEOFFS: readonly number[] = [CMD.takeoff, CMD.vtolTakeoff];

@@ -18,6 +18,8 @@ export interface Command {
 export interface Pattern {
   readonly index: number;
   readonly pattern: string;
+  /** What it is drawn around, which is not its path. It may be empty. */
+  readonly outline: readonly LatLon[];
 }
 
 export type MissionItem = Command | Pattern;

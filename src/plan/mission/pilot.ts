@@ -5,7 +5,8 @@ import { LARGEST } from "../field.js";
 import { type Finding, finding, metres, type ViolationCode, type WarningCode } from "../findings.js";
 import { distance } from "../geometry/plane.js";
 import { MIN_SPEED } from "../limits.js";
-import { atHeight, type Flight, type Pace, type Position } from "../path.js";
+import { atHeight, type Flight, type Leg, type Pace, type Position } from "../path.js";
+import type { Curve } from "./curves.js";
 import { CMD, FIRMWARE, HARMLESS, isEarthbound, isMultirotor, isWinged } from "./mavlink.js";
 import type { Command, MissionItem } from "./mission.js";
 import type { Site } from "./site.js";
@@ -31,6 +32,7 @@ export class Pilot {
   winged: boolean;
   /** A wait in the air of unknown length. */
   readonly waits: Finding<"unknown_wait">[] = [];
+  readonly curves = new Map<Leg, Curve>();
   readonly rally: Position[];
   readonly #usualPace: Pace;
   /** Where a vehicle is that climbed straight up, and did not go to the take-off's position. */
@@ -72,6 +74,7 @@ export class Pilot {
     this.lost = false;
     this.#aboveLaunch = undefined;
     if (moves) flight.go(kind, to);
+    flight.spread = 0;
   }
 
   #heightOf(item: Command): number {
@@ -103,6 +106,26 @@ export class Pilot {
     } else this.#lose();
   }
 
+  /** Returns the legs that curve. */
+  #curveTo(item: Command, curve: Curve): Leg[] {
+    const first = this.flight.legs.length;
+    this.#goTo(item);
+    const legs = this.flight.legs.slice(first).filter(({ kind }) => kind === "fly");
+    for (const leg of legs) this.curves.set(leg, curve);
+    return legs;
+  }
+
+  #arcTo(item: Command): void {
+    const degrees = Math.abs(param(item, 1));
+    if (degrees >= 360) this.#report("no_path", degrees, "under 360", `An arc of ${degrees}° has no known size.`);
+    if (degrees < 1e-6 || degrees >= 360) return void this.#goTo(item);
+    const angle = (degrees * Math.PI) / 180;
+    for (const leg of this.#curveTo(item, angle)) {
+      leg.metres *= angle / 2 / Math.sin(angle / 2);
+      leg.seconds = Math.max(leg.seconds, leg.metres / leg.pace.level);
+    }
+  }
+
   #lose(): void {
     this.lost = true;
     this.hasGaps = true;
@@ -130,8 +153,9 @@ export class Pilot {
     if (!place) this.#lose();
     else if (place !== "here" && (flight.airborne || distance(place, flight.at) > SAME_PLACE)) {
       this.#ensureAirborne(flight.limits.min_alt_m);
-      if (item.command === CMD.vtolLand && param(item, 3) > 0) this.#travel("fly", atHeight(place, param(item, 3)));
-      else this.#travel("approach", atHeight(place, flight.at.up));
+      if (item.command === CMD.vtolLand && param(item, 3) > 0) {
+        this.#travel("fly", atHeight(place, site.heightOf(item.index, param(item, 3), item.frame)));
+      } else this.#travel("approach", atHeight(place, flight.at.up));
     }
     flight.land();
   }
@@ -181,7 +205,7 @@ export class Pilot {
       this.#report("unknown_radius", written, "a radius", message);
     } else if (radius > 0 && !this.lost) {
       flight.circle(radius, command === CMD.loiterTurns ? Math.abs(param(item, 1)) : 0);
-      flight.spread = radius;
+      flight.spread += radius;
       if (this.#aboveLaunch) flight.mayGo("circle", this.#aboveLaunch, this.#aboveLaunch).radius = radius;
     }
     if (command === CMD.loiterTime) this.#hold(param(item, 1));
@@ -193,15 +217,14 @@ export class Pilot {
 
   #changeSpeed(item: Command): void {
     const { flight } = this;
-    const [type, speed, throttle] = [SPEED_TYPES[param(item, 1)], item.params[1] ?? -1, param(item, 3)];
-    if (!type) {
-      this.#report(
-        "unknown_speed",
-        param(item, 1),
-        "type 0 to 3",
-        `Its type of speed, ${param(item, 1)}, is not known.`,
-      );
-    } else if (speed === -2) flight.setPace({ [type]: this.#usualPace[type] });
+    const [kind, speed, throttle] = [param(item, 1), item.params[1] ?? -1, param(item, 3)];
+    const type = SPEED_TYPES[kind] ?? "level";
+    // Some files have the speed in the first parameter too. The limit is the same for every type.
+    if (!(kind in SPEED_TYPES) && kind !== speed) {
+      this.#report("unknown_speed", kind, "type 0 to 3", `Its type of speed, ${kind}, is not known.`);
+      if (speed <= 0) return;
+    }
+    if (speed === -2) flight.setPace({ [type]: this.#usualPace[type] });
     else if (speed <= 0 && throttle > 0) {
       this.#report("unknown_speed", speed, "a speed", `It sets the throttle to ${throttle}%, and no speed.`);
     } else if (speed === 0) {
@@ -240,15 +263,12 @@ export class Pilot {
         this.#goTo(item);
         this.#hold(param(item, 1));
         break;
-      case CMD.arc:
       case CMD.spline:
-        this.#goTo(item);
-        this.#report(
-          "no_path",
-          command,
-          "a straight leg",
-          "The vehicle shapes this curved leg itself. Only its chord is checked.",
-        );
+        this.#curveTo(item, "spline");
+        this.#hold(param(item, 1));
+        break;
+      case CMD.arc:
+        this.#arcTo(item);
         break;
       case CMD.loiterForever:
       case CMD.loiterTurns:

@@ -1,8 +1,8 @@
 // QGroundControl's .plan files. They carry keys for the editor, which are passed over.
 import { Field } from "../field.js";
-import { MOST_ZONES, readCorners, readRadius, type Zone } from "../zones.js";
+import { MOST_CORNERS, MOST_ZONES, readCorners, readRadius, type Zone } from "../zones.js";
 import { FRAME, isWinged } from "./mavlink.js";
-import { type Command, type Mission, type MissionItem, MOST_ITEMS, type RallyPoint } from "./mission.js";
+import { type Command, type Mission, type MissionItem, MOST_ITEMS, type Pattern, type RallyPoint } from "./mission.js";
 
 const listOrNone = (field: Field, most: number): Field[] => (field.given ? field.list(0, most) : []);
 
@@ -33,6 +33,11 @@ function storedItems(item: Field): Field[] {
   return transects.given ? listOrNone(transects.member("Items"), MOST_ITEMS) : [];
 }
 
+function readPattern(item: Field, index: number): Pattern {
+  const outline = listOrNone(item.member("polygon"), MOST_CORNERS).map((corner) => corner.latLon());
+  return { index, pattern: item.member("complexItemType").text(), outline };
+}
+
 function readItems(list: readonly Field[], items: MissionItem[], nested: boolean): MissionItem[] {
   for (const item of list) {
     const type = item.member("type");
@@ -42,7 +47,7 @@ function readItems(list: readonly Field[], items: MissionItem[], nested: boolean
     else {
       const stored = storedItems(item);
       if (stored.length > 0) readItems(stored, items, true);
-      else items.push({ index: nextIndex, pattern: item.member("complexItemType").text() });
+      else items.push(readPattern(item, nextIndex));
     }
   }
   return items;

@@ -7,9 +7,10 @@ import { Refusal } from "../field.js";
 import { Findings, finding, metres, rounded } from "../findings.js";
 import { type FullLimits, type Limits, readLimits } from "../limits.js";
 import { atHeight, Flight, type FlightState, type Leg, startState } from "../path.js";
-import { type Result, type Review, reviewOrRefuse } from "../review.js";
+import { type Result, type Review, reviewOrRefuse, type Scene } from "../review.js";
 import { readSomeTelemetry, type Telemetry } from "../telemetry.js";
 import { buildFences } from "../zones.js";
+import { checkCurves } from "./curves.js";
 import { readMission } from "./files.js";
 import { isEarthbound } from "./mavlink.js";
 import { isMission, type Mission } from "./mission.js";
@@ -109,6 +110,13 @@ function flyMission(site: Site, flight: Flight): Pilot {
   return pilot;
 }
 
+const patternsOf = ({ mission, projection }: Site): Scene["patterns"] =>
+  mission.items.flatMap((item) =>
+    "pattern" in item && item.outline.length > 0
+      ? [{ index: item.index, corners: item.outline.map((corner) => projection.toPoint(corner)) }]
+      : [],
+  );
+
 export function reviewMission(source: unknown, givenTelemetry?: unknown, givenLimits?: unknown): Review<never> {
   return reviewOrRefuse<never>(() => {
     const mission = missionOf(source);
@@ -142,13 +150,14 @@ export function reviewMission(source: unknown, givenTelemetry?: unknown, givenLi
       }
       (hasBattery ? findings.violations : findings.warnings).add(...checker.checkEnergy(leg, progress));
     }
+    checkCurves(legs, pilot.curves, airspace, novelty(), findings);
     if (site.homeIsKnown) findings.warnings.add(...airspace.checkFailsafe(clear));
     const summary = summarize(legs, limits.energy);
     if (pilot.hasGaps) summary.highest_m = null;
     addCaveats(pilot, summary, hasBattery);
     return {
       result: { ...findings.judgement(), corrected: null, summary },
-      scene: () => ({ airspace, legs: distinct, rally: pilot.rally, unit: "item" }),
+      scene: () => ({ airspace, legs: distinct, rally: pilot.rally, patterns: patternsOf(site), unit: "item" }),
     };
   });
 }
