@@ -48,7 +48,8 @@ export class Field {
     for (const [key] of entriesOf(this.#object())) {
       if (keys.includes(key)) continue;
       const message = `${this.path} has an unknown field ${show(key)}. Its fields are ${listNames(keys)}.`;
-      throw new Refusal(finding(code, this.index, String(key), keys.join(", "), message));
+      // A Map may have keys that are no text.
+      throw new Refusal(finding(code, this.index, typeof key === "string" ? key : show(key), keys.join(", "), message));
     }
     return this;
   }
