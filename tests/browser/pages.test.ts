@@ -1,0 +1,126 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { ROOT } from "../support/cli.js";
+import { alerts, button, eventually, openSite, PHONE, stateText, ticks } from "../support/site.js";
+
+describe("the site", () => {
+  const { visit, json } = openSite();
+  const paper = (page) => page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor);
+  const skyOf = (page) => page.locator("canvas").evaluate((canvas) => canvas.toDataURL());
+
+  test("home has a model at play, its cost and the install command, and leads to every page", async () => {
+    const page = await visit("");
+    await page.getByText("npm install skycmd").waitFor();
+    await page.getByText("s2-nano is playing").waitFor();
+    await eventually(() => page.locator(".cost b").textContent()).toMatch(/^[\d,]+ µs$/);
+    const first = await stateText(page);
+    await eventually(() => stateText(page)).not.toBe(first);
+    const shares = (await page.locator(".bars li > :last-child").allTextContents()).map(Number.parseFloat);
+    expect(Math.abs(shares[0] + shares[1] - 100)).toBeLessThanOrEqual(1);
+
+    for (const name of ["Play", "Train", "Bench"]) {
+      await page.getByRole("navigation", { name: "Pages" }).getByRole("link", { name }).click();
+      await eventually(() => page.title()).toBe(`${name} · skycmd`);
+    }
+    await page.goBack();
+    await page.getByRole("heading", { name: "Train a pilot" }).waitFor();
+    expect(await alerts(page)).toEqual([]);
+  });
+
+  test("the bench times every shipped model on each game that it learned", async () => {
+    const expected = readdirSync(join(ROOT, "models"))
+      .filter((file) => file.endsWith(".gguf"))
+      .map((file) => file.replace(".gguf", ""))
+      .flatMap((name) => Object.keys(json(`info ${name}`).training.games).map((game) => `${name} ${game}`));
+    const page = await visit("bench");
+    await button(page, "Run again").waitFor();
+    const rows = (await page.locator("tbody tr").allInnerTexts()).map((row) => row.split("\t"));
+    expect(rows.map(([model, game]) => `${model} ${game}`).sort()).toEqual(expected.sort());
+    const number = (text) => Number(text.replaceAll(",", ""));
+    for (const [, , median, , , perSecond] of rows)
+      expect((number(median) * number(perSecond)) / 1e6).toBeCloseTo(1, 1);
+    expect(await page.locator(".lane b").allTextContents()).toEqual(rows.map(([, , median]) => `${median} µs`));
+
+    await page.route("**/*.gguf", (route) => route.fulfill({ body: "not a model" }));
+    await button(page, "Run again").click();
+    await eventually(() => alerts(page)).toContainEqual(expect.stringMatching(/s2-nano\.gguf: .*not a GGUF/));
+  });
+
+  test("no page is wider than a phone", async () => {
+    const page = await visit("", { ...PHONE, reducedMotion: "reduce" });
+    for (const [fragment, ready] of [
+      ["", ".bars"],
+      ["play?game=doom&pilot=human", ".pad"],
+      ["play?game=rescue", ".model"],
+      ["train", ".curve"],
+      ["train?on=table", ".picker"],
+      ["bench", "tbody tr"],
+    ]) {
+      await page.evaluate((hash) => location.assign(hash), `#/${fragment}`);
+      await page.locator(ready).first().waitFor();
+      expect(await page.evaluate(() => document.documentElement.scrollWidth), fragment).toBe(PHONE.viewport.width);
+    }
+  });
+
+  test("with reduced motion, nothing moves until it is asked to", async () => {
+    const page = await visit("", { reducedMotion: "reduce" });
+    await page.getByText("s2-nano is playing").waitFor();
+    const picture = await skyOf(page);
+    await page.waitForTimeout(300);
+    expect([await ticks(page), (await skyOf(page)) === picture]).toEqual([0, true]);
+    await button(page, "Resume").click();
+    await eventually(() => ticks(page)).toBeGreaterThan(0);
+  });
+
+  test("page and picture follow the system's scheme, and a switch is remembered", async () => {
+    const page = await visit("play?paused", { colorScheme: "dark" });
+    await page.getByText("Paused").waitFor();
+    const [dark, night] = [await paper(page), await skyOf(page)];
+    expect(dark).toBe("rgb(11, 15, 23)");
+    await button(page, "Switch between light and dark").click();
+    await eventually(async () => (await skyOf(page)) === night).toBe(false);
+    await page.reload();
+    await eventually(() => paper(page)).toBe("rgb(246, 245, 241)");
+  });
+
+  test("an unknown page says so", async () => {
+    const page = await visit("nowhere", { reducedMotion: "reduce" });
+    await eventually(() => alerts(page)).toEqual([expect.stringContaining("no such page")]);
+  });
+});
+
+describe("a browser without SIMD", () => {
+  const { visit } = openSite();
+
+  test("every page says so, and the oracle plays", async () => {
+    const NO_SIMD = "WebAssembly.validate = () => false;";
+    const page = await visit("", {
+      async before(page) {
+        await page.addInitScript(NO_SIMD);
+        await page.route("**/worker-*.js", async (route) => {
+          const response = await route.fetch();
+          await route.fulfill({ response, body: NO_SIMD + (await response.text()) });
+        });
+      },
+    });
+    const saysSo = () => eventually(() => alerts(page)).toContainEqual(expect.stringContaining("no WebAssembly SIMD"));
+    const open = async (fragment, title) => {
+      await page.evaluate((hash) => location.assign(hash), `#/${fragment}`);
+      await page.getByRole("heading", { name: title, level: 1 }).waitFor();
+    };
+    await saysSo();
+    await open("play?game=rescue", "Rescue");
+    await saysSo();
+    await eventually(() => ticks(page)).toBeGreaterThan(0);
+    await open("train", "Train a pilot");
+    await saysSo();
+    await open("train?on=table", "Train on your table");
+    await button(page, "Use sample tickets").click();
+    await page.getByRole("table").waitFor();
+    await button(page, "Start training").click();
+    await saysSo();
+    await open("bench", "Bench");
+    await saysSo();
+  });
+});

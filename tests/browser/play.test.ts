@@ -1,0 +1,251 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { GameSession, games } from "../../dist/games.js";
+import { Engine } from "../../dist/index.node.js";
+import { ROOT } from "../support/cli.js";
+import {
+  alerts,
+  button,
+  dropFile,
+  eventually,
+  figures,
+  manualFrames,
+  openSite,
+  PHONE,
+  pickFile,
+  region,
+  stateText,
+  ticks,
+} from "../support/site.js";
+
+const { visit, succeed, path } = openSite();
+const NANO = readFileSync(join(ROOT, "models/s2-nano.gguf"));
+const manual = { before: (page) => page.addInitScript(manualFrames) };
+
+const modelName = (page) => region(page, "Model info").locator("dd").first().textContent();
+const showFrames = (page, count, milliseconds) => page.evaluate(([n, ms]) => showFrames(n, ms), [count, milliseconds]);
+const pressAll = (page, keys) =>
+  page.evaluate((all) => {
+    for (const key of all) {
+      for (const type of ["keydown", "keyup"]) dispatchEvent(new KeyboardEvent(type, { key, code: key }));
+    }
+  }, keys);
+const step = (page, count) => pressAll(page, Array(count).fill("."));
+const coloursOnCanvas = (page) =>
+  page.locator("canvas").evaluate((canvas) => {
+    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    return new Set(new Uint32Array(data.buffer)).size;
+  });
+
+describe.each(Object.keys(games))("%s", (game) => {
+  test("a link restores the seed, and the page shows what the model answers in Node", async () => {
+    const page = await visit(`play?game=${game}&seed=42&pilot=model&reflex=on&paused`);
+    const engine = await Engine.load(await modelName(page));
+    const session = new GameSession(game, 42, game === "flappy" ? { shield: true } : {});
+    const last = Array.from({ length: 13 }, () => session.stepAi(engine)).at(-1);
+    await step(page, 13);
+
+    await eventually(() => ticks(page)).toBe(13);
+    expect(await stateText(page)).toBe(last.state_text);
+    expect(await figures(page, "Action")).toEqual([last.action, last.executed]);
+    const bars = await page.locator(".bars li").allTextContents();
+    expect(bars).toEqual(last.probs.map(({ key, p }) => `${key}${(100 * p).toFixed(0)}%`));
+    const gauges = await page.locator(".gauge b").allTextContents();
+    expect(gauges).toEqual(
+      [last.secondary, ...last.others].map(({ type, value, max }) =>
+        type === "score" ? `${value.toFixed(1)}/${max}` : `${(100 * value).toFixed(0)}%`,
+      ),
+    );
+    expect(JSON.parse(await page.locator(".model pre").textContent())).toEqual(engine.info());
+    expect(await coloursOnCanvas(page)).toBeGreaterThan(100);
+    expect(await alerts(page)).toEqual([]);
+
+    const explained = (await region(page, "Guide").locator("dt").allTextContents()).join(" ").split(" ");
+    expect(explained.sort()).toEqual(
+      last.state_text
+        .split(" ")
+        .filter((_, place) => place % 2 === 0)
+        .sort(),
+    );
+  });
+
+  test("a person's keys give the episode that they give in Node", async () => {
+    const session = new GameSession(game, 7);
+    const codes = session.humanKeys();
+    const actions = Object.keys(codes).filter((action) => codes[action].length > 0 && action !== "abort");
+    const keys = [];
+    for (let tick = 0; tick < 300 && !session.done(); tick++) {
+      const action = tick % 23 === 0 || game === "rescue" ? actions[(tick + (tick >> 2)) % actions.length] : "";
+      session.stepHuman(action);
+      keys.push(action ? codes[action][0] : ".");
+    }
+    const page = await visit(`play?game=${game}&seed=7&pilot=human&paused`);
+    await page.getByText("Paused").waitFor();
+    await pressAll(page, keys);
+    await eventually(() => ticks(page)).toBe(keys.length);
+    expect(await stateText(page)).toBe(session.observe());
+    expect(await page.locator(".ending").count()).toBe(Number(session.done()));
+  });
+});
+
+test("physics keeps its rate on any display, at any speed, and does not race after a gap", async () => {
+  // The shield lets nothing end the episode.
+  const page = await visit("play?game=flappy&reflex=on", manual);
+  await modelName(page);
+  await showFrames(page, 2, 10);
+  const ticksIn = async (count, milliseconds) => {
+    await page.keyboard.press("p");
+    await page.keyboard.press("p");
+    const before = await ticks(page);
+    await showFrames(page, count, milliseconds);
+    await page.keyboard.press("p");
+    await page.keyboard.press("p");
+    return (await ticks(page)) - before;
+  };
+  // With the clock stopped, a busy machine cannot cut a frame's work short.
+  await page.evaluate(() => Object.assign(performance, { now: () => 0 }) && undefined);
+  for (const hertz of [24, 60, 144]) expect(Math.abs((await ticksIn(hertz, 1000 / hertz)) - 60)).toBeLessThanOrEqual(1);
+  expect(await ticksIn(1, 60_000)).toBeLessThanOrEqual(16);
+  await page.getByLabel("Speed").selectOption("4");
+  await page.locator("h1").click({ force: true });
+  expect(Math.abs((await ticksIn(30, 1000 / 60)) - 120)).toBeLessThanOrEqual(1);
+});
+
+test("a model that overruns the frame is asked less often", async () => {
+  const page = await visit("play?game=flappy&reflex=on&paused");
+  await modelName(page);
+  await step(page, 20);
+  expect((await figures(page, "Timing"))[2]).toBe("1");
+  // A step reads the clock before and after, so each now takes 30 ms: three frames at 12.5 ms of each.
+  await page.evaluate(() => {
+    let now = 0;
+    performance.now = () => 30 * now++;
+  });
+  await step(page, 20);
+  await eventually(async () => (await figures(page, "Timing"))[2]).toBe("3");
+  await page.getByText("overruns the frame").waitFor();
+});
+
+test("a veto shows the request, its replacement and the reason, until the reflex is off", async () => {
+  const session = new GameSession("rescue", 1);
+  let [presses, report] = [1, session.stepHuman("south")];
+  for (; !report.vetoed; presses++) report = session.stepHuman("south");
+
+  const page = await visit("play?game=rescue&seed=1&pilot=human&paused");
+  await page.getByText("Paused").waitFor();
+  await pressAll(page, Array(presses).fill("ArrowDown"));
+  await eventually(() => figures(page, "Action")).toEqual(["south", report.executed]);
+  expect(await region(page, "Action").textContent()).toContain(`Veto at tick ${presses}: ${report.veto_reason}`);
+
+  await page.getByLabel("Reflex").uncheck();
+  await pressAll(page, ["ArrowDown"]);
+  await page.getByRole("heading", { name: "Crashed" }).waitFor();
+});
+
+test("a key that was not pressed is not shown as a request", async () => {
+  const page = await visit("play?game=flappy&pilot=human&paused");
+  await page.getByText("Paused").waitFor();
+  await page.keyboard.press("Space");
+  await eventually(() => figures(page, "Action")).toEqual(["thrust", "thrust"]);
+  await page.keyboard.press(".");
+  await eventually(() => figures(page, "Action")).toEqual(["none", "glide"]);
+});
+
+test("the keyboard alone sets a game up and flies it, and the address follows", async () => {
+  const page = await visit("play?paused");
+  const tabTo = async (target) => {
+    for (let presses = 0; !(await target.evaluate((element) => element === document.activeElement)); presses++) {
+      expect(presses).toBeLessThan(40);
+      await page.keyboard.press("Tab");
+    }
+  };
+  await tabTo(button(page, "Rescue"));
+  await page.keyboard.press("Enter");
+  await tabTo(page.getByLabel("Seed"));
+  await page.keyboard.type("31");
+  await page.keyboard.press("Enter");
+  await tabTo(button(page, "You"));
+  await page.keyboard.press("Space");
+  await eventually(() => page.url()).toMatch(/#\/play\?game=rescue&seed=31&pilot=human$/);
+  await page.keyboard.press("Space");
+  await eventually(() => figures(page, "Action")).toEqual(["hover", "hover"]);
+  await page.keyboard.press("n");
+  await eventually(() => page.url()).toContain("seed=32");
+
+  await page.reload();
+  await eventually(() => stateText(page)).toBe(new GameSession("rescue", 32).observe());
+  expect(await button(page, "You").getAttribute("aria-pressed")).toBe("true");
+});
+
+test("fingers play: a tap on the picture or the pad, and a held button", async () => {
+  const page = await visit("play?game=flappy&pilot=human&paused", PHONE);
+  await page.locator("canvas").tap();
+  await eventually(() => figures(page, "Action")).toEqual(["thrust", "thrust"]);
+  await button(page, "Doom").tap();
+  await button(page, "turn left").tap();
+  await eventually(() => figures(page, "Action")).toEqual(["turn_left", "turn_left"]);
+
+  await button(page, "forward").dispatchEvent("pointerdown");
+  await step(page, 10);
+  await eventually(() => figures(page, "Action")).toEqual(["forward", "forward"]);
+  await button(page, "forward").dispatchEvent("pointerup");
+  await step(page, 10);
+  await eventually(() => figures(page, "Action")).toEqual(["none", "wait"]);
+});
+
+test("a dropped model flies, in a game that it knows", async () => {
+  succeed("train --game dodge --states 200 --rounds 0 --threads 1 --arch s2-pico --out mine.gguf");
+  const page = await visit("play?game=flappy");
+  await modelName(page);
+  await dropFile(page, "<i>mine.gguf", readFileSync(path("mine.gguf")));
+  await page.getByRole("heading", { name: "Dodge" }).waitFor();
+  await eventually(() => page.getByLabel("Model", { exact: true }).inputValue()).toBe("<i>mine.gguf");
+  await eventually(() => ticks(page)).toBeGreaterThan(6);
+  expect(await page.locator("i").count()).toBe(0);
+});
+
+describe("bad input", () => {
+  test("a wrong, cut or empty file is named, and the model before it flies on", async () => {
+    succeed(["train", join(ROOT, "examples/tickets.csv"), "--label", "team", "--threads", "1", "--out", "desk.gguf"]);
+    const page = await visit("play?paused");
+    for (const [name, content, message] of [
+      ["photo.png", "\x89PNG".repeat(40), /^photo\.png: .*not a GGUF/],
+      ["cut.gguf", NANO.subarray(0, NANO.length - 999), /^cut\.gguf: .*(cut|truncated|ends)/],
+      ["empty.gguf", "", /^empty\.gguf: .*(empty|not a GGUF)/],
+      ["desk.gguf", readFileSync(path("desk.gguf")), /^desk\.gguf is a model, but it learned none of these games/],
+    ]) {
+      await pickFile(page, name, content);
+      await eventually(() => alerts(page)).toEqual([expect.stringMatching(message)]);
+    }
+    expect(await modelName(page)).toBe("s2-nano");
+  });
+
+  test.each([
+    ["a refused download", "**/*.gguf", (route) => route.fulfill({ status: 503 }), /s2-nano\.gguf: .*503/],
+    ["a broken connection", "**/*.gguf", (route) => route.abort(), /s2-nano\.gguf: the download failed/],
+    ["a cut download", "**/*.gguf", (route) => route.fulfill({ body: NANO.subarray(0, 5000) }), /s2-nano\.gguf: /],
+    ["a page in place of the manifest", "**/manifest.json", (route) => route.fulfill({ body: "<html>" }), /manifest/],
+  ])("after %s, the oracle plays", async (_, files, answer, message) => {
+    const page = await visit("play?game=rescue", { failing: true, before: (page) => page.route(files, answer) });
+    await eventually(() => alerts(page)).toEqual([expect.stringMatching(message)]);
+    expect((await alerts(page))[0]).toMatch(/^No model loaded, so the oracle plays/);
+    await eventually(() => ticks(page)).toBeGreaterThan(0);
+  });
+
+  test("when one model fails to load, the next one plays", async () => {
+    const models = ["gone", "s2-nano"].map((name) => ({ name, file: `models/${name}.gguf`, games: ["flappy"] }));
+    const before = (page) => page.route("**/manifest.json", (route) => route.fulfill({ json: { version: 1, models } }));
+    const page = await visit("play?paused", { failing: true, before });
+    await eventually(() => alerts(page)).toEqual([expect.stringMatching(/gone\.gguf: .*404.* s2-nano plays instead/)]);
+  });
+
+  test("a link's bad values are named as text, and give way to the defaults", async () => {
+    const page = await visit("play?game=<b>pong&seed=-1&pilot=Oracle&paused");
+    await eventually(() => alerts(page)).toEqual([expect.stringMatching(/game is “<b>pong”.*seed is “-1”/)]);
+    await eventually(() => page.url()).toMatch(/game=flappy&seed=1&pilot=oracle$/);
+    await page.getByLabel("Seed").fill("1.5");
+    await page.keyboard.press("Enter");
+    await eventually(() => alerts(page)).toEqual([expect.stringContaining("A seed is a whole number")]);
+  });
+});
