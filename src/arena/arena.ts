@@ -1,15 +1,18 @@
 import { wholeNumber } from "../base/errors.js";
 import type { MapOptions, Pool } from "../base/pool.js";
+import { mean } from "../base/statistics.js";
 import { type GameRef, loadGame } from "../games/builtin.js";
+import type { Game } from "../games/game.js";
 import { resolveOptions } from "../games/options.js";
 import { type Engine, runtimeOf } from "../models/engine.js";
 import { type EvaluateOptions, evaluateAll, rolloutSettings } from "./evaluate.js";
 import type { Metrics } from "./metrics.js";
+import { timeOracle } from "./oracle-pace.js";
 import { ModelPlayer } from "./players.js";
-import { type RolloutJob, toPortable } from "./rollout.js";
+import { playEpisodes, type RolloutJob, type RolloutSettings, toPortable } from "./rollout.js";
 
 export interface ArenaOptions extends EvaluateOptions, MapOptions {
-  /** How many of the courses the oracle plays. The default is all, unless the game says that it is slow. */
+  /** How many of the courses the oracle plays. The default is all, unless it is slow. */
   oracleEpisodes?: number;
 }
 
@@ -21,6 +24,20 @@ export interface ArenaResult {
   seed: number;
   veto: boolean;
   games: Record<string, { model: Metrics; oracle?: Metrics; random: Metrics }>;
+}
+
+const ORACLE_SECONDS = 30;
+const FEWEST_ORACLE_EPISODES = 3;
+
+/** How many courses the oracle can play in about half a minute, if they last as long as the model's. */
+function affordableEpisodes(game: Game, engine: Engine, settings: RolloutSettings, lanes: number): number {
+  if (!game.oracle) return 0;
+  const { results } = playEpisodes(game, engine, {
+    ...settings,
+    episodes: Math.min(settings.episodes, FEWEST_ORACLE_EPISODES),
+  });
+  const seconds = timeOracle(game, settings) * mean(results.map(({ decisions }) => decisions));
+  return Math.min(settings.episodes, Math.max(FEWEST_ORACLE_EPISODES, Math.floor((ORACLE_SECONDS * lanes) / seconds)));
 }
 
 /** The model, the oracle and random play on the same courses. */
@@ -38,7 +55,7 @@ export async function runArena(
     const base = { ...rolloutSettings(game, { ...given, options: options[index] }), game: refs[index] };
     const wanted = wholeNumber(
       "the oracle's episodes",
-      given.oracleEpisodes ?? game.oracleEpisodes ?? base.episodes,
+      given.oracleEpisodes ?? game.oracleEpisodes ?? affordableEpisodes(game, engine, base, pool.lanes),
       0,
     );
     const oracleEpisodes = game.oracle ? Math.min(wanted, base.episodes) : 0;

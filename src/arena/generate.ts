@@ -53,7 +53,8 @@ export function generate(
   function* records(): Generator<DecisionRecord, void> {
     let secondaries = 0;
     for (let kept = 0; kept < n; ) {
-      const { episode, labels } = visits.next().value;
+      const { episode, label } = visits.next().value;
+      const labels = label();
       const secondary = questions.length > 1 && secondaries < SECONDARY_SHARE * (kept + 1);
       const place = secondary ? 1 + (secondaries % (questions.length - 1)) : 0;
       const tally = tallies[place];

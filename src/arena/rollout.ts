@@ -13,6 +13,8 @@ export interface RolloutSettings {
   options: GameOptions;
   veto: boolean;
   decideEvery: number;
+  /** No episode starts after this many decisions. */
+  enoughDecisions?: number;
 }
 
 export interface EpisodeResult {
@@ -35,13 +37,13 @@ export interface Rollout {
 const MOST_TIMINGS = 4096;
 
 export function playEpisodes(game: Game, contender: Contender, settings: RolloutSettings): Rollout {
-  const { seed, firstEpisode, episodes, options, veto, decideEvery } = settings;
+  const { seed, firstEpisode, episodes, options, veto, decideEvery, enoughDecisions = Infinity } = settings;
   const player = playerFor(contender, game);
   const model = player instanceof ModelPlayer ? player : undefined;
   const rollout: Rollout = { results: [], micros: [], exitCounts: new Array(model?.model.exits ?? 0).fill(0) };
   let untilTiming = 0;
   let timeEvery = 1;
-  for (let index = 0; index < episodes; index++) {
+  for (let index = 0, made = 0; index < episodes && made < enoughDecisions; index++) {
     const episode = new Episode(game, { seed, episode: firstEpisode + index }, options, veto);
     let dueTicks = 0;
     let decisions = 0;
@@ -64,6 +66,7 @@ export function playEpisodes(game: Game, contender: Contender, settings: Rollout
       decisions++;
       episode.advance(answers);
     }
+    made += Math.max(1, decisions);
     const { score: _, ...figures } = episode.figures() ?? {};
     const { score, outcome, vetoes, ticks: steps } = episode;
     rollout.results.push({ score, outcome, vetoes, steps, decisions, figures });

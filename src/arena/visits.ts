@@ -9,6 +9,7 @@ import { likeliest, type ModelPlayer } from "./players.js";
 const NOISE_LEVELS = [0, 0.05, 0.15, 0.3];
 /** One long episode must not fill a data set. */
 const MOST_VISITS_AN_EPISODE = 2000;
+const RANDOM_STRIDE = 8;
 
 const NOT_FINITE_PAIR = /(?<=^(\S+ \S+ )*)\S+ (NaN|-?Infinity)(?=( \S+ \S+)*$)/;
 
@@ -22,12 +23,14 @@ export interface VisitSettings {
   model?: ModelPlayer;
   /** Each of the model's episodes draws one of these as the share of its moves that go to the oracle. */
   oracleShares?: readonly number[];
+  /** In place of the game's own share of states to keep. */
+  keep?: number;
 }
 
 export interface Visit {
   episode: Episode;
-  /** The oracle's probabilities for each question. */
-  labels: ArrayLike<number>[];
+  /** The oracle's probabilities for each question. It may be slow, so it is only asked where its answer is used. */
+  label(): ArrayLike<number>[];
 }
 
 /** A copy of what a model would see now, checked here so that a bad value is reported with its step. */
@@ -46,6 +49,24 @@ export function keepState(episode: Episode): State {
   }
 }
 
+/** Unlabelled states of random play. */
+export function randomStates(
+  game: Game,
+  { seed, firstEpisode, options }: Pick<VisitSettings, "seed" | "firstEpisode" | "options">,
+  count: number,
+): State[] {
+  const states: State[] = [];
+  for (let index = 0; index < count && states.length < count; index++) {
+    const episode = new Episode(game, { seed, episode: firstEpisode + index }, options, false);
+    for (let visits = 0; episode.outcome === null && visits < MOST_VISITS_AN_EPISODE; ) {
+      const { due } = episode;
+      if (due && visits++ % RANDOM_STRIDE === 0) states.push(keepState(episode));
+      episode.advance(due ? episode.randomAnswers() : undefined);
+    }
+  }
+  return states;
+}
+
 function demonstrate(episode: Episode, labels: ArrayLike<number>[]): Answers {
   const answers = likeliest(episode, labels);
   const { sampling } = episode.game;
@@ -59,7 +80,7 @@ function demonstrate(episode: Episode, labels: ArrayLike<number>[]): Answers {
 /** Plays without end, and yields at the due ticks that the game keeps. By then the model, if any, has answered, and nobody has acted. */
 export function* visitStates(game: Game, settings: VisitSettings): Generator<Visit, never> {
   const { seed, firstEpisode, options, vetoShare, model, oracleShares = [0] } = settings;
-  const keep = game.sampling?.keep ?? 1;
+  const keep = settings.keep ?? game.sampling?.keep ?? 1;
   for (let index = firstEpisode; ; index++) {
     const episode = new Episode(game, { seed, episode: index }, options, true);
     const { random } = episode;
@@ -73,12 +94,15 @@ export function* visitStates(game: Game, settings: VisitSettings): Generator<Vis
       }
       visits++;
       const proposed = model?.decide(episode);
-      // The oracle may be slow, so it is only asked where its answer is used.
-      const labels = random() < keep ? episode.label() : undefined;
-      if (labels) yield { episode, labels };
+      let labels: ArrayLike<number>[] | undefined;
+      const label = (): ArrayLike<number>[] => {
+        labels ??= episode.label();
+        return labels;
+      };
+      if (random() < keep) yield { episode, label };
       const swapped = random() < share;
-      if (model) episode.advance(swapped ? likeliest(episode, labels ?? episode.label()) : proposed);
-      else episode.advance(swapped ? episode.randomAnswers() : demonstrate(episode, labels ?? episode.label()));
+      if (model) episode.advance(swapped ? likeliest(episode, label()) : proposed);
+      else episode.advance(swapped ? episode.randomAnswers() : demonstrate(episode, label()));
     }
     if (visits === 0) throw episode.fault("locked", "the episode ended before any decision was due.");
   }

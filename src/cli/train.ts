@@ -15,7 +15,7 @@ export interface Outcome extends Trained<{ seconds: number; warnings: string[] }
 
 type TrainFlags = Partial<TrainGameFlags> & FileFlags & JsonFlag & { out: string };
 
-const GAME_FLAGS = ["states", "rounds", "option"];
+const GAME_FLAGS = ["states", "rounds", "maxLabels", "option"];
 const SHARED_FLAGS = ["out", "game", "arch", "from", "seed", "threads", "name", "precision", "checkpointEvery", "json"];
 
 export async function trainCommand(files: string[], flags: TrainFlags): Promise<void> {

@@ -110,6 +110,8 @@ export interface GameDefinition<
     options?: Partial<NoInfer<Options>>;
     /** The share of states to keep, where neighbours are near copies. */
     keep?: number;
+    /** The most calls of the oracle in a training run. Without it, the trainer times the oracle and budgets a slow one. */
+    maxLabels?: number;
     /** Changes what the oracle does, but not what it teaches, to reach states that it would avoid. */
     detour?(answers: Decision<NoInfer<Asked>>, random: Random): Partial<Decision<NoInfer<Asked>>>;
   };

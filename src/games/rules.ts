@@ -11,6 +11,9 @@ export const DEFAULT_MAX_TICKS = 1e6;
 const REQUIRED = ["start", "observe", "step"] as const;
 const OPTIONAL = ["oracle", "veto", "locked", "randomAnswers", "stats", "view"] as const;
 
+export const checkMaxLabels = (name: string, value: number): number =>
+  value === Number.POSITIVE_INFINITY ? value : wholeNumber(name, value, 100);
+
 /** An option's place as a game gets it. */
 export function answerAt({ type, keys }: RenderedQuestion, option: number): Answers[string] {
   return type === "choice" ? keys[option] : type === "score" ? option : option === 1;
@@ -49,9 +52,10 @@ export class Rules {
     this.decideEvery = wholeNumber('"decideEvery"', game.decideEvery ?? 1, 1);
     this.maxTicks =
       game.maxTicks === Infinity ? Infinity : wholeNumber('"maxTicks"', game.maxTicks ?? DEFAULT_MAX_TICKS, 1);
-    const { keep = 1 } = game.sampling ?? {};
+    const { keep = 1, maxLabels } = game.sampling ?? {};
     if (!(keep >= 0.001 && keep <= 1))
       throw new InputError(`"sampling.keep" must be from 0.001 to 1, but is ${show(keep)}.`);
+    if (maxLabels !== undefined) checkMaxLabels('"sampling.maxLabels"', maxLabels);
     checkWordings(game.wordings ?? {}, this.questions);
     this.firstAnswers = this.decision(() => 0);
     this.#checkHumanKeys();

@@ -32,6 +32,8 @@ export interface GameRecipe {
   recipe: Recipe;
   first: { passes: number; peak: Rates };
   round: { passes: number; peak: Rates };
+  /** Longer rounds that follow the usual ones while a game's play falls short of its oracle's. */
+  extra?: { rounds: number; share: number; passes: number; peak: Rates };
   /** The states that a round adds and that calibration takes, as shares of the first ones. */
   roundShare: number;
   calibrationShare: number;

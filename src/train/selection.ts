@@ -29,3 +29,9 @@ export function bestRound(rounds: readonly (readonly Metrics[])[], random: reado
   });
   return argmax(merits);
 }
+
+/** How far a model has come, on the scale from random play's score at 0 to the oracle's at 1. */
+export const shareOfOracle = (model: Metrics, oracle: Metrics, random: Metrics): number =>
+  oracle.mean_score > random.mean_score
+    ? (model.mean_score - random.mean_score) / (oracle.mean_score - random.mean_score)
+    : 1;

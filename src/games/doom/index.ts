@@ -47,7 +47,7 @@ export const doom = defineGame<World, typeof questions, { skill: string }, "wait
     back: ["ArrowDown", "KeyS"],
   },
   humanIdle: { action: "wait" },
-  sampling: { keep: 0.6 },
+  sampling: { keep: 0.6, maxLabels: Number.POSITIVE_INFINITY },
   stats: ({ kills, monsters }) => ({ score: kills, max_score: monsters.length, kill_rate: [kills, monsters.length] }),
   view,
 });

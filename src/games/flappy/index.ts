@@ -28,7 +28,7 @@ export const flappy = defineGame({
   maxTicks: Number.POSITIVE_INFINITY,
   randomAnswers: (random) => ({ action: random() < 0.25 ? "thrust" : "glide" }),
   // Short episodes cover more courses.
-  sampling: { options: { max_pipes: 12 }, keep: 0.5 },
+  sampling: { options: { max_pipes: 12 }, keep: 0.5, maxLabels: Number.POSITIVE_INFINITY },
   stats: (world) => ({ score: world.passed }),
   view,
 });

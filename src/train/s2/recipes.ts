@@ -61,16 +61,17 @@ export function candidates(dataset: Dataset, rows: number, distinct: number): Ca
   return rows < MANY_ROWS ? [fieldCandidate(rows, samples, SMOOTH), sharp] : [sharp];
 }
 
-const ROUND_FIT = { passes: 6, peak: { dense: 0.003, other: 1.5 } };
+const ROUND_FIT = { passes: 5, peak: { dense: 0.003, other: 1.5 } };
 
 export const gameRecipe = (from: ModelFile | undefined): GameRecipe => ({
   states: 24_000,
-  rounds: 3,
+  rounds: 2,
   recipe: { batch: 256, weightDecay: 0.01, featureDropout: 0.1, fieldDropout: 0, labelSmoothing: 0, levelSmoothing: 0 },
-  first: from ? ROUND_FIT : { passes: 10, peak: { dense: 0.006, other: 3 } },
+  first: from ? ROUND_FIT : { passes: 7, peak: { dense: 0.006, other: 3 } },
   round: ROUND_FIT,
+  extra: { rounds: 4, share: 0.75, passes: 22, peak: ROUND_FIT.peak },
   roundShare: 1 / 3,
   roundRepeats: 1,
-  calibrationShare: 0.5,
+  calibrationShare: 0.25,
   selectionShare: 1,
 });

@@ -1,0 +1,33 @@
+import { mean, quantile, range } from "../base/statistics.js";
+import { Episode } from "../games/episode.js";
+import type { Game } from "../games/game.js";
+import { likeliest } from "./players.js";
+import type { RolloutSettings } from "./rollout.js";
+
+const BATCHES = 9;
+const BATCH = { calls: 100, ms: 60 };
+const MOST_MS = 2000;
+
+/** About how many seconds one call of the oracle takes. The median of some batches leaves out warming up and pauses. */
+export function timeOracle(game: Game, { seed, options }: Pick<RolloutSettings, "seed" | "options">): number {
+  const began = performance.now();
+  const paces: number[] = [];
+  for (const course of range(BATCHES)) {
+    const episode = new Episode(game, { seed, episode: course }, options, false);
+    const times: number[] = [];
+    const end = performance.now() + BATCH.ms;
+    while (episode.outcome === null && times.length < BATCH.calls && (times.length === 0 || performance.now() < end)) {
+      if (!episode.due) {
+        episode.advance();
+        continue;
+      }
+      const start = performance.now();
+      const labels = episode.label();
+      times.push(performance.now() - start);
+      episode.advance(likeliest(episode, labels));
+    }
+    paces.push(mean(times) / 1000);
+    if (performance.now() - began > MOST_MS) break;
+  }
+  return quantile(Float64Array.from(paces).sort(), 0.5);
+}
