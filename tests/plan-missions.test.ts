@@ -344,6 +344,7 @@ describe("a .plan", () => {
     [trip([command(16, [0, "9"])]), "mission.items[1].params[1] must be a finite number"],
     [trip([], { zones: [circle(false, 0, 0, -1)] }), "geoFence.circles[0].circle.radius"],
     [trip([], { zones: [{ polygon: box(true, 0, 0, 9, 9).polygon }] }), "geoFence.polygons[0].inclusion"],
+    [trip([]).replace("geoFence", "geofence"), 'must be spelt "geoFence", but is "geofence"'],
     [trip([]).slice(0, 200), "not valid JSON"],
   ])("fault %# is named with its place", (text, message) => {
     expect(() => readMission(text)).toThrow(message);
@@ -410,6 +411,8 @@ describe("QGC WPL 110", () => {
     [text.replace("110", "100"), 'line 1: this is version "100"'],
     [text.replace("50.00000000", "5O"), 'line 5: the altitude must be a finite number, but is "5O"'],
     [text.replace("50.00000000", ""), "line 5: the altitude must be"],
+    [text.replace("50.00000000", "#N/A"), 'line 5: the altitude must be a finite number, but is "#N/A"'],
+    [text.replace("\n", "\nNorth field\n"), 'line 2: "North field" is not an item'],
     [text.slice(0, -20), "line 6: an item has 12 fields, but this has 10. The file may be cut short"],
     [text.replace("QGC WPL 110\n", ""), "a text that starts with QGC WPL 110"],
     ["", "it is empty"],

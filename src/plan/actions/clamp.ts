@@ -1,10 +1,9 @@
+import { clamp as within } from "../../base/statistics.js";
 import { checkHeight } from "../airspace.js";
 import { checkSpeed } from "../checker.js";
 import { type Finding, type Findings, finding, metres } from "../findings.js";
 import type { FullLimits } from "../limits.js";
 import type { Action } from "./actions.js";
-
-const within = (value: number, least: number, most: number): number => Math.min(most, Math.max(least, value));
 
 export interface Heights {
   /** Where the drone is. */

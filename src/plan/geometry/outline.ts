@@ -1,64 +1,107 @@
-import { between, cross, distance, distanceBetweenSegments, distanceToSegment, type Point, side } from "./plane.js";
+import { cross, distance, distanceBetweenSegments, distanceToSegment, type Point, side } from "./plane.js";
 
 export type Edge = readonly [Point, Point];
 
-/** A circle around a run of edges. */
-interface Bound {
-  center: Point;
-  radius: number;
+/** A rectangle, by its middle and half its sides. */
+interface Box extends Point {
+  halfWidth: number;
+  halfHeight: number;
+}
+
+/** The box around a run of edges. */
+interface Bound extends Box {
   /** Of a leaf only. */
   edges: Edge[];
   halves: Bound[];
 }
 
-const LEAF_EDGES = 6;
-
-function boundOf(edges: Edge[]): Bound {
-  const low = { ...edges[0][0] };
-  const high = { ...low };
-  for (const [, { east, north }] of edges) {
-    low.east = Math.min(low.east, east);
-    low.north = Math.min(low.north, north);
-    high.east = Math.max(high.east, east);
-    high.north = Math.max(high.north, north);
-  }
-  const circle = { center: between(low, high, 0.5), radius: (distance(low, high) / 2) * (1 + 1e-9) };
-  if (edges.length <= LEAF_EDGES) return { ...circle, edges, halves: [] };
-  const half = edges.length >> 1;
-  return { ...circle, edges: [], halves: [boundOf(edges.slice(0, half)), boundOf(edges.slice(half))] };
+/** A segment, with its box and the unit vector across it. */
+interface Probe extends Box {
+  a: Point;
+  b: Point;
+  acrossEast: number;
+  acrossNorth: number;
 }
 
-const gapTo = (bound: Bound, a: Point, b: Point): number => distanceToSegment(bound.center, a, b) - bound.radius;
+const LEAF_EDGES = 2;
 
-function collect(bound: Bound, a: Point, b: Point, found: Edge[]): Edge[] {
-  if (gapTo(bound, a, b) > 0) return found;
+/** Keeps rounding from hiding an edge that lies on the side of its box. */
+const SLACK = 1e-6;
+
+function boundOf(edges: Edge[]): Bound {
+  let { east: west, east, north: south, north } = edges[0][0];
+  for (const { 1: end } of edges) {
+    west = Math.min(west, end.east);
+    east = Math.max(east, end.east);
+    south = Math.min(south, end.north);
+    north = Math.max(north, end.north);
+  }
+  const half = edges.length > LEAF_EDGES ? edges.length >> 1 : 0;
+  return {
+    east: (west + east) / 2,
+    north: (south + north) / 2,
+    halfWidth: (east - west) / 2 + SLACK,
+    halfHeight: (north - south) / 2 + SLACK,
+    edges: half ? [] : edges,
+    halves: half ? [boundOf(edges.slice(0, half)), boundOf(edges.slice(half))] : [],
+  };
+}
+
+function probeOf(a: Point, b: Point): Probe {
+  const east = b.east - a.east;
+  const north = b.north - a.north;
+  const length = distance(a, b) || 1;
+  return {
+    east: a.east + east / 2,
+    north: a.north + north / 2,
+    halfWidth: Math.abs(east) / 2,
+    halfHeight: Math.abs(north) / 2,
+    a,
+    b,
+    acrossEast: -north / length,
+    acrossNorth: east / length,
+  };
+}
+
+/** No more than the true distance: the widest gap between the two shadows on any of three axes. */
+function gapTo(bound: Bound, probe: Probe): number {
+  const { acrossEast, acrossNorth } = probe;
+  const east = bound.east - probe.east;
+  const north = bound.north - probe.north;
+  const shadow = bound.halfWidth * Math.abs(acrossEast) + bound.halfHeight * Math.abs(acrossNorth);
+  return Math.max(
+    Math.abs(east) - bound.halfWidth - probe.halfWidth,
+    Math.abs(north) - bound.halfHeight - probe.halfHeight,
+    Math.abs(east * acrossEast + north * acrossNorth) - shadow,
+  );
+}
+
+const gapToEdge = ({ a, b }: Probe, edge: Edge): number =>
+  a === b ? distanceToSegment(a, edge[0], edge[1]) : distanceBetweenSegments(a, b, edge[0], edge[1]);
+
+function collect(bound: Bound, probe: Probe, found: Edge[]): Edge[] {
+  if (gapTo(bound, probe) > 0) return found;
   for (const edge of bound.edges) found.push(edge);
-  for (const half of bound.halves) collect(half, a, b, found);
+  for (const half of bound.halves) collect(half, probe, found);
   return found;
 }
 
-/** `width` is the gap times the segment's length, which is what `side` measures in. */
-function isNear(bound: Bound, a: Point, b: Point, gap: number, width: number): boolean {
-  if (gapTo(bound, a, b) >= gap) return false;
+function isNear(bound: Bound, probe: Probe, gap: number): boolean {
+  if (gapTo(bound, probe) >= gap) return false;
   const { edges, halves } = bound;
-  if (halves.length > 0) return isNear(halves[0], a, b, gap, width) || isNear(halves[1], a, b, gap, width);
-  for (const edge of edges) {
-    const first = side(a, b, edge[0]);
-    const second = side(a, b, edge[1]);
-    const isBeside = (first > width && second > width) || (first < -width && second < -width);
-    if (!isBeside && distanceBetweenSegments(a, b, edge[0], edge[1]) < gap) return true;
-  }
+  if (halves.length > 0) return isNear(halves[0], probe, gap) || isNear(halves[1], probe, gap);
+  for (const edge of edges) if (gapToEdge(probe, edge) < gap) return true;
   return false;
 }
 
-interface Nearest {
+export interface Nearest {
   gap: number;
-  edge?: Edge;
+  edge: Edge;
 }
 
-function improve(bound: Bound, a: Point, b: Point, best: Nearest): void {
+function improve(bound: Bound, probe: Probe, best: Nearest): void {
   for (const edge of bound.edges) {
-    const gap = distanceBetweenSegments(a, b, edge[0], edge[1]);
+    const gap = gapToEdge(probe, edge);
     if (gap < best.gap) {
       best.gap = gap;
       best.edge = edge;
@@ -67,49 +110,52 @@ function improve(bound: Bound, a: Point, b: Point, best: Nearest): void {
   if (bound.halves.length === 0) return;
   const first = bound.halves[0];
   const second = bound.halves[1];
-  const firstGap = gapTo(first, a, b);
-  const secondGap = gapTo(second, a, b);
-  if (secondGap < Math.min(firstGap, best.gap)) improve(second, a, b, best);
-  if (firstGap < best.gap) improve(first, a, b, best);
-  if (secondGap >= firstGap && secondGap < best.gap) improve(second, a, b, best);
+  const firstGap = gapTo(first, probe);
+  const secondGap = gapTo(second, probe);
+  if (secondGap < Math.min(firstGap, best.gap)) improve(second, probe, best);
+  if (firstGap < best.gap) improve(first, probe, best);
+  if (secondGap >= firstGap && secondGap < best.gap) improve(second, probe, best);
 }
 
-/** A polygon's edges in a tree of circles, so that a question about a leg reads only the edges near it. */
+/** A polygon's edges in a tree of boxes, so that a question about a leg reads only the edges near it. */
 export class Outline {
   readonly #root: Bound;
   readonly #edges: Edge[];
-  /** No edge is nearer than this to the middle. */
-  readonly #hollow: number;
+  readonly #middle: Point;
+  /** Every edge lies between these two distances from the middle. */
+  readonly #innerRadius: number;
+  readonly #outerRadius: number;
 
   constructor(readonly corners: readonly Point[]) {
     this.#edges = corners.map((corner, index) => [corner, corners[(index + 1) % corners.length]]);
     this.#root = boundOf(this.#edges);
-    this.#hollow = this.nearest(this.#root.center, this.#root.center).gap;
+    this.#middle = { east: this.#root.east, north: this.#root.north };
+    this.#innerRadius = this.nearest(this.#middle, this.#middle).gap;
+    this.#outerRadius = corners.reduce((most, corner) => Math.max(most, distance(this.#middle, corner)), 0);
   }
 
   /** A quick test: true only if the whole polygon is further than `gap` from the segment. */
   isFarFrom(a: Point, b: Point, gap: number): boolean {
-    return gapTo(this.#root, a, b) > gap;
+    return distanceToSegment(this.#middle, a, b) > this.#outerRadius + gap;
   }
 
   /** Whether some edge is nearer than `gap` to the segment. */
   isNear(a: Point, b: Point, gap: number): boolean {
-    const { center } = this.#root;
-    if (Math.max(distance(center, a), distance(center, b)) + gap < this.#hollow) return false;
-    return isNear(this.#root, a, b, gap, gap * distance(a, b));
+    if (Math.max(distance(this.#middle, a), distance(this.#middle, b)) + gap < this.#innerRadius) return false;
+    return isNear(this.#root, probeOf(a, b), gap);
   }
 
   /** The edge nearest to a segment. */
   nearest(a: Point, b: Point): Nearest {
-    const best: Nearest = { gap: Number.POSITIVE_INFINITY, edge: undefined };
-    improve(this.#root, a, b, best);
+    const best = { gap: Number.POSITIVE_INFINITY, edge: this.#edges[0] };
+    improve(this.#root, probeOf(a, b), best);
     return best;
   }
 
   contains(point: Point): boolean {
-    const beyond = { east: this.#root.center.east + 2 * this.#root.radius, north: point.north };
+    const beyond = { east: this.#root.east + this.#root.halfWidth, north: point.north };
     let inside = false;
-    for (const { 0: a, 1: b } of collect(this.#root, point, beyond, [])) {
+    for (const { 0: a, 1: b } of collect(this.#root, probeOf(point, beyond), [])) {
       const rising = b.north > point.north;
       if (a.north > point.north !== rising && side(a, b, point) > 0 === rising) inside = !inside;
     }
@@ -118,13 +164,13 @@ export class Outline {
 
   /** The shares of the way from `a` to `b` at which it meets the line of a nearby edge. They include every crossing. */
   meetings(a: Point, b: Point): number[] {
-    return collect(this.#root, a, b, [])
-      .map(([c, d]) => side(c, d, a) / (side(c, d, a) - side(c, d, b)))
+    return collect(this.#root, probeOf(a, b), [])
+      .map(({ 0: c, 1: d }) => side(c, d, a) / (side(c, d, a) - side(c, d, b)))
       .filter((share) => share > 0 && share < 1)
       .sort((first, second) => first - second);
   }
 
   crossesItself(): boolean {
-    return this.#edges.some(([a, b]) => collect(this.#root, a, b, []).some(([c, d]) => cross(a, b, c, d)));
+    return this.#edges.some(([a, b]) => collect(this.#root, probeOf(a, b), []).some(([c, d]) => cross(a, b, c, d)));
   }
 }

@@ -1,5 +1,6 @@
 // Exact tests of a straight leg against a circle or a polygon that it must stay inside (inclusion) or out of.
-import { type Edge, Outline } from "./outline.js";
+import { clamp } from "../../base/statistics.js";
+import { type Nearest, Outline } from "./outline.js";
 import { between, distance, distanceToSegment, HOME, type Point, shareNearest } from "./plane.js";
 
 /** A stretch of a leg, as shares of its length. */
@@ -66,7 +67,12 @@ export class Circle implements Shape {
 }
 
 export const DEPTH_PRECISION = 1e-3;
-const MOST_HALVINGS = 50;
+const MOST_SPLITS = 50;
+
+/** A point, and the edge nearest to it. */
+interface Sounding extends Nearest {
+  at: Point;
+}
 
 export class Polygon implements Shape {
   readonly outline: Outline;
@@ -95,8 +101,8 @@ export class Polygon implements Shape {
   clearance(a: Point, b: Point): number {
     const spans = this.trespasses(a, b);
     if (spans.length === 0) return this.outline.nearest(a, b).gap;
-    const ends = Math.max(...[a, b].map((end) => (this.#isWrong(end) ? this.outline.nearest(end, end).gap : 0)));
-    return -spans.reduce((most, [start, end]) => this.#deepest(between(a, b, start), between(a, b, end), most), ends);
+    const sound = (share: number): Sounding => this.#sound(between(a, b, share));
+    return -spans.reduce((most, [start, end]) => this.#deepest(sound(start), sound(end), most), 0);
   }
 
   trespasses(a: Point, b: Point): Span[] {
@@ -107,14 +113,23 @@ export class Polygon implements Shape {
     return this.outline.contains(point) !== this.inclusion;
   }
 
-  /** The distance to one edge is convex along a leg, so its values at the ends bound the depth between them. */
-  #deepest(a: Point, b: Point, known: number, halvings = 0): number {
-    const middle = between(a, b, 0.5);
-    const { gap, edge } = this.outline.nearest(middle, middle);
-    const [c, d] = edge as Edge;
-    const best = Math.max(known, gap);
-    const bound = Math.max(distanceToSegment(a, c, d), distanceToSegment(b, c, d));
-    if (bound <= best * (1 + 1e-9) + DEPTH_PRECISION || halvings === MOST_HALVINGS) return best;
-    return this.#deepest(middle, b, this.#deepest(a, middle, best, halvings + 1), halvings + 1);
+  #sound(at: Point): Sounding {
+    const { gap, edge } = this.outline.nearest(at, at);
+    return { at, gap, edge };
+  }
+
+  /**
+   * The distance to one edge is convex along a leg, so it stays under the line between its values at the ends. The
+   * edge nearest to each end gives such a line, and where the two lines meet is the most that the depth can be.
+   */
+  #deepest(a: Sounding, b: Sounding, known: number, splits = 0): number {
+    const best = Math.max(known, a.gap, b.gap);
+    const fromA = distanceToSegment(b.at, a.edge[0], a.edge[1]);
+    const fromB = distanceToSegment(a.at, b.edge[0], b.edge[1]);
+    const share = clamp((fromB - a.gap) / (fromB - a.gap + fromA - b.gap) || 0, 0, 1);
+    const bound = a.gap + share * (fromA - a.gap);
+    if (!(bound > best * (1 + 1e-9) + DEPTH_PRECISION) || splits === MOST_SPLITS) return best;
+    const middle = this.#sound(between(a.at, b.at, clamp(share, 0.1, 0.9)));
+    return this.#deepest(middle, b, this.#deepest(a, middle, best, splits + 1), splits + 1);
   }
 }

@@ -13,6 +13,15 @@ function checkVersion(parent: Field, known: readonly number[]): void {
   if (version.given && !known.includes(version.value as number)) version.refuse(known.join(" or "));
 }
 
+/** Other keys are passed over, so a fence under one of these in another spelling would go unchecked. */
+function checkSpelling(parent: Field, keys: readonly string[]): void {
+  for (const written of Object.keys(parent.value as object)) {
+    const meant = keys.find((key) => key.toLowerCase() === written.toLowerCase().replace(/[\s_-]/g, ""));
+    if (meant === undefined || meant === written) continue;
+    new Field(written, `a key of ${parent.path || "the file"}`, parent.code).refuse(`spelt "${meant}"`);
+  }
+}
+
 function readCommand(item: Field, nextIndex: number): Command {
   const [id, coordinate, autocontinue] = ["doJumpId", "coordinate", "autoContinue"].map((key) => item.member(key));
   const params = item.member("params");
@@ -64,6 +73,7 @@ function readCircle(field: Field): Zone {
 function readZones(fence: Field): Zone[] {
   if (!fence.given) return [];
   checkVersion(fence, [1, 2]);
+  checkSpelling(fence, ["polygon", "polygons", "circles"]);
   const single = fence.member("polygon");
   return [
     ...(single.given && single.list().length > 0 ? [{ inclusion: true, polygon: readCorners(single) }] : []),
@@ -101,6 +111,7 @@ export function readQgcPlan(json: unknown): Mission {
   const root = new Field(json, "", "bad_mission");
   const mission = root.member("mission");
   checkVersion(root, [1]);
+  checkSpelling(root, ["geoFence", "rallyPoints"]);
   checkVersion(mission, [2]);
   const [firmware, vehicle] = [mission.member("firmwareType"), mission.member("vehicleType")].map((field) =>
     field.given ? field.whole(0, 255) : 0,

@@ -22,13 +22,15 @@ interface Row extends Command {
 }
 
 /** An empty cell between tabs is kept, so that it cannot shift the rest. */
-function cellsOf(line: string): string[] {
+function cellsOf(line: string, isLast: boolean): string[] {
   const trimmed = line.replace(/^\s+|(?<![\s,;])[\s,;]+$/g, "");
   const splits = [/\s+/, /\t/, /;/, /,/].map((separator) => trimmed.split(separator).map((cell) => cell.trim()));
   const cells = splits.find((split) => split.length === COLUMNS.length && !/[,;]$/.test(split[0]));
   if (cells) return cells.map((cell) => cell.replace(/^"(.*)"$/, "$1"));
   const found = Math.max(...splits.map((split) => split.length));
-  const cause = found < COLUMNS.length ? "The file may be cut short. Save it again." : "Put each item on its own line.";
+  if (!/^"?\d/.test(trimmed)) throw new InputError(`${show(trimmed)} is not an item. Remove it, or start it with #.`);
+  let cause = isLast ? "The file may be cut short. Save it again." : "Fill in those that are missing.";
+  if (found > COLUMNS.length) cause = "Put each item on its own line.";
   throw new InputError(`an item has ${COLUMNS.length} fields, but this has ${found}. ${cause}`);
 }
 
@@ -38,8 +40,8 @@ function fieldOf(cell: string, column: number): Field {
   return new Field(value, COLUMNS[column], "bad_mission");
 }
 
-function readRow(text: string, line: number): Row {
-  const [index, current, frame, command, ...rest] = cellsOf(text).map(fieldOf);
+function readRow(text: string, line: number, isLast: boolean): Row {
+  const [index, current, frame, command, ...rest] = cellsOf(text, isLast).map(fieldOf);
   current.whole(0, 255);
   return {
     line,
@@ -106,11 +108,13 @@ export function readWaypoints(text: string): Mission {
   if (version !== "110") {
     throw new InputError(`line ${header + 1}: this is version ${show(version)} of QGC WPL. Save it as version 110.`);
   }
+  const last = lines.findLastIndex((line) => line.trim() !== "");
   const rows: Row[] = [];
   for (const [offset, line] of lines.entries()) {
-    const content = line.split("#", 1)[0];
+    // A spreadsheet's #N/A or #REF! is a bad cell, and starts no comment.
+    const content = line.split(/^#|#(?![A-Z][A-Z/0]+[!?A]\s)/, 1)[0];
     if (offset === header || /^[\s,;"]*$/.test(content)) continue;
-    if (offset > header) rows.push(at(`line ${offset + 1}`, () => readRow(content, offset + 1)));
+    if (offset > header) rows.push(at(`line ${offset + 1}`, () => readRow(content, offset + 1, offset === last)));
     else if (/^\s*(?:[-\d.]+[\s,;]+){11}/.test(content)) {
       throw new InputError(
         `line ${offset + 1}: this item stands above the line QGC WPL 110. Move that line to the top.`,
