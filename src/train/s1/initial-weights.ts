@@ -40,10 +40,10 @@ function orderNumbers(
 }
 
 /**
- * The first layer starts out looking at the token before, which is how a value learns what key it has. Two channels
- * are the same in every token, and queries and keys read them into RoPE's fastest pairs, one position apart.
+ * The first layer starts out looking at the next token, which is how a marker learns its option and a key its value.
+ * Two channels are the same in every token, and queries and keys read them into RoPE's fastest pairs, one position apart.
  */
-function lookBack(table: Float32Array, qkv: Float32Array, { width, heads, globalBase }: S1Shape): void {
+function lookAhead(table: Float32Array, qkv: Float32Array, { width, heads, globalBase }: S1Shape): void {
   for (let row = 0; row < table.length; row += width)
     table.set([CONSTANT * TABLE_SPREAD, -CONSTANT * TABLE_SPREAD], row);
   const half = width / heads / 2;
@@ -54,7 +54,7 @@ function lookBack(table: Float32Array, qkv: Float32Array, { width, heads, global
     read(pair, LOOK);
     read(half + pair, 0);
     read(width + pair, LOOK * Math.cos(turn));
-    read(width + half + pair, LOOK * Math.sin(turn));
+    read(width + half + pair, -LOOK * Math.sin(turn));
   }
 }
 
@@ -69,12 +69,8 @@ export function initialWeights(definition: S1Definition, seed: number): Weights 
     else if (name.endsWith(".weight")) values.fill(1);
     weights.set(name, values);
   }
-  orderNumbers(weights.get("token_embd.weight") as Float32Array, definition, random);
-  if (LOOK > 0)
-    lookBack(
-      weights.get("token_embd.weight") as Float32Array,
-      weights.get("blk.0.attn_qkv.weight") as Float32Array,
-      definition.shape,
-    );
+  const table = weights.get("token_embd.weight") as Float32Array;
+  orderNumbers(table, definition, random);
+  lookAhead(table, weights.get("blk.0.attn_qkv.weight") as Float32Array, definition.shape);
   return weights;
 }
