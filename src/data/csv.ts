@@ -59,11 +59,15 @@ async function* parseRows(
     return null;
   };
   const parser = new Parser({ ...optionsFor(dialect), relax_quotes: true, raw: true, on_record: onRecord as never });
-  parser.on("error", () => {});
+  // The parser's build for browsers tells of a fault at the end of the text by this event alone.
+  let emitted: unknown;
+  parser.on("error", (error) => {
+    emitted = error;
+  });
   const feed = async (piece?: string): Promise<Row[]> => {
-    const error = await new Promise<unknown>((done) =>
-      piece === undefined ? parser.end(done) : parser.write(piece, done),
-    );
+    const error =
+      (await new Promise<unknown>((done) => (piece === undefined ? parser.end(done) : parser.write(piece, done)))) ??
+      emitted;
     if (error) {
       const tooLong = (error as { code?: string }).code === "CSV_MAX_RECORD_SIZE";
       fault ??= tooLong
@@ -77,11 +81,14 @@ async function* parseRows(
   const check = (): void => {
     if (fault) throw new InputError(`${name}: line ${line}: ${fault}`);
   };
+  let fed = false;
   for await (const piece of pieces) {
+    fed ||= piece !== "";
     yield await feed(piece);
     check();
   }
-  yield await feed();
+  // That build also throws if it is ended before any text.
+  if (fed) yield await feed();
   check();
 }
 
