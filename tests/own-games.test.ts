@@ -58,7 +58,7 @@ describe("an oracle that sees a coin before it lands", () => {
     const { engine, summary } = await trainGames(game, { states: 1000, arch: "s2-pico" });
     const odds = [0.4, 0.9].map((bias) => engine.ask({ bias }).heads.noul);
     expect(odds).toEqual([expect.closeTo(0.4, 1), expect.closeTo(0.9, 1)]);
-    expect(summary.rounds.length).toBe(7);
+    expect(summary.rounds.length).toBe(6);
     expect(summary.warnings).toEqual([expect.stringMatching(/in coin, the model gets \d\d\.\d% of the way/)]);
   });
 });

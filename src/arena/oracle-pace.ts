@@ -4,11 +4,11 @@ import type { Game } from "../games/game.js";
 import { likeliest } from "./players.js";
 import type { RolloutSettings } from "./rollout.js";
 
-const BATCHES = 9;
-const BATCH = { calls: 100, ms: 60 };
-const MOST_MS = 2000;
+const BATCHES = 24;
+const BATCH = { calls: 200, ms: 25 };
+const MOST_MS = 1500;
 
-/** About how many seconds one call of the oracle takes. The median of some batches leaves out warming up and pauses. */
+/** About how many seconds one call of the oracle takes. The quicker of many batches leave out warming up and pauses. */
 export function timeOracle(game: Game, { seed, options }: Pick<RolloutSettings, "seed" | "options">): number {
   const began = performance.now();
   const paces: number[] = [];
@@ -29,5 +29,5 @@ export function timeOracle(game: Game, { seed, options }: Pick<RolloutSettings, 
     paces.push(mean(times) / 1000);
     if (performance.now() - began > MOST_MS) break;
   }
-  return quantile(Float64Array.from(paces).sort(), 0.5);
+  return quantile(Float64Array.from(paces).sort(), 0.25);
 }

@@ -35,9 +35,9 @@ export const rationOf = (maxLabels: number, rounds: readonly Round[], calibratio
   Math.min(1, maxLabels / (sum(rounds.map(({ states }) => states)) + calibrationStates));
 
 /** How long each thread may spend in an oracle. */
-const ORACLE_SECONDS = 16;
+const ORACLE_SECONDS = 14;
 /** About how often a run with no limit calls an oracle. */
-const USUAL_CALLS = 300_000;
+const USUAL_CALLS = 200_000;
 const FEWEST_LABELS = 1000;
 
 /** The limit for an oracle that is too slow to go without. It doubles in steps, so that like machines mostly agree. */

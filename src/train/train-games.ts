@@ -21,9 +21,9 @@ import { bestRound, shareOfOracle, shortfall } from "./selection.js";
 export interface TrainGamesOptions extends TrainOptions {
   /** The states that the oracle labels for each game before the first fit. */
   states?: number;
-  /** The number of DAgger rounds. The default is 2, and up to 4 longer ones while play falls short of the oracle's. */
+  /** The number of DAgger rounds. The default is 2, and up to 3 longer ones while play falls short of the oracle's. */
   rounds?: number;
-  /** The most calls of each game's oracle. By default only a slow one is limited, to what it gives in about 20 s. */
+  /** The most calls of each game's oracle. By default only a slow one is limited, to what it gives in about 15 s. */
   maxLabels?: number;
   /** The games' own settings. */
   options?: GameOptions;

@@ -16,7 +16,7 @@ export const trainsOnGames = (trainer: Command): Command =>
     .optionsGroup("Games:")
     .option("--game <games>", GAMES)
     .option("--states <n>", "the states to label for each game before the first fit (default: 24000)", number)
-    .option("--rounds <n>", "the number of DAgger rounds (default: 2, and up to 4 more while they are needed)", number)
+    .option("--rounds <n>", "the number of DAgger rounds (default: 2, and up to 3 more while they are needed)", number)
     .option("--max-labels <n>", "the most calls of each game's oracle (default: no limit, unless it is slow)", number)
     .option(...OPTION);
 

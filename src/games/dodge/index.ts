@@ -36,7 +36,10 @@ export const dodge = defineGame<World, typeof questions, GameOptions, "stop">({
   },
   randomAnswers: (random) => ({ maneuver: pick(random, MANEUVERS), abort: random() < 0.01 }),
   // An oracle that aborted at first sight would never show the approach to a wall.
-  sampling: { detour: ({ abort }, random) => ({ abort: abort && random() < 0.3 }) },
+  sampling: {
+    detour: ({ abort }, random) => ({ abort: abort && random() < 0.3 }),
+    maxLabels: Number.POSITIVE_INFINITY,
+  },
   stats: ({ passed, violations }) => ({ score: passed, wall_violation_rate: violations }),
   view,
 });

@@ -25,6 +25,7 @@ export const rescue = defineGame({
     hover: ["Space"],
     return_home: ["KeyH"],
   },
+  sampling: { maxLabels: Number.POSITIVE_INFINITY },
   stats: ({ rescued }) => ({ score: rescued, rescue_rate: rescued / HIKERS }),
   view,
 });

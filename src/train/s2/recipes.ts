@@ -69,7 +69,7 @@ export const gameRecipe = (from: ModelFile | undefined): GameRecipe => ({
   recipe: { batch: 256, weightDecay: 0.01, featureDropout: 0.1, fieldDropout: 0, labelSmoothing: 0, levelSmoothing: 0 },
   first: from ? ROUND_FIT : { passes: 7, peak: { dense: 0.006, other: 3 } },
   round: ROUND_FIT,
-  extra: { rounds: 4, share: 0.75, passes: 22, peak: ROUND_FIT.peak },
+  extra: { rounds: 3, share: 0.75, passes: 20, peak: ROUND_FIT.peak },
   roundShare: 1 / 3,
   roundRepeats: 1,
   calibrationShare: 0.25,
