@@ -62,6 +62,7 @@ export default defineConfig({
     emptyOutDir: true,
     assetsInlineLimit: 0,
     reportCompressedSize: false,
+    rolldownOptions: { checks: { bundlerTimings: false } },
     license: { fileName: "licenses/code.md" },
   },
 });

@@ -122,8 +122,10 @@ async function warmUp(engine: Engine, { name, options }: Scene, wanted: () => bo
   for (let burst = 0, slow = 0; burst < WARM_UP.bursts && wanted(); burst++) {
     for (const end = performance.now() + WARM_UP.burstMs; performance.now() < end; ) {
       if (session.done()) session.reset();
-      // A model this slow spends its time in the kernels, and more of it would only stall the page.
-      if (session.stepAi(engine).micros > 1000 * WARM_UP.burstMs && ++slow > 2) return;
+      const { decided, micros } = session.stepAi(engine);
+      if (decided) slow = micros > 1000 * WARM_UP.burstMs ? slow + 1 : 0;
+      // A model that is this slow every time spends it in the kernels, and more would only stall the page.
+      if (slow > 2) return;
     }
     await new Promise((resume) => setTimeout(resume, WARM_UP.burstMs));
   }

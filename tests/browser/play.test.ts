@@ -86,6 +86,11 @@ describe.each(Object.keys(games))("%s", (game) => {
     await eventually(() => ticks(page)).toBe(keys.length);
     expect(await stateText(page)).toBe(session.observe());
     expect(await page.locator(".ending").count()).toBe(Number(session.done()));
+
+    const engine = await Engine.load(await modelName(page));
+    const [advice] = Object.values(engine.ask(session.observe(), games[game].questions));
+    expect(await page.locator(".bars .top bdi").textContent()).toBe(advice.choice);
+    expect(await page.locator(".gauge b").allTextContents()).not.toContain("–");
   });
 });
 

@@ -219,7 +219,7 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
             <FileButton onFile={openFile}>Open .gguf</FileButton>
           </div>
         </section>
-        <DecisionPanel flight={flight} reflex={reflex} />
+        <DecisionPanel flight={flight} reflex={reflex} adviser={choice?.engine} />
         <div class="below">
           {choice?.engine && <ModelPanel engine={choice.engine} />}
           <Guide scene={scene} />

@@ -2,6 +2,8 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Engine } from "skycmd";
+import type { AiStep } from "skycmd/games";
+import { advise, type Reading } from "../flight/advice.js";
 import type { Flight } from "../flight/flight.js";
 import { useWatched } from "../flight/hooks.js";
 import { FRAME_MICROS } from "../flight/pace.js";
@@ -10,12 +12,12 @@ import { Scroll } from "./controls.js";
 import { Icon } from "./icon.js";
 import { Bars, Figures, Gauge, StateText } from "./readings.js";
 
+const unanswered = ({ session }: Flight): { key: string; p: null }[] =>
+  session.questions()[0].keys.map((key) => ({ key, p: null }));
+
 export function ActionBars({ flight }: { flight: Flight }): JSX.Element {
   useWatched(flight);
-  const given = flight.answer?.probs ?? [];
-  return (
-    <Bars probs={given.length > 0 ? given : flight.session.questions()[0].keys.map((key) => ({ key, p: null }))} />
-  );
+  return <Bars probs={flight.answer?.probs.length ? flight.answer.probs : unanswered(flight)} />;
 }
 
 function Verdict({ flight: { report, veto }, reflex }: { flight: Flight; reflex: boolean }): JSX.Element {
@@ -42,11 +44,48 @@ function Verdict({ flight: { report, veto }, reflex }: { flight: Flight; reflex:
   );
 }
 
-export function DecisionPanel({ flight, reflex }: { flight: Flight; reflex: boolean }): JSX.Element {
-  useWatched(flight);
+interface AnswersProps {
+  flight: Flight;
+  probs?: AiStep["probs"];
+  readings: (Reading | null | undefined)[];
+}
+
+function Answers({ flight, probs = [], readings }: AnswersProps): JSX.Element {
   const [action, ...others] = useMemo(() => flight.session.questions(), [flight]);
+  return (
+    <>
+      <p class="question">{action.instructions}</p>
+      <Bars probs={probs.length > 0 ? probs : unanswered(flight)} />
+      {others.map(({ id, instructions }) => (
+        <Gauge key={id} id={id} instructions={instructions} reading={readings.find((reading) => reading?.id === id)} />
+      ))}
+    </>
+  );
+}
+
+/** While a person flies, the model answers too, and nothing comes of it. */
+function Advice({ flight, engine }: { flight: Flight; engine: Engine }): JSX.Element {
+  const { state } = flight;
+  const advice = useMemo(() => advise(engine, flight.scene.name, state), [engine, flight, state]);
+  return (
+    <section aria-label="Answers">
+      <h2>
+        The model would say <small>but you are flying</small>
+      </h2>
+      <Answers flight={flight} {...advice} />
+    </section>
+  );
+}
+
+interface DecisionPanelProps {
+  flight: Flight;
+  reflex: boolean;
+  adviser: Engine | undefined;
+}
+
+export function DecisionPanel({ flight, reflex, adviser }: DecisionPanelProps): JSX.Element {
+  useWatched(flight);
   const { answer, pace, pilot } = flight;
-  const gauges = answer ? [answer.secondary, ...answer.others] : [];
   const micros = pace.micros;
   return (
     <div class="card panel">
@@ -56,14 +95,16 @@ export function DecisionPanel({ flight, reflex }: { flight: Flight; reflex: bool
         </h2>
         <StateText state={flight.state} meanings={flight.scene.fields} />
       </section>
-      {pilot !== "human" && (
+      {pilot !== "human" ? (
         <section aria-label="Answers">
-          <p class="question">{action.instructions}</p>
-          <ActionBars flight={flight} />
-          {others.map(({ id, instructions }) => (
-            <Gauge key={id} id={id} instructions={instructions} reading={gauges.find((gauge) => gauge?.id === id)} />
-          ))}
+          <Answers
+            flight={flight}
+            probs={answer?.probs}
+            readings={answer ? [answer.secondary, ...answer.others] : []}
+          />
         </section>
+      ) : (
+        adviser && <Advice flight={flight} engine={adviser} />
       )}
       <Verdict flight={flight} reflex={reflex} />
       {pilot !== "human" && (

@@ -1,7 +1,7 @@
 // The small displays of a decision.
 import type { ComponentChildren, JSX } from "preact";
 import type { State } from "skycmd";
-import type { AiStep } from "skycmd/games";
+import type { Reading } from "../flight/advice.js";
 import { percent } from "../format.js";
 
 export const Meter = ({ share, tone }: { share: number; tone?: "good" | "alarm" | "quiet" }): JSX.Element => (
@@ -45,7 +45,7 @@ export function StateText({ state, meanings }: { state: State; meanings: Record<
 interface GaugeProps {
   id: string;
   instructions: string;
-  reading: AiStep["secondary"] | undefined;
+  reading: Reading | null | undefined;
 }
 
 export function Gauge({ id, instructions, reading }: GaugeProps): JSX.Element {
