@@ -1,5 +1,5 @@
 // The server against a mock of a hosted model, and against a bare node:http echo. Run npm install in this folder first.
-// node bench/server.mjs DATA_FOLDER [copy] [speed] [soak]
+// node bench/server.mjs DATA_FOLDER [copy] [speed] [soak] [stall]
 // DATA_FOLDER holds banking77/train.csv and test.csv, which are not part of this repository.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -16,11 +16,11 @@ import { quantile, range } from "../dist/base/statistics.js";
 import { games } from "../dist/games.js";
 import { choice } from "../dist/index.node.js";
 
-const TARGET_ACCURACY = process.env.TARGET_ACCURACY ?? "0.99";
-const SEEDS = [1, 2, 3];
+const TARGET_ACCURACY = process.env.TARGET_ACCURACY ?? "0.988";
+const SEEDS = [1, 2, 3, 4, 5];
 const CONNECTIONS = 32;
 const ROUNDS = 3;
-const SECONDS = 4;
+const SECONDS = 3;
 
 const [folder, ...chosen] = process.argv.slice(2);
 const wants = (part) => chosen.length === 0 || chosen.includes(part);
@@ -152,5 +152,30 @@ if (wants("soak")) {
     megabytes.push(Math.round(execFileSync("ps", ["-o", "rss=", "-p", server.pid]) / 1024));
   }
   console.log(`soak: resident MB after each 100,000 requests: ${megabytes.join(", ")}; ${errors} errors`);
+  await server.stop();
+}
+
+if (wants("stall")) {
+  const server = await serve(MODEL);
+  const ask = async (state) => (await fetch(server.url, { method: "POST", body: bodyOf(state, { intent }) })).text();
+  const huge = train
+    .map((row) => row.text)
+    .join(" ")
+    .repeat(2)
+    .slice(0, 1e6);
+  let sending = true;
+  const senders = range(4).map(async () => {
+    while (sending) await ask(huge);
+  });
+  const waits = [];
+  for (const row of test.slice(0, 50)) {
+    const began = performance.now();
+    await ask(row.text);
+    waits.push(performance.now() - began);
+  }
+  sending = false;
+  await Promise.all(senders);
+  const [usual, worst] = [median(waits), Math.max(...waits)].map(Math.round);
+  console.log(`stall: beside 4 callers who send 1 MB states, a request takes ${usual} ms, and at most ${worst} ms`);
   await server.stop();
 }

@@ -207,6 +207,15 @@ test("a log with no room does not stop the answers, and goes on once it is moved
   await eventually(() => expect(JSON.parse(linesOf("full.jsonl")[0]).state).toBe(GIBBERISH));
 });
 
+test("a log may be a pipe whose reader comes late", async () => {
+  execFileSync("mkfifo", [path("pipe")]);
+  const server = await serve(["--upstream", (await mockUpstream()).url, "--log", "pipe"], { cwd });
+  await server.ask(SURE);
+  expect(JSON.parse(execFileSync("head", ["-n", "1", path("pipe")], { encoding: "utf8" })).state).toBe(SURE);
+  expect((await server.ask(SURE)).status).toBe(200);
+  expect(await server.stop()).toBe(0);
+});
+
 test("it refuses to start on a bad flag", async () => {
   const { url } = await mockUpstream();
   for (const [args, message] of [

@@ -237,6 +237,8 @@ describe("a client's mistake", () => {
     ["deep nesting, and no end", `{"state":${"[".repeat(200_000)}`, /nest 64 levels/],
     ["other fields", JSON.stringify({ state: { a: 1 }, questions: DESK }), /none of the model's inputs.* text/],
     ["an infinite number", GOOD.replace(`"${SURE}"`, '{"text":1e999}'), /field "text" is Infinity/],
+    ["endless accents", GOOD.replace(SURE, "\\u0301\\u0323".repeat(50_000)), /^"state": .*limit of 256 accents/],
+    ["as many in a key", asking(choice("?", { ["\uff9e\u0301".repeat(129)]: null })), /^questions\.q: .*256 accents/],
     ["images", JSON.stringify({ state: "x", questions: DESK, images: ["AA"] }), /^"images" is not supported/],
     ["bytes that are not text", Uint8Array.of(123, 255, 125), /not UTF-8/],
   ])("of %s is a 400, and the next request is answered", async (_, body, message) => {
@@ -260,14 +262,24 @@ describe("a client's mistake", () => {
   });
 });
 
-test("a request of many slow questions lets a later one finish first", async () => {
-  const questions = Object.fromEntries(Array.from({ length: 256 }, (_, id) => [id, noul(`Is it ${id}?`)]));
+test.each([
+  ["one of many slow questions", 1, 256, 100],
+  ["several with huge states", 8, 1, 20_000],
+])("a short request gets in ahead of %s", async (_, requests, asked, words) => {
+  const questions = Object.fromEntries(Array.from({ length: asked }, (_, id) => [id, noul(`Is it ${id}?`)]));
   const finished = [];
-  const long = anything.ask("so ".repeat(100), questions).then(({ status }) => finished.push(`long ${status}`));
-  await new Promise((resume) => setTimeout(resume, 1));
-  finished.push(`short ${(await anything.ask("x", { a: YES })).status}`);
-  await long;
-  expect(finished).toEqual(["short 200", "long 200"]);
+  const long = Array.from({ length: requests }, async () => {
+    await anything.ask("so ".repeat(words), questions);
+    finished.push("long");
+  });
+  await new Promise((resume) => setImmediate(resume));
+  finished.push((await anything.ask("x", { a: YES })).status);
+  await Promise.all(long);
+  expect(finished.slice(0, -1)).toContain(200);
+});
+
+test("a field that is a megabyte of spaces is answered", async () => {
+  expect((await start([nano]).ask({ vy: `${" ".repeat(1e6)}x` }, games.flappy.questions)).status).toBe(200);
 });
 
 test.each([

@@ -7,6 +7,7 @@ import { choice, noul } from "../src/index.js";
 import { trainLog } from "../src/train.js";
 import { ROOT, workshop } from "./support/cli.js";
 import { DESK, deskMessages } from "./support/desk.js";
+import { randomS1 } from "./support/s1.js";
 import { logLine, SURE } from "./support/server.js";
 
 const { write, json, refuse } = workshop();
@@ -45,6 +46,20 @@ test("a model learns every question, and the teacher's doubt with it", async () 
     ];
     for (const p of given) expect(Math.abs(p - 0.8)).toBeLessThan(0.15);
   }
+});
+
+test("an s1 model learns from a log too", async () => {
+  // The smallest of starts, because s1 is slow to fit.
+  const from = randomS1({ width: 16, heads: 1, encoderUnits: [16], headUnits: [16] }).bytes;
+  const questions = { q: choice("", { a: null, b: null }) };
+  const lines = Array.from({ length: 40 }, (_, n) => {
+    const [state, a] = n % 2 === 0 ? [`up ${n}`, 0.9] : [`down ${n}`, 0.2];
+    const answers = { q: { choice: a > 0.5 ? "a" : "b", probabilities: { a, b: 1 - a } } };
+    return logLine(state, questions, { answers });
+  });
+  const { engine } = await trainLog(lines, { from, threads: 1 });
+  expect(engine.info().family).toBe("s1");
+  expect(["up 3", "down 8"].map((state) => engine.ask(state, questions).q.choice)).toEqual(["a", "b"]);
 });
 
 test("rounded answers are rescaled, and impossible ones are left out and named by line", async () => {
@@ -162,5 +177,8 @@ describe("the command", () => {
   test("refuses a log with nothing in it to learn", () => {
     write("torn.jsonl", LINES[0].slice(0, 50));
     expect(refuse("train torn.jsonl --out m.gguf")).toMatch(/no answer to learn from.*torn/);
+    expect(refuse("eval s2-nano torn.jsonl")).toMatch(/nothing to score.*torn/);
+    write("list.json", JSON.stringify([JSON.parse(LINES[0])], null, 2));
+    expect(refuse("train list.json --out m.gguf")).toMatch(/list\.json is a log that was indented or made a list/);
   });
 });

@@ -85,13 +85,14 @@ function announce({ address: { address, family, port }, names }: Started, flags:
   }
 }
 
-function summary(metrics: Metrics): string {
+function summary(metrics: Metrics, { names }: Started): string {
   const { request_coverage: requests, question_coverage: questions, agreement } = metrics.shares();
   const share = ({ hits, of }: typeof requests, things: string): string =>
     `${percent(hits / of)} of ${count(of)} ${things}`;
   return [
     "Stopped.",
-    requests.of > 0 &&
+    names.length > 0 &&
+      requests.of > 0 &&
       `The models were sure of ${share(requests, "requests")}, and of ${share(questions, "questions")}.`,
     agreement.of > 0 &&
       `In those requests, the upstream agreed with ${share(agreement, "answers")} that were compared.`,
@@ -138,7 +139,7 @@ export async function serveCommand(models: string[], flags: ServeFlags): Promise
       .then(() => true),
     sleep((timeoutOf(flags) ?? DEFAULT_TIMEOUT_MS) + STOP_SLACK_MS, false),
   ]);
-  if (!finished) note("warning: some requests had not ended, and were cut off.");
-  note(summary(metrics));
+  if (!finished) note("warning: some requests or lines of the log had not ended, and were cut off.");
+  note(summary(metrics, started));
   process.exit(0);
 }

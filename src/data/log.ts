@@ -20,9 +20,15 @@ export const LOG_SOURCE = "log";
 const MOST_FIELDS = 1024;
 const MOST_PLACES_SHOWN = 8;
 const LINE_START = `{"${LOG_KEY}":`;
+const RESHAPED = new RegExp(`^\\s*(\\[\\s*\\{|\\{ *[\\r\\n])\\s*"${LOG_KEY}"`);
 
 /** Ours says so. Another program's has a state, typed questions and their answers on each line. */
-export function looksLikeLog(sample: string): boolean {
+export function looksLikeLog(name: string, sample: string): boolean {
+  if (RESHAPED.test(sample)) {
+    throw new InputError(
+      `${name} is a log that was indented or made a list. Put each request on a line, as jq -c does.`,
+    );
+  }
   return sample.split(/[\r\n]/, 20).some((line) => {
     if (line.startsWith(LINE_START)) return true;
     try {
@@ -56,6 +62,13 @@ export class Omissions {
       const also = others.length === 0 ? "" : ` Also ${others.join(", ")}${total > places.length ? ", and more" : ""}.`;
       return `skipped ${count(total)} ${several}. ${places[0]}: ${first}${also}`;
     });
+  }
+
+  /** The same, to follow an error that says that nothing is left. */
+  asCause(): string {
+    return this.warnings()
+      .map((warning) => ` It ${warning}`)
+      .join("");
   }
 }
 
@@ -183,8 +196,7 @@ export class LogReader {
   /** For when every file has been read, and has given this many records. */
   finish(records: number): void {
     if (records === 0) {
-      const why = this.omissions.warnings().map((warning) => ` It ${warning}`);
-      throw new InputError(`the log has no answer to learn from.${why.join("")}`);
+      throw new InputError(`the log has no answer to learn from.${this.omissions.asCause()}`);
     }
     if (this.#unmatched.size > 0) {
       throw new InputError(

@@ -49,7 +49,7 @@ export async function openData(source: FileSource, { wanted, sheet }: OpenOption
     );
   }
   // A line of a log may be torn inside a character.
-  if (looksLikeLog(await readSample(source, true))) {
+  if (looksLikeLog(name, await readSample(source, true))) {
     const table = objectTable(name, "line", () => readJsonLines(source));
     return { table, records: (logs) => logs.read(name, source.text(true)), isLog: true };
   }

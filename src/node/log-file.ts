@@ -1,6 +1,7 @@
 // The traffic log on disk. Whatever goes wrong with it costs lines, and never answers.
-import { createWriteStream } from "node:fs";
+import { constants, openSync } from "node:fs";
 import { open, stat } from "node:fs/promises";
+import { Socket } from "node:net";
 import type { Writable } from "node:stream";
 import { InputError } from "../base/errors.js";
 import { withFile } from "./file-errors.js";
@@ -10,6 +11,8 @@ const MOST_WAITING_CHARACTERS = 32 * 2 ** 20;
 const LINE_FEED = 10;
 /** A log holds users' states, so it is its owner's alone. */
 const MODE = 0o600;
+
+type Write = (text: string) => Promise<void>;
 
 /** Opens the file anew, so that a log may be moved away, and starts on a new line if a crash or a full disk tore the last. */
 async function appendLines(path: string, text: string): Promise<void> {
@@ -23,10 +26,19 @@ async function appendLines(path: string, text: string): Promise<void> {
   }
 }
 
-function writerTo(stream: Writable): (text: string) => Promise<void> {
+function writerTo(stream: Writable): Write {
   // The callback of each write hears of the error.
   stream.on("error", () => {});
   return (text) => new Promise((resolve, reject) => stream.write(text, (error) => (error ? reject(error) : resolve())));
+}
+
+async function writerAt(path: string): Promise<Write> {
+  if ((await stat(path).catch(() => undefined))?.isFIFO()) {
+    // Opened so, a pipe waits for its next reader, and blocks no thread that the process would need in order to end.
+    return writerTo(new Socket({ fd: openSync(path, constants.O_RDWR), readable: false }));
+  }
+  await (await open(path, "a+", MODE)).close();
+  return (text) => appendLines(path, text);
 }
 
 export class LogFile {
@@ -35,18 +47,13 @@ export class LogFile {
   #next: Promise<void> | undefined;
   #last: Promise<unknown> = Promise.resolve();
 
-  private constructor(private readonly write: (text: string) => Promise<void>) {}
+  private constructor(private readonly write: Write) {}
 
   /** `-` is standard output. `inputs` are files that it must not be. */
   static async open(path: string, inputs: readonly string[]): Promise<LogFile> {
     if (path === "-") return new LogFile(writerTo(process.stdout));
     await checkWritable(path, inputs);
-    // A pipe has to stay open, or its reader would see the end.
-    const isStream = (await stat(path).catch(() => undefined))?.isFile() === false;
-    if (!isStream) await withFile(path, async () => (await open(path, "a+", MODE)).close());
-    const write = isStream
-      ? writerTo(createWriteStream(path, { flags: "a" }))
-      : (text: string) => appendLines(path, text);
+    const write = await withFile(path, () => writerAt(path));
     return new LogFile((text) => withFile(path, () => write(text)));
   }
 

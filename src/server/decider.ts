@@ -9,7 +9,7 @@ import { HttpError } from "./errors.js";
 import { isComplete, LocalModels, responseText, type Verdict } from "./local.js";
 import type { Metrics, Source } from "./metrics.js";
 import type { Settings } from "./options.js";
-import { Turn } from "./turns.js";
+import { Turn, waitAtMost } from "./turns.js";
 import { type Forwarded, HOPS_HEADER, Upstream } from "./upstream.js";
 
 export interface Decision {
@@ -26,6 +26,8 @@ interface Case {
 }
 
 const MEDIA_FIELDS = ["files", "images", "videos"];
+/** Just to read a text of this length may take a whole turn. */
+const LONG_TEXT = 32_768;
 /** No caller waits for an audit, so nothing else bounds their number. */
 const MOST_AUDITS = 256;
 /** An answer waits for its line to be written, but not on a disk that has stalled. */
@@ -68,9 +70,11 @@ export class Decider {
   async decide(text: string, caller: Caller, background: Background | undefined): Promise<Decision> {
     const { shadow, auditRate, fallback } = this.settings;
     const { models } = this;
+    const turn = new Turn(caller);
+    if (text.length > LONG_TEXT) await turn.next();
     const read = this.#reader.read(text);
     checkTextOnly(read);
-    const verdict = await models.judge(read, text.length, new Turn(caller));
+    const verdict = await models.judge(read, text.length, turn);
     this.metrics.judged(read.questions.list, verdict, models.learnedIds);
     if (!this.upstream) return { source: "local", body: responseText(verdict) };
 
@@ -123,24 +127,18 @@ export class Decider {
       const agreed = answer.type === "choice" ? own === pick : probabilities[own] === probabilities[pick];
       this.metrics.compared(read.questions.list[place].id, verdict.outcome === "confident", agreed);
     });
-    if (this.settings.onLog) await this.#log(logLine(read, forwarded.response, reason, rate));
+    if (this.settings.onLog)
+      await waitAtMost(LOG_PATIENCE_MS, this.#log(logLine(read, forwarded.response, reason, rate)));
     return forwarded;
   }
 
-  #log(line: string): Promise<void> {
-    const write = async (): Promise<void> => {
-      try {
-        await this.settings.onLog?.(line);
-        this.metrics.count("log_lines_total", { result: "written" });
-      } catch (error) {
-        this.metrics.count("log_lines_total", { result: "lost" });
-        this.settings.onWarning?.(`the log is losing lines: ${messageOf(error)}`);
-      }
-    };
-    return new Promise((resume) => {
-      const timer = setTimeout(resume, LOG_PATIENCE_MS);
-      const done = (): void => resume(clearTimeout(timer));
-      write().then(done, done);
-    });
+  async #log(line: string): Promise<void> {
+    try {
+      await this.settings.onLog?.(line);
+      this.metrics.count("log_lines_total", { result: "written" });
+    } catch (error) {
+      this.metrics.count("log_lines_total", { result: "lost" });
+      this.settings.onWarning?.(`the log is losing lines: ${messageOf(error)}`);
+    }
   }
 }

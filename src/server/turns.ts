@@ -3,6 +3,16 @@ import type { Caller } from "./call.js";
 import { HttpError } from "./errors.js";
 
 const SLICE_MS = 5;
+/** workerd drops the timers of a request that is cancelled, and a turn that never ends must not hold up the rest. */
+const LONGEST_WAIT_MS = 10_000;
+
+/** Ends when `work` does, well or badly, or when the time is up. */
+export const waitAtMost = (milliseconds: number, work: Promise<unknown>): Promise<void> =>
+  new Promise((resume) => {
+    const timer = setTimeout(resume, milliseconds);
+    const done = (): void => resume(clearTimeout(timer));
+    work.then(done, done);
+  });
 
 const afterWaitingRequests = (): Promise<void> =>
   new Promise((resume) => (globalThis.setImmediate ?? setTimeout)(() => resume()));
@@ -21,7 +31,7 @@ export class Turn {
   }
 
   async next(): Promise<void> {
-    lastTurn = lastTurn.then(afterWaitingRequests);
+    lastTurn = waitAtMost(LONGEST_WAIT_MS, lastTurn).then(afterWaitingRequests);
     await lastTurn;
     if (this.caller.signal.aborted) throw new HttpError(499, "the caller has gone.");
     this.#began = performance.now();

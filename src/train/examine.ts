@@ -101,7 +101,7 @@ export async function examine(engine: Engine, files: readonly DataFile[], option
   examiner.warnings.push(...logs.omissions.warnings());
   if (examiner.judgements.every(({ length }) => length === 0)) {
     throw new InputError(
-      `${files.map(({ table }) => table.name).join(", ")}: no row has a label, so there is nothing to score.`,
+      `${files.map(({ table }) => table.name).join(", ")}: no row has a label, so there is nothing to score.${logs.omissions.asCause()}`,
     );
   }
   return examiner;
