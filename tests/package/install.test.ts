@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ROOT, workshop } from "../support/cli.js";
+import { testServerHosts } from "../support/server-hosts.js";
 
 const { path } = workshop();
 const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, encoding: "utf8", stdio: "pipe" });
@@ -101,6 +102,8 @@ describe.each([
     expect(run(app, tsc, "--noEmit", "--strict", "--module", "nodenext", "typed.mts", "typed.cts")).toBe("");
   });
 });
+
+testServerHosts(path("a tarball"));
 
 // The other tests stand for the commands that need the checkout, and for the full training of the three games.
 const NOT_RUN = /^npm (ci|start|test)\b|--game all --out pilot/;
