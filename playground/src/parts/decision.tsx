@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Engine } from "skycmd";
 import type { AiStep } from "skycmd/games";
-import { advise, type Reading } from "../flight/advice.js";
+import { type Reading, useAdvice } from "../flight/advice.js";
 import type { Flight } from "../flight/flight.js";
 import { useWatched } from "../flight/hooks.js";
 import { FRAME_MICROS } from "../flight/pace.js";
@@ -65,8 +65,7 @@ function Answers({ flight, probs = [], readings }: AnswersProps): JSX.Element {
 
 /** While a person flies, the model answers too, and nothing comes of it. */
 function Advice({ flight, engine }: { flight: Flight; engine: Engine }): JSX.Element {
-  const { state } = flight;
-  const advice = useMemo(() => advise(engine, flight.scene.name, state), [engine, flight, state]);
+  const advice = useAdvice(flight, engine);
   return (
     <section aria-label="Answers">
       <h2>

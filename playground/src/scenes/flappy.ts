@@ -20,6 +20,9 @@ interface View {
 }
 
 const GROUND = 28;
+/** Pipes exist only along this much of the course. On a wider picture they fade in and out at its ends. */
+const COURSE = 840;
+const FADE = 64;
 const SCROLL_A_TICK = 130 / 60;
 
 const DAY = { far: "#c3d8e4", near: "#a3c9c4", pipe: "#2f8f83", lit: "#52b3a3", cap: "#1f6b64", ground: "#27514f" };
@@ -52,6 +55,11 @@ function draw({ context, width, height, view, before, blend, past, dark, calm }:
   sky(context, span, foot, dark, 0.08 * drift);
   ridge(context, colours.far, { width: span, foot, rise: 170, spacing: 105, drift: 0.15 * drift });
   ridge(context, colours.near, { width: span, foot, rise: 85, spacing: 70, drift: 0.35 * drift + 5000 });
+  box(context, colours.ground, 0, foot, span, GROUND);
+  box(context, colours.lit, 0, foot, span, 3);
+  for (let dash = -(drift % 56); dash < span; dash += 56) box(context, "#ffffff22", dash, foot + 14, 26, 3, 1.5);
+  const margin = Math.max(0, span - COURSE) / 2;
+  context.translate(margin, 0);
 
   const { x } = view.drone;
   const y = foot - lerp(before.drone.y, view.drone.y, blend);
@@ -64,10 +72,11 @@ function draw({ context, width, height, view, before, blend, past, dark, calm }:
     }
     context.setLineDash([]);
   }
-  for (const pipe of view.pipes) drawPipe(context, colours, pipe.x + lag, pipe, foot);
-  box(context, colours.ground, 0, foot, span, GROUND);
-  box(context, colours.lit, 0, foot, span, 3);
-  for (let dash = -(drift % 56); dash < span; dash += 56) box(context, "#ffffff22", dash, foot + 14, 26, 3, 1.5);
+  for (const pipe of view.pipes) {
+    const left = pipe.x + lag;
+    if (margin > 0) context.globalAlpha = clamp(Math.min(left + pipe.w, COURSE - left) / FADE, 0, 1);
+    drawPipe(context, colours, left, pipe, foot);
+  }
 
   for (const earlier of past) {
     const age = tick - earlier.frame;
