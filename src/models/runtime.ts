@@ -1,7 +1,7 @@
 import { InputError } from "../base/errors.js";
 import { argmax, range } from "../base/statistics.js";
 import { type Answer, type Pairing, shapeAnswer } from "../schema/answer.js";
-import type { RenderedQuestion } from "../schema/question.js";
+import { identityOf, type RenderedQuestion } from "../schema/question.js";
 import { Catalog, canonicalForm, type Match } from "./catalog.js";
 import { guessMatch } from "./guess.js";
 import type { BoundQuestion, Driver, Model, RunOptions } from "./model.js";
@@ -50,7 +50,7 @@ export class Runtime {
   }
 
   bind(asked: RenderedQuestion): BoundQuestion {
-    const key = JSON.stringify([asked.id, asked.type, asked.instructions, asked.options]);
+    const key = identityOf(asked);
     let bound = this.#cache.get(key);
     if (bound) return bound;
     const matches = this.catalog.matches(asked);

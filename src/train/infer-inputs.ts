@@ -12,7 +12,7 @@ import { VocabularyBuilder } from "./vocabulary.js";
 const MOST_KNOTS = 32;
 const CONTINUOUS_KNOTS = 17;
 /** A NaN that got a row of its own would pass for a value, and end in a move. */
-const NO_CATEGORY = /^\s*([+-]?(nan|infinity))?\s*$/i;
+const NO_CATEGORY = /^\s*([+-]?(nan|infinity)\s*)?$/i;
 const MOST_CATEGORIES = 4096;
 const MANY_VALUES = 1000;
 const MOST_INPUTS = 4096;

@@ -23,7 +23,7 @@ interface Slot {
 const SPACE = 32;
 const MINUS = 45;
 const ZERO = 48;
-const GAP = /^\s*(n\/?a|null)?\s*$/i;
+const GAP = /^\s*((n\/?a|null)\s*)?$/i;
 const NOT_FINITE = /^[+-]?(nan|inf|infinity|[\d.]+e\+?\d+)$/i;
 
 /** Packs a key of up to four ASCII characters into a small integer. Any other key ends up as −1. */

@@ -18,7 +18,9 @@ export function candidates(dataset: Dataset, rows: number, distinct: number, fro
   const isText = dataset.inputs.texts.length > 0 && dataset.inputs.fields.length === 0;
   const labels = dataset.rows.reduce((count, row) => count + row.labels.length, 0) / dataset.rows.length;
   const passes = isSoft ? 12 : 8;
-  const samples = clamp(passes * distinct * labels, 8000, 1e5 + 2 * distinct * labels);
+  const prompts = distinct * labels;
+  // It takes some thousands of prompts to learn how options are read, however few the rows.
+  const samples = clamp(passes * prompts, Math.min(8000, 100 * prompts), 1e5 + 2 * prompts);
   const schedule = {
     batch: BATCH,
     epochs: samples / rows,
