@@ -146,7 +146,7 @@ describe("bad input gets one error and exit 2", () => {
     ["info cut.gguf", /cut.gguf: the model file is cut short/],
     ["info huge.gguf", /huge.gguf: .*512 MiB/],
     ["info bad.jsonl", /not a GGUF file/],
-    ["info s2-nona", /no such file.*shipped models are: s2-nano/],
+    ["info s2-nona", /no such file.*shipped models are: .*s2-nano/],
     ["info .", /not a file/],
     ["train bad.jsonl --out m.gguf", /bad.jsonl: line 3: "target" sums to 2/],
     ["train headed.jsonl --out m.gguf", /headed.jsonl: line 1: "src" must be/],

@@ -15,15 +15,16 @@ import { DESK, deskMessages, record } from "./support/desk.js";
 const { folder, path, write, succeed, refuse } = workshop();
 const FOREIGN = join(ROOT, "tests/fixtures/golden/s1-pico-random.gguf");
 
+/** With validation rows of their own, which saves the folds. */
 const deskRecords = (count) =>
-  deskMessages(count).map(({ text, desk }, row) =>
-    record("desk", DESK.desk, text, desk, { split: row % 2 === 0 ? "train" : "val" }),
+  deskMessages(count + 120).map(({ text, desk }, row) =>
+    record("desk", DESK.desk, text, desk, { split: row < count ? "train" : "val" }),
   );
 const accuracyOf = (engine, question) =>
   mean(deskMessages(200, 2).map(({ text, desk }) => Number(engine.ask(text, { desk: question }).desk.choice === desk)));
 
 test("records teach it a question in any order of options, and no other question", async () => {
-  const { engine } = await trainRecords(deskRecords(120), { arch: "s1-pico" });
+  const { engine } = await trainRecords(deskRecords(60), { arch: "s1-pico" });
   const reversed = choice(DESK.desk.instructions, Object.fromEntries(Object.entries(DESK.desk.criteria).reverse()));
   expect(engine.info()).toMatchObject({ family: "s1", n_params: 202_305 });
   expect(accuracyOf(engine, DESK.desk)).toBeGreaterThan(0.9);
@@ -56,7 +57,7 @@ test("a game teaches it to play, through DAgger and calibration", async () => {
 
 test("it goes on from a file made elsewhere, with that file's tokenizer", async () => {
   const before = await Engine.load(FOREIGN);
-  const { engine } = await trainRecords(deskRecords(40), { from: before });
+  const { engine } = await trainRecords(deskRecords(30), { from: before });
   const request = { state: "is a study room free", questions: { desk: DESK.desk } };
   expect(engine.systemOne(request).usage).toEqual(before.systemOne(request).usage);
   expect(accuracyOf(engine, DESK.desk)).toBeGreaterThan(accuracyOf(before, DESK.desk) + 0.15);
