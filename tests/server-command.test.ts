@@ -83,7 +83,9 @@ test.each([
   const server = await serve([OPEN], { env: { SKYCMD_API_KEY: "sesame" } });
   const client = new sdk.TypeSafeClient({ apiKey: "sesame", baseURL: server.url });
   for (const line of [0, 6, 24]) {
-    expectSameResponse(JSON.stringify(await client.systemOne(JSON.parse(REQUESTS[line]))), ANSWERS[line]);
+    // From 1 KiB, 0.7 compresses with zstd where Node has it.
+    const request = { ...JSON.parse(REQUESTS[line]), padding: " ".repeat(100 * line) };
+    expectSameResponse(JSON.stringify(await client.systemOne(request)), ANSWERS[line]);
   }
   const questions = { a: sdk.noul(null, { true: "so" }), b: sdk.score("How?", ["low", "high"]) };
   const engine = await Engine.load(OPEN);

@@ -45,7 +45,10 @@ export async function unpackZstd(bytes: Uint8Array, most: number): Promise<Uint8
   const zlib = globalThis.process?.getBuiltinModule?.("zlib") as Zlib | undefined;
   if (!zlib?.zstdDecompressSync) return unpackInWasm(bytes, most);
   try {
-    return zlib.zstdDecompressSync(bytes, { maxOutputLength: most });
+    const unpacked = zlib.zstdDecompressSync(bytes, { maxOutputLength: most });
+    // Of a block that is cut short it gives nothing, and no error.
+    if (unpacked.length === 0) throw new Error("damaged zstd data");
+    return unpacked;
   } catch (error) {
     if (error instanceof RangeError) return undefined;
     throw error;
