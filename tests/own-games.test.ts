@@ -1,5 +1,7 @@
 // Training on simulators that are unlike the built-in games.
-import { describe, expect, test } from "vitest";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { runArena } from "../src/arena/arena.js";
+import { callingThread } from "../src/base/pool.js";
 import { evaluate } from "../src/games.js";
 import { choice, noul, score } from "../src/index.js";
 import { trainGames } from "../src/train.js";
@@ -107,5 +109,35 @@ describe("a budget of labels", () => {
 
   test("must allow for some labels", () => {
     expect(refuse("train --game dodge --max-labels 5 --out m.gguf")).toMatch(/the most labels .*100/);
+  });
+});
+
+describe("an oracle that takes 7 ms by a made-up clock", () => {
+  afterEach(() => vi.restoreAllMocks());
+  function slowGame() {
+    let now = 0;
+    vi.spyOn(performance, "now").mockImplementation(() => now);
+    return {
+      ...thermostat,
+      oracle(world) {
+        now += 7;
+        return thermostat.oracle(world);
+      },
+    };
+  }
+
+  test("gets the labels that it can give in 14 s, and a note says so", async () => {
+    const controller = new AbortController();
+    const onProgress = ({ note }) => note && controller.abort(new Error(note));
+    await expect(trainGames(slowGame(), { onProgress, signal: controller.signal })).rejects.toThrow(
+      /thermostat is slow, so it gives at most 2,000 labels.*--max-labels/,
+    );
+  });
+
+  test("plays the arena courses that fit in 30 s", async () => {
+    const { engine } = await trainGames(thermostat, { states: 200, rounds: 0, arch: "s2-pico" });
+    const { games } = await runArena(callingThread, engine, [slowGame()], { episodes: 20 });
+    // A course of 300 decisions takes 2.1 s.
+    expect([games.thermostat.model.episodes, games.thermostat.oracle.episodes]).toEqual([20, 14]);
   });
 });
