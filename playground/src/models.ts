@@ -13,7 +13,7 @@ export interface Model {
 }
 
 const MOST_BYTES = 512 * 2 ** 20;
-const WARM_UP = { bursts: 60, burstMs: 5 };
+const WARM_UP = { bursts: 60, burstMs: 5, burstTicks: 500 };
 
 const own = new Map<string, Model>();
 let manifest: Promise<Manifest> | undefined;
@@ -120,7 +120,9 @@ async function choose(game: string, wanted: string | undefined): Promise<Choice>
 async function warmUp(engine: Engine, { name, options }: Scene, wanted: () => boolean): Promise<void> {
   const session = new GameSession(name, 0, options);
   for (let burst = 0, slow = 0; burst < WARM_UP.bursts && wanted(); burst++) {
-    for (const end = performance.now() + WARM_UP.burstMs; performance.now() < end; ) {
+    const end = performance.now() + WARM_UP.burstMs;
+    // The count ends a burst where the clock is too coarse to.
+    for (let tick = 0; tick < WARM_UP.burstTicks && performance.now() < end; tick++) {
       if (session.done()) session.reset();
       const { decided, micros } = session.stepAi(engine);
       if (decided) slow = micros > 1000 * WARM_UP.burstMs ? slow + 1 : 0;
