@@ -1,6 +1,6 @@
 // node bench/plans.mjs speed: times the validator on large missions.
 // node bench/plans.mjs properties [PLANS] [SEED]: checks random plans, flown by the tests' simulator.
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -85,13 +85,19 @@ const quickest = (work) => Math.round(Math.min(...[1, 2, 3].map(work)));
 function speed() {
   const folder = mkdtempSync(join(tmpdir(), "skycmd-"));
   const file = join(folder, "mission.plan");
-  const node = (...args) => execFileSync(process.execPath, args, { encoding: "utf8", maxBuffer: 2 ** 28 });
+  const node = (...args) => spawnSync(process.execPath, args, { encoding: "utf8", maxBuffer: 2 ** 28 }).stdout;
+  const main = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
   const rows = {};
   for (const [name, text] of Object.entries(missions())) {
     writeFileSync(file, text);
     const { verdict, violations } = api.validateMission(text);
     const ms = quickest(() => Number(node(fileURLToPath(import.meta.url), "first-call", file)));
-    rows[name] = { verdict, violations: violations.length, "first call, ms": ms };
+    const whole = quickest(() => {
+      const start = performance.now();
+      node(main, "plan", file);
+      return performance.now() - start;
+    });
+    rows[name] = { verdict, violations: violations.length, "first call, ms": ms, "command, ms": whole };
   }
   rmSync(folder, { recursive: true });
   console.table(rows);
