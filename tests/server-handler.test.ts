@@ -278,6 +278,10 @@ test.each([
   expect(finished.slice(0, -1)).toContain(200);
 });
 
+test("a field that is a megabyte of spaces is answered", async () => {
+  expect((await start([nano]).ask({ vy: `${" ".repeat(1e6)}x` }, games.flappy.questions)).status).toBe(200);
+});
+
 test.each([
   [{}, /nothing to serve/],
   [{ engines: desk }, /must be a list of loaded models/],
