@@ -86,7 +86,7 @@ function speed() {
   const folder = mkdtempSync(join(tmpdir(), "skycmd-"));
   const file = join(folder, "mission.plan");
   const node = (...args) => spawnSync(process.execPath, args, { encoding: "utf8", maxBuffer: 2 ** 28 }).stdout;
-  const main = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+  const main = fileURLToPath(new URL("../dist/cli/main.cjs", import.meta.url));
   const rows = {};
   for (const [name, text] of Object.entries(missions())) {
     writeFileSync(file, text);

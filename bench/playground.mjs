@@ -49,7 +49,7 @@ const PARTS = {
   },
 };
 
-const main = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+const main = fileURLToPath(new URL("../dist/cli/main.cjs", import.meta.url));
 const server = spawn(process.execPath, [main, "play", "--port", "0"]);
 const [url] = /http\S+/.exec(await once(server.stdout, "data"));
 const browser = await launchChromium();

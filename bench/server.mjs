@@ -24,7 +24,7 @@ const SECONDS = 3;
 
 const [folder, ...chosen] = process.argv.slice(2);
 const wants = (part) => chosen.length === 0 || chosen.includes(part);
-const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+const MAIN = fileURLToPath(new URL("../dist/cli/main.cjs", import.meta.url));
 const scratch = mkdtempSync(join(tmpdir(), "skycmd-bench-"));
 const [LOG, MODEL] = ["traffic.jsonl", "copy.gguf"].map((name) => join(scratch, name));
 const children = [];

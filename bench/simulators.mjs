@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const skycmd = (...args) =>
-  JSON.parse(execFileSync(process.execPath, [here("../dist/cli/main.js"), ...args, "--json", "-"], { stdio: "pipe" }));
+  JSON.parse(execFileSync(process.execPath, [here("../dist/cli/main.cjs"), ...args, "--json", "-"], { stdio: "pipe" }));
 
 const all = [
   ...["crane", "cache"].map((name) => here(`../examples/${name}.mjs`)),

@@ -1,6 +1,6 @@
 // Accuracy, calibration and training time on public data sets, which are not part of this repository.
-// node bench/tables.mjs DATA_FOLDER [accuracy] [few] [speed] [scale]
-// `few` needs scikit-learn in $PYTHON (python3 by default), `speed` needs fasttext, and `scale` GNU time.
+// node bench/tables.mjs DATA_FOLDER [accuracy] [few] [scale]
+// `few` needs scikit-learn in $PYTHON (python3 by default), and `scale` GNU time.
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -28,7 +28,7 @@ const SEEDS = [1, 2, 3];
 const [folder, ...chosen] = process.argv.slice(2);
 const scratch = mkdtempSync(join(tmpdir(), "skycmd-bench-"));
 const [MODEL, SAMPLE] = ["model.gguf", "sample.csv"].map((name) => join(scratch, name));
-const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+const MAIN = fileURLToPath(new URL("../dist/cli/main.cjs", import.meta.url));
 const fileOf = (set, part) => join(folder, set, `${part}.${set === "boolq" ? "jsonl" : "csv"}`);
 const rowsOf = (set, part) => parse(readFileSync(fileOf(set, part)), { columns: true });
 const percent = (share) => (100 * share).toFixed(1);
@@ -111,31 +111,6 @@ const PARTS = {
         "TF-IDF logistic": percent(logistic),
       };
     }),
-
-  speed() {
-    const spaced = (text) =>
-      text
-        .toLowerCase()
-        .replace(/[^\p{L}\p{N}_\s]/gu, " $& ")
-        .replace(/\s+/g, " ");
-    const lines = shuffle(createRandom(0), rowsOf("banking77", "train")).map(
-      ({ text, label }) => `__label__${label} ${spaced(text)}\n`,
-    );
-    writeFileSync(SAMPLE, lines.join(""));
-    const settings = "-epoch 25 -lr 1.0 -wordNgrams 2 -dim 64 -bucket 200000 -thread 2".split(" ");
-    return SEEDS.map(() => {
-      const fastText = timed("fasttext", [
-        "supervised",
-        "-input",
-        SAMPLE,
-        "-output",
-        join(scratch, "fasttext"),
-        ...settings,
-      ]);
-      const skycmd = train(fileOf("banking77", "train"), `${SETS.banking77} --threads 2`);
-      return { fastText: fastText.toFixed(1), skycmd: skycmd.toFixed(1), ratio: (skycmd / fastText).toFixed(2) };
-    });
-  },
 
   // New rows are spliced from two of one label, since plain copies would count once and cost little.
   scale() {

@@ -1,11 +1,9 @@
 import { at, InputError } from "../base/errors.js";
 import { percent } from "../base/format.js";
 import { argmax } from "../base/statistics.js";
-import { splitLines } from "../data/lines.js";
 import { Engine, runtimeOf } from "../models/engine.js";
 import { type EngineOptions, type Explained, MOST_DRIVERS } from "../models/runtime.js";
 import { PromptTooLongError } from "../models/too-long.js";
-import { nameOfPath, readText } from "../node/read.js";
 import { type Answer, pairAsMap } from "../schema/answer.js";
 import { parseJson } from "../schema/json.js";
 import { NOUL_KEYS } from "../schema/question.js";
@@ -20,6 +18,8 @@ const MOST_OPTIONS_SHOWN = 5;
 
 /** A bad request gets an error in its place, so that line n of the output still answers request n. */
 async function* answerRequests(engine: Engine, path: string): AsyncGenerator<string> {
+  const { splitLines } = await import("../data/lines.js");
+  const { nameOfPath, readText } = await import("../node/read.js");
   for await (const lines of splitLines(readText(path), nameOfPath(path))) {
     const responses = lines.map(({ text, number }) => {
       try {

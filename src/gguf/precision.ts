@@ -68,7 +68,13 @@ export const CODECS: Readonly<Record<Precision, Codec>> = {
       for (let index = 0; index < values.length; index++) setHalf(into, 2 * index, values[index]);
     },
     decode(from, into) {
-      for (let index = 0; index < into.length; index++) into[index] = fromHalf(from.getUint16(2 * index, true));
+      // A short process runs this loop before it is compiled, so the usual case makes no call of ours.
+      const bits = new Int32Array(into.buffer, into.byteOffset, into.length);
+      for (let index = 0, end = into.length; index < end; index++) {
+        const half = from.getInt16(2 * index, true);
+        if ((half + 0x400) & 0x7800) bits[index] = ((half << 13) & 0x8fffffff) + 0x38000000;
+        else into[index] = fromHalf(half & 0xffff);
+      }
     },
   },
   bf16: {

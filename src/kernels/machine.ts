@@ -33,8 +33,12 @@ export function createMemory(layout: Layout, shared = false): WebAssembly.Memory
   return new WebAssembly.Memory({ initial: pages, maximum: pages, shared });
 }
 
-const decode = (build: KernelBuild): Uint8Array<ArrayBuffer> =>
-  Uint8Array.from(atob(BINARIES[build]), (character) => character.charCodeAt(0));
+function decode(build: KernelBuild): Uint8Array<ArrayBuffer> {
+  const text = atob(BINARIES[build]);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  return bytes;
+}
 
 let detected: KernelBuild | undefined;
 

@@ -1,9 +1,13 @@
-import { readdir, readFile, stat } from "node:fs/promises";
+import * as fs from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { InputError, listNames, locate } from "../base/errors.js";
 import { checkModelSize, fetchModel } from "../models/source.js";
 import { explainFileError } from "./file-errors.js";
+
+// node:fs/promises brings in streams and readline, which would add a tenth to the time of `skycmd ask`.
+const [readdir, readFile, stat] = [promisify(fs.readdir), promisify(fs.readFile), promisify(fs.stat)];
 
 const SHIPPED = new URL("../../models/", import.meta.url);
 

@@ -36,7 +36,7 @@ export function candidates(dataset: Dataset, rows: number, distinct: number, fro
 }
 
 export const gameRecipe = (from: ModelFile | undefined): GameRecipe => ({
-  states: 100_000,
+  states: 60_000,
   rounds: 3,
   recipe: {
     batch: BATCH,

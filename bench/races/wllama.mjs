@@ -1,0 +1,61 @@
+// Beside llama.cpp's WebAssembly build, one thread each.
+import { readFileSync } from "node:fs";
+import { bench } from "../../dist/games.js";
+import { Engine } from "../../dist/index.node.js";
+import { startWllama } from "../../tests/support/wllama.mjs";
+import { checkSame, median, microsEach, race } from "../race.mjs";
+import { requests, rungFile } from "../s1-models.mjs";
+
+const GOLDEN = new URL("../../tests/fixtures/golden/s1-pico-random.gguf", import.meta.url);
+const numbersOf = ({ answers, usage }) => [
+  answers.action.probabilities.thrust,
+  answers.danger.noul,
+  usage.input_tokens,
+];
+
+const wllama = await startWllama();
+const timeWllama = async (some) => median((await wllama.ask(some)).map(({ micros }) => micros));
+
+async function raceOn(work, bytes, least, count = requests.length) {
+  const [engine, some] = [await Engine.load(bytes), requests.slice(0, count)];
+  await wllama.load(bytes);
+  const answers = (await wllama.ask(some)).flatMap(({ json }) => numbersOf(JSON.parse(json)));
+  const own = some.map((request) => engine.systemOne(request));
+  checkSame(`wllama's ${work}`, own.flatMap(numbersOf), answers, 1e-4);
+  const texts = some.map((request) => JSON.stringify(request));
+  await race({
+    work,
+    beside: "wllama",
+    unit: "µs",
+    least,
+    note: () => `${own[0].usage.input_tokens} tokens`,
+    theirs: () => timeWllama(some),
+    ours: () => microsEach(texts, (all) => all.map((text) => engine.systemOne(text))),
+  });
+}
+
+try {
+  await raceOn("s1-pico", await rungFile("s1-pico"), 25);
+  const s2 = await Engine.load("s2-nano");
+  await race({
+    work: "a Flappy frame with s2",
+    beside: "wllama, s1-pico",
+    unit: "µs",
+    least: 5000,
+    theirs: () => timeWllama(requests),
+    ours: () => bench(s2).median_us,
+  });
+  await raceOn("s1-pico, plain tokenizer", readFileSync(GOLDEN), 25);
+  await race({
+    work: "a Flappy frame with s2",
+    beside: "wllama, s1-pico, plain tokenizer",
+    unit: "µs",
+    least: 5000,
+    theirs: () => timeWllama(requests),
+    ours: () => bench(s2).median_us,
+  });
+  await raceOn("s1-nano", await rungFile("s1-nano"), 25, 10);
+  await raceOn("s1-micro", await rungFile("s1-micro"), 15, 4);
+} finally {
+  await wllama.close();
+}

@@ -1,0 +1,24 @@
+// The s1 files and the requests that the races share.
+import { GameSession, games } from "../dist/games.js";
+import { Engine } from "../dist/index.node.js";
+import { runtimeOf } from "../dist/models/engine.js";
+import { s1 } from "../dist/train/s1/family.js";
+
+const session = new GameSession("flappy", 1);
+
+/** Flappy's two questions about the frames of one flight. */
+export const requests = Array.from({ length: 40 }, () => ({
+  state: session.stepOracle().state_text,
+  questions: games.flappy.questions,
+}));
+
+/** In F32. The pico is the shipped one. The others are untrained, with a tokenizer made in the same way. */
+export async function rungFile(arch) {
+  const { model } = runtimeOf(await Engine.load("s1-pico"));
+  if (arch === "s1-pico") return model.convert("f32");
+  const { inputs, questions } = model.definition;
+  const labels = questions.map((_, question) => ({ question }));
+  const examples = requests.map(({ state }) => ({ state, labels }));
+  const { definition, weights } = s1.begin({ arch, seed: 1, inputs, questions, examples });
+  return s1.write(definition, weights, "f32");
+}
