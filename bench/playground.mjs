@@ -16,12 +16,15 @@ const asked = (names) => {
 const PARTS = {
   async play(visit) {
     for (const game of asked(Object.keys(games))) {
-      const page = await visit(`play?game=${game}&seed=7`);
-      await page.waitForTimeout(8000);
-      const timing = await page.getByRole("region", { name: "Timing" }).locator("dd").allTextContents();
-      const ticks = await page.locator(".ticks dd").textContent();
-      console.log(`${game}, in play: ${timing[0]}, ${timing[1]} of a frame, ${ticks} ticks in 8 s`);
-      await page.close();
+      // Rescue decides only some 30 times in a visit, so one visit says little.
+      const visits = [];
+      for (const seed of [7, 8, 9]) {
+        const page = await visit(`play?game=${game}&seed=${seed}`);
+        await page.waitForTimeout(8000);
+        visits.push(await page.getByRole("region", { name: "Timing" }).locator("dd").first().textContent());
+        await page.close();
+      }
+      console.log(`${game}, in three visits of 8 s: ${visits.join(", ")}`);
     }
   },
   async bench(visit) {
