@@ -41,7 +41,6 @@ export default defineGame({
     const costs = Object.values(PUSH).map((push) => cost(crane, push));
     return { motor: Object.keys(PUSH)[costs.indexOf(Math.min(...costs))] };
   },
-  oracleEpisodes: 20,
   veto({ crane }, { motor }) {
     const stop = reach(after(crane, PUSH[motor]));
     if (Math.abs(stop) < RAIL - 0.2) return undefined;
