@@ -139,5 +139,9 @@ describe("an oracle that takes 7 ms by a made-up clock", () => {
     const { games } = await runArena(callingThread, engine, [slowGame()], { episodes: 20 });
     // A course of 300 decisions takes 2.1 s.
     expect([games.thermostat.model.episodes, games.thermostat.oracle.episodes]).toEqual([20, 14]);
+    const unlimited = { ...slowGame(), sampling: { maxLabels: Infinity } };
+    expect(
+      (await runArena(callingThread, engine, [unlimited], { episodes: 20 })).games.thermostat.oracle.episodes,
+    ).toBe(20);
   });
 });

@@ -32,6 +32,8 @@ const FEWEST_ORACLE_EPISODES = 3;
 /** How many courses the oracle can play in about half a minute, if they last as long as the model's. */
 function affordableEpisodes(game: Game, engine: Engine, settings: RolloutSettings, lanes: number): number {
   if (!game.oracle) return 0;
+  // A game that wants no limit on its oracle gets the same table on every machine.
+  if (game.sampling?.maxLabels === Infinity) return settings.episodes;
   const { results } = playEpisodes(game, engine, {
     ...settings,
     episodes: Math.min(settings.episodes, FEWEST_ORACLE_EPISODES),
