@@ -48,6 +48,7 @@ function tallTile(
   let t2 = zero;
   let t3 = zero;
   let below = a + aRow;
+  const end = b + k * bRow;
   do {
     const x = v128.load32_splat(a);
     const y = v128.load32_splat(below);
@@ -66,9 +67,9 @@ function tallTile(
     a += aStep;
     below += aStep;
     b += bRow;
-  } while (--k);
-  finish(c, bias, addend, s0, s1, s2, s3);
-  finish(c + cRow, bias, offset(addend, cRow), t0, t1, t2, t3);
+  } while (b !== end);
+  inline.always(finish(c, bias, addend, s0, s1, s2, s3));
+  inline.always(finish(c + cRow, bias, offset(addend, cRow), t0, t1, t2, t3));
 }
 
 /** A lone row, which is all of inference. Odd and even terms have sums of their own, to make eight again. */
@@ -124,18 +125,21 @@ export function multiply(
     for (let row: usize = 0; row < m; row += 2) {
       const place = row * cRow + (panel << 6);
       if (row + 1 < m)
-        tallTile(c + place, cRow, a + row * aRow, aRow, aStep, columns, bRow, k, biases, offset(addend, place));
+        inline.always(
+          tallTile(c + place, cRow, a + row * aRow, aRow, aStep, columns, bRow, k, biases, offset(addend, place)),
+        );
       else flatTile(c + place, a + row * aRow, aStep, columns, bRow, k, biases, offset(addend, place));
     }
   }
 }
 
+// Each of these three has its own copy of the loops, in which constant strides free registers.
 export function matmul(c: usize, a: usize, b: usize, m: usize, n: usize, k: usize, addend: usize): void {
-  multiply(c, n << 2, a, k << 2, 4, b, n << 2, 64, m, n, k, 0, addend);
+  inline.always(multiply(c, n << 2, a, k << 2, 4, b, n << 2, 64, m, n, k, 0, addend));
 }
 
 export function matmulTransposed(c: usize, a: usize, b: usize, m: usize, n: usize, k: usize, addend: usize): void {
-  multiply(c, n << 2, a, 4, m << 2, b, n << 2, 64, m, n, k, 0, addend);
+  inline.always(multiply(c, n << 2, a, 4, m << 2, b, n << 2, 64, m, n, k, 0, addend));
 }
 
 export function matmulPacked(
@@ -148,7 +152,7 @@ export function matmulPacked(
   bias: usize,
   addend: usize,
 ): void {
-  multiply(c, n << 2, a, k << 2, 4, packed, 64, k << 6, m, n, k, bias, addend);
+  inline.always(multiply(c, n << 2, a, k << 2, 4, packed, 64, k << 6, m, n, k, bias, addend));
 }
 
 export function pack(packed: usize, weight: usize, n: usize, k: usize): void {
