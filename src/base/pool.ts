@@ -10,6 +10,8 @@ export interface Pool {
   /** Whether lanes are other threads, which can only write to memory that is shared. */
   readonly sharesMemory: boolean;
   run<Input, Output>(lane: number, task: Task<Input, Output>, input: Input): Promise<Output>;
+  /** Starts the threads now, so that they load while the caller prepares their work. */
+  warm?(): void;
   close(): Promise<void>;
 }
 

@@ -37,7 +37,8 @@ export class EmbeddingBag {
   /** Adds to the slope of the dense rows. */
   backward(kernels: Kernels, dy: Pointer, states: number): void {
     const { width, denseRows } = this.shape;
-    kernels.bagScatter(this.table.slope, dy, this.features, this.starts, states, width, 0, denseRows, 1);
+    if (denseRows > 0)
+      kernels.bagScatter(this.table.slope, dy, this.features, this.starts, states, width, 0, denseRows, 1);
   }
 
   /** One step of plain gradient descent on the table's rows from `first` up to `end`. */

@@ -7,6 +7,8 @@ import type { TaskReply, TaskRequest } from "./worker.js";
 /** Beyond this, the lanes of so small a network mostly wait for one another. */
 const MOST_DEFAULT_THREADS = 8;
 const MOST_THREADS = 64;
+/** Every run has work for this many. */
+const MOST_WARMED = 4;
 
 class WorkerPool implements Pool {
   readonly sharesMemory = true;
@@ -47,6 +49,10 @@ class WorkerPool implements Pool {
       this.#workers[lane].postMessage(request);
       this.#waiting.set(request.id, { resolve, reject });
     });
+  }
+
+  warm(): void {
+    for (let lane = 0; lane < Math.min(this.lanes, MOST_WARMED); lane++) this.#workers[lane] ??= this.#start();
   }
 
   async close(): Promise<void> {

@@ -5,7 +5,7 @@ import { InputError } from "../base/errors.js";
 import type { Task } from "../base/pool.js";
 import type { GameFault, Trace } from "../games/fault.js";
 import { collectTask } from "../train/collect.js";
-import { foldTask } from "../train/fold.js";
+import { foldTask, loneFitTask } from "../train/fold.js";
 import { stepsTask } from "../train/steps-task.js";
 
 export interface TaskRequest {
@@ -17,7 +17,7 @@ export interface TaskRequest {
 /** An error loses its class on the way between threads, so an input error travels as its message, and a game's with its trace. */
 export type TaskReply = { id: number } & ({ output: unknown } | { badInput: string; trace?: Trace } | { bug: unknown });
 
-const TASKS: Task<never, unknown>[] = [rolloutTask, collectTask, stepsTask, foldTask];
+const TASKS: Task<never, unknown>[] = [rolloutTask, collectTask, stepsTask, foldTask, loneFitTask];
 
 async function perform({ id, task, input }: TaskRequest): Promise<void> {
   const reply = (message: TaskReply): void => parentPort?.postMessage(message);

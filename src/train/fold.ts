@@ -72,3 +72,17 @@ export const foldTask: Task<FoldJob, FoldLogits> = {
   name: "fold",
   run: async (job) => (await fitFold(callingThread, job)).logits,
 };
+
+/** What is kept of a final fit. */
+export interface Fitted {
+  weights: Weights;
+  samples: number;
+}
+
+export const fittedBy = (fitter: Fitter): Fitted => ({ weights: fitter.weights(), samples: fitter.samples });
+
+/** A final fit that is too small to share out. */
+export const loneFitTask: Task<FoldJob, Fitted> = {
+  name: "lone fit",
+  run: async (job) => fittedBy((await fitFold(callingThread, job)).fitter),
+};

@@ -91,6 +91,7 @@ export class Run {
     const engine = from === undefined || from instanceof Engine ? from : await Engine.load(from);
     const pool = openPool(threads);
     try {
+      pool.warm?.();
       return await work(new Run(options, pool, engine && readModelFile(runtimeOf(engine).bytes)));
     } finally {
       await pool.close();

@@ -1,6 +1,6 @@
 import { mapTasks } from "../base/pool.js";
 import type { Fitter } from "./fitter.js";
-import { type FoldJob, type FoldLogits, fitFold, foldTask } from "./fold.js";
+import { type Fitted, type FoldJob, type FoldLogits, fitFold, fittedBy, foldTask, loneFitTask } from "./fold.js";
 import { type Candidate, CHECKPOINTS, shortened } from "./recipes.js";
 import type { Run } from "./run.js";
 import type { Fold, Splits } from "./splits.js";
@@ -18,9 +18,20 @@ export interface Search {
   jobFor(candidate: Candidate, fold: Fold): FoldJob;
 }
 
-/** Tries each candidate with rows held out, and shorter fits of one that overfits. Returns the final fit of the best. */
-export async function fitBest(run: Run, { candidates, splits, trials, jobFor }: Search): Promise<Fitter> {
+/**
+ * Tries each candidate with rows held out, and shorter fits of one that overfits. Returns a function that gives the final
+ * fit of the best, which another thread may have begun by then.
+ */
+export async function fitBest(
+  run: Run,
+  { candidates, splits, trials, jobFor }: Search,
+): Promise<() => Promise<Fitted>> {
   const { pool, signal } = run;
+  const finalJob = (candidate: Candidate): FoldJob =>
+    jobFor(candidate, { rows: splits.everything as Int32Array, heldOut: new Int32Array(0) });
+  const [first] = candidates;
+  const isLone = !run.family.isSlow && first.schedule.batch < 2 * run.family.leastLaneBatch;
+  let early: Promise<Fitted[]> | undefined;
   const lastFitters = new Map<Candidate, Fitter>();
   // A shortened fit may not be needed, and is quick, so all of them share half a candidate's part of the bar.
   const shares = candidates.length + 0.5;
@@ -41,6 +52,11 @@ export async function fitBest(run: Run, { candidates, splits, trials, jobFor }: 
       if (!splits.everything) lastFitters.set(candidate, fitted.fitter);
       logits.push(fitted.logits);
     }
+    // A sole candidate mostly wins, so its final fit goes on while this thread judges the folds.
+    if (candidate === first && candidates.length === 1 && isLone && splits.everything && pool.lanes > 1) {
+      early = mapTasks(pool, loneFitTask, [finalJob(first)]);
+      early.catch(() => {});
+    }
     sharesDone += share;
     return trials.add(candidate, logits);
   };
@@ -52,9 +68,12 @@ export async function fitBest(run: Run, { candidates, splits, trials, jobFor }: 
   }
 
   const { candidate } = trials.best();
-  if (!splits.everything) return lastFitters.get(candidate) as Fitter;
   const onProgress = (done: number): void =>
     run.report("fitting on all rows", TRIALS_SPAN[1] + (0.99 - TRIALS_SPAN[1]) * done);
-  const job = jobFor(candidate, { rows: splits.everything, heldOut: new Int32Array(0) });
-  return (await fitFold(pool, job, { signal, onProgress, entry: run.nextEntry() })).fitter;
+  return async () => {
+    if (!splits.everything) return fittedBy(lastFitters.get(candidate) as Fitter);
+    onProgress(0);
+    if (early && candidate === first) return (await early)[0];
+    return fittedBy((await fitFold(pool, finalJob(candidate), { signal, onProgress, entry: run.nextEntry() })).fitter);
+  };
 }

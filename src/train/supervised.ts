@@ -97,7 +97,7 @@ export async function trainSupervised(run: Run, dataset: Dataset, options: GoalO
   };
 
   const trials = new Trials(dataset, splits, seed, questions.map(family.temperatureGroup));
-  const fitter = await fitBest(run, { candidates, splits, trials, jobFor });
+  const finalFit = await fitBest(run, { candidates, splits, trials, jobFor });
   const best = trials.best();
   const { definition } = startOf(best.candidate);
   const temperatures = trials.temperatures(best);
@@ -107,7 +107,11 @@ export async function trainSupervised(run: Run, dataset: Dataset, options: GoalO
     question.temperatures = temperatures[place];
     question.abstain_below = thresholds[place];
   }
-  const epochs = Number((fitter.samples / fitted.length).toPrecision(3));
+  const heldOut = splits.folds.reduce((count, fold) => count + fold.heldOut.length, 0);
+  const crossValidated = summarizeJudgements(questions, trials.crossJudge(goals, thresholds), heldOut);
+  const { weights, samples } = await finalFit();
+  signal?.throwIfAborted();
+  const epochs = Number((samples / fitted.length).toPrecision(3));
   const { targetAccuracy, minRecall } = options;
   definition.training = JSON.parse(
     JSON.stringify({
@@ -118,16 +122,13 @@ export async function trainSupervised(run: Run, dataset: Dataset, options: GoalO
       min_recall: minRecall,
     }),
   );
-  const bytes = family.write(definition, fitter.weights(), run.precision);
+  const bytes = family.write(definition, weights, run.precision);
   const engine = await Engine.load(bytes);
 
   const examiner = new Examiner(runtimeOf(family.isSlow ? await Engine.load(bytes, { truncate: true }) : engine));
   for (const row of splits.test) examiner.add(rows[row].state, rows[row].labels, () => dataset.placeOf(row));
   const tested = splits.test.length > 0 && examiner.judgements.every((judgements) => judgements.length >= 100);
-  const heldOut = splits.folds.reduce((count, fold) => count + fold.heldOut.length, 0);
-  const evaluation = tested
-    ? examiner.evaluation()
-    : summarizeJudgements(questions, trials.crossJudge(goals, thresholds), heldOut);
+  const evaluation = tested ? examiner.evaluation() : crossValidated;
   if (splits.groupsCut)
     run.warnings.push("all rows are of one group, so it had to be split, and the figures may flatter the model.");
   if (run.from)

@@ -1,31 +1,49 @@
 // A feature is 8 bytes: the index of a table row (u32), then its weight (f32).
 // `starts` holds M + 1 offsets (u32): state i owns the features from starts[i] up to starts[i + 1].
-import { addScaled } from "./elementwise";
 import { madd } from "./simd";
+
+/** 16 columns of the sum, or 32 if `wide`. */
+function sumColumns(y: usize, table: usize, row: usize, first: usize, end: usize, wide: bool): void {
+  let s0 = f32x4.splat(0);
+  let s1 = s0;
+  let s2 = s0;
+  let s3 = s0;
+  let s4 = s0;
+  let s5 = s0;
+  let s6 = s0;
+  let s7 = s0;
+  for (let feature = first; feature < end; feature += 8) {
+    const from = table + load<usize>(feature) * row;
+    const weight = v128.load32_splat(feature, 4);
+    s0 = madd(weight, v128.load(from, 0), s0);
+    s1 = madd(weight, v128.load(from, 16), s1);
+    s2 = madd(weight, v128.load(from, 32), s2);
+    s3 = madd(weight, v128.load(from, 48), s3);
+    if (!wide) continue;
+    s4 = madd(weight, v128.load(from, 64), s4);
+    s5 = madd(weight, v128.load(from, 80), s5);
+    s6 = madd(weight, v128.load(from, 96), s6);
+    s7 = madd(weight, v128.load(from, 112), s7);
+  }
+  v128.store(y, s0, 0);
+  v128.store(y, s1, 16);
+  v128.store(y, s2, 32);
+  v128.store(y, s3, 48);
+  if (!wide) return;
+  v128.store(y, s4, 64);
+  v128.store(y, s5, 80);
+  v128.store(y, s6, 96);
+  v128.store(y, s7, 112);
+}
 
 export function bagSum(y: usize, table: usize, features: usize, starts: usize, m: usize, d: usize): void {
   const row = d << 2;
   for (; m > 0; m--) {
     const first = features + (load<usize>(starts) << 3);
     const end = features + (load<usize>(starts, 4) << 3);
-    for (let at: usize = 0; at < row; at += 64) {
-      let s0 = f32x4.splat(0);
-      let s1 = s0;
-      let s2 = s0;
-      let s3 = s0;
-      for (let feature = first; feature < end; feature += 8) {
-        const from = table + load<usize>(feature) * row + at;
-        const weight = v128.load32_splat(feature, 4);
-        s0 = madd(weight, v128.load(from), s0);
-        s1 = madd(weight, v128.load(from, 16), s1);
-        s2 = madd(weight, v128.load(from, 32), s2);
-        s3 = madd(weight, v128.load(from, 48), s3);
-      }
-      v128.store(y + at, s0);
-      v128.store(y + at, s1, 16);
-      v128.store(y + at, s2, 32);
-      v128.store(y + at, s3, 48);
-    }
+    let at: usize = 0;
+    for (; at + 128 <= row; at += 128) inline.always(sumColumns(y + at, table + at, row, first, end, true));
+    if (at < row) inline.always(sumColumns(y + at, table + at, row, first, end, false));
     y += row;
     starts += 4;
   }
@@ -46,8 +64,16 @@ export function bagScatter(
     const end = features + (load<usize>(starts, 4) << 3);
     for (let feature = features + (load<usize>(starts) << 3); feature < end; feature += 8) {
       const index = load<usize>(feature);
-      if (index >= firstRow && index < endRow)
-        addScaled(table + index * (d << 2), dy, d, scale * load<f32>(feature, 4));
+      if (index < firstRow || index >= endRow) continue;
+      const weight = f32x4.splat(scale * load<f32>(feature, 4));
+      let to = table + index * (d << 2);
+      for (let from = dy; from < dy + (d << 2); from += 64) {
+        v128.store(to, madd(v128.load(from, 0), weight, v128.load(to, 0)), 0);
+        v128.store(to, madd(v128.load(from, 16), weight, v128.load(to, 16)), 16);
+        v128.store(to, madd(v128.load(from, 32), weight, v128.load(to, 32)), 32);
+        v128.store(to, madd(v128.load(from, 48), weight, v128.load(to, 48)), 48);
+        to += 64;
+      }
     }
     dy += d << 2;
     starts += 4;

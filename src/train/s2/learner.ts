@@ -9,6 +9,7 @@ import { Ramps } from "../../nn/ramps.js";
 import { Barrier } from "../barrier.js";
 import { asFloats, type PackedExamples } from "../examples.js";
 import { dealOut, type Learner, type LearnerPlan, type Rates, unpackTarget } from "../learner.js";
+import { Dropout } from "./dropout.js";
 
 export interface FieldRows {
   firstRow: number;
@@ -35,6 +36,7 @@ interface Update {
 
 /** Each exit counts half as much as the next, so the shallow ones do not hold the deep ones back. */
 const EXIT_WEIGHT_RATIO = 0.5;
+const KEEP_ALL = [new Dropout(0), new Dropout(0)];
 
 export class S2Learner implements Learner {
   readonly parameters: readonly Parameter[];
@@ -45,6 +47,7 @@ export class S2Learner implements Learner {
   readonly #targets: Pointer[]; // (columns) for each lane
   readonly #updates: Update[][];
   readonly #exitWeights: number[];
+  readonly #dropouts: [fields: Dropout, texts: Dropout];
 
   constructor(readonly plan: S2Plan) {
     const workspace = new Workspace(this.layout, plan.batch, true);
@@ -52,6 +55,7 @@ export class S2Learner implements Learner {
     this.#targets = this.networks.map(({ columns }) => this.layout.reserve(columns));
     this.barrier = this.layout.reserve(Barrier.WORDS);
     this.#exitWeights = range(plan.shape.blocks + 1).map((exit) => EXIT_WEIGHT_RATIO ** (plan.shape.blocks - exit));
+    this.#dropouts = [new Dropout(plan.fieldDropout), new Dropout(plan.featureDropout)];
     this.parameters = this.networks[0].workspace.parameters;
     this.#updates = dealOut(this.#listUpdates(), plan.lanes, ({ size }) => size);
   }
@@ -91,33 +95,27 @@ export class S2Learner implements Learner {
   }
 
   #loadFeatures(
-    { i32, f32 }: Machine,
+    machine: Machine,
     { bag }: Network,
     examples: PackedExamples,
     batch: Int32Array,
     random?: Random,
   ): void {
     const { starts, words } = examples;
-    const floats = asFloats(words);
-    const { featureDropout = 0, fieldDropout = 0 } = random ? this.plan : {};
-    const { denseRows } = bag.shape;
-    const [textBoost, fieldBoost] = [1 / (1 - featureDropout), 1 / (1 - fieldDropout)];
-    const [textCut, fieldCut] = [(featureDropout * 2 ** 30) | 0, (fieldDropout * 2 ** 30) | 0];
-    // This loop is a third of a text's training time. So it draws from a congruential generator of its own, and drops
-    // a feature by writing over it, as a branch taken at random would be mispredicted half the time.
-    let draw = ((random?.() ?? 0) * 2 ** 32) | 0;
+    const from = { i32: words, f32: asFloats(words) };
+    const [fields, texts] = random ? this.#dropouts : KEEP_ALL;
+    if (random) for (const dropout of this.#dropouts) dropout.seed(random());
+    const { denseRows, sparseRows } = bag.shape;
     const first = bag.features >> 2;
     let out = first;
     for (let state = 0; state < batch.length; state++) {
-      const start = starts[batch[state]];
-      for (let word = start + 1, end = word + 2 * words[start]; word < end; word += 2) {
-        const isText = words[word] >= denseRows;
-        draw = (Math.imul(draw, 747796405) + 1442695041) | 0;
-        i32[out] = words[word];
-        f32[out + 1] = floats[word + 1] * (isText ? textBoost : fieldBoost);
-        out += (((isText ? textCut : fieldCut) - 1 - (draw >>> 2)) >> 31) & 2;
-      }
-      i32[(bag.starts >> 2) + state + 1] = (out - first) / 2;
+      const start = starts[batch[state]] + 1;
+      const end = start + 2 * words[start - 1];
+      let firstText = sparseRows === 0 ? end : start;
+      while (firstText < end && words[firstText] < denseRows) firstText += 2;
+      out = fields.copy(from, start, firstText, machine, out);
+      out = texts.copy(from, firstText, end, machine, out);
+      machine.i32[(bag.starts >> 2) + state + 1] = (out - first) / 2;
     }
   }
 

@@ -2,11 +2,11 @@ import { ranked } from "../../base/collections.js";
 import { sum, tally } from "../../base/statistics.js";
 import type { S2Question } from "../../models/s2/definition.js";
 import { Encoder } from "../../models/s2/encoder.js";
-import { type Inputs, inputNames, mostFeatures } from "../../models/s2/inputs.js";
+import { fieldRowStarts, type Inputs, inputNames, mostFeatures } from "../../models/s2/inputs.js";
 import type { State } from "../../schema/state.js";
 import { ExampleStore } from "../examples.js";
 
-/** An example's own words are its features, as pairs of a table row and a weight. */
+/** An example's own words are its features, as pairs of a table row and a weight, with those of texts last. */
 export class S2Store extends ExampleStore {
   protected readonly wordsAnItem = 2;
   /** For each question, the inputs that its examples have had. */
@@ -15,6 +15,7 @@ export class S2Store extends ExampleStore {
   readonly #knownCounts: Map<number, number>[] = [];
   readonly #encoder: Encoder;
   readonly #features: Int32Array;
+  readonly #firstTextRow: number;
 
   constructor(
     private readonly inputs: Inputs,
@@ -22,12 +23,21 @@ export class S2Store extends ExampleStore {
   ) {
     super(shared);
     this.#features = new Int32Array(2 * mostFeatures(inputs));
+    this.#firstTextRow = fieldRowStarts(inputs)[inputs.fields.length];
     this.#encoder = new Encoder(inputs, this.#features);
   }
 
   protected encode(state: State): Int32Array {
     this.#encoder.encode(state);
-    return this.#features.subarray(0, 2 * this.#encoder.count);
+    const features = this.#features;
+    const end = 2 * this.#encoder.count;
+    for (let at = 0, fieldsEnd = 0; this.#firstTextRow > 0 && at < end; at += 2) {
+      if (features[at] >= this.#firstTextRow) continue;
+      for (let half = 0; at > fieldsEnd && half < 2; half++)
+        [features[fieldsEnd + half], features[at + half]] = [features[at + half], features[fieldsEnd + half]];
+      fieldsEnd += 2;
+    }
+    return features.subarray(0, end);
   }
 
   protected note(question: number): void {
