@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
-import { expect, test } from "vitest";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { normalize } from "../src/base/names.js";
 import { createRandom } from "../src/base/random.js";
 import { meanInterval, rateInterval, summarizeTiming } from "../src/base/statistics.js";
 import { version } from "../src/index.js";
@@ -65,4 +67,42 @@ test("a folder imports only from the rows above it, and only the last two from N
     );
   expect(files.length).toBeGreaterThan(50);
   expect(faults).toEqual([]);
+});
+
+describe("normalize", () => {
+  const FORMS = ["NFC", "NFKC"];
+  const [ABOVE, BELOW] = ["\u0301", "\u0323"];
+
+  test("is the built-in one on any text whose runs have up to 256 marks", () => {
+    const marks = fc.string({
+      unit: fc.constantFrom(ABOVE, BELOW, "\uff9e", "\u0f73", "\u{1d165}"),
+      maxLength: 256,
+      size: "max",
+    });
+    const letters = fc.constantFrom("e", "ｶ", "\u1100", "\u1161", "ﬁ", "𝐀", " ");
+    fc.assert(
+      fc.property(
+        fc.array(fc.tuple(letters, fc.oneof(fc.constant(""), marks))),
+        fc.constantFrom(...FORMS),
+        (parts, form) => {
+          const text = parts.flat().join("");
+          expect(normalize(text, form)).toBe(text.normalize(form));
+        },
+      ),
+    );
+  });
+
+  test("sorts a longer run 256 marks at a time", () => {
+    const sorted = BELOW.repeat(128) + ABOVE.repeat(128);
+    expect(normalize(`7${(ABOVE + BELOW).repeat(257)}e${ABOVE}`)).toBe(`7${sorted}${sorted}${BELOW}${ABOVE}é`);
+  });
+
+  test("no other character can lengthen a run", () => {
+    const hidden = [];
+    for (let code = 0; code <= 0x10ffff; code++) {
+      const character = String.fromCodePoint(code);
+      if (/^\p{M}+$/u.test(character.normalize("NFKD")) && /\P{M}/u.test(character)) hidden.push(character);
+    }
+    expect(hidden).toEqual(["\uff9e", "\uff9f"]);
+  });
 });

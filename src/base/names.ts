@@ -1,7 +1,29 @@
+const MOST_MARKS = 256;
+/** The two half-width sound marks become combining ones in NFKC. */
+const MARKS = new RegExp(`[\\p{M}\uff9e\uff9f]{1,${MOST_MARKS}}`, "gu");
+
+/**
+ * `String.prototype.normalize`, in linear time. That sorts each run of combining marks in time by the square of its length,
+ * so a run that is longer than any script needs is taken in pieces.
+ */
+export function normalize(text: string, form: "NFC" | "NFKC" = "NFC"): string {
+  if (text.length <= MOST_MARKS) return text.normalize(form);
+  let done = "";
+  let start = 0;
+  let endOfMarks = -1;
+  for (const { 0: marks, index } of text.matchAll(MARKS)) {
+    if (index === endOfMarks) {
+      done += text.slice(start, index).normalize(form);
+      start = index;
+    }
+    endOfMarks = index + marks.length;
+  }
+  return done + text.slice(start).normalize(form);
+}
+
 /** Drops letter case, and the several ways to write one character: accents, full-width forms, curly quotes, dashes. */
 export const foldText = (text: string): string =>
-  text
-    .normalize("NFKC")
+  normalize(text, "NFKC")
     .toLowerCase()
     .replace(/[‘’]/g, "'")
     .replace(/[“”]/g, '"')

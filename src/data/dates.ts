@@ -1,4 +1,5 @@
 // Dates as people and spreadsheets write them. Date.parse will not do: it takes almost anything, in the local zone.
+import { normalize } from "../base/names.js";
 
 export type DateOrder = "dmy" | "mdy";
 
@@ -27,7 +28,7 @@ const either = (iso: string | undefined): DateReading | undefined =>
 
 export function readDate(text: string): DateReading | undefined {
   if (text.length < 6 || text.length > 48) return undefined;
-  const plain = text.normalize("NFKC").replace(WEEKDAY, "");
+  const plain = normalize(text, "NFKC").replace(WEEKDAY, "");
   const [clock = "", hour, minute, half] = TIME.exec(plain) ?? [];
   const hours = half ? (Number(hour) % 12) + (half.toLowerCase() === "pm" ? 12 : 0) : Number(hour);
   if (hours > 23) return undefined;

@@ -1,7 +1,7 @@
 // A grid of cells as people lay it out: a title or notes above the header, empty rows, a total underneath.
 
 import { at, InputError, show } from "../base/errors.js";
-import { nameKey } from "../base/names.js";
+import { nameKey, normalize } from "../base/names.js";
 import { argmax } from "../base/statistics.js";
 import { asNumber } from "../schema/state.js";
 import { type Cell, checkColumnCount, type Row, type Table } from "./table.js";
@@ -43,7 +43,7 @@ function columnNames(header: Row): string[] {
   checkColumnCount(extentOf(header));
   const names = header.cells
     .slice(0, extentOf(header))
-    .map((cell, place) => (isBlank(cell) ? `column ${place + 1}` : String(cell).trim().normalize()));
+    .map((cell, place) => (isBlank(cell) ? `column ${place + 1}` : normalize(String(cell).trim())));
   const keys = names.map(nameKey);
   const twin = names.find((_, place) => keys.indexOf(keys[place]) < place);
   if (twin !== undefined) throw new InputError(`two columns are named ${show(twin)}. Rename or remove one.`);

@@ -2,7 +2,7 @@
 
 import { getOrCreate, ranked } from "../base/collections.js";
 import { InputError, listNames, show } from "../base/errors.js";
-import { nameKey } from "../base/names.js";
+import { nameKey, normalize } from "../base/names.js";
 import { sum, tally } from "../base/statistics.js";
 import { isQuestionType, MAX_LEVELS, MAX_OPTIONS, type QuestionType } from "../schema/question.js";
 import { asNumber } from "../schema/state.js";
@@ -51,7 +51,7 @@ export class LabelCounts {
     tally(this.counts, key);
     tally(
       getOrCreate(this.#spellings, key, () => new Map()),
-      asNumber(key) === undefined ? text.normalize() : key,
+      asNumber(key) === undefined ? normalize(text) : key,
     );
     return key;
   }
@@ -147,7 +147,7 @@ function scoreLevels(column: string, labels: LabelCounts, given: LabelOverrides[
   const keys = labels.keys();
   const ordered = keys.every((key) => asNumber(key) !== undefined) ? keys : scaleOrder(keys);
   const levels =
-    given?.map((level) => String(level).trim().normalize()) ?? ordered?.map((key) => labels.spellings(key)[0]);
+    given?.map((level) => normalize(String(level).trim())) ?? ordered?.map((key) => labels.spellings(key)[0]);
   if (!levels)
     throw new InputError(
       `the order of ${listNames(keys)} in the column ${show(column)} is not plain. Give it with --levels, lowest first.`,

@@ -3,7 +3,7 @@
 import { getOrCreate } from "../base/collections.js";
 import { at, InputError, listNames, messageOf, show } from "../base/errors.js";
 import { count } from "../base/format.js";
-import { nameKey } from "../base/names.js";
+import { nameKey, normalize } from "../base/names.js";
 import { tally } from "../base/statistics.js";
 import { readForeignAnswer } from "../schema/foreign-answer.js";
 import { isObject, SpelledNumber, valueText } from "../schema/json.js";
@@ -107,8 +107,8 @@ export class LogReader {
     const { id, type: t, instructions: ins, options, keys } = question;
     const wording: Wording = { src: LOG_SOURCE, t, ins, opts: [...options], keys: [...keys], split: "train" };
     validateRecord({ ...wording, state: "", target: options.map(() => 1 / options.length) });
-    const identity = JSON.stringify([t, ins === "" && id, ins, options.map((text) => text.normalize()).sort()]);
-    wording.id = getOrCreate(this.#idOfQuestion, identity.normalize(), () => {
+    const identity = JSON.stringify([t, ins === "" && id, ins, options.map((text) => normalize(text)).sort()]);
+    wording.id = getOrCreate(this.#idOfQuestion, normalize(identity), () => {
       let free = id;
       while (this.#ids.has(free)) free = `${id}.${tally(this.#ids, id)}`;
       this.#ids.set(free, 1);

@@ -1,4 +1,5 @@
 // Numbers as people and spreadsheets write them.
+import { normalize } from "../base/names.js";
 
 export type DecimalMark = "point" | "comma";
 
@@ -29,7 +30,7 @@ export function readNumber(text: string): NumberReading | undefined {
   if (text.length > 48) return undefined;
   if (PLAIN.test(text)) return { point: Number(text), comma: Number(text), unit: "" };
   const [matched, open, before, currency = "", after, digits, trailing, unit = "", close] =
-    DRESSED.exec(text.normalize("NFKC").replace(/[−–]/g, "-").replaceAll("’", "'")) ?? [];
+    DRESSED.exec(normalize(text, "NFKC").replace(/[−–]/g, "-").replaceAll("’", "'")) ?? [];
   if (!matched || Boolean(open) !== Boolean(close)) return undefined;
   const sign = open || trailing || before === "-" || after === "-" ? -1 : 1;
   const [point, comma] = [valueWith("point", digits, sign), valueWith("comma", digits, sign)];

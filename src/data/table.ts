@@ -1,6 +1,6 @@
 import { getOrCreate } from "../base/collections.js";
 import { at, InputError, listNames, show } from "../base/errors.js";
-import { nameKey } from "../base/names.js";
+import { nameKey, normalize } from "../base/names.js";
 import { checkNesting, entriesOf, isObject } from "../schema/json.js";
 
 export type Cell = string | number | boolean | Date | readonly unknown[] | null | undefined;
@@ -91,7 +91,7 @@ export function objectTable(
     getOrCreate(bySpelling, path, () =>
       getOrCreate(byKey, nameKey(path), () => {
         checkColumnCount(columns.length + 1);
-        return columns.push(path.trim().normalize()) - 1;
+        return columns.push(normalize(path.trim())) - 1;
       }),
     );
   const fill = (cells: Cell[], value: unknown, path: string, depth: number): void => {

@@ -1,4 +1,5 @@
 import { InputError, show } from "../base/errors.js";
+import { normalize } from "../base/names.js";
 import { sum } from "../base/statistics.js";
 import { isObject } from "./json.js";
 import { isQuestionType, MAX_LEVELS, MAX_OPTIONS, NOUL_KEYS, type QuestionType } from "./question.js";
@@ -41,8 +42,8 @@ const isStringList = (value: unknown): value is string[] =>
 function checkDistinct(field: string, names: readonly string[]): void {
   const seen = new Set<string>();
   for (const name of names) {
-    if (seen.has(name.normalize())) throw new InputError(`"${field}" holds ${show(name)} twice. Keep one of them.`);
-    seen.add(name.normalize());
+    if (seen.has(normalize(name))) throw new InputError(`"${field}" holds ${show(name)} twice. Keep one of them.`);
+    seen.add(normalize(name));
   }
 }
 
