@@ -1,10 +1,13 @@
 // The package as a new user gets it, outside the checkout.
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { publint } from "publint";
+import { formatMessage } from "publint/utils";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ROOT, workshop } from "../support/cli.js";
+import { PAGES, readPage } from "../support/docs.js";
 import { testServerHosts } from "../support/server-hosts.js";
 
 const { path } = workshop();
@@ -13,6 +16,8 @@ const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, encodi
 const TYPED = `
 import { choice, Engine } from "skycmd";
 import { defineGame, evaluate } from "skycmd/games";
+import { validatePlan } from "skycmd/plan";
+import { createHandler } from "skycmd/server";
 import { trainGames } from "skycmd/train";
 
 const game = defineGame({
@@ -33,6 +38,8 @@ const game = defineGame({
 export async function main(): Promise<"open" | "shut"> {
   const engine: Engine = (await trainGames(game)).engine;
   evaluate(game, engine).success_rate.toFixed();
+  (await createHandler({ engines: [engine] })(new Request("http://127.0.0.1/health"))).status.toFixed();
+  validatePlan([], {}).corrected?.plan.at(0);
   // @ts-expect-error: it was not asked
   engine.ask({ level: 1 }, game.questions).other;
   return engine.ask({ level: 1 }, game.questions).valve.choice;
@@ -62,11 +69,14 @@ beforeAll(() => {
   );
 });
 
+let packed;
+function tarballPath() {
+  packed ??= run(ROOT, "npm", "pack", "--silent", "--pack-destination", path(".")).trim().split("\n").at(-1);
+  return path(packed);
+}
+
 describe.each([
-  [
-    "a tarball",
-    () => path(run(ROOT, "npm", "pack", "--silent", "--pack-destination", path(".")).trim().split("\n").at(-1)),
-  ],
+  ["a tarball", tarballPath],
   ["a git URL", () => `git+${pathToFileURL(repository)}`],
 ])("installed from %s", (name, source) => {
   const app = path(name);
@@ -89,11 +99,13 @@ describe.each([
   ])("every entry point loads as %s", (type, load) => {
     const program = `(async () => {
       const [{ Engine }, { GameSession }, { trainGames }] = [${load}("skycmd"), ${load}("skycmd/games"), ${load}("skycmd/train")];
+      const [{ validatePlan }, { createHandler }] = [${load}("skycmd/plan"), ${load}("skycmd/server")];
+      const { status } = await createHandler({ engines: [await Engine.load("s1-pico")] })(new Request("http://127.0.0.1/health"));
       const { policy } = new GameSession("rescue", 1).stepAi(await Engine.load("s2-nano"));
       const { engine } = await trainGames("dodge", { states: 200, rounds: 0, threads: 2, arch: "s2-pico" });
-      console.log(policy, engine instanceof Engine, engine.info().training.threads);
+      console.log(policy, engine instanceof Engine, engine.info().training.threads, status, validatePlan([], {}).verdict);
     })()`;
-    expect(run(app, process.execPath, `--input-type=${type}`, "-e", program)).toBe("model true 2\n");
+    expect(run(app, process.execPath, `--input-type=${type}`, "-e", program)).toBe("model true 2 200 unchecked\n");
   });
 
   test("its types hold for import and for require", () => {
@@ -105,31 +117,28 @@ describe.each([
 
 testServerHosts(path("a tarball"));
 
-// The other tests stand for the commands that need the checkout, and for the full training of the three games.
+test("publint finds nothing to mend in the tarball", async () => {
+  const tarball = new Uint8Array(readFileSync(tarballPath())).buffer;
+  const { messages, pkg } = await publint({ pack: { tarball }, strict: true });
+  expect(messages.map((message) => formatMessage(message, pkg, { color: false }))).toEqual([]);
+});
+
+// The other tests stand for the commands that need the checkout, and for the full training of the games.
 const NOT_RUN = /^npm (ci|start|test)\b|--game all --out pilot/;
-const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];
-const blocksOf = (page) => [
-  ...readFileSync(join(ROOT, page), "utf8").matchAll(/^```(sh|js)(?: file=(\S+))?\n(.*?)^```/gms),
-];
+const blocksOf = (page) => [...readPage(page).matchAll(/^```(sh|js)(?: file=(\S+))?\n(.*?)^```/gms)];
 
 test.each(PAGES.filter((page) => blocksOf(page).length > 0))("the examples in %s run", (page) => {
-  const app = path("a tarball");
-  cpSync(join(app, "node_modules/skycmd/examples"), join(app, "examples"), { recursive: true });
+  // A folder to each page, so that none leans on what another wrote.
+  const folder = join(path("a tarball"), basename(page, ".md"));
+  cpSync(join(folder, "../node_modules/skycmd/examples"), join(folder, "examples"), { recursive: true });
   for (const [, language, file, code] of blocksOf(page)) {
-    if (file) writeFileSync(join(app, file), code);
-    else if (language === "sh")
-      run(
-        app,
-        "bash",
-        "-ec",
-        code
-          .split("\n")
-          .filter((line) => !NOT_RUN.test(line))
-          .join("\n"),
-      );
-    else {
+    if (file) writeFileSync(join(folder, file), code);
+    else if (language === "sh") {
+      const lines = code.split("\n").filter((line) => !NOT_RUN.test(line));
+      run(folder, "bash", "-ec", lines.join("\n"));
+    } else {
       const promised = [...code.matchAll(/^console\.log.*; \/\/ (.*)$/gm)].map(([, output]) => output);
-      expect(run(app, process.execPath, "--input-type=module", "-e", code).split("\n")).toEqual(
+      expect(run(folder, process.execPath, "--input-type=module", "-e", code).split("\n")).toEqual(
         expect.arrayContaining(promised),
       );
     }
