@@ -20,6 +20,8 @@ export interface AttentionShape {
 export class Attention {
   readonly qkv: Linear;
   readonly output: Linear;
+  /** Gives what `qkv` would, by some quicker way. */
+  shortcut: { project(kernels: Kernels, parts: readonly Pointer[], tokens: number): void } | undefined;
   /** (M, A), (N, A) and (N, A), and the slopes at them. */
   readonly #parts: Pointer[];
   readonly #dParts: Pointer[];
@@ -48,9 +50,12 @@ export class Attention {
     const { heads, headSize, scale, reach, angles } = this.shape;
     const channels = heads * headSize;
     const [q, k, v] = this.#parts;
-    this.qkv.forwardPart(kernels, q, askers, m, 0, channels);
-    this.qkv.forwardPart(kernels, k, x, n, channels, channels);
-    this.qkv.forwardPart(kernels, v, x, n, 2 * channels, channels);
+    if (this.shortcut) this.shortcut.project(kernels, this.#parts, n);
+    else {
+      this.qkv.forwardPart(kernels, q, askers, m, 0, channels);
+      this.qkv.forwardPart(kernels, k, x, n, channels, channels);
+      this.qkv.forwardPart(kernels, v, x, n, 2 * channels, channels);
+    }
     if (angles) {
       kernels.rotate(q, angles, m, heads, headSize, 1);
       kernels.rotate(k, angles, n, heads, headSize, 1);

@@ -12,16 +12,32 @@ function bell(x: v128): v128 {
   return expNegative(f32x4.pmax(f32x4.mul(f32x4.mul(x, x), f32x4.splat(-0.5)), f32x4.splat(LEAST_EXPONENT)));
 }
 
-/** The normal distribution function, within 4e-7: Abramowitz and Stegun's 26.2.17. */
-function normalShare(x: v128, bellAtX: v128): v128 {
-  const one = f32x4.splat(1);
-  const t = f32x4.div(one, madd(f32x4.abs(x), f32x4.splat(0.2316419), one));
-  let p = madd(f32x4.splat(0.5307027145), t, f32x4.splat(-0.7265760135));
-  p = madd(p, t, f32x4.splat(0.7107068705));
-  p = madd(p, t, f32x4.splat(-0.142248368));
-  p = madd(p, t, f32x4.splat(0.127414796));
-  const tail = f32x4.mul(f32x4.mul(p, t), bellAtX);
-  return v128.bitselect(tail, f32x4.sub(one, tail), f32x4.lt(x, f32x4.splat(0)));
+/** The normal distribution's share beyond a distance of up to 10, within 6e-7: Abramowitz and Stegun's 26.2.19. */
+function normalTail(distance: v128): v128 {
+  let p = madd(f32x4.splat(5.383e-6), distance, f32x4.splat(4.88906e-5));
+  p = madd(p, distance, f32x4.splat(3.80036e-5));
+  p = madd(p, distance, f32x4.splat(0.0032776263));
+  p = madd(p, distance, f32x4.splat(0.0211410061));
+  p = madd(p, distance, f32x4.splat(0.049867347));
+  p = madd(p, distance, f32x4.splat(1));
+  p = f32x4.mul(p, p);
+  p = f32x4.mul(p, p);
+  p = f32x4.mul(p, p);
+  return f32x4.div(f32x4.splat(0.5), f32x4.mul(p, p));
+}
+
+function distanceOf(x: v128): v128 {
+  return f32x4.pmin(f32x4.abs(x), f32x4.splat(10));
+}
+
+function gelu(x: v128): v128 {
+  const distance = distanceOf(x);
+  return f32x4.sub(f32x4.pmax(x, f32x4.splat(0)), f32x4.mul(distance, inline.always(normalTail(distance))));
+}
+
+function normalShare(x: v128): v128 {
+  const tail = inline.always(normalTail(distanceOf(x)));
+  return v128.bitselect(tail, f32x4.sub(f32x4.splat(1), tail), f32x4.lt(x, f32x4.splat(0)));
 }
 
 function sigmoid(x: v128): v128 {
@@ -46,11 +62,10 @@ export function activate(y: usize, x: usize, m: usize, n: usize, kind: i32, gate
   for (; m > 0; m--) {
     for (let at: usize = 0; at < row; at += 16) {
       const value = v128.load(x + at);
-      const gate =
+      const output =
         kind === GELU
-          ? normalShare(value, bell(value))
-          : sigmoid(f32x4.mul(value, madd(f32x4.mul(value, value), cubic, linear)));
-      const output = f32x4.mul(value, gate);
+          ? inline.always(gelu(value))
+          : f32x4.mul(value, sigmoid(f32x4.mul(value, madd(f32x4.mul(value, value), cubic, linear))));
       v128.store(y + at, gated ? f32x4.mul(output, v128.load(x + row + at)) : output);
     }
     y += row;
@@ -68,9 +83,8 @@ export function activateBackward(dx: usize, dy: usize, x: usize, m: usize, n: us
       let gate = value;
       let gateSlope = value;
       if (kind === GELU) {
-        const height = bell(value);
-        gate = normalShare(value, height);
-        gateSlope = f32x4.mul(height, f32x4.splat(0.3989422804));
+        gate = inline.always(normalShare(value));
+        gateSlope = f32x4.mul(inline.always(bell(value)), f32x4.splat(0.3989422804));
       } else {
         const bend = f32x4.mul(f32x4.mul(value, value), cubic);
         gate = sigmoid(f32x4.mul(value, f32x4.add(bend, linear)));

@@ -16,7 +16,7 @@ export interface BlockShape extends AttentionShape, BlockOptions {
 export class Block {
   readonly output: Pointer; // (M, D)
   readonly #norm: LayerNorm | undefined;
-  readonly #attention: Attention;
+  readonly attention: Attention;
   readonly #feedForward: ResidualBlock;
   readonly #normed: Pointer; // (N, D)
   readonly #askers: Pointer; // (M, D)
@@ -31,7 +31,7 @@ export class Block {
   ) {
     const { width, units, hasNorm, markers, norm } = shape;
     this.#norm = hasNorm ? new LayerNorm(workspace, `${name}.attn_norm`, width, norm) : undefined;
-    this.#attention = new Attention(workspace, name, shape);
+    this.attention = new Attention(workspace, name, shape);
     this.#feedForward = new ResidualBlock(workspace, name, width, units, shape);
     this.#normed = workspace.kept("normed", width);
     this.#askers = markers ? workspace.activations(width) : 0;
@@ -42,8 +42,8 @@ export class Block {
   }
 
   pack(kernels: Kernels): void {
-    this.#attention.qkv.pack(kernels);
-    this.#attention.output.pack(kernels);
+    this.attention.qkv.pack(kernels);
+    this.attention.output.pack(kernels);
     this.#feedForward.pack(kernels);
   }
 
@@ -56,7 +56,7 @@ export class Block {
       kernels.gatherRows(this.#askers, normed, markers, rows, width);
       kernels.gatherRows(this.#middle, x, markers, rows, width);
     }
-    this.#attention.forward(
+    this.attention.forward(
       kernels,
       this.#middle,
       this.#askers || normed,
@@ -75,7 +75,7 @@ export class Block {
     const normed = this.#norm ? this.#normed : x;
     const [dNormed, dAskers] = [this.#dNormed, this.#dAskers];
     this.#feedForward.backward(kernels, dStream, this.#middle, rows);
-    this.#attention.backward(kernels, dAskers, dNormed, dStream, this.#askers || normed, rows, normed, tokens);
+    this.attention.backward(kernels, dAskers, dNormed, dStream, this.#askers || normed, rows, normed, tokens);
     if (markers) {
       kernels.scatterRows(dNormed, dAskers, markers, rows, width);
       kernels.setScaled(dAskers, dStream, rows * width, 1);

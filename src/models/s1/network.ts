@@ -7,6 +7,7 @@ import { MAX_OPTIONS, type QuestionType } from "../../schema/question.js";
 import { Block } from "./block.js";
 import type { Frame } from "./prompt.js";
 import { paddedHeadSize, type S1Shape } from "./shape.js";
+import { TokenProjections } from "./token-projections.js";
 
 export const QUESTION_TYPES: readonly QuestionType[] = ["choice", "score", "noul"];
 const EXACT_GELU = ACTIVATIONS.indexOf("gelu");
@@ -23,6 +24,7 @@ export class S1Network {
   readonly #table: Parameter;
   readonly #tableNorm: LayerNorm;
   readonly #encoder: Block[];
+  readonly #projections: TokenProjections | undefined;
   readonly #outputNorm: LayerNorm;
   readonly #types: Parameter;
   readonly #head: Block[];
@@ -72,6 +74,11 @@ export class S1Network {
         markers: 0,
       });
     });
+    const [{ attention }] = this.#encoder;
+    if (!workspace.training && shape.vocabulary * attention.qkv.outputs <= TokenProjections.MOST_VALUES) {
+      this.#projections = new TokenProjections(workspace.layout, attention.qkv, this.#ids, shape.vocabulary);
+      attention.shortcut = this.#projections;
+    }
     this.#outputNorm = new LayerNorm(workspace, "output_norm", width, norm);
     this.#types = workspace.parameter("token_types.weight", [QUESTION_TYPES.length, width]);
     this.#head = headUnits.map(
@@ -126,7 +133,8 @@ export class S1Network {
   }
 
   /** The prompt is the frame around the first `count` tokens of the state. It must fit the context. */
-  forward({ kernels, f32, i32 }: Machine, frame: Frame, state: ArrayLike<number>, count: number): void {
+  forward(machine: Machine, frame: Frame, state: ArrayLike<number>, count: number): void {
+    const { kernels, f32, i32 } = machine;
     const { type, before, markers, last } = frame;
     const { rows, embedded, typed, normed, raised, hidden } = this.#stages;
     const width = this.#width;
@@ -146,6 +154,7 @@ export class S1Network {
       }, input);
     kernels.gatherRows(rows, this.#table.value, this.#ids, tokens, width);
     this.#tableNorm.forward(kernels, embedded, rows, tokens);
+    this.#projections?.learn(machine, embedded, tokens);
     // The type's vector is added to every row, as a bias would be.
     const typeVector = this.#types.value + 4 * this.#type * width;
     this.#outputNorm.forward(kernels, typed, pass(this.#encoder, embedded), tokens, typeVector);
