@@ -196,6 +196,26 @@ describe.each([
     );
   });
 
+  test.each([16, 32, 48])("a rectified row's product with %i outputs", (n) => {
+    fresh();
+    const [k, packed, c] = [20, layout.reserve(20 * n), layout.reserve(n)];
+    const [a, weight, bias, addend] = [noise(k), noise(n * k), noise(n), noise(n)];
+    kernels.pack(packed, put(weight), n, k);
+    kernels.matmulRectified(c, put(a), packed, n, k, put(bias), put(addend), layout.reserve(2 * k));
+    const plain = product(
+      1,
+      n,
+      k,
+      (_, term) => Math.max(0, a[term]),
+      (term, column) => weight[column * k + term],
+    );
+    expectNear(
+      get(c, n),
+      plain.map((value, at) => value + bias[at] + addend[at]),
+      2e-6,
+    );
+  });
+
   test("the loss and its slope match Math.exp and Math.log, and leave their neighbours alone", () => {
     fc.assert(
       fc.property(fc.integer({ min: 1, max: 255 }), fc.constantFrom(0.1, 3, 30, 1000), (n, spread) => {

@@ -31,6 +31,17 @@ export interface Kernels {
     bias: Pointer,
     addend: Pointer,
   ): void;
+  /** `matmulPacked` for one row, relu(a), whose zeros it skips. It needs a bias, an addend apart from c, and 2K spare values. */
+  matmulRectified(
+    c: Pointer,
+    a: Pointer,
+    packed: Pointer,
+    n: number,
+    k: number,
+    bias: Pointer,
+    addend: Pointer,
+    spare: Pointer,
+  ): void;
   /** weight (N, K) → packed (N / 16, K, 16), which `matmulPacked` reads front to back. K is a multiple of 4. */
   pack(packed: Pointer, weight: Pointer, n: number, k: number): void;
   /**

@@ -43,6 +43,20 @@ export class Linear {
     kernels.matmulPacked(y, x, this.#packed, rows, this.outputs, this.inputs, this.bias?.value ?? 0, addend);
   }
 
+  /** y (N) from one row, relu(x). The layer must have a bias, and `spare` room for 2K values. */
+  forwardRectified(kernels: Kernels, y: Pointer, x: Pointer, addend: Pointer, spare: Pointer): void {
+    kernels.matmulRectified(
+      y,
+      x,
+      this.#packed,
+      this.outputs,
+      this.inputs,
+      (this.bias as Parameter).value,
+      addend,
+      spare,
+    );
+  }
+
   /** y (M, count) = only the outputs from `first` on. Both are whole panels. */
   forwardPart(kernels: Kernels, y: Pointer, x: Pointer, rows: number, first: number, count: number): void {
     const bias = this.bias ? this.bias.value + 4 * first : 0;

@@ -18,6 +18,7 @@ export class ResidualBlock {
   readonly #normed: Pointer; // (M, D)
   readonly #raised: Pointer; // (M, 2F) with a gate, and otherwise the same as hidden
   readonly #hidden: Pointer; // (M, F)
+  readonly #spare: Pointer; // (2F), for inference with ReLU
   readonly #dNormed: Pointer;
   readonly #dRaised: Pointer;
   readonly #dHidden: Pointer;
@@ -30,6 +31,7 @@ export class ResidualBlock {
     this.#normed = workspace.kept("normed", width);
     this.#hidden = workspace.kept("hidden", hidden);
     this.#raised = gate ? workspace.kept("raised", 2 * hidden) : this.#hidden;
+    this.#spare = gate || workspace.training ? 0 : workspace.scratch("positive units", 2 * hidden);
     this.#dNormed = workspace.passing("normed", width);
     this.#dHidden = workspace.passing("hidden", hidden);
     this.#dRaised = gate ? workspace.passing("raised", 2 * hidden) : this.#dHidden;
@@ -44,6 +46,11 @@ export class ResidualBlock {
     const units = this.down.inputs;
     this.norm.forward(kernels, this.#normed, x, rows);
     this.up.forward(kernels, this.#raised, this.#normed, rows);
+    // A lone row waits on memory, and most of its hidden units are 0.
+    if (rows === 1 && this.#spare) {
+      this.down.forwardRectified(kernels, y, this.#hidden, x, this.#spare);
+      return;
+    }
     if (this.#gate < 0) kernels.relu(this.#hidden, rows * units);
     else kernels.activate(this.#hidden, this.#raised, rows, units, this.#gate, true);
     this.down.forward(kernels, y, this.#hidden, rows, x);

@@ -1,9 +1,10 @@
 // A feature is 8 bytes: the index of a table row (u32), then its weight (f32).
 // `starts` holds M + 1 offsets (u32): state i owns the features from starts[i] up to starts[i + 1].
+import { addScaled } from "./elementwise";
 import { madd } from "./simd";
 
-/** 16 columns of the sum, or 32 if `wide`. */
-function sumColumns(y: usize, table: usize, row: usize, first: usize, end: usize, wide: bool): void {
+/** 16 columns of the sum, and if `wide` the 16 that lie `gap` bytes further on in the table. */
+function sumColumns(y: usize, table: usize, row: usize, first: usize, end: usize, wide: bool, gap: usize): void {
   let s0 = f32x4.splat(0);
   let s1 = s0;
   let s2 = s0;
@@ -20,10 +21,10 @@ function sumColumns(y: usize, table: usize, row: usize, first: usize, end: usize
     s2 = madd(weight, v128.load(from, 32), s2);
     s3 = madd(weight, v128.load(from, 48), s3);
     if (!wide) continue;
-    s4 = madd(weight, v128.load(from, 64), s4);
-    s5 = madd(weight, v128.load(from, 80), s5);
-    s6 = madd(weight, v128.load(from, 96), s6);
-    s7 = madd(weight, v128.load(from, 112), s7);
+    s4 = madd(weight, v128.load(from + gap, 0), s4);
+    s5 = madd(weight, v128.load(from + gap, 16), s5);
+    s6 = madd(weight, v128.load(from + gap, 32), s6);
+    s7 = madd(weight, v128.load(from + gap, 48), s7);
   }
   v128.store(y, s0, 0);
   v128.store(y, s1, 16);
@@ -42,11 +43,38 @@ export function bagSum(y: usize, table: usize, features: usize, starts: usize, m
     const first = features + (load<usize>(starts) << 3);
     const end = features + (load<usize>(starts, 4) << 3);
     let at: usize = 0;
-    for (; at + 128 <= row; at += 128) inline.always(sumColumns(y + at, table + at, row, first, end, true));
-    if (at < row) inline.always(sumColumns(y + at, table + at, row, first, end, false));
+    for (; at + 128 <= row; at += 128) inline.always(sumColumns(y + at, table + at, row, first, end, true, 64));
+    if (at < row) inline.always(sumColumns(y + at, table + at, row, first, end, false, 0));
     y += row;
     starts += 4;
   }
+}
+
+/** The positive values are a bag, whose rows are those of the packed weight. */
+export function matmulRectified(
+  y: usize,
+  x: usize,
+  packed: usize,
+  n: usize,
+  k: usize,
+  bias: usize,
+  addend: usize,
+  features: usize,
+): void {
+  let end = features;
+  for (let index: usize = 0; index < k; index++) {
+    const value = load<f32>(x + (index << 2));
+    store<usize>(end, index);
+    store<f32>(end, value, 4);
+    // With no branch to mispredict. A NaN stays in.
+    end += usize(!(value <= 0)) << 3;
+  }
+  let at: usize = 0;
+  for (; at + 128 <= n << 2; at += 128)
+    inline.always(sumColumns(y + at, packed + at * k, 64, features, end, true, k << 6));
+  if (at < n << 2) inline.always(sumColumns(y + at, packed + at * k, 64, features, end, false, 0));
+  addScaled(y, bias, n, 1);
+  addScaled(y, addend, n, 1);
 }
 
 export function bagScatter(
