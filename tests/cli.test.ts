@@ -144,10 +144,10 @@ describe("bad input gets one error and exit 2", () => {
 
   test.each([
     ["info cut.gguf", /cut.gguf: the model file is cut short/],
-    ["info huge.gguf", /huge.gguf: .*512 MiB/],
+    ["info huge.gguf", /huge.gguf: .*1024 MiB/],
     ["info bad.jsonl", /not a GGUF file/],
     ["info s2-nona", /no such file.*shipped models are: .*s2-nano/],
-    ["info .", /not a file/],
+    ["info .", /this folder has no .*Laya folder/],
     ["train bad.jsonl --out m.gguf", /bad.jsonl: line 3: "target" sums to 2/],
     ["train headed.jsonl --out m.gguf", /headed.jsonl: line 1: "src" must be/],
     ["train torn.jsonl --out m.gguf", /torn.jsonl: line 2: not valid JSON/],

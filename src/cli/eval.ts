@@ -1,6 +1,6 @@
 import { Engine, runtimeOf } from "../models/engine.js";
 import type { EngineOptions } from "../models/runtime.js";
-import { type ExamineOptions, examine } from "../train/examine.js";
+import { type EvaluateRowsOptions, examine } from "../train/examine.js";
 import type { Examiner } from "../train/examiner.js";
 import { type Check, type Comparison, checkBound, compareWithBaseline } from "../train/gates.js";
 import { wantedColumns } from "../train/table-states.js";
@@ -8,7 +8,7 @@ import { type DataFlags, openFiles } from "./data-flags.js";
 import { checkJsonFlag, emit, formatTable, type JsonFlag, note } from "./output.js";
 import { checkReportFlag, type ReportFlag, scoresTable, warn, writeReport } from "./scores-table.js";
 
-interface EvalFlags extends DataFlags, ExamineOptions, EngineOptions, ReportFlag, JsonFlag {
+interface EvalFlags extends DataFlags, EvaluateRowsOptions, EngineOptions, ReportFlag, JsonFlag {
   min?: Record<string, number>;
   max?: Record<string, number>;
   baseline?: string;

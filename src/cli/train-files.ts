@@ -4,7 +4,7 @@ import { LogReader } from "../data/log.js";
 import type { DataFile, PlacedRecord } from "../data/open.js";
 import { columnOf } from "../data/table.js";
 import type { Progress, Trained } from "../train/run.js";
-import type { Summary } from "../train/supervised.js";
+import type { RecordsSummary } from "../train/supervised.js";
 import type { Inferred } from "../train/table-dataset.js";
 import { trainWithLogs } from "../train/train-log.js";
 import { type TrainRecordsOptions, type TrainRowsOptions, trainTables } from "../train/train-rows.js";
@@ -117,7 +117,7 @@ async function train(
   files: readonly DataFile[],
   flags: FileFlags,
   show: (progress: Progress) => void,
-): Promise<Trained<Summary>> {
+): Promise<Trained<RecordsSummary>> {
   if (flags.label === undefined && files.some(({ records }) => records)) {
     const allowed = files.every(({ isLog }) => isLog) ? ["inputs", "ignore"] : [];
     const stray = TABLE_FLAGS.find((flag) => flags[flag] !== undefined && !allowed.includes(flag));

@@ -1,6 +1,8 @@
 // The questions that a model learned, and how an asked question is matched to one of them.
+
 import { getOrCreate, groupBy } from "../base/collections.js";
 import { InputError, listNames, show } from "../base/errors.js";
+import { normalize } from "../base/names.js";
 import { type QuestionType, type RenderedQuestion, renderOption } from "../schema/question.js";
 
 /** Any of its keys with any of its descriptions means this option. The first of each is canonical. */
@@ -51,20 +53,20 @@ export function canonicalForm({ id, type, instructions, options }: LearnedQuesti
 
 /** Every text that means this option. */
 export const optionTexts = (type: QuestionType, { keys, descriptions }: LearnedOption): string[] =>
-  keys.flatMap((key) => descriptions.map((description) => renderOption(type, key, description).normalize()));
+  keys.flatMap((key) => descriptions.map((description) => normalize(renderOption(type, key, description))));
 
 /** Compares without listing every pairing of a key and a description, which can be many. */
 function means(type: QuestionType, { keys, descriptions }: LearnedOption, text: string): boolean {
   return keys.some(
     (key) =>
-      (type !== "choice" || text.startsWith(key.normalize())) &&
-      descriptions.some((description) => renderOption(type, key, description).normalize() === text),
+      (type !== "choice" || text.startsWith(normalize(key))) &&
+      descriptions.some((description) => normalize(renderOption(type, key, description)) === text),
   );
 }
 
 /** With no wording there was no policy to change, so descriptions do not count: only keys, or a score's order. */
 function placeUnworded({ type, options }: LearnedQuestion, asked: RenderedQuestion): number[] {
-  if (type === "choice") return asked.keys.map((key) => options.findIndex(({ keys }) => keys[0] === key.normalize()));
+  if (type === "choice") return asked.keys.map((key) => options.findIndex(({ keys }) => keys[0] === normalize(key)));
   const byLevel = asked.descriptions.map((level) => options.findIndex(({ descriptions }) => descriptions[0] === level));
   return type === "score" && !byLevel.includes(-1) ? byLevel : [...asked.keys.keys()];
 }
@@ -77,7 +79,7 @@ export class Catalog {
     questions.forEach(({ type, instructions }, index) => {
       if (instructions.length === 0) this.#unworded.push(index);
       for (const wording of instructions) {
-        getOrCreate(this.#byWording, type + wording.normalize(), () => new Set<number>()).add(index);
+        getOrCreate(this.#byWording, type + normalize(wording), () => new Set<number>()).add(index);
       }
     });
   }
@@ -86,9 +88,9 @@ export class Catalog {
   #candidates({ id, type, instructions }: RenderedQuestion, byKeysToo: boolean): number[] {
     const unworded = this.#unworded.filter((index) => {
       const learned = this.questions[index];
-      return learned.type === type && (learned.id === id.normalize() || (byKeysToo && type === "choice"));
+      return learned.type === type && (learned.id === normalize(id) || (byKeysToo && type === "choice"));
     });
-    return [...(this.#byWording.get(type + instructions.normalize()) ?? []), ...unworded];
+    return [...(this.#byWording.get(type + normalize(instructions)) ?? []), ...unworded];
   }
 
   /** −1 stands for an option that the learned question does not have. */
@@ -96,7 +98,7 @@ export class Catalog {
     const learned = this.questions[question];
     if (learned.instructions.length === 0) return placeUnworded(learned, asked);
     return asked.options.map((text) => {
-      const normalized = text.normalize();
+      const normalized = normalize(text);
       return learned.options.findIndex((option) => means(learned.type, option, normalized));
     });
   }

@@ -1,12 +1,11 @@
+import { normalize } from "../base/names.js";
 import { argmax } from "../base/statistics.js";
 import type { RenderedQuestion } from "../schema/question.js";
 import { type LearnedQuestion, type Match, optionTexts } from "./catalog.js";
 
 const wordsOf = (texts: readonly string[]): Set<string> =>
   new Set(
-    texts
-      .join(" ")
-      .normalize()
+    normalize(texts.join(" "))
       .toLowerCase()
       .match(/[\p{L}\p{N}\p{M}]+/gu),
   );

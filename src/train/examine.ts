@@ -14,7 +14,7 @@ import { recordAsQuestion } from "./record-questions.js";
 import type { Evaluation } from "./scores.js";
 import { stateReader } from "./table-states.js";
 
-export interface ExamineOptions extends Spellings {
+export interface EvaluateRowsOptions extends Spellings {
   /** The label column, where it has another name than in training. For a model of one question. */
   label?: string;
   signal?: AbortSignal;
@@ -41,7 +41,7 @@ function targetReader(question: LearnedQuestion): (cell: Cell) => number[] | str
   };
 }
 
-async function examineTable(examiner: Examiner, table: Table, options: ExamineOptions): Promise<void> {
+async function examineTable(examiner: Examiner, table: Table, options: EvaluateRowsOptions): Promise<void> {
   const { definition } = examiner.runtime.model;
   const columns = definition.questions.map(({ id, labels }) => labels?.column ?? id);
   if (options.label !== undefined && columnOf({ columns }, options.label) < 0) {
@@ -93,7 +93,11 @@ async function examineRecords(examiner: Examiner, batches: AsyncIterable<PlacedR
   }
 }
 
-export async function examine(engine: Engine, files: readonly DataFile[], options: ExamineOptions): Promise<Examiner> {
+export async function examine(
+  engine: Engine,
+  files: readonly DataFile[],
+  options: EvaluateRowsOptions,
+): Promise<Examiner> {
   const examiner = new Examiner(runtimeOf(engine));
   const logs = new LogReader();
   for (const { table, records } of files)
@@ -111,7 +115,7 @@ export async function examine(engine: Engine, files: readonly DataFile[], option
 export async function evaluateRows(
   engine: Engine,
   rows: Iterable<object>,
-  options: ExamineOptions = {},
+  options: EvaluateRowsOptions = {},
 ): Promise<Evaluation> {
   return (await examine(engine, [{ table: memoryTable("the rows", rows) }], options)).evaluation();
 }

@@ -1,6 +1,8 @@
 // Works out which records ask one question, and which of their options are one option.
+
 import { getOrCreate, groupBy, Partition, ranked } from "../base/collections.js";
 import { InputError, listNames } from "../base/errors.js";
+import { normalize } from "../base/names.js";
 import { range, tally } from "../base/statistics.js";
 import type { LearnedQuestion } from "../models/catalog.js";
 import { NOUL_KEYS, type RenderedQuestion, renderOption } from "../schema/question.js";
@@ -17,8 +19,8 @@ interface OptionText {
 
 /** Undoes `renderOption`. Only a canonical key can tell a colon inside a key from the one after it. */
 function splitOption({ t, opts, keys }: DecisionRecord, place: number): OptionText {
-  const text = opts[place].normalize();
-  const canonical = keys?.[place].normalize();
+  const text = normalize(opts[place]);
+  const canonical = keys && normalize(keys[place]);
   const keyed = t === "choice" && canonical !== undefined && (text === canonical || text.startsWith(`${canonical}: `));
   const colon = text.indexOf(": ", keyed ? canonical.length : 0);
   if (colon < 0) return { key: text, description: null };
@@ -34,7 +36,7 @@ interface Draft {
 }
 
 const byPlace = ({ opts }: DecisionRecord): string[] => opts.map((_, place) => String(place));
-const byText = ({ opts }: DecisionRecord): string[] => opts.map((text) => text.normalize());
+const byText = ({ opts }: DecisionRecord): string[] => opts.map((text) => normalize(text));
 const setOf = (names: readonly string[]): string => JSON.stringify(names.toSorted());
 
 /** Takes options that share a key or a description for one, if that leaves every record with the same options. */
@@ -59,7 +61,7 @@ function draftQuestions(records: DecisionRecord[]): Draft[] {
   const split = (namesOf: Draft["namesOf"], setName = (record: DecisionRecord) => setOf(namesOf(record))): Draft[] =>
     [...groupBy(records, setName).values()].map((part) => ({ id: id ?? undefined, records: part, namesOf }));
   if (t !== "choice") return id == null ? split(byPlace, (record) => setOf(byText(record))) : split(byPlace);
-  if (records.every(({ keys }) => keys != null)) return split(({ keys = [] }) => keys.map((key) => key.normalize()));
+  if (records.every(({ keys }) => keys != null)) return split(({ keys = [] }) => keys.map((key) => normalize(key)));
   const policies = split(byText);
   const namesOf = id != null || policies.length > MOST_POLICIES ? linkSynonyms(records) : undefined;
   return namesOf ? split(namesOf) : policies;
@@ -75,12 +77,12 @@ function describe({ records, namesOf }: Draft, id: string): LearnedQuestion {
     descriptions: new Map<string | null, number>(),
   }));
   for (const record of records) {
-    tally(instructions, record.ins.normalize());
+    tally(instructions, normalize(record.ins));
     namesOf(record).forEach((name, place) => {
       const { key, description } = splitOption(record, place);
       const option = options[places.get(name) as number];
       // A record's canonical key is what answers should be called, however rare it is among the texts.
-      if (record.t === "choice" && record.keys) tally(option.keys, record.keys[place].normalize());
+      if (record.t === "choice" && record.keys) tally(option.keys, normalize(record.keys[place]));
       tally(option.keys, key);
       tally(option.descriptions, description);
     });
@@ -98,14 +100,14 @@ function describe({ records, namesOf }: Draft, id: string): LearnedQuestion {
 function joinSources(records: readonly DecisionRecord[]): Map<string, DecisionRecord[]> {
   const partition = new Partition<string>();
   const homeOf = ({ src, id, t, ins }: DecisionRecord): string =>
-    JSON.stringify(id == null ? [t, ins.normalize()] : [t, src, id]);
+    JSON.stringify(id == null ? [t, normalize(ins)] : [t, src, id]);
   const homes = groupBy(records, homeOf);
   const claims = new Map<string, string>();
   for (const [home, members] of homes) {
     for (const { id, t, ins } of members) {
       if (id != null)
         partition.join(
-          getOrCreate(claims, JSON.stringify([t, id, ins.normalize()]), () => home),
+          getOrCreate(claims, JSON.stringify([t, id, normalize(ins)]), () => home),
           home,
         );
     }

@@ -17,7 +17,7 @@ import { type Fold, makeSplits } from "./splits.js";
 import { Trials } from "./trials.js";
 
 /** How a model does on rows that it did not train on. */
-export interface Summary extends Evaluation {
+export interface RecordsSummary extends Evaluation {
   seconds: number;
   /** The rows that the final model was fitted on. */
   trained_rows: number;
@@ -48,7 +48,11 @@ function goalWarnings({ questions }: Dataset, goals: readonly Goal[], trials: Tr
     : warnings;
 }
 
-export async function trainSupervised(run: Run, dataset: Dataset, options: GoalOptions): Promise<Trained<Summary>> {
+export async function trainSupervised(
+  run: Run,
+  dataset: Dataset,
+  options: GoalOptions,
+): Promise<Trained<RecordsSummary>> {
   const { pool, seed, signal, family } = run;
   const { rows, questions } = dataset;
   const goals = goalsFor(questions, options);
@@ -136,7 +140,7 @@ export async function trainSupervised(run: Run, dataset: Dataset, options: GoalO
       "if the starting model was trained on some of these rows, the figures flatter the new one, and it abstains too little.",
     );
   run.report("done", 1);
-  const summary: Summary = {
+  const summary: RecordsSummary = {
     ...evaluation,
     warnings: [...new Set([...run.warnings, ...evaluation.warnings, ...goalWarnings(dataset, goals, trials)])],
     seconds: run.seconds,

@@ -2,7 +2,7 @@ import { InputError, show } from "../base/errors.js";
 import { type LogOptions, LogReader } from "../data/log.js";
 import type { PlacedRecord } from "../data/open.js";
 import type { Trained } from "./run.js";
-import type { Summary } from "./supervised.js";
+import type { RecordsSummary } from "./supervised.js";
 import { type TrainRecordsOptions, trainPlacedRecords } from "./train-rows.js";
 
 export interface TrainLogOptions extends TrainRecordsOptions, LogOptions {}
@@ -12,7 +12,7 @@ export async function trainWithLogs(
   records: readonly PlacedRecord[],
   logs: LogReader,
   options: TrainRecordsOptions,
-): Promise<Trained<Summary>> {
+): Promise<Trained<RecordsSummary>> {
   logs.finish(records.length);
   const trained = await trainPlacedRecords(records, options);
   trained.summary.warnings.unshift(...logs.omissions.warnings());
@@ -23,7 +23,7 @@ export async function trainWithLogs(
 export async function trainLog(
   lines: Iterable<string> | AsyncIterable<string>,
   options: TrainLogOptions = {},
-): Promise<Trained<Summary>> {
+): Promise<Trained<RecordsSummary>> {
   async function* pieces(): AsyncGenerator<string> {
     for await (const line of typeof lines === "string" ? [lines] : lines) {
       if (typeof line !== "string") throw new InputError(`a line of a log must be text, but this is ${show(line)}.`);

@@ -5,7 +5,7 @@ import { type DecisionRecord, validateRecord } from "../schema/record.js";
 import type { GoalOptions } from "./goals.js";
 import { recordDataset } from "./record-dataset.js";
 import { Run, type Trained, type TrainOptions } from "./run.js";
-import { type Summary, trainSupervised } from "./supervised.js";
+import { type RecordsSummary, trainSupervised } from "./supervised.js";
 import { type Inferred, type TableOptions, tableDataset } from "./table-dataset.js";
 
 export interface TrainRecordsOptions extends TrainOptions, GoalOptions {}
@@ -17,7 +17,7 @@ export interface TrainRowsOptions extends TrainRecordsOptions, TableOptions {
   onInferred?: (inferred: Inferred) => void;
 }
 
-export interface RowsSummary extends Summary {
+export interface RowsSummary extends RecordsSummary {
   inferred: Inferred;
 }
 
@@ -50,7 +50,7 @@ export async function trainRows(
 export function trainPlacedRecords(
   records: readonly PlacedRecord[],
   options: TrainRecordsOptions,
-): Promise<Trained<Summary>> {
+): Promise<Trained<RecordsSummary>> {
   return Run.perform(options, (run) => {
     run.report("reading the records", 0);
     return trainSupervised(run, recordDataset(run, records), options);
@@ -61,7 +61,7 @@ export function trainPlacedRecords(
 export async function trainRecords(
   records: Iterable<DecisionRecord>,
   options: TrainRecordsOptions = {},
-): Promise<Trained<Summary>> {
+): Promise<Trained<RecordsSummary>> {
   const placed = Array.from(records, (record, index) => {
     const place = `record ${index + 1}`;
     return { place, record: at(place, () => validateRecord(record)) };

@@ -1,4 +1,5 @@
 // [CLS] head [SEP] [MASK] option [MASK] option … [SEP] state [SEP]
+import { normalize } from "../../base/names.js";
 import { sum } from "../../base/statistics.js";
 import { valueText } from "../../schema/json.js";
 import type { QuestionType, RenderedQuestion } from "../../schema/question.js";
@@ -63,7 +64,7 @@ export class Prompter {
 
   /** A user's text must not make a marker. */
   encode(text: string): number[] {
-    return this.#tokenizer.encode((this.definition.composes ? text.normalize() : text).replaceAll(this.#mask, " "));
+    return this.#tokenizer.encode((this.definition.composes ? normalize(text) : text).replaceAll(this.#mask, " "));
   }
 
   state(state: unknown): number[] {
