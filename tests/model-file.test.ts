@@ -13,7 +13,7 @@ import { ROOT, workshop } from "./support/cli.js";
 
 const { path } = workshop();
 const shipped = readFileSync(join(ROOT, "models/s2-nano.gguf"));
-const fixture = readFileSync(join(ROOT, "tests/fixtures/format-1.gguf"));
+const fixture = readFileSync(join(ROOT, "tests/fixtures/s2-format-1.gguf"));
 const STATE = "d 14 v 11 dz 6 hr 8 gw -2 dy 0 cl 15";
 
 describe("half floats", () => {
@@ -74,9 +74,11 @@ test.each([
 
 test("the shipped model is under 300 KB", () => expect(shipped.length).toBeLessThan(300_000));
 
-test("a file of format 1 gives the answers that it gave when it was written", async () => {
-  const engine = await Engine.load(fixture);
-  const cases = JSON.parse(readFileSync(join(ROOT, "tests/fixtures/format-1.answers.json"), "utf8"));
+test.each(["s1", "s2"])("an %s file of format 1 gives the answers that it gave when it was written", async (family) => {
+  const stored = join(ROOT, `tests/fixtures/${family}-format-1`);
+  const engine = await Engine.load(`${stored}.gguf`);
+  const cases = JSON.parse(readFileSync(`${stored}.answers.json`, "utf8"));
+  expect(engine.info()).toMatchObject({ family, format_version: 1 });
   const near = (answers) =>
     JSON.parse(JSON.stringify(answers), (_, value) => (typeof value === "number" ? expect.closeTo(value, 4) : value));
   expect(cases.length).toBeGreaterThan(3);
