@@ -237,13 +237,16 @@ describe("a client's mistake", () => {
     ["deep nesting, and no end", `{"state":${"[".repeat(200_000)}`, /nest 64 levels/],
     ["other fields", JSON.stringify({ state: { a: 1 }, questions: DESK }), /none of the model's inputs.* text/],
     ["an infinite number", GOOD.replace(`"${SURE}"`, '{"text":1e999}'), /field "text" is Infinity/],
-    ["endless accents", GOOD.replace(SURE, "\\u0301\\u0323".repeat(50_000)), /^"state": .*limit of 256 accents/],
-    ["as many in a key", asking(choice("?", { ["\uff9e\u0301".repeat(129)]: null })), /^questions\.q: .*256 accents/],
     ["images", JSON.stringify({ state: "x", questions: DESK, images: ["AA"] }), /^"images" is not supported/],
     ["bytes that are not text", Uint8Array.of(123, 255, 125), /not UTF-8/],
   ])("of %s is a 400, and the next request is answered", async (_, body, message) => {
     expectError(await server.post(body), 400, message);
     expect((await server.post(GOOD)).status).toBe(200);
+  });
+
+  test("of endless accents is answered, as an unfamiliar text", async () => {
+    const { json } = await server.post(GOOD.replace(SURE, "\u0301\u0323".repeat(200_000)));
+    expect(json.answers.desk.abstain).toBe(true);
   });
 
   test("of another kind of body is a 415", async () => {

@@ -5,23 +5,11 @@ import { parseJson, RawJson } from "./json.js";
 import { checkOptionCount, identityOf, type RenderedQuestion } from "./question.js";
 import { checkState, readRequest } from "./request.js";
 
-export const MAX_QUESTIONS = 256;
+const MAX_QUESTIONS = 256;
 
 const MOST_REMEMBERED = 64;
 const LONGEST_REMEMBERED = 2 ** 16;
 const QUESTIONS_KEY = /"questions"\s*:\s*(?=\{)/g;
-
-const MOST_MARKS = 256;
-/** The two half-width sound marks become combining ones in NFKC. */
-const TOO_MANY_MARKS = new RegExp(`(?<![\\p{M}\uff9e\uff9f])[\\p{M}\uff9e\uff9f]{${MOST_MARKS + 1}}`, "u");
-
-/** Normalising a run of combining marks takes time by the square of its length: minutes, for one that fills a body. */
-function checkMarks(value: unknown): void {
-  if (value instanceof Map || Array.isArray(value)) for (const item of value) checkMarks(item);
-  else if (typeof value === "string" && value.length > MOST_MARKS && TOO_MANY_MARKS.test(value)) {
-    throw new InputError(`a character has more than the limit of ${MOST_MARKS} accents. Remove them.`);
-  }
-}
 
 /** A request's `questions`. While it is remembered, the same text gives the same object. */
 export class QuestionSet extends RawJson {
@@ -52,11 +40,7 @@ function readWhole(text: string): ReadRequest {
     if (path.length === 3 && path[2] === "criteria") at(`questions.${path[1]}`, () => checkOptionCount(object.size));
   });
   const { state, questions: list } = readRequest(parsed);
-  at('"state"', () => checkMarks(state));
-  for (const question of list) {
-    at(`questions.${question.id}`, () => checkMarks([question.id, question.instructions, question.options]));
-    question.identity = identityOf(question);
-  }
+  for (const question of list) question.identity = identityOf(question);
   const questions = new QuestionSet(questionsText, list);
   return { members: (parsed as Map<string, unknown>).set("questions", questions), state, questions };
 }
@@ -98,7 +82,6 @@ export class RequestReader {
     if (!(members instanceof Map) || members.get("questions") !== this.#mark) return undefined;
     const state = members.get("state");
     checkState(state);
-    at('"state"', () => checkMarks(state));
     return { members: members.set("questions", questions), state, questions };
   }
 }
