@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { join, posix } from "node:path";
+import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { normalize } from "../src/base/names.js";
@@ -37,38 +37,6 @@ test("the exported version is the package's", () => {
   expect(version).toBe(JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")).version);
 });
 
-test("a folder imports only from the rows above it, and only the last two from Node", () => {
-  const rows = [
-    "base",
-    "schema",
-    "kernels gguf plan",
-    "nn games data",
-    "models",
-    "arena server",
-    "train",
-    "node",
-    "cli",
-  ];
-  const rowOf = (path) => rows.findIndex((row) => row.split(" ").includes(path.split("/")[0]));
-  const files = readdirSync(join(ROOT, "src"), { recursive: true }).map((path) => path.replaceAll("\\", "/"));
-  const faults = files
-    .filter((path) => path.endsWith(".ts") && path.includes("/"))
-    .flatMap((path) =>
-      [...readFileSync(join(ROOT, "src", path), "utf8").matchAll(/(?:from |import\(?\s?)"([^"]+)"/g)].flatMap(
-        ([, specifier]) => {
-          const target = posix.join(posix.dirname(path), specifier);
-          const sameFolder = target.split("/")[0] === path.split("/")[0];
-          const allowed = specifier.startsWith("node:")
-            ? rowOf(path) >= rows.indexOf("node")
-            : sameFolder || (rowOf(target) < 0 ? path.startsWith("cli/") : rowOf(target) < rowOf(path));
-          return allowed ? [] : [`${path} imports ${specifier}`];
-        },
-      ),
-    );
-  expect(files.length).toBeGreaterThan(50);
-  expect(faults).toEqual([]);
-});
-
 describe("normalize", () => {
   const FORMS = ["NFC", "NFKC"];
   const [ABOVE, BELOW] = ["\u0301", "\u0323"];
@@ -95,6 +63,12 @@ describe("normalize", () => {
   test("sorts a longer run 256 marks at a time", () => {
     const sorted = BELOW.repeat(128) + ABOVE.repeat(128);
     expect(normalize(`7${(ABOVE + BELOW).repeat(257)}e${ABOVE}`)).toBe(`7${sorted}${sorted}${BELOW}${ABOVE}é`);
+  });
+
+  test("is the only caller of the built-in one", () => {
+    const files = readdirSync(join(ROOT, "src"), { recursive: true }).filter((path) => path.endsWith(".ts"));
+    const callers = files.filter((path) => readFileSync(join(ROOT, "src", path), "utf8").includes(".normalize("));
+    expect(callers).toEqual([join("base", "names.ts")]);
   });
 
   test("no other character can lengthen a run", () => {

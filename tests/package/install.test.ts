@@ -39,7 +39,8 @@ export async function main(): Promise<"open" | "shut"> {
   const engine: Engine = (await trainGames(game)).engine;
   evaluate(game, engine).success_rate.toFixed();
   (await createHandler({ engines: [engine] })(new Request("http://127.0.0.1/health"))).status.toFixed();
-  validatePlan([], {}).corrected?.plan.at(0);
+  // @ts-expect-error: a plan needs the whole telemetry
+  validatePlan([], {});
   // @ts-expect-error: it was not asked
   engine.ask({ level: 1 }, game.questions).other;
   return engine.ask({ level: 1 }, game.questions).valve.choice;
