@@ -119,7 +119,7 @@ test("info, convert and bench describe a model", () => {
 });
 
 test("every command's help has an example", () => {
-  const commands = [...succeed("--help").stdout.matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(([, name]) => name);
+  const commands = [...succeed("--help").stdout.matchAll(/^ {2}(?!help|skycmd)([a-z]+) /gm)].map(([, name]) => name);
   expect(commands).toContain("train");
   for (const name of commands)
     expect(succeed(`${name} --help`).stdout).toMatch(new RegExp(`Examples?:\n  skycmd ${name} `));

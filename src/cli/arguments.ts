@@ -34,3 +34,6 @@ export const numberOrAssignments = (
   earlier?: number | Record<string, number>,
 ): number | Record<string, number> =>
   text.includes("=") ? numberAssignments(text, typeof earlier === "object" ? earlier : {}) : number(text);
+
+/** From `maxLabels` to `--max-labels`. */
+export const flagNamed = (key: string): string => `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;

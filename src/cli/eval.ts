@@ -5,8 +5,9 @@ import type { Examiner } from "../train/examiner.js";
 import { type Check, type Comparison, checkBound, compareWithBaseline } from "../train/gates.js";
 import { wantedColumns } from "../train/table-states.js";
 import { type DataFlags, openFiles } from "./data-flags.js";
-import { checkJsonFlag, emit, formatTable, type JsonFlag, note } from "./output.js";
-import { checkReportFlag, type ReportFlag, scoresTable, warn, writeReport } from "./scores-table.js";
+import { checkJsonFlag, emit, formatTable, type JsonFlag, note, warn } from "./output.js";
+import { checkReportFlag, type ReportFlag, writeReport } from "./report-flag.js";
+import { scoresTable } from "./scores-table.js";
 
 interface EvalFlags extends DataFlags, EvaluateRowsOptions, EngineOptions, ReportFlag, JsonFlag {
   min?: Record<string, number>;
@@ -26,9 +27,9 @@ export async function evalCommand(model: string, paths: string[], flags: EvalFla
   const inputs = [model, ...paths, flags.baseline ?? model];
   await checkJsonFlag(flags, inputs);
   await checkReportFlag(flags, inputs);
-  const engine = await Engine.load(model, { abstainBelow: flags.abstainBelow, truncate: flags.truncate });
-  const baseline =
-    flags.baseline === undefined ? undefined : await Engine.load(flags.baseline, { truncate: flags.truncate });
+  const { abstainBelow, exitThreshold, truncate } = flags;
+  const engine = await Engine.load(model, { abstainBelow, exitThreshold, truncate });
+  const baseline = flags.baseline === undefined ? undefined : await Engine.load(flags.baseline, { truncate });
   const wanted = [...wantedColumns(runtimeOf(engine).model.definition), flags.label ?? []].flat();
   const files = await openFiles(paths, wanted, flags);
   const examiner: Examiner = await examine(engine, files, flags);

@@ -13,6 +13,10 @@ export const printable = (text: string): string =>
 
 export const note = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
 
+export function warn(warnings: readonly string[]): void {
+  for (const warning of warnings) note(`warning: ${warning}`);
+}
+
 export async function print(text: string): Promise<void> {
   if (!process.stdout.write(text)) await once(process.stdout, "drain");
 }

@@ -9,8 +9,7 @@ import { checkWritable, writeAtomically } from "../node/write.js";
 import { Labeller } from "../train/label-rows.js";
 import { stateReader, wantedColumns } from "../train/table-states.js";
 import { type DataFlags, openFiles } from "./data-flags.js";
-import { note, print } from "./output.js";
-import { warn } from "./scores-table.js";
+import { note, print, warn } from "./output.js";
 
 interface PredictFlags extends DataFlags, EngineOptions {
   out?: string;
@@ -48,9 +47,9 @@ async function* labelledLines(table: Table, labeller: Labeller, format: string):
 }
 
 export async function predictCommand(model: string, path: string, flags: PredictFlags): Promise<void> {
-  const { out = "-", abstainBelow, truncate } = flags;
+  const { out = "-", abstainBelow, exitThreshold, truncate } = flags;
   if (out !== "-") await checkWritable(out, [model, path]);
-  const runtime = runtimeOf(await Engine.load(model, { abstainBelow, truncate }));
+  const runtime = runtimeOf(await Engine.load(model, { abstainBelow, exitThreshold, truncate }));
   const { definition } = runtime.model;
   runtime.checkListed();
   const [{ table }] = await openFiles([path], wantedColumns(definition), flags);

@@ -13,4 +13,4 @@ addPlayCommand();
 addPlanCommands();
 addServerCommand();
 
-export { program } from "./commands/shared.js";
+export { program } from "./commands/command.js";

@@ -1,24 +1,6 @@
 import { count, percent } from "../base/format.js";
-import { checkWritable, writeAtomically } from "../node/write.js";
-import { renderReport } from "../train/report/page.js";
 import type { Evaluation } from "../train/scores.js";
-import { formatTable, note } from "./output.js";
-
-export interface ReportFlag {
-  report?: string;
-}
-
-export async function checkReportFlag({ report }: ReportFlag, inputs: readonly string[]): Promise<void> {
-  if (report !== undefined) await checkWritable(report, inputs);
-}
-
-export async function writeReport({ report }: ReportFlag, evaluation: Evaluation, title: string): Promise<void> {
-  if (report !== undefined) await writeAtomically(report, renderReport(evaluation, title));
-}
-
-export function warn(warnings: readonly string[]): void {
-  for (const warning of warnings) note(`warning: ${warning}`);
-}
+import { formatTable } from "./output.js";
 
 export function scoresTable({ questions }: Evaluation): string {
   const hasScores = Object.values(questions).some(({ type }) => type === "score");

@@ -3,10 +3,10 @@ import { count } from "../base/format.js";
 import { checkWritable, writeAtomically } from "../node/write.js";
 import type { Trained } from "../train/run.js";
 import "../train.node.js";
+import { flagNamed } from "./arguments.js";
 import { withCheckpoint } from "./checkpoint.js";
-import { checkJsonFlag, emit, type JsonFlag, printable } from "./output.js";
-import { warn } from "./scores-table.js";
-import type { FileFlags } from "./train-files.js";
+import { checkJsonFlag, emit, type JsonFlag, printable, warn } from "./output.js";
+import type { FileFlags } from "./table-flags.js";
 import type { TrainGameFlags } from "./train-games.js";
 
 export interface Outcome extends Trained<{ seconds: number; warnings: string[] }> {
@@ -26,8 +26,9 @@ export async function trainCommand(files: string[], flags: TrainFlags): Promise<
     (flag) => !SHARED_FLAGS.includes(flag) && GAME_FLAGS.includes(flag) === (game === undefined),
   );
   if (stray) {
-    const flag = stray.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-    throw new InputError(`--${flag} is for training on ${game === undefined ? "games" : "files"}. Leave it out.`);
+    throw new InputError(
+      `${flagNamed(stray)} is for training on ${game === undefined ? "games" : "files"}. Leave it out.`,
+    );
   }
   await checkWritable(out, files);
   await checkJsonFlag(flags, [...files, out]);

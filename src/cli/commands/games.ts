@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { DEFAULT_MODEL } from "../../node/models.js";
 import { assignments, number } from "../arguments.js";
-import { command, EXIT_THRESHOLD, JSON_FLAG, MODEL, THREADS } from "./shared.js";
+import { command } from "./command.js";
+import { EXIT_THRESHOLD, JSON_FLAG, MODEL, THREADS } from "./flags.js";
 
 const GAMES = "all, names such as flappy,dodge, or the path of a module that default-exports a game";
 const OPTION = [

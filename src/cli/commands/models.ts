@@ -1,7 +1,8 @@
-import { ABSTAIN_BELOW, command, EXIT_THRESHOLD, JSON_FLAG, MODEL, TRUNCATE } from "./shared.js";
+import { command } from "./command.js";
+import { answers, JSON_FLAG, MODEL } from "./flags.js";
 
 export function addModelCommands(): void {
-  command(
+  const ask = command(
     "ask",
     "answer a model's questions about a state, or a file of requests",
     's2-nano "vy 0 dx 36 up 9 dn 7 nxt 10 alt 32"',
@@ -11,11 +12,9 @@ export function addModelCommands(): void {
     .argument("[state]", "a text, or a JSON object of fields")
     .option("--requests <file>", "a JSONL file of /v1/systemone requests; - is standard input")
     .option("--explain", "name the words and fields that drove each answer")
-    .option(...ABSTAIN_BELOW)
+    .option(...JSON_FLAG);
+  answers(ask)
     .option("--guess", "answer a question that the model never learned, marked as abstaining")
-    .option(...TRUNCATE)
-    .option(...EXIT_THRESHOLD)
-    .option(...JSON_FLAG)
     .action(async (model, state, flags) => (await import("../ask.js")).askCommand(model, state, flags));
 
   command("info", "show what a model file holds", "s2-nano")
@@ -26,6 +25,6 @@ export function addModelCommands(): void {
   command("convert", "write a model or a Laya folder as GGUF, at any precision", "s2-nano --type q8_0 --out small.gguf")
     .argument("<model>", MODEL)
     .requiredOption("--out <file>", "the model file to write")
-    .option("--type <type>", "f32, f16, bf16 or q8_0", "f16")
+    .option("--precision, --type <type>", "f32, f16, bf16 or q8_0", "f16")
     .action(async (model, flags) => (await import("../convert.js")).convertCommand(model, flags));
 }

@@ -1,4 +1,5 @@
-import { command, JSON_FLAG } from "./shared.js";
+import { command } from "./command.js";
+import { JSON_FLAG } from "./flags.js";
 
 export function addPlanCommands(): void {
   command(

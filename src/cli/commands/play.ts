@@ -1,16 +1,15 @@
 import { Option } from "commander";
-import { number } from "../arguments.js";
-import { command } from "./shared.js";
+import { command } from "./command.js";
+import { listens } from "./flags.js";
 
 export function addPlayCommand(): void {
-  command(
+  const play = command(
     "play",
     "serve the playground: watch a model, take the controls, train in the tab",
     "--port 8000",
     "--out site",
-  )
-    .option("--port <port>", "the port; 0 takes any free one", number, 4747)
-    .option("--host <host>", "the address to listen on", "127.0.0.1")
+  );
+  listens(play, 4747)
     .addOption(
       new Option("--out <folder>", "write it as a static site, and do not serve it").conflicts(["port", "host"]),
     )

@@ -1,28 +1,25 @@
 import { DEFAULT_MODEL } from "../../node/models.js";
 import { number } from "../arguments.js";
-import { ABSTAIN_BELOW, command, EXIT_THRESHOLD, TRUNCATE } from "./shared.js";
+import { command } from "./command.js";
+import { answers, listens } from "./flags.js";
 
 export function addServerCommand(): void {
-  command(
+  const serve = command(
     "serve",
     "answer /v1/systemone requests over HTTP, alone or in front of a hosted model",
     "router.gguf",
     "--upstream https://api.example.com --log traffic.jsonl",
     "copy.gguf --upstream https://api.example.com --log traffic.jsonl",
-  )
-    .argument(
-      "[models...]",
-      `files, folders, URLs or shipped names (default: ${DEFAULT_MODEL}, or none with --upstream)`,
-    )
-    .option("--host <address>", "the address to listen on", "127.0.0.1")
-    .option("--port <p>", "the port; 0 is any free one", number, 9931)
+  ).argument(
+    "[models...]",
+    `files, folders, URLs or shipped names (default: ${DEFAULT_MODEL}, or none with --upstream)`,
+  );
+  listens(serve, 9931)
     .option("--api-key <key>", "the key that callers must send (or set SKYCMD_API_KEY)")
     .option("--cors [origins]", "let web pages call: from these origins, with commas between, or from any")
     .option("--workers <n>", "the number of serving processes", number, 1)
-    .option("--max-body-bytes <n>", "the largest body, packed or unpacked (default: 1048576)", number)
-    .option(...TRUNCATE)
-    .option(...ABSTAIN_BELOW)
-    .option(...EXIT_THRESHOLD)
+    .option("--max-body-bytes <n>", "the largest body, packed or unpacked (default: 1048576)", number);
+  answers(serve)
     .optionsGroup("Forwarding (the upstream's key comes from SKYCMD_UPSTREAM_KEY):")
     .option("--upstream <url>", "the base URL of the model that gets what is not answered here")
     .option("--log <file>", "append the upstream's answers, for skycmd train; - is standard output")

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { assignments, number, numberAssignments, repeated } from "../arguments.js";
+import { command } from "./command.js";
+import { answers, JSON_FLAG, MODEL, THREADS } from "./flags.js";
 import { trainsOnGames } from "./games.js";
-import { ABSTAIN_BELOW, command, JSON_FLAG, MODEL, THREADS, TRUNCATE } from "./shared.js";
 
 const TABLES = "CSV, TSV, xlsx, JSON, JSONL or Parquet";
 const REPORT = ["--report <file>", "write an HTML report"] as const;
@@ -59,7 +60,7 @@ export function addTrainingCommands(): void {
   );
   trainsOnGames(train).action(async (files, flags) => (await import("../train.js")).trainCommand(files, flags));
 
-  readsTables(
+  const scorer = readsTables(
     command("eval", "score a model on labelled rows", "router.gguf test.csv --min accuracy=0.9 --baseline old.gguf")
       .argument("<model>", MODEL)
       .argument("<files...>", `tables (${TABLES}), decision records, or logs of skycmd serve`)
@@ -71,18 +72,18 @@ export function addTrainingCommands(): void {
       )
       .option("--max <figure=value>", "exit 1 if a figure, such as ece, is over this", numberAssignments)
       .option("--baseline <model>", "exit 1 if this model is better by more than luck")
-      .option(...ABSTAIN_BELOW)
-      .option(...TRUNCATE)
       .option(...REPORT)
       .option(...JSON_FLAG),
-  ).action(async (model, files, flags) => (await import("../eval.js")).evalCommand(model, files, flags));
+  );
+  answers(scorer).action(async (model, files, flags) => (await import("../eval.js")).evalCommand(model, files, flags));
 
-  readsTables(
+  const labeller = readsTables(
     command("predict", "add answer, probability and abstain columns to a table", "router.gguf new.csv --out routed.csv")
       .argument("<model>", MODEL)
       .argument("<file>", `a table (${TABLES}); - is standard input`)
-      .option("--out <file>", "a .csv, .tsv or .jsonl file (default: standard output)")
-      .option(...ABSTAIN_BELOW)
-      .option(...TRUNCATE),
-  ).action(async (model, file, flags) => (await import("../predict.js")).predictCommand(model, file, flags));
+      .option("--out <file>", "a .csv, .tsv or .jsonl file (default: standard output)"),
+  );
+  answers(labeller).action(async (model, file, flags) =>
+    (await import("../predict.js")).predictCommand(model, file, flags),
+  );
 }
