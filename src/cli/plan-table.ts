@@ -1,6 +1,6 @@
 import { count } from "../base/format.js";
 import type { Plan } from "../plan/actions/actions.js";
-import type { Summary } from "../plan/energy.js";
+import type { FlightSummary } from "../plan/energy.js";
 import { type Finding, metres, rounded } from "../plan/findings.js";
 import type { Result } from "../plan/review.js";
 import { formatTable, printable } from "./output.js";
@@ -9,7 +9,7 @@ function cell(value: Finding["value"], other?: Finding["value"]): string {
   return String(typeof value === "number" ? rounded(value, typeof other === "number" ? other : 0) : (value ?? "-"));
 }
 
-function formatSummary({ length_m, duration_s, farthest_m, highest_m, battery_used_pct }: Summary): string {
+function formatSummary({ length_m, duration_s, farthest_m, highest_m, battery_used_pct }: FlightSummary): string {
   return [
     `${count(Math.round(length_m))} m in ${duration_s < 120 ? `${Math.round(duration_s)} s` : `${rounded(duration_s / 60)} min`}`,
     `${rounded(battery_used_pct)}% of a battery`,

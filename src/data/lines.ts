@@ -1,6 +1,6 @@
 import { InputError } from "../base/errors.js";
 
-export const MAX_LINE_LENGTH = 16 * 2 ** 20;
+const MAX_LINE_LENGTH = 16 * 2 ** 20;
 
 export interface Line {
   text: string;

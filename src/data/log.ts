@@ -15,7 +15,7 @@ import { forEachField, type State } from "../schema/state.js";
 import { splitLines } from "./lines.js";
 import type { PlacedRecord } from "./open.js";
 
-export const LOG_SOURCE = "log";
+const LOG_SOURCE = "log";
 
 const MOST_FIELDS = 1024;
 const MOST_PLACES_SHOWN = 8;

@@ -39,9 +39,9 @@ export interface FileSource {
   bytes(most: number): Promise<Uint8Array<ArrayBuffer>>;
 }
 
-export const MAX_COLUMNS = 4096;
+const MAX_COLUMNS = 4096;
 export const MAX_ROW_LENGTH = 2 ** 20;
-export const ROWS_A_BATCH = 1024;
+const ROWS_A_BATCH = 1024;
 
 export const columnOf = ({ columns }: Pick<Table, "columns">, name: string): number =>
   columns.findIndex((column) => nameKey(column) === nameKey(name));

@@ -1,14 +1,25 @@
 import { InputError, listNames, show } from "../base/errors.js";
+import type { Questions } from "../schema/question.js";
 import { dodge } from "./dodge/index.js";
 import { doom } from "./doom/index.js";
 import { describeCause } from "./fault.js";
 import { flappy } from "./flappy/index.js";
-import type { Game } from "./game.js";
+import type { Game, GameDefinition, GameOptions } from "./game.js";
 import { rescue } from "./rescue/index.js";
 import { rulesOf } from "./rules.js";
 
+/** What a built-in game keeps in its world is no promise to anyone. */
+const sealed = <World, Asked extends Questions, Options extends GameOptions, Fallback extends string>(
+  game: GameDefinition<World, Asked, Options, Fallback>,
+): GameDefinition<unknown, Asked, Options, Fallback> => game as Game;
+
 /** The built-in games, by name. */
-export const games = Object.freeze({ flappy, rescue, dodge, doom });
+export const games = Object.freeze({
+  flappy: sealed(flappy),
+  rescue: sealed(rescue),
+  dodge: sealed(dodge),
+  doom: sealed(doom),
+});
 
 const BUILT_IN: readonly Game[] = Object.values(games);
 

@@ -15,7 +15,7 @@ export const checkMaxLabels = (name: string, value: number): number =>
   value === Number.POSITIVE_INFINITY ? value : wholeNumber(name, value, 100);
 
 /** An option's place as a game gets it. */
-export function answerAt({ type, keys }: RenderedQuestion, option: number): Answers[string] {
+function answerAt({ type, keys }: RenderedQuestion, option: number): Answers[string] {
   return type === "choice" ? keys[option] : type === "score" ? option : option === 1;
 }
 

@@ -19,7 +19,7 @@ export function costOfReturn({ at, pace, home }: Omit<FlightState, "airborne">, 
   return cost(limits.energy, seconds, metres, top - up);
 }
 
-export interface Summary {
+export interface FlightSummary {
   /** Over the ground. */
   length_m: number;
   duration_s: number;
@@ -30,8 +30,8 @@ export interface Summary {
   highest_m: number | null;
 }
 
-export function summarize(legs: readonly Leg[], model: EnergyModel): Summary {
-  const summary: Summary = { length_m: 0, duration_s: 0, battery_used_pct: 0, farthest_m: 0, highest_m: null };
+export function summarize(legs: readonly Leg[], model: EnergyModel): FlightSummary {
+  const summary: FlightSummary = { length_m: 0, duration_s: 0, battery_used_pct: 0, farthest_m: 0, highest_m: null };
   let highest = Number.NEGATIVE_INFINITY;
   for (const leg of legs) {
     if (leg.alternative) continue;

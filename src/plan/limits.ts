@@ -44,7 +44,7 @@ type Unset = "battery_pct" | "return_alt_m" | "loiter_radius_m";
 export type FullLimits = Required<Omit<Limits, Unset | "energy">> & Pick<Limits, Unset> & { energy: EnergyModel };
 
 export const MIN_SPEED = 0.1;
-export const MOST_ACTIONS = 10_000;
+const MOST_ACTIONS = 10_000;
 
 type Range = readonly [least: number, most: number, usual?: number];
 

@@ -1,5 +1,5 @@
 import type { Airspace } from "./airspace.js";
-import type { Summary } from "./energy.js";
+import type { FlightSummary } from "./energy.js";
 import { Refusal } from "./field.js";
 import { Findings, type Judgement } from "./findings.js";
 import type { Point } from "./geometry/plane.js";
@@ -8,7 +8,7 @@ import type { Leg } from "./path.js";
 export interface Result<Corrected> extends Judgement {
   corrected: Corrected | null;
   /** Of the corrected plan, or of the mission. */
-  summary: Summary | null;
+  summary: FlightSummary | null;
 }
 
 /** What a map shows. */

@@ -4,7 +4,7 @@ import { InputError, show } from "../base/errors.js";
 
 export type Json = null | boolean | number | string | readonly Json[] | { readonly [key: string]: Json };
 
-export const MAX_NESTING = 64;
+const MAX_NESTING = 64;
 
 /** A number whose text differs from the way JavaScript prints it, such as `1.0`. */
 export class SpelledNumber extends Number {

@@ -7,8 +7,8 @@ export const DRONE = { halfLength: 0.5, halfWidth: 0.5, halfHeight: 0.3 };
 /** The distance that the drone should keep from everything. */
 export const CLEARANCE = 0.5;
 /** How far above a block, or under a deck, the autopilot aims. */
-export const AIM_OFFSET = 1.05;
-export const LOWEST_AIM = 1;
+const AIM_OFFSET = 1.05;
+const LOWEST_AIM = 1;
 const HIGHEST_AIM = 17.2;
 const OVERHANG = 1;
 const OBSTACLES = 10;

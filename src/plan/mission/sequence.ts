@@ -6,7 +6,7 @@ import { CMD } from "./mavlink.js";
 import type { Command, MissionItem } from "./mission.js";
 
 /** How many items loops may add. */
-export const MOST_REPEATED = 200_000;
+const MOST_REPEATED = 200_000;
 
 interface Jump {
   /** A place in the list. */

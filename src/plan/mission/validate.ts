@@ -2,7 +2,7 @@ import { getOrCreate } from "../../base/collections.js";
 import { InputError, show } from "../../base/errors.js";
 import { Airspace } from "../airspace.js";
 import { Checker } from "../checker.js";
-import { type Summary, summarize } from "../energy.js";
+import { type FlightSummary, summarize } from "../energy.js";
 import { Refusal } from "../field.js";
 import { Findings, finding, metres, rounded } from "../findings.js";
 import { type FullLimits, type Limits, readLimits } from "../limits.js";
@@ -66,7 +66,7 @@ function novelty(): (leg: Leg) => boolean {
 }
 
 /** What the file cannot tell, and the verdict therefore assumes. */
-function addCaveats(pilot: Pilot, summary: Summary, hasBattery: boolean): void {
+function addCaveats(pilot: Pilot, summary: FlightSummary, hasBattery: boolean): void {
   const { mission, findings } = pilot.site;
   const { legs, limits } = pilot.flight;
   const { warnings } = findings;
