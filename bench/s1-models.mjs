@@ -12,13 +12,13 @@ export const requests = Array.from({ length: 40 }, () => ({
   questions: games.flappy.questions,
 }));
 
-/** In F32. The pico is the shipped one. The others are untrained, with a tokenizer made in the same way. */
-export async function rungFile(arch) {
+/** The pico is the shipped one. The others are untrained, with a tokenizer made in the same way. */
+export async function rungFile(arch, precision) {
   const { model } = runtimeOf(await Engine.load("s1-pico"));
-  if (arch === "s1-pico") return model.convert("f32");
+  if (arch === "s1-pico") return model.convert(precision);
   const { inputs, questions } = model.definition;
   const labels = questions.map((_, question) => ({ question }));
   const examples = requests.map(({ state }) => ({ state, labels }));
   const { definition, weights } = s1.begin({ arch, seed: 1, inputs, questions, examples });
-  return s1.write(definition, weights, "f32");
+  return s1.write(definition, weights, precision);
 }

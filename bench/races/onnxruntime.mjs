@@ -10,7 +10,7 @@ import { requests, rungFile } from "../s1-models.mjs";
 
 const OPTIONS = { graphOptimizationLevel: "all", intraOpNumThreads: 1, interOpNumThreads: 1 };
 
-const { model } = runtimeOf(await Engine.load(await rungFile("s1-pico")));
+const { model } = runtimeOf(await Engine.load(await rungFile("s1-pico", "f32")));
 const prompter = new Prompter(model.definition);
 const prompts = requests.flatMap(({ state, questions }) =>
   renderQuestions(questions).map((question) => ({ frame: prompter.frame(question), tokens: prompter.state(state) })),

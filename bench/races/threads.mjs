@@ -14,6 +14,16 @@ await race({
   theirs: () => microsASample(one, 1024),
   ours: () => microsASample(two, 1024),
 });
+// What the machine gives two threads that share nothing is the most that the above could reach.
+const onLane = (lane) => ({ ...pool, lanes: 1, run: (_, task, input) => pool.run(lane, task, input) });
+const apart = [await startFitter(onLane(0)), await startFitter(onLane(1))];
+await race({
+  work: "two separate fits at once, a sample",
+  beside: "one thread",
+  unit: "µs",
+  theirs: () => microsASample(one, 1024),
+  ours: async () => Math.max(...(await Promise.all(apart.map((fitter) => microsASample(fitter, 1024))))) / 2,
+});
 await pool.close();
 
 const GAMES = { flappy: 300, rescue: 1000, dodge: 1000 };

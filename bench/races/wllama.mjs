@@ -16,12 +16,12 @@ const numbersOf = ({ answers, usage }) => [
 const wllama = await startWllama();
 const timeWllama = async (some) => median((await wllama.ask(some)).map(({ micros }) => micros));
 
-async function raceOn(work, bytes, least, count = requests.length) {
+async function raceOn(work, bytes, least, count = requests.length, tolerance = 1e-4) {
   const [engine, some] = [await Engine.load(bytes), requests.slice(0, count)];
   await wllama.load(bytes);
   const answers = (await wllama.ask(some)).flatMap(({ json }) => numbersOf(JSON.parse(json)));
   const own = some.map((request) => engine.systemOne(request));
-  checkSame(`wllama's ${work}`, own.flatMap(numbersOf), answers, 1e-4);
+  checkSame(`wllama's ${work}`, own.flatMap(numbersOf), answers, tolerance);
   const texts = some.map((request) => JSON.stringify(request));
   await race({
     work,
@@ -34,28 +34,29 @@ async function raceOn(work, bytes, least, count = requests.length) {
   });
 }
 
+const s2 = await Engine.load("s2-nano");
+/** Beside the file that wllama holds at the time. */
+const raceFrame = (beside) =>
+  race({
+    work: "a Flappy frame with s2",
+    beside,
+    unit: "µs",
+    least: 5000,
+    theirs: () => timeWllama(requests),
+    ours: () => bench(s2).median_us,
+  });
+
 try {
-  await raceOn("s1-pico", await rungFile("s1-pico"), 25);
-  const s2 = await Engine.load("s2-nano");
-  await race({
-    work: "a Flappy frame with s2",
-    beside: "wllama, s1-pico",
-    unit: "µs",
-    least: 5000,
-    theirs: () => timeWllama(requests),
-    ours: () => bench(s2).median_us,
-  });
-  await raceOn("s1-pico, plain tokenizer", readFileSync(GOLDEN), 25);
-  await race({
-    work: "a Flappy frame with s2",
-    beside: "wllama, s1-pico, plain tokenizer",
-    unit: "µs",
-    least: 5000,
-    theirs: () => timeWllama(requests),
-    ours: () => bench(s2).median_us,
-  });
-  await raceOn("s1-nano", await rungFile("s1-nano"), 25, 10);
-  await raceOn("s1-micro", await rungFile("s1-micro"), 15, 4);
+  await raceOn("s1-pico, plain tokenizer, F32", readFileSync(GOLDEN), 25);
+  await raceFrame("wllama, that file");
+  await raceOn("s1-pico, F32", await rungFile("s1-pico", "f32"), 25);
+  await raceFrame("wllama, that file");
+  await raceOn("s1-nano, F32", await rungFile("s1-nano", "f32"), 25, 10);
+  await raceOn("s1-micro, F32", await rungFile("s1-micro", "f32"), 15, 4);
+  // F16 is what training writes. wllama rounds its sums' terms to it, and so agrees less closely.
+  await raceOn("s1-pico, F16", await rungFile("s1-pico", "f16"), 25, 40, 0.01);
+  await raceOn("s1-nano, F16", await rungFile("s1-nano", "f16"), 25, 10, 0.01);
+  await raceOn("s1-micro, F16", await rungFile("s1-micro", "f16"), 15, 4, 0.01);
 } finally {
   await wllama.close();
 }
