@@ -124,8 +124,8 @@ test("publint finds nothing to mend in the tarball", async () => {
   expect(messages.map((message) => formatMessage(message, pkg, { color: false }))).toEqual([]);
 });
 
-// The other tests stand for the commands that need the checkout, and for the full training of the games.
-const NOT_RUN = /^npm (ci|start|test)\b|--game all --out pilot/;
+// The other tests stand for the command that needs the checkout.
+const NOT_RUN = /^npm ci\b/;
 const blocksOf = (page) => [...readPage(page).matchAll(/^```(sh|js)(?: file=(\S+))?\n(.*?)^```/gms)];
 
 test.each(PAGES.filter((page) => blocksOf(page).length > 0))("the examples in %s run", (page) => {
