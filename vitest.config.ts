@@ -1,17 +1,31 @@
+import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 
-// Several tests train a model, and some run on slow machines. No test asserts a time.
-const timeouts = { testTimeout: 240_000, hookTimeout: 240_000 };
+// Tests name modules in src/ and get the built ones. Node runs those itself, several times faster than Vitest's runner.
+const built = { find: /^(\.\.\/)+src\//, replacement: `${join(import.meta.dirname, "dist")}/` };
+
+const project = (name: string, files: string, setupFiles: string[] = []) => ({
+  resolve: { alias: [built] },
+  test: {
+    name,
+    include: [files],
+    setupFiles,
+    server: { deps: { external: [/\/dist\//] } },
+    // Several tests train a model, and some run on slow machines. No test asserts a time.
+    testTimeout: 240_000,
+    hookTimeout: 240_000,
+  },
+});
 
 export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      { test: { name: "unit", include: ["tests/*.test.ts"], setupFiles: ["tests/support/setup.ts"], ...timeouts } },
+      project("unit", "tests/*.test.ts", ["tests/support/setup.ts"]),
       // These install from the npm registry.
-      { test: { name: "package", include: ["tests/package/*.test.ts"], ...timeouts } },
+      project("package", "tests/package/*.test.ts"),
       // These need Chromium.
-      { test: { name: "browser", include: ["tests/browser/*.test.ts"], ...timeouts } },
+      project("browser", "tests/browser/*.test.ts"),
     ],
   },
 });

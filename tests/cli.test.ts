@@ -50,11 +50,10 @@ describe("gen and train", () => {
   });
 
   test("a model trained on gen's records plays", () => {
-    succeed("gen --game rescue --n 30000 --seed 1 --out records.jsonl");
+    succeed(`gen --game ${THERMOSTAT} --n 2000 --seed 1 --out records.jsonl`);
     succeed("train records.jsonl --out cloned.gguf");
-    const { games: played } = json("arena cloned.gguf --no-veto");
-    expect(Object.keys(played)).toEqual(["rescue"]);
-    expect(played.rescue.model.success_rate).toBeGreaterThan(0.85);
+    const { model, oracle } = json(`arena cloned.gguf --game ${THERMOSTAT} --no-veto`).games.thermostat;
+    expect(model.mean_score).toBeGreaterThan(0.95 * oracle.mean_score);
   });
 
   test("a module trains on threads, to the same file each time", () => {

@@ -37,15 +37,18 @@ test("a log of the first format still opens", async () => {
 test("a model learns every question, and the teacher's doubt with it", async () => {
   const { engine, summary } = await trainLog(LINES, { threads: 1 });
   expect(summary.trained_rows).toBe(300);
-  for (const message of deskMessages(20, 2)) {
+  const gaps = deskMessages(20, 2).flatMap((message) => {
     const { desk, hurry, upset } = engine.ask(message.text, DESK);
     const given = [
       desk.probabilities[message.desk],
       hurry.probabilities[message.hurry],
       message.upset ? upset.noul : 1 - upset.noul,
     ];
-    for (const p of given) expect(Math.abs(p - 0.8)).toBeLessThan(0.15);
-  }
+    return given.map((p) => Math.abs(p - 0.8));
+  });
+  // A model that took the teacher's answers for certain would be 0.2 off.
+  expect(gaps.reduce((total, gap) => total + gap) / gaps.length).toBeLessThan(0.07);
+  expect(Math.max(...gaps)).toBeLessThan(0.19);
 });
 
 test("an s1 model learns from a log too", async () => {
