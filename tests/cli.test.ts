@@ -24,6 +24,11 @@ describe("arena", () => {
     });
   });
 
+  test("with no model, takes the shipped one that learned the game", () => {
+    expect(json("arena --game Doom --episodes 1 --threads 1").model).toBe("s2-nano-doom");
+    expect(json("bench --game dodge --n 10").name).toBe("s2-nano");
+  });
+
   test("prints a table, and takes the reflex off or the shield on", () => {
     expect(succeed("arena --game Rescue --episodes 9 --no-veto").stdout).toMatch(
       /reflex off.*random +9 +0\.\d\d .* 9 /s,
@@ -123,6 +128,14 @@ test("every command's help has an example", () => {
   for (const name of commands)
     expect(succeed(`${name} --help`).stdout).toMatch(new RegExp(`Examples?:\n  skycmd ${name} `));
 });
+
+test.each(["convert s2-nano --out -", "train --game dodge --out -", "arena --trace -", "play --out -"])(
+  "%s is refused, and writes no file of that name",
+  (line) => {
+    expect(refuse(line)).toMatch(/cannot be standard output/);
+    expect(readdirSync(folder)).not.toContain("-");
+  },
+);
 
 describe("bad input gets one error and exit 2", () => {
   const record = JSON.stringify({

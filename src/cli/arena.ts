@@ -9,7 +9,7 @@ import { resolveOptions } from "../games/options.js";
 import { Engine } from "../models/engine.js";
 import { openPool } from "../node/pool.js";
 import { checkWritable, writeAtomically } from "../node/write.js";
-import { type GameFlags, gameOptions, gameRefs, modulePaths } from "./game-flags.js";
+import { type GameFlags, gameOptions, gameRefs, modulePaths, shippedModelFor } from "./game-flags.js";
 import { writeRecords } from "./gen.js";
 import { metricsTable } from "./metrics-table.js";
 import { checkJsonFlag, emit, type JsonFlag, note, printable } from "./output.js";
@@ -58,13 +58,14 @@ async function writeTraces(path: string, engine: Engine, refs: readonly string[]
   note(`Wrote ${path} for skycmd replay. Episodes: ${count(written.episodes)}, failed: ${count(written.failures)}.`);
 }
 
-export async function arenaCommand(model: string, flags: ArenaFlags): Promise<void> {
+export async function arenaCommand(given: string | undefined, flags: ArenaFlags): Promise<void> {
   const { dagger, out, exitThreshold, trace } = flags;
   if ((dagger === undefined) !== (out === undefined))
     throw new InputError("--dagger N and --out FOLDER go together. Give both.");
   if (flags.failures && trace === undefined) throw new InputError("--failures goes with --trace FILE. Give both.");
   if (trace !== undefined && dagger !== undefined) throw new InputError("--trace is not for --dagger. Leave one out.");
-  if (trace === "-") throw new InputError("--trace cannot be standard output, where the table goes. Name a file.");
+  if (out === "-") throw new InputError("--dagger writes a file for each game. Give --out a folder.");
+  const model = given ?? (await shippedModelFor(flags.game));
   await checkJsonFlag(flags, trace === undefined ? [model] : [model, trace]);
   const engine = await Engine.load(model, { exitThreshold });
   const refs = await gameRefs(flags.game, engine);

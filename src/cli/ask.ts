@@ -57,7 +57,8 @@ function answerRow(id: string, answer: Answer, values: readonly string[] = NOUL_
 }
 
 function explanationRow({ explanation = [] }: Partial<Explained<Answer>>, severalInputs: boolean): string[][] {
-  const drivers = explanation.map(({ input, word, effect }) => {
+  const telling = explanation.filter(({ effect }, place) => place === 0 || Math.abs(effect) >= 0.05);
+  const drivers = telling.map(({ input, word, effect }) => {
     const name = word === undefined ? input : `${severalInputs ? `${input} ` : ""}"${word}"`;
     return `${name} ${effect < 0 ? "−" : "+"}${Math.abs(effect).toFixed(1)}`;
   });

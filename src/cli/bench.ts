@@ -4,7 +4,7 @@ import { loadGame } from "../games/builtin.js";
 import { resolveOptions } from "../games/options.js";
 import { bestBuild } from "../kernels/machine.js";
 import { Engine } from "../models/engine.js";
-import { type GameFlags, gameOptions, gameRefs } from "./game-flags.js";
+import { type GameFlags, gameOptions, gameRefs, shippedModelFor } from "./game-flags.js";
 import { checkJsonFlag, emit, formatTable, type JsonFlag, printable } from "./output.js";
 import { tracingFaults } from "./trace-files.js";
 
@@ -13,7 +13,8 @@ interface BenchFlags extends GameFlags, JsonFlag {
   exitThreshold?: number;
 }
 
-export async function benchCommand(model: string, flags: BenchFlags): Promise<void> {
+export async function benchCommand(given: string | undefined, flags: BenchFlags): Promise<void> {
+  const model = given ?? (await shippedModelFor(flags.game));
   await checkJsonFlag(flags, [model]);
   const engine = await Engine.load(model, { exitThreshold: flags.exitThreshold });
   const refs = await gameRefs(flags.game ?? "all", engine);

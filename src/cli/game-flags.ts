@@ -4,8 +4,9 @@ import { learnedGames } from "../arena/learned.js";
 import { InputError } from "../base/errors.js";
 import { findGame, games } from "../games/builtin.js";
 import type { GameOptions } from "../games/game.js";
-import type { Engine } from "../models/engine.js";
+import { Engine } from "../models/engine.js";
 import { withFile } from "../node/file-errors.js";
+import { DEFAULT_MODEL, shippedNames } from "../node/models.js";
 import { commaList } from "./arguments.js";
 
 export interface GameFlags {
@@ -37,6 +38,17 @@ export async function gameRefs(list: string, engine?: Engine): Promise<string[]>
   }
   if (refs.length === 0) throw new InputError("--game is empty. Give all, a game's name, or the path of a module.");
   return [...new Set(refs)];
+}
+
+/** The default model, unless `--game` names a built-in game that only another shipped one learned. */
+export async function shippedModelFor(list = ""): Promise<string> {
+  const wanted = commaList(list.toLowerCase()).filter((name) => Object.hasOwn(games, name));
+  if (wanted.length === 0) return DEFAULT_MODEL;
+  for (const model of new Set([DEFAULT_MODEL, ...(await shippedNames())])) {
+    const learned = learnedGames(await Engine.load(model)).map(({ name }) => name);
+    if (wanted.every((name) => learned.includes(name))) return model;
+  }
+  return DEFAULT_MODEL;
 }
 
 /** The files among these games, which no output may replace. */

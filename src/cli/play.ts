@@ -16,6 +16,7 @@ export async function playCommand({ port, host, out }: PlayFlags): Promise<void>
   // Node takes an empty host for every address.
   if (host.trim() === "") throw new InputError("the host is empty. Give an address such as 127.0.0.1.");
   if (out === "") throw new InputError("the path is empty. Name a folder to write.");
+  if (out === "-") throw new InputError("a site cannot be standard output. Name a folder to write.");
   const site = await readSite();
   if (out !== undefined) {
     await writeSite(site, out);

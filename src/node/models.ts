@@ -13,7 +13,7 @@ const SHIPPED = new URL("../../models/", import.meta.url);
 
 export const DEFAULT_MODEL = "s2-nano";
 
-const shippedNames = async (): Promise<string[]> =>
+export const shippedNames = async (): Promise<string[]> =>
   (await readdir(SHIPPED).catch(() => []))
     .filter((name) => name.endsWith(".gguf"))
     .map((name) => name.slice(0, -".gguf".length));

@@ -14,6 +14,8 @@ const statOrNothing = (path: string) => stat(path).catch(() => undefined);
 export function checkWritable(path: string, inputs: readonly string[] = []): Promise<void> {
   return withFile(path, async () => {
     if (path === "") throw new InputError("the path is empty. Name a file to write.");
+    // Wherever - does mean standard output, the caller has seen to it.
+    if (path === "-") throw new InputError("this cannot be standard output. Name a file to write.");
     const found = await statOrNothing(path);
     if (found?.isDirectory() || /[/\\]$/.test(path)) throw new InputError("this is a folder. Name a file to write.");
     for (const input of await Promise.all(inputs.map(statOrNothing))) {

@@ -10,11 +10,14 @@ const FIRST_STEPS = [
 const examplesText = (lines: string[]): string =>
   `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.map((line) => `  skycmd ${line}`).join("\n")}`;
 
+const reword = (message: string): string =>
+  message.replace(/^error:/, "skycmd:").replace(/too many arguments.*/, "$& Put a text that has spaces in quotes.");
+
 export const program: Command = new Command("skycmd")
   .description("Train tiny typed-decision models on a CPU, and run them in microseconds.")
   .version(version)
   .addHelpText("after", examplesText(FIRST_STEPS))
-  .configureOutput({ outputError: (message, write) => write(message.replace(/^error:/, "skycmd:")) })
+  .configureOutput({ outputError: (message, write) => write(reword(message)) })
   .exitOverride();
 
 export const command = (name: string, description: string, ...examples: string[]): Command =>

@@ -5,6 +5,7 @@ import { command } from "./command.js";
 import { EXIT_THRESHOLD, JSON_FLAG, MODEL, THREADS } from "./flags.js";
 
 const GAMES = "all, names such as flappy,dodge, or the path of a module that default-exports a game";
+const PLAYER = `${MODEL} (default: ${DEFAULT_MODEL}, or another shipped one that plays the game)`;
 const OPTION = [
   "--option <key=value>",
   "a game's own setting, such as shield=true; may be repeated",
@@ -27,7 +28,7 @@ export function addGameCommands(): void {
     "play games with a model, beside the oracle and random play",
     "pilot.gguf --game dodge --episodes 1000 --no-veto",
   )
-    .argument("[model]", MODEL, DEFAULT_MODEL)
+    .argument("[model]", PLAYER)
     .option("--game <games>", `${GAMES}; all is those that the model learned`, "all")
     .option("--episodes <n>", "the courses for each game (default: 100)", number)
     .option("--seed <s>", "the seed of the courses (default: 7)", number)
@@ -75,7 +76,7 @@ export function addGameCommands(): void {
     .action(async (trace, flags) => (await import("../replay.js")).replayCommand(trace, flags));
 
   command("bench", "time whole frames of play", "s2-nano --game rescue")
-    .argument("[model]", MODEL, DEFAULT_MODEL)
+    .argument("[model]", PLAYER)
     .option("--game <games>", `${GAMES} (default: the first that the model learned)`)
     .option("--n <n>", "the decisions to time (default: 100000)", number)
     .option(...OPTION)
