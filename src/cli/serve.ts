@@ -1,12 +1,13 @@
 import cluster from "node:cluster";
 import { setTimeout as sleep } from "node:timers/promises";
-import { InputError, wholeNumber } from "../base/errors.js";
+import { wholeNumber } from "../base/errors.js";
 import { count, percent } from "../base/format.js";
 import type { EngineOptions } from "../models/runtime.js";
 import { runWorker, type Shared, type Started, startWorkers } from "../node/cluster.js";
 import { listen } from "../node/listen.js";
 import { LogFile } from "../node/log-file.js";
 import { DEFAULT_MODEL } from "../node/models.js";
+import { checkAddress, urlOf } from "../node/port.js";
 import { buildService } from "../server/handler.js";
 import { Metrics } from "../server/metrics.js";
 import { DEFAULT_TIMEOUT_MS, type HandlerOptions } from "../server/options.js";
@@ -71,8 +72,8 @@ async function start(paths: string[], flags: ServeFlags, metrics: Metrics, share
   return { ...listening, names: engines.map((engine) => engine.info().name) };
 }
 
-function announce({ address: { address, family, port }, names }: Started, flags: ServeFlags): void {
-  const url = `http://${family === "IPv6" ? `[${address}]` : address}:${port}`;
+function announce({ address, names }: Started, flags: ServeFlags): void {
+  const url = urlOf(address);
   const workers = flags.workers > 1 ? `, with ${flags.workers} workers` : "";
   note(`Serving ${names.join(", ") || "no model"} on ${url}${workers}.`);
   if (flags.upstream !== undefined) {
@@ -80,7 +81,7 @@ function announce({ address: { address, family, port }, names }: Started, flags:
     const key = process.env.SKYCMD_UPSTREAM_KEY ? "" : ", with no key, as SKYCMD_UPSTREAM_KEY is not set";
     note(`Forwarding ${what} to ${new URL(flags.upstream).host}${key}.`);
   }
-  if ((flags.apiKey ?? process.env.SKYCMD_API_KEY) === undefined && !/^(127\.|::1$)/.test(address)) {
+  if ((flags.apiKey ?? process.env.SKYCMD_API_KEY) === undefined && !/^(127\.|::1$)/.test(address.address)) {
     note("warning: anyone who can reach this machine may call the server. Set --api-key.");
   }
 }
@@ -107,10 +108,8 @@ const nextStopSignal = (): Promise<unknown> =>
   });
 
 export async function serveCommand(models: string[], flags: ServeFlags): Promise<void> {
-  wholeNumber("--port", flags.port, 0, 65535);
+  checkAddress(flags.host, flags.port);
   wholeNumber("--workers", flags.workers, 1, MOST_WORKERS);
-  // Node would take it for every address.
-  if (flags.host.trim() === "") throw new InputError("--host is empty. Give an address, or leave it out for loopback.");
   // Output that has nowhere to go must not stop the answers.
   for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners("error").on("error", () => {});
   const paths = models.length > 0 || flags.upstream !== undefined ? models : [DEFAULT_MODEL];

@@ -3,7 +3,8 @@ import { isObject, memberOf } from "../schema/json.js";
 import { type DecisionRecord, validateRecord } from "../schema/record.js";
 import { openCsv, readSample } from "./csv.js";
 import { type JsonRows, openJson, readJsonLines } from "./json-rows.js";
-import { type LogReader, looksLikeLog, type Omissions } from "./log.js";
+import { type LogReader, looksLikeLog } from "./log.js";
+import type { Omissions } from "./omissions.js";
 import { type FileSource, objectTable, type Table } from "./table.js";
 
 export interface PlacedRecord {

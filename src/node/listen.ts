@@ -1,13 +1,12 @@
 // A handler on a port, and a stop that drops no request.
-import { once } from "node:events";
 import { createServer } from "node:http";
 import { type AddressInfo, Server, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
-import { InputError, messageOf, show } from "../base/errors.js";
 import { toResponse } from "../server/call.js";
 import { errorReply, HttpError } from "../server/errors.js";
 import type { Service } from "../server/handler.js";
+import { openPort } from "./port.js";
 import { withShortcut } from "./shortcut.js";
 
 export interface Listening {
@@ -25,15 +24,6 @@ const TIMEOUTS = {
 };
 /** A connection that is idle for this long during a stop is closed. A busy one is told to close with its next response. */
 const LINGER_MS = 250;
-
-function explainListenError(error: unknown, host: string, port: number): InputError {
-  const { code } = error as NodeJS.ErrnoException;
-  if (code === "EADDRINUSE") return new InputError(`port ${port} is in use. Stop what has it, or give another --port.`);
-  if (code === "EACCES") return new InputError(`permission to use port ${port} is denied. Give a --port above 1023.`);
-  return new InputError(
-    `cannot listen on ${show(host)} (${code ?? messageOf(error)}). Give an address of this machine as --host.`,
-  );
-}
 
 export async function listen(service: Service, host: string, port: number): Promise<Listening> {
   const unfinished = new Set<Promise<unknown>>();
@@ -55,13 +45,11 @@ export async function listen(service: Service, host: string, port: number): Prom
   });
   const sockets = new Set<Socket>();
   server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
-  await once(server.listen({ host, port, backlog: 4096 }), "listening").catch((error) => {
-    throw explainListenError(error, host, port);
-  });
+  const address = await openPort(server, host, port);
   // Running out of file descriptors refuses one connection, and need not end the process.
   server.on("error", () => {});
   return {
-    address: server.address() as AddressInfo,
+    address,
     async stop() {
       stopping = true;
       // The HTTP server's own close would cut connections that are just about to send.

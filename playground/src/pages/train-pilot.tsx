@@ -12,6 +12,7 @@ import { Icon } from "../parts/icon.js";
 import { PauseButton } from "../parts/pause-button.js";
 import { Figures } from "../parts/readings.js";
 import { Stage } from "../parts/stage.js";
+import { TrainButton } from "../parts/train-button.js";
 import { link } from "../route.js";
 import { SCENES, sceneNamed } from "../scenes/index.js";
 import type { TriedDraft } from "../work/jobs.js";
@@ -116,14 +117,13 @@ export function TrainPilot(): JSX.Element {
             onPick={(name) => setScene(sceneNamed(name) ?? scene)}
           />
           <div class="row">
-            <button
-              type="button"
-              class={progress || result ? "button large" : "button primary large"}
-              onClick={progress ? cancel : train}
-            >
-              {!progress && <Icon name={result ? "restart" : "play"} />}
-              {progress ? "Cancel" : result ? "Train again" : "Start training"}
-            </button>
+            <TrainButton
+              isRunning={Boolean(progress)}
+              hasResult={Boolean(result)}
+              large
+              onTrain={train}
+              onCancel={cancel}
+            />
             {progress ? (
               <ProgressBar {...progress} />
             ) : (

@@ -6,7 +6,7 @@ import sampleUrl from "../../../examples/tickets.csv?url";
 import { count, fileSize, messageOf } from "../format.js";
 import { loadEngine } from "../models.js";
 import { Command, DownloadButton, FileButton, Notice, ProgressBar, Scroll } from "../parts/controls.js";
-import { Icon } from "../parts/icon.js";
+import { TrainButton } from "../parts/train-button.js";
 import { type ResultOf, runJob, useFreshSignal } from "../work/run-job.js";
 import { AskForm } from "./ask-form.js";
 
@@ -249,14 +249,7 @@ export function TrainTable(): JSX.Element {
                 </label>
               </>
             )}
-            <button
-              type="button"
-              class={progress || trained ? "button" : "button primary"}
-              onClick={progress ? cancel : train}
-            >
-              {!progress && <Icon name={trained ? "restart" : "play"} />}
-              {progress ? "Cancel" : trained ? "Train again" : "Start training"}
-            </button>
+            <TrainButton isRunning={Boolean(progress)} hasResult={Boolean(trained)} onTrain={train} onCancel={cancel} />
             {progress ? (
               <ProgressBar {...progress} />
             ) : (
