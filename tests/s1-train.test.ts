@@ -65,7 +65,7 @@ test("it goes on from a file made elsewhere, with that file's tokenizer", async 
 
 describe("a run that is killed", () => {
   const game = join(ROOT, "tests/fixtures/thermostat.mjs");
-  const command = (out) => `train --game ${game} --arch s1-pico --states 600 --rounds 1 --threads 2 --out ${out}`;
+  const command = (out) => `train --game ${game} --arch s1-pico --states 600 --rounds 1 --threads 1 --out ${out}`;
 
   test("goes on from its saved progress, and ends with the same file", async () => {
     succeed(command("whole.gguf"));
