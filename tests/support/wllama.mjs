@@ -6,6 +6,9 @@ import { launchChromium } from "./browser.mjs";
 // Flash attention would round keys and values to 16 bits.
 const LOAD = { n_gpu_layers: 0, n_threads: 1, flash_attn: false, n_ctx: 2048, n_batch: 2048, n_ubatch: 2048 };
 
+// The page imports it, because Vitest rewrites any import() in a function that we send there.
+const PAGE = '<!doctype html><script type="module">import { Wllama } from "/wllama.js"; self.Wllama = Wllama</script>';
+
 const fromWllama = (path) => readFileSync(new URL(`../../node_modules/@wllama/wllama/esm/${path}`, import.meta.url));
 
 async function serve(files) {
@@ -21,11 +24,10 @@ async function serve(files) {
 
 async function loadInPage(options) {
   await globalThis.wllama?.exit();
-  const { Wllama } = await import("/wllama.js");
   // llama.cpp's reason for refusing a file or a request is only in its log.
   globalThis.errors = [];
   const logger = { debug() {}, log() {}, warn() {}, error: (text) => globalThis.errors.push(String(text)) };
-  globalThis.wllama = new Wllama({ default: "/wllama.wasm" }, { logger });
+  globalThis.wllama = new globalThis.Wllama({ default: "/wllama.wasm" }, { logger });
   globalThis.wllama.setCompat(null);
   await globalThis.wllama.loadModel([await (await fetch("/model.gguf", { cache: "no-store" })).blob()], options);
   if (!globalThis.wllama.getLoadedContextInfo().success) throw new Error(globalThis.errors.join("\n"));
@@ -47,7 +49,7 @@ async function askInPage(lines) {
 export async function startWllama() {
   const browser = await launchChromium();
   const files = new Map([
-    ["/", ["text/html", "<!doctype html>"]],
+    ["/", ["text/html", PAGE]],
     ["/wllama.js", ["text/javascript", fromWllama("index.js")]],
     ["/wllama.wasm", ["application/wasm", fromWllama("wasm/wllama.wasm")]],
   ]);
