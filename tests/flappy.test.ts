@@ -17,18 +17,18 @@ function plainMargin(pipes, frame, y) {
 }
 
 /** Every plan, with no pruning. */
-function plainValue(world, thrust, { y, vy } = world, depth = 1, least = 40, thrusts = 0, glides = 8) {
+function plainValue(world, thrust, { y, vy } = world, depth = 1, least = 40, thrusts = 0, glides = 13) {
   const speed = Math.max((thrust ? 320 : vy) - 15, -380);
   const next = { y: y + speed / 60, vy: speed };
   const margin = Math.min(least, plainMargin(world.pipes, world.frame + depth, next.y));
-  if (margin < 0) return -1000 + depth - 1;
+  if (margin < 0) return -1e6 + 1000 * depth + margin;
   if (depth === 40) {
     const { centre } = world.pipes.find(({ x }) => x - ((world.frame + 40) * 130) / 60 + 64 > 106);
-    return margin - 0.08 * Math.abs(next.y - centre) - 0.1 * (thrusts + thrust);
+    return margin - 0.08 * Math.abs(next.y - centre) - 0.05 * (thrusts + thrust);
   }
   const rested = thrust ? 0 : glides + 1;
   return Math.max(
-    ...(rested >= 8 ? [0, 1] : [0]).map((then) =>
+    ...(rested >= 13 ? [0, 1] : [0]).map((then) =>
       plainValue(world, then, next, depth + 1, margin, thrusts + thrust, rested),
     ),
   );
@@ -84,7 +84,7 @@ test("the pruned search gives the targets of a full enumeration", () => {
         const crash =
           range(60).find(() => fly(glider, false) ?? plainMargin(world.pipes, glider.frame, glider.y) < 0) ?? 59;
         const labels = oracle(world);
-        expect(labels.action[0]).toBeCloseTo(soft((plainValue(world, 1) - plainValue(world, 0)) / 2.5), 8);
+        expect(labels.action[0]).toBeCloseTo(soft((plainValue(world, 1) - plainValue(world, 0)) / 1.25), 8);
         expect(labels.danger[1]).toBeCloseTo(soft((30.5 - (crash + 1)) / 2), 8);
         checked++;
       }

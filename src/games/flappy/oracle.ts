@@ -2,15 +2,15 @@
 import { clamp, sigmoid } from "../../base/statistics.js";
 import { type Drone, fly, safeBand, upcoming, type World } from "./world.js";
 
-export const HORIZON = 40;
-/** A thrust and the glides that must follow it. */
-export const THRUST_PERIOD = 9;
+const HORIZON = 40;
+/** A thrust and the glides that must follow it. Plans that may thrust oftener put off a climb until it barely fits. */
+const THRUST_PERIOD = 14;
 /** More margin than this earns nothing. No flight through a gap keeps as much, so the teacher always centres. */
-export const MARGIN_CAP = 40;
-export const OFF_CENTRE_COST = 0.08;
-export const THRUST_COST = 0.1;
-export const CRASH_VALUE = -1000;
-const TEMPERATURE = 2.5;
+const MARGIN_CAP = 40;
+const OFF_CENTRE_COST = 0.08;
+const THRUST_COST = 0.05;
+const CRASH_VALUE = -1e6;
+const TEMPERATURE = 1.25;
 const LOGIT_LIMIT = 3;
 const DANGER_FRAMES = 30;
 
@@ -50,6 +50,9 @@ function ceilingOf(frame: number, y: number, margin: number, thrusts: number): n
   return Math.min(margin, later) - OFF_CENTRE_COST * shortfall(finalCentre, y, HORIZON - frame) - THRUST_COST * thrusts;
 }
 
+/** A later crash is better, then a narrower miss. A pupil that has strayed needs advice even where every plan crashes. */
+const crashValue = (frame: number, margin: number): number => CRASH_VALUE + 1000 * frame + margin;
+
 /** Follows one arc from `start`, then tries each next thrust along it, and raises `search.best`. */
 function explore(arc: Float64Array, start: number, y: number, margin: number, thrusts: number): void {
   const trail = marginTrails[thrusts];
@@ -59,7 +62,7 @@ function explore(arc: Float64Array, start: number, y: number, margin: number, th
     const here = rooms[frame] - Math.abs(y + arc[frame - start] - middles[frame]);
     if (here < margin) {
       margin = here;
-      if (here < 0) search.best = Math.max(search.best, CRASH_VALUE + frame - 1);
+      if (here < 0) search.best = Math.max(search.best, crashValue(frame, here));
       if (here < 0 || here - cost <= search.best) break;
     }
     trail[frame] = margin;
