@@ -1,4 +1,5 @@
-// The server against a mock of a hosted model, and against a bare node:http echo. Run npm install in this folder first.
+// The server against a mock of a hosted model, and against a bare node:http echo.
+// Run npm install --ignore-scripts in this folder first.
 // node bench/server.mjs DATA_FOLDER [copy] [speed] [soak] [stall]
 // DATA_FOLDER holds banking77/train.csv and test.csv, which are not part of this repository.
 import { execFileSync, spawn } from "node:child_process";
