@@ -21,7 +21,7 @@ export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      project("unit", "tests/*.test.ts", ["tests/support/setup.ts"]),
+      project("unit", "tests/{*,!(package|browser)/**/*}.test.ts", ["tests/support/setup.ts"]),
       // These install from the npm registry.
       project("package", "tests/package/*.test.ts"),
       // These need Chromium.

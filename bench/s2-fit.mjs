@@ -2,10 +2,10 @@
 
 import { callingThread } from "../dist/base/pool.js";
 import { range } from "../dist/base/statistics.js";
-import { Fitter } from "../dist/train/fitter.js";
-import { inferInputs } from "../dist/train/infer-inputs.js";
+import { inferInputs } from "../dist/datasets/infer-inputs.js";
+import { School } from "../dist/train/dagger/episode-source.js";
+import { Fitter } from "../dist/train/fit/fitter.js";
 import { s2 } from "../dist/train/s2/family.js";
-import { School } from "../dist/train/school.js";
 import { secondsOf } from "./race.mjs";
 
 const school = await School.open({ seed: 1, pool: callingThread }, ["rescue"], 1);

@@ -11,7 +11,7 @@ await build({
   input: "./dist/cli/run.js",
   platform: "node",
   resolve: { mainFields: ["module", "main"] },
-  external: (id, importer) => /commands[\\/]/.test(importer) && /^\.\.\/(?!ask|arguments)[\w-]+\.js$/.test(id),
+  external: (id) => /^\.\.\/commands\/(?!ask\.js)/.test(id),
   output: {
     dir: "dist/ask",
     entryFileNames: "[name].cjs",

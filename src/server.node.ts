@@ -1,4 +1,4 @@
 import "./index.node.js";
 
-export { toNodeListener } from "./node/listener.js";
+export { toNodeListener } from "./node/serve/listener.js";
 export * from "./server.js";

@@ -1,11 +1,11 @@
-export { type EvaluateRowsOptions, evaluateRows } from "./train/examine.js";
+export type { Inferred } from "./datasets/table/dataset.js";
+export { type EvaluateRowsOptions, evaluateRows } from "./eval/evaluate.js";
+export type { Evaluation, QuestionScores } from "./eval/metrics.js";
+export { renderReport } from "./eval/report/page.js";
+export { type Draft, type GamesSummary, type TrainGamesOptions, trainGames } from "./train/dagger/dagger.js";
 export { type OpenedTable, type OpenTableOptions, openTable } from "./train/open-table.js";
-export { renderReport } from "./train/report/page.js";
 export type { Progress, Trained, TrainOptions } from "./train/run.js";
-export type { Evaluation, QuestionScores } from "./train/scores.js";
-export type { RecordsSummary } from "./train/supervised.js";
-export type { Inferred } from "./train/table-dataset.js";
-export { type Draft, type GamesSummary, type TrainGamesOptions, trainGames } from "./train/train-games.js";
+export type { RecordsSummary } from "./train/supervised/supervised.js";
 export { type TrainLogOptions, trainLog } from "./train/train-log.js";
 export {
   type RowsSummary,

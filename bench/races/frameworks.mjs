@@ -2,7 +2,7 @@
 import { callingThread } from "../../dist/base/pool.js";
 import { range } from "../../dist/base/statistics.js";
 import { optionStarts } from "../../dist/models/s2/definition.js";
-import { asFloats } from "../../dist/train/examples.js";
+import { asFloats } from "../../dist/train/fit/examples.js";
 import { jaxJs, tensorflow } from "../peers/s2-loss.mjs";
 import { checkSame, microsEach, race } from "../race.mjs";
 import { examples, microsASample, packed, recipe, start, startFitter } from "../s2-fit.mjs";

@@ -4,7 +4,7 @@ import { range } from "../base/statistics.js";
 import { findGame, type GameRef, loadGame } from "../games/builtin.js";
 import type { Game, GameOptions } from "../games/game.js";
 import { resolveOptions } from "../games/options.js";
-import { EPISODES_A_BATCH, firstEpisode } from "./courses.js";
+import { EPISODES_A_BATCH, firstEpisode } from "./episode-numbers.js";
 import { type Metrics, summarize } from "./metrics.js";
 import type { Contender } from "./players.js";
 import { playEpisodes, type RolloutJob, type RolloutSettings, rolloutTask } from "./rollout.js";

@@ -9,7 +9,7 @@ import { paraphrase, wordingsOf } from "../games/wordings.js";
 import type { Engine } from "../models/engine.js";
 import type { DecisionRecord, Split } from "../schema/record.js";
 import { Balancer } from "./balancer.js";
-import { firstEpisode } from "./courses.js";
+import { firstEpisode } from "./episode-numbers.js";
 import { ModelPlayer } from "./players.js";
 import { keepState, visitStates } from "./visits.js";
 

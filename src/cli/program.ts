@@ -1,10 +1,10 @@
 // A command's code is only loaded when it runs, which keeps `skycmd ask` quick to start.
-import { addGameCommands } from "./commands/games.js";
-import { addModelCommands } from "./commands/models.js";
-import { addPlanCommands } from "./commands/plans.js";
-import { addPlayCommand } from "./commands/play.js";
-import { addServerCommand } from "./commands/server.js";
-import { addTrainingCommands } from "./commands/training.js";
+import { addGameCommands } from "./flags/games.js";
+import { addModelCommands } from "./flags/models.js";
+import { addPlanCommands } from "./flags/plans.js";
+import { addPlayCommand } from "./flags/play.js";
+import { addServerCommand } from "./flags/server.js";
+import { addTrainingCommands } from "./flags/training.js";
 
 addTrainingCommands();
 addModelCommands();
@@ -13,4 +13,4 @@ addPlayCommand();
 addPlanCommands();
 addServerCommand();
 
-export { program } from "./commands/command.js";
+export { program } from "./flags/command.js";

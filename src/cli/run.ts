@@ -2,7 +2,7 @@ import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { InputError } from "../base/errors.js";
 import "../index.node.js";
-import { printable } from "./output.js";
+import { printable } from "./print/output.js";
 import { program } from "./program.js";
 
 const BAD_INPUT = 2;

@@ -2,13 +2,13 @@
 // what a browser downloads to run a model.
 import { InputError, show } from "../base/errors.js";
 import { damaged, type Metadata } from "../gguf/read.js";
+import { dateFields } from "../inputs/date-fields.js";
+import { inputNames } from "../inputs/inputs.js";
 import { isObject } from "../schema/json.js";
 import { isQuestionType, MAX_OPTIONS, NOUL_KEYS } from "../schema/question.js";
 import type { ModelDefinition } from "./model.js";
 import type { S1Definition } from "./s1/definition.js";
-import { dateFields } from "./s2/dates.js";
 import type { Definition } from "./s2/definition.js";
-import { inputNames } from "./s2/inputs.js";
 
 /** The metadata that both families have. */
 export const OWN_KEYS = {

@@ -1,9 +1,9 @@
+import { stateNames } from "../inputs/inputs.js";
 import type { Json } from "../schema/json.js";
 import type { QuestionType } from "../schema/question.js";
 import type { InputKind } from "../schema/state.js";
 import { canonicalForm } from "./catalog.js";
 import type { Model, ModelFacts } from "./model.js";
-import { stateNames } from "./s2/inputs.js";
 
 export interface QuestionInfo {
   id: string;

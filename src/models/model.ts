@@ -1,9 +1,9 @@
 // What the two families have in common.
 import type { Precision } from "../gguf/precision.js";
+import type { Inputs } from "../inputs/inputs.js";
 import type { Json } from "../schema/json.js";
 import type { RenderedQuestion } from "../schema/question.js";
 import type { LearnedQuestion, Match } from "./catalog.js";
-import type { Inputs } from "./s2/inputs.js";
 
 export interface TrainedQuestion extends LearnedQuestion {
   /** The inputs that its training states had. */

@@ -4,9 +4,9 @@ import { rolloutTask } from "../arena/rollout.js";
 import { InputError } from "../base/errors.js";
 import type { Task } from "../base/pool.js";
 import type { GameFault, Trace } from "../games/fault.js";
-import { collectTask } from "../train/collect.js";
-import { foldTask, loneFitTask } from "../train/fold.js";
-import { stepsTask } from "../train/steps-task.js";
+import { collectTask } from "../train/dagger/collect.js";
+import { stepsTask } from "../train/fit/steps-task.js";
+import { foldTask, loneFitTask } from "../train/supervised/fold.js";
 
 export interface TaskRequest {
   id: number;

@@ -1,15 +1,16 @@
 // What the one trainer has to know about a family of models.
+
+import type { Dataset } from "../datasets/dataset.js";
 import type { Precision } from "../gguf/precision.js";
+import type { Inputs } from "../inputs/inputs.js";
 import type { LearnedQuestion } from "../models/catalog.js";
 import type { ModelDefinition } from "../models/model.js";
 import type { ModelFile } from "../models/open.js";
-import type { Inputs } from "../models/s2/inputs.js";
 import type { Sizes } from "../models/s2/network.js";
 import type { Weights } from "../models/tensors.js";
-import type { Dataset } from "./dataset.js";
-import type { Example, ExampleStore } from "./examples.js";
-import type { Learner, LearnerPlan, Recipe } from "./learner.js";
-import type { Candidate, GameRecipe } from "./recipes.js";
+import type { Example, ExampleStore } from "./fit/examples.js";
+import type { Learner, LearnerPlan, Recipe } from "./fit/learner.js";
+import type { Candidate, GameRecipe } from "./fit/recipes.js";
 
 /** What a run starts from. */
 export interface Brief {

@@ -2,8 +2,8 @@
 import { InputError, messageOf, show } from "../base/errors.js";
 import { cellText } from "../data/profile.js";
 import type { FileSource, Row, Table } from "../data/table.js";
+import { asList } from "../datasets/table/dataset.js";
 import type { Trained } from "./run.js";
-import { asList } from "./table-dataset.js";
 import { type RowsSummary, type TrainRowsOptions, trainTables } from "./train-rows.js";
 
 export interface OpenTableOptions {

@@ -3,19 +3,19 @@ import { InputError, wholeNumber } from "../base/errors.js";
 import { callingThread, type Pool } from "../base/pool.js";
 import { version } from "../base/version.js";
 import { checkPrecision, type Precision } from "../gguf/precision.js";
+import type { Inputs } from "../inputs/inputs.js";
 import { bestBuild } from "../kernels/machine.js";
 import type { LearnedQuestion } from "../models/catalog.js";
 import { Engine, runtimeOf } from "../models/engine.js";
 import { type ModelFile, readModelFile } from "../models/open.js";
-import type { Inputs } from "../models/s2/inputs.js";
 import type { Sizes } from "../models/s2/network.js";
 import type { ModelSource } from "../models/source.js";
 import type { Json } from "../schema/json.js";
-import type { Example, ExampleStore } from "./examples.js";
 import { FAMILIES, familyOf } from "./families.js";
 import type { Family, StartingPoint } from "./family.js";
-import type { Entry } from "./fitter.js";
-import { type CheckpointOptions, Journal } from "./journal.js";
+import { type CheckpointOptions, Journal } from "./fit/checkpoint.js";
+import type { Example, ExampleStore } from "./fit/examples.js";
+import type { Entry } from "./fit/fitter.js";
 
 export interface Progress {
   /** What is being done, in a few words. */

@@ -2,7 +2,7 @@ import { InputError, show } from "../base/errors.js";
 import { type LogOptions, LogReader } from "../data/log.js";
 import type { PlacedRecord } from "../data/open.js";
 import type { Trained } from "./run.js";
-import type { RecordsSummary } from "./supervised.js";
+import type { RecordsSummary } from "./supervised/supervised.js";
 import { type TrainRecordsOptions, trainPlacedRecords } from "./train-rows.js";
 
 export interface TrainLogOptions extends TrainRecordsOptions, LogOptions {}

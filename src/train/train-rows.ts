@@ -1,12 +1,12 @@
 import { at } from "../base/errors.js";
 import type { PlacedRecord } from "../data/open.js";
 import { memoryTable, type Table } from "../data/table.js";
+import { recordDataset } from "../datasets/records/dataset.js";
+import { type Inferred, type TableOptions, tableDataset } from "../datasets/table/dataset.js";
 import { type DecisionRecord, validateRecord } from "../schema/record.js";
-import type { GoalOptions } from "./goals.js";
-import { recordDataset } from "./record-dataset.js";
+import type { GoalOptions } from "./calibrate/goals.js";
 import { Run, type Trained, type TrainOptions } from "./run.js";
-import { type RecordsSummary, trainSupervised } from "./supervised.js";
-import { type Inferred, type TableOptions, tableDataset } from "./table-dataset.js";
+import { type RecordsSummary, trainSupervised } from "./supervised/supervised.js";
 
 export interface TrainRecordsOptions extends TrainOptions, GoalOptions {}
 

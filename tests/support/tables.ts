@@ -1,5 +1,5 @@
 import { openData } from "../../src/data/open.js";
-import { tableDataset } from "../../src/train/table-dataset.js";
+import { tableDataset } from "../../src/datasets/table/dataset.js";
 
 export const quote = (cell) =>
   /[",\n]/.test(String(cell)) ? `"${String(cell).replaceAll('"', '""')}"` : String(cell ?? "");

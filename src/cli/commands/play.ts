@@ -1,17 +1,25 @@
-import { Option } from "commander";
-import { command } from "./command.js";
-import { listens } from "./flags.js";
+import { createAdaptorServer } from "@hono/node-server";
+import { InputError } from "../../base/errors.js";
+import { readSite, siteHandler, writeSite } from "../../node/playground.js";
+import { checkAddress, openPort, urlOf } from "../../node/port.js";
+import { note, print, printable } from "../print/output.js";
 
-export function addPlayCommand(): void {
-  const play = command(
-    "play",
-    "serve the playground: watch a model, take the controls, train in the tab",
-    "--port 8000",
-    "--out site",
-  );
-  listens(play, 4747)
-    .addOption(
-      new Option("--out <folder>", "write it as a static site, and do not serve it").conflicts(["port", "host"]),
-    )
-    .action(async (flags) => (await import("../play.js")).playCommand(flags));
+interface PlayFlags {
+  port: number;
+  host: string;
+  out?: string;
+}
+
+export async function playCommand({ port, host, out }: PlayFlags): Promise<void> {
+  checkAddress(host, port);
+  if (out === "") throw new InputError("the path is empty. Name a folder to write.");
+  if (out === "-") throw new InputError("a site cannot be standard output. Name a folder to write.");
+  const site = await readSite();
+  if (out !== undefined) {
+    await writeSite(site, out);
+    return print(`Wrote ${site.size} files to ${printable(out)}. Any static host can serve them, under any path.\n`);
+  }
+  const server = createAdaptorServer({ fetch: siteHandler(site) });
+  await print(`The playground is at ${urlOf(await openPort(server, host, port))}/\n`);
+  note("Press Ctrl-C to stop.");
 }

@@ -1,9 +1,9 @@
 // Why an s1 model answered as it did. It is asked again with each word or field left out.
 import { argmax } from "../../base/statistics.js";
+import { PLAIN_TEXT } from "../../inputs/inputs.js";
 import { entriesOf, isObject } from "../../schema/json.js";
-import { logOdds, strongest } from "../drivers.js";
+import { logOdds, strongest } from "../attribution.js";
 import type { BoundQuestion, Driver, Model } from "../model.js";
-import { PLAIN_TEXT } from "../s2/inputs.js";
 
 type Omission = [part: Omit<Driver, "effect">, state: unknown];
 

@@ -1,7 +1,7 @@
 // The JSON files of a Laya folder, as an s1 definition.
 import { at, InputError, show, wholeNumber } from "../../base/errors.js";
 import { range } from "../../base/statistics.js";
-import { NO_INPUTS } from "../s2/inputs.js";
+import { NO_INPUTS } from "../../inputs/inputs.js";
 import type { S1Definition } from "./definition.js";
 import { activationNamed, MOST } from "./metadata.js";
 import { QUESTION_TYPES } from "./network.js";

@@ -1,6 +1,6 @@
+import { fieldRowStarts } from "../../inputs/inputs.js";
 import type { LearnedQuestion } from "../catalog.js";
 import type { ModelDefinition, TrainedQuestion } from "../model.js";
-import { fieldRowStarts } from "./inputs.js";
 import type { NetworkShape, Sizes } from "./network.js";
 
 /** With none of its inputs in a state, it abstains. */

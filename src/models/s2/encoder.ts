@@ -1,10 +1,17 @@
 import { InputError, listNames, show } from "../../base/errors.js";
 import { nameKey } from "../../base/names.js";
+import { dateFields, dateValues } from "../../inputs/date-fields.js";
+import {
+  fieldRowStarts,
+  type Inputs,
+  inputNames,
+  PLAIN_TEXT,
+  stateNames,
+  type TextInput,
+} from "../../inputs/inputs.js";
 import { entriesOf, isObject } from "../../schema/json.js";
 import { asNumber, type FieldValue, forEachField, splitPieces, type WalkOptions } from "../../schema/state.js";
-import { dateFields, dateValues } from "./dates.js";
 import { HashIndex } from "./hash-index.js";
-import { fieldRowStarts, type Inputs, inputNames, PLAIN_TEXT, stateNames, type TextInput } from "./inputs.js";
 import { boostOf, fieldSalt, forEachFeature, hasLetters, splitWords } from "./text-features.js";
 
 interface Slot {

@@ -1,10 +1,10 @@
 // Why a model answered as it did. The state is a sum, so each word or field can be taken out of it in turn.
 import { getOrCreate } from "../../base/collections.js";
 import { argmax, softmax, tally } from "../../base/statistics.js";
-import { logOdds, strongest } from "../drivers.js";
+import { dateFields } from "../../inputs/date-fields.js";
+import { fieldRowStarts } from "../../inputs/inputs.js";
+import { logOdds, strongest } from "../attribution.js";
 import type { Driver } from "../model.js";
-import { dateFields } from "./dates.js";
-import { fieldRowStarts } from "./inputs.js";
 import type { S2Bound, S2Model } from "./model.js";
 import { fieldSalt, forEachFeature, splitWords } from "./text-features.js";
 

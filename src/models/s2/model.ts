@@ -1,5 +1,6 @@
 import { argmax, softmax, sum } from "../../base/statistics.js";
 import type { Precision } from "../../gguf/precision.js";
+import { inputNames, mostFeatures } from "../../inputs/inputs.js";
 import { createMemory, floatsAt, Layout, type Machine, startMachine } from "../../kernels/machine.js";
 import { PANEL, wholePanels } from "../../nn/linear.js";
 import { Workspace } from "../../nn/parameters.js";
@@ -11,7 +12,6 @@ import { type Definition, networkShape, optionStarts, type S2Question } from "./
 import { Encoder } from "./encoder.js";
 import { explainAnswers } from "./explain.js";
 import { ARCHITECTURE, decodeWeights, FORMAT_VERSION, type S2File, writeS2 } from "./file.js";
-import { inputNames, mostFeatures } from "./inputs.js";
 import { Network } from "./network.js";
 
 export interface S2Bound extends BoundQuestion {

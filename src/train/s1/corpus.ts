@@ -6,7 +6,7 @@ import { headText } from "../../models/s1/prompt.js";
 import { splitWords } from "../../models/s1/tokenizer.js";
 import { valueText } from "../../schema/json.js";
 import { renderOption } from "../../schema/question.js";
-import type { Example } from "../examples.js";
+import type { Example } from "../fit/examples.js";
 
 const MOST_STATES = 30_000;
 const MOST_STATE_LENGTH = 4096;

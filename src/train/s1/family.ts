@@ -5,9 +5,9 @@ import type { S1Shape } from "../../models/s1/shape.js";
 import { TOKEN_TYPES } from "../../models/s1/tokenizer.js";
 import { optionStarts } from "../../models/s2/definition.js";
 import type { Family } from "../family.js";
+import { begin, LADDER } from "./initialize.js";
 import { S1Learner, type S1Plan } from "./learner.js";
 import { candidates, gameRecipe } from "./recipes.js";
-import { begin, LADDER } from "./starting-point.js";
 import { S1Store } from "./store.js";
 import { MOST_TRAINED_TOKENS, tokenizeWordings } from "./wordings.js";
 

@@ -10,9 +10,9 @@ import { wholePanels } from "../../nn/linear.js";
 import { Muon } from "../../nn/muon.js";
 import type { Parameter } from "../../nn/parameters.js";
 import { MAX_OPTIONS } from "../../schema/question.js";
-import { Barrier } from "../barrier.js";
-import { asFloats, type PackedExamples } from "../examples.js";
-import { dealOut, type Learner, type LearnerPlan, type Rates, unpackTarget } from "../learner.js";
+import { Barrier } from "../fit/barrier.js";
+import { asFloats, type PackedExamples } from "../fit/examples.js";
+import { dealOut, type Learner, type LearnerPlan, type Rates, unpackTarget } from "../fit/learner.js";
 import { canonicalFrame, drawFrame, type TokenWordings } from "./wordings.js";
 
 export interface S1Plan extends LearnerPlan {

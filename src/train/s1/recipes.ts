@@ -1,8 +1,8 @@
 import { clamp } from "../../base/statistics.js";
+import type { Dataset } from "../../datasets/dataset.js";
 import type { ModelFile } from "../../models/open.js";
-import type { Dataset } from "../dataset.js";
-import type { Rates } from "../learner.js";
-import { type Candidate, type GameRecipe, hasSoftTargets } from "../recipes.js";
+import type { Rates } from "../fit/learner.js";
+import { type Candidate, type GameRecipe, hasSoftTargets } from "../fit/recipes.js";
 
 const BATCH = 32;
 const PEAK: Rates = { dense: 0.004, other: 0.01 };

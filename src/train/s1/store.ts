@@ -2,7 +2,7 @@ import { packTokenSet, type S1Definition, type S1Question } from "../../models/s
 import { Prompter } from "../../models/s1/prompt.js";
 import { entriesOf, isObject } from "../../schema/json.js";
 import { forEachField, type State } from "../../schema/state.js";
-import { ExampleStore } from "../examples.js";
+import { ExampleStore } from "../fit/examples.js";
 import { MOST_TRAINED_TOKENS } from "./wordings.js";
 
 /** An example's own words are its state's tokens. */

@@ -1,11 +1,11 @@
+import { fieldRowStarts, mostFeatures } from "../../inputs/inputs.js";
 import { type Definition, networkShape, optionStarts } from "../../models/s2/definition.js";
 import { writeS2 } from "../../models/s2/file.js";
-import { fieldRowStarts, mostFeatures } from "../../models/s2/inputs.js";
 import type { Family } from "../family.js";
 import { zScores } from "./initial-weights.js";
+import { ARCHITECTURES, begin } from "./initialize.js";
 import { S2Learner, type S2Plan } from "./learner.js";
 import { candidates, gameRecipe } from "./recipes.js";
-import { ARCHITECTURES, begin } from "./starting-point.js";
 import { S2Store } from "./store.js";
 
 /** A table of this many text rows is most of the file, and loses nothing that shows at 8 bits. */

@@ -1,8 +1,8 @@
 import { createRandom, uniform } from "../../base/random.js";
 import { clamp, quantile } from "../../base/statistics.js";
+import { fieldRowStarts } from "../../inputs/inputs.js";
 import { Layout } from "../../kernels/machine.js";
 import { type Definition, networkShape } from "../../models/s2/definition.js";
-import { fieldRowStarts } from "../../models/s2/inputs.js";
 import { Network } from "../../models/s2/network.js";
 import { Workspace } from "../../nn/parameters.js";
 

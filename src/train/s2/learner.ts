@@ -6,9 +6,9 @@ import { Network, type NetworkShape } from "../../models/s2/network.js";
 import { AdamW } from "../../nn/adamw.js";
 import { type Parameter, Workspace } from "../../nn/parameters.js";
 import { Ramps } from "../../nn/ramps.js";
-import { Barrier } from "../barrier.js";
-import { asFloats, type PackedExamples } from "../examples.js";
-import { dealOut, type Learner, type LearnerPlan, type Rates, unpackTarget } from "../learner.js";
+import { Barrier } from "../fit/barrier.js";
+import { asFloats, type PackedExamples } from "../fit/examples.js";
+import { dealOut, type Learner, type LearnerPlan, type Rates, unpackTarget } from "../fit/learner.js";
 import { Dropout } from "./dropout.js";
 
 export interface FieldRows {

@@ -1,9 +1,9 @@
 // How large a model to fit, and for how long. Everything here follows from the size and kind of the data.
 import { clamp } from "../../base/statistics.js";
+import type { Dataset } from "../../datasets/dataset.js";
 import type { ModelFile } from "../../models/open.js";
-import type { Dataset } from "../dataset.js";
-import { type Candidate, type GameRecipe, hasSoftTargets, MANY_ROWS } from "../recipes.js";
-import { NANO } from "./starting-point.js";
+import { type Candidate, type GameRecipe, hasSoftTargets, MANY_ROWS } from "../fit/recipes.js";
+import { NANO } from "./initialize.js";
 
 function textCandidate({ questions }: Dataset, rows: number): Candidate {
   const options = questions.reduce((count, question) => count + question.options.length, 0);

@@ -1,10 +1,10 @@
 import { ranked } from "../../base/collections.js";
 import { sum, tally } from "../../base/statistics.js";
+import { fieldRowStarts, type Inputs, inputNames, mostFeatures } from "../../inputs/inputs.js";
 import type { S2Question } from "../../models/s2/definition.js";
 import { Encoder } from "../../models/s2/encoder.js";
-import { fieldRowStarts, type Inputs, inputNames, mostFeatures } from "../../models/s2/inputs.js";
 import type { State } from "../../schema/state.js";
-import { ExampleStore } from "../examples.js";
+import { ExampleStore } from "../fit/examples.js";
 
 /** An example's own words are its features, as pairs of a table row and a weight, with those of texts last. */
 export class S2Store extends ExampleStore {

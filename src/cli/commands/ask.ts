@@ -1,0 +1,105 @@
+import { at, InputError } from "../../base/errors.js";
+import { percent } from "../../base/format.js";
+import { argmax } from "../../base/statistics.js";
+import { Engine, runtimeOf } from "../../models/engine.js";
+import { type EngineOptions, type Explained, MOST_DRIVERS } from "../../models/runtime.js";
+import { PromptTooLongError } from "../../models/too-long.js";
+import { type Answer, pairAsMap } from "../../schema/answer.js";
+import { parseJson } from "../../schema/json.js";
+import { NOUL_KEYS } from "../../schema/question.js";
+import { checkJsonFlag, emit, formatTable, type JsonFlag, note, print } from "../print/output.js";
+
+interface AskFlags extends EngineOptions, JsonFlag {
+  requests?: string;
+  explain?: boolean;
+}
+
+const MOST_OPTIONS_SHOWN = 5;
+
+/** A bad request gets an error in its place, so that line n of the output still answers request n. */
+async function* answerRequests(engine: Engine, path: string): AsyncGenerator<string> {
+  const { splitLines } = await import("../../data/lines.js");
+  const { nameOfPath, readText } = await import("../../node/read.js");
+  for await (const lines of splitLines(readText(path), nameOfPath(path))) {
+    const responses = lines.map(({ text, number }) => {
+      try {
+        return engine.systemOne(text);
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        note(`skycmd: ${nameOfPath(path)}: line ${number}: ${error.message}`);
+        process.exitCode = 2;
+        const type = error instanceof PromptTooLongError ? "exceed_context_size_error" : "invalid_request_error";
+        return JSON.stringify({ error: { code: 400, message: error.message, type } });
+      }
+    });
+    yield responses.map((response) => `${response}\n`).join("");
+  }
+}
+
+/** `values` are a table's own words for the options. */
+function answerRow(id: string, answer: Answer, values: readonly string[] = NOUL_KEYS): string[] {
+  const mark =
+    (answer.abstain ? " (abstains)" : "") + (answer.truncated_tokens ? ` (${answer.truncated_tokens} tokens cut)` : "");
+  if (answer.type === "noul")
+    return [id, values[Number(answer.noul > 0.5)] + mark, `${values[1]} ${percent(answer.noul)}`];
+  const probabilities = [...(answer.probabilities as unknown as Map<string, number>)];
+  if (answer.type === "score") {
+    const legend = answer.legend as unknown as Map<string, string>;
+    const levels = probabilities.map(([level, p]) => `${legend.get(level)} ${percent(p)}`);
+    return [
+      id,
+      legend.get(String(argmax(probabilities.map(([, p]) => p)))) + mark,
+      `${levels.join(", ")}; expected level ${answer.score.toFixed(2)}`,
+    ];
+  }
+  const likeliest = probabilities.sort((first, second) => second[1] - first[1]).slice(0, MOST_OPTIONS_SHOWN);
+  return [id, answer.choice + mark, likeliest.map(([key, p]) => `${key} ${percent(p)}`).join(", ")];
+}
+
+function explanationRow({ explanation = [] }: Partial<Explained<Answer>>, severalInputs: boolean): string[][] {
+  const telling = explanation.filter(({ effect }, place) => place === 0 || Math.abs(effect) >= 0.05);
+  const drivers = telling.map(({ input, word, effect }) => {
+    const name = word === undefined ? input : `${severalInputs ? `${input} ` : ""}"${word}"`;
+    return `${name} ${effect < 0 ? "−" : "+"}${Math.abs(effect).toFixed(1)}`;
+  });
+  return drivers.length > 0 ? [["", "because", drivers.join(", ")]] : [];
+}
+
+async function askRequests(engine: Engine, path: string, json: string | undefined): Promise<void> {
+  const responses = answerRequests(engine, path);
+  if (json !== undefined && json !== "-") await (await import("../../node/write.js")).writeAtomically(json, responses);
+  else for await (const piece of responses) await print(piece);
+}
+
+function askState(engine: Engine, state: string, flags: AskFlags): Promise<void> {
+  const runtime = runtimeOf(engine);
+  const { inputs, questions } = runtime.model.definition;
+  // A text may well start with a brace, so for a model of texts it has to look more like JSON than that.
+  const isJson = (inputs.texts.length === 0 ? /^\s*\{/ : /^\s*\{\s*["}]/).test(state);
+  const parsed = isJson ? at("the state", () => parseJson(state)) : state;
+  const response = runtime.respond(parsed, undefined, pairAsMap, flags.explain ? MOST_DRIVERS : 0) as {
+    answers: Map<string, Answer>;
+  };
+  return emit(response, flags, () => {
+    // A model of several games knows questions that have nothing to do with this state.
+    const relevant = new Set(runtime.learned().flatMap(({ question, bound }) => (bound.applies ? [question.id] : [])));
+    const rows = [...response.answers]
+      .filter(([id]) => relevant.size === 0 || relevant.has(id))
+      .flatMap(([id, answer]) => [
+        answerRow(id, answer, questions.find((question) => question.id === id)?.labels?.values),
+        ...explanationRow(answer, inputs.texts.length > 1),
+      ]);
+    return formatTable(rows);
+  });
+}
+
+export async function askCommand(model: string, state: string | undefined, flags: AskFlags): Promise<void> {
+  const { requests, guess, exitThreshold, abstainBelow, truncate } = flags;
+  if ((state === undefined) === (requests === undefined))
+    throw new InputError("give either a state, in quotes, or --requests FILE.");
+  if (requests !== undefined && flags.explain)
+    throw new InputError("--explain is for one state. Give it in place of --requests.");
+  await checkJsonFlag(flags, [model, requests ?? model]);
+  const engine = await Engine.load(model, { guess, exitThreshold, abstainBelow, truncate });
+  await (requests === undefined ? askState(engine, state as string, flags) : askRequests(engine, requests, flags.json));
+}

@@ -1,0 +1,40 @@
+import { bench } from "../../arena/bench.js";
+import { count } from "../../base/format.js";
+import { loadGame } from "../../games/builtin.js";
+import { resolveOptions } from "../../games/options.js";
+import { bestBuild } from "../../kernels/machine.js";
+import { Engine } from "../../models/engine.js";
+import { type GameFlags, gameOptions, gameRefs, shippedModelFor } from "../flags/game-options.js";
+import { checkJsonFlag, emit, formatTable, type JsonFlag, printable } from "../print/output.js";
+import { tracingFaults } from "../trace-files.js";
+
+interface BenchFlags extends GameFlags, JsonFlag {
+  n?: number;
+  exitThreshold?: number;
+}
+
+export async function benchCommand(given: string | undefined, flags: BenchFlags): Promise<void> {
+  const model = given ?? (await shippedModelFor(flags.game));
+  await checkJsonFlag(flags, [model]);
+  const engine = await Engine.load(model, { exitThreshold: flags.exitThreshold });
+  const refs = await gameRefs(flags.game ?? "all", engine);
+  const games = await Promise.all(refs.slice(0, flags.game === undefined ? 1 : undefined).map(loadGame));
+  const options = resolveOptions(games, gameOptions(flags));
+  const results = await tracingFaults(refs, async () =>
+    games.map((game, index) => bench(engine, flags.n, game, options[index])),
+  );
+  await emit(results.length === 1 ? results[0] : results, flags, () => {
+    const rows = results.map(
+      ({ game, n, median_us, p95_us, mean_us, decisions_per_s, mean_layers_used, max_layers }) => [
+        game,
+        count(n),
+        ...[median_us, p95_us, mean_us].map((micros) => micros.toFixed(2)),
+        count(Math.round(decisions_per_s)),
+        `${mean_layers_used.toFixed(2)} of ${max_layers}`,
+      ],
+    );
+    const header = ["game", "decisions", "median µs", "p95 µs", "mean µs", "a second", "blocks run"];
+    const title = `${printable(results[0].name)} on the ${bestBuild()} kernels: state text, every question and physics, on changing states`;
+    return `${title}\n\n${formatTable([header, ...rows], 1)}`;
+  });
+}

@@ -1,0 +1,74 @@
+import { listNames } from "../../base/errors.js";
+import { count } from "../../base/format.js";
+import { Engine } from "../../models/engine.js";
+import type { InputInfo, ModelInfo } from "../../models/info.js";
+import { valueText } from "../../schema/json.js";
+import { checkJsonFlag, emit, formatTable, type JsonFlag } from "../print/output.js";
+
+function describeInput({ kind, range, categories }: InputInfo): string {
+  const parts = [
+    range && `a number from ${range[0]} to ${range[1]}`,
+    categories && `one of ${listNames(categories, 10)}`,
+  ];
+  return kind === "text" || kind === "date" ? kind : parts.filter(Boolean).join(", or ");
+}
+
+function describeThresholds(thresholds: readonly number[]): string {
+  const distinct = [...new Set(thresholds)].map((threshold) => (threshold > 1 ? "any probability" : threshold));
+  return distinct.join() === "0"
+    ? "abstains only on a state that it cannot read"
+    : `abstains under ${distinct.join(" or ")}`;
+}
+
+function formatInfo(info: ModelInfo): string {
+  const temperatures = new Map(Object.entries(info.temperatures));
+  const settings = (values: object): string =>
+    Object.entries(values)
+      .map(([key, value]) => `${key} ${valueText(value)}`)
+      .join(", ");
+  const isS1 = info.family === "s1";
+  const facts = [
+    ["name", info.name],
+    [
+      "architecture",
+      `${info.arch}, width ${info.hidden_size}, ${info.n_blocks} blocks, ${count(info.n_params)} parameters`,
+    ],
+    ["prompts", isS1 && `up to ${info.max_tokens} tokens, from a vocabulary of ${count(info.vocab_size ?? 0)}`],
+    ["temperatures", isS1 && [...temperatures].map((entry) => entry.join(" ")).join(", ")],
+    [
+      "file",
+      `${count(info.file_bytes)} bytes, ${info.precision}${info.format_version ? `, format version ${info.format_version}` : ""}`,
+    ],
+    ["training", settings(info.training)],
+  ].filter((row): row is string[] => Boolean(row[1]));
+  if (info.questions.length === 0) return `${formatTable(facts)}\nIt lists no questions, and answers any.\n`;
+  const questions = info.questions.flatMap(
+    ({ id, source, type, instructions, keys, wordings, exit_threshold, abstain_below, values = keys }) => {
+      const fitted = temperatures.get(`${source}/${id}`) ?? temperatures.get(id) ?? [];
+      return [
+        [id, type, wordings.length > 0 ? instructions : "(any wording, under this id)"],
+        ["", "", `options: ${listNames(values)}`],
+        ["", "", describeThresholds(abstain_below)],
+        [
+          "",
+          "",
+          [
+            `from ${source}`,
+            wordings.length > 1 && `${wordings.length} wordings`,
+            !isS1 && `temperatures ${fitted.join(", ")}; τ ${exit_threshold}`,
+          ]
+            .filter(Boolean)
+            .join("; "),
+        ],
+      ];
+    },
+  );
+  const inputs = info.inputs.map((input) => [input.name, describeInput(input)]);
+  return `${formatTable(facts)}\nQuestions\n${formatTable(questions)}\nInputs\n${formatTable(inputs)}`;
+}
+
+export async function infoCommand(model: string, flags: JsonFlag): Promise<void> {
+  await checkJsonFlag(flags, [model]);
+  const info = (await Engine.load(model)).info();
+  await emit(info, flags, () => formatInfo(info));
+}

@@ -1,0 +1,123 @@
+import { basename, extname, resolve } from "node:path";
+import { at, InputError } from "../../base/errors.js";
+import { nameOfPath, readText } from "../../node/read.js";
+import { checkWritable, writeAtomically } from "../../node/write.js";
+import { type Plan, readActions } from "../../plan/actions/actions.js";
+import { reviewPlan } from "../../plan/actions/validate.js";
+import { readJson } from "../../plan/field.js";
+import { type Limits, readLimits } from "../../plan/limits.js";
+import { drawReview } from "../../plan/map/map.js";
+import {
+  isJsonText,
+  type MissionFormat,
+  MOST_CHARACTERS,
+  missionOfJson,
+  readMission,
+  writeMission,
+} from "../../plan/mission/files.js";
+import { toMission } from "../../plan/mission/from-plan.js";
+import { isMission, type Mission } from "../../plan/mission/mission.js";
+import { reviewMission, validateMission } from "../../plan/mission/validate.js";
+import { readSomeTelemetry, readTelemetry, type Telemetry } from "../../plan/telemetry.js";
+import { isObject, memberOf } from "../../schema/json.js";
+import { emit, type JsonFlag, note } from "../print/output.js";
+import { formatResult } from "../print/plan-table.js";
+
+interface Flags extends JsonFlag {
+  telemetry?: string;
+  limits?: string;
+  fence?: string;
+  out?: string;
+  map?: string;
+}
+
+const FORMATS = new Map<string, MissionFormat>([
+  [".plan", "plan"],
+  [".waypoints", "waypoints"],
+  [".txt", "waypoints"],
+]);
+
+/** Reads a file, and names it in whatever is wrong with its content. */
+async function load<Result>(path: string, read: (text: string) => Result): Promise<Result> {
+  let text = "";
+  for await (const piece of readText(path)) {
+    text += piece;
+    if (text.length > MOST_CHARACTERS) {
+      throw new InputError(`${nameOfPath(path)}: it has more than ${MOST_CHARACTERS / 2 ** 20} MiB. Split it.`);
+    }
+  }
+  return at(nameOfPath(path), () => read(text));
+}
+
+function readFlight(text: string): Plan | Mission {
+  if (!isJsonText(text)) return readMission(text);
+  const json = readJson(text);
+  const isQgcPlan = isObject(json) && ["fileType", "mission", "groundStation"].some((key) => memberOf(json, key));
+  return isQgcPlan ? missionOfJson(json) : { plan: readActions(json) };
+}
+
+function checked(limits: unknown): Limits {
+  readLimits(limits);
+  return limits as Limits;
+}
+
+async function loadLimits(flags: Flags): Promise<Limits> {
+  const limits = flags.limits === undefined ? {} : await load(flags.limits, (text) => checked(readJson(text)));
+  if (flags.fence === undefined) return limits;
+  return load(flags.fence, (text) => {
+    const { zones } = readMission(text);
+    if (zones.length === 0) throw new InputError("it holds no zones. Give --fence a file with a fence.");
+    return checked({ ...limits, zones: [...(limits.zones ?? []), ...zones] });
+  });
+}
+
+async function checkOutputs(file: string, flags: Flags): Promise<void> {
+  const inputs = [file, flags.telemetry, flags.limits, flags.fence].filter((path) => path !== undefined);
+  if (inputs.filter((path) => path === "-").length > 1) throw new InputError("only one file can be standard input.");
+  if (flags.out === "-" || flags.map === "-") throw new InputError("--out and --map write files. Name one.");
+  const outputs = [flags.out, flags.map, flags.json]
+    .filter((path) => path !== undefined)
+    .filter((path) => path !== "-");
+  if (new Set(outputs.map((path) => resolve(path))).size < outputs.length) {
+    throw new InputError("two of --out, --map and --json name the same file. Give each its own.");
+  }
+  for (const path of outputs) await checkWritable(path, inputs);
+}
+
+async function writeCorrected(out: string, plan: Plan | null, telemetry: Telemetry, limits: Limits): Promise<void> {
+  if (!plan) return note(`nothing is safe, so ${out} was not written`);
+  const format = FORMATS.get(extname(out).toLowerCase());
+  const text = format ? writeMission(toMission(plan, telemetry, limits), format) : `${JSON.stringify(plan, null, 2)}\n`;
+  await writeAtomically(out, text);
+  note(`wrote ${out}`);
+  if (format === "waypoints" && limits.zones?.length) note("that format holds no zones, so they are left out");
+  if (format && !validateMission(text, undefined, limits).ok) {
+    note("it is safe only from where the drone is now, so check it with the same --telemetry");
+  }
+}
+
+export async function planCommand(file: string, flags: Flags): Promise<void> {
+  await checkOutputs(file, flags);
+  const name = nameOfPath(file);
+  const flight = await load(file, readFlight);
+  if (isMission(flight) && flags.out !== undefined) {
+    throw new InputError(`${name} is a mission, and --out corrects only command plans. Mend it in its ground station.`);
+  }
+  if (!isMission(flight) && flags.telemetry === undefined) {
+    throw new InputError(
+      `${name} is a command plan, which starts from where the drone is. Give --telemetry a JSON file with lat, lon, alt_m, home_lat, home_lon, battery_pct and airborne.`,
+    );
+  }
+  const read = isMission(flight) ? readSomeTelemetry : readTelemetry;
+  const telemetry = flags.telemetry === undefined ? {} : await load(flags.telemetry, (text) => read(readJson(text)));
+  const limits = await loadLimits(flags);
+  const review = (isMission(flight) ? reviewMission : reviewPlan)(flight, telemetry, limits);
+  const { result } = review;
+  if (!result.ok) process.exitCode = 1;
+  if (flags.out !== undefined) await writeCorrected(flags.out, result.corrected, telemetry as Telemetry, limits);
+  if (flags.map !== undefined) {
+    await writeAtomically(flags.map, drawReview(review, basename(name)));
+    note(`wrote ${flags.map}`);
+  }
+  await emit(result, flags, () => formatResult(name, result, isMission(flight) ? "item" : "action"));
+}

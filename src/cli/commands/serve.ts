@@ -1,0 +1,144 @@
+import cluster from "node:cluster";
+import { setTimeout as sleep } from "node:timers/promises";
+import { wholeNumber } from "../../base/errors.js";
+import { count, percent } from "../../base/format.js";
+import type { EngineOptions } from "../../models/runtime.js";
+import { DEFAULT_MODEL } from "../../node/models.js";
+import { checkAddress, urlOf } from "../../node/port.js";
+import { runWorker, type Shared, type Started, startWorkers } from "../../node/serve/cluster.js";
+import { listen } from "../../node/serve/listen.js";
+import { LogFile } from "../../node/serve/log-file.js";
+import { followModels } from "../../node/serve/models.js";
+import { buildService } from "../../server/handler.js";
+import { Metrics } from "../../server/metrics.js";
+import { DEFAULT_TIMEOUT_MS, type HandlerOptions } from "../../server/options.js";
+import { commaList } from "../flags/parsers.js";
+import { note } from "../print/output.js";
+
+interface ServeFlags
+  extends EngineOptions,
+    Pick<HandlerOptions, "apiKey" | "upstreamModel" | "shadow" | "auditRate" | "fallback" | "maxBodyBytes"> {
+  host: string;
+  port: number;
+  workers: number;
+  upstream?: string;
+  upstreamTimeout?: number;
+  log?: string;
+  cors?: string | true;
+  truncate?: boolean;
+}
+
+const MOST_WORKERS = 256;
+const QUIET_MS = 10_000;
+const MOST_WARNINGS = 20;
+/** How long a stop may take, beyond one wait for the upstream. */
+const STOP_SLACK_MS = 1500;
+
+const timeoutOf = ({ upstreamTimeout }: ServeFlags): number | undefined =>
+  upstreamTimeout === undefined ? undefined : Math.round(1000 * upstreamTimeout);
+
+/** A failing upstream or disk fails for every request, and every worker sees each new model. */
+function withoutRepeats(tell: (message: string) => void): (message: string) => void {
+  const recent = new Set<string>();
+  return (message) => {
+    if (recent.has(message) || recent.size >= MOST_WARNINGS) return;
+    recent.add(message);
+    setTimeout(() => recent.delete(message), message.startsWith("warning") ? QUIET_MS : 300).unref();
+    tell(message);
+  };
+}
+
+async function start(paths: string[], flags: ServeFlags, metrics: Metrics, shared: Shared): Promise<Started> {
+  const { upstream, upstreamModel, shadow, auditRate, fallback, maxBodyBytes, cors, log } = flags;
+  const { abstainBelow, exitThreshold, truncate, apiKey = process.env.SKYCMD_API_KEY } = flags;
+  const engineOptions = { abstainBelow, exitThreshold, truncate };
+  const engines = await followModels(paths, engineOptions, metrics, shared.tell);
+  const options: HandlerOptions = {
+    engines,
+    upstream,
+    upstreamKey: process.env.SKYCMD_UPSTREAM_KEY,
+    upstreamModel,
+    upstreamTimeoutMs: timeoutOf(flags),
+    shadow,
+    auditRate,
+    fallback,
+    onLog: log === undefined ? undefined : shared.log,
+    onWarning: (message) => shared.tell(`warning: ${message}`),
+    ...(apiKey !== undefined && { apiKey }),
+    cors: cors === true ? "*" : cors?.includes(",") ? commaList(cors) : cors,
+    maxBodyBytes,
+  };
+  const listening = await listen(buildService(options, metrics, shared.report), flags.host, flags.port);
+  return { ...listening, names: engines.map((engine) => engine.info().name) };
+}
+
+function announce({ address, names }: Started, flags: ServeFlags): void {
+  const url = urlOf(address);
+  const workers = flags.workers > 1 ? `, with ${flags.workers} workers` : "";
+  note(`Serving ${names.join(", ") || "no model"} on ${url}${workers}.`);
+  if (flags.upstream !== undefined) {
+    const what = flags.shadow || names.length === 0 ? "every request" : "what is not answered here";
+    const key = process.env.SKYCMD_UPSTREAM_KEY ? "" : ", with no key, as SKYCMD_UPSTREAM_KEY is not set";
+    note(`Forwarding ${what} to ${new URL(flags.upstream).host}${key}.`);
+  }
+  if ((flags.apiKey ?? process.env.SKYCMD_API_KEY) === undefined && !/^(127\.|::1$)/.test(address.address)) {
+    note("warning: anyone who can reach this machine may call the server. Set --api-key.");
+  }
+}
+
+function summary(metrics: Metrics, { names }: Started): string {
+  const { request_coverage: requests, question_coverage: questions, agreement } = metrics.shares();
+  const share = ({ hits, of }: typeof requests, things: string): string =>
+    `${percent(hits / of)} of ${count(of)} ${things}`;
+  return [
+    "Stopped.",
+    names.length > 0 &&
+      requests.of > 0 &&
+      `The models were sure of ${share(requests, "requests")}, and of ${share(questions, "questions")}.`,
+    agreement.of > 0 &&
+      `In those requests, the upstream agreed with ${share(agreement, "answers")} that were compared.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+const nextStopSignal = (): Promise<unknown> =>
+  new Promise((resume) => {
+    for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, resume);
+  });
+
+export async function serveCommand(models: string[], flags: ServeFlags): Promise<void> {
+  checkAddress(flags.host, flags.port);
+  wholeNumber("--workers", flags.workers, 1, MOST_WORKERS);
+  // Output that has nowhere to go must not stop the answers.
+  for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners("error").on("error", () => {});
+  const paths = models.length > 0 || flags.upstream !== undefined ? models : [DEFAULT_MODEL];
+  const metrics = new Metrics();
+  if (cluster.isWorker && flags.workers > 1)
+    return runWorker(metrics, (shared) => start(paths, flags, metrics, shared));
+
+  const log =
+    flags.log === undefined || flags.upstream === undefined ? undefined : await LogFile.open(flags.log, paths);
+  const shared: Shared = {
+    log: async (line) => log?.append(line),
+    report: () => metrics.text(),
+    tell: withoutRepeats(note),
+  };
+  const started = await (flags.workers > 1
+    ? startWorkers(flags.workers, metrics, shared)
+    : start(paths, flags, metrics, shared));
+  const signalled = nextStopSignal();
+  announce(started, flags);
+  await signalled;
+
+  const finished = await Promise.race([
+    started
+      .stop()
+      .then(() => log?.flush())
+      .then(() => true),
+    sleep((timeoutOf(flags) ?? DEFAULT_TIMEOUT_MS) + STOP_SLACK_MS, false),
+  ]);
+  if (!finished) note("warning: some requests or lines of the log had not ended, and were cut off.");
+  note(summary(metrics, started));
+  process.exit(0);
+}

@@ -1,0 +1,72 @@
+import { InputError } from "../../base/errors.js";
+import { count } from "../../base/format.js";
+import { LogReader } from "../../data/log.js";
+import type { DataFile, PlacedRecord } from "../../data/open.js";
+import type { Inferred } from "../../datasets/table/dataset.js";
+import type { Progress, Trained } from "../../train/run.js";
+import type { RecordsSummary } from "../../train/supervised/supervised.js";
+import { trainWithLogs } from "../../train/train-log.js";
+import { trainTables } from "../../train/train-rows.js";
+import { openFiles } from "../flags/data-options.js";
+import { commaList, flagNamed } from "../flags/parsers.js";
+import { type FileFlags, TABLE_FLAGS, tableOptions } from "../flags/table-options.js";
+import { inferredTable } from "../print/inferred-table.js";
+import { withProgress } from "../print/progress.js";
+import { checkReportFlag, writeReport } from "../print/report.js";
+import { scoresTable } from "../print/scores-table.js";
+import type { Outcome } from "./train.js";
+
+async function readRecords(files: readonly DataFile[], logs: LogReader): Promise<PlacedRecord[]> {
+  const batches: PlacedRecord[][] = [];
+  for (const { table, records } of files) {
+    if (!records)
+      throw new InputError(
+        `${table.name} does not hold decision records or a log, as the other files do. Train on tables apart.`,
+      );
+    for await (const batch of records(logs)) batches.push(batch);
+  }
+  return batches.flat();
+}
+
+async function train(
+  files: readonly DataFile[],
+  flags: FileFlags,
+  show: (progress: Progress) => void,
+): Promise<Trained<RecordsSummary>> {
+  if (flags.label === undefined && files.some(({ records }) => records)) {
+    const allowed = files.every(({ isLog }) => isLog) ? ["inputs", "ignore"] : [];
+    const stray = TABLE_FLAGS.find((flag) => flags[flag] !== undefined && !allowed.includes(flag));
+    if (stray)
+      throw new InputError(
+        `decision records and logs bring their own questions and inputs, so ${flagNamed(stray)} does not apply. Leave it out.`,
+      );
+    const logs = new LogReader({ inputs: flags.inputs?.flatMap(commaList), ignore: flags.ignore?.flatMap(commaList) });
+    show({ stage: "reading the records", fraction: 0 });
+    return trainWithLogs(await readRecords(files, logs), logs, { ...flags, onProgress: show });
+  }
+  const tables = files.map(({ table }) => table);
+  const [outOfScope] = await openFiles(
+    flags.outOfScope === undefined ? [] : [flags.outOfScope],
+    tables[0].columns,
+    flags,
+  );
+  const onInferred = (inferred: Inferred): void =>
+    show({ stage: "reading the rows", fraction: 0.05, note: inferredTable(inferred) });
+  return trainTables(tables, outOfScope?.table, { ...tableOptions(flags, files), onProgress: show, onInferred });
+}
+
+export async function trainOnFiles(paths: string[], flags: FileFlags): Promise<Outcome> {
+  await checkReportFlag(flags, [...paths, flags.out]);
+  const named = [flags.label, flags.multi, flags.inputs, flags.ignore].flatMap((texts = []) => [
+    ...texts,
+    ...texts.flatMap(commaList),
+  ]);
+  const files = await openFiles(paths, named, flags);
+  const trained = await withProgress((show) => train(files, flags, show));
+  const { summary } = trained;
+  await writeReport(flags, summary, flags.out);
+  return {
+    ...trained,
+    table: `Trained on ${count(summary.trained_rows)} rows. From ${summary.measured_on}:\n\n${scoresTable(summary)}`,
+  };
+}

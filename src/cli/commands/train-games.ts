@@ -1,0 +1,20 @@
+import { type TrainGamesOptions, trainGames } from "../../train/dagger/dagger.js";
+import { type GameFlags, gameOptions, gameRefs } from "../flags/game-options.js";
+import { metricsTable } from "../print/metrics-table.js";
+import { withProgress } from "../print/progress.js";
+import { tracingFaults } from "../trace-files.js";
+import type { Outcome } from "./train.js";
+
+export interface TrainGameFlags extends TrainGamesOptions, GameFlags {
+  game: string;
+}
+
+export async function trainOnGames(flags: TrainGameFlags): Promise<Outcome> {
+  const refs = await gameRefs(flags.game);
+  const trained = await tracingFaults(refs, () =>
+    withProgress((onProgress) => trainGames(refs, { ...flags, options: gameOptions(flags), onProgress })),
+  );
+  const { games, best_round } = trained.summary;
+  const table = metricsTable(Object.values(games).map((metrics) => ["model", metrics]));
+  return { ...trained, table: `Round ${best_round} played best. On fresh courses, with the reflex off:\n\n${table}` };
+}

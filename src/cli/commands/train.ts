@@ -1,0 +1,46 @@
+import { InputError } from "../../base/errors.js";
+import { count } from "../../base/format.js";
+import { checkWritable, writeAtomically } from "../../node/write.js";
+import type { Trained } from "../../train/run.js";
+import "../../train.node.js";
+import { withCheckpoint } from "../checkpoint-file.js";
+import { flagNamed } from "../flags/parsers.js";
+import type { FileFlags } from "../flags/table-options.js";
+import { checkJsonFlag, emit, type JsonFlag, printable, warn } from "../print/output.js";
+import type { TrainGameFlags } from "./train-games.js";
+
+export interface Outcome extends Trained<{ seconds: number; warnings: string[] }> {
+  table: string;
+}
+
+type TrainFlags = Partial<TrainGameFlags> & FileFlags & JsonFlag & { out: string };
+
+const GAME_FLAGS = ["states", "rounds", "maxLabels", "option"];
+const SHARED_FLAGS = ["out", "game", "arch", "from", "seed", "threads", "name", "precision", "checkpointEvery", "json"];
+
+export async function trainCommand(files: string[], flags: TrainFlags): Promise<void> {
+  const { game, out } = flags;
+  if ((game === undefined) === (files.length === 0))
+    throw new InputError("give either --game, or files to learn from.");
+  const stray = Object.keys(flags).find(
+    (flag) => !SHARED_FLAGS.includes(flag) && GAME_FLAGS.includes(flag) === (game === undefined),
+  );
+  if (stray) {
+    throw new InputError(
+      `${flagNamed(stray)} is for training on ${game === undefined ? "games" : "files"}. Leave it out.`,
+    );
+  }
+  await checkWritable(out, files);
+  await checkJsonFlag(flags, [...files, out]);
+  const { bytes, summary, table } = await withCheckpoint(out, async (progress) => {
+    const outcome =
+      game === undefined
+        ? await (await import("./train-files.js")).trainOnFiles(files, { ...flags, ...progress })
+        : await (await import("./train-games.js")).trainOnGames({ ...flags, ...progress, game });
+    await writeAtomically(out, outcome.bytes);
+    return outcome;
+  });
+  const wrote = `Wrote ${printable(out)} (${count(Math.round(bytes.length / 1000))} KB) in ${summary.seconds.toFixed(1)} s.`;
+  await emit({ out, file_bytes: bytes.length, ...summary }, flags, () => `${table}\n${wrote}\n`);
+  warn(summary.warnings);
+}

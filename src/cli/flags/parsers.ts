@@ -1,0 +1,39 @@
+// Parsers for the values of flags. The library checks their ranges.
+import { InvalidArgumentError } from "commander";
+import { asNumber } from "../../schema/state.js";
+
+export function number(text: string): number {
+  const value = /^0x[\da-f]+$/i.test(text) ? Number(text) : asNumber(text.replaceAll("_", ""));
+  if (value === undefined) throw new InvalidArgumentError("Give a number.");
+  return value;
+}
+
+export const commaList = (text: string): string[] =>
+  text
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
+
+/** For a flag that may be given many times, as KEY=VALUE. */
+export function assignments(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const equals = text.lastIndexOf("=");
+  if (equals < 1) throw new InvalidArgumentError("Write it as KEY=VALUE.");
+  return { ...earlier, [text.slice(0, equals).trim()]: text.slice(equals + 1).trim() };
+}
+
+export const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+
+export function numberAssignments(text: string, earlier: Record<string, number> = {}): Record<string, number> {
+  const [[key, value]] = Object.entries(assignments(text));
+  return { ...earlier, [key]: number(value) };
+}
+
+/** One number, or one for each of several keys. */
+export const numberOrAssignments = (
+  text: string,
+  earlier?: number | Record<string, number>,
+): number | Record<string, number> =>
+  text.includes("=") ? numberAssignments(text, typeof earlier === "object" ? earlier : {}) : number(text);
+
+/** From `maxLabels` to `--max-labels`. */
+export const flagNamed = (key: string): string => `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;

@@ -1,0 +1,93 @@
+import type { Command } from "commander";
+import { command } from "./command.js";
+import { trainsOnGames } from "./games.js";
+import { assignments, number, numberAssignments, repeated } from "./parsers.js";
+import { answers, JSON_FLAG, MODEL, THREADS } from "./shared.js";
+
+const TABLES = "CSV, TSV, xlsx, JSON, JSONL or Parquet";
+const REPORT = ["--report <file>", "write an HTML report"] as const;
+
+const readsTables = (reader: Command): Command =>
+  reader
+    .optionsGroup("Reading files:")
+    .option("--sheet <name>", "the sheet of a workbook")
+    .option("--encoding <name>", "the encoding of a text file, such as windows-1252 (default: utf-8)")
+    .option("--decimal <mark>", "point or comma, where a file leaves it open")
+    .option("--date-order <order>", "dmy or mdy, where a file leaves it open");
+
+export function addTrainingCommands(): void {
+  const train = readsTables(
+    command(
+      "train",
+      "train a model from tables, decision records, a server's log or games",
+      "tickets.csv --label team --out router.gguf",
+      "--game all --out pilot.gguf",
+      "traffic.jsonl --target-accuracy 0.985 --out copy.gguf",
+    )
+      .argument("[files...]", `tables (${TABLES}), decision records, or logs of skycmd serve`)
+      .requiredOption("--out <file>", "the model file to write")
+      .option(
+        "--arch <name>",
+        "s2-pico, s2-nano, s2-micro, or for llama.cpp s1-pico, s1-nano, s1-micro (default: an s2)",
+      )
+      .option("--from <model>", "a model to go on from")
+      .option("--seed <s>", "the seed (default: 1)", number)
+      .option(...THREADS)
+      .option("--name <name>", "the name that the model gives in responses")
+      .option("--precision <type>", "f32, f16, bf16 or q8_0 (default: f16, or q8_0 for a large s2 vocabulary)")
+      .option(
+        "--checkpoint-every <seconds>",
+        "how often s1 saves its progress, from which the same command resumes (default: 20)",
+        number,
+      )
+      .option(...JSON_FLAG)
+      .optionsGroup("Tables (with several labels, write COLUMN=VALUE to set one):")
+      .option("--label <columns>", "the column to predict, or several with commas between", repeated)
+      .option("--multi <columns>", "a column of tags, each of which becomes a noul", repeated)
+      .option("--type <type>", "choice, score or noul", repeated)
+      .option("--question <text>", "the question's wording; the model then answers only that", repeated)
+      .option("--levels <values>", "a score's values, lowest first", repeated)
+      .option("--true <value>", "the value that makes a noul true", repeated)
+      .option("--inputs <columns>", "the only columns to read", repeated)
+      .option("--ignore <columns>", "columns to leave out", repeated)
+      .option("--kind <column=kind>", "text, number, category or date", assignments)
+      .option("--group <column>", "keep rows that share this column's value on one side of every split")
+      .option("--out-of-scope <file>", "rows that fit no label, learned as the option unknown")
+      .optionsGroup("Trust:")
+      .option("--target-accuracy <a>", "abstain so as to be right in this share of answers (default: 0.95)", number)
+      .option("--min-recall <label=r>", "abstain so as to miss at most 1 − R of a label's rows", numberAssignments)
+      .option(...REPORT),
+  );
+  trainsOnGames(train).action(async (files, flags) =>
+    (await import("../commands/train.js")).trainCommand(files, flags),
+  );
+
+  const scorer = readsTables(
+    command("eval", "score a model on labelled rows", "router.gguf test.csv --min accuracy=0.9 --baseline old.gguf")
+      .argument("<model>", MODEL)
+      .argument("<files...>", `tables (${TABLES}), decision records, or logs of skycmd serve`)
+      .option("--label <column>", "the label column, if it has another name than in training")
+      .option(
+        "--min <figure=value>",
+        "exit 1 if a figure, such as accuracy or team.coverage, is under this",
+        numberAssignments,
+      )
+      .option("--max <figure=value>", "exit 1 if a figure, such as ece, is over this", numberAssignments)
+      .option("--baseline <model>", "exit 1 if this model is better by more than luck")
+      .option(...REPORT)
+      .option(...JSON_FLAG),
+  );
+  answers(scorer).action(async (model, files, flags) =>
+    (await import("../commands/eval.js")).evalCommand(model, files, flags),
+  );
+
+  const labeller = readsTables(
+    command("predict", "add answer, probability and abstain columns to a table", "router.gguf new.csv --out routed.csv")
+      .argument("<model>", MODEL)
+      .argument("<file>", `a table (${TABLES}); - is standard input`)
+      .option("--out <file>", "a .csv, .tsv or .jsonl file (default: standard output)"),
+  );
+  answers(labeller).action(async (model, file, flags) =>
+    (await import("../commands/predict.js")).predictCommand(model, file, flags),
+  );
+}

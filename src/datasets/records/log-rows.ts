@@ -1,0 +1,100 @@
+// What it takes to fit logged traffic, which unlike other records was not made for training.
+import { groupBy } from "../../base/collections.js";
+import { InputError } from "../../base/errors.js";
+import { count } from "../../base/format.js";
+import { createRandom } from "../../base/random.js";
+import { mean, tally } from "../../base/statistics.js";
+import { UNUSABLE } from "../../data/log.js";
+import type { PlacedRecord } from "../../data/open.js";
+import { type Inputs, mostFeatures } from "../../inputs/inputs.js";
+import { Encoder } from "../../models/s2/encoder.js";
+import type { Run } from "../../train/run.js";
+import type { LabelledRow } from "../dataset.js";
+
+export interface PlacedRow extends LabelledRow {
+  place: string;
+}
+
+interface LoggedRow extends PlacedRow {
+  reason: unknown;
+  /** The number of requests that it stands for. */
+  stands: number;
+}
+
+const MANY_QUESTIONS = 256;
+const LEAST_ASKINGS = 10;
+const PASSING = ["an answer to a rare question", "answers to rare questions"] as const;
+/** A fair sample that is smaller assures less than all the rows do, hard as they are. */
+const LEAST_FAIR_ROWS = 1000;
+const HEAVIEST = 8;
+
+/** A caller that writes its data into the instructions asks a new question each time, and would crowd out the rest. */
+export function withoutPassingQuestions(placed: readonly PlacedRecord[]): readonly PlacedRecord[] {
+  const askings = groupBy(placed, ({ record, logged }) => logged && record.id);
+  if (askings.size <= MANY_QUESTIONS) return placed;
+  const isRare = ({ record, logged }: PlacedRecord): boolean =>
+    logged !== undefined && (askings.get(record.id) as PlacedRecord[]).length < LEAST_ASKINGS;
+  const fault = `the log asks over ${MANY_QUESTIONS} different questions, so one must be asked ${LEAST_ASKINGS} times to be learned`;
+  const advice = "Put what changes from request to request in the state.";
+  if (placed.every(isRare)) throw new InputError(`${fault}, and none is. ${advice}`);
+  const error = new InputError(`${fault}. ${advice}`);
+  for (const { logged, place } of placed.filter(isRare)) logged?.omissions.add(PASSING, place, error);
+  return placed.filter((one) => !isRare(one));
+}
+
+/**
+ * A log has every request that a model abstained on, and only the audited few of the rest. All are worth fitting, but
+ * thresholds and figures must come from rows like the traffic, so for those the abstained are thinned to the audits' rate.
+ */
+function keepSampleFair(run: Run, rows: readonly LoggedRow[]): void {
+  const audits = rows.filter(({ reason }) => reason === "audit");
+  const rate = audits.length === 0 ? 0 : 1 / mean(audits.map(({ stands }) => stands));
+  const random = createRandom(run.seed, 4);
+  const surplus = new Set(rows.filter(({ reason }) => reason === "abstained" && random() >= rate));
+  const fairRows = new Map<number, number>();
+  for (const row of rows) for (const { question } of row.labels) tally(fairRows, question, Number(!surplus.has(row)));
+  let biased = 0;
+  for (const row of surplus) {
+    row.fitOnly = row.labels.every(({ question }) => (fairRows.get(question) as number) >= LEAST_FAIR_ROWS);
+    biased += Number(!row.fitOnly);
+  }
+  if (biased > 0.1 * rows.length) {
+    run.warnings.push(
+      `${count(biased)} of the ${count(rows.length)} requests were logged for being hard, and under ${count(LEAST_FAIR_ROWS)} are a fair sample, so the figures are too low and the model abstains more than it must. Train on the earlier logs too, or raise --audit-rate.`,
+    );
+  }
+}
+
+/** A row for each request, with a label for each of its questions. */
+export function loggedRows(
+  run: Run,
+  placed: readonly PlacedRecord[],
+  inputs: Inputs,
+  rowOf: (placed: PlacedRecord) => PlacedRow,
+): PlacedRow[] {
+  if (placed.length === 0) return [];
+  if (run.family.name === "s1" && placed.some(({ logged }) => logged?.isNarrowed)) {
+    throw new InputError(
+      "an s1 model reads every field of a state that it is asked about, so it must train on them all. Leave out --inputs and --ignore, or train an s2.",
+    );
+  }
+  const encoder = new Encoder(inputs, new Int32Array(2 * mostFeatures(inputs)));
+  const rows = [...groupBy(placed, ({ place }) => place).values()].flatMap((request): LoggedRow[] => {
+    const [{ record, place, logged }] = request;
+    try {
+      encoder.encode(record.state);
+    } catch (error) {
+      logged?.omissions.add(UNUSABLE, place, error);
+      return [];
+    }
+    const parts = request.map(rowOf);
+    const labels = parts.flatMap((part) => part.labels);
+    return [{ ...parts[0], labels, reason: logged?.reason, stands: record.weight ?? 1 }];
+  });
+  keepSampleFair(run, rows);
+  // At their full weight, a few audits would drown the other rows and make a worse model.
+  const weights = rows.map(({ stands }) => Math.min(HEAVIEST, Math.sqrt(stands)));
+  const usual = mean(weights);
+  for (const [row, { labels }] of rows.entries()) for (const label of labels) label.weight = weights[row] / usual;
+  return rows;
+}

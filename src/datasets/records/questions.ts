@@ -1,0 +1,170 @@
+// Works out which records ask one question, and which of their options are one option.
+
+import { getOrCreate, groupBy, Partition, ranked } from "../../base/collections.js";
+import { InputError, listNames } from "../../base/errors.js";
+import { normalize } from "../../base/names.js";
+import { range, tally } from "../../base/statistics.js";
+import type { LearnedQuestion } from "../../models/catalog.js";
+import { NOUL_KEYS, type RenderedQuestion, renderOption } from "../../schema/question.js";
+import type { DecisionRecord } from "../../schema/record.js";
+
+const MOST_QUESTIONS = 2048;
+/** More sets of options than this under one wording are taken for paraphrases, and not for different policies. */
+const MOST_POLICIES = 8;
+
+interface OptionText {
+  key: string;
+  description: string | null;
+}
+
+/** Undoes `renderOption`. Only a canonical key can tell a colon inside a key from the one after it. */
+function splitOption({ t, opts, keys }: DecisionRecord, place: number): OptionText {
+  const text = normalize(opts[place]);
+  const canonical = keys && normalize(keys[place]);
+  const keyed = t === "choice" && canonical !== undefined && (text === canonical || text.startsWith(`${canonical}: `));
+  const colon = text.indexOf(": ", keyed ? canonical.length : 0);
+  if (colon < 0) return { key: text, description: null };
+  const key = t === "choice" ? text.slice(0, colon) : t === "score" ? String(place) : NOUL_KEYS[place];
+  return { key, description: t === "noul" && text === renderOption(t, key, null) ? null : text.slice(colon + 2) };
+}
+
+/** Records of one question, with a name for each of their options that is the same for one option in all of them. */
+interface Draft {
+  id: string | undefined;
+  records: DecisionRecord[];
+  namesOf(record: DecisionRecord): readonly string[];
+}
+
+const byPlace = ({ opts }: DecisionRecord): string[] => opts.map((_, place) => String(place));
+const byText = ({ opts }: DecisionRecord): string[] => opts.map((text) => normalize(text));
+const setOf = (names: readonly string[]): string => JSON.stringify(names.toSorted());
+
+/** Takes options that share a key or a description for one, if that leaves every record with the same options. */
+function linkSynonyms(records: readonly DecisionRecord[]): Draft["namesOf"] | undefined {
+  const partition = new Partition<string>();
+  for (const record of records) {
+    for (const place of record.opts.keys()) {
+      const { key, description } = splitOption(record, place);
+      if (description !== null) partition.join(`key ${key}`, `description ${description}`);
+    }
+  }
+  const namesOf = (record: DecisionRecord): string[] =>
+    record.opts.map((_, place) => partition.find(`key ${splitOption(record, place).key}`));
+  const names = namesOf(records[0]);
+  const consistent =
+    new Set(names).size === names.length && records.every((record) => setOf(namesOf(record)) === setOf(names));
+  return consistent ? namesOf : undefined;
+}
+
+function draftQuestions(records: DecisionRecord[]): Draft[] {
+  const { id, t } = records[0];
+  const split = (namesOf: Draft["namesOf"], setName = (record: DecisionRecord) => setOf(namesOf(record))): Draft[] =>
+    [...groupBy(records, setName).values()].map((part) => ({ id: id ?? undefined, records: part, namesOf }));
+  if (t !== "choice") return id == null ? split(byPlace, (record) => setOf(byText(record))) : split(byPlace);
+  if (records.every(({ keys }) => keys != null)) return split(({ keys = [] }) => keys.map((key) => normalize(key)));
+  const policies = split(byText);
+  const namesOf = id != null || policies.length > MOST_POLICIES ? linkSynonyms(records) : undefined;
+  return namesOf ? split(namesOf) : policies;
+}
+
+function describe({ records, namesOf }: Draft, id: string): LearnedQuestion {
+  const [first] = records;
+  const names = namesOf(first);
+  const places = new Map(names.map((name, place) => [name, place]));
+  const instructions = new Map<string, number>();
+  const options = names.map(() => ({
+    keys: new Map<string, number>(),
+    descriptions: new Map<string | null, number>(),
+  }));
+  for (const record of records) {
+    tally(instructions, normalize(record.ins));
+    namesOf(record).forEach((name, place) => {
+      const { key, description } = splitOption(record, place);
+      const option = options[places.get(name) as number];
+      // A record's canonical key is what answers should be called, however rare it is among the texts.
+      if (record.t === "choice" && record.keys) tally(option.keys, normalize(record.keys[place]));
+      tally(option.keys, key);
+      tally(option.descriptions, description);
+    });
+  }
+  return {
+    id,
+    source: first.src,
+    type: first.t,
+    instructions: ranked(instructions),
+    options: options.map(({ keys, descriptions }) => ({ keys: ranked(keys), descriptions: ranked(descriptions) })),
+  };
+}
+
+/** Sources that ask the very same question, such as two months of one export, teach one question. */
+function joinSources(records: readonly DecisionRecord[]): Map<string, DecisionRecord[]> {
+  const partition = new Partition<string>();
+  const homeOf = ({ src, id, t, ins }: DecisionRecord): string =>
+    JSON.stringify(id == null ? [t, normalize(ins)] : [t, src, id]);
+  const homes = groupBy(records, homeOf);
+  const claims = new Map<string, string>();
+  for (const [home, members] of homes) {
+    for (const { id, t, ins } of members) {
+      if (id != null)
+        partition.join(
+          getOrCreate(claims, JSON.stringify([t, id, normalize(ins)]), () => home),
+          home,
+        );
+    }
+  }
+  const joined = groupBy(homes, ([home]) => partition.find(home));
+  return new Map([...joined].map(([root, parts]) => [root, parts.flatMap(([, members]) => members)]));
+}
+
+export interface RecordQuestions {
+  questions: LearnedQuestion[];
+  /** A record's question, and its target in that question's option order. */
+  labelOf(record: DecisionRecord): { question: number; target: number[] };
+}
+
+export function findQuestions(records: readonly DecisionRecord[]): RecordQuestions {
+  const drafts = [...joinSources(records).values()].flatMap(draftQuestions);
+  if (drafts.length > MOST_QUESTIONS) {
+    const sources = listNames(new Set(drafts.map((draft) => draft.records[0].src)), 5);
+    throw new InputError(
+      `the records (of ${sources}) ask ${drafts.length} different questions, and a model learns up to ${MOST_QUESTIONS}. Give the wordings of one question one "id", and put what changes from record to record in the state.`,
+    );
+  }
+  const taken = new Map<string, number>();
+  const questions = drafts.map((draft) => {
+    const { src } = draft.records[0];
+    const id = draft.id ?? src;
+    const count = tally(taken, JSON.stringify([src, id]));
+    return describe(draft, count === 1 ? id : `${id}.${count}`);
+  });
+  const questionOf = new Map(
+    drafts.flatMap(({ records }, question) => records.map((record) => [record, question] as const)),
+  );
+  const places = drafts.map(({ records, namesOf }) => new Map(namesOf(records[0]).map((name, place) => [name, place])));
+  return {
+    questions,
+    labelOf(record) {
+      const question = questionOf.get(record) as number;
+      const total = record.target.reduce((sum, p) => sum + p, 0);
+      const target = range(record.opts.length);
+      drafts[question].namesOf(record).forEach((name, place) => {
+        target[places[question].get(name) as number] = record.target[place] / total;
+      });
+      return { question, target };
+    },
+  };
+}
+
+/** A record's question, as an engine is asked it. */
+export function recordAsQuestion(record: DecisionRecord): RenderedQuestion {
+  const { id, src, t: type, ins: instructions, opts: options } = record;
+  const parts = options.map((_, place) => splitOption(record, place));
+  return {
+    id: id ?? src,
+    type,
+    instructions,
+    keys: parts.map(({ key }) => key),
+    descriptions: parts.map(({ description }) => description),
+    options,
+  };
+}

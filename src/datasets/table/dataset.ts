@@ -1,0 +1,182 @@
+import { InputError, listNames, show } from "../../base/errors.js";
+import { nameKey } from "../../base/names.js";
+import { breathe } from "../../base/pool.js";
+import { range } from "../../base/statistics.js";
+import { cellText, checkSpellings, isGap } from "../../data/profile.js";
+import { columnOf, missingColumn, placeOf, type Row, type Table } from "../../data/table.js";
+import { pairAsObject } from "../../schema/answer.js";
+import type { QuestionType } from "../../schema/question.js";
+import type { InputKind } from "../../schema/state.js";
+import type { Label } from "../../train/fit/examples.js";
+import type { Run } from "../../train/run.js";
+import type { Dataset, LabelledRow } from "../dataset.js";
+import { inferInputs, kindsOf } from "../infer-inputs.js";
+import { allColumns, chooseInputs, findColumn, type InputOptions, type Part } from "./inputs.js";
+import { type LabelOptions, labelQuestion, type TableQuestion, tagQuestions } from "./labels.js";
+
+export interface TableOptions extends InputOptions, LabelOptions {
+  /** A column whose rows stay on one side of every split, such as the customer. It is not an input. */
+  group?: string;
+}
+
+/** What was made of the tables. */
+export interface Inferred {
+  inputs: { name: string; kind: InputKind }[];
+  left_out: { name: string; reason: string }[];
+  questions: { id: string; type: QuestionType; values: string[]; reason: string }[];
+  skipped: { reason: string; rows: number; first: string }[];
+  /** What was passed over in the files, such as titles and totals. */
+  notes: string[];
+}
+
+export const asList = (names: string | readonly string[] | undefined): string[] => [names ?? []].flat();
+
+async function readWhole(table: Table, signal?: AbortSignal): Promise<Part> {
+  const rows: Row[] = [];
+  for await (const batch of table.rows()) {
+    for (const { number, cells } of batch) rows.push({ number, cells });
+    await breathe(signal);
+  }
+  if (rows.length === 0)
+    throw new InputError(`${table.name} has no rows. Give a table with a header and some rows under it.`);
+  return { table, rows };
+}
+
+/** Rows with no label go first, so that a footnote has no say in what a column holds. */
+function dropUnlabelled(part: Part, columns: readonly string[], inferred: Inferred): Part {
+  const { table, rows } = part;
+  const places = columns.map((column) => columnOf(table, column));
+  if (places.every((place) => place < 0)) throw missingColumn(table, columns[0], "Give every file the label column.");
+  const hasLabel = ({ cells }: Row): boolean =>
+    places.some((place) => {
+      const text = cellText(cells[place]);
+      return text !== undefined && (!isGap(text) || text === "NA");
+    });
+  const kept = rows.filter(hasLabel);
+  const first = rows.find((row) => !hasLabel(row));
+  if (first)
+    inferred.skipped.push({ reason: "no label", rows: rows.length - kept.length, first: placeOf(table, first.number) });
+  return { table, rows: kept };
+}
+
+/** A file of out-of-scope texts often has just one column, under whatever name. */
+function alignLoneColumn({ table, rows }: Part, parts: readonly Part[], taken: readonly string[]): Part {
+  const others = allColumns(parts).filter((name) => !taken.includes(name));
+  if (table.columns.some((name) => columnOf({ columns: others }, name) >= 0)) return { table, rows };
+  if (table.columns.length === 1 && others.length === 1) return { table: { ...table, columns: others }, rows };
+  throw missingColumn(table, others[0] ?? "", `Give it some of the inputs: ${listNames(others)}.`);
+}
+
+export async function tableDataset(
+  run: Run,
+  tables: readonly Table[],
+  options: TableOptions,
+  outOfScopeTable?: Table,
+): Promise<{ dataset: Dataset; inferred: Inferred }> {
+  checkSpellings(options);
+  const inferred: Inferred = { inputs: [], left_out: [], questions: [], skipped: [], notes: [] };
+  let parts: Part[] = [];
+  for (const table of tables) parts.push(await readWhole(table, run.signal));
+  const named = (names: LabelOptions["label"], flag: string): string[] => [
+    ...new Set(asList(names).map((name) => findColumn(parts, name, flag))),
+  ];
+  const [labelColumns, tagColumns, groupColumns] = [
+    named(options.label, "--label"),
+    named(options.multi, "--multi"),
+    named(options.group, "--group"),
+  ];
+  if (labelColumns.length + tagColumns.length === 0) {
+    throw new InputError(
+      `say which column to predict, with --label. ${tables[0].name} has ${listNames(allColumns(parts))}.`,
+    );
+  }
+  const taken = [...labelColumns, ...tagColumns, ...groupColumns];
+  const twice = taken.find((name, place) => taken.indexOf(name) < place);
+  if (twice !== undefined)
+    throw new InputError(`the column ${show(twice)} is named by two of --label, --multi and --group. Keep one.`);
+  if (tagColumns.length === 0) parts = parts.map((part) => dropUnlabelled(part, labelColumns, inferred));
+  const outOfScope = outOfScopeTable && alignLoneColumn(await readWhole(outOfScopeTable, run.signal), parts, taken);
+
+  const questions: TableQuestion[] = labelColumns.map((column) =>
+    labelQuestion(parts, column, labelColumns, options, outOfScope),
+  );
+  if (outOfScope) {
+    if (!questions.some(({ learned }) => learned.type === "choice"))
+      throw new InputError("out-of-scope rows become an option of a choice, and no label column is one.");
+    parts.push(outOfScope);
+  }
+  for (const column of tagColumns)
+    questions.push(
+      ...tagQuestions(
+        parts,
+        column,
+        questions.map(({ learned }) => learned.id),
+      ),
+    );
+  const labelled = questions
+    .slice(0, labelColumns.length)
+    .map(({ learned, options }) => ({ name: learned.id, options }));
+  const known = kindsOf(run.from?.definition.inputs);
+  const { columns, leftOut, warnings } = chooseInputs(parts, taken, labelled, options, known);
+  await breathe(run.signal);
+
+  // Rows share their one-hot labels, which keeps a million of them small.
+  const labels = questions.map(({ learned }, question) =>
+    learned.options.map(
+      (_, option): Label => ({
+        question,
+        weight: 1,
+        target: range(learned.options.length).map((place) => Number(place === option)),
+      }),
+    ),
+  );
+  const names = columns.map(({ name }) => name);
+  const rows: LabelledRow[] = [];
+  const origins: { table: Table; number: number }[] = [];
+  const skip = (reason: string, table: Table, row: Row): void => {
+    const entry = inferred.skipped.find((skipped) => skipped.reason === reason);
+    if (entry) entry.rows++;
+    else inferred.skipped.push({ reason, rows: 1, first: placeOf(table, row.number) });
+  };
+  let index = 0;
+  for (const { table, rows: partRows } of parts) {
+    const groupPlace = groupColumns.length > 0 ? columnOf(table, groupColumns[0]) : -1;
+    for (const row of partRows) {
+      const values = columns.map((column) => column.values[index]);
+      const own = questions.flatMap((question, place) => labels[place][question.options[index]] ?? []);
+      const group = cellText(row.cells[groupPlace]);
+      index++;
+      if (own.length === 0) skip("no label", table, row);
+      else if (values.every((value) => value === undefined)) skip("no inputs", table, row);
+      else {
+        rows.push({ state: pairAsObject(names, values), labels: own, group: group && nameKey(group) });
+        origins.push({ table, number: row.number });
+      }
+    }
+  }
+  if (rows.length === 0)
+    throw new InputError("no row has both a label and an input, so there is nothing to learn from.");
+  const inputs = inferInputs(
+    [rows.map(({ state }) => state)],
+    new Map([...known, ...columns.map(({ name, kind }) => [name, kind] as const)]),
+  );
+
+  inferred.inputs = columns.map(({ name, kind }) => ({ name, kind }));
+  inferred.left_out = leftOut;
+  inferred.questions = questions.map(({ learned: { id, type, labels }, reason }) => ({
+    id,
+    type,
+    values: labels?.values ?? [],
+    reason,
+  }));
+  inferred.notes = parts.flatMap(({ table }) => [...table.notes]);
+  run.warnings.push(...questions.flatMap((question) => question.warnings), ...warnings);
+  const dataset = { questions: questions.map(({ learned }) => learned), inputs, rows, placeOf: placeFinder(origins) };
+  return { dataset, inferred };
+}
+
+/** Made apart from the function above, so that it does not keep that function's tables alive. */
+const placeFinder =
+  (origins: readonly { table: Table; number: number }[]) =>
+  (row: number): string =>
+    placeOf(origins[row].table, origins[row].number);

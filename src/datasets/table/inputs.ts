@@ -1,0 +1,174 @@
+// Which of a table's columns a model should read, and as what.
+
+import { InputError, listNames, show } from "../../base/errors.js";
+import { nameKey } from "../../base/names.js";
+import { ColumnProfile, cellReader, type Spellings } from "../../data/profile.js";
+import { columnOf, missingColumn, placeOf, type Row, type Table } from "../../data/table.js";
+import { numberOrDate, StringCounts } from "../../inputs/kinds.js";
+import { INPUT_KINDS, type InputKind } from "../../schema/state.js";
+import { findBlandness, findLeak, type InputColumn, isId, type Labelled } from "./suspect-columns.js";
+
+/** A table with the rows that will be trained on. */
+export interface Part {
+  table: Table;
+  rows: Row[];
+}
+
+export interface InputOptions extends Spellings {
+  /** The columns to read, in place of all that seem useful. */
+  inputs?: readonly string[];
+  /** Columns to leave out. */
+  ignore?: readonly string[];
+  /** What a column holds, in place of what it seems to. */
+  kinds?: Readonly<Record<string, InputKind>>;
+}
+
+export interface ChosenInputs {
+  columns: InputColumn[];
+  leftOut: { name: string; reason: string }[];
+  warnings: string[];
+}
+
+/** Every column of any table, as it is first written. */
+export function allColumns(parts: readonly Part[]): string[] {
+  const names = parts.flatMap(({ table }) => table.columns);
+  return [...new Map(names.toReversed().map((name) => [nameKey(name), name])).values()].reverse();
+}
+
+export function findColumn(parts: readonly Part[], wanted: string, flag: string): string {
+  const columns = allColumns(parts);
+  const place = columnOf({ columns }, wanted);
+  if (place < 0) throw missingColumn({ name: parts[0].table.name, columns }, wanted, `Pass one of them to ${flag}.`);
+  return columns[place];
+}
+
+function profile({ table, rows }: Part): ColumnProfile[] {
+  const profiles = table.columns.map(() => new ColumnProfile());
+  for (const { cells, number } of rows) profiles.forEach((column, place) => void column.add(cells[place], number));
+  return profiles;
+}
+
+function givenKinds(parts: readonly Part[], kinds: InputOptions["kinds"] = {}): [string, InputKind][] {
+  return Object.entries(kinds).map(([name, given]) => {
+    const kind = INPUT_KINDS.find((candidate) => candidate === nameKey(String(given)));
+    if (!kind)
+      throw new InputError(
+        `the kind of ${show(name)} must be one of ${INPUT_KINDS.join(", ")}, but is ${show(given)}.`,
+      );
+    return [nameKey(findColumn(parts, name, "--kind")), kind];
+  });
+}
+
+/** Says where a column of numbers or dates holds something else, since that is often a slip. */
+function describeStrays(
+  parts: readonly Part[],
+  profiles: ColumnProfile[][],
+  { name, kind, values }: InputColumn,
+): string[] {
+  if (kind !== "number" && kind !== "date") return [];
+  let first = 0;
+  return parts.flatMap(({ table, rows }, part) => {
+    const place = columnOf(table, name);
+    const own = values.slice(first, first + rows.length);
+    first += rows.length;
+    const { values: filled = 0, fillers = 0 } = profiles[part][place] ?? {};
+    const strays =
+      filled - fillers - own.filter((value) => typeof value === (kind === "number" ? "number" : "string")).length;
+    if (strays <= 0) return [];
+    const row = rows.find(({ cells }, index) =>
+      kind === "number" ? typeof own[index] === "string" : own[index] === undefined && cells[place],
+    ) as Row;
+    const fate = kind === "number" ? "categories" : "gaps";
+    return [
+      `${placeOf(table, row.number)}: ${show(String(row.cells[place]))} in the column ${show(name)} is no ${kind}. Such cells (${strays}) are read as ${fate}.`,
+    ];
+  });
+}
+
+/** `known` holds the kinds of a model that training goes on from. */
+export function chooseInputs(
+  parts: readonly Part[],
+  taken: readonly string[],
+  labels: readonly Labelled[],
+  options: InputOptions,
+  known: ReadonlyMap<string, InputKind>,
+): ChosenInputs {
+  const asked = options.inputs?.map((name) => findColumn(parts, name, "--inputs"));
+  const clash = asked?.find((name) => taken.includes(name));
+  if (clash !== undefined)
+    throw new InputError(
+      `the column ${show(clash)} is a label, so it cannot be an input too. Take it out of --inputs.`,
+    );
+  const ignored = (options.ignore ?? []).map((name) => findColumn(parts, name, "--ignore"));
+  const kinds = new Map([
+    ...[...known].map(([name, kind]) => [nameKey(name), kind] as const),
+    ...givenKinds(parts, options.kinds),
+  ]);
+  const profiles = parts.map(profile);
+  const chosen: ChosenInputs = { columns: [], leftOut: [], warnings: [] };
+
+  const read = (name: string): InputColumn => {
+    const places = parts.map(({ table }) => columnOf(table, name));
+    const declared =
+      kinds.get(nameKey(name)) ??
+      numberOrDate(
+        name,
+        places.flatMap((place, part) => profiles[part][place] ?? []),
+      );
+    const values = parts.flatMap(({ table, rows }, part) => {
+      const reader = cellReader(table, profiles[part], places[part], declared ?? "text", options);
+      return rows.map(({ cells }) => reader(cells[places[part]]));
+    });
+    const strings = new StringCounts();
+    if (!declared) for (const value of values) if (value !== undefined) strings.add(String(value));
+    const modelName = [...known.keys()].find((candidate) => nameKey(candidate) === nameKey(name));
+    return { name: modelName ?? name, kind: declared ?? (strings.isText ? "text" : "category"), values };
+  };
+  const leaveOut = (reasonFor: (column: InputColumn) => string | undefined | false, evenIfLast = false): void => {
+    for (const column of asked ? [] : chosen.columns) {
+      const reason = (evenIfLast || chosen.columns.length > 1) && reasonFor(column);
+      if (!reason) continue;
+      chosen.columns = chosen.columns.filter((other) => other !== column);
+      chosen.leftOut.push({ name: column.name, reason });
+    }
+  };
+
+  // By name, so that the order of a file's columns does not change the model.
+  const candidates = allColumns(parts)
+    .filter((name) => !taken.includes(name))
+    .sort((first, second) => (nameKey(first) < nameKey(second) ? -1 : 1));
+  for (const name of candidates) {
+    if (ignored.includes(name) || (asked && !asked.includes(name))) chosen.leftOut.push({ name, reason: "as asked" });
+    else chosen.columns.push(read(name));
+  }
+  leaveOut(findBlandness, true);
+  leaveOut((column) => !kinds.has(nameKey(column.name)) && isId(column) && "it looks like an id");
+  // Beside a text, a column that settles the label was most likely filled in afterwards. Without one it may be the cause.
+  const hasText = chosen.columns.some(({ kind }) => kind === "text");
+  leaveOut((column) => {
+    const leak = findLeak(column, labels);
+    // Canned texts settle a label by right.
+    if (column.kind === "text" && !leak?.copy) return undefined;
+    if (leak && !leak.copy && !hasText) {
+      chosen.warnings.push(
+        `the column ${show(column.name)} may be a leak: ${leak.reason}. If it is not known at the time of asking, pass it to --ignore.`,
+      );
+    }
+    return leak && (leak.copy || hasText) && leak.reason;
+  });
+  if (chosen.columns.length === 0) {
+    const reasons = chosen.leftOut.map(({ name, reason }) => `${listNames([name])} (${reason})`).join(", ");
+    throw new InputError(
+      `there is no column to learn from${reasons && `: left out are ${reasons}`}. Add a column of inputs beside the label.`,
+    );
+  }
+  const [only] = chosen.columns;
+  if (chosen.columns.length === 1 && only.kind === "category" && !kinds.has(nameKey(only.name))) only.kind = "text";
+  for (const column of chosen.columns) {
+    const lacking = parts.find(({ table }) => table.hasHeader && columnOf(table, column.name) < 0);
+    if (lacking)
+      chosen.warnings.push(`${lacking.table.name} has no column ${show(column.name)}, so its rows have a gap there.`);
+    chosen.warnings.push(...describeStrays(parts, profiles, column));
+  }
+  return chosen;
+}

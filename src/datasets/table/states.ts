@@ -1,0 +1,81 @@
+// A new table's rows as states for a finished model.
+import { listNames, show } from "../../base/errors.js";
+import { ColumnProfile, cellReader, checkSpellings, type Spellings } from "../../data/profile.js";
+import { columnOf, missingColumn, type Row, type Table } from "../../data/table.js";
+import { stateNames } from "../../inputs/inputs.js";
+import type { ModelDefinition } from "../../models/model.js";
+import { pairAsObject } from "../../schema/answer.js";
+import type { State } from "../../schema/state.js";
+import { kindsOf } from "../infer-inputs.js";
+
+const labelColumnsOf = ({ questions }: ModelDefinition): string[] => [
+  ...new Set(questions.flatMap(({ labels }) => labels?.column ?? [])),
+];
+
+/** The columns that a table for this model may have. */
+export const wantedColumns = (definition: ModelDefinition): string[] => [
+  ...stateNames(definition.inputs),
+  ...labelColumnsOf(definition),
+];
+
+/** Reads the table once where it has to: to learn how its numbers and dates are written, or what fields its objects have. */
+async function survey(table: Table, columns: readonly string[]): Promise<ColumnProfile[]> {
+  const profiles: ColumnProfile[] = [];
+  if (table.hasHeader && columns.length === 0) return profiles;
+  for await (const rows of table.rows()) {
+    for (const place of columns.map((name) => columnOf(table, name)).filter((found) => found >= 0)) {
+      profiles[place] ??= new ColumnProfile();
+      for (const { cells, number } of rows) profiles[place].add(cells[place], number);
+    }
+  }
+  return Array.from(profiles, (profile) => profile ?? new ColumnProfile());
+}
+
+export interface StateReader {
+  read(row: Row): State;
+  warnings: string[];
+}
+
+/** `labels` names columns that are known to hold no input. */
+export async function stateReader(
+  table: Table,
+  definition: ModelDefinition,
+  spellings: Spellings,
+  labels: readonly string[] = [],
+): Promise<StateReader> {
+  checkSpellings(spellings);
+  const kinds = kindsOf(definition.inputs);
+  const names = stateNames(definition.inputs);
+  const profiles = await survey(
+    table,
+    names.filter((name) => kinds.get(name) === "number" || kinds.get(name) === "date"),
+  );
+  const places = names.map((name) => columnOf(table, name));
+  const warnings: string[] = [];
+
+  const notLabels = table.columns.filter(
+    (name) => columnOf({ columns: [...labelColumnsOf(definition), ...labels] }, name) < 0,
+  );
+  if (names.length === 1 && places[0] < 0 && kinds.get(names[0]) === "text" && notLabels.length === 1) {
+    places[0] = columnOf(table, notLabels[0]);
+    warnings.push(`${table.name} has no column ${show(names[0])}, so ${show(notLabels[0])} is read in its place.`);
+  }
+  const missing = names.filter((_, input) => places[input] < 0);
+  // Objects may leave out what they lack, but a header that lacks an input is more likely the wrong file.
+  if (missing.length === names.length || (missing.length > 0 && table.hasHeader && !definition.inputs.pairs)) {
+    throw missingColumn(table, missing[0], "The model reads it: add it, even if empty.");
+  }
+  if (missing.length > 0 && !definition.inputs.pairs)
+    warnings.push(`no row of ${table.name} has ${listNames(missing)}, which the model reads.`);
+  const readers = names.map((name, input) =>
+    cellReader(table, profiles, places[input], kinds.get(name) ?? "text", spellings),
+  );
+  return {
+    warnings,
+    read: ({ cells }) =>
+      pairAsObject(
+        names,
+        readers.map((reader, input) => reader(cells[places[input]])),
+      ),
+  };
+}

@@ -1,0 +1,92 @@
+import { getOrCreate } from "../base/collections.js";
+import { quantile, sum } from "../base/statistics.js";
+import type { Inputs, TextInput } from "../inputs/inputs.js";
+import { HashIndex } from "../models/s2/hash-index.js";
+import { boostOf, fieldSalt, forEachFeature, hasLetters, splitWords } from "../models/s2/text-features.js";
+
+const MOST_FEATURES = 200_000;
+/** A feature seen once teaches only its own row's label. Among few texts, though, that is much of what there is. */
+const LEAST_TEXTS_TO_PRUNE = 500;
+const FAMILIARITY_SAMPLE = 1000;
+/** A text is strange if it is well under the least familiar few of training, but never if this much of it is known. */
+const STRANGE = { quantile: 0.02, share: 0.75, least: 0.02, most: 0.3 };
+const LETTERLESS_SHARE = 0.02;
+
+/** Counts the different texts that each feature is in. */
+export class VocabularyBuilder {
+  readonly #index = new HashIndex();
+  readonly #counts: number[] = [];
+  readonly #lastSeenIn: number[] = [];
+  /** By field. Copies count once, or they would make each of their features look common. */
+  readonly #texts = new Map<string, Map<string, string>>();
+  #total = 0;
+
+  readonly #count = (hash: number): void => {
+    const entry = this.#index.add(hash);
+    if (entry === this.#counts.length) {
+      this.#counts.push(1);
+      this.#lastSeenIn.push(this.#total);
+    } else if (this.#lastSeenIn[entry] !== this.#total) {
+      this.#counts[entry]++;
+      this.#lastSeenIn[entry] = this.#total;
+    }
+  };
+
+  add(field: string, text: string): void {
+    const seen = getOrCreate(this.#texts, field, () => new Map());
+    const words = splitWords(text);
+    const key = words.join(" ");
+    if (words.length === 0 || seen.has(key)) return;
+    seen.set(key, text);
+    this.#total++;
+    forEachFeature(words, fieldSalt(field), this.#count);
+  }
+
+  /** The inverse document frequency. */
+  #rarity(count: number): number {
+    return 1 + Math.log((1 + this.#total) / (1 + count));
+  }
+
+  /** The share of a training text that would be known had it been left out, as the encoder measures it. */
+  #familiarity(field: string, text: string, least: number): number {
+    let known = 0;
+    let unknown = 0;
+    forEachFeature(splitWords(text), fieldSalt(field), (hash) => {
+      const others = this.#counts[this.#index.find(hash)] - 1;
+      if (others >= least) known += (boostOf(hash) * this.#rarity(others)) ** 2;
+      else unknown += (boostOf(hash) * this.#rarity(least - 1)) ** 2;
+    });
+    return known / (known + unknown);
+  }
+
+  #describe(name: string, least: number): TextInput {
+    const texts = [...(this.#texts.get(name)?.values() ?? [])];
+    const sample = texts.filter((_, index) => index % Math.ceil(texts.length / FAMILIARITY_SAMPLE) === 0);
+    const familiarities = Float64Array.from(sample, (text) => this.#familiarity(name, text, least)).sort();
+    const floor = Math.min(
+      STRANGE.most,
+      Math.max(STRANGE.least, STRANGE.share * quantile(familiarities, STRANGE.quantile)),
+    );
+    const letterless = sum(sample.map((text) => Number(!hasLetters(text)))) > LETTERLESS_SHARE * sample.length;
+    return { name, familiar_from: Number(floor.toFixed(3)), letterless };
+  }
+
+  /** Keeps the commonest features. */
+  build(names: readonly string[]): Pick<Inputs, "texts" | "vocabulary"> {
+    const counts = this.#counts;
+    const hashes = this.#index.hashes();
+    const cut =
+      Int32Array.from(counts)
+        .sort()
+        .at(-MOST_FEATURES - 1) ?? 0;
+    const least = Math.max(cut + 1, this.#total < LEAST_TEXTS_TO_PRUNE ? 1 : 2);
+    // Lanes share out the rows in runs, and hash order gives each run as many common features as the next.
+    const kept = hashes.filter((_, entry) => counts[entry] >= least).sort();
+    const weights = Float32Array.from(kept, (hash) => boostOf(hash) * this.#rarity(counts[this.#index.find(hash)]));
+    const unknownWeight = this.#total > 0 ? Math.fround(this.#rarity(least - 1)) : 0;
+    return {
+      texts: names.map((name) => this.#describe(name, least)),
+      vocabulary: { hashes: kept, weights, unknownWeight },
+    };
+  }
+}

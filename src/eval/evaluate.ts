@@ -1,0 +1,121 @@
+// Scoring a finished model on labelled files.
+import { InputError, listNames, locate } from "../base/errors.js";
+import { breathe } from "../base/pool.js";
+import { range } from "../base/statistics.js";
+import { LogReader } from "../data/log.js";
+import type { DataFile, PlacedRecord } from "../data/open.js";
+import { cellText, isGap, type Spellings } from "../data/profile.js";
+import { type Cell, columnOf, memoryTable, missingColumn, placeOf, type Table } from "../data/table.js";
+import { recordAsQuestion } from "../datasets/records/questions.js";
+import { stateReader } from "../datasets/table/states.js";
+import { ANY_OTHER, labelKey, splitTags, truthOf } from "../inputs/labels.js";
+import { type LearnedQuestion, optionNames } from "../models/catalog.js";
+import { type Engine, runtimeOf } from "../models/engine.js";
+import { Examiner } from "./evaluator.js";
+import type { Evaluation } from "./metrics.js";
+
+export interface EvaluateRowsOptions extends Spellings {
+  /** The label column, where it has another name than in training. For a model of one question. */
+  label?: string;
+  signal?: AbortSignal;
+}
+
+const UNSCORED = ["a question that the model cannot answer", "questions that the model cannot answer"] as const;
+
+/** From a cell to its one-hot target, to its text if the model has no such label, or to nothing if it is empty. */
+function targetReader(question: LearnedQuestion): (cell: Cell) => number[] | string | undefined {
+  const names = optionNames(question);
+  const oneHots = names.map((_, option) => range(names.length).map((place) => Number(place === option)));
+  const tag = question.labels?.tag;
+  if (tag !== undefined)
+    return (cell) => oneHots[Number(splitTags(cell).some((own) => labelKey(own) === labelKey(tag)))];
+  const byKey = new Map(names.map((name, option) => [labelKey(name), oneHots[option]]));
+  return (cell) => {
+    const text = cellText(cell);
+    if (text === undefined) return undefined;
+    const key = labelKey(text);
+    const known = byKey.get(key);
+    if (known || isGap(text)) return known;
+    const truth = question.type === "noul" ? (truthOf(key) ?? (names[0] === ANY_OTHER ? false : undefined)) : undefined;
+    return truth === undefined ? key : oneHots[Number(truth)];
+  };
+}
+
+async function examineTable(examiner: Examiner, table: Table, options: EvaluateRowsOptions): Promise<void> {
+  const { definition } = examiner.runtime.model;
+  const columns = definition.questions.map(({ id, labels }) => labels?.column ?? id);
+  if (options.label !== undefined && columnOf({ columns }, options.label) < 0) {
+    if (new Set(columns).size > 1)
+      throw new InputError(
+        `--label can only rename the column of a model that has one. This one has ${listNames(new Set(columns))}.`,
+      );
+    columns.fill(options.label);
+  }
+  const states = await stateReader(table, definition, options, columns);
+  const asked = definition.questions
+    .map((learned, question) => ({
+      question,
+      place: columnOf(table, columns[question]),
+      targetOf: targetReader(learned),
+    }))
+    .filter(({ place }) => place >= 0);
+  if (asked.length === 0)
+    throw missingColumn(table, columns[0], "It should hold the labels: rename it, or pass its name to --label.");
+  const lacking = new Set(columns.filter((column) => columnOf(table, column) < 0));
+  if (lacking.size > 0) examiner.warnings.push(`${table.name} has no labels for ${listNames(lacking)}.`);
+  for await (const rows of table.rows()) {
+    for (const row of rows) {
+      const { number } = row;
+      const labels = asked.flatMap(({ question, place, targetOf }) => {
+        const target = targetOf(row.cells[place]);
+        return target === undefined ? [] : [{ question, target }];
+      });
+      examiner.add(states.read(row), labels, () => placeOf(table, number));
+    }
+    await breathe(options.signal);
+  }
+  examiner.warnings.push(...states.warnings);
+}
+
+async function examineRecords(examiner: Examiner, batches: AsyncIterable<PlacedRecord[]>): Promise<void> {
+  for await (const batch of batches) {
+    for (const { record, place, logged } of batch) {
+      const target: number[] = [];
+      try {
+        const { match } = examiner.runtime.bind(recordAsQuestion(record));
+        for (const [asked, option] of match.options.entries()) target[option] = record.target[asked];
+        examiner.add(record.state, [{ question: match.question, target }], () => place);
+      } catch (error) {
+        if (!logged) throw target.length === 0 ? locate(place, error) : error;
+        logged.omissions.add(UNSCORED, place, error);
+      }
+    }
+  }
+}
+
+export async function examine(
+  engine: Engine,
+  files: readonly DataFile[],
+  options: EvaluateRowsOptions,
+): Promise<Examiner> {
+  const examiner = new Examiner(runtimeOf(engine));
+  const logs = new LogReader();
+  for (const { table, records } of files)
+    await (records ? examineRecords(examiner, records(logs)) : examineTable(examiner, table, options));
+  examiner.warnings.push(...logs.omissions.warnings());
+  if (examiner.judgements.every(({ length }) => length === 0)) {
+    throw new InputError(
+      `${files.map(({ table }) => table.name).join(", ")}: no row has a label, so there is nothing to score.${logs.omissions.asCause()}`,
+    );
+  }
+  return examiner;
+}
+
+/** Scores a model on rows that hold its inputs and its label columns. */
+export async function evaluateRows(
+  engine: Engine,
+  rows: Iterable<object>,
+  options: EvaluateRowsOptions = {},
+): Promise<Evaluation> {
+  return (await examine(engine, [{ table: memoryTable("the rows", rows) }], options)).evaluation();
+}

@@ -1,0 +1,219 @@
+import { groupBy, ranked } from "../base/collections.js";
+import { listNames, show } from "../base/errors.js";
+import { percent } from "../base/format.js";
+import { type Interval, mean, range, rateInterval, sum, tally } from "../base/statistics.js";
+import { type LearnedQuestion, optionNames, uniqueIds } from "../models/catalog.js";
+import type { QuestionType } from "../schema/question.js";
+import { areSoft, type Judgement } from "./scored-answer.js";
+
+export interface LabelScores {
+  label: string;
+  rows: number;
+  precision: number;
+  recall: number;
+  f1: number;
+  /** The share of its rows that were answered with it or abstained on: what `--min-recall` assures. */
+  caught: number;
+}
+
+/** Every figure but the two of answering counts all rows, abstained on or not. */
+export interface QuestionScores {
+  type: QuestionType;
+  rows: number;
+  /** Whether the labels are probabilities. Accuracy then means agreeing with the likeliest, even in a near tie. */
+  soft_targets: boolean;
+  accuracy: number;
+  accuracy_ci95: Interval;
+  /** The accuracy of always answering the commonest label. */
+  majority_baseline: number;
+  majority_label: string;
+  macro_f1: number;
+  /** The expected calibration error of the top probability, in 15 equal bins. */
+  ece: number;
+  coverage: number;
+  /** Null if it answered no row. */
+  answered_accuracy: number | null;
+  /** For a score: the mean distance, in levels, from the expected level to the label. */
+  mean_error?: number;
+  /** Rows whose label the model never saw. Each is a miss. */
+  unseen_labels: number;
+  labels: LabelScores[];
+  confusions: { label: string; answer: string; rows: number }[];
+  reliability: { probability: number; accuracy: number; rows: number }[];
+  /** The accuracy of the surest rows, down to each probability. */
+  coverage_curve: { coverage: number; accuracy: number; probability: number }[];
+  /** The rows where the model is surest that the label is wrong. */
+  suspects: {
+    place: string;
+    text: string;
+    label: string;
+    answer: string;
+    probability: number;
+    label_probability: number;
+  }[];
+}
+
+export interface Evaluation {
+  rows: number;
+  /** By id. Where two share an id, by `source/id`. */
+  questions: Record<string, QuestionScores>;
+  warnings: string[];
+}
+
+const BINS = 15;
+const CURVE_POINTS = 100;
+const MOST_CONFUSIONS = 20;
+const MOST_SUSPECTS = 30;
+const FEW_ROWS = 100;
+
+const shareOf = (rows: readonly Judgement[], holds: (row: Judgement) => boolean): number =>
+  mean(rows.map((row) => Number(holds(row))));
+
+export const surestFirst = (judgements: readonly Judgement[]): Judgement[] =>
+  judgements.toSorted((first, second) => second.probability - first.probability);
+
+function labelScores(judgements: readonly Judgement[], nameOf: (label: number | string) => string): LabelScores[] {
+  const byLabel = groupBy(judgements, ({ label }) => label);
+  const byAnswer = groupBy(judgements, ({ answer }): number | string => answer);
+  const order = (label: number | string): number => (typeof label === "number" ? label : Number.MAX_SAFE_INTEGER);
+  return [...new Set([...byLabel.keys(), ...byAnswer.keys()])]
+    .sort((first, second) => order(first) - order(second))
+    .map((label) => {
+      const rows = byLabel.get(label) ?? [];
+      const [precision, recall] = [byAnswer.get(label) ?? [], rows].map((part) =>
+        shareOf(part, ({ correct }) => correct),
+      );
+      const f1 = precision + recall === 0 ? 0 : (2 * precision * recall) / (precision + recall);
+      return {
+        label: nameOf(label),
+        rows: rows.length,
+        precision,
+        recall,
+        f1,
+        caught: shareOf(rows, ({ correct, abstain }) => correct || abstain),
+      };
+    });
+}
+
+function coverageCurve(judgements: readonly Judgement[]): QuestionScores["coverage_curve"] {
+  const sorted = surestFirst(judgements);
+  const marks = new Set(range(CURVE_POINTS).map((point) => Math.ceil(((point + 1) * sorted.length) / CURVE_POINTS)));
+  let hits = 0;
+  return sorted.flatMap(({ correct, probability }, index) => {
+    hits += Number(correct);
+    return marks.has(index + 1)
+      ? [{ coverage: (index + 1) / sorted.length, accuracy: hits / (index + 1), probability }]
+      : [];
+  });
+}
+
+export function scoreQuestion(question: LearnedQuestion, judgements: readonly Judgement[]): QuestionScores {
+  const names = optionNames(question);
+  const nameOf = (label: number | string): string => (typeof label === "number" ? names[label] : label);
+  const rows = judgements.length;
+  const wrong = judgements.filter(({ correct }) => !correct);
+  const answered = judgements.filter(({ abstain }) => !abstain);
+  const labels = labelScores(judgements, nameOf);
+  const majority = labels.reduce((most, label) => (label.rows > most.rows ? label : most));
+  const reliability = [
+    ...groupBy(judgements, ({ probability }) => Math.min(BINS - 1, Math.floor(BINS * probability))).values(),
+  ]
+    .map((bin) => ({
+      probability: mean(bin.map((row) => row.probability)),
+      accuracy: mean(bin.map((row) => row.credit)),
+      rows: bin.length,
+    }))
+    .sort((first, second) => first.probability - second.probability);
+  const pairs = new Map<string, number>();
+  for (const { label, answer } of wrong) tally(pairs, JSON.stringify([nameOf(label), nameOf(answer)]));
+  const doubt = (row: Judgement): number => row.probability - row.labelProbability;
+  return {
+    type: question.type,
+    rows,
+    soft_targets: areSoft(judgements),
+    accuracy: (rows - wrong.length) / rows,
+    accuracy_ci95: rateInterval(rows - wrong.length, rows),
+    majority_baseline: majority.rows / rows,
+    majority_label: majority.label,
+    macro_f1: mean(labels.map(({ f1 }) => f1)),
+    ece: sum(reliability.map((bin) => bin.rows * Math.abs(bin.accuracy - bin.probability))) / rows,
+    coverage: answered.length / rows,
+    answered_accuracy: answered.length > 0 ? shareOf(answered, ({ correct }) => correct) : null,
+    ...(question.type === "score" && { mean_error: mean(judgements.flatMap(({ levelError }) => levelError ?? [])) }),
+    unseen_labels: wrong.filter(({ label }) => typeof label === "string").length,
+    labels,
+    confusions: ranked(pairs)
+      .slice(0, MOST_CONFUSIONS)
+      .map((pair) => {
+        const [label, answer] = JSON.parse(pair);
+        return { label, answer, rows: pairs.get(pair) as number };
+      }),
+    reliability,
+    coverage_curve: coverageCurve(judgements),
+    suspects: wrong
+      .sort((first, second) => doubt(second) - doubt(first))
+      .slice(0, MOST_SUSPECTS)
+      .map((row) => ({
+        ...(row.origin?.() ?? { place: "", text: "" }),
+        label: nameOf(row.label),
+        answer: nameOf(row.answer),
+        probability: row.probability,
+        label_probability: row.labelProbability,
+      })),
+  };
+}
+
+/** Each check gives its text for one question, and a shorter one for several, as with a column of tags. */
+const CHECKS: { fails(scores: QuestionScores): boolean; one(scores: QuestionScores): string; several: string }[] = [
+  {
+    // Near ties in soft targets cost accuracy and do no harm, so there it must also fail to find the rarer labels.
+    fails: ({ accuracy_ci95, majority_baseline, soft_targets, macro_f1 }) =>
+      accuracy_ci95[0] <= majority_baseline && majority_baseline < 1 && !(soft_targets && macro_f1 > 2 / 3),
+    one: ({ accuracy, majority_label, majority_baseline }) =>
+      `the model is no better than the majority baseline, as far as these rows can show: ${percent(accuracy)} against ${percent(majority_baseline)} for always answering ${show(majority_label)}. Do not rely on it. Check the labels, or add rows or inputs that tell them apart.`,
+    several:
+      "the model is no better than the majority baseline, as far as these rows can show. Do not rely on it there.",
+  },
+  {
+    fails: ({ rows }) => rows < FEW_ROWS,
+    one: ({ rows, accuracy_ci95 }) =>
+      `${rows} different rows are too few to calibrate on or to judge by: the accuracy could be anywhere from ${accuracy_ci95.map(percent).join(" to ")}.`,
+    several: `under ${FEW_ROWS} different rows are too few to calibrate on or to judge by.`,
+  },
+  {
+    fails: ({ coverage }) => coverage === 0,
+    one: () =>
+      "coverage is 0: the model abstains on every row. It needs more or better rows, or a lower --target-accuracy.",
+    several:
+      "coverage is 0: the model abstains on every row. It needs more or better rows, or a lower --target-accuracy.",
+  },
+  {
+    fails: ({ unseen_labels }) => unseen_labels > 0,
+    one: ({ unseen_labels }) => `${unseen_labels} rows have a label that the model never saw. They count as misses.`,
+    several: "some rows have a label that the model never saw. They count as misses.",
+  },
+];
+
+/** A question with no judged rows is left out. */
+export function summarizeJudgements(
+  questions: readonly LearnedQuestion[],
+  judgements: readonly (readonly Judgement[])[],
+  rows: number,
+): Evaluation {
+  const ids = uniqueIds(questions);
+  const scored = questions.flatMap((question, place) =>
+    judgements[place].length > 0 ? [[ids[place], scoreQuestion(question, judgements[place])] as const] : [],
+  );
+  const warnings = CHECKS.flatMap(({ fails, one, several }) => {
+    const failing = scored.filter(([, scores]) => fails(scores));
+    return failing.length > 2
+      ? [
+          `${listNames(
+            failing.map(([id]) => id),
+            8,
+          )}: ${several}`,
+        ]
+      : failing.map(([id, scores]) => `${id}: ${one(scores)}`);
+  });
+  return { rows, questions: Object.fromEntries(scored), warnings };
+}

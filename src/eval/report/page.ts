@@ -1,0 +1,96 @@
+import { count, percent } from "../../base/format.js";
+import type { Evaluation, QuestionScores } from "../metrics.js";
+import { html, type Markup } from "./html.js";
+import { coveragePlot, reliabilityPlot } from "./plots.js";
+import { STYLE } from "./style.js";
+
+const ROWS_SHOWN = 12;
+
+type Row = (string | Markup)[];
+
+/** The columns from `firstNumber` on hold numbers. A long table folds its tail away. */
+function table(header: string[], rows: Row[], firstNumber: number, noun = "rows"): Markup {
+  const kind = (column: number): Markup | false => column >= firstNumber && html` class="number"`;
+  const part = (shown: Row[]): Markup => html`<div class="scroll"><table>
+<tr>${header.map((name, column) => html`<th${kind(column)}>${name}</th>`)}</tr>
+${shown.map((row) => html`<tr>${row.map((cell, column) => html`<td${kind(column)}>${cell}</td>`)}</tr>\n`)}</table></div>`;
+  if (rows.length === 0) return html`<p>None.</p>`;
+  if (rows.length <= 1.5 * ROWS_SHOWN) return part(rows);
+  return html`${part(rows.slice(0, ROWS_SHOWN))}<details><summary>${rows.length - ROWS_SHOWN} more ${noun}</summary>${part(rows.slice(ROWS_SHOWN))}</details>`;
+}
+
+function figures(scores: QuestionScores): Markup {
+  const { answered_accuracy, mean_error } = scores;
+  const cards = [
+    ["Accuracy", percent(scores.accuracy), `${scores.accuracy_ci95.map(percent).join(" to ")} at 95%`],
+    ["Majority baseline", percent(scores.majority_baseline), `always “${scores.majority_label}”`],
+    [
+      "Answers",
+      percent(scores.coverage),
+      answered_accuracy === null ? "it always abstains" : `right in ${percent(answered_accuracy)} of those`,
+    ],
+    ["Macro F1", scores.macro_f1.toFixed(3), `over ${scores.labels.length} labels`],
+    ["Calibration error", scores.ece.toFixed(3), "0 is perfect"],
+    ...(mean_error === undefined ? [] : [["Mean error", mean_error.toFixed(2), "in levels"]]),
+  ];
+  return html`<dl>${cards.map(([name, value, note]) => html`<div><dt>${name}</dt><dd>${value}<small>${note}</small></dd></div>`)}</dl>`;
+}
+
+function section(id: string, scores: QuestionScores, place: number): Markup {
+  const labelRows = new Map(scores.labels.map(({ label, rows }) => [label, rows]));
+  const confusions = scores.confusions.map(({ label, answer, rows }) => [
+    label,
+    answer,
+    count(rows),
+    percent(rows / (labelRows.get(label) ?? rows)),
+  ]);
+  const labels = scores.labels
+    .toSorted((first, second) => first.f1 - second.f1)
+    .map(({ label, rows, precision, recall, caught, f1 }) => [
+      label,
+      count(rows),
+      ...[precision, recall, caught].map(percent),
+      html`<span class="bar" style="--share:${percent(f1)}"></span>${f1.toFixed(2)}`,
+    ]);
+  const suspects = scores.suspects.map(({ place, text, label, answer, probability }) => [
+    html`${text}<br><small>${place}</small>`,
+    label,
+    answer,
+    percent(probability),
+  ]);
+  return html`<section><h2 id="question-${place}">${id} <small>${scores.type}, ${count(scores.rows)} rows</small></h2>
+${figures(scores)}
+<div class="pair">
+<div><h3>Reliability</h3><p>On the dashed line, a probability means what it says. A larger dot is more rows.</p>${reliabilityPlot(scores)}</div>
+<div><h3>Accuracy against coverage</h3><p>What abstaining on the least sure rows buys. The orange dot is where this model stands.</p>${coveragePlot(scores)}</div>
+</div>
+<h3>Most confused pairs</h3><p>Two labels that are confused both ways may be one label, or need a clearer rule.</p>
+${table(["Label", "Model's answer", "Rows", "Of the label"], confusions, 2, "pairs")}
+<h3>Each label, weakest first</h3><p>A row is caught if it is answered right or abstained on.</p>
+${table(["Label", "Rows", "Precision", "Recall", "Caught", "F1"], labels, 1, "labels")}
+<h3>Rows most likely to be mislabelled</h3><p>The model is surest here that the label is wrong. It may be the model that is.</p>
+${table(["Row", "Label", "Model's answer", "Probability"], suspects, 3)}
+</section>`;
+}
+
+/** One HTML page that loads nothing and runs no script. It quotes some of the rows. */
+export function renderReport(evaluation: Evaluation & { measured_on?: string }, title = "skycmd report"): string {
+  const questions = Object.entries(evaluation.questions);
+  const overview = questions.map(([id, scores], place) => [
+    html`<a href="#question-${place}">${id}</a>`,
+    ...[scores.accuracy, scores.majority_baseline, scores.coverage].map(percent),
+    scores.macro_f1.toFixed(3),
+  ]);
+  return html`<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${title}</title><style>${STYLE}</style></head><body>
+<h1>${title}</h1>
+<p>${count(evaluation.rows)} rows${evaluation.measured_on && `. The figures come from ${evaluation.measured_on}: no row was scored by a model that had trained on it, and copies count once`}.</p>
+${evaluation.warnings.map((warning) => html`<p class="warning">${warning}</p>`)}
+${questions.length > 1 && table(["Question", "Accuracy", "Baseline", "Answers", "Macro F1"], overview, 1, "questions")}
+${questions.map(([id, scores], place) => section(id, scores, place))}
+</body></html>
+`.text;
+}

@@ -1,0 +1,208 @@
+// A label column as a question: its type, its options, and which option a cell means.
+
+import { getOrCreate, ranked } from "../base/collections.js";
+import { InputError, listNames, show } from "../base/errors.js";
+import { nameKey, normalize } from "../base/names.js";
+import { sum, tally } from "../base/statistics.js";
+import { cellText, isGap } from "../data/profile.js";
+import type { Cell } from "../data/table.js";
+import { isQuestionType, MAX_LEVELS, MAX_OPTIONS, type QuestionType } from "../schema/question.js";
+import { asNumber } from "../schema/state.js";
+import { wordsOfName } from "./kinds.js";
+
+/** `Billing`, `billing.` and `billing` are one label, and so are `3` and `3.0`. */
+export const labelKey = (text: string): string => nameKey(text).replace(/(?<=^-?\d+)[.,]0+$|(?<=[\p{L}\p{N}])\.$/u, "");
+
+const TRUE_WORDS = "true t yes y 1 oui sí si sim ja wahr vrai verdadero да はい 是 x ✓".split(" ");
+const FALSE_WORDS = "false f no n 0 non não nein nee falsch faux falso нет いいえ 否".split(" ");
+
+export const truthOf = (key: string): boolean | undefined =>
+  TRUE_WORDS.includes(key) ? true : FALSE_WORDS.includes(key) ? false : undefined;
+
+const SCALES = [
+  "none,lowest,very low,low,medium,moderate,normal,high,very high,highest,urgent,critical",
+  "trivial,minor,moderate,major,severe,critical,blocker",
+  "very negative,negative,neutral,positive,very positive",
+  "very poor,very bad,poor,bad,fair,average,good,very good,excellent",
+  "strongly disagree,disagree,neutral,agree,strongly agree",
+  "never,rarely,sometimes,often,always",
+].map((scale) => scale.split(","));
+
+const RANKED_NAME =
+  /\b(rating|stars?|score|level|grade|priority|severity|quality|rank|urgency|satisfaction|risk|hurry)\b/;
+
+/** A column of tags holds lists, JSON lists, or texts with `,` `;` or `|` between the tags. */
+export function splitTags(cell: Cell): string[] {
+  const text = cellText(cell);
+  if (text === undefined || isGap(text)) return [];
+  const items = Array.isArray(cell) ? cell.map(String) : text.replace(/^\[(.*)\]$/s, "$1").split(/[,;|\n]/);
+  return items.map((item) => item.trim().replace(/^(["'])(.*)\1$/s, "$2")).filter(Boolean);
+}
+
+/** Counts labels by `labelKey`, and remembers how each is most often written. */
+export class LabelCounts {
+  readonly counts = new Map<string, number>();
+  readonly #spellings = new Map<string, Map<string, number>>();
+  readonly #keys = new Map<string, string>();
+
+  /** Returns the label's key. */
+  add(text: string): string {
+    const key = getOrCreate(this.#keys, text, () => labelKey(text));
+    tally(this.counts, key);
+    tally(
+      getOrCreate(this.#spellings, key, () => new Map()),
+      asNumber(key) === undefined ? normalize(text) : key,
+    );
+    return key;
+  }
+
+  spellings(key: string): string[] {
+    return ranked(this.#spellings.get(key) ?? new Map<string, number>());
+  }
+
+  /** In the order of their numbers if they all are numbers, and else of their text, so that the order of rows does not matter. */
+  keys(): string[] {
+    const keys = [...this.counts.keys()];
+    return keys.every((key) => asNumber(key) !== undefined)
+      ? keys.sort((first, second) => Number(first) - Number(second))
+      : keys.sort();
+  }
+
+  /** `NA` is a missing label, unless it stands among other codes such as `EU`. */
+  dropGaps(): void {
+    const others = [...this.counts.keys()].filter((key) => !isGap(key));
+    const amongCodes = others.every((key) => /^[A-Z]{2,5}$/.test(this.spellings(key)[0]) && truthOf(key) === undefined);
+    for (const key of this.counts.keys()) if (isGap(key) && !(key === "na" && amongCodes)) this.counts.delete(key);
+  }
+}
+
+export interface LabelOverrides {
+  type?: QuestionType;
+  /** A score's values, lowest first. */
+  levels?: readonly (string | number)[];
+  /** The value that makes a noul true. */
+  trueValue?: string | number | boolean;
+}
+
+export interface LabelPlan {
+  type: QuestionType;
+  /** For each option, how the column writes it. */
+  values: string[];
+  /** The option of each label key. */
+  options: Map<string, number>;
+  /** Why this type, and what else it could be. */
+  reason: string;
+}
+
+function scaleOrder(keys: readonly string[]): string[] | undefined {
+  const plain = (key: string): string => key.replace(/[_-]/g, " ");
+  const scale = SCALES.find((words) => keys.every((key) => words.includes(plain(key))));
+  return scale && keys.toSorted((first, second) => scale.indexOf(plain(first)) - scale.indexOf(plain(second)));
+}
+
+function planNoul(column: string, labels: LabelCounts, trueValue: LabelOverrides["trueValue"]): LabelPlan {
+  const keys = labels.keys();
+  const write = (key: string): string => labels.spellings(key)[0];
+  const negates = (key: string, other: string): boolean => /^(not|non|no|un)[ _-]?(.*)$/.exec(key)?.[2] === other;
+  const rarest = ranked(labels.counts).at(-1) as string;
+  let [truths, reason] = [keys.filter(truthOf), "its values are plainly true and false"];
+  if (trueValue !== undefined) {
+    const wanted = labelKey(String(trueValue));
+    truths = keys.filter((key) => key === wanted || (truthOf(key) !== undefined && truthOf(key) === truthOf(wanted)));
+    if (truths.length === 0)
+      throw new InputError(
+        `the column ${show(column)} never holds ${show(String(trueValue))}. Pass one of ${listNames(keys.map(write))} to --true.`,
+      );
+    reason = "as asked";
+  } else if (!keys.every((key) => truthOf(key) !== undefined)) {
+    if (keys.length > 2) {
+      throw new InputError(
+        `a noul has two values, and the column ${show(column)} has ${listNames(keys.map(write))}. Name the true one with --true, and the others will be false.`,
+      );
+    }
+    const named = keys.find(
+      (key) => keys.some((other) => negates(other, key)) || wordsOfName(column).split(" ").includes(key),
+    );
+    [truths, reason] = [
+      [named ?? rarest],
+      `${show(write(named ?? rarest))} is taken for true${named ? "" : ", being the rarer"}; --true changes that`,
+    ];
+  }
+  const sides = [false, true].map((truth) => ranked(labels.counts).filter((key) => truths.includes(key) === truth));
+  if (sides.some((side) => side.length === 0))
+    throw new InputError(`every value of the column ${show(column)} means the same. A model needs rows of both kinds.`);
+  const several = sides[0].length > 1 && sides[0].some((key) => truthOf(key) === undefined);
+  return {
+    type: "noul",
+    values: [several ? ANY_OTHER : write(sides[0][0]), write(sides[1][0])],
+    options: new Map(keys.map((key) => [key, Number(truths.includes(key))])),
+    reason,
+  };
+}
+
+/** The false value of a noul that is true for one label of many. */
+export const ANY_OTHER = "(any other)";
+
+function scoreLevels(column: string, labels: LabelCounts, given: LabelOverrides["levels"]): string[] {
+  const keys = labels.keys();
+  const ordered = keys.every((key) => asNumber(key) !== undefined) ? keys : scaleOrder(keys);
+  const levels =
+    given?.map((level) => normalize(String(level).trim())) ?? ordered?.map((key) => labels.spellings(key)[0]);
+  if (!levels)
+    throw new InputError(
+      `the order of ${listNames(keys)} in the column ${show(column)} is not plain. Give it with --levels, lowest first.`,
+    );
+  const levelKeys = levels.map(labelKey);
+  const stranger = keys.find((key) => !levelKeys.includes(key));
+  if (stranger !== undefined)
+    throw new InputError(
+      `the column ${show(column)} holds ${show(labels.spellings(stranger)[0])}, which --levels leaves out. Add it.`,
+    );
+  if (new Set(levelKeys).size < levels.length)
+    throw new InputError(`--levels names a level of ${show(column)} twice. Name each once.`);
+  if (levels.length > MAX_LEVELS) {
+    throw new InputError(
+      `a score has up to ${MAX_LEVELS} levels, and the column ${show(column)} has ${levels.length}. Put them into bands, or pass --type choice.`,
+    );
+  }
+  return levels;
+}
+
+function inferType(column: string, keys: readonly string[]): [QuestionType, string] {
+  const truths = new Set(keys.map(truthOf));
+  if (!truths.has(undefined) && truths.size === 2) return ["noul", ""];
+  if (keys.length < 3 || keys.length > MAX_LEVELS)
+    return ["choice", keys.length === 2 ? "for one probability, pass --type noul" : ""];
+  if (scaleOrder(keys)) return ["score", "its values are a known scale"];
+  if (!keys.every((key) => asNumber(key) !== undefined)) return ["choice", ""];
+  // Numbers are as often the codes of classes.
+  return RANKED_NAME.test(wordsOfName(column))
+    ? ["score", "it is named like a rating"]
+    : ["choice", "if these numbers are in order, pass --type score"];
+}
+
+export function planLabels(
+  column: string,
+  labels: LabelCounts,
+  { type: given, levels, trueValue }: LabelOverrides,
+): LabelPlan {
+  const keys = labels.keys();
+  if (keys.length < 2) {
+    const found = keys.length === 0 ? "is empty" : `holds only ${show(labels.spellings(keys[0])[0])}`;
+    throw new InputError(`the label column ${show(column)} ${found}. A model needs rows of at least two labels.`);
+  }
+  const asked = given?.toLowerCase() ?? (levels ? "score" : trueValue === undefined ? undefined : "noul");
+  if (asked !== undefined && !isQuestionType(asked))
+    throw new InputError(`the type must be choice, score or noul, but is ${show(given)}.`);
+  const [type, reason] = asked ? [asked, "as asked"] : inferType(column, keys);
+  if (type === "noul") return planNoul(column, labels, trueValue);
+  if (type === "choice" && keys.length > MAX_OPTIONS) {
+    const share = keys.length / sum([...labels.counts.values()]);
+    const fix = share > 0.5 ? "Check that it is the column to predict." : "Merge the rare ones.";
+    throw new InputError(
+      `the label column ${show(column)} has ${keys.length} different values, and the limit is ${MAX_OPTIONS}. ${fix}`,
+    );
+  }
+  const values = type === "score" ? scoreLevels(column, labels, levels) : keys.map((key) => labels.spellings(key)[0]);
+  return { type, values, options: new Map(values.map((value, option) => [labelKey(value), option])), reason };
+}

@@ -1,0 +1,131 @@
+import { at, InputError, locate } from "../../base/errors.js";
+import type { TrainedQuestion } from "../../models/model.js";
+import type { State } from "../../schema/state.js";
+
+export interface Label {
+  /** The question's place in the model. */
+  question: number;
+  /** In the model's option order. */
+  target: ArrayLike<number>;
+  weight: number;
+}
+
+/** A state with its answers: what the trainer fits, whatever the source. */
+export interface Example {
+  state: State;
+  labels: readonly Label[];
+}
+
+/**
+ * Examples as flat arrays that any thread can read. Example i owns the words from `starts[i]` up to `starts[i + 1]`:
+ * a count, its state as that many items of its family's kind, and then for each label
+ * (question, weight, count) and `count` pairs of (option, probability). Weights and probabilities are f32.
+ */
+export interface PackedExamples {
+  starts: Int32Array;
+  words: Int32Array;
+}
+
+export const asFloats = (words: Int32Array): Float32Array =>
+  new Float32Array(words.buffer, words.byteOffset, words.length);
+
+const SIZE_SAMPLE = 500;
+/** With room to grow, an index into the words still has to fit 32 bits. */
+const MOST_WORDS = 1.25e9;
+
+export abstract class ExampleStore {
+  count = 0;
+  protected abstract readonly wordsAnItem: number;
+  #starts: Int32Array;
+  #words: Int32Array;
+  #floats: Float32Array;
+
+  constructor(private readonly shared: boolean) {
+    this.#starts = this.#withRoom(new Int32Array(0), 1024);
+    this.#words = this.#withRoom(new Int32Array(0), 1024);
+    this.#floats = asFloats(this.#words);
+  }
+
+  /** A state's words. They may be overwritten by the next call. */
+  protected abstract encode(state: State): ArrayLike<number>;
+
+  /** The state that was last encoded has a label for this question. */
+  protected abstract note(question: number, isFirst: boolean): void;
+
+  /** Tells a question what its states were like. `areTypical` says that states with far fewer inputs are strange. */
+  abstract describe(question: TrainedQuestion, place: number, areTypical: boolean): void;
+
+  warnings(): string[] {
+    return [];
+  }
+
+  #withRoom(array: Int32Array, length: number): Int32Array {
+    if (length <= array.length) return array;
+    const bytes = 4 * Math.ceil(1.5 * length);
+    const grown = new Int32Array(this.shared ? new SharedArrayBuffer(bytes) : new ArrayBuffer(bytes));
+    grown.set(array);
+    return grown;
+  }
+
+  /** Makes room for many examples at once, judging by a sample of them, so that the arrays are not copied as they grow. */
+  expect(examples: readonly Example[], placeOf: (index: number) => string): void {
+    const stride = Math.ceil(examples.length / SIZE_SAMPLE);
+    let words = 0;
+    for (let index = 0; index < examples.length; index += stride) {
+      const { length } = at(placeOf(index), () => this.encode(examples[index].state));
+      words += stride * (1 + length + 5 * examples[index].labels.length);
+    }
+    this.#growWords(this.#starts[this.count] + words);
+  }
+
+  #growWords(length: number): void {
+    if (length <= this.#words.length) return;
+    if (length > MOST_WORDS)
+      throw new InputError(
+        `the examples need over ${(4 * MOST_WORDS) / 1e9} GB. Train on a sample of them, or on shorter texts.`,
+      );
+    this.#words = this.#withRoom(this.#words, length);
+    this.#floats = asFloats(this.#words);
+  }
+
+  /** `place` names the example if its state cannot be read. */
+  add({ state, labels }: Example, place?: () => string): void {
+    let own: ArrayLike<number>;
+    try {
+      own = this.encode(state);
+    } catch (error) {
+      throw place ? locate(place(), error) : error;
+    }
+    let end = this.#starts[this.count];
+    const most = labels.reduce((words, { target }) => words + 3 + 2 * target.length, end + 1 + own.length);
+    this.#growWords(most);
+    const [words, floats] = [this.#words, this.#floats];
+    words[end++] = own.length / this.wordsAnItem;
+    words.set(own, end);
+    end += own.length;
+    for (const { question, target, weight } of labels) {
+      const head = end;
+      end += 3;
+      for (let option = 0; option < target.length; option++) {
+        if (target[option] === 0) continue;
+        words[end++] = option;
+        floats[end++] = target[option];
+      }
+      words[head] = question;
+      floats[head + 1] = weight;
+      words[head + 2] = (end - head - 3) / 2;
+      this.note(question, question === labels[0].question);
+    }
+    this.#starts = this.#withRoom(this.#starts, this.count + 2);
+    this.#starts[++this.count] = end;
+  }
+
+  /** The words in use, for telling one run's examples from another's. */
+  contents(): Int32Array {
+    return this.#words.subarray(0, this.#starts[this.count]);
+  }
+
+  packed(): PackedExamples {
+    return { starts: this.#starts, words: this.#words };
+  }
+}

@@ -1,0 +1,185 @@
+import { InputError } from "../../base/errors.js";
+import type { Pool } from "../../base/pool.js";
+import { createRandom, type Random, shuffle } from "../../base/random.js";
+import { clamp, range, sum } from "../../base/statistics.js";
+import { bestBuild, createMemory, floatsAt, type Machine, startMachine } from "../../kernels/machine.js";
+import type { Weights } from "../../models/tensors.js";
+import type { Parameter } from "../../nn/parameters.js";
+import type { Family, StartingPoint } from "../family.js";
+import type { Journal } from "./checkpoint.js";
+import type { PackedExamples } from "./examples.js";
+import type { Learner, Rates, Recipe } from "./learner.js";
+import { stepsTask } from "./steps-task.js";
+
+/** Where a fit keeps its progress. Each fit of a run has its own key. */
+export interface Entry {
+  journal: Journal;
+  key: string;
+}
+
+export interface FitOptions {
+  steps: number;
+  peak: Rates;
+  signal?: AbortSignal;
+  /** Called now and then, always after each `pauseEvery` steps, and at the end. Steps done before a resume have no loss. */
+  onPause?: (stepsDone: number, loss: number | null) => void;
+  pauseEvery?: number;
+  entry?: Entry;
+}
+
+type Region = Pick<Parameter, "value" | "size">;
+
+const WARM_UP_SHARE = 0.03;
+
+/** Climbs to the peak, then falls in a straight line to 0. */
+const rateShare = (progress: number): number =>
+  Math.min(progress / WARM_UP_SHARE, (1 - progress) / (1 - WARM_UP_SHARE));
+
+/** Holds a model's weights and its optimiser's state from one fit to the next. */
+export class Fitter {
+  /** The examples seen so far, repeats included. */
+  samples = 0;
+  #steps = 0;
+  #lastKey: string | undefined;
+  readonly #random: Random;
+
+  private constructor(
+    private readonly pool: Pool,
+    private readonly family: Family,
+    private readonly learner: Learner,
+    private readonly memory: WebAssembly.Memory,
+    private readonly machine: Machine,
+    private readonly seed: number,
+  ) {
+    this.#random = createRandom(seed, 1);
+  }
+
+  static async start(
+    pool: Pool,
+    family: Family,
+    { definition, weights }: Pick<StartingPoint, "definition" | "weights">,
+    recipe: Recipe,
+    seed: number,
+  ): Promise<Fitter> {
+    const lanes = clamp(Math.floor(recipe.batch / family.leastLaneBatch), 1, pool.lanes);
+    const batch = Math.ceil(recipe.batch / lanes);
+    const learner = family.createLearner(family.plan(definition, { ...recipe, batch }, lanes));
+    const memory = createMemory(learner.layout, pool.sharesMemory);
+    const machine = await startMachine(memory);
+    for (const { name, value, size } of learner.parameters) {
+      floatsAt(machine, value, size).set(weights.get(name) as Float32Array);
+    }
+    learner.begin?.(machine);
+    return new Fitter(pool, family, learner, memory, machine, seed);
+  }
+
+  /** A copy of the weights as they are now. */
+  weights(): Weights {
+    const { parameters } = this.learner;
+    return new Map(parameters.map(({ name, value, size }) => [name, floatsAt(this.machine, value, size).slice()]));
+  }
+
+  /** At each exit, the logits of these examples: a row of `columns` for each. */
+  logits(examples: PackedExamples, rows: Int32Array): Float32Array[] {
+    return this.learner.findLogits(this.machine, examples, rows);
+  }
+
+  #regions(key: string): [name: string, regions: readonly Region[]][] {
+    return [
+      [`${key} weights`, this.learner.parameters],
+      [`${key} optimizer`, this.learner.optimizerState ?? []],
+    ];
+  }
+
+  /** Returns the steps that had been done. */
+  #restore({ journal, key }: Entry): number {
+    for (const [name, regions] of this.#regions(key)) {
+      const saved = journal.array(name, sum(regions.map(({ size }) => size)));
+      let at = 0;
+      for (const { value, size } of saved ? regions : []) {
+        floatsAt(this.machine, value, size).set((saved as Float32Array).subarray(at, at + size));
+        at += size;
+      }
+    }
+    return journal.number(`${key} steps`);
+  }
+
+  #note({ journal, key }: Entry, done: number): void {
+    for (const [name, regions] of this.#regions(key)) {
+      const values = new Float32Array(sum(regions.map(({ size }) => size)));
+      let at = 0;
+      for (const { value, size } of regions) {
+        values.set(floatsAt(this.machine, value, size), at);
+        at += size;
+      }
+      journal.set(name, values);
+    }
+    journal.set(`${key} steps`, done);
+    // Of an earlier fit, only the weights are wanted again.
+    if (this.#lastKey !== undefined) journal.set(`${this.#lastKey} optimizer`, undefined);
+  }
+
+  async #runSteps(examples: PackedExamples, order: Int32Array, rates: Rates[]): Promise<number> {
+    const { memory, seed, learner } = this;
+    const job = {
+      plan: learner.plan,
+      memory,
+      build: bestBuild(),
+      examples,
+      order,
+      rates,
+      stepsBefore: this.#steps,
+      seed,
+    };
+    const losses = await Promise.all(
+      range(job.plan.lanes).map((lane) => this.pool.run(lane, stepsTask, { ...job, lane })),
+    );
+    if (Number.isFinite(sum(losses))) return sum(losses);
+    throw new InputError(
+      `training diverged after ${this.samples} examples. Try another seed, or smaller weights on the records.`,
+    );
+  }
+
+  /** Fits the examples that `rows` lists. */
+  async fit(
+    examples: PackedExamples,
+    rows: ArrayLike<number>,
+    { steps, peak, signal, onPause, pauseEvery = steps, entry }: FitOptions,
+  ): Promise<void> {
+    const { plan } = this.learner;
+    const batch = plan.lanes * plan.batch;
+    const epoch = Int32Array.from(rows);
+    let next = epoch.length;
+    const draw = (): number => {
+      if (next === epoch.length) {
+        shuffle(this.#random, epoch);
+        next = 0;
+      }
+      return epoch[next++];
+    };
+    const doneBefore = entry ? this.#restore(entry) : 0;
+    for (let done = 0; done < steps; ) {
+      signal?.throwIfAborted();
+      const count = Math.min(
+        Math.ceil(this.family.examplesARun / batch),
+        steps - done,
+        pauseEvery - (done % pauseEvery),
+      );
+      const rates = range(count).map((step) => {
+        const share = rateShare((done + step + 0.5) / steps);
+        return { dense: share * peak.dense, other: share * peak.other };
+      });
+      const order = new Int32Array(count * batch).map(draw);
+      const loss = done < doneBefore ? null : await this.#runSteps(examples, order, rates);
+      done += count;
+      this.#steps += count;
+      this.samples += count * batch;
+      onPause?.(done, loss);
+      if (!entry || loss === null) continue;
+      const { isDue } = entry.journal;
+      if (isDue || done === steps) this.#note(entry, done);
+      if (isDue) await entry.journal.save();
+    }
+    this.#lastKey = entry?.key;
+  }
+}

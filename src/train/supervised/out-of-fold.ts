@@ -1,0 +1,168 @@
+// What the held-out rows say of each way to fit, and the choice among those ways.
+import { getOrCreate } from "../../base/collections.js";
+import { createRandom, shuffle } from "../../base/random.js";
+import { argmax, range, softmax, sum } from "../../base/statistics.js";
+import type { Dataset } from "../../datasets/dataset.js";
+import { surestFirst } from "../../eval/metrics.js";
+import { excerpt, type Judgement, judge } from "../../eval/scored-answer.js";
+import { optionStarts } from "../../models/s2/definition.js";
+import { wholePanels } from "../../nn/linear.js";
+import { fitTemperature, fitTemperatures, lossAt, type Prediction } from "../calibrate/temperature.js";
+import { findThresholds, type Goal } from "../calibrate/thresholds.js";
+import type { Label } from "../fit/examples.js";
+import { type Candidate, CHECKPOINTS } from "../fit/recipes.js";
+import type { FoldLogits } from "./fold.js";
+import type { Splits } from "./splits.js";
+
+/** One label of a held-out row. */
+interface Case extends Label {
+  row: number;
+  fold: number;
+  /** Its place among its fold's held-out rows. */
+  slot: number;
+  part: number;
+}
+
+/** One candidate, fitted to its end. */
+export interface Trial {
+  candidate: Candidate;
+  /** By fold, then by exit. */
+  logits: Float32Array[][];
+  /** The summed loss of each part's cases. */
+  losses: Float64Array;
+}
+
+/** Where along a fit the held-out loss was least. */
+export interface Trough {
+  candidate: Candidate;
+  /** From 1. */
+  checkpoint: number;
+  loss: number;
+}
+
+/** The cases are dealt into parts. A part is reported under the choices that the other parts make. */
+const PARTS = 20;
+/** One number needs no more logits than this to be fitted well. */
+const MOST_LOGITS_A_TEMPERATURE = 300_000;
+
+export class Trials {
+  readonly #trials: Trial[] = [];
+  /** By question. */
+  readonly #cases: Case[][];
+  readonly #starts: number[];
+  readonly #judged = new Map<Trial, Judgement[][]>();
+
+  constructor(
+    private readonly dataset: Dataset,
+    { folds, copyOf }: Splits,
+    seed: number,
+    private readonly temperatureGroups: readonly string[],
+  ) {
+    this.#starts = optionStarts(dataset.questions);
+    this.#cases = dataset.questions.map(() => []);
+    const held = folds.flatMap(({ heldOut }, fold) => Array.from(heldOut, (row, slot) => ({ row, fold, slot })));
+    // Copies are one piece of evidence, so one of them, at random, stands for all.
+    const seen = dataset.questions.map(() => new Set<number>());
+    for (const { row, fold, slot } of shuffle(createRandom(seed, 3), held)) {
+      if (dataset.rows[row].fitOnly) continue;
+      for (const { question, target, weight } of dataset.rows[row].labels) {
+        if (seen[question].has(copyOf[row])) continue;
+        seen[question].add(copyOf[row]);
+        this.#cases[question].push({
+          question,
+          target,
+          weight,
+          row,
+          fold,
+          slot,
+          part: this.#cases[question].length % PARTS,
+        });
+      }
+    }
+  }
+
+  #predictions(logits: Trial["logits"], question: number, most = Number.POSITIVE_INFINITY): Prediction[] {
+    const columns = wholePanels(this.#starts[this.#cases.length]);
+    const [first, end] = this.#starts.slice(question, question + 2);
+    return this.#cases[question].slice(0, Math.ceil(most / (end - first))).map(({ fold, slot, target, weight }) => ({
+      logits: logits[fold].map((exit) => exit.subarray(slot * columns + first, slot * columns + end)),
+      target,
+      weight,
+    }));
+  }
+
+  /** Each part's loss at the last exit, once calibrated. */
+  #losses(logits: Trial["logits"]): Float64Array {
+    const last = logits[0].length - 1;
+    const losses = new Float64Array(PARTS);
+    this.#cases.forEach((cases, question) => {
+      const predictions = this.#predictions(logits, question);
+      const temperature = fitTemperature(this.#predictions(logits, question, MOST_LOGITS_A_TEMPERATURE / 4), last);
+      for (const [index, { part }] of cases.entries()) losses[part] += lossAt(predictions[index], last, temperature);
+    });
+    return losses;
+  }
+
+  add(candidate: Candidate, folds: readonly FoldLogits[]): Trough {
+    const logits = range(CHECKPOINTS).map((checkpoint) => folds.map((fold) => fold[checkpoint]));
+    const losses = logits.map((atCheckpoint) => this.#losses(atCheckpoint));
+    const bestCheckpoint = CHECKPOINTS - argmax(losses.map((parts) => -sum(parts)).reverse());
+    this.#trials.push({ candidate, logits: logits[CHECKPOINTS - 1], losses: losses[CHECKPOINTS - 1] });
+    return { candidate, checkpoint: bestCheckpoint, loss: sum(losses[bestCheckpoint - 1]) };
+  }
+
+  /** The trial with the least loss, on all parts or on all but one. */
+  best(withoutPart?: number): Trial {
+    const trials = this.#trials;
+    return trials[argmax(trials.map(({ losses }) => (losses[withoutPart ?? -1] ?? 0) - sum(losses)))];
+  }
+
+  /** For each question, a temperature for each exit. */
+  temperatures({ logits }: Trial): number[][] {
+    const predictions = this.#cases.map((_, question) =>
+      this.#predictions(logits, question, MOST_LOGITS_A_TEMPERATURE),
+    );
+    return fitTemperatures(predictions, this.temperatureGroups, logits[0].length);
+  }
+
+  /** For each question, in the order of its cases. */
+  #judgements(trial: Trial): Judgement[][] {
+    return getOrCreate(this.#judged, trial, () => {
+      const temperatures = this.temperatures(trial);
+      return this.#cases.map((_, question) =>
+        this.#predictions(trial.logits, question).map(({ logits, target }) => {
+          const probabilities = Float64Array.from(logits[logits.length - 1]);
+          softmax(probabilities, temperatures[question][logits.length - 1]);
+          return judge(probabilities, target, false);
+        }),
+      );
+    });
+  }
+
+  thresholds(trial: Trial, question: number, goal: Goal, withoutPart?: number): number[] {
+    const kept = this.#judgements(trial)[question].filter(
+      (_, index) => this.#cases[question][index].part !== withoutPart,
+    );
+    return findThresholds(surestFirst(kept), this.dataset.questions[question].options.length, goal);
+  }
+
+  /** How many of a question's cases have this option as their label, or any. */
+  count(question: number, option?: number): number {
+    return this.#cases[question].filter(({ target }) => option === undefined || argmax(target) === option).length;
+  }
+
+  /** Every case, judged under a fit and thresholds that it had no say in. `finalThresholds` only rules out false hope. */
+  crossJudge(goals: readonly Goal[], finalThresholds: readonly number[][]): Judgement[][] {
+    const { rows, placeOf } = this.dataset;
+    const chosen = range(PARTS).map((part) => this.best(part));
+    return this.#cases.map((cases, question) => {
+      const thresholds = chosen.map((trial, part) => this.thresholds(trial, question, goals[question], part));
+      return cases.map(({ row, part }, index) => {
+        const judgement = this.#judgements(chosen[part])[question][index];
+        const { answer, probability } = judgement;
+        const abstain = probability < thresholds[part][answer] || finalThresholds[question][answer] > 1;
+        return { ...judgement, abstain, origin: () => ({ place: placeOf(row), text: excerpt(rows[row].state) }) };
+      });
+    });
+  }
+}

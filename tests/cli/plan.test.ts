@@ -1,0 +1,67 @@
+import { existsSync, readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { workshop } from "../support/cli.js";
+import { circle, HOME, place, qgcPlan, RETURN, takeoff, waypoint, waypoints } from "../support/missions.mjs";
+
+const { path, run, succeed, write, refuse } = workshop();
+const read = (name) => readFileSync(path(name), "utf8");
+
+const [lat, lon] = HOME;
+const DRONE = { lat, lon, alt_m: 0, home_lat: lat, home_lon: lon, battery_pct: 90, airborne: false };
+const ITEMS = [takeoff(), waypoint(300, 0), waypoint(300, 300), RETURN];
+const FENCED = qgcPlan(ITEMS, { zones: [circle(false, 150, 150, 50)] });
+const ORDERS = [
+  { action: "takeoff", alt_m: 300 },
+  { action: "move", dx_m: 0, dy_m: 600, dz_m: 0 },
+];
+write("drone.json", JSON.stringify(DRONE));
+write("orders.json", JSON.stringify({ plan: ORDERS }));
+write("square.waypoints", waypoints(ITEMS));
+
+test("the three verdicts, and exit 0 for safe alone", () => {
+  expect(succeed("plan square.waypoints").stdout).toMatch(/^square.waypoints: safe\n/);
+  const unchecked = run("plan - --json -", waypoints(ITEMS, null));
+  expect([unchecked.status, JSON.parse(unchecked.stdout).verdict]).toEqual([1, "unchecked"]);
+  write("near.json", '{"geofence_radius_m": 400}');
+  const { status, stdout } = run("plan square.waypoints --limits near.json");
+  expect(status).toBe(1);
+  expect(stdout).toMatch(/^unsafe +3 +geofence +424.3 +400 +It is 424.3 m from home/m);
+});
+
+test("--fence adds the zones of another file", () => {
+  write("fence.txt", waypoints([place(5004, 150, 150, 0, [50])], null));
+  const { violations } = JSON.parse(run("plan square.waypoints --fence fence.txt --json -").stdout);
+  expect(violations).toMatchObject([{ code: "exclusion_zone", index: 4 }]);
+});
+
+test("--out writes a corrected plan that reads back as safe", () => {
+  for (const out of ["safe.json", "safe.plan"]) {
+    expect(run(`plan orders.json --telemetry drone.json --out ${out}`).status).toBe(1);
+  }
+  expect(JSON.parse(read("safe.json"))).toEqual({
+    plan: [{ action: "takeoff", alt_m: 120 }, { action: "return_home" }],
+  });
+  expect(succeed("plan safe.plan").stdout).toContain("highest 120 m");
+});
+
+test("--map draws the fence and the breach, and a file's name stays text", () => {
+  expect(run(["plan", write("<b>&.plan", FENCED), "--map", "map.svg"]).status).toBe(1);
+  const svg = read("map.svg");
+  expect(svg).toContain("<title>&#60;b&#62;&#38;.plan: unsafe</title>");
+  expect(svg).toContain("<title>exclusion circle 1</title>");
+  expect(svg).toContain("The return leg runs 100 m inside exclusion circle 1");
+  expect(svg).toContain("Height above home");
+});
+
+test.each([
+  ["orders.json", "", "Give --telemetry"],
+  ["orders.json --telemetry -", JSON.stringify({ ...DRONE, lat: Number.NaN }), "standard input: telemetry.lat must be"],
+  ["square.waypoints --limits -", '{"max_alt_m": 1e999}', "limits.max_alt_m must be"],
+  ["- --telemetry drone.json", '[{"action": "land", "lat": 1}]', 'plan[0] has an unknown field "lat"'],
+  ["-", FENCED.slice(0, 300), /not valid JSON.* line \d+/],
+  ["square.waypoints --out new.plan", "", "--out corrects only command plans"],
+  ["orders.json --telemetry drone.json --out orders.json", "", "orders.json"],
+])("plan %s is refused, and nothing is written", (args, input, message) => {
+  expect(refuse(`plan ${args} --map refused.svg`, input)).toMatch(message);
+  expect(existsSync(path("refused.svg"))).toBe(false);
+});

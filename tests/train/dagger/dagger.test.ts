@@ -1,0 +1,97 @@
+import { readFileSync } from "node:fs";
+import { beforeAll, describe, expect, test } from "vitest";
+import { range } from "../../../src/base/statistics.js";
+import { evaluate, games } from "../../../src/games.js";
+import { fitTemperature, surestFlip } from "../../../src/train/calibrate/temperature.js";
+import { bestRound } from "../../../src/train/dagger/selection.js";
+import { trainGames } from "../../../src/train.js";
+import thermostat from "../../fixtures/thermostat.mjs";
+
+const QUICK = { states: 2000, rounds: 1, arch: "s2-pico" };
+
+describe("a game whose oracle is one if", () => {
+  const progress = [];
+  let trained;
+  beforeAll(async () => {
+    trained = await trainGames(thermostat, { ...QUICK, onProgress: ({ fraction }) => progress.push(fraction) });
+  });
+
+  test("trains to its oracle's level", () => {
+    const [model, oracle] = [trained.engine, "oracle"].map(
+      (player) => evaluate(thermostat, player, { veto: false }).mean_score,
+    );
+    expect(model).toBeGreaterThan(0.99 * oracle);
+    expect(trained.engine.ask({ room: { temp: 12 } }).heater.choice).toBe("on");
+    expect(trained.engine.info()).toMatchObject({
+      inputs: [{ name: "room.temp", kind: "number" }],
+      training: { seed: 1, rounds: 1 },
+    });
+  });
+
+  test("reports progress from 0 to 1, and every round", () => {
+    expect(progress).toEqual(progress.toSorted((first, second) => first - second));
+    expect([progress[0], progress.at(-1), trained.summary.rounds.length]).toEqual([0, 1, 2]);
+  });
+
+  test("gives one file for one seed, and another for another", async () => {
+    expect(Buffer.compare((await trainGames(thermostat, QUICK)).bytes, trained.bytes)).toBe(0);
+    const other = await trainGames(thermostat, { ...QUICK, seed: 2 });
+    expect(Buffer.compare(other.bytes.subarray(-2000), trained.bytes.subarray(-2000))).not.toBe(0);
+  });
+
+  test("stops when told to", async () => {
+    const controller = new AbortController();
+    const onProgress = ({ stage }) => stage === "fitting" && controller.abort();
+    await expect(trainGames(thermostat, { ...QUICK, signal: controller.signal, onProgress })).rejects.toThrow(
+      /aborted/,
+    );
+  });
+
+  test("names the step of a NaN in a state", async () => {
+    await expect(trainGames(thermostat, { ...QUICK, options: { fault: "state" } })).rejects.toThrow(
+      /observe \(seed 1, episode \d+, step 7\).*"room.temp" is NaN/,
+    );
+  });
+});
+
+test("going on from a model keeps its skill, adds a game, and says what it drops", async () => {
+  const from = readFileSync(new URL("../../../models/s2-nano.gguf", import.meta.url));
+  const { engine, summary } = await trainGames([games.rescue, thermostat], { from, states: 1500, rounds: 0 });
+  // From nothing, so few states rescue nobody.
+  expect(summary.games.rescue.rescue_rate).toBeGreaterThan(0.9);
+  expect(engine.ask({ room: { temp: 27 } }).heater.choice).toBe("off");
+  expect(engine.info().questions.map(({ id }) => id)).toEqual(["move", "risk", "heater"]);
+  expect(summary.warnings).toEqual([expect.stringMatching(/drops action, danger, maneuver, abort/)]);
+});
+
+test("the best round is the one whose worst game is best, and the later of two equals", () => {
+  const round = (...rates) => rates.map((rate) => ({ success_rate: rate, mean_score: rate }));
+  expect(bestRound([round(0.9, 0.9), round(1, 0.7), round(0.85, 0.85)], round(0, 0))).toBe(0);
+  expect(bestRound([round(1, 1), round(1, 1), round(0.9, 1)], round(0, 0))).toBe(1);
+  const scored = (mean_score) => [{ success_rate: 1, mean_score }];
+  expect(bestRound([scored(-50), scored(-10), scored(-20)], scored(-100))).toBe(1);
+});
+
+describe("calibration", () => {
+  const prediction = (logit, target) => ({ logits: [Float64Array.of(logit, 0)], target, weight: 1 });
+
+  test("finds the temperature that undoes overconfidence", () => {
+    // Logits of 2·ln 3 on answers that are right 3 times in 4.
+    const predictions = range(8000).map((row) => prediction(2 * Math.log(3), row % 4 ? [1, 0] : [0, 1]));
+    expect(fitTemperature(predictions, 0)).toBeCloseTo(2, 1);
+  });
+
+  test("does not run toward certainty on a few rows with no mistake", () => {
+    expect(
+      fitTemperature(
+        range(5).map(() => prediction(2, [1, 0])),
+        0,
+      ),
+    ).toBeGreaterThan(0.85);
+  });
+
+  test("finds the surest early answer that the last exit overturns", () => {
+    const exits = (...logits) => ({ logits: logits.map((logit) => Float64Array.of(logit, 0)) });
+    expect(surestFlip([exits(5, 1), exits(Math.log(4), -1), exits(-0.1, 2)], [1, 1])).toBeCloseTo(0.8, 9);
+  });
+});
