@@ -1,6 +1,6 @@
 // How the drone moves and what it can hit. The game and its reflex both fly with these functions.
 import { clamp } from "../../base/statistics.js";
-import { CORRIDOR, DRONE, endOf, frontOf, gapCentre, heightAround, heightOver, type Obstacle } from "./course.js";
+import { CORRIDOR, DRONE, endOf, frontOf, gapCentre, heightAround, heightOver, type Obstacle } from "./obstacles.js";
 
 export const FRAMES_A_SECOND = 60;
 export const FRAMES_A_DECISION = 6;

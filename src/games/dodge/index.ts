@@ -4,7 +4,7 @@ import { defineGame } from "../rules.js";
 import { FRAMES_A_DECISION } from "./flight.js";
 import { oracle } from "./oracle.js";
 import { questions, wordings } from "./questions.js";
-import { reflex } from "./reflex.js";
+import { reflex } from "./veto.js";
 import { createWorld, decide, stateText, step, view, type World } from "./world.js";
 
 const MANEUVERS = ["over", "around", "brake", "continue"] as const;

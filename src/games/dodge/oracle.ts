@@ -10,7 +10,7 @@ import {
   type Obstacle,
   spareHeight,
   spareWidth,
-} from "./course.js";
+} from "./obstacles.js";
 import { brakingDistance, type Drone, SLEW_SPEED } from "./flight.js";
 import { currentObstacle, readings, type World } from "./world.js";
 

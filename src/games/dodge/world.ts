@@ -15,7 +15,7 @@ import {
   type Obstacle,
   spareHeight,
   spareWidth,
-} from "./course.js";
+} from "./obstacles.js";
 import { aim, CRUISE_SPEED, collides, type Drone, FRAMES_A_SECOND, fly, type Maneuver } from "./flight.js";
 
 const FRAME_LIMIT = 7200;

@@ -4,7 +4,7 @@ import { defineGame } from "../rules.js";
 import { SKILLS, type Skill } from "./level.js";
 import { oracle, stateText } from "./oracle.js";
 import { questions, wordings } from "./questions.js";
-import { reflex } from "./reflex.js";
+import { reflex } from "./veto.js";
 import { planRoute } from "./route.js";
 import { step } from "./step.js";
 import { view } from "./view.js";

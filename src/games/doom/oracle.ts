@@ -5,7 +5,7 @@ import { distance } from "./angles.js";
 import { monstersInSight } from "./player.js";
 import { ACTIONS } from "./questions.js";
 import { baseRule, incomingFireball, likeliestOf, type Readings, readings, VISIBLE_RANGE } from "./readings.js";
-import { clearance, DODGES, isUnderFire } from "./reflex.js";
+import { clearance, DODGES, isUnderFire } from "./veto.js";
 import { tick } from "./step.js";
 import { copyOf, type World } from "./world.js";
 

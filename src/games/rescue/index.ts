@@ -2,7 +2,7 @@ import { defineGame } from "../rules.js";
 import { HIKERS } from "./map.js";
 import { oracle } from "./oracle.js";
 import { questions, wordings } from "./questions.js";
-import { reflex } from "./reflex.js";
+import { reflex } from "./veto.js";
 import { createWorld, stateText, step, view } from "./world.js";
 
 export const rescue = defineGame({

@@ -1,5 +1,5 @@
 // Allows a maneuver only if the drone could still stop afterwards. docs/games.md gives the proof.
-import { DRONE, frontOf, isImpassable } from "./course.js";
+import { DRONE, frontOf, isImpassable } from "./obstacles.js";
 import { aim, brakingDistance, collides, FRAMES_A_DECISION, fly, type Maneuver } from "./flight.js";
 import { currentObstacle, type World } from "./world.js";
 
