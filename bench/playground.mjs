@@ -47,7 +47,7 @@ const PARTS = {
       const engine = await Engine.load(readFileSync(await download.path()));
       await page.close();
       const { success_rate } = evaluate(game, engine, { episodes: 100, seed: 2026, veto: false });
-      console.log(`${game}: from click to file in ${seconds.toFixed(1)} s; success on 100 courses ${success_rate}`);
+      console.log(`${game}: from click to file in ${seconds.toFixed(1)} s; success on 100 episodes ${success_rate}`);
     }
   },
 };

@@ -3,15 +3,15 @@
 import { callingThread } from "../dist/base/pool.js";
 import { range } from "../dist/base/statistics.js";
 import { inferInputs } from "../dist/datasets/infer-inputs.js";
-import { School } from "../dist/train/dagger/episode-source.js";
+import { EpisodeSource } from "../dist/train/dagger/episode-source.js";
 import { Fitter } from "../dist/train/fit/fitter.js";
 import { s2 } from "../dist/train/s2/family.js";
 import { secondsOf } from "./race.mjs";
 
-const school = await School.open({ seed: 1, pool: callingThread }, ["rescue"], 1);
-export const [examples] = await school.collect(10_240, "training");
+const source = await EpisodeSource.open({ seed: 1, pool: callingThread }, ["rescue"], 1);
+export const [examples] = await source.collect(10_240, "training");
 const inputs = inferInputs([examples.map(({ state }) => state)], new Map());
-export const start = s2.begin({ arch: "s2-nano", seed: 1, inputs, questions: school.questions, examples });
+export const start = s2.begin({ arch: "s2-nano", seed: 1, inputs, questions: source.questions, examples });
 const store = s2.createStore(start.definition, true);
 for (const example of examples) store.add(example);
 export const packed = store.packed();
@@ -20,6 +20,8 @@ export const { recipe, first: firstFit } = s2.gameRecipe();
 export const startFitter = (pool) => Fitter.start(pool, s2, start, recipe, 1);
 
 export async function microsASample(fitter, steps) {
-  const seconds = await secondsOf(() => fitter.fit(packed, range(examples.length), { steps, peak: firstFit.peak }));
+  const seconds = await secondsOf(() =>
+    fitter.fit(packed, range(examples.length), { steps, learningRate: firstFit.learningRate }),
+  );
   return (1e6 * seconds) / (steps * recipe.batch);
 }

@@ -19,7 +19,7 @@ const model = join(folder, "model.gguf");
 for (const game of process.argv.length > 2 ? process.argv.slice(2) : all) {
   const { seconds, labels, rounds } = skycmd("train", "--game", game, "--out", model);
   const play = (...flags) => Object.values(skycmd("arena", model, "--game", game, "--no-veto", ...flags).games)[0];
-  // All three play the same courses: 300, or as many as the oracle has time for.
+  // All three play the same episodes: 300, or as many as the oracle has time for.
   let played = play("--episodes", "300");
   const { episodes } = played.oracle;
   if (episodes < 300)
@@ -29,7 +29,7 @@ for (const game of process.argv.length > 2 ? process.argv.slice(2) : all) {
     `${seconds.toFixed(1)} s`,
     `${labels} labels`,
     `${rounds.length - 1} rounds`,
-    `${episodes} courses`,
+    `${episodes} episodes`,
     `score ${ours.toFixed(2)} (oracle ${oracle.toFixed(2)}, random ${random.toFixed(2)})`,
     `${((100 * (ours - random)) / (oracle - random)).toFixed(1)}% of the way`,
     `${played.model.median_us.toFixed(1)} µs (oracle ${played.oracle.median_us.toFixed(1)})`,

@@ -65,15 +65,15 @@ export async function jaxJs(weights) {
     for (const value of found.spent) value.dispose();
     return found.loss;
   };
-  const adam = ([value, first, second], slope) => {
-    const mean = first.mul(0.9).add(slope.ref.mul(0.1));
-    const square = second.mul(0.99).add(np.square(slope).mul(0.01));
+  const adam = ([value, first, second], gradient) => {
+    const mean = first.mul(0.9).add(gradient.ref.mul(0.1));
+    const square = second.mul(0.99).add(np.square(gradient).mul(0.01));
     return [value.sub(mean.ref.mul(RATE).div(np.sqrt(square.ref).add(1e-8))), mean, square];
   };
   const update = jit((before, batch) => {
     const values = mapValues(before, ([value]) => value.ref);
-    const [cost, slopes] = valueAndGrad(loss)(values, batch);
-    return [cost, mapValues(before, (parts, name) => adam(parts, slopes[name]))];
+    const [cost, gradients] = valueAndGrad(loss)(values, batch);
+    return [cost, mapValues(before, (parts, name) => adam(parts, gradients[name]))];
   });
   let state = mapValues(weights, (weight) => [toArray(weight), np.zeros(weight.shape), np.zeros(weight.shape)]);
   return ({ features, targets }) => {

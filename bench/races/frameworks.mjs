@@ -57,7 +57,7 @@ const fitter = await startFitter(callingThread);
 for (const [beside, begin] of Object.entries({ "TensorFlow.js": tensorflow, "jax-js": jaxJs })) {
   const step = await begin(peerWeights(fitter.weights()));
   const losses = [];
-  const once = { steps: 1, peak: { dense: 0, other: 0 }, onPause: (_, loss) => losses.push(loss) };
+  const once = { steps: 1, learningRate: { dense: 0, other: 0 }, onPause: (_, loss) => losses.push(loss) };
   await fitter.fit(packed, rowsOf(0), once);
   checkSame(`the loss in ${beside}`, losses, [step(batches[0])], 1e-3);
   await race({

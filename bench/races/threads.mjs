@@ -15,8 +15,8 @@ await race({
   ours: () => microsASample(two, 1024),
 });
 // What the machine gives two threads that share nothing is the most that the above could reach.
-const onLane = (lane) => ({ ...pool, lanes: 1, run: (_, task, input) => pool.run(lane, task, input) });
-const apart = [await startFitter(onLane(0)), await startFitter(onLane(1))];
+const onThread = (thread) => ({ ...pool, threads: 1, run: (_, task, input) => pool.run(thread, task, input) });
+const apart = [await startFitter(onThread(0)), await startFitter(onThread(1))];
 await race({
   work: "two separate fits at once, a sample",
   beside: "one thread",
@@ -57,5 +57,5 @@ await race({
   rounds: seconds.length,
   warm: false,
   ours: (round) => seconds[round],
-  note: () => `the worst seed, with no reflex: ${Object.entries(GAMES).map(worstSuccess).join(", ")}`,
+  note: () => `the worst seed, with no veto: ${Object.entries(GAMES).map(worstSuccess).join(", ")}`,
 });

@@ -12,7 +12,7 @@ export interface Model {
   load(): Promise<Engine>;
 }
 
-const MOST_BYTES = 512 * 2 ** 20;
+const MAX_BYTES = 512 * 2 ** 20;
 const WARM_UP = { bursts: 60, burstMs: 5, burstTicks: 500 };
 
 const own = new Map<string, Model>();
@@ -65,9 +65,9 @@ export function keepModel(name: string, engine: Engine): Model {
 export async function openModelFile(file: File): Promise<Model> {
   let engine: Engine;
   try {
-    if (file.size > MOST_BYTES) {
+    if (file.size > MAX_BYTES) {
       throw new Error(
-        `it has more than ${MOST_BYTES / 2 ** 20} MiB, the limit for a tab. Check that it is the right file.`,
+        `it has more than ${MAX_BYTES / 2 ** 20} MiB, the limit for a tab. Check that it is the right file.`,
       );
     }
     engine = await loadEngine(await file.arrayBuffer());

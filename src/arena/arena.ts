@@ -12,7 +12,7 @@ import { ModelPlayer } from "./players.js";
 import { playEpisodes, type RolloutJob, type RolloutSettings, toPortable } from "./rollout.js";
 
 export interface ArenaOptions extends EvaluateOptions, MapOptions {
-  /** How many of the courses the oracle plays. The default is all, unless it is slow. */
+  /** How many of the episodes the oracle plays. The default is all, unless it is slow. */
   oracleEpisodes?: number;
 }
 
@@ -27,22 +27,22 @@ export interface ArenaResult {
 }
 
 const ORACLE_SECONDS = 30;
-const FEWEST_ORACLE_EPISODES = 3;
+const MIN_ORACLE_EPISODES = 3;
 
-/** How many courses the oracle can play in about half a minute, if they last as long as the model's. */
-function affordableEpisodes(game: Game, engine: Engine, settings: RolloutSettings, lanes: number): number {
+/** How many episodes the oracle can play in about half a minute, if they last as long as the model's. */
+function affordableEpisodes(game: Game, engine: Engine, settings: RolloutSettings, threads: number): number {
   if (!game.oracle) return 0;
   // A game that wants no limit on its oracle gets the same table on every machine.
   if (game.sampling?.maxLabels === Infinity) return settings.episodes;
   const { results } = playEpisodes(game, engine, {
     ...settings,
-    episodes: Math.min(settings.episodes, FEWEST_ORACLE_EPISODES),
+    episodes: Math.min(settings.episodes, MIN_ORACLE_EPISODES),
   });
   const seconds = timeOracle(game, settings) * mean(results.map(({ decisions }) => decisions));
-  return Math.min(settings.episodes, Math.max(FEWEST_ORACLE_EPISODES, Math.floor((ORACLE_SECONDS * lanes) / seconds)));
+  return Math.min(settings.episodes, Math.max(MIN_ORACLE_EPISODES, Math.floor((ORACLE_SECONDS * threads) / seconds)));
 }
 
-/** The model, the oracle and random play on the same courses. */
+/** The model, the oracle and random play on the same episodes. */
 export async function runArena(
   pool: Pool,
   engine: Engine,
@@ -57,7 +57,7 @@ export async function runArena(
     const base = { ...rolloutSettings(game, { ...given, options: options[index] }), game: refs[index] };
     const wanted = wholeNumber(
       "the oracle's episodes",
-      given.oracleEpisodes ?? game.oracleEpisodes ?? affordableEpisodes(game, engine, base, pool.lanes),
+      given.oracleEpisodes ?? game.oracleEpisodes ?? affordableEpisodes(game, engine, base, pool.threads),
       0,
     );
     const oracleEpisodes = game.oracle ? Math.min(wanted, base.episodes) : 0;

@@ -4,7 +4,7 @@ const WARM_UP = 50;
 /** A label rarer than this is always kept, and does not set the level for the others. */
 const RARE = 0.002;
 const STRENGTH = 0.7;
-const LEAST_KEPT = 0.02;
+const MIN_KEPT = 0.02;
 
 /** Thins out one question's common labels, so that a label of share f is kept in proportion to about f^0.3. */
 export class Balancer {
@@ -22,6 +22,6 @@ export class Balancer {
     if (this.#seen < WARM_UP || count < rare) return 1;
     let rarest = count;
     for (const other of this.#counts) if (other >= rare && other < rarest) rarest = other;
-    return clamp((rarest / count) ** STRENGTH, LEAST_KEPT, 1);
+    return clamp((rarest / count) ** STRENGTH, MIN_KEPT, 1);
   }
 }

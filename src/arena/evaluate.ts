@@ -4,7 +4,7 @@ import { range } from "../base/statistics.js";
 import { findGame, type GameRef, loadGame } from "../games/builtin.js";
 import type { Game, GameOptions } from "../games/game.js";
 import { resolveOptions } from "../games/options.js";
-import { EPISODES_A_BATCH, firstEpisode } from "./episode-numbers.js";
+import { EPISODES_PER_BATCH, firstEpisode } from "./episode-numbers.js";
 import { type Metrics, summarize } from "./metrics.js";
 import type { Contender } from "./players.js";
 import { playEpisodes, type RolloutJob, type RolloutSettings, rolloutTask } from "./rollout.js";
@@ -12,9 +12,9 @@ import { playEpisodes, type RolloutJob, type RolloutSettings, rolloutTask } from
 export interface EvaluateOptions {
   /** The default is 100. */
   episodes?: number;
-  /** The default is 7. Episode n of a seed is the course that a `GameSession` shows after n resets. */
+  /** The default is 7. Episode n of a seed is the one that a `GameSession` shows after n resets. */
   seed?: number;
-  /** Whether the reflex is on. The default is true. */
+  /** Whether the veto is on. The default is true. */
   veto?: boolean;
   /** The game's own settings. */
   options?: GameOptions;
@@ -26,7 +26,7 @@ export function rolloutSettings(game: Game, given: EvaluateOptions): RolloutSett
   return {
     seed: wholeNumber("the seed", given.seed ?? 7, 0),
     firstEpisode: firstEpisode("arena"),
-    episodes: wholeNumber("the number of episodes", given.episodes ?? 100, 1, EPISODES_A_BATCH),
+    episodes: wholeNumber("the number of episodes", given.episodes ?? 100, 1, EPISODES_PER_BATCH),
     options: resolveOptions([game], given.options)[0],
     veto: given.veto ?? true,
     decideEvery: wholeNumber("decideEvery", given.decideEvery ?? 1, 1),
@@ -43,12 +43,12 @@ export function evaluate(game: Game | string, player: Contender, options: Evalua
 export const poolFor = (pool: Pool, games: readonly GameRef[]): Pool =>
   games.every((game) => typeof game === "string") ? pool : callingThread;
 
-const MOST_EPISODES_A_PART = 250;
+const MAX_EPISODES_PER_PART = 250;
 
 /** Plays several jobs across a pool. How they are cut up changes no figure but the timings. */
 export async function evaluateAll(pool: Pool, jobs: readonly RolloutJob[], options?: MapOptions): Promise<Metrics[]> {
   const parts = jobs.flatMap((job, owner) => {
-    const size = Math.min(MOST_EPISODES_A_PART, Math.ceil(job.episodes / Math.max(4, 2 * pool.lanes)));
+    const size = Math.min(MAX_EPISODES_PER_PART, Math.ceil(job.episodes / Math.max(4, 2 * pool.threads)));
     return range(Math.ceil(job.episodes / size)).map((part) => ({
       owner,
       job: {
@@ -58,12 +58,12 @@ export async function evaluateAll(pool: Pool, jobs: readonly RolloutJob[], optio
       },
     }));
   });
-  const lanes = poolFor(
+  const threads = poolFor(
     pool,
     jobs.map(({ game }) => game),
   );
   const rollouts = await mapTasks(
-    lanes,
+    threads,
     rolloutTask,
     parts.map(({ job }) => job),
     options,

@@ -56,15 +56,15 @@ export function generate(
       const { episode, label } = visits.next().value;
       const labels = label();
       const secondary = questions.length > 1 && secondaries < SECONDARY_SHARE * (kept + 1);
-      const place = secondary ? 1 + (secondaries % (questions.length - 1)) : 0;
-      const tally = tallies[place];
-      const balanced = tally.balancer.offer(argmax(labels[place]));
+      const index = secondary ? 1 + (secondaries % (questions.length - 1)) : 0;
+      const tally = tallies[index];
+      const balanced = tally.balancer.offer(argmax(labels[index]));
       tally.keptShare += (balanced - tally.keptShare) / ++tally.offered;
       // Held-out records are thinned evenly: they must keep the mix of labels that play has.
-      const split = splitOf(episode.course.episode);
+      const split = splitOf(episode.id.episode);
       if (random() >= (split === "train" ? balanced : tally.keptShare)) continue;
 
-      const question = questions[place];
+      const question = questions[index];
       const { instructions, options, order } = paraphrase(question, wordingsOf(found, question), random);
       kept++;
       secondaries += Number(secondary);
@@ -74,11 +74,11 @@ export function generate(
         ins: instructions,
         opts: options,
         state: keepState(episode),
-        target: order.map((option) => Number(labels[place][option].toPrecision(7))),
+        target: order.map((option) => Number(labels[index][option].toPrecision(7))),
         split,
         id: question.id,
         keys: order.map((option) => question.keys[option]),
-        group: `${found.name}:${seed}:${episode.course.episode - firstEpisode("records")}`,
+        group: `${found.name}:${seed}:${episode.id.episode - firstEpisode("records")}`,
       };
     }
   }

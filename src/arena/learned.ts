@@ -7,5 +7,5 @@ import { type Engine, runtimeOf } from "../models/engine.js";
 export const learnedGames = (engine: Engine): Game[] =>
   Object.values<Game>(games).filter((game) => {
     const { questions, acts } = rulesOf(game);
-    return acts.every((place) => runtimeOf(engine).knows(questions[place]));
+    return acts.every((index) => runtimeOf(engine).knows(questions[index]));
   });

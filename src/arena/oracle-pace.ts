@@ -6,14 +6,14 @@ import type { RolloutSettings } from "./rollout.js";
 
 const BATCHES = 24;
 const BATCH = { calls: 200, ms: 25 };
-const MOST_MS = 1500;
+const MAX_MS = 1500;
 
 /** About how many seconds one call of the oracle takes. The quicker of many batches leave out warming up and pauses. */
 export function timeOracle(game: Game, { seed, options }: Pick<RolloutSettings, "seed" | "options">): number {
   const began = performance.now();
   const paces: number[] = [];
-  for (const course of range(BATCHES)) {
-    const episode = new Episode(game, { seed, episode: course }, options, false);
+  for (const number of range(BATCHES)) {
+    const episode = new Episode(game, { seed, episode: number }, options, false);
     const times: number[] = [];
     const end = performance.now() + BATCH.ms;
     while (episode.outcome === null && times.length < BATCH.calls && (times.length === 0 || performance.now() < end)) {
@@ -27,7 +27,7 @@ export function timeOracle(game: Game, { seed, options }: Pick<RolloutSettings, 
       episode.advance(likeliest(episode, labels));
     }
     paces.push(mean(times) / 1000);
-    if (performance.now() - began > MOST_MS) break;
+    if (performance.now() - began > MAX_MS) break;
   }
   return quantile(Float64Array.from(paces).sort(), 0.25);
 }

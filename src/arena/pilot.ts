@@ -46,7 +46,7 @@ export function pilot(engine: Engine, game: Game | string): Pilot {
   const player = new ModelPlayer(engine, loop.game, "acting");
   const { questions, acts } = loop.rules;
   // The engine's answers are overwritten whenever anyone asks it again.
-  const kept = acts.map((place) => new Float64Array(questions[place].keys.length));
+  const kept = acts.map((position) => new Float64Array(questions[position].keys.length));
   let requested: Answers | undefined;
   let abstain = false;
   return {
@@ -63,8 +63,8 @@ export function pilot(engine: Engine, game: Game | string): Pilot {
     last() {
       if (!requested) return null;
       const probabilities = pairAsObject(
-        acts.map((place) => questions[place].id),
-        acts.map((place, index) => pairAsObject(questions[place].keys, kept[index])),
+        acts.map((position) => questions[position].id),
+        acts.map((position, index) => pairAsObject(questions[position].keys, kept[index])),
       );
       return { requested, veto_reason: loop.vetoReason, abstain, probabilities };
     },

@@ -27,7 +27,7 @@ export const plays = (engine: Engine, game: Game): boolean =>
 
 export class ModelPlayer implements Player {
   readonly model: Model;
-  /** By the question's place in the game. One that is not asked has no entry. */
+  /** By the question's index in the game. One that is not asked has no entry. */
   readonly bound: BoundQuestion[] = [];
   readonly #asked: readonly number[];
   state: State = "";
@@ -42,7 +42,7 @@ export class ModelPlayer implements Player {
     this.model = runtimeOf(engine).model;
     this.#asked = scope === "all" ? [...questions.keys()] : acts;
     try {
-      for (const place of this.#asked) this.bound[place] = runtimeOf(engine).bind(questions[place]);
+      for (const index of this.#asked) this.bound[index] = runtimeOf(engine).bind(questions[index]);
     } catch (error) {
       throw locate(`game ${game.name}`, error);
     }
@@ -54,12 +54,12 @@ export class ModelPlayer implements Player {
     this.state = episode.observe();
     try {
       this.model.read(this.state);
-      for (const place of this.#asked) this.model.answer(this.bound[place]);
+      for (const index of this.#asked) this.model.answer(this.bound[index]);
     } catch (error) {
       throw episode.fault("observe", error);
     }
     // An answer about a state that the model cannot read is no decision.
-    for (const place of episode.rules.acts) if (!this.bound[place].applies) return undefined;
+    for (const index of episode.rules.acts) if (!this.bound[index].applies) return undefined;
     return episode.rules.decision(this.#choose);
   }
 }

@@ -1,5 +1,5 @@
 import type { Episode } from "../games/episode.js";
-import { placeOf } from "../games/rules.js";
+import { optionIndex } from "../games/rules.js";
 import type { DecisionRecord } from "../schema/record.js";
 import type { State } from "../schema/state.js";
 import { sourceOf } from "./generate.js";
@@ -8,11 +8,11 @@ import { sourceOf } from "./generate.js";
 const DECISIONS_A_GROUP = 50;
 
 /** What was just done in `state`, as a record for each acting question. A fallback that is no option gives none. */
-export function recordsOfTick({ game, rules, course, executed, ticks }: Episode, state: State): DecisionRecord[] {
+export function recordsOfTick({ game, rules, id, executed, ticks }: Episode, state: State): DecisionRecord[] {
   const stretch = Math.floor((ticks - 1) / (rules.decideEvery * DECISIONS_A_GROUP));
-  return rules.acts.flatMap((place) => {
-    const question = rules.questions[place];
-    const chosen = placeOf(question, executed[question.id]);
+  return rules.acts.flatMap((index) => {
+    const question = rules.questions[index];
+    const chosen = optionIndex(question, executed[question.id]);
     if (chosen < 0) return [];
     return {
       src: sourceOf(game),
@@ -24,7 +24,7 @@ export function recordsOfTick({ game, rules, course, executed, ticks }: Episode,
       split: "train",
       id: question.id,
       keys: [...question.keys],
-      group: `${game.name}:played:${course.seed}:${course.episode}:${stretch}`,
+      group: `${game.name}:played:${id.seed}:${id.episode}:${stretch}`,
     };
   });
 }

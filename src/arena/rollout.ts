@@ -34,7 +34,7 @@ export interface Rollout {
   exitCounts: number[];
 }
 
-const MOST_TIMINGS = 4096;
+const MAX_TIMINGS = 4096;
 
 export function playEpisodes(game: Game, contender: Contender, settings: RolloutSettings): Rollout {
   const { seed, firstEpisode, episodes, options, veto, decideEvery, enoughDecisions = Infinity } = settings;
@@ -56,7 +56,7 @@ export function playEpisodes(game: Game, contender: Contender, settings: Rollout
       const start = timed ? performance.now() : 0;
       const answers = player.decide(episode);
       if (timed) {
-        if (rollout.micros.push(1000 * (performance.now() - start)) === MOST_TIMINGS) {
+        if (rollout.micros.push(1000 * (performance.now() - start)) === MAX_TIMINGS) {
           rollout.micros = rollout.micros.filter((_, sample) => sample % 2 === 0);
           timeEvery *= 2;
         }

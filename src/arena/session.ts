@@ -57,12 +57,12 @@ export class GameSession {
     this.#episode = new Episode(found, { seed: wholeNumber("the seed", seed, 0), episode: 0 }, this.#options, true);
   }
 
-  /** Starts the seed's next course, or the one that an error or a trace calls `episode`. */
+  /** Starts the seed's next episode, or the one with this number. */
   reset(episode?: number): void {
-    const { game, course, vetoOn } = this.#episode;
+    const { game, id, vetoOn } = this.#episode;
     // As a click handler it is handed an event.
-    const next = typeof episode === "number" ? wholeNumber("the episode", episode, 0) : course.episode + 1;
-    this.#episode = new Episode(game, { ...course, episode: next }, this.#options, vetoOn);
+    const next = typeof episode === "number" ? wholeNumber("the episode", episode, 0) : id.episode + 1;
+    this.#episode = new Episode(game, { ...id, episode: next }, this.#options, vetoOn);
     this.#dueTicks = 0;
     this.#action = "none";
     this.#shown = undefined;
@@ -73,12 +73,12 @@ export class GameSession {
     return this.#episode.outcome !== null;
   }
 
-  /** A proven reflex keeps its promise only if it has been on since the episode began. */
+  /** A proven veto keeps its promise only if it has been on since the episode began. */
   setVeto(on: boolean): void {
     this.#episode.vetoOn = Boolean(on);
   }
 
-  /** Asks the model or oracle on every n-th due tick only. The reflex still runs on all of them. */
+  /** Asks the model or oracle on every n-th due tick only. The veto still runs on all of them. */
   setDecideEvery(n: number): void {
     this.#decideEvery = wholeNumber("decideEvery", n, 1);
   }
@@ -101,8 +101,8 @@ export class GameSession {
   /** For each of `actionKeys()`, the `KeyboardEvent.code`s that ask for it. */
   humanKeys(): Record<string, string[]> {
     const { humanKeys } = this.#rules.game;
-    const codesOf = (key: string, place: number): string[] =>
-      humanKeys ? [...((memberOf(humanKeys, key) as string[]) ?? [])] : place < 9 ? [`Digit${place + 1}`] : [];
+    const codesOf = (key: string, index: number): string[] =>
+      humanKeys ? [...((memberOf(humanKeys, key) as string[]) ?? [])] : index < 9 ? [`Digit${index + 1}`] : [];
     return pairAsObject(this.actionKeys(), this.actionKeys().map(codesOf));
   }
 
@@ -203,9 +203,9 @@ export class GameSession {
     const { questions, acts } = this.#rules;
     let secondary: Gauge | null = null;
     const others: Gauge[] = [];
-    for (let place = 0; place < questions.length; place++) {
-      if (place === acts[0] || !probabilities[place]) continue;
-      const gauge = toGauge(questions[place], probabilities[place]);
+    for (let index = 0; index < questions.length; index++) {
+      if (index === acts[0] || !probabilities[index]) continue;
+      const gauge = toGauge(questions[index], probabilities[index]);
       if (secondary) others.push(gauge);
       else secondary = gauge;
     }

@@ -9,7 +9,7 @@ export interface StepReport {
   /** What the game really did on this tick, or `none` once it is over. */
   executed: string;
   vetoed: boolean;
-  /** Why the reflex replaced the request on this tick. */
+  /** Why the veto replaced the request on this tick. */
   veto_reason: string | null;
   event: string;
   reward: number;

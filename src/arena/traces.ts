@@ -5,7 +5,7 @@ import { Episode } from "../games/episode.js";
 import type { Trace, TracedDecision } from "../games/fault.js";
 import { type Answers, type Game, OUTCOMES, type Outcome } from "../games/game.js";
 import { resolveOptions } from "../games/options.js";
-import { placeOf } from "../games/rules.js";
+import { optionIndex } from "../games/rules.js";
 import { pairAsObject } from "../schema/answer.js";
 import { isObject, memberOf } from "../schema/json.js";
 import type { State } from "../schema/state.js";
@@ -20,7 +20,7 @@ export function* traceEpisodes(game: Game, contender: Contender, given: Evaluate
   for (let index = 0; index < episodes; index++) {
     const episode = new Episode(game, { seed, episode: firstEpisode + index }, options, veto);
     const { questions, acts } = episode.rules;
-    const ids = acts.map((place) => questions[place].id);
+    const ids = acts.map((position) => questions[position].id);
     const decisions: TracedDecision[] = [];
     for (let dueTicks = 0; episode.outcome === null; ) {
       const answers = episode.due && dueTicks++ % decideEvery === 0 ? player.decide(episode) : undefined;
@@ -29,7 +29,7 @@ export function* traceEpisodes(game: Game, contender: Contender, given: Evaluate
         continue;
       }
       const rounded = (model: ModelPlayer): number[][] =>
-        acts.map((place) => Array.from(model.bound[place].probabilities, (p) => Math.round(1e4 * p) / 1e4));
+        acts.map((position) => Array.from(model.bound[position].probabilities, (p) => Math.round(1e4 * p) / 1e4));
       const probabilities = player instanceof ModelPlayer ? pairAsObject(ids, rounded(player)) : undefined;
       const decision: TracedDecision = { step: episode.ticks, state: keepState(episode), probabilities, answers };
       episode.advance(answers);
@@ -91,9 +91,9 @@ export interface ReplayEnd {
 }
 
 function checkAnswers({ rules }: Episode, { step, answers }: TracedDecision): void {
-  for (const question of rules.acts.map((place) => rules.questions[place])) {
+  for (const question of rules.acts.map((index) => rules.questions[index])) {
     const answer = memberOf(answers, question.id);
-    if (placeOf(question, answer) >= 0) continue;
+    if (optionIndex(question, answer) >= 0) continue;
     throw new InputError(
       `the trace's answer to ${question.id} at step ${step} is ${show(answer)}, but the game takes: ${listNames(question.keys)}.`,
     );

@@ -8,7 +8,7 @@ import { likeliest, type ModelPlayer } from "./players.js";
 /** Each episode of the oracle's draws one of these as its share of random moves, so the data shows how to recover. */
 const NOISE_LEVELS = [0, 0.05, 0.15, 0.3];
 /** One long episode must not fill a data set. */
-const MOST_VISITS_AN_EPISODE = 2000;
+const MAX_VISITS_PER_EPISODE = 2000;
 const RANDOM_STRIDE = 8;
 
 const NOT_FINITE_PAIR = /(?<=^(\S+ \S+ )*)\S+ (NaN|-?Infinity)(?=( \S+ \S+)*$)/;
@@ -17,7 +17,7 @@ export interface VisitSettings {
   seed: number;
   firstEpisode: number;
   options: GameOptions;
-  /** The share of episodes that are played with the reflex on. */
+  /** The share of episodes that are played with the veto on. */
   vetoShare: number;
   /** Plays in place of the noisy oracle. */
   model?: ModelPlayer;
@@ -58,7 +58,7 @@ export function randomStates(
   const states: State[] = [];
   for (let index = 0; index < count && states.length < count; index++) {
     const episode = new Episode(game, { seed, episode: firstEpisode + index }, options, false);
-    for (let visits = 0; episode.outcome === null && visits < MOST_VISITS_AN_EPISODE; ) {
+    for (let visits = 0; episode.outcome === null && visits < MAX_VISITS_PER_EPISODE; ) {
       const { due } = episode;
       if (due && visits++ % RANDOM_STRIDE === 0) states.push(keepState(episode));
       episode.advance(due ? episode.randomAnswers() : undefined);
@@ -87,7 +87,7 @@ export function* visitStates(game: Game, settings: VisitSettings): Generator<Vis
     episode.vetoOn = random() < vetoShare;
     const share = pick(random, model ? oracleShares : NOISE_LEVELS);
     let visits = 0;
-    while (episode.outcome === null && visits < MOST_VISITS_AN_EPISODE) {
+    while (episode.outcome === null && visits < MAX_VISITS_PER_EPISODE) {
       if (!episode.due) {
         episode.advance();
         continue;

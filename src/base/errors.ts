@@ -7,17 +7,17 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Puts a place (a file, a line, a question) in front of an input error. Other errors are bugs, and stay as they are. */
-export function locate(place: string, error: unknown): unknown {
-  if (error instanceof InputError) error.message = `${place}: ${error.message}`;
+/** Puts a location (a file, a line, a question) in front of an input error. Other errors are bugs, and stay as they are. */
+export function locate(location: string, error: unknown): unknown {
+  if (error instanceof InputError) error.message = `${location}: ${error.message}`;
   return error;
 }
 
-export function at<Result>(place: string, work: () => Result): Result {
+export function at<Result>(location: string, work: () => Result): Result {
   try {
     return work();
   } catch (error) {
-    throw locate(place, error);
+    throw locate(location, error);
   }
 }
 

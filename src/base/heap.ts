@@ -8,24 +8,24 @@ export class MinHeap {
 
   push(item: number): void {
     const items = this.#items;
-    let place = items.length;
-    for (; place > 0 && items[(place - 1) >> 1] > item; place = (place - 1) >> 1)
-      items[place] = items[(place - 1) >> 1];
-    items[place] = item;
+    let index = items.length;
+    for (; index > 0 && items[(index - 1) >> 1] > item; index = (index - 1) >> 1)
+      items[index] = items[(index - 1) >> 1];
+    items[index] = item;
   }
 
   pop(): number {
     const items = this.#items;
     const least = items[0];
     const item = items.pop() as number;
-    let place = 0;
-    for (let child = 1; child < items.length; child = 2 * place + 1) {
+    let index = 0;
+    for (let child = 1; child < items.length; child = 2 * index + 1) {
       if (child + 1 < items.length && items[child + 1] < items[child]) child++;
       if (items[child] >= item) break;
-      items[place] = items[child];
-      place = child;
+      items[index] = items[child];
+      index = child;
     }
-    if (place < items.length) items[place] = item;
+    if (index < items.length) items[index] = item;
     return least;
   }
 }

@@ -4,12 +4,12 @@ export interface Task<Input, Output> {
   run(input: Input): Output | Promise<Output>;
 }
 
-/** Threads, called lanes, that run tasks. Each lane runs its tasks in the order given. */
+/** Threads that run tasks. Each thread runs its tasks in the order given. */
 export interface Pool {
-  readonly lanes: number;
-  /** Whether lanes are other threads, which can only write to memory that is shared. */
+  readonly threads: number;
+  /** Whether threads are other threads, which can only write to memory that is shared. */
   readonly sharesMemory: boolean;
-  run<Input, Output>(lane: number, task: Task<Input, Output>, input: Input): Promise<Output>;
+  run<Input, Output>(thread: number, task: Task<Input, Output>, input: Input): Promise<Output>;
   /** Starts the threads now, so that they load while the caller prepares their work. */
   warm?(): void;
   close(): Promise<void>;
@@ -19,7 +19,7 @@ const PAUSE_EVERY_MS = 50;
 let lastPause = 0;
 
 /** Lets timers, signals and the screen have a turn in the middle of long work on the calling thread. */
-export async function breathe(signal?: AbortSignal): Promise<void> {
+export async function yieldToEventLoop(signal?: AbortSignal): Promise<void> {
   if (performance.now() - lastPause > PAUSE_EVERY_MS) {
     await new Promise((resume) => setTimeout(resume));
     lastPause = performance.now();
@@ -27,12 +27,12 @@ export async function breathe(signal?: AbortSignal): Promise<void> {
   signal?.throwIfAborted();
 }
 
-/** One lane: the calling thread. */
+/** One thread: the calling thread. */
 export const callingThread: Pool = {
-  lanes: 1,
+  threads: 1,
   sharesMemory: false,
-  async run(_lane, task, input) {
-    await breathe();
+  async run(_thread, task, input) {
+    await yieldToEventLoop();
     return task.run(input);
   },
   close: async () => {},
@@ -43,7 +43,7 @@ export interface MapOptions {
   onDone?: (finished: number, total: number) => void;
 }
 
-/** Runs the task on every input, each on the next free lane. The results keep the order of the inputs. */
+/** Runs the task on every input, each on the next free thread. The results keep the order of the inputs. */
 export async function mapTasks<Input, Output>(
   pool: Pool,
   task: Task<Input, Output>,
@@ -53,17 +53,17 @@ export async function mapTasks<Input, Output>(
   const outputs = new Array<Output>(inputs.length);
   let next = 0;
   let finished = 0;
-  const drain = async (lane: number): Promise<void> => {
+  const drain = async (thread: number): Promise<void> => {
     while (next < inputs.length) {
       signal?.throwIfAborted();
       const index = next++;
-      outputs[index] = await pool.run(lane, task, inputs[index]);
+      outputs[index] = await pool.run(thread, task, inputs[index]);
       finished++;
       onDone?.(finished, inputs.length);
     }
   };
   try {
-    await Promise.all(Array.from({ length: pool.lanes }, (_, lane) => drain(lane)));
+    await Promise.all(Array.from({ length: pool.threads }, (_, thread) => drain(thread)));
   } finally {
     next = inputs.length;
   }

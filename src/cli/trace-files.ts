@@ -50,14 +50,14 @@ export async function* readTraces(path: string, wanted: (head: TraceHead) => boo
   let left = 0;
   for await (const lines of splitLines(readText(path), nameOfPath(path))) {
     for (const { text, number } of lines) {
-      const place = `${nameOfPath(path)}: line ${number}`;
+      const location = `${nameOfPath(path)}: line ${number}`;
       if (!head || left === 0) {
-        head = at(place, () => checkTraceHead(parseLine(text)));
+        head = at(location, () => checkTraceHead(parseLine(text)));
         left = head.decisions;
         decisions = wanted(head) ? [] : undefined;
       } else {
         left--;
-        decisions?.push(at(place, () => checkTracedDecision(parseLine(text), decisions?.at(-1))));
+        decisions?.push(at(location, () => checkTracedDecision(parseLine(text), decisions?.at(-1))));
       }
       if (left === 0 && decisions) yield { ...head, decisions };
     }

@@ -43,9 +43,9 @@ function columnNames(header: Row): string[] {
   checkColumnCount(extentOf(header));
   const names = header.cells
     .slice(0, extentOf(header))
-    .map((cell, place) => (isBlank(cell) ? `column ${place + 1}` : normalize(String(cell).trim())));
+    .map((cell, index) => (isBlank(cell) ? `column ${index + 1}` : normalize(String(cell).trim())));
   const keys = names.map(nameKey);
-  const twin = names.find((_, place) => keys.indexOf(keys[place]) < place);
+  const twin = names.find((_, index) => keys.indexOf(keys[index]) < index);
   if (twin !== undefined) throw new InputError(`two columns are named ${show(twin)}. Rename or remove one.`);
   return names;
 }
@@ -80,7 +80,7 @@ export function gridTable(
     return false;
   };
   const isHeader = (row: Row): boolean =>
-    columns.length > 1 && header.cells.every((cell, place) => row.cells[place] === cell);
+    columns.length > 1 && header.cells.every((cell, index) => row.cells[index] === cell);
 
   function fitWidth(row: Row): Row {
     if (extentOf(row) <= columns.length) return row;

@@ -14,11 +14,11 @@ import { type ReadRequest, RequestReader } from "../schema/request-reader.js";
 import { forEachField, type State } from "../schema/state.js";
 import { splitLines } from "./lines.js";
 import { Omissions } from "./omissions.js";
-import type { PlacedRecord } from "./open.js";
+import type { LocatedRecord } from "./open.js";
 
 const LOG_SOURCE = "log";
 
-const MOST_FIELDS = 1024;
+const MAX_FIELDS = 1024;
 const LINE_START = `{"${LOG_KEY}":`;
 const RESHAPED = new RegExp(`^\\s*(\\[\\s*\\{|\\{ *[\\r\\n])\\s*"${LOG_KEY}"`);
 
@@ -100,7 +100,7 @@ export class LogReader {
       const isWanted = !inputs || this.#isNamed(path, inputs);
       if (!(ignore && this.#isNamed(path, ignore)) && isWanted) kept.set(path, value);
     });
-    if (kept.size > MOST_FIELDS) throw new InputError(`the state has over ${count(MOST_FIELDS)} fields.`);
+    if (kept.size > MAX_FIELDS) throw new InputError(`the state has over ${count(MAX_FIELDS)} fields.`);
     return inputs || ignore ? kept : state;
   }
 
@@ -112,7 +112,7 @@ export class LogReader {
     throw new InputError(`"rate" is ${show(given)}, and not a share above 0.`);
   }
 
-  #recordsOf(request: ReadRequest, place: string): PlacedRecord[] {
+  #recordsOf(request: ReadRequest, location: string): LocatedRecord[] {
     const [state, weight] = [this.#stateOf(request), this.#weightOf(request)];
     const isNarrowed = typeof state !== "string" && state !== request.state;
     const logged = { reason: request.members.get("reason"), isNarrowed, omissions: this.omissions };
@@ -121,41 +121,41 @@ export class LogReader {
         return at(`answers.${question.id}`, () => {
           const { probabilities: target, abstain } = readForeignAnswer(question, request.members.get("answers"));
           if (abstain) throw new InputError("the upstream abstained.");
-          return [{ place, logged, record: { ...this.#wordingOf(question), state, target, weight } }];
+          return [{ location, logged, record: { ...this.#wordingOf(question), state, target, weight } }];
         });
       } catch (error) {
-        this.omissions.add(UNSOUND, place, error);
+        this.omissions.add(UNSOUND, location, error);
         return [];
       }
     });
   }
 
-  #readLine(text: string, place: string): PlacedRecord[] {
+  #readLine(text: string, location: string): LocatedRecord[] {
     let request: ReadRequest;
     try {
       request = this.#requests.read(text);
     } catch (error) {
       const isTorn = messageOf(error).startsWith("not valid JSON");
-      this.omissions.add(isTorn ? TORN : UNUSABLE, place, error);
+      this.omissions.add(isTorn ? TORN : UNUSABLE, location, error);
       // Where logs were joined end to end, a whole line may follow a torn one with no break.
       const next = isTorn ? text.lastIndexOf(LINE_START) : -1;
-      return next > 0 ? this.#readLine(text.slice(next), place) : [];
+      return next > 0 ? this.#readLine(text.slice(next), location) : [];
     }
     const version = request.members.get(LOG_KEY) ?? LOG_VERSION;
     if (Number(version) !== LOG_VERSION) {
       throw new InputError(
-        `${place}: the log has format ${show(version)}, and this skycmd reads ${LOG_VERSION}. Update skycmd.`,
+        `${location}: the log has format ${show(version)}, and this skycmd reads ${LOG_VERSION}. Update skycmd.`,
       );
     }
     try {
-      return this.#recordsOf(request, place);
+      return this.#recordsOf(request, location);
     } catch (error) {
-      this.omissions.add(UNUSABLE, place, error);
+      this.omissions.add(UNUSABLE, location, error);
       return [];
     }
   }
 
-  async *read(name: string, pieces: AsyncIterable<string> | Iterable<string>): AsyncGenerator<PlacedRecord[]> {
+  async *read(name: string, pieces: AsyncIterable<string> | Iterable<string>): AsyncGenerator<LocatedRecord[]> {
     for await (const lines of splitLines(pieces, name)) {
       yield lines.flatMap(({ text, number }) => this.#readLine(text, `${name}: line ${number}`));
     }

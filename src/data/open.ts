@@ -7,9 +7,9 @@ import { type LogReader, looksLikeLog } from "./log.js";
 import type { Omissions } from "./omissions.js";
 import { type FileSource, objectTable, type Table } from "./table.js";
 
-export interface PlacedRecord {
+export interface LocatedRecord {
   record: DecisionRecord;
-  place: string;
+  location: string;
   /** Set for a record from a log, which is counted in `omissions` if it turns out to be of no use. */
   logged?: { reason: unknown; isNarrowed: boolean; omissions: Omissions };
 }
@@ -17,7 +17,7 @@ export interface PlacedRecord {
 /** A file's content as a table, and as decision records too if that is what its rows look like. */
 export interface DataFile {
   table: Table;
-  records?: (logs: LogReader) => AsyncIterable<PlacedRecord[]>;
+  records?: (logs: LogReader) => AsyncIterable<LocatedRecord[]>;
   isLog?: boolean;
 }
 
@@ -59,11 +59,11 @@ export async function openData(source: FileSource, { wanted, sheet }: OpenOption
   if (!isJson || sample.trim() === "") return { table: await openCsv(source, sample, wanted) };
 
   const json = await openJson(source, sample);
-  async function* records(): AsyncGenerator<PlacedRecord[]> {
+  async function* records(): AsyncGenerator<LocatedRecord[]> {
     for await (const batch of json.read()) {
       yield batch.map(({ number, value }) => {
-        const place = `${name}: ${json.unit} ${number}`;
-        return { place, record: at(place, () => validateRecord(value)) };
+        const location = `${name}: ${json.unit} ${number}`;
+        return { location, record: at(location, () => validateRecord(value)) };
       });
     }
   }

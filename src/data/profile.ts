@@ -3,7 +3,7 @@ import { InputError, listNames, show } from "../base/errors.js";
 import { type FieldValue, type InputKind, joinList } from "../schema/state.js";
 import { type DateOrder, dateText, fromSerial, isSerialDate, readDate } from "./dates.js";
 import { type DecimalMark, readNumber } from "./numbers.js";
-import { type Cell, placeOf, type Table } from "./table.js";
+import { type Cell, locationOf, type Table } from "./table.js";
 
 export interface Spellings {
   /** The decimal mark, where a file leaves it open. */
@@ -120,7 +120,7 @@ export function cellReader(
   const ask = ({ doubt }: Evidence<string>, meanings: string, flag: string): void => {
     if (!doubt) return;
     throw new InputError(
-      `${placeOf(table, doubt.row)}: ${show(doubt.text)} in the column ${show(table.columns[column])} ${meanings}. Say which with ${flag}.`,
+      `${locationOf(table, doubt.row)}: ${show(doubt.text)} in the column ${show(table.columns[column])} ${meanings}. Say which with ${flag}.`,
     );
   };
   const textOf = (cell: Cell): string | undefined => {

@@ -41,12 +41,12 @@ export interface FileSource {
 
 const MAX_COLUMNS = 4096;
 export const MAX_ROW_LENGTH = 2 ** 20;
-const ROWS_A_BATCH = 1024;
+const ROWS_PER_BATCH = 1024;
 
 export const columnOf = ({ columns }: Pick<Table, "columns">, name: string): number =>
   columns.findIndex((column) => nameKey(column) === nameKey(name));
 
-export const placeOf = ({ name, unit }: Table, number: number): string => `${name}: ${unit} ${number}`;
+export const locationOf = ({ name, unit }: Table, number: number): string => `${name}: ${unit} ${number}`;
 
 export const missingColumn = (
   { name, columns }: Pick<Table, "name" | "columns">,
@@ -61,7 +61,7 @@ export function checkColumnCount(count: number): void {
 export function* inBatches<Item>(items: Iterable<Item>): Generator<Item[]> {
   let batch: Item[] = [];
   for (const item of items) {
-    if (batch.push(item) < ROWS_A_BATCH) continue;
+    if (batch.push(item) < ROWS_PER_BATCH) continue;
     yield batch;
     batch = [];
   }
@@ -87,7 +87,7 @@ export function objectTable(
 ): Table {
   const columns: string[] = [];
   const [bySpelling, byKey] = [new Map<string, number>(), new Map<string, number>()];
-  const placeFor = (path: string): number =>
+  const indexFor = (path: string): number =>
     getOrCreate(bySpelling, path, () =>
       getOrCreate(byKey, nameKey(path), () => {
         checkColumnCount(columns.length + 1);
@@ -106,9 +106,9 @@ export function objectTable(
     if (typeof value === "string" && value.length > MAX_ROW_LENGTH) {
       throw new InputError(`${show(path)} has more than the limit of ${MAX_ROW_LENGTH} characters. Shorten it.`);
     }
-    const place = placeFor(path);
-    if (cells[place] != null && value != null) throw new InputError(`it has the field ${show(path)} twice. Keep one.`);
-    cells[place] ??= typeof value === "bigint" ? String(value) : (value as Cell);
+    const index = indexFor(path);
+    if (cells[index] != null && value != null) throw new InputError(`it has the field ${show(path)} twice. Keep one.`);
+    cells[index] ??= typeof value === "bigint" ? String(value) : (value as Cell);
   };
   const toRow = ({ number, value, json }: NumberedValue): Row =>
     at(`${name}: ${unit} ${number}`, () => {

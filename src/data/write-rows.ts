@@ -18,7 +18,7 @@ export const csvLine = (cells: readonly Cell[], separator: string): string =>
 
 export function jsonLine(columns: readonly string[], cells: readonly Cell[]): string {
   const members = columns.map(
-    (name, place) => [name, cells[place] instanceof Date ? cellText(cells[place]) : cells[place]] as const,
+    (name, index) => [name, cells[index] instanceof Date ? cellText(cells[index]) : cells[index]] as const,
   );
   return `${stringifyJson(new Map(members))}\n`;
 }

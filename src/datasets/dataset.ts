@@ -18,5 +18,5 @@ export interface Dataset {
   inputs: Inputs;
   rows: LabelledRow[];
   /** Where a row came from, for a person to find it. */
-  placeOf(row: number): string;
+  locationOf(row: number): string;
 }

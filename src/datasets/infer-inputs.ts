@@ -9,14 +9,14 @@ import { asNumber, type FieldValue, forEachField, type InputKind, type State, sp
 import { VocabularyBuilder } from "./vocabulary.js";
 
 /** Enough for each value of a small range of integers to have a knot of its own. */
-const MOST_KNOTS = 32;
+const MAX_KNOTS = 32;
 const CONTINUOUS_KNOTS = 17;
 /** A NaN that got a row of its own would pass for a value, and end in a move. */
 const NO_CATEGORY = /^\s*([+-]?(nan|infinity)\s*)?$/i;
-const MOST_CATEGORIES = 4096;
+const MAX_CATEGORIES = 4096;
 const MANY_VALUES = 1000;
-const MOST_INPUTS = 4096;
-const MOST_TEXTS = 256;
+const MAX_INPUTS = 4096;
+const MAX_TEXTS = 256;
 
 /**
  * Whether one source's strings are `key value` pairs. Short sentences can pass for pairs, so it takes more than the
@@ -35,7 +35,7 @@ export function arePairs(texts: readonly string[]): boolean {
       if (numbers === 0 && asNumber(pieces[at + 1]) !== undefined) numbers++;
     }
     pairs += pieces.length / 2;
-    if (keyCounts.size > MOST_INPUTS) return false;
+    if (keyCounts.size > MAX_INPUTS) return false;
   }
   const coverage = pairs / (keyCounts.size * texts.length);
   return coverage === 1 || (coverage >= 0.25 && numbers > 0 && pairs >= 8 * keyCounts.size);
@@ -62,15 +62,15 @@ class Column {
   commonCategories(): string[] {
     const { counts, total } = this.strings;
     return ranked(counts)
-      .slice(0, MOST_CATEGORIES)
+      .slice(0, MAX_CATEGORIES)
       .filter((category) => total < MANY_VALUES || counts.get(category) !== 1);
   }
 
   knots(): number[] {
     const sorted = Float64Array.from(this.numbers).sort();
     const distinct = [...new Set(sorted)];
-    if (distinct.length <= MOST_KNOTS) return distinct;
-    const count = distinct.every(Number.isInteger) && distinct.length <= 4 * MOST_KNOTS ? MOST_KNOTS : CONTINUOUS_KNOTS;
+    if (distinct.length <= MAX_KNOTS) return distinct;
+    const count = distinct.every(Number.isInteger) && distinct.length <= 4 * MAX_KNOTS ? MAX_KNOTS : CONTINUOUS_KNOTS;
     // Quantiles alone would spend most knots on one common value, so every other knot goes by the distinct values.
     const knots = range(count).map((knot) => {
       const values = knot % 2 === 0 ? distinct : sorted;
@@ -126,9 +126,9 @@ export function inferInputs(
   const add = (name: string, value: FieldValue): void => {
     if (textNames.has(name)) return;
     getOrCreate(columns, name, () => new Column(kinds.get(name) === "category")).add(value);
-    if (columns.size > MOST_INPUTS) {
+    if (columns.size > MAX_INPUTS) {
       throw new InputError(
-        `the states have over ${MOST_INPUTS} different fields, such as ${show(name)}. Keep data in values, not in names.`,
+        `the states have over ${MAX_INPUTS} different fields, such as ${show(name)}. Keep data in values, not in names.`,
       );
     }
   };
@@ -142,8 +142,8 @@ export function inferInputs(
     if (!kinds.has(name) && column.isText && !sourcesArePairs.every(Boolean)) textNames.add(name);
     if (!textNames.has(name)) fields.push({ name, knots: column.knots(), categories: column.commonCategories() });
   }
-  if (textNames.size > MOST_TEXTS)
-    throw new InputError(`the states have over ${MOST_TEXTS} text fields. Join some of them.`);
+  if (textNames.size > MAX_TEXTS)
+    throw new InputError(`the states have over ${MAX_TEXTS} text fields. Join some of them.`);
   if (fields.length + textNames.size === 0)
     throw new InputError("the states are empty, so there is nothing to learn from.");
 

@@ -4,9 +4,9 @@ import type { Inputs, TextInput } from "../inputs/inputs.js";
 import { HashIndex } from "../models/s2/hash-index.js";
 import { boostOf, fieldSalt, forEachFeature, hasLetters, splitWords } from "../models/s2/text-features.js";
 
-const MOST_FEATURES = 200_000;
+const MAX_FEATURES = 200_000;
 /** A feature seen once teaches only its own row's label. Among few texts, though, that is much of what there is. */
-const LEAST_TEXTS_TO_PRUNE = 500;
+const MIN_TEXTS_TO_PRUNE = 500;
 const FAMILIARITY_SAMPLE = 1000;
 /** A text is strange if it is well under the least familiar few of training, but never if this much of it is known. */
 const STRANGE = { quantile: 0.02, share: 0.75, least: 0.02, most: 0.3 };
@@ -78,9 +78,9 @@ export class VocabularyBuilder {
     const cut =
       Int32Array.from(counts)
         .sort()
-        .at(-MOST_FEATURES - 1) ?? 0;
-    const least = Math.max(cut + 1, this.#total < LEAST_TEXTS_TO_PRUNE ? 1 : 2);
-    // Lanes share out the rows in runs, and hash order gives each run as many common features as the next.
+        .at(-MAX_FEATURES - 1) ?? 0;
+    const least = Math.max(cut + 1, this.#total < MIN_TEXTS_TO_PRUNE ? 1 : 2);
+    // Threads share out the rows in runs, and hash order gives each run as many common features as the next.
     const kept = hashes.filter((_, entry) => counts[entry] >= least).sort();
     const weights = Float32Array.from(kept, (hash) => boostOf(hash) * this.#rarity(counts[this.#index.find(hash)]));
     const unknownWeight = this.#total > 0 ? Math.fround(this.#rarity(least - 1)) : 0;

@@ -1,17 +1,17 @@
 // Scoring a finished model on labelled files.
 import { InputError, listNames, locate } from "../base/errors.js";
-import { breathe } from "../base/pool.js";
+import { yieldToEventLoop } from "../base/pool.js";
 import { range } from "../base/statistics.js";
 import { LogReader } from "../data/log.js";
-import type { DataFile, PlacedRecord } from "../data/open.js";
+import type { DataFile, LocatedRecord } from "../data/open.js";
 import { cellText, isGap, type Spellings } from "../data/profile.js";
-import { type Cell, columnOf, memoryTable, missingColumn, placeOf, type Table } from "../data/table.js";
+import { type Cell, columnOf, locationOf, memoryTable, missingColumn, type Table } from "../data/table.js";
 import { recordAsQuestion } from "../datasets/records/questions.js";
 import { stateReader } from "../datasets/table/states.js";
 import { ANY_OTHER, labelKey, splitTags, truthOf } from "../inputs/labels.js";
 import { type LearnedQuestion, optionNames } from "../models/catalog.js";
 import { type Engine, runtimeOf } from "../models/engine.js";
-import { Examiner } from "./evaluator.js";
+import { Evaluator } from "./evaluator.js";
 import type { Evaluation } from "./metrics.js";
 
 export interface EvaluateRowsOptions extends Spellings {
@@ -25,7 +25,7 @@ const UNSCORED = ["a question that the model cannot answer", "questions that the
 /** From a cell to its one-hot target, to its text if the model has no such label, or to nothing if it is empty. */
 function targetReader(question: LearnedQuestion): (cell: Cell) => number[] | string | undefined {
   const names = optionNames(question);
-  const oneHots = names.map((_, option) => range(names.length).map((place) => Number(place === option)));
+  const oneHots = names.map((_, option) => range(names.length).map((index) => Number(index === option)));
   const tag = question.labels?.tag;
   if (tag !== undefined)
     return (cell) => oneHots[Number(splitTags(cell).some((own) => labelKey(own) === labelKey(tag)))];
@@ -41,8 +41,8 @@ function targetReader(question: LearnedQuestion): (cell: Cell) => number[] | str
   };
 }
 
-async function examineTable(examiner: Examiner, table: Table, options: EvaluateRowsOptions): Promise<void> {
-  const { definition } = examiner.runtime.model;
+async function evaluateTable(evaluator: Evaluator, table: Table, options: EvaluateRowsOptions): Promise<void> {
+  const { definition } = evaluator.runtime.model;
   const columns = definition.questions.map(({ id, labels }) => labels?.column ?? id);
   if (options.label !== undefined && columnOf({ columns }, options.label) < 0) {
     if (new Set(columns).size > 1)
@@ -55,60 +55,60 @@ async function examineTable(examiner: Examiner, table: Table, options: EvaluateR
   const asked = definition.questions
     .map((learned, question) => ({
       question,
-      place: columnOf(table, columns[question]),
+      index: columnOf(table, columns[question]),
       targetOf: targetReader(learned),
     }))
-    .filter(({ place }) => place >= 0);
+    .filter(({ index }) => index >= 0);
   if (asked.length === 0)
     throw missingColumn(table, columns[0], "It should hold the labels: rename it, or pass its name to --label.");
   const lacking = new Set(columns.filter((column) => columnOf(table, column) < 0));
-  if (lacking.size > 0) examiner.warnings.push(`${table.name} has no labels for ${listNames(lacking)}.`);
+  if (lacking.size > 0) evaluator.warnings.push(`${table.name} has no labels for ${listNames(lacking)}.`);
   for await (const rows of table.rows()) {
     for (const row of rows) {
       const { number } = row;
-      const labels = asked.flatMap(({ question, place, targetOf }) => {
-        const target = targetOf(row.cells[place]);
+      const labels = asked.flatMap(({ question, index, targetOf }) => {
+        const target = targetOf(row.cells[index]);
         return target === undefined ? [] : [{ question, target }];
       });
-      examiner.add(states.read(row), labels, () => placeOf(table, number));
+      evaluator.add(states.read(row), labels, () => locationOf(table, number));
     }
-    await breathe(options.signal);
+    await yieldToEventLoop(options.signal);
   }
-  examiner.warnings.push(...states.warnings);
+  evaluator.warnings.push(...states.warnings);
 }
 
-async function examineRecords(examiner: Examiner, batches: AsyncIterable<PlacedRecord[]>): Promise<void> {
+async function evaluateRecords(evaluator: Evaluator, batches: AsyncIterable<LocatedRecord[]>): Promise<void> {
   for await (const batch of batches) {
-    for (const { record, place, logged } of batch) {
+    for (const { record, location, logged } of batch) {
       const target: number[] = [];
       try {
-        const { match } = examiner.runtime.bind(recordAsQuestion(record));
+        const { match } = evaluator.runtime.bind(recordAsQuestion(record));
         for (const [asked, option] of match.options.entries()) target[option] = record.target[asked];
-        examiner.add(record.state, [{ question: match.question, target }], () => place);
+        evaluator.add(record.state, [{ question: match.question, target }], () => location);
       } catch (error) {
-        if (!logged) throw target.length === 0 ? locate(place, error) : error;
-        logged.omissions.add(UNSCORED, place, error);
+        if (!logged) throw target.length === 0 ? locate(location, error) : error;
+        logged.omissions.add(UNSCORED, location, error);
       }
     }
   }
 }
 
-export async function examine(
+export async function evaluateFiles(
   engine: Engine,
   files: readonly DataFile[],
   options: EvaluateRowsOptions,
-): Promise<Examiner> {
-  const examiner = new Examiner(runtimeOf(engine));
+): Promise<Evaluator> {
+  const evaluator = new Evaluator(runtimeOf(engine));
   const logs = new LogReader();
   for (const { table, records } of files)
-    await (records ? examineRecords(examiner, records(logs)) : examineTable(examiner, table, options));
-  examiner.warnings.push(...logs.omissions.warnings());
-  if (examiner.judgements.every(({ length }) => length === 0)) {
+    await (records ? evaluateRecords(evaluator, records(logs)) : evaluateTable(evaluator, table, options));
+  evaluator.warnings.push(...logs.omissions.warnings());
+  if (evaluator.scoredAnswers.every(({ length }) => length === 0)) {
     throw new InputError(
       `${files.map(({ table }) => table.name).join(", ")}: no row has a label, so there is nothing to score.${logs.omissions.asCause()}`,
     );
   }
-  return examiner;
+  return evaluator;
 }
 
 /** Scores a model on rows that hold its inputs and its label columns. */
@@ -117,5 +117,5 @@ export async function evaluateRows(
   rows: Iterable<object>,
   options: EvaluateRowsOptions = {},
 ): Promise<Evaluation> {
-  return (await examine(engine, [{ table: memoryTable("the rows", rows) }], options)).evaluation();
+  return (await evaluateFiles(engine, [{ table: memoryTable("the rows", rows) }], options)).evaluation();
 }

@@ -1,21 +1,21 @@
 import { locate } from "../base/errors.js";
 import type { Runtime } from "../models/runtime.js";
 import type { State } from "../schema/state.js";
-import { type Evaluation, summarizeJudgements } from "./metrics.js";
-import { excerpt, type Judgement, judge } from "./scored-answer.js";
+import { type Evaluation, summarizeScored } from "./metrics.js";
+import { excerpt, type ScoredAnswer, scoreAnswer } from "./scored-answer.js";
 
 /** Asks a finished model about labelled states, one at a time, and keeps only the verdicts. */
-export class Examiner {
+export class Evaluator {
   /** By the model's question. */
-  readonly judgements: Judgement[][];
-  /** The row of each judgement, to pair it with another model's. */
+  readonly scoredAnswers: ScoredAnswer[][];
+  /** The row of each scored answer, to pair it with another model's. */
   readonly rowNumbers: number[][];
   readonly warnings: string[] = [];
   #rows = 0;
   #offered = 0;
 
   constructor(readonly runtime: Runtime) {
-    this.judgements = runtime.learned().map(() => []);
+    this.scoredAnswers = runtime.learned().map(() => []);
     this.rowNumbers = runtime.learned().map(() => []);
   }
 
@@ -23,7 +23,7 @@ export class Examiner {
   add(
     state: State,
     labels: readonly { question: number; target: ArrayLike<number> | string }[],
-    place: () => string,
+    location: () => string,
   ): void {
     this.#offered++;
     if (labels.length === 0) return;
@@ -32,20 +32,20 @@ export class Examiner {
       model.read(state);
       for (const { question } of labels) model.answer(this.runtime.learned()[question].bound);
     } catch (error) {
-      throw locate(place(), error);
+      throw locate(location(), error);
     }
     this.#rows++;
     for (const { question, target } of labels) {
       const { bound } = this.runtime.learned()[question];
-      const judgement = judge(bound.probabilities, target, bound.abstain);
-      if (!judgement.correct) judgement.origin = () => ({ place: place(), text: excerpt(state) });
-      this.judgements[question].push(judgement);
+      const scoredAnswer = scoreAnswer(bound.probabilities, target, bound.abstain);
+      if (!scoredAnswer.correct) scoredAnswer.origin = () => ({ location: location(), text: excerpt(state) });
+      this.scoredAnswers[question].push(scoredAnswer);
       this.rowNumbers[question].push(this.#offered);
     }
   }
 
   evaluation(): Evaluation {
-    const evaluation = summarizeJudgements(this.runtime.model.definition.questions, this.judgements, this.#rows);
+    const evaluation = summarizeScored(this.runtime.model.definition.questions, this.scoredAnswers, this.#rows);
     const skipped = this.#offered - this.#rows;
     const notes = skipped > 0 ? [`${skipped} rows have no label, and were skipped.`] : [];
     return { ...evaluation, warnings: [...this.warnings, ...notes, ...evaluation.warnings] };

@@ -4,7 +4,7 @@ import { InputError, listNames, show } from "../base/errors.js";
 import { nameKey } from "../base/names.js";
 import { mean } from "../base/statistics.js";
 import { uniqueIds } from "../models/catalog.js";
-import type { Examiner } from "./evaluator.js";
+import type { Evaluator } from "./evaluator.js";
 import type { Evaluation } from "./metrics.js";
 
 export interface Check {
@@ -75,22 +75,22 @@ export interface Comparison extends Check {
 }
 
 /** Two trainings differ by luck, so the new model fails only if it loses more rows than luck explains: a sign test. */
-export function compareWithBaseline(current: Examiner, baseline: Examiner): Comparison[] {
+export function compareWithBaseline(current: Evaluator, baseline: Evaluator): Comparison[] {
   const [ids, baselineIds] = [current, baseline].map(({ runtime }) => uniqueIds(runtime.model.definition.questions));
   return baselineIds.flatMap((question, old): Comparison[] => {
-    if (baseline.judgements[old].length === 0) return [];
-    const place = ids.findIndex((id) => nameKey(id) === nameKey(question));
+    if (baseline.scoredAnswers[old].length === 0) return [];
+    const position = ids.findIndex((id) => nameKey(id) === nameKey(question));
     const now = new Map(
-      current.judgements[place]?.map(({ correct }, index) => [current.rowNumbers[place][index], correct]),
+      current.scoredAnswers[position]?.map(({ correct }, index) => [current.rowNumbers[position][index], correct]),
     );
-    const pairs = baseline.judgements[old].map(({ correct }, index) => [
+    const pairs = baseline.scoredAnswers[old].map(({ correct }, index) => [
       Number(correct),
       Number(now.get(baseline.rowNumbers[old][index]) ?? false),
     ]);
     const gained = pairs.filter(([before, after]) => after > before).length;
     const lost = pairs.filter(([before, after]) => after < before).length;
-    const value = place < 0 ? null : mean(pairs.map(([, after]) => after));
-    const passed = place >= 0 && binomialTail(gained, gained + lost) >= LUCK;
+    const value = position < 0 ? null : mean(pairs.map(([, after]) => after));
+    const passed = position >= 0 && binomialTail(gained, gained + lost) >= LUCK;
     return [
       {
         question,

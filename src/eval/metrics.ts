@@ -4,7 +4,7 @@ import { percent } from "../base/format.js";
 import { type Interval, mean, range, rateInterval, sum, tally } from "../base/statistics.js";
 import { type LearnedQuestion, optionNames, uniqueIds } from "../models/catalog.js";
 import type { QuestionType } from "../schema/question.js";
-import { areSoft, type Judgement } from "./scored-answer.js";
+import { areSoft, type ScoredAnswer } from "./scored-answer.js";
 
 export interface LabelScores {
   label: string;
@@ -62,19 +62,22 @@ export interface Evaluation {
 
 const BINS = 15;
 const CURVE_POINTS = 100;
-const MOST_CONFUSIONS = 20;
-const MOST_SUSPECTS = 30;
+const MAX_CONFUSIONS = 20;
+const MAX_SUSPECTS = 30;
 const FEW_ROWS = 100;
 
-const shareOf = (rows: readonly Judgement[], holds: (row: Judgement) => boolean): number =>
+const shareOf = (rows: readonly ScoredAnswer[], holds: (row: ScoredAnswer) => boolean): number =>
   mean(rows.map((row) => Number(holds(row))));
 
-export const surestFirst = (judgements: readonly Judgement[]): Judgement[] =>
-  judgements.toSorted((first, second) => second.probability - first.probability);
+export const mostConfidentFirst = (scoredAnswers: readonly ScoredAnswer[]): ScoredAnswer[] =>
+  scoredAnswers.toSorted((first, second) => second.probability - first.probability);
 
-function labelScores(judgements: readonly Judgement[], nameOf: (label: number | string) => string): LabelScores[] {
-  const byLabel = groupBy(judgements, ({ label }) => label);
-  const byAnswer = groupBy(judgements, ({ answer }): number | string => answer);
+function labelScores(
+  scoredAnswers: readonly ScoredAnswer[],
+  nameOf: (label: number | string) => string,
+): LabelScores[] {
+  const byLabel = groupBy(scoredAnswers, ({ label }) => label);
+  const byAnswer = groupBy(scoredAnswers, ({ answer }): number | string => answer);
   const order = (label: number | string): number => (typeof label === "number" ? label : Number.MAX_SAFE_INTEGER);
   return [...new Set([...byLabel.keys(), ...byAnswer.keys()])]
     .sort((first, second) => order(first) - order(second))
@@ -95,8 +98,8 @@ function labelScores(judgements: readonly Judgement[], nameOf: (label: number | 
     });
 }
 
-function coverageCurve(judgements: readonly Judgement[]): QuestionScores["coverage_curve"] {
-  const sorted = surestFirst(judgements);
+function coverageCurve(scoredAnswers: readonly ScoredAnswer[]): QuestionScores["coverage_curve"] {
+  const sorted = mostConfidentFirst(scoredAnswers);
   const marks = new Set(range(CURVE_POINTS).map((point) => Math.ceil(((point + 1) * sorted.length) / CURVE_POINTS)));
   let hits = 0;
   return sorted.flatMap(({ correct, probability }, index) => {
@@ -107,16 +110,16 @@ function coverageCurve(judgements: readonly Judgement[]): QuestionScores["covera
   });
 }
 
-export function scoreQuestion(question: LearnedQuestion, judgements: readonly Judgement[]): QuestionScores {
+export function scoreQuestion(question: LearnedQuestion, scoredAnswers: readonly ScoredAnswer[]): QuestionScores {
   const names = optionNames(question);
   const nameOf = (label: number | string): string => (typeof label === "number" ? names[label] : label);
-  const rows = judgements.length;
-  const wrong = judgements.filter(({ correct }) => !correct);
-  const answered = judgements.filter(({ abstain }) => !abstain);
-  const labels = labelScores(judgements, nameOf);
+  const rows = scoredAnswers.length;
+  const wrong = scoredAnswers.filter(({ correct }) => !correct);
+  const answered = scoredAnswers.filter(({ abstain }) => !abstain);
+  const labels = labelScores(scoredAnswers, nameOf);
   const majority = labels.reduce((most, label) => (label.rows > most.rows ? label : most));
   const reliability = [
-    ...groupBy(judgements, ({ probability }) => Math.min(BINS - 1, Math.floor(BINS * probability))).values(),
+    ...groupBy(scoredAnswers, ({ probability }) => Math.min(BINS - 1, Math.floor(BINS * probability))).values(),
   ]
     .map((bin) => ({
       probability: mean(bin.map((row) => row.probability)),
@@ -126,11 +129,11 @@ export function scoreQuestion(question: LearnedQuestion, judgements: readonly Ju
     .sort((first, second) => first.probability - second.probability);
   const pairs = new Map<string, number>();
   for (const { label, answer } of wrong) tally(pairs, JSON.stringify([nameOf(label), nameOf(answer)]));
-  const doubt = (row: Judgement): number => row.probability - row.labelProbability;
+  const doubt = (row: ScoredAnswer): number => row.probability - row.labelProbability;
   return {
     type: question.type,
     rows,
-    soft_targets: areSoft(judgements),
+    soft_targets: areSoft(scoredAnswers),
     accuracy: (rows - wrong.length) / rows,
     accuracy_ci95: rateInterval(rows - wrong.length, rows),
     majority_baseline: majority.rows / rows,
@@ -139,22 +142,23 @@ export function scoreQuestion(question: LearnedQuestion, judgements: readonly Ju
     ece: sum(reliability.map((bin) => bin.rows * Math.abs(bin.accuracy - bin.probability))) / rows,
     coverage: answered.length / rows,
     answered_accuracy: answered.length > 0 ? shareOf(answered, ({ correct }) => correct) : null,
-    ...(question.type === "score" && { mean_error: mean(judgements.flatMap(({ levelError }) => levelError ?? [])) }),
+    ...(question.type === "score" && { mean_error: mean(scoredAnswers.flatMap(({ levelError }) => levelError ?? [])) }),
     unseen_labels: wrong.filter(({ label }) => typeof label === "string").length,
     labels,
     confusions: ranked(pairs)
-      .slice(0, MOST_CONFUSIONS)
+      .slice(0, MAX_CONFUSIONS)
       .map((pair) => {
         const [label, answer] = JSON.parse(pair);
         return { label, answer, rows: pairs.get(pair) as number };
       }),
     reliability,
-    coverage_curve: coverageCurve(judgements),
+    coverage_curve: coverageCurve(scoredAnswers),
     suspects: wrong
       .sort((first, second) => doubt(second) - doubt(first))
-      .slice(0, MOST_SUSPECTS)
+      .slice(0, MAX_SUSPECTS)
       .map((row) => ({
-        ...(row.origin?.() ?? { place: "", text: "" }),
+        place: row.origin?.().location ?? "",
+        text: row.origin?.().text ?? "",
         label: nameOf(row.label),
         answer: nameOf(row.answer),
         probability: row.probability,
@@ -195,14 +199,14 @@ const CHECKS: { fails(scores: QuestionScores): boolean; one(scores: QuestionScor
 ];
 
 /** A question with no judged rows is left out. */
-export function summarizeJudgements(
+export function summarizeScored(
   questions: readonly LearnedQuestion[],
-  judgements: readonly (readonly Judgement[])[],
+  scoredAnswers: readonly (readonly ScoredAnswer[])[],
   rows: number,
 ): Evaluation {
   const ids = uniqueIds(questions);
-  const scored = questions.flatMap((question, place) =>
-    judgements[place].length > 0 ? [[ids[place], scoreQuestion(question, judgements[place])] as const] : [],
+  const scored = questions.flatMap((question, index) =>
+    scoredAnswers[index].length > 0 ? [[ids[index], scoreQuestion(question, scoredAnswers[index])] as const] : [],
   );
   const warnings = CHECKS.flatMap(({ fails, one, several }) => {
     const failing = scored.filter(([, scores]) => fails(scores));

@@ -1,6 +1,6 @@
 import { locate } from "../base/errors.js";
 import { argmax } from "../base/statistics.js";
-import { columnOf, placeOf, type Row, type Table } from "../data/table.js";
+import { columnOf, locationOf, type Row, type Table } from "../data/table.js";
 import type { StateReader } from "../datasets/table/states.js";
 import { optionNames, uniqueIds } from "../models/catalog.js";
 import type { Runtime } from "../models/runtime.js";
@@ -8,7 +8,7 @@ import type { Runtime } from "../models/runtime.js";
 /** Adds three columns for each question to a table's rows. A table that has them already gets them replaced. */
 export class Labeller {
   readonly added: string[];
-  /** The places of the table's own columns that are kept. */
+  /** The indices of the table's own columns that are kept. */
   readonly kept: number[];
   rows = 0;
   abstentions = 0;
@@ -24,7 +24,7 @@ export class Labeller {
       ["answer", "probability", "abstain"].map((part) => `${id}_${part}`),
     );
     this.kept = [...table.columns.keys()].filter(
-      (place) => columnOf({ columns: this.added }, table.columns[place]) < 0,
+      (index) => columnOf({ columns: this.added }, table.columns[index]) < 0,
     );
     this.#names = questions.map(optionNames);
   }
@@ -36,7 +36,7 @@ export class Labeller {
       model.read(this.states.read(row));
       for (const { bound } of this.runtime.learned()) model.answer(bound);
     } catch (error) {
-      throw locate(placeOf(this.table, row.number), error);
+      throw locate(locationOf(this.table, row.number), error);
     }
     const values = this.runtime.learned().flatMap(({ bound }, question) => {
       const answer = argmax(bound.probabilities);

@@ -3,7 +3,7 @@ import { expectedLevel } from "../schema/answer.js";
 import { forEachField, type State } from "../schema/state.js";
 
 /** One answer beside its label. */
-export interface Judgement {
+export interface ScoredAnswer {
   /** The label's option, or its text if the model has no such option. */
   label: number | string;
   answer: number;
@@ -17,14 +17,14 @@ export interface Judgement {
   levelError: number | undefined;
   abstain: boolean;
   /** For a wrong answer, where to find the row. */
-  origin?: () => { place: string; text: string };
+  origin?: () => { location: string; text: string };
 }
 
-export function judge(
+export function scoreAnswer(
   probabilities: ArrayLike<number>,
   target: ArrayLike<number> | string,
   abstain: boolean,
-): Judgement {
+): ScoredAnswer {
   const answer = argmax(probabilities);
   const known = typeof target !== "string";
   // A soft target may tie, and then either option is right.
@@ -53,5 +53,5 @@ export function excerpt(state: State): string {
 }
 
 /** Whether the targets are mostly a teacher's probabilities. There a near tie is no mistake, and 0.4 may be sure. */
-export const areSoft = (judgements: readonly Judgement[]): boolean =>
-  judgements.filter(({ credit }) => credit > 0 && credit < 1).length > judgements.length / 2;
+export const areSoft = (scoredAnswers: readonly ScoredAnswer[]): boolean =>
+  scoredAnswers.filter(({ credit }) => credit > 0 && credit < 1).length > scoredAnswers.length / 2;

@@ -48,7 +48,7 @@ export async function loadGame(ref: GameRef): Promise<Game> {
   try {
     module = await import(/* @vite-ignore */ /* webpackIgnore: true */ ref);
   } catch (cause) {
-    // The engine keeps the place of a syntax error to itself.
+    // The engine keeps the location of a syntax error to itself.
     const hint = cause instanceof SyntaxError ? ". Run it with node to see where." : "";
     throw new InputError(`the game module ${ref} does not load: ${describeCause(cause)}${hint}`, { cause });
   }

@@ -6,16 +6,16 @@ import { probabilityFault } from "../schema/record.js";
 import type { State } from "../schema/state.js";
 import { describeCause, type GameFault, refuseWaiting, type Trace, type TracedDecision } from "./fault.js";
 import { type Answers, type Figures, type Game, type GameOptions, isSuccess, OUTCOMES, type Outcome } from "./game.js";
-import { DEFAULT_MAX_TICKS, placeOf, type Rules, rulesOf } from "./rules.js";
+import { DEFAULT_MAX_TICKS, optionIndex, type Rules, rulesOf } from "./rules.js";
 
 /** One episode of a seed. */
-export interface Course {
+export interface EpisodeId {
   seed: number;
   episode: number;
 }
 
-/** Each has its own random numbers, so that every policy meets the same course and the same luck. */
-const STREAMS = { course: 0, chance: 1, oracle: 2, player: 3 };
+/** Each has its own random numbers, so that every policy meets the same world and the same luck. */
+const STREAMS = { world: 0, chance: 1, oracle: 2, player: 3 };
 
 export interface EpisodeStats {
   score: number;
@@ -50,13 +50,13 @@ function toProbabilities(question: RenderedQuestion, label: unknown): ArrayLike<
     return label as ArrayLike<number>;
   }
   if (type === "noul" && typeof label === "number" && label >= 0 && label <= 1) return [1 - label, label];
-  const place = placeOf(question, label);
-  if (place < 0) {
+  const index = optionIndex(question, label);
+  if (index < 0) {
     throw new InputError(
       `its answer to ${id} is ${show(label)}. Give one of ${listNames(keys)}, or ${keys.length} probabilities.`,
     );
   }
-  return keys.map((_, option) => Number(option === place));
+  return keys.map((_, option) => Number(option === index));
 }
 
 /** Runs one episode of any game: the schedule of decisions, the veto, and checks on all that the game returns. */
@@ -84,7 +84,7 @@ export class Episode {
 
   constructor(
     readonly game: Game,
-    readonly course: Course,
+    readonly id: EpisodeId,
     readonly options: GameOptions,
     public vetoOn: boolean,
   ) {
@@ -96,14 +96,14 @@ export class Episode {
 
   protected begin(): unknown {
     try {
-      return refuseWaiting(this.game.start(this.#stream(STREAMS.course), this.options));
+      return refuseWaiting(this.game.start(this.#stream(STREAMS.world), this.options));
     } catch (error) {
       throw this.fault("start", error);
     }
   }
 
   #stream(stream: number): Random {
-    return createRandom(this.course.seed, this.course.episode, stream);
+    return createRandom(this.id.seed, this.id.episode, stream);
   }
 
   /** Random numbers for whoever plays. */
@@ -127,9 +127,9 @@ export class Episode {
 
   /** An error in one of the game's functions, with what it takes to get there again. */
   fault(member: string, cause: unknown): GameFault {
-    const { seed, episode } = this.course;
-    const place = `game ${this.game.name}, ${member} (seed ${seed}, episode ${episode}, step ${this.ticks})`;
-    const error = new InputError(`${place}: ${describeCause(cause)}`, { cause });
+    const { seed, episode } = this.id;
+    const location = `game ${this.game.name}, ${member} (seed ${seed}, episode ${episode}, step ${this.ticks})`;
+    const error = new InputError(`${location}: ${describeCause(cause)}`, { cause });
     // Not enumerable, or it would fill the screen of whoever does not catch the error.
     return Object.defineProperties(error, { member: { value: member }, trace: { value: this.trace() } });
   }
@@ -137,11 +137,11 @@ export class Episode {
   /** The episode so far. Its decisions are the bare requests, unless fuller ones are given. */
   trace(decisions?: TracedDecision[]): Trace {
     const requests = this.#requests;
-    const { game, course, options, vetoOn: veto, outcome, ticks: steps } = this;
+    const { game, id, options, vetoOn: veto, outcome, ticks: steps } = this;
     const bare = (_: unknown, index: number) => ({ step: requests[2 * index], answers: requests[2 * index + 1] });
     const played = decisions ?? (Array.from({ length: requests.length / 2 }, bare) as TracedDecision[]);
     const about = { game: game.name, game_version: game.version ?? 1 };
-    return { trace: 1, ...about, ...course, options, veto, outcome, steps, decisions: played };
+    return { trace: 1, ...about, ...id, options, veto, outcome, steps, decisions: played };
   }
 
   observe(): State {
@@ -177,11 +177,11 @@ export class Episode {
   amend(base: Answers, changes: unknown): Answers {
     if (!isObject(changes)) throw new InputError(`it gave ${show(changes)}, not an object of answers by question id.`);
     let amended = base;
-    for (const place of this.rules.acts) {
-      const question = this.rules.questions[place];
+    for (const index of this.rules.acts) {
+      const question = this.rules.questions[index];
       const answer = memberOf(changes, question.id);
       if (answer === undefined || answer === base[question.id]) continue;
-      if (typeof answer !== "string" && placeOf(question, answer) < 0) {
+      if (typeof answer !== "string" && optionIndex(question, answer) < 0) {
         throw new InputError(
           `its answer to ${question.id} is ${show(answer)}. Give one of ${listNames(question.keys)}.`,
         );

@@ -38,11 +38,11 @@ const OWN_CODE = String(import.meta.url).replace(/^file:\/\/|games\/fault\.\w+$/
 /** An error's message, and the line outside skycmd that threw it. */
 export function describeCause(cause: unknown): string {
   const stack = cause instanceof Error && !(cause instanceof InputError) ? (cause.stack ?? "") : "";
-  const places = [...stack.matchAll(/^\s+at (?:.*? \()?(?:async )?(?:file:\/\/)?(.+:\d+:\d+)\)?$/gm)].map(
+  const locations = [...stack.matchAll(/^\s+at (?:.*? \()?(?:async )?(?:file:\/\/)?(.+:\d+:\d+)\)?$/gm)].map(
     ([, at]) => at,
   );
-  const place = places.find((at) => !at.startsWith("node:") && !at.includes("/node_modules/"));
-  return place && !place.startsWith(OWN_CODE) ? `${messageOf(cause)} (at ${place})` : messageOf(cause);
+  const location = locations.find((at) => !at.startsWith("node:") && !at.includes("/node_modules/"));
+  return location && !location.startsWith(OWN_CODE) ? `${messageOf(cause)} (at ${location})` : messageOf(cause);
 }
 
 export function refuseWaiting<Result>(result: Result): Result {

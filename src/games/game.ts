@@ -80,7 +80,7 @@ export interface GameDefinition<
   /** All that a model sees. */
   observe(world: World): State;
   oracle?(world: World, random: Random): Labels<NoInfer<Asked>>;
-  /** The reflex. It may answer with a fallback that is no option. */
+  /** The veto. It may answer with a fallback that is no option. */
   veto?(world: World, answers: Decision<NoInfer<Asked>, NoInfer<Fallback>>): Veto<NoInfer<Asked>, Fallback> | undefined;
   /** Whether the game claims that no policy can crash under its veto. */
   proven?: boolean;
@@ -115,7 +115,7 @@ export interface GameDefinition<
     /** Changes what the oracle does, but not what it teaches, to reach states that it would avoid. */
     detour?(answers: Decision<NoInfer<Asked>>, random: Random): Partial<Decision<NoInfer<Asked>>>;
   };
-  /** For a slow oracle: how many courses it plays in the arena. */
+  /** For a slow oracle: how many episodes it plays in the arena. */
   oracleEpisodes?: number;
   /** `score` replaces the total reward. The arena reports each other figure's mean, or a rate's parts over its wholes. */
   stats?(world: World): Figures;

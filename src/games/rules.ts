@@ -14,13 +14,13 @@ const OPTIONAL = ["oracle", "veto", "locked", "randomAnswers", "stats", "view"] 
 export const checkMaxLabels = (name: string, value: number): number =>
   value === Number.POSITIVE_INFINITY ? value : wholeNumber(name, value, 100);
 
-/** An option's place as a game gets it. */
+/** An option's index as a game gets it. */
 function answerAt({ type, keys }: RenderedQuestion, option: number): Answers[string] {
   return type === "choice" ? keys[option] : type === "score" ? option : option === 1;
 }
 
 /** The reverse of `answerAt`, or −1. */
-export function placeOf({ type, keys }: RenderedQuestion, answer: unknown): number {
+export function optionIndex({ type, keys }: RenderedQuestion, answer: unknown): number {
   const fits = type === "noul" ? typeof answer === "boolean" : typeof answer === "string" || typeof answer === "number";
   return fits ? keys.indexOf(String(answer)) : -1;
 }
@@ -28,7 +28,7 @@ export function placeOf({ type, keys }: RenderedQuestion, answer: unknown): numb
 /** A checked game, with what follows from its definition worked out once. */
 export class Rules {
   readonly questions: RenderedQuestion[];
-  /** The places, in `questions`, of those that reach `step`. The first is the action. */
+  /** The indices, in `questions`, of those that reach `step`. The first is the action. */
   readonly acts: number[];
   readonly decideEvery: number;
   readonly maxTicks: number;
@@ -48,7 +48,7 @@ export class Rules {
     if (!Array.isArray(acts) || acts.length === 0 || !acts.every((id) => ids.includes(id))) {
       throw new InputError(`"acts" must be a list of question ids, from: ${listNames(ids)}.`);
     }
-    this.acts = range(ids.length).filter((place) => acts.includes(ids[place]));
+    this.acts = range(ids.length).filter((index) => acts.includes(ids[index]));
     this.decideEvery = wholeNumber('"decideEvery"', game.decideEvery ?? 1, 1);
     this.maxTicks =
       game.maxTicks === Infinity ? Infinity : wholeNumber('"maxTicks"', game.maxTicks ?? DEFAULT_MAX_TICKS, 1);

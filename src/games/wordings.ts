@@ -72,11 +72,11 @@ export function allWordings(question: RenderedQuestion, wordings: Wordings | und
 export interface Paraphrase {
   instructions: string;
   options: string[];
-  /** The canonical place of each option. */
+  /** The canonical index of each option. */
   order: number[];
 }
 
-/** One wording at random. A choice is shuffled and renamed, so that no model can lean on a place or a name. */
+/** One wording at random. A choice is shuffled and renamed, so that no model can lean on a position or a name. */
 export function paraphrase(question: RenderedQuestion, wordings: Wordings | undefined, random: Random): Paraphrase {
   const { type, keys } = question;
   const order = type === "choice" ? shuffle(random, range(keys.length)) : range(keys.length);

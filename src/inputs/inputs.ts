@@ -63,4 +63,4 @@ export function stateNames(inputs: Inputs): string[] {
 }
 
 /** The most features that one state can have. */
-export const mostFeatures = ({ fields, vocabulary }: Inputs): number => 2 * fields.length + vocabulary.hashes.length;
+export const maxFeatures = ({ fields, vocabulary }: Inputs): number => 2 * fields.length + vocabulary.hashes.length;

@@ -3,8 +3,8 @@ import { sum, tally } from "../base/statistics.js";
 import type { ColumnProfile } from "../data/profile.js";
 import { type InputKind, splitPieces } from "../schema/state.js";
 
-const MOST_CATEGORIES = 256;
-const MOST_COUNTED = 100_000;
+const MAX_CATEGORIES = 256;
+const MAX_COUNTED = 100_000;
 
 /** Counts a column's strings, to tell free text from categories. */
 export class StringCounts {
@@ -15,7 +15,7 @@ export class StringCounts {
 
   add(value: string): void {
     // Past the cap it is text for certain, unless it is declared a category, and then the early values will do.
-    if (this.counts.size < MOST_COUNTED) tally(this.counts, nameKey(value));
+    if (this.counts.size < MAX_COUNTED) tally(this.counts, nameKey(value));
     this.total++;
     this.#characters += value.length;
     this.#words += value.includes(" ") ? splitPieces(value.slice(0, 200)).length : 1;
@@ -24,7 +24,7 @@ export class StringCounts {
   get isText(): boolean {
     const { counts, total } = this;
     const readsLikeText = this.#words >= 2.5 * total || this.#characters >= 20 * total;
-    return counts.size > MOST_CATEGORIES || (readsLikeText && counts.size > Math.min(12, total / 4));
+    return counts.size > MAX_CATEGORIES || (readsLikeText && counts.size > Math.min(12, total / 4));
   }
 }
 

@@ -86,7 +86,7 @@ export interface Kernels {
   gatherRows(y: Pointer, x: Pointer, rows: Pointer, m: number, d: number): void;
   /** Adds each row of dy (M, D) to the row of dx that `rows` lists for it. */
   scatterRows(dx: Pointer, dy: Pointer, rows: Pointer, m: number, d: number): void;
-  /** y (M, N) = f(x), or if gated f(x[:, :N]) · x[:, N:]. `kind` is a place in `ACTIVATIONS`. */
+  /** y (M, N) = f(x), or if gated f(x[:, :N]) · x[:, N:]. `kind` is an index in `ACTIVATIONS`. */
   activate(y: Pointer, x: Pointer, m: number, n: number, kind: number, gated: boolean): void;
   /** Sets dx, which has the shape of x. */
   activateBackward(dx: Pointer, dy: Pointer, x: Pointer, m: number, n: number, kind: number, gated: boolean): void;
@@ -143,7 +143,7 @@ export interface Kernels {
     endRow: number,
     scale: number,
   ): void;
-  /** Returns weight · the cross-entropy of softmax(logits) against a target that sums to 1, and sets its slope. Any n. */
+  /** Returns weight · the cross-entropy of softmax(logits) against a target that sums to 1, and sets its gradient. Any n. */
   softmaxLoss(dLogits: Pointer, logits: Pointer, target: Pointer, n: number, weight: number): number;
   /** Updates both moments, then weights = keep · weights − rate · first / (√second + epsilon). */
   adamStep(

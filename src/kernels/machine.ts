@@ -9,7 +9,7 @@ const PAGE_BYTES = 65536;
 const MAX_PAGES = 32768;
 const CACHE_LINE = 64;
 
-/** Hands out places in a memory that does not exist yet, so that it can be made once, at its final size. */
+/** Hands out offsets in a memory that does not exist yet, so that it can be made once, at its final size. */
 export class Layout {
   bytes = CACHE_LINE;
 

@@ -1,13 +1,13 @@
-import type { Driver } from "./model.js";
+import type { Attribution } from "./model.js";
 
 export function logOdds(probabilities: Float64Array, answer: number): number {
   const others = probabilities.reduce((total, p, option) => (option === answer ? total : total + p), Number.MIN_VALUE);
   return Math.log(probabilities[answer] + Number.MIN_VALUE) - Math.log(others);
 }
 
-/** The drivers with the largest effects, the strongest support first. */
-export const strongest = (drivers: Driver[], most: number): Driver[] =>
-  drivers
+/** The attributions with the largest effects, the strongest support first. */
+export const strongest = (attributions: Attribution[], most: number): Attribution[] =>
+  attributions
     .sort((first, second) => Math.abs(second.effect) - Math.abs(first.effect))
     .slice(0, most)
     .sort((first, second) => second.effect - first.effect);

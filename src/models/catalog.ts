@@ -37,9 +37,9 @@ export class UnknownQuestionError extends InputError {
 }
 
 export interface Match {
-  /** The learned question's place in the catalog. */
+  /** The learned question's index in the catalog. */
   question: number;
-  /** For each asked option, its place among the learned ones. */
+  /** For each asked option, its index among the learned ones. */
   options: number[];
 }
 
@@ -65,7 +65,7 @@ function means(type: QuestionType, { keys, descriptions }: LearnedOption, text: 
 }
 
 /** With no wording there was no policy to change, so descriptions do not count: only keys, or a score's order. */
-function placeUnworded({ type, options }: LearnedQuestion, asked: RenderedQuestion): number[] {
+function indexUnworded({ type, options }: LearnedQuestion, asked: RenderedQuestion): number[] {
   if (type === "choice") return asked.keys.map((key) => options.findIndex(({ keys }) => keys[0] === normalize(key)));
   const byLevel = asked.descriptions.map((level) => options.findIndex(({ descriptions }) => descriptions[0] === level));
   return type === "score" && !byLevel.includes(-1) ? byLevel : [...asked.keys.keys()];
@@ -94,9 +94,9 @@ export class Catalog {
   }
 
   /** −1 stands for an option that the learned question does not have. */
-  #placeOptions(question: number, asked: RenderedQuestion): number[] {
+  #optionIndices(question: number, asked: RenderedQuestion): number[] {
     const learned = this.questions[question];
-    if (learned.instructions.length === 0) return placeUnworded(learned, asked);
+    if (learned.instructions.length === 0) return indexUnworded(learned, asked);
     return asked.options.map((text) => {
       const normalized = normalize(text);
       return learned.options.findIndex((option) => means(learned.type, option, normalized));
@@ -107,7 +107,7 @@ export class Catalog {
   matches(asked: RenderedQuestion): Match[] {
     const matches = this.#candidates(asked, true)
       .filter((question) => this.questions[question].options.length === asked.options.length)
-      .map((question) => ({ question, options: this.#placeOptions(question, asked) }))
+      .map((question) => ({ question, options: this.#optionIndices(question, asked) }))
       .filter(({ options }) => !options.includes(-1) && new Set(options).size === options.length);
     const sameId = matches.filter(({ question }) => this.questions[question].id === asked.id);
     return sameId.length > 0 ? sameId : matches;
@@ -133,7 +133,7 @@ export class Catalog {
       const more = this.questions.length > learned.length ? ", and more that info lists" : "";
       return `the model never learned the ${asked.type} ${show(asked.instructions)}. Ask one that it did, or train it on this one. It knows ${learned.join(", ")}${more}.`;
     }
-    const stranger = asked.options[this.#placeOptions(near, asked).indexOf(-1)];
+    const stranger = asked.options[this.#optionIndices(near, asked).indexOf(-1)];
     const fault = stranger === undefined ? "with another set of options" : `without the option ${show(stranger)}`;
     return `the model learned this question ${fault}. Ask it with exactly ${listNames(canonicalForm(this.questions[near]).options, 12)}, or train it again.`;
   }

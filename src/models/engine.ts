@@ -6,7 +6,7 @@ import { checkState, readRequest, type SystemOneRequest, type SystemOneResponse 
 import type { State } from "../schema/state.js";
 import { describeModel, type ModelInfo } from "./info.js";
 import { readModelFile, startModel } from "./open.js";
-import { type EngineOptions, type Explained, MOST_DRIVERS, Runtime } from "./runtime.js";
+import { type EngineOptions, type Explained, MAX_ATTRIBUTIONS, Runtime } from "./runtime.js";
 import { type ModelSource, readModel } from "./source.js";
 import { overrideThresholds } from "./thresholds.js";
 
@@ -59,7 +59,7 @@ export class Engine {
       state,
       questions === undefined ? undefined : renderQuestions(questions),
       pairAsObject,
-      MOST_DRIVERS,
+      MAX_ATTRIBUTIONS,
     );
   }
 

@@ -27,9 +27,9 @@ export function guessMatch(questions: readonly LearnedQuestion[], asked: Rendere
   const question = argmax(fits);
   if (fits[question] < 0) return undefined;
   const { type, options } = questions[question];
-  const nearest = (text: string, place: number): number =>
+  const nearest = (text: string, index: number): number =>
     type === "choice"
       ? argmax(options.map((option) => likeness([text], optionTexts(type, option))))
-      : Math.round((place * (options.length - 1)) / (asked.options.length - 1));
+      : Math.round((index * (options.length - 1)) / (asked.options.length - 1));
   return { question, options: asked.options.map(nearest) };
 }

@@ -49,7 +49,7 @@ export interface RunOptions {
   wasm?: WebAssembly.Module;
 }
 
-export interface Driver {
+export interface Attribution {
   /** The input's name. */
   input: string;
   /** For a text, the word. */
@@ -92,7 +92,7 @@ export interface Model {
   logits(bound: BoundQuestion, exit: number): void;
   answer(bound: BoundQuestion): void;
   /** For the state that has just been read and answered: what drove each answer. */
-  explain(bound: readonly BoundQuestion[], most: number): Driver[][];
+  explain(bound: readonly BoundQuestion[], most: number): Attribution[][];
   facts(): ModelFacts;
   /** The model as a GGUF file. */
   convert(precision: Precision): Uint8Array;

@@ -4,7 +4,7 @@ import { type Answer, type Pairing, shapeAnswer } from "../schema/answer.js";
 import { identityOf, type RenderedQuestion } from "../schema/question.js";
 import { Catalog, canonicalForm, type Match } from "./catalog.js";
 import { guessMatch } from "./guess.js";
-import type { BoundQuestion, Driver, Model, RunOptions } from "./model.js";
+import type { Attribution, BoundQuestion, Model, RunOptions } from "./model.js";
 import { type AbstainBelow, thresholdFor } from "./thresholds.js";
 
 export interface EngineOptions extends RunOptions {
@@ -15,9 +15,9 @@ export interface EngineOptions extends RunOptions {
 }
 
 /** An answer, with the words and fields that drove it: the strongest support first, the strongest objection last. */
-export type Explained<Given> = Given & { explanation: Driver[] };
+export type Explained<Given> = Given & { explanation: Attribution[] };
 
-export const MOST_DRIVERS = 8;
+export const MAX_ATTRIBUTIONS = 8;
 
 /** Bounded, because callers choose the keys. */
 const MAX_CACHED_QUESTIONS = 1024;
@@ -79,9 +79,9 @@ export class Runtime {
   /** Every learned question in its canonical wording. */
   learned(): { question: RenderedQuestion; bound: BoundQuestion }[] {
     this.checkListed();
-    this.#learned ??= this.model.definition.questions.map(canonicalForm).map((question, place) => ({
+    this.#learned ??= this.model.definition.questions.map(canonicalForm).map((question, index) => ({
       question,
-      bound: this.model.bind(question, { question: place, options: range(question.options.length) }, false),
+      bound: this.model.bind(question, { question: index, options: range(question.options.length) }, false),
     }));
     return this.#learned;
   }
@@ -94,7 +94,7 @@ export class Runtime {
     return probabilities[option] < thresholdFor(abstainBelow, question.id, question.keys[option]);
   }
 
-  /** Answers by id: to the given questions, or to all the learned ones. `explained` is the most drivers to add to each. */
+  /** Answers by id: to the given questions, or to all the learned ones. `explained` is the most attributions to add to each. */
   answer(state: unknown, questions: readonly RenderedQuestion[] | undefined, pair: Pairing, explained = 0): unknown {
     const { model } = this;
     const asked = questions?.map((question) => ({ question, bound: this.bind(question) })) ?? this.learned();
@@ -113,10 +113,10 @@ export class Runtime {
       answers.push(answer);
     }
     if (explained === 0) return pair(ids, answers);
-    const drivers = model.explain(answered, explained);
+    const attributions = model.explain(answered, explained);
     return pair(
       ids,
-      answers.map((answer, index) => ({ ...answer, explanation: drivers[index] })),
+      answers.map((answer, index) => ({ ...answer, explanation: attributions[index] })),
     );
   }
 

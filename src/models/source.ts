@@ -34,15 +34,15 @@ export async function fetchModel(url: string | URL): Promise<Uint8Array> {
   }
 }
 
-let readPlace = fetchModel;
+let readLocation = fetchModel;
 
 /** Node's entry points hand in a reader that also knows paths and shipped names. */
-export function setModelReader(reader: (place: string | URL) => Promise<Uint8Array>): void {
-  readPlace = reader;
+export function setModelReader(reader: (location: string | URL) => Promise<Uint8Array>): void {
+  readLocation = reader;
 }
 
 export async function readModel(source: ModelSource): Promise<Uint8Array> {
-  if (typeof source === "string" || source instanceof URL) return readPlace(source);
+  if (typeof source === "string" || source instanceof URL) return readLocation(source);
   const bytes = source instanceof ArrayBuffer ? new Uint8Array(source) : source;
   if (!ArrayBuffer.isView(bytes))
     throw new InputError(`a model is a path, a URL or bytes, but this is ${show(source)}.`);

@@ -21,7 +21,7 @@ export function overrideThresholds(questions: readonly TrainedQuestion[], given:
       if (!isObject(setting)) question.abstain_below.fill(fraction("the abstention threshold", setting));
       for (const [key, threshold] of isObject(setting) ? entriesOf(setting) : []) {
         const keys = question.options.map(({ keys }) => keys[0]);
-        const option = [keys, optionNames(question)].map((names) => names.indexOf(key)).find((place) => place >= 0);
+        const option = [keys, optionNames(question)].map((names) => names.indexOf(key)).find((index) => index >= 0);
         if (option === undefined)
           throw new InputError(
             `${id} has no option ${show(key)} to set a threshold for. Name one of: ${listNames(keys)}.`,

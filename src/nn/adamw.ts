@@ -19,10 +19,10 @@ export class AdamW {
   }
 
   /** `step` counts from 1. The moments start at 0, and the rate and epsilon are scaled to make up for that. */
-  update(kernels: Kernels, slope: Pointer, rate: number, step: number): void {
+  update(kernels: Kernels, gradient: Pointer, rate: number, step: number): void {
     const root = Math.sqrt(1 - BETA2 ** step);
     const corrected = (rate * root) / (1 - BETA1 ** step);
     const keep = 1 - rate * this.decay;
-    kernels.adamStep(this.weights, slope, ...this.state, this.size, corrected, BETA1, BETA2, EPSILON * root, keep);
+    kernels.adamStep(this.weights, gradient, ...this.state, this.size, corrected, BETA1, BETA2, EPSILON * root, keep);
   }
 }

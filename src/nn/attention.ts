@@ -22,7 +22,7 @@ export class Attention {
   readonly output: Linear;
   /** Gives what `qkv` would, by some quicker way. */
   shortcut: { project(kernels: Kernels, parts: readonly Pointer[], tokens: number): void } | undefined;
-  /** (M, A), (N, A) and (N, A), and the slopes at them. */
+  /** (M, A), (N, A) and (N, A), and the gradients at them. */
   readonly #parts: Pointer[];
   readonly #dParts: Pointer[];
   readonly #mixed: Pointer; // (M, A)

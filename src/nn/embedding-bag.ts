@@ -3,7 +3,7 @@ import type { Parameter, Workspace } from "./parameters.js";
 
 export interface BagShape {
   width: number;
-  /** The first rows of the table. Most batches touch them, so they get a slope like any parameter. */
+  /** The first rows of the table. Most batches touch them, so they get a gradient like any parameter. */
   denseRows: number;
   /** The rows after those. A batch touches few, so they are updated straight from its features. */
   sparseRows: number;
@@ -34,11 +34,11 @@ export class EmbeddingBag {
     kernels.bagSum(y, this.table.value, this.features, this.starts, states, this.shape.width);
   }
 
-  /** Adds to the slope of the dense rows. */
+  /** Adds to the gradient of the dense rows. */
   backward(kernels: Kernels, dy: Pointer, states: number): void {
     const { width, denseRows } = this.shape;
     if (denseRows > 0)
-      kernels.bagScatter(this.table.slope, dy, this.features, this.starts, states, width, 0, denseRows, 1);
+      kernels.bagScatter(this.table.gradient, dy, this.features, this.starts, states, width, 0, denseRows, 1);
   }
 
   /** One step of plain gradient descent on the table's rows from `first` up to `end`. */

@@ -35,7 +35,7 @@ export class LayerNorm {
 
   /** Adds to dx, because a residual stream also reaches the loss around the norm. */
   backward(kernels: Kernels, dx: Pointer, dy: Pointer, x: Pointer, rows: number): void {
-    if (this.bias) kernels.addRows(this.bias.slope, dy, rows, this.width);
-    kernels.layerNormBackward(dx, this.gain.slope, dy, this.#stats, x, this.gain.value, rows, this.width);
+    if (this.bias) kernels.addRows(this.bias.gradient, dy, rows, this.width);
+    kernels.layerNormBackward(dx, this.gain.gradient, dy, this.#stats, x, this.gain.value, rows, this.width);
   }
 }

@@ -63,7 +63,7 @@ export class Linear {
     kernels.matmulPacked(y, x, this.#packed + 4 * first * this.inputs, rows, count, this.inputs, bias, 0);
   }
 
-  /** dy (M, N) → dx (M, K), plus `addend`. Adds to the slopes of the weight and the bias. */
+  /** dy (M, N) → dx (M, K), plus `addend`. Adds to the gradients of the weight and the bias. */
   backward(kernels: Kernels, dx: Pointer, dy: Pointer, x: Pointer, rows: number, addend: Pointer = 0): void {
     this.backwardPart(kernels, dx, dy, x, rows, 0, this.outputs, addend);
   }
@@ -79,9 +79,9 @@ export class Linear {
     addend: Pointer,
   ): void {
     const { inputs, weight, bias } = this;
-    const slope = weight.slope + 4 * first * inputs;
-    kernels.matmulTransposed(slope, dy, x, count, inputs, rows, slope);
-    if (bias) kernels.addRows(bias.slope + 4 * first, dy, rows, count);
+    const gradient = weight.gradient + 4 * first * inputs;
+    kernels.matmulTransposed(gradient, dy, x, count, inputs, rows, gradient);
+    if (bias) kernels.addRows(bias.gradient + 4 * first, dy, rows, count);
     kernels.matmul(dx, dy, weight.value + 4 * first * inputs, rows, inputs, count, addend);
   }
 }

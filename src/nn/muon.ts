@@ -30,15 +30,15 @@ export class Muon {
     this.#factor = workspace.scratch("muon factor", side * side);
   }
 
-  update(kernels: Kernels, slope: Pointer, rate: number): void {
+  update(kernels: Kernels, gradient: Pointer, rate: number): void {
     const { value, size, shape } = this.weight;
     const [rows, columns] = shape;
     const [step, [momentum]] = [this.#step, this.state];
     kernels.setScaled(momentum, momentum, size, MOMENTUM);
-    kernels.addScaled(momentum, slope, size, 1);
+    kernels.addScaled(momentum, gradient, size, 1);
     // Nesterov's look ahead.
     kernels.setScaled(step, momentum, size, MOMENTUM);
-    kernels.addScaled(step, slope, size, 1);
+    kernels.addScaled(step, gradient, size, 1);
     const length = Math.sqrt(kernels.dot(step, step, size));
     // With nothing left to learn, the momentum would decay into slow denormals.
     if (length < 1e-12) return;

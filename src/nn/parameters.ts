@@ -8,9 +8,9 @@ export interface Parameter {
   readonly shape: readonly number[];
   readonly size: number;
   readonly value: Pointer;
-  /** The slope of the loss, over the first `slopeSize` values. Inference has none. */
-  readonly slope: Pointer;
-  readonly slopeSize: number;
+  /** The gradient of the loss, over the first `gradientSize` values. Inference has none. */
+  readonly gradient: Pointer;
+  readonly gradientSize: number;
 }
 
 /** Where one copy of a network gets its memory. Copies for several threads share their weights and nothing else. */
@@ -31,11 +31,11 @@ export class Workspace {
     return new Workspace(this.layout, this.batch, this.training, this.values);
   }
 
-  parameter(name: string, shape: readonly number[], slopeSize?: number): Parameter {
+  parameter(name: string, shape: readonly number[], gradientSize?: number): Parameter {
     const size = shape.reduce((count, length) => count * length, 1);
     const value = getOrCreate(this.values, name, () => this.layout.reserve(size));
-    const slope = this.training ? this.layout.reserve(slopeSize ?? size) : 0;
-    const parameter = { name, shape, size, value, slope, slopeSize: slopeSize ?? size };
+    const gradient = this.training ? this.layout.reserve(gradientSize ?? size) : 0;
+    const parameter = { name, shape, size, value, gradient, gradientSize: gradientSize ?? size };
     this.parameters.push(parameter);
     return parameter;
   }
@@ -57,16 +57,16 @@ export class Workspace {
 
   /** A (batch, columns) matrix that only the backward pass needs, and only while it is in one layer. */
   passing(name: string, columns: number): Pointer {
-    return this.training ? this.scratch(`slope of ${name}`, this.batch * columns) : 0;
+    return this.training ? this.scratch(`gradient of ${name}`, this.batch * columns) : 0;
   }
 
-  /** Backward passes add to the slopes, so a step starts with this. */
-  clearSlopes(kernels: Kernels): void {
-    for (const { slope, slopeSize } of this.parameters) kernels.clear(slope, slopeSize);
+  /** Backward passes add to the gradients, so a step starts with this. */
+  zeroGradients(kernels: Kernels): void {
+    for (const { gradient, gradientSize } of this.parameters) kernels.clear(gradient, gradientSize);
   }
 
   /** A (batch, columns) matrix, where only the backward pass needs it. */
-  slopes(columns: number): Pointer {
+  gradients(columns: number): Pointer {
     return this.training ? this.activations(columns) : 0;
   }
 }

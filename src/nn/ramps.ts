@@ -12,7 +12,7 @@ const RAMP_HEIGHT = 0.5;
  */
 export class Ramps {
   readonly coefficients: Pointer;
-  readonly slope: Pointer;
+  readonly gradient: Pointer;
   /** The number of coefficients. */
   readonly size: number;
   readonly #basis: Pointer;
@@ -26,7 +26,7 @@ export class Ramps {
   ) {
     this.size = (zScores.length + 1) * width;
     this.coefficients = layout.reserve(this.size);
-    this.slope = layout.reserve(this.size);
+    this.gradient = layout.reserve(this.size);
     this.#basis = layout.reserve(zScores.length * (zScores.length + 1));
     this.#start = layout.reserve(zScores.length * width);
   }
@@ -52,6 +52,6 @@ export class Ramps {
 
   backward(kernels: Kernels, dRows: Pointer): void {
     const knots = this.zScores.length;
-    kernels.matmulTransposed(this.slope, this.#basis, dRows, knots + 1, this.width, knots, 0);
+    kernels.matmulTransposed(this.gradient, this.#basis, dRows, knots + 1, this.width, knots, 0);
   }
 }

@@ -56,7 +56,7 @@ export class ResidualBlock {
     this.down.forward(kernels, y, this.#hidden, rows, x);
   }
 
-  /** Turns `dStream` from the slope at y into the slope at x, in place. */
+  /** Turns `dStream` from the gradient at y into the gradient at x, in place. */
   backward(kernels: Kernels, dStream: Pointer, x: Pointer, rows: number): void {
     const units = this.down.inputs;
     this.down.backward(kernels, this.#dHidden, dStream, this.#hidden, rows);

@@ -36,9 +36,9 @@ async function readLayaFolder(folder: string): Promise<Uint8Array> {
 }
 
 /** A shipped name, the path of a file or a Laya folder, or a URL. */
-export async function readModelAt(place: string | URL): Promise<Uint8Array> {
-  const text = String(place);
-  if (/^(https?|data|blob):/i.test(text)) return fetchModel(place);
+export async function readModelAt(location: string | URL): Promise<Uint8Array> {
+  const text = String(location);
+  if (/^(https?|data|blob):/i.test(text)) return fetchModel(location);
   const shipped = /^[\w-]+$/.test(text) ? await shippedNames() : [];
   try {
     if (shipped.includes(text)) return await readModelFile(new URL(`${text}.gguf`, SHIPPED));

@@ -4,11 +4,11 @@ import { InputError, wholeNumber } from "../base/errors.js";
 import { callingThread, type Pool, type Task } from "../base/pool.js";
 import type { TaskReply, TaskRequest } from "./worker.js";
 
-/** Beyond this, the lanes of so small a network mostly wait for one another. */
-const MOST_DEFAULT_THREADS = 8;
-const MOST_THREADS = 64;
+/** Beyond this, the threads of so small a network mostly wait for one another. */
+const MAX_DEFAULT_THREADS = 8;
+const MAX_THREADS = 64;
 /** Every run has work for this many. */
-const MOST_WARMED = 4;
+const MAX_WARMED = 4;
 
 class WorkerPool implements Pool {
   readonly sharesMemory = true;
@@ -17,7 +17,7 @@ class WorkerPool implements Pool {
   #requests = 0;
   #failure: unknown;
 
-  constructor(readonly lanes: number) {}
+  constructor(readonly threads: number) {}
 
   #start(): Worker {
     // Flags such as --input-type are about the main program, and would stop a worker from starting.
@@ -41,18 +41,18 @@ class WorkerPool implements Pool {
     this.#waiting.clear();
   }
 
-  run<Input, Output>(lane: number, task: Task<Input, Output>, input: Input): Promise<Output> {
+  run<Input, Output>(thread: number, task: Task<Input, Output>, input: Input): Promise<Output> {
     return new Promise((resolve, reject) => {
       if (this.#failure) throw this.#failure;
       const request: TaskRequest = { id: this.#requests++, task: task.name, input };
-      this.#workers[lane] ??= this.#start();
-      this.#workers[lane].postMessage(request);
+      this.#workers[thread] ??= this.#start();
+      this.#workers[thread].postMessage(request);
       this.#waiting.set(request.id, { resolve, reject });
     });
   }
 
   warm(): void {
-    for (let lane = 0; lane < Math.min(this.lanes, MOST_WARMED); lane++) this.#workers[lane] ??= this.#start();
+    for (let thread = 0; thread < Math.min(this.threads, MAX_WARMED); thread++) this.#workers[thread] ??= this.#start();
   }
 
   async close(): Promise<void> {
@@ -62,6 +62,6 @@ class WorkerPool implements Pool {
 }
 
 /** Each worker starts when it is first needed. */
-export function openPool(threads = Math.min(availableParallelism(), MOST_DEFAULT_THREADS)): Pool {
-  return wholeNumber("the number of threads", threads, 1, MOST_THREADS) > 1 ? new WorkerPool(threads) : callingThread;
+export function openPool(threads = Math.min(availableParallelism(), MAX_DEFAULT_THREADS)): Pool {
+  return wholeNumber("the number of threads", threads, 1, MAX_THREADS) > 1 ? new WorkerPool(threads) : callingThread;
 }

@@ -10,7 +10,7 @@ import type { Fence } from "./zones.js";
 type Breach = Finding<ViolationCode>;
 
 /** Beyond this many breaches of zones, a leg names only the first zone that it breaches. */
-const MOST_ZONE_BREACHES = 1000;
+const MAX_ZONE_BREACHES = 1000;
 
 const SUBJECTS: Partial<Record<LegKind, string>> = {
   takeoff: "The take-off",
@@ -103,7 +103,7 @@ export class Airspace {
         const exit = exits.find((point) => !shape.clears(point, to, gap)) ?? (enclosed ? shape.anchor : undefined);
         if (exit) breaches.push(this.#breachOf(fence, index, exit, to, 0, "A way out of the circle before it"));
       }
-      if (!everyZone && breaches.length > 0 && this.#zoneBreaches > MOST_ZONE_BREACHES) break;
+      if (!everyZone && breaches.length > 0 && this.#zoneBreaches > MAX_ZONE_BREACHES) break;
     }
     this.#zoneBreaches += breaches.length;
     return breaches;

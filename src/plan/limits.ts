@@ -1,5 +1,5 @@
 import { Field, LARGEST } from "./field.js";
-import { MOST_ZONES, readZone, type Zone } from "./zones.js";
+import { MAX_ZONES, readZone, type Zone } from "./zones.js";
 
 /** What flying costs, in percent of a full battery, and how fast it goes. */
 export interface EnergyModel {
@@ -44,7 +44,7 @@ type Unset = "battery_pct" | "return_alt_m" | "loiter_radius_m";
 export type FullLimits = Required<Omit<Limits, Unset | "energy">> & Pick<Limits, Unset> & { energy: EnergyModel };
 
 export const MIN_SPEED = 0.1;
-const MOST_ACTIONS = 10_000;
+const MAX_ACTIONS = 10_000;
 
 type Range = readonly [least: number, most: number, usual?: number];
 
@@ -92,8 +92,8 @@ export function readLimits(value: unknown = {}, cruise: number | null = null): F
   const limits = {
     ...numbers(root, RANGES),
     energy: numbers(energy.only(Object.keys(ENERGY_RANGES)), ENERGY_RANGES),
-    zones: optional<readonly Zone[]>(root.member("zones"), (field) => field.list(0, MOST_ZONES).map(readZone), []),
-    max_actions: optional(root.member("max_actions"), (field) => field.whole(1, MOST_ACTIONS), 6),
+    zones: optional<readonly Zone[]>(root.member("zones"), (field) => field.list(0, MAX_ZONES).map(readZone), []),
+    max_actions: optional(root.member("max_actions"), (field) => field.whole(1, MAX_ACTIONS), 6),
     allow_hover: optional(root.member("allow_hover"), (field) => field.boolean(), false),
   } as FullLimits;
   if (limits.min_alt_m > limits.max_alt_m) root.member("max_alt_m").refuse(`at least min_alt_m (${limits.min_alt_m})`);

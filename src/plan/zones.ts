@@ -9,10 +9,10 @@ export type Zone =
   | { readonly inclusion: boolean; readonly polygon: readonly LatLon[] }
   | { readonly inclusion: boolean; readonly center: LatLon | "home"; readonly radius_m: number };
 
-export const MOST_ZONES = 1000;
-export const MOST_CORNERS = 10_000;
+export const MAX_ZONES = 1000;
+export const MAX_CORNERS = 10_000;
 
-export const readCorners = (field: Field): LatLon[] => field.list(3, MOST_CORNERS).map((corner) => corner.latLon());
+export const readCorners = (field: Field): LatLon[] => field.list(3, MAX_CORNERS).map((corner) => corner.latLon());
 
 export const readRadius = (field: Field): number => field.number(0.001, LARGEST);
 

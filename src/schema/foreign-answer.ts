@@ -15,7 +15,7 @@ export interface ForeignAnswer {
 /** What single-precision arithmetic may add to a value, or to a sum of many. */
 const NOISE = 1e-4;
 /** Enough for the worst rounding of 80 options to two decimals. Past it, too little of the answer is left to trust. */
-const MOST_ROUNDING = 0.4;
+const MAX_ROUNDING = 0.4;
 
 function numberUpTo(most: number, field: string, value: unknown): number {
   const number = value instanceof SpelledNumber ? value.valueOf() : value;
@@ -29,7 +29,7 @@ function checkSum(values: readonly number[]): void {
   const isRoundedTo = (unit: number): boolean => values.every((p) => Math.abs(p / unit - Math.round(p / unit)) < NOISE);
   const unit = [0.01, 0.001].find(isRoundedTo) ?? 0.0001;
   const rounded = total < 1 ? values.length : values.filter((p) => p > 0).length;
-  if (Math.abs(total - 1) > Math.min(MOST_ROUNDING, (rounded * unit) / 2) + NOISE) {
+  if (Math.abs(total - 1) > Math.min(MAX_ROUNDING, (rounded * unit) / 2) + NOISE) {
     throw new InputError(`"probabilities" sum to ${Number(total.toPrecision(4))}, which rounding does not explain.`);
   }
 }

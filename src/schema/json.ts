@@ -37,7 +37,7 @@ export function checkNesting(depth: number): void {
   if (depth > MAX_NESTING) throw new InputError(`JSON may nest ${MAX_NESTING} levels deep. Flatten this value.`);
 }
 
-/** Hears of each object as soon as it is read: the keys that lead to it ("" in a list), and its place in the text. */
+/** Hears of each object as soon as it is read: the keys that lead to it ("" in a list), and its position in the text. */
 export type OnObject = (path: readonly string[], object: Map<string, unknown>, start: number, end: number) => void;
 
 /** Parses JSON text, with objects as Maps. */
@@ -81,9 +81,9 @@ export function parseJson(text: string, onObject?: OnObject): unknown {
       },
       onError: (code, offset, _length, line, column) => {
         const fault = printParseErrorCode(code).replace(/\B[A-Z]/g, " $&");
-        const place = offset < text.length ? show(text.slice(offset, offset + 20)) : "the end";
+        const location = offset < text.length ? show(text.slice(offset, offset + 20)) : "the end";
         throw new InputError(
-          `not valid JSON: ${fault.toLowerCase()} at ${line > 0 ? `line ${line + 1}, ` : ""}character ${column + 1} (${place}).`,
+          `not valid JSON: ${fault.toLowerCase()} at ${line > 0 ? `line ${line + 1}, ` : ""}character ${column + 1} (${location}).`,
         );
       },
     },

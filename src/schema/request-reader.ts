@@ -7,7 +7,7 @@ import { checkState, readRequest } from "./request.js";
 
 const MAX_QUESTIONS = 256;
 
-const MOST_REMEMBERED = 64;
+const MAX_REMEMBERED = 64;
 const LONGEST_REMEMBERED = 2 ** 16;
 const QUESTIONS_KEY = /"questions"\s*:\s*(?=\{)/g;
 
@@ -56,7 +56,7 @@ export class RequestReader {
     if (known) return known;
     const request = readWhole(text);
     if (request.questions.text.length <= LONGEST_REMEMBERED) {
-      if (this.#remembered.unshift(request.questions) > MOST_REMEMBERED) this.#remembered.pop();
+      if (this.#remembered.unshift(request.questions) > MAX_REMEMBERED) this.#remembered.pop();
     }
     return request;
   }
@@ -66,10 +66,10 @@ export class RequestReader {
     if (!QUESTIONS_KEY.test(text)) return undefined;
     const start = QUESTIONS_KEY.lastIndex;
     const remembered = this.#remembered;
-    const place = remembered.findIndex((set) => text.slice(start, start + set.text.length) === set.text);
-    if (place < 0) return undefined;
-    const questions = remembered[place];
-    if (place > 0) remembered.unshift(...remembered.splice(place, 1));
+    const index = remembered.findIndex((set) => text.slice(start, start + set.text.length) === set.text);
+    if (index < 0) return undefined;
+    const questions = remembered[index];
+    if (index > 0) remembered.unshift(...remembered.splice(index, 1));
 
     this.#mark ??= Math.random().toString(36).slice(2);
     let members: unknown;

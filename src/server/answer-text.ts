@@ -46,7 +46,7 @@ export function answerText(answer: Answer, extra: string): string {
   return `${text}${extra}}`;
 }
 
-/** The place of the likeliest option. */
+/** The index of the likeliest option. */
 export const pickOf = (answer: Answer): number =>
   answer.type === "noul"
     ? Number(answer.noul > 0.5)

@@ -29,7 +29,7 @@ const MEDIA_FIELDS = ["files", "images", "videos"];
 /** Just to read a text of this length may take a whole turn. */
 const LONG_TEXT = 32_768;
 /** No caller waits for an audit, so nothing else bounds their number. */
-const MOST_AUDITS = 256;
+const MAX_AUDITS = 256;
 /** An answer waits for its line to be written, but not on a disk that has stalled. */
 const LOG_PATIENCE_MS = 100;
 
@@ -61,7 +61,7 @@ export class Decider {
   get models(): LocalModels {
     const engines = this.settings.engines();
     const known = this.#models?.engines;
-    if (known?.length !== engines.length || engines.some((engine, place) => engine !== known[place])) {
+    if (known?.length !== engines.length || engines.some((engine, index) => engine !== known[index])) {
       this.#models = new LocalModels([...engines], this.upstream !== undefined);
     }
     return this.#models as LocalModels;
@@ -101,7 +101,7 @@ export class Decider {
   }
 
   async #audit(audited: Case): Promise<void> {
-    if (this.#audits >= MOST_AUDITS) return this.metrics.forwarded("audit", "skipped");
+    if (this.#audits >= MAX_AUDITS) return this.metrics.forwarded("audit", "skipped");
     this.#audits++;
     // A failure has been counted and reported, and the caller has its answers.
     await this.#forward(audited, "audit", this.settings.auditRate).catch(() => {});
@@ -119,13 +119,13 @@ export class Decider {
       throw error;
     }
     this.metrics.forwarded(reason, "answered");
-    verdict.answers.forEach((answer, place) => {
-      const { pick, probabilities, abstain } = forwarded.answers[place];
+    verdict.answers.forEach((answer, index) => {
+      const { pick, probabilities, abstain } = forwarded.answers[index];
       if (!answer || abstain) return;
       // Rounding makes ties, and in a score or a noul neither side of one is the upstream's pick.
       const own = pickOf(answer);
       const agreed = answer.type === "choice" ? own === pick : probabilities[own] === probabilities[pick];
-      this.metrics.compared(read.questions.list[place].id, verdict.outcome === "confident", agreed);
+      this.metrics.compared(read.questions.list[index].id, verdict.outcome === "confident", agreed);
     });
     if (this.settings.onLog)
       await waitAtMost(LOG_PATIENCE_MS, this.#log(logLine(read, forwarded.response, reason, rate)));

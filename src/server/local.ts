@@ -33,7 +33,7 @@ interface Model {
 /** The questions that one model takes. */
 interface Step {
   model: Model;
-  places: number[];
+  indices: number[];
   questions: RenderedQuestion[];
 }
 
@@ -55,12 +55,12 @@ const CHARACTERS_A_PASS = 16_384;
  * slow pass for each, but reads the state again for each part, so a long request has fewer parts.
  */
 function partsOf(step: Step, characters: number): Step[] {
-  const { model, places, questions } = step;
+  const { model, indices, questions } = step;
   if (model.info.family === "s2") return [step];
   const size = Math.ceil(characters / CHARACTERS_A_PASS);
-  return range(Math.ceil(places.length / size)).map((part) => ({
+  return range(Math.ceil(indices.length / size)).map((part) => ({
     model,
-    places: places.slice(part * size, (part + 1) * size),
+    indices: indices.slice(part * size, (part + 1) * size),
     questions: questions.slice(part * size, (part + 1) * size),
   }));
 }
@@ -117,8 +117,8 @@ export class LocalModels {
         takers.push(undefined);
       }
     }
-    const steps = [...groupBy(range(list.length), (place) => takers[place])].flatMap(([model, places]) =>
-      model ? [{ model, places, questions: places.map((place) => list[place]) }] : [],
+    const steps = [...groupBy(range(list.length), (index) => takers[index])].flatMap(([model, indices]) =>
+      model ? [{ model, indices, questions: indices.map((index) => list[index]) }] : [],
     );
     const names = new Set(steps.map(({ model }) => model.info.name));
     const credit = (model: Model | undefined): string =>
@@ -128,7 +128,7 @@ export class LocalModels {
       named,
       steps,
       opening: `{"model":${JSON.stringify([...names].join("+"))},"answers":{`,
-      keys: list.map(({ id }, place) => `${place > 0 ? "," : ""}${JSON.stringify(id)}:`),
+      keys: list.map(({ id }, index) => `${index > 0 ? "," : ""}${JSON.stringify(id)}:`),
       credits: takers.map(credit),
     };
   }
@@ -150,7 +150,7 @@ export class LocalModels {
     const answers: Verdict["answers"] = questions.list.map(() => undefined);
     let tokens = 0;
     for (const step of route.steps) {
-      for (const { model, places, questions: asked } of partsOf(step, characters)) {
+      for (const { model, indices, questions: asked } of partsOf(step, characters)) {
         if (turn.isOver) await turn.next();
         try {
           const response = model.runtime.respond(state, asked, pairLazily) as {
@@ -159,12 +159,12 @@ export class LocalModels {
           };
           tokens += response.usage.input_tokens;
           response.answers.values.forEach((answer, index) => {
-            answers[places[index]] = answer;
-            outcomes[places[index]] = answer.abstain ? "abstained" : "confident";
+            answers[indices[index]] = answer;
+            outcomes[indices[index]] = answer.abstain ? "abstained" : "confident";
           });
         } catch (error) {
           this.#forgive(error);
-          for (const place of places) outcomes[place] = "unreadable";
+          for (const position of indices) outcomes[position] = "unreadable";
         }
       }
     }
@@ -178,8 +178,8 @@ export const isComplete = ({ outcome }: Verdict): boolean => outcome === "confid
 /** The response of a verdict that has every answer. */
 export function responseText({ answers, tokens, route: { opening, keys, credits } }: Verdict): string {
   let text = opening;
-  for (let place = 0; place < answers.length; place++) {
-    text += keys[place] + answerText(answers[place] as Answer, credits[place]);
+  for (let index = 0; index < answers.length; index++) {
+    text += keys[index] + answerText(answers[index] as Answer, credits[index]);
   }
   return `${text}},"usage":{"input_tokens":${tokens},"output_tokens":0}}`;
 }

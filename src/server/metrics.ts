@@ -11,7 +11,7 @@ const SOURCES: readonly Source[] = ["local", "upstream", "fallback"];
 const BOUNDS = [0.0001, 0.0005, 0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 10, Number.POSITIVE_INFINITY];
 const DURATION = "request_duration_seconds";
 /** Callers choose the ids, and each makes new series. */
-const MOST_STRANGE_IDS = 128;
+const MAX_STRANGE_IDS = 128;
 const LONGEST_ID = 100;
 const OTHER_IDS = "(other)";
 
@@ -70,13 +70,13 @@ export class Metrics {
     learnedIds: ReadonlySet<string>,
   ): void {
     tally(this.#counts, REQUESTS[outcome]);
-    questions.forEach(({ id }, place) => {
-      tally(this.#counts, (this.#questions.get(id) ?? this.#admit(id, learnedIds))[outcomes[place]]);
+    questions.forEach(({ id }, index) => {
+      tally(this.#counts, (this.#questions.get(id) ?? this.#admit(id, learnedIds))[outcomes[index]]);
     });
   }
 
   #admit(id: string, learnedIds: ReadonlySet<string>): Record<Outcome, string> {
-    const fits = id.length <= LONGEST_ID && !/[\p{Cc}\p{Cs}]/u.test(id) && this.#questions.size < MOST_STRANGE_IDS;
+    const fits = id.length <= LONGEST_ID && !/[\p{Cc}\p{Cs}]/u.test(id) && this.#questions.size < MAX_STRANGE_IDS;
     // A copy, because a piece of a request's text would keep all of it in memory.
     const question = fits || learnedIds.has(id) ? [...id].join("") : OTHER_IDS;
     return getOrCreate(this.#questions, question, () =>

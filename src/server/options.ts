@@ -42,8 +42,8 @@ export const DEFAULT_TIMEOUT_MS = 8000;
 const DEFAULT_AUDIT_RATE = 0.02;
 const DEFAULT_BODY_BYTES = 2 ** 20;
 /** A line of the log holds a request and its response, and must stay short enough to be read back. */
-const MOST_BODY_BYTES = 8 * 2 ** 20;
-const MOST_RESPONSE_BYTES = 4 * 2 ** 20;
+const MAX_BODY_BYTES = 8 * 2 ** 20;
+const MAX_RESPONSE_BYTES = 4 * 2 ** 20;
 
 const NEED_UPSTREAM = {
   onLog: "a log holds the upstream's answers",
@@ -89,7 +89,7 @@ function readUpstream(options: HandlerOptions): UpstreamSettings | undefined {
     key: upstreamKey ? readKey("the upstream's key", upstreamKey) : undefined,
     model: upstreamModel,
     timeoutMs: wholeNumber("the upstream's timeout in milliseconds", upstreamTimeoutMs, 1, 3_600_000),
-    maxBytes: MOST_RESPONSE_BYTES,
+    maxBytes: MAX_RESPONSE_BYTES,
   };
 }
 
@@ -126,6 +126,6 @@ export function readOptions(options: HandlerOptions): Settings {
     // An unset variable is undefined, and must not open the server either.
     apiKey: "apiKey" in options ? readKey("the API key", apiKey) : undefined,
     origins: [cors].flat().map(readOrigin),
-    maxBodyBytes: wholeNumber("the limit for a body in bytes", maxBodyBytes, 1, MOST_BODY_BYTES),
+    maxBodyBytes: wholeNumber("the limit for a body in bytes", maxBodyBytes, 1, MAX_BODY_BYTES),
   };
 }

@@ -31,12 +31,12 @@ interface Reply {
 
 /** Counts the servers that a request has passed, so that an upstream that leads back here ends in an error. */
 export const HOPS_HEADER = "x-skycmd-hops";
-const MOST_HOPS = 4;
+const MAX_HOPS = 4;
 
 const RELAYED_HEADERS = ["x-typesafe-request-id", "retry-after", "retry-after-ms"];
 /** The statuses that blame the request, which is the caller's. Any other fault is ours or the upstream's. */
 const CALLERS_FAULTS = [400, 413, 422];
-const MOST_QUOTED = 500;
+const MAX_QUOTED = 500;
 
 function complaintOf({ status, text }: Reply): string {
   if (status === 401 || status === 403) return "Check the upstream's key.";
@@ -45,7 +45,7 @@ function complaintOf({ status, text }: Reply): string {
   try {
     const { error, detail, message } = JSON.parse(text);
     const said = error?.message ?? error ?? message ?? detail?.message ?? detail ?? "";
-    return (typeof said === "string" ? said : JSON.stringify(said)).slice(0, MOST_QUOTED);
+    return (typeof said === "string" ? said : JSON.stringify(said)).slice(0, MAX_QUOTED);
   } catch {
     return "";
   }
@@ -56,7 +56,7 @@ export class Upstream {
 
   async #call(route: string, body: string | undefined, hops: number): Promise<Reply> {
     const { base, key, timeoutMs, maxBytes } = this.settings;
-    if (hops >= MOST_HOPS) throw new HttpError(502, "the upstream leads back to this server. Check its URL.");
+    if (hops >= MAX_HOPS) throw new HttpError(502, "the upstream leads back to this server. Check its URL.");
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), timeoutMs);
     let response: Response;

@@ -6,7 +6,7 @@ interface Zlib {
 }
 
 const MAGIC = [0x28, 0xb5, 0x2f, 0xfd];
-const MOST_BLOCK_BYTES = 2 ** 17;
+const MAX_BLOCK_BYTES = 2 ** 17;
 
 /** The most that the first frame could unpack to, by the headers of its blocks (RFC 8878, section 3.1.1). */
 function mostBytesOf(frame: Uint8Array): number {
@@ -17,7 +17,7 @@ function mostBytesOf(frame: Uint8Array): number {
   for (let last = 0; !last && at + 3 <= frame.length; ) {
     const header = frame[at] | (frame[at + 1] << 8) | (frame[at + 2] << 16);
     const [kind, size] = [(header >> 1) & 3, header >> 3];
-    most += kind === 2 ? MOST_BLOCK_BYTES : size;
+    most += kind === 2 ? MAX_BLOCK_BYTES : size;
     at += 3 + (kind === 1 ? 1 : size);
     last = header & 1;
   }

@@ -13,7 +13,7 @@ import type { Learner, LearnerPlan, Recipe } from "./fit/learner.js";
 import type { Candidate, GameRecipe } from "./fit/recipes.js";
 
 /** What a run starts from. */
-export interface Brief {
+export interface Initialization {
   name: string | undefined;
   arch: string | undefined;
   /** A file of this family. */
@@ -27,7 +27,7 @@ export interface Brief {
   suggested?: Sizes;
 }
 
-export interface StartingPoint {
+export interface InitialModel {
   definition: ModelDefinition;
   weights: Weights;
   warnings: string[];
@@ -37,19 +37,19 @@ export interface StartingPoint {
 export interface Family {
   name: LearnerPlan["family"];
   architectures: readonly string[];
-  /** With fewer examples than this in a step, a lane spends more time waiting than it saves. */
-  leastLaneBatch: number;
+  /** With fewer examples than this in a step, a thread spends more time waiting than it saves. */
+  minThreadBatch: number;
   /** About a second's work. Between such runs the calling thread reports progress and can be stopped. */
-  examplesARun: number;
+  examplesPerRun: number;
   /** Whether a fit is long enough to be saved as it goes, and to be worth all threads. */
   isSlow: boolean;
   isArch(file: ModelFile, arch: string): boolean;
-  begin(brief: Brief): StartingPoint;
+  begin(brief: Initialization): InitialModel;
   createStore(definition: ModelDefinition, shared: boolean): ExampleStore;
-  plan(definition: ModelDefinition, recipe: Recipe, lanes: number): LearnerPlan;
+  plan(definition: ModelDefinition, recipe: Recipe, threads: number): LearnerPlan;
   createLearner(plan: LearnerPlan): Learner;
   /** Questions that give the same name here share their temperatures. */
-  temperatureGroup(question: LearnedQuestion, place: number): string;
+  temperatureGroup(question: LearnedQuestion, index: number): string;
   write(definition: ModelDefinition, weights: Weights, precision: Precision | undefined): Uint8Array;
   /** `rows` counts the training rows, and `distinct` those that are not copies. */
   candidates(dataset: Dataset, rows: number, distinct: number, from: ModelFile | undefined): Candidate[];

@@ -85,7 +85,7 @@ export async function openTable(
   return {
     columns: [...table.columns],
     rowCount,
-    firstRows: first.map(({ cells }) => table.columns.map((_, place) => cellText(cells[place]) ?? "")),
+    firstRows: first.map(({ cells }) => table.columns.map((_, index) => cellText(cells[index]) ?? "")),
     async train(options) {
       const named = [options.label, options.multi, options.inputs, options.ignore].flatMap(asList);
       return trainTables([await open(named)], undefined, options);

@@ -12,8 +12,8 @@ import type { Sizes } from "../models/s2/network.js";
 import type { ModelSource } from "../models/source.js";
 import type { Json } from "../schema/json.js";
 import { FAMILIES, familyOf } from "./families.js";
-import type { Family, StartingPoint } from "./family.js";
-import { type CheckpointOptions, Journal } from "./fit/checkpoint.js";
+import type { Family, InitialModel } from "./family.js";
+import { Checkpoint, type CheckpointOptions } from "./fit/checkpoint.js";
 import type { Example, ExampleStore } from "./fit/examples.js";
 import type { Entry } from "./fit/fitter.js";
 
@@ -64,7 +64,7 @@ export class Run {
   readonly warnings: string[] = [];
   readonly family: Family;
   readonly #arch: string | undefined;
-  readonly #journal: Journal | undefined;
+  readonly #checkpoint: Checkpoint | undefined;
   #entries = 0;
   readonly #began = performance.now();
 
@@ -78,7 +78,7 @@ export class Run {
     this.signal = options.signal;
     this.#arch = options.arch === undefined ? undefined : String(options.arch).toLowerCase();
     this.family = this.#arch === undefined ? FAMILIES[from?.family ?? "s2"] : familyOf(this.#arch);
-    this.#journal = this.family.isSlow ? new Journal(options) : undefined;
+    this.#checkpoint = this.family.isSlow ? new Checkpoint(options) : undefined;
     if (from && this.#arch && !this.family.isArch(from, this.#arch)) {
       throw new InputError(`the model to go on from is no ${options.arch}. Leave out one of the two.`);
     }
@@ -106,7 +106,7 @@ export class Run {
     this.options.onProgress?.({ stage, fraction, note });
   }
 
-  begin(inputs: Inputs, questions: LearnedQuestion[], examples: readonly Example[], suggested?: Sizes): StartingPoint {
+  begin(inputs: Inputs, questions: LearnedQuestion[], examples: readonly Example[], suggested?: Sizes): InitialModel {
     const { from, seed, options } = this;
     const start = this.family.begin({
       name: options.name,
@@ -123,18 +123,18 @@ export class Run {
   }
 
   /** Ties saved progress to this run. `plan` is whatever else its fits depend on. */
-  claimProgress({ definition, weights }: StartingPoint, store: ExampleStore, plan: unknown): void {
-    this.#journal?.claim([this.settings(), plan, definition.questions, store.contents(), ...weights.values()]);
+  claimProgress({ definition, weights }: InitialModel, store: ExampleStore, plan: unknown): void {
+    this.#checkpoint?.claim([this.settings(), plan, definition.questions, store.contents(), ...weights.values()]);
   }
 
   /** Where the run's next fit keeps its progress, if it is slow enough to. */
   nextEntry(): Entry | undefined {
-    return this.#journal && { journal: this.#journal, key: `fit ${this.#entries++}` };
+    return this.#checkpoint && { checkpoint: this.#checkpoint, key: `fit ${this.#entries++}` };
   }
 
   /** What it takes to make the same file again. No time or path goes in, since those would change the file. */
   settings(): Record<string, Json> {
-    const settings = { skycmd: version, seed: this.seed, threads: this.pool.lanes, kernels: bestBuild() };
+    const settings = { skycmd: version, seed: this.seed, threads: this.pool.threads, kernels: bestBuild() };
     return this.from ? { ...settings, from: this.from.definition.name } : settings;
   }
 }

@@ -1,20 +1,20 @@
 import { InputError, show } from "../base/errors.js";
 import { type LogOptions, LogReader } from "../data/log.js";
-import type { PlacedRecord } from "../data/open.js";
+import type { LocatedRecord } from "../data/open.js";
 import type { Trained } from "./run.js";
 import type { RecordsSummary } from "./supervised/supervised.js";
-import { type TrainRecordsOptions, trainPlacedRecords } from "./train-rows.js";
+import { type TrainRecordsOptions, trainLocatedRecords } from "./train-rows.js";
 
 export interface TrainLogOptions extends TrainRecordsOptions, LogOptions {}
 
 /** Trains on records, of which `logs` may have read some, and warns of what it left out. */
 export async function trainWithLogs(
-  records: readonly PlacedRecord[],
+  records: readonly LocatedRecord[],
   logs: LogReader,
   options: TrainRecordsOptions,
 ): Promise<Trained<RecordsSummary>> {
   logs.finish(records.length);
-  const trained = await trainPlacedRecords(records, options);
+  const trained = await trainLocatedRecords(records, options);
   trained.summary.warnings.unshift(...logs.omissions.warnings());
   return trained;
 }
@@ -31,7 +31,7 @@ export async function trainLog(
     }
   }
   const logs = new LogReader(options);
-  const batches: PlacedRecord[][] = [];
+  const batches: LocatedRecord[][] = [];
   for await (const batch of logs.read("the log", pieces())) batches.push(batch);
   return trainWithLogs(batches.flat(), logs, options);
 }

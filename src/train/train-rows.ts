@@ -1,5 +1,5 @@
 import { at } from "../base/errors.js";
-import type { PlacedRecord } from "../data/open.js";
+import type { LocatedRecord } from "../data/open.js";
 import { memoryTable, type Table } from "../data/table.js";
 import { recordDataset } from "../datasets/records/dataset.js";
 import { type Inferred, type TableOptions, tableDataset } from "../datasets/table/dataset.js";
@@ -47,8 +47,8 @@ export async function trainRows(
   );
 }
 
-export function trainPlacedRecords(
-  records: readonly PlacedRecord[],
+export function trainLocatedRecords(
+  records: readonly LocatedRecord[],
   options: TrainRecordsOptions,
 ): Promise<Trained<RecordsSummary>> {
   return Run.perform(options, (run) => {
@@ -62,9 +62,9 @@ export async function trainRecords(
   records: Iterable<DecisionRecord>,
   options: TrainRecordsOptions = {},
 ): Promise<Trained<RecordsSummary>> {
-  const placed = Array.from(records, (record, index) => {
-    const place = `record ${index + 1}`;
-    return { place, record: at(place, () => validateRecord(record)) };
+  const located = Array.from(records, (record, index) => {
+    const location = `record ${index + 1}`;
+    return { location, record: at(location, () => validateRecord(record)) };
   });
-  return trainPlacedRecords(placed, options);
+  return trainLocatedRecords(located, options);
 }

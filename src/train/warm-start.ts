@@ -6,7 +6,7 @@ export const union = <Item>(first: readonly Item[], second: readonly Item[]): It
   ...new Set([...first, ...second]),
 ];
 
-/** The old question that `question` is a wording of, and the place there of each of its options. */
+/** The old question that `question` is a wording of, and the index there of each of its options. */
 function findOld(catalog: Catalog, question: LearnedQuestion): Match | undefined {
   const asked = canonicalForm(question);
   // A table may have gained or lost labels since, and those that it kept should keep what was learned of them.
@@ -20,7 +20,7 @@ function findOld(catalog: Catalog, question: LearnedQuestion): Match | undefined
   return question.instructions.flatMap((instructions) => catalog.matches({ ...asked, instructions })).at(0);
 }
 
-export interface Inheritance {
+export interface WarmStart {
   /** The new questions, with the old wordings too. */
   questions: LearnedQuestion[];
   matches: (Match | undefined)[];
@@ -28,7 +28,7 @@ export interface Inheritance {
 }
 
 /** A question that the new data lacks is dropped: training moves the weights under it, and nothing would check it. */
-export function inherit(old: readonly LearnedQuestion[], learned: readonly LearnedQuestion[]): Inheritance {
+export function warmStartQuestions(old: readonly LearnedQuestion[], learned: readonly LearnedQuestion[]): WarmStart {
   const catalog = new Catalog(old);
   const matches = learned.map((question) => findOld(catalog, question));
   const questions = learned.map((question, index) => {

@@ -64,7 +64,7 @@ describe("recorded play", () => {
   });
 });
 
-test("pilot flies a course as a session does", async () => {
+test("pilot flies an episode as a session does", async () => {
   const engine = await Engine.load("s2-nano");
   const [session, episode] = [new GameSession("rescue", 1), start(games.rescue)];
   const flown = pilot(engine, "rescue");

@@ -23,7 +23,7 @@ const toWire = ({ t, ins, opts }) => {
 describe.each(["flappy", "rescue", "dodge"])("%s", (name) => {
   const game = games[name];
 
-  test("a seed replays, and a reset draws a new course", () => {
+  test("a seed replays, and a reset draws a new episode", () => {
     const trace = (session) =>
       range(200)
         .map(() => session.stepOracle().state_text)
@@ -48,7 +48,7 @@ describe.each(["flappy", "rescue", "dodge"])("%s", (name) => {
     expect(structuredClone(episode.world)).toStrictEqual(episode.world);
   });
 
-  test("the shipped model plays it with the reflex off", () => {
+  test("the shipped model plays it with the veto off", () => {
     const metrics = evaluate(name, engine, { episodes: name === "flappy" ? 10 : 300, seed: 12, veto: false });
     expect(metrics.success_rate).toBeGreaterThanOrEqual(0.99);
     expect(sum(metrics.exit_counts)).toBe(metrics.decisions);
@@ -188,7 +188,7 @@ describe("a session", () => {
     expect(() => new GameSession("flappy", 1, { shield: "perhaps" })).toThrow(/true or false/);
   });
 
-  test("shows the course that the arena plays", () => {
+  test("shows the episode that the arena plays", () => {
     const session = new GameSession("rescue", 7);
     while (!session.done()) session.stepOracle();
     expect(evaluate("rescue", "oracle", { episodes: 1 }).mean_steps).toBe(session.snapshot().stats.steps);

@@ -132,7 +132,7 @@ test("a model that overruns the frame is asked less often", async () => {
   await page.getByText("overruns the frame").waitFor();
 });
 
-test("a veto shows the request, its replacement and the reason, until the reflex is off", async () => {
+test("a veto shows the request, its replacement and the reason, until it is off", async () => {
   const session = new GameSession("rescue", 1);
   let [presses, report] = [1, session.stepHuman("south")];
   for (; !report.vetoed; presses++) report = session.stepHuman("south");
@@ -143,7 +143,7 @@ test("a veto shows the request, its replacement and the reason, until the reflex
   await eventually(() => figures(page, "Action")).toEqual(["south", report.executed]);
   expect(await region(page, "Action").textContent()).toContain(`Veto at tick ${presses}: ${report.veto_reason}`);
 
-  await page.getByLabel("Reflex").uncheck();
+  await page.getByLabel("Veto", { exact: true }).uncheck();
   await pressAll(page, ["ArrowDown"]);
   await page.getByRole("heading", { name: "Crashed" }).waitFor();
 });

@@ -29,10 +29,8 @@ describe("arena", () => {
     expect(json("bench --game dodge --n 10").name).toBe("s2-nano");
   });
 
-  test("prints a table, and takes the reflex off or the shield on", () => {
-    expect(succeed("arena --game Rescue --episodes 9 --no-veto").stdout).toMatch(
-      /reflex off.*random +9 +0\.\d\d .* 9 /s,
-    );
+  test("prints a table, and takes the veto off or the shield on", () => {
+    expect(succeed("arena --game Rescue --episodes 9 --no-veto").stdout).toMatch(/veto off.*random +9 +0\.\d\d .* 9 /s);
     expect(
       json("arena --game flappy,dodge --episodes 3 --max-pipes 3 --option shield=true").games.flappy.random,
     ).toMatchObject({ crashes: 0, mean_score: 3 });

@@ -2,8 +2,8 @@ import { describe, expect, test } from "vitest";
 import { createRandom } from "../../src/base/random.js";
 import { range } from "../../src/base/statistics.js";
 import { binomialTail } from "../../src/eval/gates.js";
-import { scoreQuestion, summarizeJudgements, surestFirst } from "../../src/eval/metrics.js";
-import { judge } from "../../src/eval/scored-answer.js";
+import { mostConfidentFirst, scoreQuestion, summarizeScored } from "../../src/eval/metrics.js";
+import { scoreAnswer } from "../../src/eval/scored-answer.js";
 import { findThresholds, NEVER, rowsNeeded } from "../../src/train/calibrate/thresholds.js";
 import { renderReport } from "../../src/train.js";
 
@@ -16,11 +16,11 @@ const question = (values, id = "q") => ({
 
 test("the figures match hand-worked values, and an unseen label is a miss", () => {
   const scores = scoreQuestion(question(["low", "high"]), [
-    judge([0.9, 0.1], [1, 0], false),
-    judge([0.9, 0.1], [0, 1], false),
-    judge([0.9, 0.1], [1, 0], false),
-    judge([0.3, 0.7], [0, 1], true),
-    judge([0.45, 0.55], "middle", true),
+    scoreAnswer([0.9, 0.1], [1, 0], false),
+    scoreAnswer([0.9, 0.1], [0, 1], false),
+    scoreAnswer([0.9, 0.1], [1, 0], false),
+    scoreAnswer([0.3, 0.7], [0, 1], true),
+    scoreAnswer([0.45, 0.55], "middle", true),
   ]);
   expect(scores).toMatchObject({
     accuracy: 0.6,
@@ -47,12 +47,12 @@ describe("a threshold", () => {
       const p = 1 - 0.5 * random() ** 3;
       const answer = Number(random() < rareShare);
       const label = random() < p ? answer : 1 - answer;
-      return judge(answer ? [1 - p, p] : [p, 1 - p], label ? [0, 1] : [1, 0], false);
+      return scoreAnswer(answer ? [1 - p, p] : [p, 1 - p], label ? [0, 1] : [1, 0], false);
     });
   const trials = (goal, rareShare, holds) =>
     range(40).map((seed) => {
       const random = createRandom(seed);
-      const thresholds = findThresholds(surestFirst(sample(random, 2000, rareShare)), 2, goal);
+      const thresholds = findThresholds(mostConfidentFirst(sample(random, 2000, rareShare)), 2, goal);
       return holds(
         sample(random, 20_000, rareShare).map((row) => ({ ...row, abstain: row.probability < thresholds[row.answer] })),
       );
@@ -75,7 +75,7 @@ describe("a threshold", () => {
   test("keeps answers under 0.5 out, unless the teacher was as torn", () => {
     const thresholdFor = (target) =>
       findThresholds(
-        range(99).map(() => judge([0.4, 0.3, 0.3], target, false)),
+        range(99).map(() => scoreAnswer([0.4, 0.3, 0.3], target, false)),
         3,
         { accuracy: 0.95, recalls: new Map() },
       )[0];
@@ -85,7 +85,7 @@ describe("a threshold", () => {
   test("needs 73 faultless rows for 95%", () => {
     const thresholdOf = (count) =>
       findThresholds(
-        range(count).map(() => judge([0.9, 0.1], [1, 0], false)),
+        range(count).map(() => scoreAnswer([0.9, 0.1], [1, 0], false)),
         2,
         { accuracy: 0.95, recalls: new Map() },
       )[0];
@@ -101,9 +101,9 @@ test("the sign test's tail is the binomial's", () => {
 
 test("a report keeps users' text as text, and refers to nothing outside itself", () => {
   const hostile = `"><script src=//x>'`;
-  const wrong = { ...judge([0.9, 0.1], [0, 1], false), origin: () => ({ place: hostile, text: hostile }) };
+  const wrong = { ...scoreAnswer([0.9, 0.1], [0, 1], false), origin: () => ({ place: hostile, text: hostile }) };
   const page = renderReport(
-    summarizeJudgements([question([hostile, "b"], hostile), question(["a", "b"])], [[wrong], [wrong]], 1),
+    summarizeScored([question([hostile, "b"], hostile), question(["a", "b"])], [[wrong], [wrong]], 1),
     hostile,
   );
   expect(page).toContain("&#34;&#62;&#60;script src=//x&#62;&#39;");

@@ -71,7 +71,7 @@ test("the oracle's targets match hand-worked values", () => {
   );
 });
 
-test("the oracle completes or safely aborts every course with the reflex off", () => {
+test("the oracle completes or safely aborts every episode with the veto off", () => {
   expect(evaluate("dodge", "oracle", { episodes: 1000, veto: false })).toMatchObject({
     success_rate: 1,
     completion_rate: expect.closeTo(0.8, 1.1),
@@ -79,7 +79,7 @@ test("the oracle completes or safely aborts every course with the reflex off", (
   });
 });
 
-describe("the reflex", () => {
+describe("the veto", () => {
   test("lets no sequence of requests, silence or late aborts crash or pass a wall", () => {
     const request = fc.constantFrom(
       ...["over", "around", "brake", "continue", "continue"].map((maneuver) => ask(maneuver)),

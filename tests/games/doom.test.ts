@@ -128,12 +128,12 @@ describe("the rules", () => {
   });
 
   test("no body ever enters a wall", () => {
-    for (const course of range(4)) {
-      const episode = start(doom, { episode: course, options: { skill: "normal" } });
+    for (const number of range(4)) {
+      const episode = start(doom, { episode: number, options: { skill: "normal" } });
       const { world } = episode;
       let isInWall = false;
       while (!episode.outcome && episode.ticks < 1500) {
-        episode.advance(episode.due ? { action: episode.random() < 0.5 ? "forward" : ACTIONS[course] } : undefined);
+        episode.advance(episode.due ? { action: episode.random() < 0.5 ? "forward" : ACTIONS[number] } : undefined);
         isInWall ||= [world.player, ...world.monsters].some(({ x, y }) => overlaps(world.grid, x, y, 0.25));
       }
       expect(isInWall).toBe(false);
@@ -145,7 +145,7 @@ describe("the rules", () => {
   });
 });
 
-describe("the reflex", () => {
+describe("the veto", () => {
   test("never lets an empty weapon fire", () => {
     const episode = inRoom(HALL, [], true);
     episode.world.player.ammo = 0;
@@ -165,7 +165,7 @@ describe("the reflex", () => {
 });
 
 describe("the oracle", () => {
-  test.each(["easy", "normal"])("clears %s levels with the reflex off", (skill) => {
+  test.each(["easy", "normal"])("clears %s levels with the veto off", (skill) => {
     const metrics = evaluate(doom, "oracle", { episodes: 20, veto: false, options: { skill } });
     expect([metrics.completion_rate, metrics.kill_rate > 0.7]).toEqual([1, true]);
     expect(metrics.kill_rate).toBeCloseTo(metrics.mean_score / metrics.max_score, 9);

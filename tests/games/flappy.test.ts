@@ -76,8 +76,8 @@ test("the pruned search gives the targets of a full enumeration", () => {
   const random = createRandom(1);
   const soft = (logit) => 1 / (1 + Math.exp(-Math.max(-3, Math.min(3, logit))));
   let checked = 0;
-  for (let course = 0; checked < 400; course++) {
-    playOut(start(flappy, { episode: course, options: { max_pipes: 4 } }), (episode) => {
+  for (let number = 0; checked < 400; number++) {
+    playOut(start(flappy, { episode: number, options: { max_pipes: 4 } }), (episode) => {
       const { world } = episode;
       if (random() < 0.08) {
         const glider = { ...world };

@@ -134,10 +134,10 @@ describe("an oracle that takes 7 ms by a made-up clock", () => {
     );
   });
 
-  test("plays the arena courses that fit in 30 s", async () => {
+  test("plays the arena episodes that fit in 30 s", async () => {
     const { engine } = await trainGames(thermostat, { states: 200, rounds: 0, arch: "s2-pico" });
     const { games } = await runArena(callingThread, engine, [slowGame()], { episodes: 20 });
-    // A course of 300 decisions takes 2.1 s.
+    // An episode of 300 decisions takes 2.1 s.
     expect([games.thermostat.model.episodes, games.thermostat.oracle.episodes]).toEqual([20, 14]);
     const unlimited = { ...slowGame(), sampling: { maxLabels: Infinity } };
     expect(

@@ -110,13 +110,13 @@ test.each([
   [{ drone: 1, battery: 4 }, "east", "return_home", /battery/],
   [{ drone: 1, battery: 1 }, "unknown", "return_home", /battery/],
   [{ drone: 1, battery: 5 }, "east", "east", /^null$/],
-])("from %j the reflex turns %s into %s", (changes, move, executed, reason) => {
+])("from %j the veto turns %s into %s", (changes, move, executed, reason) => {
   const episode = drawnMap(changes, true);
   episode.advance({ move });
   expect([episode.executed.move, String(episode.vetoReason)]).toEqual([executed, expect.stringMatching(reason)]);
 });
 
-test("no sequence of requests or silence crashes under the reflex", () => {
+test("no sequence of requests or silence crashes under the veto", () => {
   const runs = fc.array(fc.tuple(fc.constantFrom(...MOVES, undefined), fc.integer({ min: 1, max: 45 })), {
     minLength: 1,
   });
@@ -132,7 +132,7 @@ test("no sequence of requests or silence crashes under the reflex", () => {
   );
 });
 
-test("random play crashes without the reflex, and the oracle does not need it", () => {
+test("random play crashes without the veto, and the oracle does not need it", () => {
   expect(evaluate("rescue", "random", { veto: false }).crashes).toBeGreaterThan(95);
   expect(evaluate("rescue", "random").crashes).toBe(0);
   const metrics = evaluate("rescue", "oracle", { episodes: 1000, veto: false });

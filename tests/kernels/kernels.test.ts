@@ -109,7 +109,7 @@ describe.each([
     );
   });
 
-  test("layer norm, and its backward against the twin's slopes", () => {
+  test("layer norm, and its backward against the twin's gradients", () => {
     fresh();
     const [x, gain, dy, before] = [noise(32).map((value) => value + 3), noise(16), noise(32), noise(32)];
     const plain = (xs, gains) => [...plainNorm(xs.slice(0, 16), gains), ...plainNorm(xs.slice(16), gains)];
@@ -127,16 +127,16 @@ describe.each([
     kernels.clear(dGain, 16);
     kernels.layerNormBackward(dx, dGain, put(dy), stats, px, pGain, 2, 16);
     const loss = (xs, gains) => sum(plain(xs, gains).map((value, at) => value * dy[at]));
-    const slopes = (values, lossOf) =>
+    const gradients = (values, lossOf) =>
       values.map((value, at) => (lossOf(values.with(at, value + 1e-6)) - lossOf(values.with(at, value - 1e-6))) / 2e-6);
     expectNear(
       get(dx, 32),
-      slopes(x, (xs) => loss(xs, gain)).map((slope, at) => slope + before[at]),
+      gradients(x, (xs) => loss(xs, gain)).map((gradient, at) => gradient + before[at]),
       1e-5,
     );
     expectNear(
       get(dGain, 16),
-      slopes(gain, (gains) => loss(x, gains)),
+      gradients(gain, (gains) => loss(x, gains)),
       1e-5,
     );
   });
@@ -216,21 +216,21 @@ describe.each([
     );
   });
 
-  test("the loss and its slope match Math.exp and Math.log, and leave their neighbours alone", () => {
+  test("the loss and its gradient match Math.exp and Math.log, and leave their neighbours alone", () => {
     fc.assert(
       fc.property(fc.integer({ min: 1, max: 255 }), fc.constantFrom(0.1, 3, 30, 1000), (n, spread) => {
         fresh();
         const logits = noise(n).map((value) => Math.fround(spread * value));
         const weights = noise(n).map(Math.abs);
         const target = weights.map((weight) => weight / sum(weights));
-        const slopes = put(Array(n + 5).fill(9));
-        const loss = kernels.softmaxLoss(slopes + 4, put(logits), put(target), n, 2);
+        const gradients = put(Array(n + 5).fill(9));
+        const loss = kernels.softmaxLoss(gradients + 4, put(logits), put(target), n, 2);
         const top = Math.max(...logits);
         const logTotal = top + Math.log(sum(logits.map((logit) => Math.exp(logit - top))));
         const expected = 2 * sum(target.map((p, at) => p * (logTotal - logits[at])));
         expect(Math.abs(loss - expected)).toBeLessThan(2e-6 * (1 + expected));
         expectNear(
-          get(slopes, n + 5),
+          get(gradients, n + 5),
           [9, ...logits.map((logit, at) => 2 * (Math.exp(logit - logTotal) - target[at])), 9, 9, 9, 9],
           2e-6,
         );
@@ -242,11 +242,11 @@ describe.each([
   test("the exponential is within 5e-7 of Math.exp, relatively", () => {
     fresh();
     for (let x = -25; x < 0; x += 0.0625) {
-      const [slopes, logits, target] = [64, 128, 192];
+      const [gradients, logits, target] = [64, 128, 192];
       machine.f32.set([0, x], logits >> 2);
       machine.f32.set([1, 0], target >> 2);
-      kernels.softmaxLoss(slopes, logits, target, 2, 1);
-      expect(Math.abs(get(slopes, 2)[1] * (1 + Math.exp(-x)) - 1)).toBeLessThan(5e-7);
+      kernels.softmaxLoss(gradients, logits, target, 2, 1);
+      expect(Math.abs(get(gradients, 2)[1] * (1 + Math.exp(-x)) - 1)).toBeLessThan(5e-7);
     }
   });
 

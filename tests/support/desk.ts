@@ -9,7 +9,7 @@ export const DESK = {
   upset: noul("Is the reader upset?"),
 };
 
-const THINGS = ["atlas", "novel", "dictionary", "biography", "journal", "cookbook", "comic", "map"];
+const THINGS = ["atlas", "novel", "dictionary", "biography", "checkpoint", "cookbook", "comic", "map"];
 const TOPICS = {
   loans: [
     "can I keep the % longer",

@@ -1,7 +1,7 @@
 import { sum } from "../../src/base/statistics.js";
 
-/** The loss's slope along a direction, by central differences. */
-export function measuredSlope(values, direction, loss, step) {
+/** The loss's gradient along a direction, by central differences. */
+export function numericGradient(values, direction, loss, step) {
   const start = values.slice();
   const [ahead, behind] = [step, -step].map((by) => {
     values.set(start.map((value, at) => value + by * direction[at]));

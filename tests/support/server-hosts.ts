@@ -18,7 +18,11 @@ const shown = (file) => PAGE.split(`file=${file}\n`)[1].split("```")[0];
 
 /** Starts a program that prints its port last on a line. */
 async function start(cwd, command, args, env = {}) {
-  const child = spawn(command, args, { cwd, env: { ...process.env, ...env }, stdio: ["ignore", "pipe", "inherit"] });
+  const child = spawn(command, args, {
+    cwd,
+    env: { ...process.env, ...env },
+    stdio: ["ignore", "pipe", "warmStartQuestions"],
+  });
   onTestFinished(() => void child.kill("SIGKILL"));
   const [line] = await Promise.race([once(child.stdout, "data"), once(child, "exit")]);
   expect(child.exitCode).toBeNull();

@@ -11,7 +11,7 @@ export type Pilot = Engine | "oracle" | "human";
 
 const KEPT_VIEWS = 56;
 /** At a speed that the machine cannot hold, the game slows down and the page stays alive. */
-const MOST_WORK_MS = 12;
+const MAX_WORK_MS = 12;
 /** Numbers that change more often than this cannot be read. */
 const SHOW_EVERY_MS = 80;
 
@@ -30,7 +30,7 @@ export class Flight {
   /** The latest tick, and the latest answer of a model or the oracle. */
   report: StepReport | undefined;
   answer: AiStep | undefined;
-  /** The latest tick that the reflex changed, and whether its replacement is still in force. */
+  /** The latest tick that the veto changed, and whether its replacement is still in force. */
   veto: (StepReport & { tick: number; standing: boolean }) | undefined;
   /** Why a model was replaced by the oracle in mid-flight. */
   fault: string | undefined;
@@ -104,7 +104,7 @@ export class Flight {
   /** Plays the ticks that have come due since the display's last frame. */
   advance(milliseconds: number): void {
     this.clock.pass(milliseconds, this.speed * this.scene.ticksPerSecond);
-    const deadline = performance.now() + MOST_WORK_MS;
+    const deadline = performance.now() + MAX_WORK_MS;
     while (this.clock.due && this.#mayTick()) {
       this.clock.take();
       this.#tick();

@@ -1,4 +1,4 @@
-const MOST_QUEUED = 2;
+const MAX_QUEUED = 2;
 
 /** A person's keys and touches, as one action for each tick. */
 export class Hands {
@@ -7,7 +7,7 @@ export class Hands {
   #held: string[] = [];
 
   press(action: string, holds: boolean): void {
-    this.#queued = [...this.#queued, action].slice(-MOST_QUEUED);
+    this.#queued = [...this.#queued, action].slice(-MAX_QUEUED);
     if (holds) this.#held.push(action);
   }
 

@@ -12,17 +12,17 @@ export function useWatched(flight: Flight): void {
   }, [flight]);
 }
 
-/** Flies one course after another, resting for `restMs` at each end. */
-export function useEndlessFlight(scene: Scene, pilot: Pilot | undefined, reflex: boolean, restMs: number): Flight {
+/** Flies one episode after another, resting for `restMs` at each end. */
+export function useEndlessFlight(scene: Scene, pilot: Pilot | undefined, veto: boolean, restMs: number): Flight {
   const [seed, setSeed] = useState(1);
   const latest = useRef<Flight | undefined>(undefined);
   const flight = useMemo(() => {
     const made = new Flight(scene, seed);
     made.paused = latest.current?.paused ?? prefersCalm();
-    made.session.setVeto(reflex);
+    made.session.setVeto(veto);
     latest.current = made;
     return made;
-  }, [scene, seed, reflex]);
+  }, [scene, seed, veto]);
   useLayoutEffect(() => flight.setPilot(pilot), [flight, pilot]);
   useEffect(() => {
     let timer: ReturnType<typeof setTimeout> | undefined;

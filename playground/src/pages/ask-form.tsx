@@ -8,8 +8,8 @@ import { Bars } from "../parts/readings.js";
 
 type Input = ModelInfo["inputs"][number];
 
-const MOST_BARS = 6;
-const MOST_DRIVERS = 5;
+const MAX_BARS = 6;
+const MAX_ATTRIBUTIONS = 5;
 
 /** What a cell would be in its input's field, or nothing where the field could not show it. */
 function asTyped({ kind, categories = [] }: Input, cell = ""): string {
@@ -59,14 +59,14 @@ function Reply({
   const ranked = probabilities
     .map((p, place) => ({ key: values[place], p }))
     .sort((first, second) => second.p - first.p);
-  const reasons = answer.explanation.slice(0, MOST_DRIVERS);
+  const reasons = answer.explanation.slice(0, MAX_ATTRIBUTIONS);
   return (
     <>
       <p class="reply" role="status">
         <bdi>{ranked[0].key}</bdi>
         {answer.abstain && <span class="tag">abstains: not sure enough</span>}
       </p>
-      <Bars probs={ranked.slice(0, MOST_BARS)} />
+      <Bars probs={ranked.slice(0, MAX_BARS)} />
       <p class="reasons">
         {reasons.length > 0 && "Because of"}
         {reasons.map((driver) => (

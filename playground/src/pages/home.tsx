@@ -52,7 +52,7 @@ function describe({ model, engine }: Choice): string {
 export function Home(): JSX.Element {
   const [scene, setScene] = useState(SCENES[0]);
   const choice = useModel(scene);
-  const flight = useEndlessFlight(scene, choice && (choice.engine ?? "oracle"), scene.reflex.byDefault, 1200);
+  const flight = useEndlessFlight(scene, choice && (choice.engine ?? "oracle"), scene.veto.byDefault, 1200);
   return (
     <>
       <Notice>{choice?.notice}</Notice>

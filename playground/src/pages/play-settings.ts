@@ -15,7 +15,7 @@ export interface Settings {
   pilot: (typeof PILOTS)[number][0];
   /** Without these two, the game's defaults hold. */
   model?: string;
-  reflex?: boolean;
+  vetoOn?: boolean;
 }
 
 export const readSeed = (text: string): number | undefined =>
@@ -36,16 +36,16 @@ export function readSettings(query: URLSearchParams): { settings: Settings; faul
     seed: read("seed", "a whole number from 0", readSeed) ?? 1,
     pilot: read("pilot", "model, oracle or human", (text) => PILOTS.find(([key]) => key === text)?.[0]) ?? "model",
     model: query.get("model") ?? undefined,
-    reflex: read("reflex", "on or off", (text) => (text === "on" ? true : text === "off" ? false : undefined)),
+    vetoOn: read("reflex", "on or off", (text) => (text === "on" ? true : text === "off" ? false : undefined)),
   };
   return { settings, faults };
 }
 
-export const linkTo = ({ scene, seed, pilot, model, reflex }: Settings): string =>
+export const linkTo = ({ scene, seed, pilot, model, vetoOn }: Settings): string =>
   link("play", {
     game: scene.name,
     seed,
     pilot,
     model,
-    reflex: reflex === undefined ? undefined : reflex ? "on" : "off",
+    reflex: vetoOn === undefined ? undefined : vetoOn ? "on" : "off",
   });

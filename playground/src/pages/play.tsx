@@ -71,7 +71,7 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
   const screen = useRef<HTMLDivElement>(null);
   const latest = useRef<Flight | undefined>(undefined);
 
-  const { scene, seed, pilot, reflex = scene.reflex.byDefault } = settings;
+  const { scene, seed, pilot, vetoOn = scene.veto.byDefault } = settings;
   const choice = useModel(scene, settings.model);
   const flown = pilot === "model" ? choice && (choice.engine ?? "oracle") : pilot;
   const flight = useMemo(() => {
@@ -83,9 +83,9 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
   }, [scene, seed, attempt]);
   useLayoutEffect(() => {
     flight.speed = speed;
-    flight.session.setVeto(reflex);
+    flight.session.setVeto(vetoOn);
     flight.setPilot(flown);
-  }, [flight, flown, speed, reflex]);
+  }, [flight, flown, speed, vetoOn]);
   useEffect(() => history.replaceState(null, "", linkTo(settings)), [settings]);
 
   const focusGame = (): void => {
@@ -131,7 +131,7 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
           options={SCENES.map(({ name, title }) => [name, title])}
           onPick={(name) => {
             const model = choice?.model?.games.includes(name) && !choice.notice ? settings.model : undefined;
-            changeAndFly({ scene: sceneNamed(name), model, reflex: undefined });
+            changeAndFly({ scene: sceneNamed(name), model, vetoOn: undefined });
           }}
         />
       </div>
@@ -162,13 +162,13 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
               <IconButton icon="step" label="Step one tick" shortcut="." onClick={() => flight.step()} />
               <IconButton icon="restart" label="Restart" shortcut="R" onClick={restart} />
             </div>
-            <label class="switch" title={scene.reflex.promise}>
+            <label class="switch" title={scene.veto.promise}>
               <input
                 type="checkbox"
-                checked={reflex}
-                onChange={(event) => change({ reflex: event.currentTarget.checked })}
+                checked={vetoOn}
+                onChange={(event) => change({ vetoOn: event.currentTarget.checked })}
               />
-              Reflex
+              Veto
             </label>
             <label class="field">
               Speed
@@ -219,7 +219,7 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
             <FileButton onFile={openFile}>Open .gguf</FileButton>
           </div>
         </section>
-        <DecisionPanel flight={flight} reflex={reflex} adviser={choice?.engine} />
+        <DecisionPanel flight={flight} vetoOn={vetoOn} adviser={choice?.engine} />
         <div class="below">
           {choice?.engine && <ModelPanel engine={choice.engine} />}
           <Guide scene={scene} />

@@ -19,7 +19,7 @@ import type { TriedDraft } from "../work/jobs.js";
 import { type ResultOf, runJob, useFreshSignal } from "../work/run-job.js";
 
 /** The fewest that a run takes. */
-const LEAST_STATES = 100;
+const MIN_STATES = 100;
 
 export function TrainPilot(): JSX.Element {
   const [scene, setScene] = useState(SCENES[0]);
@@ -62,7 +62,7 @@ export function TrainPilot(): JSX.Element {
   // Until the visitor starts a run, the game shows the untrained model that a run begins with.
   useEffect(() => {
     begin((signal) =>
-      runJob("trainPilot", { ...scene.training, game, seed: seed + 1, states: LEAST_STATES }, signal, ({ draft }) => {
+      runJob("trainPilot", { ...scene.training, game, seed: seed + 1, states: MIN_STATES }, signal, ({ draft }) => {
         if (draft) fly(draft, freshSignal());
       }),
     );
@@ -158,7 +158,7 @@ export function TrainPilot(): JSX.Element {
             {!result && (
               <p class="hint">
                 The model first copies the oracle. At each dashed line it flies alone, and learns what the oracle would
-                have done in the states that it reached (DAgger). The reflex is off.
+                have done in the states that it reached (DAgger). The veto is off.
               </p>
             )}
           </section>
@@ -167,10 +167,10 @@ export function TrainPilot(): JSX.Element {
               <Figures
                 items={[
                   [
-                    "Fresh courses won",
+                    "Fresh episodes won",
                     `${count(result.played.success_rate * result.played.episodes)} of ${count(result.played.episodes)}`,
                   ],
-                  [`${scene.scoreUnit} a course`, result.played.mean_score.toFixed(1)],
+                  [`${scene.scoreUnit} an episode`, result.played.mean_score.toFixed(1)],
                   ["File", fileSize(result.bytes.length)],
                 ]}
               />

@@ -1,4 +1,4 @@
-// The panels beside a game: what the pilot saw and answered, what the reflex made of it, and what that cost.
+// The panels beside a game: what the pilot saw and answered, what the veto made of it, and what that cost.
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Engine } from "skycmd";
@@ -20,7 +20,7 @@ export function ActionBars({ flight }: { flight: Flight }): JSX.Element {
   return <Bars probs={flight.answer?.probs.length ? flight.answer.probs : unanswered(flight)} />;
 }
 
-function Verdict({ flight: { report, veto }, reflex }: { flight: Flight; reflex: boolean }): JSX.Element {
+function Verdict({ flight: { report, veto }, vetoOn }: { flight: Flight; vetoOn: boolean }): JSX.Element {
   const shown = veto?.standing ? veto : report;
   return (
     <section aria-label="Action" class={veto?.standing ? "verdict vetoed" : "verdict"}>
@@ -37,7 +37,7 @@ function Verdict({ flight: { report, veto }, reflex }: { flight: Flight; reflex:
             <b>Veto at tick {count(veto.tick)}:</b> {veto.veto_reason}
           </span>
         ) : (
-          <span>{reflex ? "The reflex has vetoed nothing." : "The reflex is off: every request is executed."}</span>
+          <span>{vetoOn ? "The veto has changed nothing." : "The veto is off: every request is executed."}</span>
         )}
       </p>
     </section>
@@ -78,11 +78,11 @@ function Advice({ flight, engine }: { flight: Flight; engine: Engine }): JSX.Ele
 
 interface DecisionPanelProps {
   flight: Flight;
-  reflex: boolean;
+  vetoOn: boolean;
   adviser: Engine | undefined;
 }
 
-export function DecisionPanel({ flight, reflex, adviser }: DecisionPanelProps): JSX.Element {
+export function DecisionPanel({ flight, vetoOn, adviser }: DecisionPanelProps): JSX.Element {
   useWatched(flight);
   const { answer, pace, pilot } = flight;
   const micros = pace.micros;
@@ -105,7 +105,7 @@ export function DecisionPanel({ flight, reflex, adviser }: DecisionPanelProps): 
       ) : (
         adviser && <Advice flight={flight} engine={adviser} />
       )}
-      <Verdict flight={flight} reflex={reflex} />
+      <Verdict flight={flight} vetoOn={vetoOn} />
       {pilot !== "human" && (
         <section aria-label="Timing">
           <Figures

@@ -14,7 +14,7 @@ export const Guide = ({ scene }: { scene: Scene }): JSX.Element => (
     <h2>How to read it</h2>
     <p class="hint">
       A model sees only the state, and answers every question about it. The oracle, its teacher, reads the whole
-      simulator. The reflex is plain code that may veto any pilot. {scene.reflex.promise}
+      simulator. The veto is plain code that may overrule any pilot. {scene.veto.promise}
     </p>
     <dl>
       {Object.entries(scene.fields).map(([keys, meaning]) => (

@@ -7,7 +7,7 @@ import { count } from "../format.js";
 import { Meter } from "./readings.js";
 
 /** A finer grid than this costs more than it shows. */
-const MOST_PIXELS_A_POINT = 2;
+const MAX_PIXELS_PER_POINT = 2;
 
 /** Runs the flight on the display's frames, and draws it whenever the picture would differ. */
 function animate(flight: Flight, canvas: HTMLCanvasElement): () => void {
@@ -16,7 +16,7 @@ function animate(flight: Flight, canvas: HTMLCanvasElement): () => void {
   let drawn = "";
   const draw = (): void => {
     const { past, clock, snapshot, scene } = flight;
-    const density = Math.min(devicePixelRatio, MOST_PIXELS_A_POINT);
+    const density = Math.min(devicePixelRatio, MAX_PIXELS_PER_POINT);
     const [dark, calm, blend] = [isDark(), prefersCalm(), clock.blend];
     const picture = [snapshot.stats.steps, blend, width, height, density, dark, calm].join();
     if (picture === drawn || width === 0 || height === 0) return;

@@ -233,7 +233,7 @@ export const dodge: Scene<View> = {
     [null, "over", "abort"],
     ["brake", "around", "continue"],
   ],
-  reflex: { byDefault: true, promise: "With it on from the start, the drone can always stop in time." },
+  veto: { byDefault: true, promise: "With it on from the start, the drone can always stop in time." },
   training: { states: 12_000, rounds: 2 },
   endings: {
     success: "Course complete",

@@ -109,9 +109,9 @@ export const flappy: Scene<View> = {
   ticksPerSecond: 60,
   input: "tap",
   pad: [["thrust"]],
-  // The shield is this game's reflex. While the veto is off it changes nothing.
+  // The shield is this game's veto. While the veto is off it changes nothing.
   options: { shield: true },
-  reflex: { byDefault: false, promise: "With it on from the start, no pilot can crash." },
+  veto: { byDefault: false, promise: "With it on from the start, no pilot can crash." },
   training: { states: 6000, rounds: 2, trial: { max_pipes: 20 } },
   endings: { success: "All 200 pipes", crash: "Crashed" },
   readouts: (view) => [{ label: "Pipes", value: String(view.pipes_passed) }],

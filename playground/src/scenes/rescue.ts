@@ -189,7 +189,7 @@ export const rescue: Scene<View> = {
     ["hover", "north", "return_home"],
     ["west", "south", "east"],
   ],
-  reflex: { byDefault: true, promise: "With it on from the start, the battery always covers the way home." },
+  veto: { byDefault: true, promise: "With it on from the start, the battery always covers the way home." },
   training: { states: 16_000, rounds: 2 },
   endings: { success: "Everyone is home", crash: "Crashed", timeout: "Out of time" },
   readouts: (view) => [

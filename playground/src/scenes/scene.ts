@@ -36,7 +36,7 @@ export interface Scene<View = unknown> {
   input: "tap" | "hold" | "turn";
   /** The buttons for touch: rows of the session's action keys, with null for a space. */
   pad: (string | null)[][];
-  reflex: { byDefault: boolean; promise: string };
+  veto: { byDefault: boolean; promise: string };
   /** The game's settings for every session on the page. */
   options?: Record<string, string | number | boolean>;
   /** A training run that suits a tab. `trial` holds the settings that keep each draft's test play short. */

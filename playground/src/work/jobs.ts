@@ -7,7 +7,7 @@ import type { Scene } from "../scenes/scene.js";
 /** Long enough that a clock which ticks once a millisecond is off by a few percent at most. */
 const BATCH_MS = 30;
 const BATCHES = 9;
-/** The courses on which each draft is tried, for the curve. */
+/** The episodes on which each draft is tried, for the curve. */
 const TRIAL_EPISODES = 4;
 
 export interface Timed {

@@ -1,4 +1,4 @@
-import type { Course, Episode } from "../../games/episode.js";
+import type { Episode, EpisodeId } from "../../games/episode.js";
 import type { Trace } from "../../games/fault.js";
 
 export type CheckName =
@@ -13,7 +13,7 @@ export type CheckName =
   | "vetoed_oracle"
   | "look_alikes";
 
-export interface Spot extends Course {
+export interface Spot extends EpisodeId {
   step: number;
   [detail: string]: unknown;
 }
@@ -23,7 +23,7 @@ export interface Finding {
   message: string;
   /** The share of the decisions, states or episodes that show it. */
   rate?: number;
-  /** One place that shows it: a `seed`, `episode` and `step`, with what was seen and answered there. */
+  /** One moment that shows it: a `seed`, `episode` and `step`, with what was seen and answered there. */
   example?: Spot;
   /** For `skycmd replay`. */
   trace?: Trace;
@@ -38,7 +38,7 @@ export interface CheckReport {
   passed: Finding[];
 }
 
-export const spotOf = ({ course, ticks }: Episode): Spot => ({ ...course, step: ticks });
+export const spotOf = ({ id, ticks }: Episode): Spot => ({ ...id, step: ticks });
 
 export const describeSpot = ({ seed, episode, step }: Spot): string => `seed ${seed}, episode ${episode}, step ${step}`;
 

@@ -8,9 +8,9 @@ import { keepState } from "../visits.js";
 import { describeSpot, spotOf } from "./findings.js";
 import type { Driver, Inspection } from "./inspection.js";
 
-const MOST_STUBBORN = 16;
+const MAX_STUBBORN = 16;
 /** An unproven game is only searched for mistakes, and a proven one for a crash that may be rare. */
-const COURSES = { unproven: 0.2, proven: 3 };
+const EPISODE_SHARES = { unproven: 0.2, proven: 3 };
 
 /** Holds each random choice for about `stay` decisions. */
 function erratic(stay: number): Driver {
@@ -21,7 +21,7 @@ function erratic(stay: number): Driver {
   };
 }
 
-/** The oracle takes it deep into the course, with lapses that last. */
+/** The oracle takes it deep into the episode, with lapses that last. */
 function lapsing(): Driver {
   const lapse = erratic(30);
   let isLapsing = false;
@@ -33,7 +33,7 @@ function lapsing(): Driver {
 
 function badPilots({ game }: Inspection): [name: string, driverFor: () => Driver][] {
   const rules = rulesOf(game);
-  const stubborn = [...rules.controls()].slice(0, MOST_STUBBORN).map(([key, control]): [string, () => Driver] => {
+  const stubborn = [...rules.controls()].slice(0, MAX_STUBBORN).map(([key, control]): [string, () => Driver] => {
     const answers = { ...rules.firstAnswers, ...control };
     return [`always answering ${key}`, () => () => answers];
   });
@@ -55,7 +55,7 @@ export function checkVeto(inspection: Inspection): void {
   if (game.proven && !game.veto) inspection.fail("proven", "It claims to be proven, but has no veto. Add one.");
   const proven = Boolean(game.proven && game.veto);
   const pilots = badPilots(inspection);
-  const courses = Math.ceil(inspection.episodes * (proven ? COURSES.proven : COURSES.unproven));
+  const wanted = Math.ceil(inspection.episodes * (proven ? EPISODE_SHARES.proven : EPISODE_SHARES.unproven));
   let played = 0;
   let endless = false;
   for (const [name, driverFor] of pilots) {
@@ -66,7 +66,9 @@ export function checkVeto(inspection: Inspection): void {
         return driver(episode);
       };
     };
-    const episodes = [...inspection.play(watched, { veto: true, courses, time: (proven ? 3 : 1) / pilots.length })];
+    const episodes = [
+      ...inspection.play(watched, { veto: true, count: wanted, time: (proven ? 3 : 1) / pilots.length }),
+    ];
     played += episodes.length;
     const crashes = proven ? episodes.filter(hasCrashed) : [];
     if (crashes.length > 0) {
@@ -84,7 +86,7 @@ export function checkVeto(inspection: Inspection): void {
   }
   if (!proven) return;
   const canCrash = pilots.some(([, driverFor]) =>
-    [...inspection.play(driverFor, { veto: false, courses, time: 0.1 })].some(hasCrashed),
+    [...inspection.play(driverFor, { veto: false, count: wanted, time: 0.1 })].some(hasCrashed),
   );
   if (canCrash)
     inspection.pass("proven", `No crash under the veto in ${count(played)} episodes of ${pilots.length} bad pilots.`);

@@ -8,7 +8,7 @@ import { type CheckName, type CheckReport, type Finding, spotOf } from "./findin
 export interface CheckOptions {
   /** The default is 7. */
   seed?: number;
-  /** The most courses for each way of playing. The default is 100; a slow game gets fewer. */
+  /** The most episodes for each way of playing. The default is 100; a slow game gets fewer. */
   episodes?: number;
   /** The game's own settings. */
   options?: GameOptions;
@@ -16,19 +16,19 @@ export interface CheckOptions {
 
 /** Each way of playing starts no new episode after this long, and gives up the one in hand after the second. */
 const SECONDS = { enough: 2, most: 10 };
-const FEWEST_EPISODES = 5;
+const MIN_EPISODES = 5;
 
 interface Outing {
   veto: boolean;
   first?: number;
-  courses?: number;
+  count?: number;
   /** Its share of the usual time. */
   time?: number;
 }
 
 export type Driver = (episode: Episode) => Answers | undefined;
 
-/** One game under check: how its courses are played, and what has been found. */
+/** One game under check: how its episodes are played, and what has been found. */
 export class Inspection {
   readonly seed: number;
   readonly episodes: number;
@@ -45,8 +45,8 @@ export class Inspection {
     this.report = { game: game.name, ok: true, errors: [], warnings: [], passed: [] };
   }
 
-  start(course: number, veto: boolean): Episode {
-    return new Episode(this.game, { seed: this.seed, episode: course }, this.#options, veto);
+  start(number: number, veto: boolean): Episode {
+    return new Episode(this.game, { seed: this.seed, episode: number }, this.#options, veto);
   }
 
   /** Goes on to the next due tick, and says whether there is one. */
@@ -61,16 +61,16 @@ export class Inspection {
     return ticks >= DEFAULT_MAX_TICKS && (outcome === null || (outcome === "timeout" && game.maxTicks === undefined));
   }
 
-  /** Plays the courses in order, and stops early at one that does not end, or when the time is up. */
+  /** Plays the episodes in order, and stops early at one that does not end, or when the time is up. */
   *play(
     driverFor: () => Driver,
-    { veto, first = 0, courses = this.episodes, time = 1 }: Outing,
+    { veto, first = 0, count = this.episodes, time = 1 }: Outing,
   ): Generator<Episode, void> {
     const began = performance.now();
     const isPast = (seconds: number): boolean => performance.now() - began > 1000 * seconds;
-    for (let course = first; course < first + courses; course++) {
-      if (isPast(time * (course < first + FEWEST_EPISODES ? SECONDS.most / 2 : SECONDS.enough))) return;
-      const episode = this.start(course, veto);
+    for (let number = first; number < first + count; number++) {
+      if (isPast(time * (number < first + MIN_EPISODES ? SECONDS.most / 2 : SECONDS.enough))) return;
+      const episode = this.start(number, veto);
       const driver = driverFor();
       for (let count = 1; this.reachDecision(episode) && (count % 16 > 0 || !isPast(time * SECONDS.most)); count++) {
         episode.advance(driver(episode));

@@ -25,8 +25,8 @@ const NEAR = 0.001;
 const DISAGREEMENT = 0.3;
 /** Play crowds along a boundary, so states that are only near need a higher rate than those that are the same. */
 const WARNING_RATE = { same: 0.01, near: 0.05 };
-const MOST_FIELDS = 64;
-const MOST_PARTS = 64;
+const MAX_FIELDS = 64;
+const MAX_PARTS = 64;
 
 function fieldsOf(state: State): Map<string, FieldValue> {
   const fields = new Map<string, FieldValue>();
@@ -45,17 +45,17 @@ function positions(sightings: readonly Sighting[]): Float32Array[] {
   for (const [row, { state }] of sightings.entries()) {
     for (const [name, value] of fieldsOf(state)) {
       // A wide state's later fields share the last column, where they are equal or not.
-      const key = columns.has(name) || columns.size < MOST_FIELDS ? name : " ";
+      const key = columns.has(name) || columns.size < MAX_FIELDS ? name : " ";
       const column = getOrCreate(columns, key, () => new Map());
       column.set(row, key === name ? (asNumber(value) ?? value) : `${column.get(row)} ${name} ${value}`);
     }
   }
   const rows = sightings.map(() => new Float32Array(columns.size).fill(-1));
-  for (const [place, column] of [...columns.values()].entries()) {
+  for (const [index, column] of [...columns.values()].entries()) {
     const numbers = Float64Array.from([...column.values()].filter((value) => typeof value === "number")).sort();
     const codes = new Map<FieldValue, number>();
     for (const [rank, value] of numbers.entries()) getOrCreate(codes, value, () => rank / numbers.length);
-    for (const [row, value] of column) rows[row][place] = getOrCreate(codes, value, () => 2 + codes.size);
+    for (const [row, value] of column) rows[row][index] = getOrCreate(codes, value, () => 2 + codes.size);
   }
   return rows;
 }
@@ -70,20 +70,20 @@ function nearest(sightings: readonly Sighting[], rows: Float32Array[], query: nu
     if (row === rows.length) row = 0;
     const theirs = rows[row];
     let squares = 0;
-    for (let place = 0; place < ours.length && squares < least; place++) {
-      squares += Math.min(1, (ours[place] - theirs[place]) ** 2);
+    for (let index = 0; index < ours.length && squares < least; index++) {
+      squares += Math.min(1, (ours[index] - theirs[index]) ** 2);
     }
     if (squares >= least || sightings[row].episode === episode) continue;
     [best, least] = [row, squares];
   }
-  return [best, best < 0 ? Infinity : Math.max(0, ...ours.map((value, place) => Math.abs(value - rows[best][place])))];
+  return [best, best < 0 ? Infinity : Math.max(0, ...ours.map((value, index) => Math.abs(value - rows[best][index])))];
 }
 
 const disagree = (acts: readonly number[], ours: ArrayLike<number>[], theirs: ArrayLike<number>[]): boolean =>
-  acts.some((place) => ours[place][argmax(ours[place])] - ours[place][argmax(theirs[place])] > DISAGREEMENT);
+  acts.some((index) => ours[index][argmax(ours[index])] - ours[index][argmax(theirs[index])] > DISAGREEMENT);
 
 function revisit(inspection: Inspection, { episode, step }: Sighting): Episode {
-  const again = inspection.start(episode.course.episode, episode.vetoOn);
+  const again = inspection.start(episode.id.episode, episode.vetoOn);
   for (const decision of episode.trace().decisions) {
     if (decision.step >= step) break;
     while (again.ticks < decision.step) again.advance();
@@ -103,7 +103,7 @@ function hiddenCauses(ours: Episode, sighting: Sighting, other: Parts): string[]
   const borrow = (into: Parts, from: Parts, path: string): void => {
     for (const key of Object.keys(into)) {
       const [own, borrowed] = [into[key], from[key]];
-      if (firstDifference(own, borrowed) === undefined || tried++ >= MOST_PARTS) continue;
+      if (firstDifference(own, borrowed) === undefined || tried++ >= MAX_PARTS) continue;
       into[key] = borrowed;
       try {
         if (firstDifference(ours.observe(), sighting.state) === undefined) {
@@ -159,7 +159,7 @@ export function checkLookAlikes(inspection: Inspection, sightings: readonly Sigh
   }
   const { ours, theirs, gap } = pairs.reduce((closest, pair) => (pair.gap < closest.gap ? pair : closest));
   const [first, second] = [ours, theirs].map(({ episode, step, state, labels }) => ({
-    ...episode.course,
+    ...episode.id,
     step,
     state,
     oracle: likeliest(episode, labels),

@@ -10,7 +10,7 @@ import type { Driver, Inspection } from "./inspection.js";
 import { checkLookAlikes, type Sighting } from "./look-alikes.js";
 import { firstDifference } from "./plain-data.js";
 
-const SIGHTINGS = { aCourse: 200, most: 20_000 };
+const SIGHTINGS = { perEpisode: 200, most: 20_000 };
 const SIGHTINGS_AN_EPISODE = 500;
 /** Training also meets the states that a few random moves lead to. */
 const NOISE = 0.1;
@@ -18,9 +18,9 @@ const NOISE = 0.1;
 const CLEAR_LEAD = 2.5;
 const ENOUGH_EPISODES = 30;
 
-/** In standard errors: course by course, or for a slow oracle's few episodes, against the spread of random play. */
+/** In standard errors: episode by episode, or for a slow oracle's few episodes, against the spread of random play. */
 function lead(oracle: number[], random: number[]): number {
-  const gains = oracle.slice(0, random.length).map((value, course) => value - random[course]);
+  const gains = oracle.slice(0, random.length).map((value, number) => value - random[number]);
   const paired = gains.length < 5 ? -Infinity : (mean(gains) * Math.sqrt(gains.length)) / standardDeviation(gains);
   const spread = Math.max(standardDeviation(random), standardDeviation(oracle));
   const apart = (mean(oracle) - mean(random)) / (spread * Math.sqrt(1 / oracle.length + 1 / random.length));
@@ -49,7 +49,7 @@ function compareWithRandom(inspection: Inspection, oracle: Episode[], random: Ep
 /** Returns the oracle's episodes, which it plays with the veto off. */
 export function checkOracle(inspection: Inspection, random: Episode[]): Episode[] {
   const sightings: Sighting[] = [];
-  const wanted = Math.min(SIGHTINGS.most, SIGHTINGS.aCourse * inspection.episodes);
+  const wanted = Math.min(SIGHTINGS.most, SIGHTINGS.perEpisode * inspection.episodes);
   const tally = { decisions: 0, vetoes: 0 };
   let example: Finding["example"];
   const driverWith = (noise: number, room: number) => (): Driver => {
@@ -71,7 +71,7 @@ export function checkOracle(inspection: Inspection, random: Episode[]): Episode[
     };
   };
   const played = [...inspection.play(driverWith(0, wanted / 2), { veto: false })];
-  const noisy = { veto: true, first: played.length, courses: 20 * inspection.episodes, time: 0.5 };
+  const noisy = { veto: true, first: played.length, count: 20 * inspection.episodes, time: 0.5 };
   for (const _ of inspection.play(driverWith(NOISE, wanted), noisy)) {
     if (sightings.length >= wanted) break;
   }

@@ -39,7 +39,7 @@ function play(engine: Engine, refs: readonly string[], flags: ArenaFlags): Promi
   }).finally(() => pool.close());
 }
 
-/** A seed replays, so the model plays its courses once more, and no timing in the table includes the writing. */
+/** A seed replays, so the model plays its episodes once more, and no timing in the table includes the writing. */
 async function writeTraces(path: string, engine: Engine, refs: readonly string[], flags: ArenaFlags): Promise<void> {
   const games = await Promise.all(refs.map(loadGame));
   const options = resolveOptions(games, gameOptions(flags));
@@ -77,7 +77,7 @@ export async function arenaCommand(given: string | undefined, flags: ArenaFlags)
   const result = await tracingFaults(refs, () => play(engine, refs, flags));
   if (trace !== undefined) await writeTraces(trace, engine, refs, flags);
   await emit(result, flags, () => {
-    const title = `${printable(result.model)}, seed ${result.seed}, reflex ${result.veto ? "on" : "off"}`;
+    const title = `${printable(result.model)}, seed ${result.seed}, veto ${result.veto ? "on" : "off"}`;
     return `${title}\n\n${metricsTable(Object.values(result.games).flatMap(Object.entries))}`;
   });
 }

@@ -2,7 +2,7 @@ import { at, InputError } from "../../base/errors.js";
 import { percent } from "../../base/format.js";
 import { argmax } from "../../base/statistics.js";
 import { Engine, runtimeOf } from "../../models/engine.js";
-import { type EngineOptions, type Explained, MOST_DRIVERS } from "../../models/runtime.js";
+import { type EngineOptions, type Explained, MAX_ATTRIBUTIONS } from "../../models/runtime.js";
 import { PromptTooLongError } from "../../models/too-long.js";
 import { type Answer, pairAsMap } from "../../schema/answer.js";
 import { parseJson } from "../../schema/json.js";
@@ -14,7 +14,7 @@ interface AskFlags extends EngineOptions, JsonFlag {
   explain?: boolean;
 }
 
-const MOST_OPTIONS_SHOWN = 5;
+const MAX_OPTIONS_SHOWN = 5;
 
 /** A bad request gets an error in its place, so that line n of the output still answers request n. */
 async function* answerRequests(engine: Engine, path: string): AsyncGenerator<string> {
@@ -52,17 +52,17 @@ function answerRow(id: string, answer: Answer, values: readonly string[] = NOUL_
       `${levels.join(", ")}; expected level ${answer.score.toFixed(2)}`,
     ];
   }
-  const likeliest = probabilities.sort((first, second) => second[1] - first[1]).slice(0, MOST_OPTIONS_SHOWN);
+  const likeliest = probabilities.sort((first, second) => second[1] - first[1]).slice(0, MAX_OPTIONS_SHOWN);
   return [id, answer.choice + mark, likeliest.map(([key, p]) => `${key} ${percent(p)}`).join(", ")];
 }
 
 function explanationRow({ explanation = [] }: Partial<Explained<Answer>>, severalInputs: boolean): string[][] {
-  const telling = explanation.filter(({ effect }, place) => place === 0 || Math.abs(effect) >= 0.05);
-  const drivers = telling.map(({ input, word, effect }) => {
+  const telling = explanation.filter(({ effect }, index) => index === 0 || Math.abs(effect) >= 0.05);
+  const attributions = telling.map(({ input, word, effect }) => {
     const name = word === undefined ? input : `${severalInputs ? `${input} ` : ""}"${word}"`;
     return `${name} ${effect < 0 ? "−" : "+"}${Math.abs(effect).toFixed(1)}`;
   });
-  return drivers.length > 0 ? [["", "because", drivers.join(", ")]] : [];
+  return attributions.length > 0 ? [["", "because", attributions.join(", ")]] : [];
 }
 
 async function askRequests(engine: Engine, path: string, json: string | undefined): Promise<void> {
@@ -77,7 +77,7 @@ function askState(engine: Engine, state: string, flags: AskFlags): Promise<void>
   // A text may well start with a brace, so for a model of texts it has to look more like JSON than that.
   const isJson = (inputs.texts.length === 0 ? /^\s*\{/ : /^\s*\{\s*["}]/).test(state);
   const parsed = isJson ? at("the state", () => parseJson(state)) : state;
-  const response = runtime.respond(parsed, undefined, pairAsMap, flags.explain ? MOST_DRIVERS : 0) as {
+  const response = runtime.respond(parsed, undefined, pairAsMap, flags.explain ? MAX_ATTRIBUTIONS : 0) as {
     answers: Map<string, Answer>;
   };
   return emit(response, flags, () => {

@@ -1,6 +1,6 @@
 import { wantedColumns } from "../../datasets/table/states.js";
-import { type EvaluateRowsOptions, examine } from "../../eval/evaluate.js";
-import type { Examiner } from "../../eval/evaluator.js";
+import { type EvaluateRowsOptions, evaluateFiles } from "../../eval/evaluate.js";
+import type { Evaluator } from "../../eval/evaluator.js";
 import { type Check, type Comparison, checkBound, compareWithBaseline } from "../../eval/gates.js";
 import { Engine, runtimeOf } from "../../models/engine.js";
 import type { EngineOptions } from "../../models/runtime.js";
@@ -32,13 +32,13 @@ export async function evalCommand(model: string, paths: string[], flags: EvalFla
   const baseline = flags.baseline === undefined ? undefined : await Engine.load(flags.baseline, { truncate });
   const wanted = [...wantedColumns(runtimeOf(engine).model.definition), flags.label ?? []].flat();
   const files = await openFiles(paths, wanted, flags);
-  const examiner: Examiner = await examine(engine, files, flags);
-  const evaluation = examiner.evaluation();
+  const evaluator: Evaluator = await evaluateFiles(engine, files, flags);
+  const evaluation = evaluator.evaluation();
   const checks = [
     ...(["min", "max"] as const).flatMap((side) =>
       Object.entries(flags[side] ?? {}).flatMap(([name, limit]) => checkBound(evaluation, side, name, limit)),
     ),
-    ...(baseline ? compareWithBaseline(examiner, await examine(baseline, files, flags)) : []),
+    ...(baseline ? compareWithBaseline(evaluator, await evaluateFiles(baseline, files, flags)) : []),
   ];
   await writeReport(flags, evaluation, `${model} on ${paths.join(", ")}`);
   const verdicts = formatTable(checks.map(describeCheck));

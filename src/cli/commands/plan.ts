@@ -9,8 +9,8 @@ import { type Limits, readLimits } from "../../plan/limits.js";
 import { drawReview } from "../../plan/map/map.js";
 import {
   isJsonText,
+  MAX_CHARACTERS,
   type MissionFormat,
-  MOST_CHARACTERS,
   missionOfJson,
   readMission,
   writeMission,
@@ -42,8 +42,8 @@ async function load<Result>(path: string, read: (text: string) => Result): Promi
   let text = "";
   for await (const piece of readText(path)) {
     text += piece;
-    if (text.length > MOST_CHARACTERS) {
-      throw new InputError(`${nameOfPath(path)}: it has more than ${MOST_CHARACTERS / 2 ** 20} MiB. Split it.`);
+    if (text.length > MAX_CHARACTERS) {
+      throw new InputError(`${nameOfPath(path)}: it has more than ${MAX_CHARACTERS / 2 ** 20} MiB. Split it.`);
     }
   }
   return at(nameOfPath(path), () => read(text));

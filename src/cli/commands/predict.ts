@@ -29,12 +29,12 @@ function formatFor(out: string, table: Table): string {
 
 async function* labelledLines(table: Table, labeller: Labeller, format: string): AsyncGenerator<string> {
   const { kept, added } = labeller;
-  const columns = [...kept.map((place) => table.columns[place]), ...added];
+  const columns = [...kept.map((index) => table.columns[index]), ...added];
   if (format !== "jsonl") yield csvLine(columns, format);
   for await (const rows of table.rows()) {
     const lines = rows.map((row) => {
       const values = labeller.label(row);
-      const cells = [...kept.map((place) => row.cells[place]), ...values];
+      const cells = [...kept.map((index) => row.cells[index]), ...values];
       if (format !== "jsonl") return csvLine(cells, format);
       // A line of JSON keeps its own text, and so its nesting and its large integers.
       const extendable = row.json !== undefined && kept.length === table.columns.length && row.cells.length > 0;

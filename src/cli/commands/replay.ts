@@ -4,7 +4,7 @@ import { count, percent } from "../../base/format.js";
 import { games, loadGame } from "../../games/builtin.js";
 import type { Trace } from "../../games/fault.js";
 import { type Answers, type Game, isSuccess } from "../../games/game.js";
-import { placeOf, rulesOf } from "../../games/rules.js";
+import { optionIndex, rulesOf } from "../../games/rules.js";
 import { nameOfPath } from "../../node/read.js";
 import { gameRefs } from "../flags/game-options.js";
 import { checkJsonFlag, emit, formatTable, type JsonFlag, note, print, printable } from "../print/output.js";
@@ -37,10 +37,10 @@ async function pickTrace(path: string, names: string[] | undefined, episode: num
 function decisionTable(game: Game, decisions: readonly ReplayedDecision[]): string {
   const { questions, acts } = rulesOf(game);
   const name = (answers: Answers | undefined): string =>
-    answers ? acts.map((place) => answers[questions[place].id]).join(" ") : "";
+    answers ? acts.map((index) => answers[questions[index].id]).join(" ") : "";
   const action = questions[acts[0]];
   const rows = decisions.map(({ step, state, probabilities, answers, oracle, executed, veto_reason, event }) => {
-    const p = probabilities?.[action.id]?.[placeOf(action, answers[action.id])];
+    const p = probabilities?.[action.id]?.[optionIndex(action, answers[action.id])];
     return [
       String(step),
       name(answers),
@@ -73,7 +73,7 @@ export async function replayCommand(path: string, flags: ReplayFlags): Promise<v
   }
 
   const title = printable(
-    `${game.name}, seed ${trace.seed}, episode ${trace.episode}, reflex ${trace.veto ? "on" : "off"}`,
+    `${game.name}, seed ${trace.seed}, episode ${trace.episode}, veto ${trace.veto ? "on" : "off"}`,
   );
   const decisions: ReplayedDecision[] = [];
   const playing = replay(game, trace, trace.decisions.length - last);

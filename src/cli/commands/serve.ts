@@ -28,9 +28,9 @@ interface ServeFlags
   truncate?: boolean;
 }
 
-const MOST_WORKERS = 256;
+const MAX_WORKERS = 256;
 const QUIET_MS = 10_000;
-const MOST_WARNINGS = 20;
+const MAX_WARNINGS = 20;
 /** How long a stop may take, beyond one wait for the upstream. */
 const STOP_SLACK_MS = 1500;
 
@@ -41,7 +41,7 @@ const timeoutOf = ({ upstreamTimeout }: ServeFlags): number | undefined =>
 function withoutRepeats(tell: (message: string) => void): (message: string) => void {
   const recent = new Set<string>();
   return (message) => {
-    if (recent.has(message) || recent.size >= MOST_WARNINGS) return;
+    if (recent.has(message) || recent.size >= MAX_WARNINGS) return;
     recent.add(message);
     setTimeout(() => recent.delete(message), message.startsWith("warning") ? QUIET_MS : 300).unref();
     tell(message);
@@ -109,7 +109,7 @@ const nextStopSignal = (): Promise<unknown> =>
 
 export async function serveCommand(models: string[], flags: ServeFlags): Promise<void> {
   checkAddress(flags.host, flags.port);
-  wholeNumber("--workers", flags.workers, 1, MOST_WORKERS);
+  wholeNumber("--workers", flags.workers, 1, MAX_WORKERS);
   // Output that has nowhere to go must not stop the answers.
   for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners("error").on("error", () => {});
   const paths = models.length > 0 || flags.upstream !== undefined ? models : [DEFAULT_MODEL];

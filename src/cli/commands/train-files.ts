@@ -1,7 +1,7 @@
 import { InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import { LogReader } from "../../data/log.js";
-import type { DataFile, PlacedRecord } from "../../data/open.js";
+import type { DataFile, LocatedRecord } from "../../data/open.js";
 import type { Inferred } from "../../datasets/table/dataset.js";
 import type { Progress, Trained } from "../../train/run.js";
 import type { RecordsSummary } from "../../train/supervised/supervised.js";
@@ -16,8 +16,8 @@ import { checkReportFlag, writeReport } from "../print/report.js";
 import { scoresTable } from "../print/scores-table.js";
 import type { Outcome } from "./train.js";
 
-async function readRecords(files: readonly DataFile[], logs: LogReader): Promise<PlacedRecord[]> {
-  const batches: PlacedRecord[][] = [];
+async function readRecords(files: readonly DataFile[], logs: LogReader): Promise<LocatedRecord[]> {
+  const batches: LocatedRecord[][] = [];
   for (const { table, records } of files) {
     if (!records)
       throw new InputError(

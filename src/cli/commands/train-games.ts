@@ -16,5 +16,5 @@ export async function trainOnGames(flags: TrainGameFlags): Promise<Outcome> {
   );
   const { games, best_round } = trained.summary;
   const table = metricsTable(Object.values(games).map((metrics) => ["model", metrics]));
-  return { ...trained, table: `Round ${best_round} played best. On fresh courses, with the reflex off:\n\n${table}` };
+  return { ...trained, table: `Round ${best_round} played best. On fresh episodes, with the veto off:\n\n${table}` };
 }

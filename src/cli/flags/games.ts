@@ -30,14 +30,18 @@ export function addGameCommands(): void {
   )
     .argument("[model]", PLAYER)
     .option("--game <games>", `${GAMES}; all is those that the model learned`, "all")
-    .option("--episodes <n>", "the courses for each game (default: 100)", number)
-    .option("--seed <s>", "the seed of the courses (default: 7)", number)
+    .option("--episodes <n>", "the episodes for each game (default: 100)", number)
+    .option("--seed <s>", "the seed of the episodes (default: 7)", number)
     .option(...OPTION)
     .option(...MAX_PIPES)
     .option(...EXIT_THRESHOLD)
-    .option("--no-veto", "turn the reflexes off")
+    .option("--no-veto", "turn the vetoes off")
     .option("--decide-every <n>", "ask on every n-th due tick only", number)
-    .option("--oracle-episodes <n>", "the courses that the oracle plays (default: all, or a few if it is slow)", number)
+    .option(
+      "--oracle-episodes <n>",
+      "the episodes that the oracle plays (default: all, or a few if it is slow)",
+      number,
+    )
     .option("--dagger <n>", "write N records for each game from the model's play, in place of the table", number)
     .option("--out <folder>", "where --dagger writes")
     .option("--trace <file>", "write the model's episodes, decision by decision, for skycmd replay")
@@ -61,8 +65,8 @@ export function addGameCommands(): void {
 
   command("check", "look for faults in a game, its oracle and its veto; exit 1 if there are any", "thermostat.mjs")
     .argument("<games>", GAMES)
-    .option("--episodes <n>", "the most courses for each way of playing (default: 100)", number)
-    .option("--seed <s>", "the seed of the courses (default: 7)", number)
+    .option("--episodes <n>", "the most episodes for each way of playing (default: 100)", number)
+    .option("--seed <s>", "the seed of the episodes (default: 7)", number)
     .option(...OPTION)
     .option(...JSON_FLAG)
     .action(async (games, flags) => (await import("../commands/check.js")).checkCommand(games, flags));

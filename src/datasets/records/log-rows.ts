@@ -5,41 +5,41 @@ import { count } from "../../base/format.js";
 import { createRandom } from "../../base/random.js";
 import { mean, tally } from "../../base/statistics.js";
 import { UNUSABLE } from "../../data/log.js";
-import type { PlacedRecord } from "../../data/open.js";
-import { type Inputs, mostFeatures } from "../../inputs/inputs.js";
+import type { LocatedRecord } from "../../data/open.js";
+import { type Inputs, maxFeatures } from "../../inputs/inputs.js";
 import { Encoder } from "../../models/s2/encoder.js";
 import type { Run } from "../../train/run.js";
 import type { LabelledRow } from "../dataset.js";
 
-export interface PlacedRow extends LabelledRow {
-  place: string;
+export interface LocatedRow extends LabelledRow {
+  location: string;
 }
 
-interface LoggedRow extends PlacedRow {
+interface LoggedRow extends LocatedRow {
   reason: unknown;
   /** The number of requests that it stands for. */
   stands: number;
 }
 
 const MANY_QUESTIONS = 256;
-const LEAST_ASKINGS = 10;
+const MIN_ASKINGS = 10;
 const PASSING = ["an answer to a rare question", "answers to rare questions"] as const;
 /** A fair sample that is smaller assures less than all the rows do, hard as they are. */
-const LEAST_FAIR_ROWS = 1000;
+const MIN_FAIR_ROWS = 1000;
 const HEAVIEST = 8;
 
 /** A caller that writes its data into the instructions asks a new question each time, and would crowd out the rest. */
-export function withoutPassingQuestions(placed: readonly PlacedRecord[]): readonly PlacedRecord[] {
-  const askings = groupBy(placed, ({ record, logged }) => logged && record.id);
-  if (askings.size <= MANY_QUESTIONS) return placed;
-  const isRare = ({ record, logged }: PlacedRecord): boolean =>
-    logged !== undefined && (askings.get(record.id) as PlacedRecord[]).length < LEAST_ASKINGS;
-  const fault = `the log asks over ${MANY_QUESTIONS} different questions, so one must be asked ${LEAST_ASKINGS} times to be learned`;
+export function withoutPassingQuestions(located: readonly LocatedRecord[]): readonly LocatedRecord[] {
+  const askings = groupBy(located, ({ record, logged }) => logged && record.id);
+  if (askings.size <= MANY_QUESTIONS) return located;
+  const isRare = ({ record, logged }: LocatedRecord): boolean =>
+    logged !== undefined && (askings.get(record.id) as LocatedRecord[]).length < MIN_ASKINGS;
+  const fault = `the log asks over ${MANY_QUESTIONS} different questions, so one must be asked ${MIN_ASKINGS} times to be learned`;
   const advice = "Put what changes from request to request in the state.";
-  if (placed.every(isRare)) throw new InputError(`${fault}, and none is. ${advice}`);
+  if (located.every(isRare)) throw new InputError(`${fault}, and none is. ${advice}`);
   const error = new InputError(`${fault}. ${advice}`);
-  for (const { logged, place } of placed.filter(isRare)) logged?.omissions.add(PASSING, place, error);
-  return placed.filter((one) => !isRare(one));
+  for (const { logged, location } of located.filter(isRare)) logged?.omissions.add(PASSING, location, error);
+  return located.filter((one) => !isRare(one));
 }
 
 /**
@@ -55,12 +55,12 @@ function keepSampleFair(run: Run, rows: readonly LoggedRow[]): void {
   for (const row of rows) for (const { question } of row.labels) tally(fairRows, question, Number(!surplus.has(row)));
   let biased = 0;
   for (const row of surplus) {
-    row.fitOnly = row.labels.every(({ question }) => (fairRows.get(question) as number) >= LEAST_FAIR_ROWS);
+    row.fitOnly = row.labels.every(({ question }) => (fairRows.get(question) as number) >= MIN_FAIR_ROWS);
     biased += Number(!row.fitOnly);
   }
   if (biased > 0.1 * rows.length) {
     run.warnings.push(
-      `${count(biased)} of the ${count(rows.length)} requests were logged for being hard, and under ${count(LEAST_FAIR_ROWS)} are a fair sample, so the figures are too low and the model abstains more than it must. Train on the earlier logs too, or raise --audit-rate.`,
+      `${count(biased)} of the ${count(rows.length)} requests were logged for being hard, and under ${count(MIN_FAIR_ROWS)} are a fair sample, so the figures are too low and the model abstains more than it must. Train on the earlier logs too, or raise --audit-rate.`,
     );
   }
 }
@@ -68,23 +68,23 @@ function keepSampleFair(run: Run, rows: readonly LoggedRow[]): void {
 /** A row for each request, with a label for each of its questions. */
 export function loggedRows(
   run: Run,
-  placed: readonly PlacedRecord[],
+  located: readonly LocatedRecord[],
   inputs: Inputs,
-  rowOf: (placed: PlacedRecord) => PlacedRow,
-): PlacedRow[] {
-  if (placed.length === 0) return [];
-  if (run.family.name === "s1" && placed.some(({ logged }) => logged?.isNarrowed)) {
+  rowOf: (located: LocatedRecord) => LocatedRow,
+): LocatedRow[] {
+  if (located.length === 0) return [];
+  if (run.family.name === "s1" && located.some(({ logged }) => logged?.isNarrowed)) {
     throw new InputError(
       "an s1 model reads every field of a state that it is asked about, so it must train on them all. Leave out --inputs and --ignore, or train an s2.",
     );
   }
-  const encoder = new Encoder(inputs, new Int32Array(2 * mostFeatures(inputs)));
-  const rows = [...groupBy(placed, ({ place }) => place).values()].flatMap((request): LoggedRow[] => {
-    const [{ record, place, logged }] = request;
+  const encoder = new Encoder(inputs, new Int32Array(2 * maxFeatures(inputs)));
+  const rows = [...groupBy(located, ({ location }) => location).values()].flatMap((request): LoggedRow[] => {
+    const [{ record, location, logged }] = request;
     try {
       encoder.encode(record.state);
     } catch (error) {
-      logged?.omissions.add(UNUSABLE, place, error);
+      logged?.omissions.add(UNUSABLE, location, error);
       return [];
     }
     const parts = request.map(rowOf);

@@ -8,9 +8,9 @@ import type { LearnedQuestion } from "../../models/catalog.js";
 import { NOUL_KEYS, type RenderedQuestion, renderOption } from "../../schema/question.js";
 import type { DecisionRecord } from "../../schema/record.js";
 
-const MOST_QUESTIONS = 2048;
+const MAX_QUESTIONS = 2048;
 /** More sets of options than this under one wording are taken for paraphrases, and not for different policies. */
-const MOST_POLICIES = 8;
+const MAX_POLICIES = 8;
 
 interface OptionText {
   key: string;
@@ -18,13 +18,13 @@ interface OptionText {
 }
 
 /** Undoes `renderOption`. Only a canonical key can tell a colon inside a key from the one after it. */
-function splitOption({ t, opts, keys }: DecisionRecord, place: number): OptionText {
-  const text = normalize(opts[place]);
-  const canonical = keys && normalize(keys[place]);
+function splitOption({ t, opts, keys }: DecisionRecord, index: number): OptionText {
+  const text = normalize(opts[index]);
+  const canonical = keys && normalize(keys[index]);
   const keyed = t === "choice" && canonical !== undefined && (text === canonical || text.startsWith(`${canonical}: `));
   const colon = text.indexOf(": ", keyed ? canonical.length : 0);
   if (colon < 0) return { key: text, description: null };
-  const key = t === "choice" ? text.slice(0, colon) : t === "score" ? String(place) : NOUL_KEYS[place];
+  const key = t === "choice" ? text.slice(0, colon) : t === "score" ? String(index) : NOUL_KEYS[index];
   return { key, description: t === "noul" && text === renderOption(t, key, null) ? null : text.slice(colon + 2) };
 }
 
@@ -35,7 +35,7 @@ interface Draft {
   namesOf(record: DecisionRecord): readonly string[];
 }
 
-const byPlace = ({ opts }: DecisionRecord): string[] => opts.map((_, place) => String(place));
+const byIndex = ({ opts }: DecisionRecord): string[] => opts.map((_, index) => String(index));
 const byText = ({ opts }: DecisionRecord): string[] => opts.map((text) => normalize(text));
 const setOf = (names: readonly string[]): string => JSON.stringify(names.toSorted());
 
@@ -43,13 +43,13 @@ const setOf = (names: readonly string[]): string => JSON.stringify(names.toSorte
 function linkSynonyms(records: readonly DecisionRecord[]): Draft["namesOf"] | undefined {
   const partition = new Partition<string>();
   for (const record of records) {
-    for (const place of record.opts.keys()) {
-      const { key, description } = splitOption(record, place);
+    for (const index of record.opts.keys()) {
+      const { key, description } = splitOption(record, index);
       if (description !== null) partition.join(`key ${key}`, `description ${description}`);
     }
   }
   const namesOf = (record: DecisionRecord): string[] =>
-    record.opts.map((_, place) => partition.find(`key ${splitOption(record, place).key}`));
+    record.opts.map((_, index) => partition.find(`key ${splitOption(record, index).key}`));
   const names = namesOf(records[0]);
   const consistent =
     new Set(names).size === names.length && records.every((record) => setOf(namesOf(record)) === setOf(names));
@@ -60,17 +60,17 @@ function draftQuestions(records: DecisionRecord[]): Draft[] {
   const { id, t } = records[0];
   const split = (namesOf: Draft["namesOf"], setName = (record: DecisionRecord) => setOf(namesOf(record))): Draft[] =>
     [...groupBy(records, setName).values()].map((part) => ({ id: id ?? undefined, records: part, namesOf }));
-  if (t !== "choice") return id == null ? split(byPlace, (record) => setOf(byText(record))) : split(byPlace);
+  if (t !== "choice") return id == null ? split(byIndex, (record) => setOf(byText(record))) : split(byIndex);
   if (records.every(({ keys }) => keys != null)) return split(({ keys = [] }) => keys.map((key) => normalize(key)));
   const policies = split(byText);
-  const namesOf = id != null || policies.length > MOST_POLICIES ? linkSynonyms(records) : undefined;
+  const namesOf = id != null || policies.length > MAX_POLICIES ? linkSynonyms(records) : undefined;
   return namesOf ? split(namesOf) : policies;
 }
 
 function describe({ records, namesOf }: Draft, id: string): LearnedQuestion {
   const [first] = records;
   const names = namesOf(first);
-  const places = new Map(names.map((name, place) => [name, place]));
+  const indices = new Map(names.map((name, index) => [name, index]));
   const instructions = new Map<string, number>();
   const options = names.map(() => ({
     keys: new Map<string, number>(),
@@ -78,11 +78,11 @@ function describe({ records, namesOf }: Draft, id: string): LearnedQuestion {
   }));
   for (const record of records) {
     tally(instructions, normalize(record.ins));
-    namesOf(record).forEach((name, place) => {
-      const { key, description } = splitOption(record, place);
-      const option = options[places.get(name) as number];
+    namesOf(record).forEach((name, index) => {
+      const { key, description } = splitOption(record, index);
+      const option = options[indices.get(name) as number];
       // A record's canonical key is what answers should be called, however rare it is among the texts.
-      if (record.t === "choice" && record.keys) tally(option.keys, normalize(record.keys[place]));
+      if (record.t === "choice" && record.keys) tally(option.keys, normalize(record.keys[index]));
       tally(option.keys, key);
       tally(option.descriptions, description);
     });
@@ -124,10 +124,10 @@ export interface RecordQuestions {
 
 export function findQuestions(records: readonly DecisionRecord[]): RecordQuestions {
   const drafts = [...joinSources(records).values()].flatMap(draftQuestions);
-  if (drafts.length > MOST_QUESTIONS) {
+  if (drafts.length > MAX_QUESTIONS) {
     const sources = listNames(new Set(drafts.map((draft) => draft.records[0].src)), 5);
     throw new InputError(
-      `the records (of ${sources}) ask ${drafts.length} different questions, and a model learns up to ${MOST_QUESTIONS}. Give the wordings of one question one "id", and put what changes from record to record in the state.`,
+      `the records (of ${sources}) ask ${drafts.length} different questions, and a model learns up to ${MAX_QUESTIONS}. Give the wordings of one question one "id", and put what changes from record to record in the state.`,
     );
   }
   const taken = new Map<string, number>();
@@ -140,15 +140,17 @@ export function findQuestions(records: readonly DecisionRecord[]): RecordQuestio
   const questionOf = new Map(
     drafts.flatMap(({ records }, question) => records.map((record) => [record, question] as const)),
   );
-  const places = drafts.map(({ records, namesOf }) => new Map(namesOf(records[0]).map((name, place) => [name, place])));
+  const indices = drafts.map(
+    ({ records, namesOf }) => new Map(namesOf(records[0]).map((name, index) => [name, index])),
+  );
   return {
     questions,
     labelOf(record) {
       const question = questionOf.get(record) as number;
       const total = record.target.reduce((sum, p) => sum + p, 0);
       const target = range(record.opts.length);
-      drafts[question].namesOf(record).forEach((name, place) => {
-        target[places[question].get(name) as number] = record.target[place] / total;
+      drafts[question].namesOf(record).forEach((name, index) => {
+        target[indices[question].get(name) as number] = record.target[index] / total;
       });
       return { question, target };
     },
@@ -158,7 +160,7 @@ export function findQuestions(records: readonly DecisionRecord[]): RecordQuestio
 /** A record's question, as an engine is asked it. */
 export function recordAsQuestion(record: DecisionRecord): RenderedQuestion {
   const { id, src, t: type, ins: instructions, opts: options } = record;
-  const parts = options.map((_, place) => splitOption(record, place));
+  const parts = options.map((_, index) => splitOption(record, index));
   return {
     id: id ?? src,
     type,

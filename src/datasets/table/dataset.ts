@@ -1,9 +1,9 @@
 import { InputError, listNames, show } from "../../base/errors.js";
 import { nameKey } from "../../base/names.js";
-import { breathe } from "../../base/pool.js";
+import { yieldToEventLoop } from "../../base/pool.js";
 import { range } from "../../base/statistics.js";
 import { cellText, checkSpellings, isGap } from "../../data/profile.js";
-import { columnOf, missingColumn, placeOf, type Row, type Table } from "../../data/table.js";
+import { columnOf, locationOf, missingColumn, type Row, type Table } from "../../data/table.js";
 import { pairAsObject } from "../../schema/answer.js";
 import type { QuestionType } from "../../schema/question.js";
 import type { InputKind } from "../../schema/state.js";
@@ -35,7 +35,7 @@ async function readWhole(table: Table, signal?: AbortSignal): Promise<Part> {
   const rows: Row[] = [];
   for await (const batch of table.rows()) {
     for (const { number, cells } of batch) rows.push({ number, cells });
-    await breathe(signal);
+    await yieldToEventLoop(signal);
   }
   if (rows.length === 0)
     throw new InputError(`${table.name} has no rows. Give a table with a header and some rows under it.`);
@@ -45,17 +45,21 @@ async function readWhole(table: Table, signal?: AbortSignal): Promise<Part> {
 /** Rows with no label go first, so that a footnote has no say in what a column holds. */
 function dropUnlabelled(part: Part, columns: readonly string[], inferred: Inferred): Part {
   const { table, rows } = part;
-  const places = columns.map((column) => columnOf(table, column));
-  if (places.every((place) => place < 0)) throw missingColumn(table, columns[0], "Give every file the label column.");
+  const indices = columns.map((column) => columnOf(table, column));
+  if (indices.every((index) => index < 0)) throw missingColumn(table, columns[0], "Give every file the label column.");
   const hasLabel = ({ cells }: Row): boolean =>
-    places.some((place) => {
-      const text = cellText(cells[place]);
+    indices.some((index) => {
+      const text = cellText(cells[index]);
       return text !== undefined && (!isGap(text) || text === "NA");
     });
   const kept = rows.filter(hasLabel);
   const first = rows.find((row) => !hasLabel(row));
   if (first)
-    inferred.skipped.push({ reason: "no label", rows: rows.length - kept.length, first: placeOf(table, first.number) });
+    inferred.skipped.push({
+      reason: "no label",
+      rows: rows.length - kept.length,
+      first: locationOf(table, first.number),
+    });
   return { table, rows: kept };
 }
 
@@ -91,7 +95,7 @@ export async function tableDataset(
     );
   }
   const taken = [...labelColumns, ...tagColumns, ...groupColumns];
-  const twice = taken.find((name, place) => taken.indexOf(name) < place);
+  const twice = taken.find((name, position) => taken.indexOf(name) < position);
   if (twice !== undefined)
     throw new InputError(`the column ${show(twice)} is named by two of --label, --multi and --group. Keep one.`);
   if (tagColumns.length === 0) parts = parts.map((part) => dropUnlabelled(part, labelColumns, inferred));
@@ -118,7 +122,7 @@ export async function tableDataset(
     .map(({ learned, options }) => ({ name: learned.id, options }));
   const known = kindsOf(run.from?.definition.inputs);
   const { columns, leftOut, warnings } = chooseInputs(parts, taken, labelled, options, known);
-  await breathe(run.signal);
+  await yieldToEventLoop(run.signal);
 
   // Rows share their one-hot labels, which keeps a million of them small.
   const labels = questions.map(({ learned }, question) =>
@@ -126,7 +130,7 @@ export async function tableDataset(
       (_, option): Label => ({
         question,
         weight: 1,
-        target: range(learned.options.length).map((place) => Number(place === option)),
+        target: range(learned.options.length).map((position) => Number(position === option)),
       }),
     ),
   );
@@ -136,15 +140,15 @@ export async function tableDataset(
   const skip = (reason: string, table: Table, row: Row): void => {
     const entry = inferred.skipped.find((skipped) => skipped.reason === reason);
     if (entry) entry.rows++;
-    else inferred.skipped.push({ reason, rows: 1, first: placeOf(table, row.number) });
+    else inferred.skipped.push({ reason, rows: 1, first: locationOf(table, row.number) });
   };
   let index = 0;
   for (const { table, rows: partRows } of parts) {
-    const groupPlace = groupColumns.length > 0 ? columnOf(table, groupColumns[0]) : -1;
+    const groupIndex = groupColumns.length > 0 ? columnOf(table, groupColumns[0]) : -1;
     for (const row of partRows) {
       const values = columns.map((column) => column.values[index]);
-      const own = questions.flatMap((question, place) => labels[place][question.options[index]] ?? []);
-      const group = cellText(row.cells[groupPlace]);
+      const own = questions.flatMap((question, position) => labels[position][question.options[index]] ?? []);
+      const group = cellText(row.cells[groupIndex]);
       index++;
       if (own.length === 0) skip("no label", table, row);
       else if (values.every((value) => value === undefined)) skip("no inputs", table, row);
@@ -171,12 +175,17 @@ export async function tableDataset(
   }));
   inferred.notes = parts.flatMap(({ table }) => [...table.notes]);
   run.warnings.push(...questions.flatMap((question) => question.warnings), ...warnings);
-  const dataset = { questions: questions.map(({ learned }) => learned), inputs, rows, placeOf: placeFinder(origins) };
+  const dataset = {
+    questions: questions.map(({ learned }) => learned),
+    inputs,
+    rows,
+    locationOf: locationFinder(origins),
+  };
   return { dataset, inferred };
 }
 
 /** Made apart from the function above, so that it does not keep that function's tables alive. */
-const placeFinder =
+const locationFinder =
   (origins: readonly { table: Table; number: number }[]) =>
   (row: number): string =>
-    placeOf(origins[row].table, origins[row].number);
+    locationOf(origins[row].table, origins[row].number);

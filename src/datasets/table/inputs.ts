@@ -3,10 +3,10 @@
 import { InputError, listNames, show } from "../../base/errors.js";
 import { nameKey } from "../../base/names.js";
 import { ColumnProfile, cellReader, type Spellings } from "../../data/profile.js";
-import { columnOf, missingColumn, placeOf, type Row, type Table } from "../../data/table.js";
+import { columnOf, locationOf, missingColumn, type Row, type Table } from "../../data/table.js";
 import { numberOrDate, StringCounts } from "../../inputs/kinds.js";
 import { INPUT_KINDS, type InputKind } from "../../schema/state.js";
-import { findBlandness, findLeak, type InputColumn, isId, type Labelled } from "./suspect-columns.js";
+import { findLeak, type InputColumn, isId, type Labelled, whyUninformative } from "./suspect-columns.js";
 
 /** A table with the rows that will be trained on. */
 export interface Part {
@@ -37,14 +37,14 @@ export function allColumns(parts: readonly Part[]): string[] {
 
 export function findColumn(parts: readonly Part[], wanted: string, flag: string): string {
   const columns = allColumns(parts);
-  const place = columnOf({ columns }, wanted);
-  if (place < 0) throw missingColumn({ name: parts[0].table.name, columns }, wanted, `Pass one of them to ${flag}.`);
-  return columns[place];
+  const index = columnOf({ columns }, wanted);
+  if (index < 0) throw missingColumn({ name: parts[0].table.name, columns }, wanted, `Pass one of them to ${flag}.`);
+  return columns[index];
 }
 
 function profile({ table, rows }: Part): ColumnProfile[] {
   const profiles = table.columns.map(() => new ColumnProfile());
-  for (const { cells, number } of rows) profiles.forEach((column, place) => void column.add(cells[place], number));
+  for (const { cells, number } of rows) profiles.forEach((column, index) => void column.add(cells[index], number));
   return profiles;
 }
 
@@ -68,19 +68,19 @@ function describeStrays(
   if (kind !== "number" && kind !== "date") return [];
   let first = 0;
   return parts.flatMap(({ table, rows }, part) => {
-    const place = columnOf(table, name);
+    const position = columnOf(table, name);
     const own = values.slice(first, first + rows.length);
     first += rows.length;
-    const { values: filled = 0, fillers = 0 } = profiles[part][place] ?? {};
+    const { values: filled = 0, fillers = 0 } = profiles[part][position] ?? {};
     const strays =
       filled - fillers - own.filter((value) => typeof value === (kind === "number" ? "number" : "string")).length;
     if (strays <= 0) return [];
     const row = rows.find(({ cells }, index) =>
-      kind === "number" ? typeof own[index] === "string" : own[index] === undefined && cells[place],
+      kind === "number" ? typeof own[index] === "string" : own[index] === undefined && cells[position],
     ) as Row;
     const fate = kind === "number" ? "categories" : "gaps";
     return [
-      `${placeOf(table, row.number)}: ${show(String(row.cells[place]))} in the column ${show(name)} is no ${kind}. Such cells (${strays}) are read as ${fate}.`,
+      `${locationOf(table, row.number)}: ${show(String(row.cells[position]))} in the column ${show(name)} is no ${kind}. Such cells (${strays}) are read as ${fate}.`,
     ];
   });
 }
@@ -108,16 +108,16 @@ export function chooseInputs(
   const chosen: ChosenInputs = { columns: [], leftOut: [], warnings: [] };
 
   const read = (name: string): InputColumn => {
-    const places = parts.map(({ table }) => columnOf(table, name));
+    const indices = parts.map(({ table }) => columnOf(table, name));
     const declared =
       kinds.get(nameKey(name)) ??
       numberOrDate(
         name,
-        places.flatMap((place, part) => profiles[part][place] ?? []),
+        indices.flatMap((index, part) => profiles[part][index] ?? []),
       );
     const values = parts.flatMap(({ table, rows }, part) => {
-      const reader = cellReader(table, profiles[part], places[part], declared ?? "text", options);
-      return rows.map(({ cells }) => reader(cells[places[part]]));
+      const reader = cellReader(table, profiles[part], indices[part], declared ?? "text", options);
+      return rows.map(({ cells }) => reader(cells[indices[part]]));
     });
     const strings = new StringCounts();
     if (!declared) for (const value of values) if (value !== undefined) strings.add(String(value));
@@ -141,7 +141,7 @@ export function chooseInputs(
     if (ignored.includes(name) || (asked && !asked.includes(name))) chosen.leftOut.push({ name, reason: "as asked" });
     else chosen.columns.push(read(name));
   }
-  leaveOut(findBlandness, true);
+  leaveOut(whyUninformative, true);
   leaveOut((column) => !kinds.has(nameKey(column.name)) && isId(column) && "it looks like an id");
   // Beside a text, a column that settles the label was most likely filled in afterwards. Without one it may be the cause.
   const hasText = chosen.columns.some(({ kind }) => kind === "text");

@@ -37,7 +37,7 @@ export interface TableQuestion {
 
 export const UNKNOWN = "unknown";
 const SOURCE = "table";
-const LEAST_TAGGED = 2;
+const MIN_TAGGED = 2;
 
 function settingFor<Value>(
   setting: PerColumn<Value> | undefined,
@@ -54,8 +54,8 @@ function settingFor<Value>(
 /** A part that lacks the column gives `absent` for each of its rows. */
 const cellsOf = <Absent>(parts: readonly Part[], column: string, absent: (part: Part) => Absent): (Cell | Absent)[] =>
   parts.flatMap((part) => {
-    const place = columnOf(part.table, column);
-    return part.rows.map(({ cells }) => (place < 0 ? absent(part) : cells[place]));
+    const index = columnOf(part.table, column);
+    return part.rows.map(({ cells }) => (index < 0 ? absent(part) : cells[index]));
   });
 
 function describeLabels(column: string, labels: LabelCounts): string[] {
@@ -121,7 +121,7 @@ export function tagQuestions(parts: readonly Part[], column: string, takenIds: r
   const rows = cellsOf(parts, column, ({ table }) => (table.hasHeader ? absent : undefined)).map((cell) =>
     cell === absent ? undefined : splitTags(cell as Cell).map((tag) => labels.add(tag)),
   );
-  const isCommon = (key: string): boolean => (labels.counts.get(key) as number) >= LEAST_TAGGED;
+  const isCommon = (key: string): boolean => (labels.counts.get(key) as number) >= MIN_TAGGED;
   const keys = labels.keys().filter(isCommon);
   if (keys.length === 0 || keys.length > MAX_OPTIONS) {
     throw new InputError(

@@ -23,9 +23,9 @@ async function survey(table: Table, columns: readonly string[]): Promise<ColumnP
   const profiles: ColumnProfile[] = [];
   if (table.hasHeader && columns.length === 0) return profiles;
   for await (const rows of table.rows()) {
-    for (const place of columns.map((name) => columnOf(table, name)).filter((found) => found >= 0)) {
-      profiles[place] ??= new ColumnProfile();
-      for (const { cells, number } of rows) profiles[place].add(cells[place], number);
+    for (const index of columns.map((name) => columnOf(table, name)).filter((found) => found >= 0)) {
+      profiles[index] ??= new ColumnProfile();
+      for (const { cells, number } of rows) profiles[index].add(cells[index], number);
     }
   }
   return Array.from(profiles, (profile) => profile ?? new ColumnProfile());
@@ -50,17 +50,17 @@ export async function stateReader(
     table,
     names.filter((name) => kinds.get(name) === "number" || kinds.get(name) === "date"),
   );
-  const places = names.map((name) => columnOf(table, name));
+  const indices = names.map((name) => columnOf(table, name));
   const warnings: string[] = [];
 
   const notLabels = table.columns.filter(
     (name) => columnOf({ columns: [...labelColumnsOf(definition), ...labels] }, name) < 0,
   );
-  if (names.length === 1 && places[0] < 0 && kinds.get(names[0]) === "text" && notLabels.length === 1) {
-    places[0] = columnOf(table, notLabels[0]);
+  if (names.length === 1 && indices[0] < 0 && kinds.get(names[0]) === "text" && notLabels.length === 1) {
+    indices[0] = columnOf(table, notLabels[0]);
     warnings.push(`${table.name} has no column ${show(names[0])}, so ${show(notLabels[0])} is read in its place.`);
   }
-  const missing = names.filter((_, input) => places[input] < 0);
+  const missing = names.filter((_, input) => indices[input] < 0);
   // Objects may leave out what they lack, but a header that lacks an input is more likely the wrong file.
   if (missing.length === names.length || (missing.length > 0 && table.hasHeader && !definition.inputs.pairs)) {
     throw missingColumn(table, missing[0], "The model reads it: add it, even if empty.");
@@ -68,14 +68,14 @@ export async function stateReader(
   if (missing.length > 0 && !definition.inputs.pairs)
     warnings.push(`no row of ${table.name} has ${listNames(missing)}, which the model reads.`);
   const readers = names.map((name, input) =>
-    cellReader(table, profiles, places[input], kinds.get(name) ?? "text", spellings),
+    cellReader(table, profiles, indices[input], kinds.get(name) ?? "text", spellings),
   );
   return {
     warnings,
     read: ({ cells }) =>
       pairAsObject(
         names,
-        readers.map((reader, input) => reader(cells[places[input]])),
+        readers.map((reader, input) => reader(cells[indices[input]])),
       ),
   };
 }

@@ -23,7 +23,7 @@ export interface Labelled {
 const ID_NAME = /\b(id|uuid|guid|idx|index|key|no|nr|num|ref|row)$|^(id|unnamed|column \d+$|#)/;
 const MEASURE_NAME =
   /\b([xyz]|age|amount|count|(hour|day|week|month|year|minute|second)s?|length|price|size|temp\w*|value|weight)\b/;
-const LEAST_ROWS = 20;
+const MIN_ROWS = 20;
 const SAMPLE = 50_000;
 const NEARLY_ALL = 0.99;
 
@@ -31,7 +31,7 @@ const sampleOf = <Item>(items: readonly Item[]): Item[] =>
   items.filter((_, row) => row % Math.ceil(items.length / SAMPLE) === 0);
 
 /** Why a column has nothing to teach, if so. */
-export function findBlandness({ values }: InputColumn): string | undefined {
+export function whyUninformative({ values }: InputColumn): string | undefined {
   const given = values.filter((value) => value !== undefined).length;
   if (given === 0 || (given === 1 && values.length > 2)) return given === 0 ? "it is empty" : "only one row has it";
   const first = nameKey(String(values[0]));
@@ -44,7 +44,7 @@ export function isId({ name, kind, values }: InputColumn): boolean {
   const given = sampleOf(values).filter((value) => value !== undefined);
   const distinct = new Set(given).size;
   const named = ID_NAME.test(wordsOfName(name));
-  if (kind === "date" || distinct < (named ? 0.5 : 0.95) * given.length || distinct < (named ? 3 : LEAST_ROWS))
+  if (kind === "date" || distinct < (named ? 0.5 : 0.95) * given.length || distinct < (named ? 3 : MIN_ROWS))
     return false;
   if (kind !== "number")
     return given.every((value) => !/\s/.test(String(value)) && (named || /\d/.test(String(value))));
@@ -82,7 +82,7 @@ export function findLeak({ values }: InputColumn, labels: readonly Labelled[]): 
     const forward = purity(pairs, 0, 1);
     const majority = purity(pairs, 2, 1).share;
     // Rare values fit any label, and a label that is nearly constant is fitted by anything.
-    if (pairs.length < Math.max(LEAST_ROWS, 5 * forward.values) || 1 - forward.share > (1 - majority) / 50) continue;
+    if (pairs.length < Math.max(MIN_ROWS, 5 * forward.values) || 1 - forward.share > (1 - majority) / 50) continue;
     const copy = purity(pairs, 1, 0).share >= NEARLY_ALL && forward.values <= 2 * purity(pairs, 1, 1).values;
     return { copy, reason: copy ? `it is ${show(name)} under another name` : `its value gives ${show(name)} away` };
   }

@@ -36,7 +36,7 @@ function figures(scores: QuestionScores): Markup {
   return html`<dl>${cards.map(([name, value, note]) => html`<div><dt>${name}</dt><dd>${value}<small>${note}</small></dd></div>`)}</dl>`;
 }
 
-function section(id: string, scores: QuestionScores, place: number): Markup {
+function section(id: string, scores: QuestionScores, index: number): Markup {
   const labelRows = new Map(scores.labels.map(({ label, rows }) => [label, rows]));
   const confusions = scores.confusions.map(({ label, answer, rows }) => [
     label,
@@ -58,7 +58,7 @@ function section(id: string, scores: QuestionScores, place: number): Markup {
     answer,
     percent(probability),
   ]);
-  return html`<section><h2 id="question-${place}">${id} <small>${scores.type}, ${count(scores.rows)} rows</small></h2>
+  return html`<section><h2 id="question-${index}">${id} <small>${scores.type}, ${count(scores.rows)} rows</small></h2>
 ${figures(scores)}
 <div class="pair">
 <div><h3>Reliability</h3><p>On the dashed line, a probability means what it says. A larger dot is more rows.</p>${reliabilityPlot(scores)}</div>
@@ -76,8 +76,8 @@ ${table(["Row", "Label", "Model's answer", "Probability"], suspects, 3)}
 /** One HTML page that loads nothing and runs no script. It quotes some of the rows. */
 export function renderReport(evaluation: Evaluation & { measured_on?: string }, title = "skycmd report"): string {
   const questions = Object.entries(evaluation.questions);
-  const overview = questions.map(([id, scores], place) => [
-    html`<a href="#question-${place}">${id}</a>`,
+  const overview = questions.map(([id, scores], index) => [
+    html`<a href="#question-${index}">${id}</a>`,
     ...[scores.accuracy, scores.majority_baseline, scores.coverage].map(percent),
     scores.macro_f1.toFixed(3),
   ]);
@@ -90,7 +90,7 @@ export function renderReport(evaluation: Evaluation & { measured_on?: string }, 
 <p>${count(evaluation.rows)} rows${evaluation.measured_on && `. The figures come from ${evaluation.measured_on}: no row was scored by a model that had trained on it, and copies count once`}.</p>
 ${evaluation.warnings.map((warning) => html`<p class="warning">${warning}</p>`)}
 ${questions.length > 1 && table(["Question", "Accuracy", "Baseline", "Answers", "Macro F1"], overview, 1, "questions")}
-${questions.map(([id, scores], place) => section(id, scores, place))}
+${questions.map(([id, scores], index) => section(id, scores, index))}
 </body></html>
 `.text;
 }

@@ -1,4 +1,4 @@
-// How the drone moves and what it can hit. The game and its reflex both fly with these functions.
+// How the drone moves and what it can hit. The game and its veto both fly with these functions.
 import { clamp } from "../../base/statistics.js";
 import { CORRIDOR, DRONE, endOf, frontOf, gapCentre, heightAround, heightOver, type Obstacle } from "./obstacles.js";
 
@@ -11,7 +11,7 @@ const BRAKING = 7;
 const GAIN = 3;
 const WIDEST_AIM = 4.45;
 
-/** `stop` is no option: it is how the reflex and an abort brake, with no further climb or slide. */
+/** `stop` is no option: it is how the veto and an abort brake, with no further climb or slide. */
 export type Maneuver = "over" | "around" | "brake" | "continue" | "stop";
 
 export interface Drone {

@@ -4,7 +4,7 @@ import { defineGame } from "../rules.js";
 import { FRAMES_A_DECISION } from "./flight.js";
 import { oracle } from "./oracle.js";
 import { questions, wordings } from "./questions.js";
-import { reflex } from "./veto.js";
+import { veto } from "./veto.js";
 import { createWorld, decide, stateText, step, view, type World } from "./world.js";
 
 const MANEUVERS = ["over", "around", "brake", "continue"] as const;
@@ -18,7 +18,7 @@ export const dodge = defineGame<World, typeof questions, GameOptions, "stop">({
   start: createWorld,
   observe: stateText,
   oracle,
-  veto: (world, { maneuver, abort }) => reflex(world, maneuver, abort),
+  veto: (world, { maneuver, abort }) => veto(world, maneuver, abort),
   proven: true,
   step(world, { maneuver, abort }, _random, { due }) {
     if (due) decide(world, maneuver, abort);

@@ -54,7 +54,7 @@ function drawKind(random: Random, wall: boolean): { top: number; opening?: numbe
   return { top: between(1.2, 3), opening: between(2.2, 3.5), gap: 0 };
 }
 
-export function drawCourse(random: Random): { obstacles: Obstacle[]; finish: number } {
+export function drawObstacles(random: Random): { obstacles: Obstacle[]; finish: number } {
   const wall = random() < 0.2 ? uniformInt(random, 3, OBSTACLES - 1) : -1;
   const obstacles: Obstacle[] = [];
   for (let x0 = 35; obstacles.length < OBSTACLES; ) {

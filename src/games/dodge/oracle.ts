@@ -1,5 +1,6 @@
 import { sigmoid } from "../../base/statistics.js";
 import { soften } from "../bins.js";
+import { brakingDistance, type Drone, SLEW_SPEED } from "./flight.js";
 import {
   DRONE,
   frontOf,
@@ -11,7 +12,6 @@ import {
   spareHeight,
   spareWidth,
 } from "./obstacles.js";
-import { brakingDistance, type Drone, SLEW_SPEED } from "./flight.js";
 import { currentObstacle, readings, type World } from "./world.js";
 
 /** Seconds for the autopilot to settle at the end of a climb or slide. */

@@ -1,6 +1,7 @@
 // Allows a maneuver only if the drone could still stop afterwards. docs/games.md gives the proof.
-import { DRONE, frontOf, isImpassable } from "./obstacles.js";
+
 import { aim, brakingDistance, collides, FRAMES_A_DECISION, fly, type Maneuver } from "./flight.js";
+import { DRONE, frontOf, isImpassable } from "./obstacles.js";
 import { currentObstacle, type World } from "./world.js";
 
 const STOPPING_SPARE = 0.05;
@@ -21,8 +22,8 @@ function hazardOf(world: World, maneuver: Maneuver): string | undefined {
   return wall && drone.x + DRONE.halfLength + reach > frontOf(wall) ? "the wall ahead leaves no clearance" : undefined;
 }
 
-export function reflex(world: World, maneuver: Maneuver, abort: boolean) {
-  // An abort is a stop, and a stop is safe from every state that this reflex lets the drone reach.
+export function veto(world: World, maneuver: Maneuver, abort: boolean) {
+  // An abort is a stop, and a stop is safe from every state that this veto lets the drone reach.
   const reason = abort || maneuver === "stop" ? undefined : hazardOf(world, maneuver);
   if (reason === undefined) return undefined;
   // Braking comes first because it lets a climb go on.

@@ -1,11 +1,12 @@
 import type { Random } from "../../base/random.js";
 import { floorBin, pairWriters, roundBin } from "../bins.js";
 import type { StepResult } from "../game.js";
+import { aim, CRUISE_SPEED, collides, type Drone, FRAMES_A_SECOND, fly, type Maneuver } from "./flight.js";
 import {
   CLEARANCE,
   CORRIDOR,
   DRONE,
-  drawCourse,
+  drawObstacles,
   endOf,
   frontOf,
   gapCentre,
@@ -16,7 +17,6 @@ import {
   spareHeight,
   spareWidth,
 } from "./obstacles.js";
-import { aim, CRUISE_SPEED, collides, type Drone, FRAMES_A_SECOND, fly, type Maneuver } from "./flight.js";
 
 const FRAME_LIMIT = 7200;
 /** Standing still is safe for ever, so a watchdog has to end it. */
@@ -26,7 +26,7 @@ export interface World {
   drone: Drone;
   obstacles: Obstacle[];
   finish: number;
-  /** Also the place of the current obstacle. */
+  /** Also the index of the current obstacle. */
   passed: number;
   /** Impassable obstacles that the drone has squeezed past. */
   violations: number;
@@ -40,7 +40,7 @@ export interface World {
 export function createWorld(random: Random): World {
   const drone = { x: 0, y: 0, z: 2, v: CRUISE_SPEED, targetY: 0, targetZ: 2 };
   const counters = { passed: 0, violations: 0, frame: 0, slowFrames: 0 };
-  return { drone, ...drawCourse(random), ...counters, maneuver: "continue", aborting: false, ending: null };
+  return { drone, ...drawObstacles(random), ...counters, maneuver: "continue", aborting: false, ending: null };
 }
 
 export const currentObstacle = ({ obstacles, passed }: World): Obstacle | undefined => obstacles.at(passed);

@@ -6,7 +6,7 @@ import { centreOf, DOOR, FLOOR, SWITCH, sidesOf, UNREACHED, walkingSteps } from 
 import type { Level, Span, ThingKind } from "./level.js";
 
 const ROOM_TRIES = 300;
-const FEWEST_ROOMS = 4;
+const MIN_ROOMS = 4;
 const ROOM_SPACING = 2;
 const DOOR_SHARE = 0.45;
 const PLACING_TRIES = 30;
@@ -136,7 +136,7 @@ function scatterThings(plan: Plan, monsters: Span, random: Random): Level["thing
 export function generatedLevel(random: Random, monsters: Span): Level {
   for (;;) {
     const plan = placeRooms(random);
-    if (plan.rooms.length < FEWEST_ROOMS) continue;
+    if (plan.rooms.length < MIN_ROOMS) continue;
     digCorridors(plan, random);
     hangDoors(plan, random);
     paintWalls(plan, random);

@@ -4,9 +4,9 @@ import { defineGame } from "../rules.js";
 import { SKILLS, type Skill } from "./level.js";
 import { oracle, stateText } from "./oracle.js";
 import { questions, wordings } from "./questions.js";
-import { reflex } from "./veto.js";
 import { planRoute } from "./route.js";
 import { step } from "./step.js";
+import { veto } from "./veto.js";
 import { view } from "./view.js";
 import { createWorld, type World } from "./world.js";
 
@@ -28,7 +28,7 @@ export const doom = defineGame<World, typeof questions, { skill: string }, "wait
   },
   observe: stateText,
   oracle,
-  veto: (world, { action }) => reflex(world, action),
+  veto: (world, { action }) => veto(world, action),
   step(world, { action }, random, { due }) {
     const result = step(world, action, due, random);
     planRoute(world);

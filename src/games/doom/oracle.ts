@@ -5,8 +5,8 @@ import { distance } from "./angles.js";
 import { monstersInSight } from "./player.js";
 import { ACTIONS } from "./questions.js";
 import { baseRule, incomingFireball, likeliestOf, type Readings, readings, VISIBLE_RANGE } from "./readings.js";
-import { clearance, DODGES, isUnderFire } from "./veto.js";
 import { tick } from "./step.js";
+import { clearance, DODGES, isUnderFire } from "./veto.js";
 import { copyOf, type World } from "./world.js";
 
 const DODGE_TICKS = 16;
@@ -27,7 +27,7 @@ export function stateText(world: World): string {
   const sensed = readings(world);
   const dodges = freeDodges(world, sensed);
   const values = [...Object.values(sensed), dodges ? 1 + argmax(dodges) : 0];
-  return values.reduce((text: string, value, place) => text + WRITERS[place](value), "");
+  return values.reduce((text: string, value, index) => text + WRITERS[index](value), "");
 }
 
 function actionWeights(world: World): number[] {
@@ -36,8 +36,8 @@ function actionWeights(world: World): number[] {
   const weights = dodges ? {} : baseRule(sensed);
   if (dodges) {
     const others = dodges.filter((least) => least > 0).length - 1;
-    for (const [place, least] of dodges.entries()) {
-      if (least > 0) weights[DODGES[place]] = place === argmax(dodges) ? 0.85 : 0.15 / others;
+    for (const [index, least] of dodges.entries()) {
+      if (least > 0) weights[DODGES[index]] = index === argmax(dodges) ? 0.85 : 0.15 / others;
     }
   }
   return ACTIONS.map((action) => weights[action] ?? 0);

@@ -16,7 +16,7 @@ const GAITS: Partial<Record<Action, { speed: number; turn: number }>> = {
 const WEAPON = { ticks: 18, range: 24, leastCone: 9, targetRadius: 0.3 };
 const USE_REACH = 1;
 const PICKUP_REACH = 0.55;
-const MOST_AMMO = 50;
+const MAX_AMMO = 50;
 const HEALING = { health: 10, medikit: 25 };
 const AMMO_BOX = 10;
 export const DOOR_TICKS = 24;
@@ -82,8 +82,8 @@ export function pickUp(world: World): void {
   const { player } = world;
   for (const item of world.items) {
     if (distance(player, item) > PICKUP_REACH) continue;
-    if (item.kind === "ammo" ? player.ammo === MOST_AMMO : player.health === FULL_HEALTH) continue;
-    if (item.kind === "ammo") player.ammo = Math.min(MOST_AMMO, player.ammo + AMMO_BOX);
+    if (item.kind === "ammo" ? player.ammo === MAX_AMMO : player.health === FULL_HEALTH) continue;
+    if (item.kind === "ammo") player.ammo = Math.min(MAX_AMMO, player.ammo + AMMO_BOX);
     else player.health = Math.min(FULL_HEALTH, player.health + HEALING[item.kind]);
     world.items = world.items.filter((other) => other !== item);
   }

@@ -27,9 +27,9 @@ export function findPath(grid: Grid, from: number, to: number): number[] {
     parents.set(cell, parent);
     // Sorted from the worst, so that the best comes off the end. New entries mostly belong near there.
     const entry = estimate(cell, cost);
-    let place = frontier.length;
-    for (; place > 0 && frontier[place - 1] < entry; place--) frontier[place] = frontier[place - 1];
-    frontier[place] = entry;
+    let index = frontier.length;
+    for (; index > 0 && frontier[index - 1] < entry; index--) frontier[index] = frontier[index - 1];
+    frontier[index] = entry;
   };
   for (let entry: number | undefined = estimate(from, 0); entry !== undefined; entry = frontier.pop()) {
     const cell = entry % cells.length;

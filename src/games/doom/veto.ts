@@ -8,7 +8,7 @@ import { copyOf, NEVER, type World } from "./world.js";
 
 export const DODGES = ["strafe_left", "strafe_right", "back", "forward"] as const;
 const ALARM_RANGE = 3.72;
-const REFLEX_TICKS = 12;
+const VETO_TICKS = 12;
 
 export const isUnderFire = ({ player, fireballs }: World): boolean =>
   fireballs.some((fireball) => distance(player, fireball) <= ALARM_RANGE);
@@ -27,11 +27,11 @@ export function clearance(world: World, action: Action, ticks: number): number {
   return least;
 }
 
-export function reflex(world: World, request: Action) {
+export function veto(world: World, request: Action) {
   const isEmpty = request === "shoot" && world.player.ammo === 0;
   const action = isEmpty ? likeliestOf(baseRule(readings(world))) : request;
-  if (isUnderFire(world) && clearance(world, action, REFLEX_TICKS) === 0) {
-    const dodge = DODGES.find((other) => other !== action && clearance(world, other, REFLEX_TICKS) > 0);
+  if (isUnderFire(world) && clearance(world, action, VETO_TICKS) === 0) {
+    const dodge = DODGES.find((other) => other !== action && clearance(world, other, VETO_TICKS) > 0);
     if (dodge) return { answers: { action: dodge }, reason: "a fireball would hit" };
   }
   return isEmpty ? { answers: { action }, reason: "the weapon is empty" } : undefined;

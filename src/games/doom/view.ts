@@ -7,7 +7,7 @@ import { NEVER, PLAYER_RADIUS, TICKS_A_SECOND, type World } from "./world.js";
 /** Angles are in radians. A door or the exit has the column and row of its cell. */
 export function view(world: World, vetoed: string | null) {
   const { grid, player, tick, kills, ending } = world;
-  const place = (cell: number): Point => ({ x: cell % grid.width, y: Math.floor(cell / grid.width) });
+  const index = (cell: number): Point => ({ x: cell % grid.width, y: Math.floor(cell / grid.width) });
   const sprite = (thing: Point & { id: number }, kind: string, heading: number, state = "none", anim = tick) => {
     const { id, x, y } = thing;
     return { id, kind, x, y, state, angle: RADIANS * wrap(heading), anim, visible: inSight(grid, player, thing) };
@@ -23,8 +23,8 @@ export function view(world: World, vetoed: string | null) {
     width: grid.width,
     height: grid.height,
     cells: grid.cells,
-    doors: world.doors.map(({ cell, opened }) => ({ ...place(cell), open: Math.max(0, opened) / DOOR_TICKS })),
-    exit: { ...place(world.exit), pressed: completed },
+    doors: world.doors.map(({ cell, opened }) => ({ ...index(cell), open: Math.max(0, opened) / DOOR_TICKS })),
+    exit: { ...index(world.exit), pressed: completed },
     player: { x, y, angle: RADIANS * wrap(heading), health, ammo, radius: PLAYER_RADIUS },
     sprites: [
       ...world.monsters.map((monster) => sprite(monster, monster.kind, monster.heading, monster.state, monster.timer)),

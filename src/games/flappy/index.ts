@@ -27,7 +27,7 @@ export const flappy = defineGame({
   humanKeys: { thrust: ["Space", "ArrowUp", "KeyW"] },
   maxTicks: Number.POSITIVE_INFINITY,
   randomAnswers: (random) => ({ action: random() < 0.25 ? "thrust" : "glide" }),
-  // Short episodes cover more courses.
+  // Short episodes cover more episodes.
   sampling: { options: { max_pipes: 12 }, keep: 0.5, maxLabels: Number.POSITIVE_INFINITY },
   stats: (world) => ({ score: world.passed }),
   view,

@@ -27,7 +27,7 @@ function traceArc(into: Float64Array, vy: number, thrust: boolean): Float64Array
 const frames = (): Float64Array => new Float64Array(HORIZON + 1);
 const THRUST_ARC = traceArc(frames(), 0, true);
 /** The most height that a plan can gain in n frames from a thrust. */
-const MOST_RISE = frames().map(
+const MAX_RISE = frames().map(
   (_, n) => Math.floor(n / THRUST_PERIOD) * THRUST_ARC[THRUST_PERIOD] + THRUST_ARC[n % THRUST_PERIOD],
 );
 
@@ -41,7 +41,7 @@ const search = { best: 0, finalCentre: 0, tightFrame: 0 };
 
 /** How far `wanted` lies outside the heights that a thrust from y can reach after n frames. */
 const shortfall = (wanted: number, y: number, n: number): number =>
-  Math.max(0, wanted - y - MOST_RISE[n], y + THRUST_ARC[n] - wanted);
+  Math.max(0, wanted - y - MAX_RISE[n], y + THRUST_ARC[n] - wanted);
 
 /** No plan that thrusts from height y at this frame is worth more. This is what makes the search fast. */
 function ceilingOf(frame: number, y: number, margin: number, thrusts: number): number {

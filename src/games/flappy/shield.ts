@@ -1,11 +1,11 @@
-// The opt-in reflex. docs/games.md gives the proof, and a test holds the inequalities that it rests on.
+// The opt-in veto. docs/games.md gives the proof, and a test holds the inequalities that it rests on.
 import { DRONE, type Drone, fly, margin, PIPE, type Pipe, upcoming, type World } from "./world.js";
 
 /** The fallback's floor lies this far above the lowest safe height in the gap. */
 export const FLOOR_CLEARANCE = 4;
 /** The fallback's bounces stay within this of its floor. */
 export const BAND_HEIGHT = 61;
-const MOST_FRAMES = 200;
+const MAX_FRAMES = 200;
 
 const floorOf = (pipes: readonly Pipe[], { frame }: Drone): number =>
   pipes[upcoming(pipes, frame)].centre - PIPE.halfGap + DRONE.halfHeight + FLOOR_CLEARANCE;
@@ -31,7 +31,7 @@ function recoverable(world: World, thrust: boolean): boolean {
   const { pipes } = world;
   const drone = copy(world);
   fly(drone, thrust);
-  while (margin(pipes, drone) >= 0 && drone.frame - world.frame < MOST_FRAMES) {
+  while (margin(pipes, drone) >= 0 && drone.frame - world.frame < MAX_FRAMES) {
     if (inBand(pipes, drone)) return true;
     fly(drone, fallbackThrusts(pipes, drone));
   }

@@ -54,7 +54,7 @@ export function createWorld(random: Random, maxPipes: number, shield: boolean): 
 /** Computed from the frame and not summed, so any future frame is exact. */
 const screenX = (pipe: Pipe, frame: number): number => pipe.x - (frame * SCROLL) / FRAMES_A_SECOND;
 
-/** The place of the first pipe that is not wholly behind the drone. */
+/** The index of the first pipe that is not wholly behind the drone. */
 export function upcoming(pipes: readonly Pipe[], frame: number): number {
   let index = 0;
   while (index < pipes.length - 1 && screenX(pipes[index], frame) + PIPE.width <= TAIL) index++;

@@ -2,7 +2,7 @@ import { defineGame } from "../rules.js";
 import { HIKERS } from "./map.js";
 import { oracle } from "./oracle.js";
 import { questions, wordings } from "./questions.js";
-import { reflex } from "./veto.js";
+import { veto } from "./veto.js";
 import { createWorld, stateText, step, view } from "./world.js";
 
 export const rescue = defineGame({
@@ -13,7 +13,7 @@ export const rescue = defineGame({
   start: createWorld,
   observe: stateText,
   oracle,
-  veto: (world, { move }) => reflex(world, move),
+  veto: (world, { move }) => veto(world, move),
   proven: true,
   step: (world, { move }, random) => step(world, move, random),
   hold: { move: "hover" },

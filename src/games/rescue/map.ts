@@ -8,7 +8,7 @@ export const FULL_BATTERY = 40;
 export const RESERVE = 3;
 export const UNREACHABLE = 999;
 
-/** A direction is its place in this list. `direction ^ 1` is its opposite. */
+/** A direction is its index in this list. `direction ^ 1` is its opposite. */
 export const DIRECTIONS = ["north", "south", "east", "west"] as const;
 const SOUTH = 1;
 const EAST = 2;

@@ -1,7 +1,7 @@
 import { leg, type Move, type World } from "./world.js";
 
 /** Keeps the battery at or above the cost of flying home. `return_home` keeps that true, so it is always left. */
-export function reflex(world: World, move: Move): { answers: { move: Move }; reason: string } | undefined {
+export function veto(world: World, move: Move): { answers: { move: Move }; reason: string } | undefined {
   const affordable = (candidate: Move): boolean => {
     const flown = leg(world, candidate);
     return flown !== undefined && world.battery - flown.cost >= world.toBase[flown.cell];

@@ -4,12 +4,12 @@ import { expNegative, madd } from "./simd";
 const GELU = 0;
 const GELU_TANH = 1;
 /** Past e^−40 a gate is as good as shut, and a product with less could be a slow denormal. */
-const LEAST_EXPONENT: f32 = -40;
+const MIN_EXPONENT: f32 = -40;
 const TANH_LINEAR: f32 = 1.5957691216;
 const TANH_CUBIC: f32 = 0.0713548163;
 
 function bell(x: v128): v128 {
-  return expNegative(f32x4.pmax(f32x4.mul(f32x4.mul(x, x), f32x4.splat(-0.5)), f32x4.splat(LEAST_EXPONENT)));
+  return expNegative(f32x4.pmax(f32x4.mul(f32x4.mul(x, x), f32x4.splat(-0.5)), f32x4.splat(MIN_EXPONENT)));
 }
 
 /** The normal distribution's share beyond a distance of up to 10, within 6e-7: Abramowitz and Stegun's 26.2.19. */
@@ -42,7 +42,7 @@ function normalShare(x: v128): v128 {
 
 function sigmoid(x: v128): v128 {
   const one = f32x4.splat(1);
-  const small = expNegative(f32x4.pmax(f32x4.neg(f32x4.abs(x)), f32x4.splat(LEAST_EXPONENT)));
+  const small = expNegative(f32x4.pmax(f32x4.neg(f32x4.abs(x)), f32x4.splat(MIN_EXPONENT)));
   return f32x4.div(v128.bitselect(small, one, f32x4.lt(x, f32x4.splat(0))), f32x4.add(one, small));
 }
 
@@ -81,21 +81,21 @@ export function activateBackward(dx: usize, dy: usize, x: usize, m: usize, n: us
     for (let at: usize = 0; at < row; at += 16) {
       const value = v128.load(x + at);
       let gate = value;
-      let gateSlope = value;
+      let gateGradient = value;
       if (kind === GELU) {
         gate = inline.always(normalShare(value));
-        gateSlope = f32x4.mul(inline.always(bell(value)), f32x4.splat(0.3989422804));
+        gateGradient = f32x4.mul(inline.always(bell(value)), f32x4.splat(0.3989422804));
       } else {
         const bend = f32x4.mul(f32x4.mul(value, value), cubic);
         gate = sigmoid(f32x4.mul(value, f32x4.add(bend, linear)));
-        gateSlope = f32x4.mul(f32x4.mul(gate, f32x4.sub(f32x4.splat(1), gate)), madd(bend, f32x4.splat(3), linear));
+        gateGradient = f32x4.mul(f32x4.mul(gate, f32x4.sub(f32x4.splat(1), gate)), madd(bend, f32x4.splat(3), linear));
       }
-      let slope = v128.load(dy + at);
+      let gradient = v128.load(dy + at);
       if (gated) {
-        v128.store(dx + row + at, f32x4.mul(slope, f32x4.mul(value, gate)));
-        slope = f32x4.mul(slope, v128.load(x + row + at));
+        v128.store(dx + row + at, f32x4.mul(gradient, f32x4.mul(value, gate)));
+        gradient = f32x4.mul(gradient, v128.load(x + row + at));
       }
-      v128.store(dx + at, f32x4.mul(slope, madd(value, gateSlope, gate)));
+      v128.store(dx + at, f32x4.mul(gradient, madd(value, gateGradient, gate)));
     }
     dy += row;
     x += gated ? 2 * row : row;

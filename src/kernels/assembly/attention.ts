@@ -5,7 +5,7 @@ import { expNegative, laneSum, madd } from "./simd";
 /** The same as in ../kernels.ts. */
 const QUERY_BLOCK: usize = 128;
 /** A weight under e^−30 changes nothing, and would lead to slow denormals. */
-const LEAST_EXPONENT: f32 = -30;
+const MIN_EXPONENT: f32 = -30;
 
 export function rotate(x: usize, angles: usize, m: usize, heads: usize, size: usize, direction: f32): void {
   const half = size << 1;
@@ -47,7 +47,7 @@ function weigh(row: usize, span: usize, first: usize, end: usize, scale: f32): v
   tops = f32x4.pmax(tops, v128.shuffle<f32>(tops, tops, 2, 3, 0, 1));
   tops = f32x4.pmax(tops, v128.shuffle<f32>(tops, tops, 1, 0, 3, 2));
   const scales = f32x4.splat(scale);
-  const least = f32x4.splat(LEAST_EXPONENT);
+  const least = f32x4.splat(MIN_EXPONENT);
   let totals = f32x4.splat(0);
   for (let at = from; at < to; at += 16) {
     const exponent = f32x4.mul(f32x4.sub(v128.load(at), tops), scales);
@@ -140,22 +140,22 @@ export function attend(
   }
 }
 
-/** Turns the slopes at a row's weights into those at its scores. Where a weight is 0, the slope may be anything. */
-function weighBackward(slopes: usize, weights: usize, spanBytes: usize, scale: f32): void {
+/** Turns the gradients at a row's weights into those at its scores. Where a weight is 0, the gradient may be anything. */
+function weighBackward(gradients: usize, weights: usize, spanBytes: usize, scale: f32): void {
   const zero = f32x4.splat(0);
   let along = zero;
   for (let at: usize = 0; at < spanBytes; at += 16) {
     const weight = v128.load(weights + at);
-    const slope = v128.and(v128.load(slopes + at), f32x4.gt(weight, zero));
-    v128.store(slopes + at, slope);
-    along = madd(weight, slope, along);
+    const gradient = v128.and(v128.load(gradients + at), f32x4.gt(weight, zero));
+    v128.store(gradients + at, gradient);
+    along = madd(weight, gradient, along);
   }
   const means = f32x4.splat(laneSum(along));
   const scales = f32x4.splat(scale);
   for (let at: usize = 0; at < spanBytes; at += 16) {
     v128.store(
-      slopes + at,
-      f32x4.mul(f32x4.mul(v128.load(weights + at), scales), f32x4.sub(v128.load(slopes + at), means)),
+      gradients + at,
+      f32x4.mul(f32x4.mul(v128.load(weights + at), scales), f32x4.sub(v128.load(gradients + at), means)),
     );
   }
 }
@@ -180,7 +180,7 @@ export function attendBackward(
   const row = (heads * size) << 2;
   const values = scratch + ((wholePanels(n) * size) << 2);
   const weights = values + ((wholePanels(n) * size) << 2);
-  const slopes = weights + ((wholePanels(n) * QUERY_BLOCK) << 2);
+  const gradients = weights + ((wholePanels(n) * QUERY_BLOCK) << 2);
   memory.fill(dk, 0, n * row);
   memory.fill(dv, 0, n * row);
   for (let head: usize = 0; head < row; head += size << 2) {
@@ -196,7 +196,7 @@ export function attendBackward(
       const keys = head + low * row;
       weighBlock(weights, q + head, row, scratch, size, first, rows, low, low + seen, scale, reach);
       multiply(
-        slopes,
+        gradients,
         spanBytes,
         dy + queries,
         row,
@@ -211,9 +211,9 @@ export function attendBackward(
         0,
       );
       for (let at: usize = 0; at < rows * spanBytes; at += spanBytes)
-        weighBackward(slopes + at, weights + at, spanBytes, scale);
-      multiply(dq + queries, row, slopes, spanBytes, 4, k + keys, row, 64, rows, size, seen, 0, 0);
-      multiply(dk + keys, row, slopes, 4, spanBytes, q + queries, row, 64, seen, size, rows, 0, dk + keys);
+        weighBackward(gradients + at, weights + at, spanBytes, scale);
+      multiply(dq + queries, row, gradients, spanBytes, 4, k + keys, row, 64, rows, size, seen, 0, 0);
+      multiply(dk + keys, row, gradients, 4, spanBytes, q + queries, row, 64, seen, size, rows, 0, dk + keys);
       multiply(dv + keys, row, weights, 4, spanBytes, dy + queries, row, 64, seen, size, rows, 0, dv + keys);
     }
   }

@@ -29,9 +29,9 @@ export function softmaxLoss(dLogits: usize, logits: usize, target: usize, n: usi
   for (let index: usize = 0; index < n; index += 4) {
     const at = index << 2;
     const held = v128.load(dLogits + at);
-    const slope = f32x4.mul(f32x4.sub(f32x4.mul(held, share), v128.load(target + at)), f32x4.splat(weight));
-    // A slope too small to matter would turn into slow denormals further back.
-    const kept = v128.and(slope, f32x4.gt(f32x4.abs(slope), f32x4.splat(1e-12)));
+    const gradient = f32x4.mul(f32x4.sub(f32x4.mul(held, share), v128.load(target + at)), f32x4.splat(weight));
+    // A gradient too small to matter would turn into slow denormals further back.
+    const kept = v128.and(gradient, f32x4.gt(f32x4.abs(gradient), f32x4.splat(1e-12)));
     v128.store(dLogits + at, v128.bitselect(kept, held, inside(n - index)));
   }
   return weight * (logarithm(total) - laneSum(matched));

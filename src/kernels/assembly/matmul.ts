@@ -123,12 +123,12 @@ export function multiply(
     const columns = b + panel * bPanel;
     const biases = offset(bias, panel << 6);
     for (let row: usize = 0; row < m; row += 2) {
-      const place = row * cRow + (panel << 6);
+      const start = row * cRow + (panel << 6);
       if (row + 1 < m)
         inline.always(
-          tallTile(c + place, cRow, a + row * aRow, aRow, aStep, columns, bRow, k, biases, offset(addend, place)),
+          tallTile(c + start, cRow, a + row * aRow, aRow, aStep, columns, bRow, k, biases, offset(addend, start)),
         );
-      else flatTile(c + place, a + row * aRow, aStep, columns, bRow, k, biases, offset(addend, place));
+      else flatTile(c + start, a + row * aRow, aStep, columns, bRow, k, biases, offset(addend, start));
     }
   }
 }

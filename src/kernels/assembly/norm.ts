@@ -57,9 +57,9 @@ export function layerNormBackward(
     let along = f32x4.splat(0);
     for (let at: usize = 0; at < row; at += 16) {
       const normed = f32x4.mul(f32x4.sub(v128.load(x + at), means), scales);
-      const slope = v128.load(dy + at);
-      v128.store(dGain + at, madd(slope, normed, v128.load(dGain + at)));
-      const dNormed = f32x4.mul(slope, v128.load(gain + at));
+      const gradient = v128.load(dy + at);
+      v128.store(dGain + at, madd(gradient, normed, v128.load(dGain + at)));
+      const dNormed = f32x4.mul(gradient, v128.load(gain + at));
       total = f32x4.add(total, dNormed);
       along = madd(dNormed, normed, along);
     }

@@ -38,7 +38,7 @@ export class Block {
     this.#middle = workspace.kept("middle", width);
     this.output = workspace.kept("stream", width);
     this.#dNormed = workspace.passing("normed", width);
-    this.#dAskers = markers ? workspace.slopes(width) : this.#dNormed;
+    this.#dAskers = markers ? workspace.gradients(width) : this.#dNormed;
   }
 
   pack(kernels: Kernels): void {
@@ -68,7 +68,7 @@ export class Block {
     this.#feedForward.forward(kernels, this.output, this.#middle, rows);
   }
 
-  /** Turns `dStream` from the slope at the output (M, D) into the slope at x (N, D), in place. */
+  /** Turns `dStream` from the gradient at the output (M, D) into the gradient at x (N, D), in place. */
   backward(kernels: Kernels, dStream: Pointer, x: Pointer, tokens: number, options: number): void {
     const { width, markers } = this.shape;
     const rows = markers ? options : tokens;

@@ -3,12 +3,12 @@ import { argmax } from "../../base/statistics.js";
 import { PLAIN_TEXT } from "../../inputs/inputs.js";
 import { entriesOf, isObject } from "../../schema/json.js";
 import { logOdds, strongest } from "../attribution.js";
-import type { BoundQuestion, Driver, Model } from "../model.js";
+import type { Attribution, BoundQuestion, Model } from "../model.js";
 
-type Omission = [part: Omit<Driver, "effect">, state: unknown];
+type Omission = [part: Omit<Attribution, "effect">, state: unknown];
 
 /** Each costs a pass through the network. */
-const MOST_OMISSIONS = 256;
+const MAX_OMISSIONS = 256;
 
 function* omitWords(input: string, text: string, rebuild: (text: string) => unknown): Generator<Omission> {
   const words = text.split(/\s+/).filter(Boolean);
@@ -31,20 +31,20 @@ export function explainByLeavingOut(
   state: unknown,
   bound: readonly BoundQuestion[],
   most: number,
-): Driver[][] {
-  const drivers = bound.map((): Driver[] => []);
+): Attribution[][] {
+  const attributions = bound.map((): Attribution[] => []);
   for (const [part, without] of omissions(state)) {
-    if (drivers[0].length === MOST_OMISSIONS) break;
+    if (attributions[0].length === MAX_OMISSIONS) break;
     model.read(without);
     bound.forEach((question, index) => {
       const again = { ...question, probabilities: question.probabilities.slice() };
       const answer = argmax(question.probabilities);
       model.answer(again);
-      drivers[index].push({
+      attributions[index].push({
         ...part,
         effect: logOdds(question.probabilities, answer) - logOdds(again.probabilities, answer),
       });
     });
   }
-  return drivers.map((list) => strongest(list, most));
+  return attributions.map((list) => strongest(list, most));
 }

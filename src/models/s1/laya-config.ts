@@ -78,9 +78,9 @@ function readTable(json: unknown, vocabulary: number): TokenTable {
   const types: number[] = tokens.map(() => TOKEN_TYPES.unused);
   const put = (token: unknown, id: unknown, type: number): void => {
     if (typeof token !== "string") throw new InputError(`a token is ${show(token)}, and must be a text.`);
-    const place = wholeNumber(`the id of ${show(token)}`, id, 0, vocabulary - 1);
-    tokens[place] = token;
-    types[place] = type;
+    const index = wholeNumber(`the id of ${show(token)}`, id, 0, vocabulary - 1);
+    tokens[index] = token;
+    types[index] = type;
   };
   for (const [token, id] of Object.entries(vocab as object)) put(token, id, TOKEN_TYPES.normal);
   for (const token of added) {
@@ -102,7 +102,7 @@ function readTable(json: unknown, vocabulary: number): TokenTable {
 function readTemperatures(json: unknown): Map<string, number> {
   const byType = valueAt(json, "temperature") ?? [];
   const given = [
-    ...QUESTION_TYPES.map((type, place) => [type, Array.isArray(byType) ? byType[place] : byType] as const),
+    ...QUESTION_TYPES.map((type, index) => [type, Array.isArray(byType) ? byType[index] : byType] as const),
     ...Object.entries(valueAt(json, "temperature_by_options") ?? {}),
   ];
   return new Map(

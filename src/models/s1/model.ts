@@ -3,7 +3,7 @@ import type { Precision } from "../../gguf/precision.js";
 import { createMemory, floatsAt, type Machine, startMachine } from "../../kernels/machine.js";
 import type { RenderedQuestion } from "../../schema/question.js";
 import type { Match } from "../catalog.js";
-import type { BoundQuestion, Driver, Model, ModelFacts, RunOptions } from "../model.js";
+import type { Attribution, BoundQuestion, Model, ModelFacts, RunOptions } from "../model.js";
 import { decodeTensor, overflow } from "../tensors.js";
 import { PromptTooLongError } from "../too-long.js";
 import { type S1Definition, type S1Question, temperatureOf, unpackTokenSet } from "./definition.js";
@@ -133,7 +133,7 @@ export class S1Model implements Model {
     bound.abstain = top < threshold || bound.guessed || !bound.applies;
   }
 
-  explain(bound: readonly S1Bound[], most: number): Driver[][] {
+  explain(bound: readonly S1Bound[], most: number): Attribution[][] {
     const [state, { tokens }] = [this.#state, this];
     try {
       return explainByLeavingOut(this, state, bound, most);

@@ -75,7 +75,7 @@ export class S1Network {
       });
     });
     const [{ attention }] = this.#encoder;
-    if (!workspace.training && shape.vocabulary * attention.qkv.outputs <= TokenProjections.MOST_VALUES) {
+    if (!workspace.training && shape.vocabulary * attention.qkv.outputs <= TokenProjections.MAX_VALUES) {
       this.#projections = new TokenProjections(workspace.layout, attention.qkv, this.#ids, shape.vocabulary);
       attention.shortcut = this.#projections;
     }
@@ -107,8 +107,8 @@ export class S1Network {
     };
     this.logits = workspace.layout.reserve(MAX_OPTIONS);
     this.dLogits = workspace.layout.reserve(MAX_OPTIONS);
-    this.#dStream = workspace.slopes(width);
-    this.#dSpare = workspace.slopes(width);
+    this.#dStream = workspace.gradients(width);
+    this.#dSpare = workspace.gradients(width);
   }
 
   /** Must follow every change of the weights. */
@@ -167,7 +167,7 @@ export class S1Network {
     }
   }
 
-  /** dLogits of the latest prompt → additions to every parameter's slope. */
+  /** dLogits of the latest prompt → additions to every parameter's gradient. */
   backward({ kernels, f32 }: Machine): void {
     const { rows, embedded, typed, normed, raised, hidden } = this.#stages;
     const [width, tokens, options, dStream, dSpare] = [
@@ -178,15 +178,15 @@ export class S1Network {
       this.#dSpare,
     ];
     for (let option = 0; option < options; option++) {
-      const slope = f32[(this.dLogits >> 2) + option];
-      f32[this.#readoutBias.slope >> 2] += slope;
-      kernels.addScaled(this.#readout.slope, hidden + 4 * option * width, width, slope);
-      kernels.setScaled(dSpare + 4 * option * width, this.#readout.value, width, slope);
+      const gradient = f32[(this.dLogits >> 2) + option];
+      f32[this.#readoutBias.gradient >> 2] += gradient;
+      kernels.addScaled(this.#readout.gradient, hidden + 4 * option * width, width, gradient);
+      kernels.setScaled(dSpare + 4 * option * width, this.#readout.value, width, gradient);
     }
     kernels.activateBackward(dStream, dSpare, raised, options, width, EXACT_GELU, false);
     this.#scorer.backward(kernels, dSpare, dStream, normed, options);
 
-    /** From the slope in `dSpare` at a norm's output, through it and the blocks before it, to the same at their input. */
+    /** From the gradient in `dSpare` at a norm's output, through it and the blocks before it, to the same at their input. */
     const pass = (norm: LayerNorm, count: number, blocks: Block[], input: Pointer): void => {
       kernels.clear(dStream, count * width);
       norm.backward(kernels, dStream, dSpare, blocks.at(-1)?.output ?? input, count);
@@ -196,9 +196,9 @@ export class S1Network {
       kernels.setScaled(dSpare, dStream, tokens * width, 1);
     };
     pass(this.#scorerNorm, options, this.#head, typed);
-    kernels.addRows(this.#types.slope + 4 * this.#type * width, dSpare, tokens, width);
+    kernels.addRows(this.#types.gradient + 4 * this.#type * width, dSpare, tokens, width);
     pass(this.#outputNorm, tokens, this.#encoder, embedded);
     pass(this.#tableNorm, tokens, [], rows);
-    kernels.scatterRows(this.#table.slope, dSpare, this.#ids, tokens, width);
+    kernels.scatterRows(this.#table.gradient, dSpare, this.#ids, tokens, width);
   }
 }

@@ -20,16 +20,16 @@ export interface Frame {
   /** The tokens before the state, and the one after it. */
   before: number[];
   last: number;
-  /** The place of each option's [MASK]. */
+  /** The index of each option's [MASK]. */
   markers: number[];
 }
 
 /** These count an option's marker. */
-export const MOST_OPTION_TOKENS = 49;
-const LEAST_OPTION_TOKENS = 4;
+export const MAX_OPTION_TOKENS = 49;
+const MIN_OPTION_TOKENS = 4;
 /** Options are cut so as to leave the head this much. */
 export const HEAD_ROOM = 16;
-const LEAST_HEAD_TOKENS = 8;
+const MIN_HEAD_TOKENS = 8;
 
 export const headText = (type: QuestionType, instructions: string): string => `${type} question: ${instructions}`;
 
@@ -42,13 +42,13 @@ export function buildFrame(
   // llama.cpp finds the parts again in the finished prompt, so a [SEP] in the last option ends it.
   const final = options[options.length - 1];
   const end = final.includes(sep) ? final.indexOf(sep) : final.length;
-  const lengths = options.map((option, place) => 1 + (place === options.length - 1 ? end : option.length));
-  const cutTo = (most: number): number[] => lengths.map((length) => Math.min(length, most, MOST_OPTION_TOKENS));
-  const share = Math.max(LEAST_OPTION_TOKENS, Math.floor(Math.max(0, headBudget - HEAD_ROOM) / options.length));
-  const kept = cutTo(sum(cutTo(MOST_OPTION_TOKENS)) + HEAD_ROOM > headBudget ? share : MOST_OPTION_TOKENS);
+  const lengths = options.map((option, index) => 1 + (index === options.length - 1 ? end : option.length));
+  const cutTo = (most: number): number[] => lengths.map((length) => Math.min(length, most, MAX_OPTION_TOKENS));
+  const share = Math.max(MIN_OPTION_TOKENS, Math.floor(Math.max(0, headBudget - HEAD_ROOM) / options.length));
+  const kept = cutTo(sum(cutTo(MAX_OPTION_TOKENS)) + HEAD_ROOM > headBudget ? share : MAX_OPTION_TOKENS);
 
-  const before = [cls, ...head.slice(0, Math.max(LEAST_HEAD_TOKENS, headBudget - sum(kept))), sep];
-  const markers = options.map((option, place) => before.push(mask, ...option.slice(0, kept[place] - 1)) - kept[place]);
+  const before = [cls, ...head.slice(0, Math.max(MIN_HEAD_TOKENS, headBudget - sum(kept))), sep];
+  const markers = options.map((option, index) => before.push(mask, ...option.slice(0, kept[index] - 1)) - kept[index]);
   return { type, before: before.concat(final.slice(end), sep), last: sep, markers };
 }
 
@@ -74,10 +74,10 @@ export class Prompter {
   frame({ type, instructions, options }: RenderedQuestion): Frame {
     // In a model with such a name, llama.cpp lets a marker swallow the white space before it.
     const swallows = /modern-bert/i.test(this.definition.name);
-    const tokens = options.map((option, place) => {
+    const tokens = options.map((option, index) => {
       const text = ` ${option}`.replaceAll(this.#mask, " ");
       let end = text.length;
-      while (swallows && place < options.length - 1 && end > 0 && " \t\n\v\f\r".includes(text[end - 1])) end--;
+      while (swallows && index < options.length - 1 && end > 0 && " \t\n\v\f\r".includes(text[end - 1])) end--;
       return this.encode(text.slice(0, end));
     });
     return buildFrame(this.definition.rules, type, this.encode(headText(type, instructions)), tokens);

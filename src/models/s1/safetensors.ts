@@ -5,7 +5,7 @@ import { damaged, type StoredTensor } from "../../gguf/read.js";
 import { entriesOf, isObject, memberOf, parseJson } from "../../schema/json.js";
 
 const LENGTH_BYTES = 8;
-const MOST_HEADER_BYTES = 2 ** 24;
+const MAX_HEADER_BYTES = 2 ** 24;
 const DTYPES: ReadonlyMap<unknown, Precision> = new Map([
   ["F32", "f32"],
   ["F16", "f16"],
@@ -22,7 +22,7 @@ function readHeader(bytes: Uint8Array): { header: unknown; dataStart: number } {
     throw new InputError("this is a Git LFS pointer, and not the weights. Fetch them with git lfs pull.");
   }
   const length = Number(new DataView(bytes.buffer, bytes.byteOffset).getBigUint64(0, true));
-  const most = Math.min(MOST_HEADER_BYTES, bytes.length - LENGTH_BYTES);
+  const most = Math.min(MAX_HEADER_BYTES, bytes.length - LENGTH_BYTES);
   if (length > most) throw damaged(`its header claims ${length} bytes, and can have ${most}`);
   try {
     return {
@@ -48,7 +48,7 @@ export function readSafetensors(bytes: Uint8Array, isWanted: (name: string) => b
       throw new InputError(`tensor ${show(name)} has the type ${show(dtype)}, and skycmd reads F32, F16 and BF16.`);
     }
     if (!isCounts(shape) || !isCounts(offsets) || offsets.length !== 2)
-      throw damaged(`tensor ${show(name)} has no shape or place`);
+      throw damaged(`tensor ${show(name)} has no shape or offset`);
     const size = storedBytes(
       precision,
       shape.reduce((count, length) => count * length, 1),
@@ -63,9 +63,9 @@ export function readSafetensors(bytes: Uint8Array, isWanted: (name: string) => b
       data: new DataView(bytes.buffer, bytes.byteOffset + dataStart + offsets[0], size),
     });
   }
-  const places = [...tensors].sort(([, first], [, second]) => first.data.byteOffset - second.data.byteOffset);
-  places.slice(1).forEach(([name, { data }], before) => {
-    const { byteOffset, byteLength } = places[before][1].data;
+  const locations = [...tensors].sort(([, first], [, second]) => first.data.byteOffset - second.data.byteOffset);
+  locations.slice(1).forEach(([name, { data }], before) => {
+    const { byteOffset, byteLength } = locations[before][1].data;
     if (data.byteOffset < byteOffset + byteLength) throw damaged(`tensor ${show(name)} overlaps the one before it`);
   });
   return tensors;

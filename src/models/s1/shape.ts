@@ -73,7 +73,7 @@ export const valueCount = (axes: readonly Axis[]): number => sizesOf(axes).reduc
 
 export const isPadded = (axes: readonly Axis[]): boolean => axes.some((axis) => axis.length < axis.padded);
 
-/** Copies a tensor's values to their padded places. */
+/** Copies a tensor's values to their padded positions. */
 export function spread(values: Float32Array, into: Float32Array, axes: readonly Axis[]): void {
   const [rows, columns] = axes.length === 2 ? axes : [plain(1), axes[0]];
   for (let from = 0, run = 0; from < values.length; from += columns.length, run++) {

@@ -8,7 +8,7 @@ import type { Linear } from "../../nn/linear.js";
  */
 export class TokenProjections {
   /** Past 16 MB, reading a row from main memory saves little. */
-  static readonly MOST_VALUES = 2 ** 22;
+  static readonly MAX_VALUES = 2 ** 22;
   readonly #tables: Pointer[]; // (vocabulary, channels) each
   readonly #isKnown: Uint8Array;
   readonly #channels: number;

@@ -29,8 +29,8 @@ export const BYTE_SYMBOLS: readonly string[] = (() => {
 /** Bounded, because callers choose the words. */
 const MAX_CACHED_WORDS = 65536;
 const MAX_CACHED_LENGTH = 64;
-/** A pair waits in the heap as rank · PLACES + place, so the best rank comes first and then the leftmost. */
-const PLACES = 2 ** 30;
+/** A pair waits in the heap as rank · POSITIONS + position, so the best rank comes first and then the leftmost. */
+const POSITIONS = 2 ** 30;
 
 const utf8 = new TextEncoder();
 
@@ -70,12 +70,12 @@ export class Tokenizer {
 
   /** The text holds none of the special tokens before `from`. */
   #append(ids: number[], text: string, from: number): void {
-    for (let place = from; place < this.#specials.length; place++) {
-      const special = this.#specials[place];
+    for (let position = from; position < this.#specials.length; position++) {
+      const special = this.#specials[position];
       if (!text.includes(special.text)) continue;
       text.split(special.text).forEach((piece, index) => {
         if (index > 0) ids.push(special.id);
-        if (piece) this.#append(ids, piece, place + 1);
+        if (piece) this.#append(ids, piece, position + 1);
       });
       return;
     }
@@ -87,28 +87,28 @@ export class Tokenizer {
   #merge(word: string): number[] {
     // A list with links, in which a symbol that has joined its left neighbour is −1.
     const symbols = Int32Array.from(utf8.encode(word), (byte) => this.#byteIds[byte]);
-    const next = symbols.map((_, place) => place + 1);
-    const previous = symbols.map((_, place) => place - 1);
-    const rankAt = (place: number): number | undefined =>
-      place < 0 || symbols[place] < 0 || !(symbols[next[place]] >= 0)
+    const next = symbols.map((_, index) => index + 1);
+    const previous = symbols.map((_, index) => index - 1);
+    const rankAt = (index: number): number | undefined =>
+      index < 0 || symbols[index] < 0 || !(symbols[next[index]] >= 0)
         ? undefined
-        : this.#ranks.get(symbols[place] * this.table.tokens.length + symbols[next[place]]);
+        : this.#ranks.get(symbols[index] * this.table.tokens.length + symbols[next[index]]);
     const waiting = new MinHeap();
-    const offer = (place: number): void => {
-      const rank = rankAt(place);
-      if (rank !== undefined) waiting.push(rank * PLACES + place);
+    const offer = (index: number): void => {
+      const rank = rankAt(index);
+      if (rank !== undefined) waiting.push(rank * POSITIONS + index);
     };
-    for (const place of symbols.keys()) offer(place);
+    for (const index of symbols.keys()) offer(index);
     while (waiting.size > 0) {
       const entry = waiting.pop();
-      const [rank, place] = [Math.floor(entry / PLACES), entry % PLACES];
-      if (rankAt(place) !== rank) continue;
-      symbols[place] = this.#merged[rank];
-      symbols[next[place]] = -1;
-      next[place] = next[next[place]];
-      if (next[place] < symbols.length) previous[next[place]] = place;
-      offer(previous[place]);
-      offer(place);
+      const [rank, index] = [Math.floor(entry / POSITIONS), entry % POSITIONS];
+      if (rankAt(index) !== rank) continue;
+      symbols[index] = this.#merged[rank];
+      symbols[next[index]] = -1;
+      next[index] = next[next[index]];
+      if (next[index] < symbols.length) previous[next[index]] = index;
+      offer(previous[index]);
+      offer(index);
     }
     const ids = [...symbols.filter((id) => id >= 0)];
     if (this.#cache.size >= MAX_CACHED_WORDS) this.#cache.clear();

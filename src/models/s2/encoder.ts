@@ -66,7 +66,7 @@ export class Encoder {
   #strangeTexts = 0;
   #unknownSquares = 0;
 
-  /** Features go to `output`, which needs room for twice `mostFeatures(inputs)` values. */
+  /** Features go to `output`, which needs room for twice `maxFeatures(inputs)` values. */
   constructor(
     readonly inputs: Inputs,
     output: Int32Array,
@@ -76,7 +76,9 @@ export class Encoder {
     this.#slots = inputNames(inputs).map((name, index) => {
       const { knots = [], categories = [] } = fields[index] ?? {};
       const firstRow = starts[index] ?? 0;
-      const categoryRows = new Map(categories.map((category, place) => [category, firstRow + knots.length + place]));
+      const categoryRows = new Map(
+        categories.map((category, position) => [category, firstRow + knots.length + position]),
+      );
       const text = texts[index - fields.length];
       return {
         name,

@@ -4,12 +4,12 @@ import { argmax, softmax, tally } from "../../base/statistics.js";
 import { dateFields } from "../../inputs/date-fields.js";
 import { fieldRowStarts } from "../../inputs/inputs.js";
 import { logOdds, strongest } from "../attribution.js";
-import type { Driver } from "../model.js";
+import type { Attribution } from "../model.js";
 import type { S2Bound, S2Model } from "./model.js";
 import { fieldSalt, forEachFeature, splitWords } from "./text-features.js";
 
 /** A word or field, as the weight of each table row that it adds. */
-interface Part extends Omit<Driver, "effect"> {
+interface Part extends Omit<Attribution, "effect"> {
   rows: Map<number, number>;
 }
 
@@ -49,7 +49,7 @@ function wordParts({ encoder }: S2Model, features: ReadonlyMap<number, number>):
 }
 
 /** For the state that the model has just read and answered: what drove each answer, the strongest support first. */
-export function explainAnswers(model: S2Model, bound: readonly S2Bound[], most: number): Driver[][] {
+export function explainAnswers(model: S2Model, bound: readonly S2Bound[], most: number): Attribution[][] {
   const features = model.encoder.features();
   const asked = bound.map((question) => ({ question, answer: argmax(question.probabilities), exit: question.exit }));
   const measure = (): number[] =>
@@ -60,10 +60,10 @@ export function explainAnswers(model: S2Model, bound: readonly S2Bound[], most: 
       return logOdds(scratch.probabilities, answer);
     });
   const whole = measure();
-  const drivers = asked.map((): Driver[] => []);
+  const attributions = asked.map((): Attribution[] => []);
   for (const { rows, ...part } of [...fieldParts(model, features), ...wordParts(model, features)]) {
     const without = model.withoutRows(rows, measure);
-    for (const [index, list] of drivers.entries()) list.push({ ...part, effect: whole[index] - without[index] });
+    for (const [index, list] of attributions.entries()) list.push({ ...part, effect: whole[index] - without[index] });
   }
-  return drivers.map((list, index) => strongest(bound[index].applies ? list : [], most));
+  return attributions.map((list, index) => strongest(bound[index].applies ? list : [], most));
 }

@@ -1,12 +1,12 @@
 import { argmax, softmax, sum } from "../../base/statistics.js";
 import type { Precision } from "../../gguf/precision.js";
-import { inputNames, mostFeatures } from "../../inputs/inputs.js";
+import { inputNames, maxFeatures } from "../../inputs/inputs.js";
 import { createMemory, floatsAt, Layout, type Machine, startMachine } from "../../kernels/machine.js";
 import { PANEL, wholePanels } from "../../nn/linear.js";
 import { Workspace } from "../../nn/parameters.js";
 import type { RenderedQuestion } from "../../schema/question.js";
 import { type Match, uniqueIds } from "../catalog.js";
-import type { BoundQuestion, Driver, Model, ModelFacts, RunOptions } from "../model.js";
+import type { Attribution, BoundQuestion, Model, ModelFacts, RunOptions } from "../model.js";
 import { decodeTensor, overflow } from "../tensors.js";
 import { type Definition, networkShape, optionStarts, type S2Question } from "./definition.js";
 import { Encoder } from "./encoder.js";
@@ -28,7 +28,7 @@ export class S2Model implements Model {
   /** The exits whose stream has been computed for the present state. */
   depth = 0;
   readonly #optionStarts: number[];
-  readonly #inputPlaces: Map<string, number>;
+  readonly #inputIndices: Map<string, number>;
 
   private constructor(
     readonly file: S2File,
@@ -39,14 +39,14 @@ export class S2Model implements Model {
     this.definition = file.definition;
     const { inputs, questions } = this.definition;
     const features = network.bag.features >> 2;
-    this.encoder = new Encoder(inputs, machine.i32.subarray(features, features + 2 * mostFeatures(inputs)));
+    this.encoder = new Encoder(inputs, machine.i32.subarray(features, features + 2 * maxFeatures(inputs)));
     this.#optionStarts = optionStarts(questions);
-    this.#inputPlaces = new Map(inputNames(inputs).map((name, index) => [name, index]));
+    this.#inputIndices = new Map(inputNames(inputs).map((name, index) => [name, index]));
   }
 
   static async start(file: S2File, { exitThreshold, wasm }: RunOptions = {}): Promise<S2Model> {
     const workspace = new Workspace(new Layout(), 1, false);
-    const network = new Network(workspace, networkShape(file.definition, mostFeatures(file.definition.inputs)));
+    const network = new Network(workspace, networkShape(file.definition, maxFeatures(file.definition.inputs)));
     const machine = await startMachine(createMemory(workspace.layout), wasm);
     for (const { name, value, size } of workspace.parameters)
       decodeTensor(file.tensors, name, floatsAt(machine, value, size));
@@ -81,7 +81,7 @@ export class S2Model implements Model {
       cutTokens: 0,
       match,
       firstOption: this.#optionStarts[match.question],
-      inputs: learned.inputs.map((name) => this.#inputPlaces.get(name) as number),
+      inputs: learned.inputs.map((name) => this.#inputIndices.get(name) as number),
       guessed,
     };
   }
@@ -148,7 +148,7 @@ export class S2Model implements Model {
     bound.abstain = unsure || bound.guessed || this.encoder.unfamiliar || this.#isSparse(bound);
   }
 
-  explain(bound: readonly S2Bound[], most: number): Driver[][] {
+  explain(bound: readonly S2Bound[], most: number): Attribution[][] {
     return explainAnswers(this, bound, most);
   }
 
@@ -160,7 +160,7 @@ export class S2Model implements Model {
       precision: this.file.precision,
       n_params: sum(this.network.workspace.parameters.map(({ size }) => size)),
       hidden_size: sizes.width,
-      temperatures: Object.fromEntries(uniqueIds(questions).map((id, place) => [id, questions[place].temperatures])),
+      temperatures: Object.fromEntries(uniqueIds(questions).map((id, index) => [id, questions[index].temperatures])),
     };
   }
 

@@ -44,8 +44,8 @@ export class Network {
     this.exits = range(blocks + 1).map((exit) => new Linear(workspace, `exit.${exit}`, width, this.columns));
     this.streams = this.exits.map(() => workspace.activations(width));
     this.logits = this.exits.map(() => workspace.activations(this.columns));
-    this.dLogits = this.exits.map(() => workspace.slopes(this.columns));
-    this.dStream = workspace.slopes(width);
+    this.dLogits = this.exits.map(() => workspace.gradients(this.columns));
+    this.dStream = workspace.gradients(width);
   }
 
   /** Must follow every change of the weights. */
@@ -68,11 +68,11 @@ export class Network {
     }
   }
 
-  /** dLogits → every parameter's slope. `dStream` is left holding the slope at the bag's output. */
+  /** dLogits → every parameter's gradient. `dStream` is left holding the gradient at the bag's output. */
   backward(machine: Machine, states: number): void {
     const { kernels } = machine;
     const last = this.blocks.length;
-    this.workspace.clearSlopes(kernels);
+    this.workspace.zeroGradients(kernels);
     for (let exit = last; exit >= 0; exit--) {
       const later = exit === last ? 0 : this.dStream;
       this.exits[exit].backward(kernels, this.dStream, this.dLogits[exit], this.streams[exit], states, later);

@@ -41,7 +41,7 @@ export function splitWords(text: string): string[] {
   return words ?? [];
 }
 
-/** Calls `visit` once for each occurrence of a feature, with the places of its first and last word. */
+/** Calls `visit` once for each occurrence of a feature, with the indices of its first and last word. */
 export function forEachFeature(
   words: readonly string[],
   salt: number,

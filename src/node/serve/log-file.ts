@@ -7,7 +7,7 @@ import { InputError } from "../../base/errors.js";
 import { withFile } from "../file-errors.js";
 import { checkWritable } from "../write.js";
 
-const MOST_WAITING_CHARACTERS = 32 * 2 ** 20;
+const MAX_WAITING_CHARACTERS = 32 * 2 ** 20;
 const LINE_FEED = 10;
 /** A log holds users' states, so it is its owner's alone. */
 const MODE = 0o600;
@@ -59,7 +59,7 @@ export class LogFile {
 
   /** Lines that come while one write is under way share the next. */
   append(line: string): Promise<void> {
-    if (this.#waiting.length > MOST_WAITING_CHARACTERS) {
+    if (this.#waiting.length > MAX_WAITING_CHARACTERS) {
       return Promise.reject(new InputError("they come faster than they can be written."));
     }
     this.#waiting += `${line}\n`;

@@ -33,12 +33,12 @@ export async function followModels(
     fraction("the abstention threshold", threshold);
   }
   const engines: Engine[] = [];
-  for (const [place, path] of paths.entries()) {
+  for (const [index, path] of paths.entries()) {
     const known = await fingerprint(path);
     engines.push(await load(path, options));
     void watchPath(path, known, async () => {
       try {
-        engines[place] = await load(path, options);
+        engines[index] = await load(path, options);
         metrics.count("model_reloads_total", { result: "loaded" });
         tell(`Loaded the new ${path}.`);
       } catch (error) {

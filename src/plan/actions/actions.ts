@@ -60,7 +60,7 @@ export const needsAir = among("hover", "goto", "move", "orbit", "survey_grid", "
 /** It ends where it began, so the actions after it mean the same without it. */
 export const staysPut = among("hover", "orbit", "set_speed", "inspect", "take_photo", "start_video", "stop_video");
 
-const MOST_LISTED = 200_000;
+const MAX_LISTED = 200_000;
 
 function readAction(field: Field): Action {
   const tag = field.member("action");
@@ -85,6 +85,6 @@ export function readActions(value: unknown): Action[] {
     ? value
     : new Field(value, "the plan", "bad_plan").only(["plan"], "unknown_field").member("plan").value;
   return new Field(list, "plan", "bad_plan")
-    .list(0, MOST_LISTED)
+    .list(0, MAX_LISTED)
     .map((item, index) => readAction(new Field(item.value, item.path, item.code, index)));
 }

@@ -1,7 +1,7 @@
 import { LARGEST } from "../field.js";
 import type { Leg } from "../path.js";
 import { type Action, isTerminal, staysPut } from "./actions.js";
-import { type Drone, flawOf, MOST_FOLLOWED } from "./expand.js";
+import { type Drone, flawOf, MAX_FOLLOWED } from "./expand.js";
 
 /** The legs of a plan as it was written, with nothing clamped, for as long as it means anything. */
 export function askedLegs(actions: readonly Action[], drone: Drone): Leg[] {
@@ -14,7 +14,7 @@ export function askedLegs(actions: readonly Action[], drone: Drone): Leg[] {
       break;
     }
     const flight = drone.fly(state, action, index);
-    if (Math.abs(flight.at.up) > LARGEST || legs.length > MOST_FOLLOWED) break;
+    if (Math.abs(flight.at.up) > LARGEST || legs.length > MAX_FOLLOWED) break;
     legs.push(...flight.legs);
     state = flight;
     if (isTerminal(action)) break;

@@ -7,14 +7,14 @@ import { atHeight, Flight, type FlightState, startState } from "../path.js";
 import type { Telemetry } from "../telemetry.js";
 import { type Action, needsAir } from "./actions.js";
 
-const MOST_LANES = 1000;
-const LEAST_SPACING = 0.5;
+const MAX_LANES = 1000;
+const MIN_SPACING = 0.5;
 const POSITIVE = ["radius_m", "turns", "w_m", "h_m", "spacing_m", "distance_m"];
 const CLAMPED = ["alt_m", "dz_m", "mps"];
 const BOUNDS: Record<string, number> = { lat: 90, lon: 180 };
 
 /** Beyond this many legs, a plan that is already at fault is followed no further. */
-export const MOST_FOLLOWED = 100_000;
+export const MAX_FOLLOWED = 100_000;
 
 type Survey = Extract<Action, { action: "survey_grid" }>;
 
@@ -39,9 +39,9 @@ export function flawOf(action: Action, index: number, airborne: boolean): Findin
       return refuse("out_of_range", key, value, Math.sign(value) * bound, `within ±${bound}`);
     }
   }
-  if (name === "survey_grid" && (action.spacing_m < LEAST_SPACING || gapsOf(action) > MOST_LANES)) {
-    const least = Math.max(LEAST_SPACING, action.w_m / MOST_LANES);
-    const rule = `at least ${LEAST_SPACING} and at least w_m / ${MOST_LANES}`;
+  if (name === "survey_grid" && (action.spacing_m < MIN_SPACING || gapsOf(action) > MAX_LANES)) {
+    const least = Math.max(MIN_SPACING, action.w_m / MAX_LANES);
+    const rule = `at least ${MIN_SPACING} and at least w_m / ${MAX_LANES}`;
     return refuse("out_of_range", "spacing_m", action.spacing_m, least, rule);
   }
   if (!airborne && needsAir(action)) {

@@ -11,7 +11,7 @@ import { buildFences } from "../zones.js";
 import { type Action, comesDown, isTerminal, type Plan, readActions, staysPut } from "./actions.js";
 import { askedLegs } from "./asked.js";
 import { clamp, targetOf } from "./clamp.js";
-import { Drone, flawOf, MOST_FOLLOWED } from "./expand.js";
+import { Drone, flawOf, MAX_FOLLOWED } from "./expand.js";
 
 export type PlanResult = Result<Plan>;
 
@@ -85,7 +85,7 @@ class Repair {
       const step = this.#attempt(stage, action, index);
       findings.violations.add(...step.breaches);
       followed += step.legs.length;
-      if (this.#cut && followed > MOST_FOLLOWED) return undefined;
+      if (this.#cut && followed > MAX_FOLLOWED) return undefined;
       if (step.breaches.length > 0) {
         // Without its set_speed, the rest might go faster than was asked.
         if (staysPut(action) && action.action !== "set_speed" && !stage.progress.short) continue;

@@ -67,7 +67,7 @@ export class Circle implements Shape {
 }
 
 export const DEPTH_PRECISION = 1e-3;
-const MOST_SPLITS = 50;
+const MAX_SPLITS = 50;
 
 /** A point, and the edge nearest to it. */
 interface Sounding extends Nearest {
@@ -128,7 +128,7 @@ export class Polygon implements Shape {
     const fromB = distanceToSegment(a.at, b.edge[0], b.edge[1]);
     const share = clamp((fromB - a.gap) / (fromB - a.gap + fromA - b.gap) || 0, 0, 1);
     const bound = a.gap + share * (fromA - a.gap);
-    if (!(bound > best * (1 + 1e-9) + DEPTH_PRECISION) || splits === MOST_SPLITS) return best;
+    if (!(bound > best * (1 + 1e-9) + DEPTH_PRECISION) || splits === MAX_SPLITS) return best;
     const middle = this.#sound(between(a.at, b.at, clamp(share, 0.1, 0.9)));
     return this.#deepest(middle, b, this.#deepest(a, middle, best, splits + 1), splits + 1);
   }

@@ -30,7 +30,7 @@ import {
 } from "./svg.js";
 
 const PADDING = 44;
-const LEAST_SPAN = 40;
+const MIN_SPAN = 40;
 
 const around = ({ east, north }: Point, radius: number): Point[] => [
   { east: east - radius, north: north - radius },
@@ -53,7 +53,7 @@ function frameOf({ legs, corrected = [], airspace, rally, patterns }: Scene): [P
     ...patterns.flatMap(({ corners }) => corners),
     ...[...legs, ...corrected].flatMap(({ from, to, radius }) => [from, ...around(to, radius)]),
   ]);
-  const size = Math.max(LEAST_SPAN, distance(...path));
+  const size = Math.max(MIN_SPAN, distance(...path));
   const extras = [
     around(HOME, airspace.limits.geofence_radius_m),
     ...airspace.fences.map(cornersOf),
@@ -74,8 +74,8 @@ class View {
   ) {
     this.#middle = between(low, high, 0.5);
     this.scale = Math.min(
-      (box.width - 2 * PADDING) / Math.max(LEAST_SPAN, high.east - low.east),
-      (box.height - 2 * PADDING) / Math.max(LEAST_SPAN, high.north - low.north),
+      (box.width - 2 * PADDING) / Math.max(MIN_SPAN, high.east - low.east),
+      (box.height - 2 * PADDING) / Math.max(MIN_SPAN, high.north - low.north),
     );
   }
 

@@ -33,8 +33,8 @@ const GROUND = { x: LEFT, y: 52, width: WIDTH - 2 * LEFT, height: 560 };
 const PROFILE = { x: 84, y: 682, width: WIDTH - 84 - LEFT, height: 160 };
 const LIST_TOP = 892;
 const LINE = 20;
-const MOST_LISTED = 12;
-const MOST_MARKED = 2000;
+const MAX_LISTED = 12;
+const MAX_MARKED = 2000;
 
 const shortened = (text: string, most: number): string => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
@@ -71,7 +71,7 @@ function drawLegend({ legs, corrected, airspace }: Scene, y: number): Content {
 }
 
 function drawList(violations: readonly Violation[], unit: string): Content[] {
-  const rows: Content[] = violations.slice(0, MOST_LISTED).map((violation, row) => {
+  const rows: Content[] = violations.slice(0, MAX_LISTED).map((violation, row) => {
     const y = LIST_TOP + row * LINE;
     const place = violation.index === null ? "all" : `${unit} ${violation.index}`;
     return [
@@ -79,14 +79,14 @@ function drawList(violations: readonly Violation[], unit: string): Content[] {
       label([LEFT + 84, y], shortened(violation.message, 124), { fill: INK }),
     ];
   });
-  const more = violations.length - MOST_LISTED;
-  return more > 0 ? [...rows, label([LEFT, LIST_TOP + MOST_LISTED * LINE], `and ${count(more)} more`)] : rows;
+  const more = violations.length - MAX_LISTED;
+  return more > 0 ? [...rows, label([LEFT, LIST_TOP + MAX_LISTED * LINE], `and ${count(more)} more`)] : rows;
 }
 
 export function drawReview({ result, scene: sceneOf }: Review<unknown>, title: string): string {
   if (!sceneOf) throw new InputError(result.violations[0].message);
   const scene = sceneOf();
-  const marks = marksOf(result.violations.slice(0, MOST_MARKED), scene);
+  const marks = marksOf(result.violations.slice(0, MAX_MARKED), scene);
   const list = drawList(result.violations, scene.unit);
   const height = LIST_TOP - 8 + LINE * list.length;
   const heading = { "font-size": 18, "font-weight": "700" };

@@ -5,7 +5,7 @@ import { type Command, isMission, type Mission, seal } from "./mission.js";
 import { readQgcPlan, writeQgcPlan } from "./qgc-plan.js";
 import { HEADER, readWaypoints, writeWaypoints } from "./waypoints.js";
 
-export const MOST_CHARACTERS = 128 * 2 ** 20;
+export const MAX_CHARACTERS = 128 * 2 ** 20;
 
 export type MissionFormat = "plan" | "waypoints";
 
@@ -17,8 +17,7 @@ export const missionOfJson = (json: unknown): Mission => seal(readQgcPlan(json))
 export function readMission(text: string): Mission {
   if (typeof text !== "string")
     throw new InputError(`a mission is read from a file's text, but this is ${show(text)}.`);
-  if (text.length > MOST_CHARACTERS)
-    throw new InputError(`it has more than ${MOST_CHARACTERS / 2 ** 20} MiB. Split it.`);
+  if (text.length > MAX_CHARACTERS) throw new InputError(`it has more than ${MAX_CHARACTERS / 2 ** 20} MiB. Split it.`);
   if (isJsonText(text)) return missionOfJson(readJson(text.replace(/^\uFEFF/, "")));
   if (HEADER.test(text)) return seal(readWaypoints(text));
   const found = text.trim() === "" ? "it is empty" : `it starts with ${show(text.trimStart().slice(0, 24))}`;

@@ -46,7 +46,7 @@ export interface Mission {
   readonly speed_mps: number | null;
 }
 
-export const MOST_ITEMS = 200_000;
+export const MAX_ITEMS = 200_000;
 
 const sealed = new WeakSet<object>();
 
@@ -58,8 +58,8 @@ function freeze(value: unknown): void {
 
 /** What the readers checked stays true, so the validator need not check it again. */
 export function seal(mission: Mission): Mission {
-  if (mission.items.length > MOST_ITEMS) {
-    throw new InputError(`the mission has more than ${count(MOST_ITEMS)} items. Split it.`);
+  if (mission.items.length > MAX_ITEMS) {
+    throw new InputError(`the mission has more than ${count(MAX_ITEMS)} items. Split it.`);
   }
   freeze(mission);
   sealed.add(mission);

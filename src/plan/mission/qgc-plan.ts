@@ -1,8 +1,8 @@
 // QGroundControl's .plan files. They carry keys for the editor, which are passed over.
 import { Field } from "../field.js";
-import { MOST_CORNERS, MOST_ZONES, readCorners, readRadius, type Zone } from "../zones.js";
+import { MAX_CORNERS, MAX_ZONES, readCorners, readRadius, type Zone } from "../zones.js";
 import { FRAME, isWinged } from "./mavlink.js";
-import { type Command, type Mission, type MissionItem, MOST_ITEMS, type Pattern, type RallyPoint } from "./mission.js";
+import { type Command, MAX_ITEMS, type Mission, type MissionItem, type Pattern, type RallyPoint } from "./mission.js";
 
 const listOrNone = (field: Field, most: number): Field[] => (field.given ? field.list(0, most) : []);
 
@@ -39,11 +39,11 @@ function readCommand(item: Field, nextIndex: number): Command {
 /** A survey or a corridor scan stores the items that it flies. Other patterns store none. */
 function storedItems(item: Field): Field[] {
   const transects = item.member("TransectStyleComplexItem");
-  return transects.given ? listOrNone(transects.member("Items"), MOST_ITEMS) : [];
+  return transects.given ? listOrNone(transects.member("Items"), MAX_ITEMS) : [];
 }
 
 function readPattern(item: Field, index: number): Pattern {
-  const outline = listOrNone(item.member("polygon"), MOST_CORNERS).map((corner) => corner.latLon());
+  const outline = listOrNone(item.member("polygon"), MAX_CORNERS).map((corner) => corner.latLon());
   return { index, pattern: item.member("complexItemType").text(), outline };
 }
 
@@ -77,18 +77,18 @@ function readZones(fence: Field): Zone[] {
   const single = fence.member("polygon");
   return [
     ...(single.given && single.list().length > 0 ? [{ inclusion: true, polygon: readCorners(single) }] : []),
-    ...listOrNone(fence.member("polygons"), MOST_ZONES).map((field) => ({
+    ...listOrNone(fence.member("polygons"), MAX_ZONES).map((field) => ({
       inclusion: field.member("inclusion").boolean(),
       polygon: readCorners(field.member("polygon")),
     })),
-    ...listOrNone(fence.member("circles"), MOST_ZONES).map(readCircle),
+    ...listOrNone(fence.member("circles"), MAX_ZONES).map(readCircle),
   ];
 }
 
 function readRally(rally: Field): RallyPoint[] {
   if (!rally.given) return [];
   checkVersion(rally, [1, 2, 3]);
-  return listOrNone(rally.member("points"), MOST_ZONES).map((point) => {
+  return listOrNone(rally.member("points"), MAX_ZONES).map((point) => {
     const bare = Array.isArray(point.value);
     const coordinate = bare ? point : point.member("coordinate");
     return {
@@ -118,7 +118,7 @@ export function readQgcPlan(json: unknown): Mission {
   );
   return {
     ...readHome(mission.member("plannedHomePosition")),
-    items: readItems(mission.member("items").list(0, MOST_ITEMS), [], false),
+    items: readItems(mission.member("items").list(0, MAX_ITEMS), [], false),
     zones: readZones(root.member("geoFence")),
     rally: readRally(root.member("rallyPoints")),
     firmware,

@@ -6,7 +6,7 @@ import { CMD } from "./mavlink.js";
 import type { Command, MissionItem } from "./mission.js";
 
 /** How many items loops may add. */
-const MOST_REPEATED = 200_000;
+const MAX_REPEATED = 200_000;
 
 interface Jump {
   /** A place in the list. */
@@ -73,9 +73,9 @@ export function sequenceOf(items: readonly MissionItem[], findings: Findings): S
       findings.violations.add(finding("endless", item.index, -1, "a number of repeats", message));
       jump.left = 0;
       complete = false;
-    } else if (loops && repeated > MOST_REPEATED) {
-      const message = `The loops repeat more than ${count(MOST_REPEATED)} items, which is more than is followed.`;
-      findings.violations.add(finding("too_many_steps", item.index, repeated, MOST_REPEATED, message));
+    } else if (loops && repeated > MAX_REPEATED) {
+      const message = `The loops repeat more than ${count(MAX_REPEATED)} items, which is more than is followed.`;
+      findings.violations.add(finding("too_many_steps", item.index, repeated, MAX_REPEATED, message));
       exhausted = true;
       complete = false;
     } else {

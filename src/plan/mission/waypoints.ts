@@ -2,7 +2,7 @@
 import { at, InputError, show } from "../../base/errors.js";
 import { Field } from "../field.js";
 import type { LatLon } from "../geometry/projection.js";
-import { MOST_CORNERS, MOST_ZONES, readRadius, type Zone } from "../zones.js";
+import { MAX_CORNERS, MAX_ZONES, readRadius, type Zone } from "../zones.js";
 import { CMD, datumOf, FIRMWARE, FRAME, GOES_THERE, TAKEOFFS } from "./mavlink.js";
 import type { Command, Mission, RallyPoint } from "./mission.js";
 
@@ -72,7 +72,7 @@ function sortRows(rows: readonly Row[]): Pick<Mission, "items" | "zones" | "rall
     const { line, ...item } = row;
     const { command, params, frame } = item;
     if (command === CMD.inclusionCorner || command === CMD.exclusionCorner) {
-      const size = firstParam(row, "the number of corners").whole(3, MOST_CORNERS);
+      const size = firstParam(row, "the number of corners").whole(3, MAX_CORNERS);
       const corners = rows.slice(next, next + size);
       if (corners.length < size || corners.some((other) => other.command !== command || other.params[0] !== size)) {
         throw new InputError(`line ${line}: this polygon has ${size} corners, but fewer follow. Save the fence again.`);
@@ -84,8 +84,8 @@ function sortRows(rows: readonly Row[]): Pick<Mission, "items" | "zones" | "rall
       zones.push({ inclusion: command === CMD.inclusionCircle, center: positionOf(row), radius_m });
     } else if (command === CMD.rallyPoint) rally.push({ position: positionOf(row), alt_m: params[6] ?? 0, frame });
     else if (command !== CMD.fenceReturnPoint) items.push(item);
-    if (Math.max(zones.length, rally.length) > MOST_ZONES) {
-      throw new InputError(`line ${line}: a file may have ${MOST_ZONES} zones, and as many rally points. Split it.`);
+    if (Math.max(zones.length, rally.length) > MAX_ZONES) {
+      throw new InputError(`line ${line}: a file may have ${MAX_ZONES} zones, and as many rally points. Split it.`);
     }
   }
   return { items, zones, rally };

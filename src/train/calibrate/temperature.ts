@@ -31,7 +31,7 @@ export function predict(runtime: Runtime, examples: readonly Example[]): Predict
 
 /** The mean cross-entropy at one exit with logits scaled by β = 1 / T, and its first two derivatives in β. */
 function lossCurve(predictions: readonly Prediction[], exit: number, beta: number) {
-  const curve = { loss: 0, slope: 0, curvature: 0 };
+  const curve = { loss: 0, gradient: 0, curvature: 0 };
   const weights = sum(predictions.map(({ weight }) => weight));
   for (const { logits, target, weight } of predictions) {
     const values = logits[exit];
@@ -49,7 +49,7 @@ function lossCurve(predictions: readonly Prediction[], exit: number, beta: numbe
       matched += target[option] * logit;
     }
     curve.loss += ((Math.log(total) - beta * matched) * weight) / weights;
-    curve.slope += ((first / total - matched) * weight) / weights;
+    curve.gradient += ((first / total - matched) * weight) / weights;
     curve.curvature += ((second / total - (first / total) ** 2) * weight) / weights;
   }
   return curve;
@@ -67,8 +67,8 @@ const PRIOR_DEVIATION = 0.25;
 export function fitTemperature(predictions: readonly Prediction[], exit: number): number {
   const prior = 1 / (PRIOR_DEVIATION ** 2 * Math.max(1, predictions.length));
   for (let beta = 1, round = 0; ; round++) {
-    const { slope, curvature } = lossCurve(predictions, exit, beta);
-    const step = (slope + prior * (beta - 1)) / (curvature + prior);
+    const { gradient, curvature } = lossCurve(predictions, exit, beta);
+    const step = (gradient + prior * (beta - 1)) / (curvature + prior);
     const next = clamp(clamp(beta - step, beta / 2, beta * 2), ...BETA_RANGE);
     if (Math.abs(next / beta - 1) < 0.01 || round === 20) return Number((1 / next).toPrecision(3));
     beta = next;
@@ -93,7 +93,7 @@ export function fitTemperatures(
 }
 
 /** The highest top probability of any early exit that picks another option than the last exit does. */
-export function surestFlip(predictions: readonly Prediction[], temperatures: readonly number[]): number {
+export function mostConfidentFlip(predictions: readonly Prediction[], temperatures: readonly number[]): number {
   let surest = 0;
   for (const { logits } of predictions) {
     const final = argmax(logits[logits.length - 1]);

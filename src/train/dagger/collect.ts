@@ -30,12 +30,12 @@ export interface Collected {
   targets: Float32Array;
 }
 
-/** Half the episodes go without the reflex, since the model has to fly well both ways. */
+/** Half the episodes go without the veto, since the model has to fly well both ways. */
 const VETO_SHARE = 0.5;
 /** Mostly the model plays alone. The oracle's moves take it on past places where it would get stuck. */
 const ORACLE_SHARES = [0, 0, 0.2];
 /** Labels cost more than fitting does, so even the commonest kind is not thinned further than this. */
-const LEAST_KEPT = 0.25;
+const MIN_KEPT = 0.25;
 /** Neighbouring states are near copies. */
 const PLAIN_KEPT = 0.35;
 /** A move is a mistake if the oracle gives it this much less than its own. */
@@ -59,7 +59,7 @@ function oracleSieve({ questions, acts }: Rules, random: Random): Sieve {
   return ({ label }) => {
     const action = label()[acts[0]];
     const answer = argmax(action);
-    const chance = action[answer] === 1 ? PLAIN_KEPT : Math.max(LEAST_KEPT, balancer.offer(answer));
+    const chance = action[answer] === 1 ? PLAIN_KEPT : Math.max(MIN_KEPT, balancer.offer(answer));
     return random() < chance ? label() : undefined;
   };
 }
@@ -76,14 +76,14 @@ function isSure(probabilities: ArrayLike<number>): boolean {
 function modelSieve({ acts }: Rules, random: Random, model: ModelPlayer, frugal: boolean): Sieve {
   const mistakes = new Set<string>();
   return ({ label }) => {
-    if (!acts.every((place) => isSure(model.bound[place].probabilities))) {
+    if (!acts.every((index) => isSure(model.bound[index].probabilities))) {
       return random() < ASKED.unsure ? label() : undefined;
     }
     if (frugal) return random() < ASKED.sure * SOUND_KEPT ? label() : undefined;
     if (random() >= ASKED.sure) return undefined;
-    const isMistake = acts.some((place) => {
-      const target = label()[place];
-      return target[argmax(target)] - target[argmax(model.bound[place].probabilities)] > MISTAKE;
+    const isMistake = acts.some((index) => {
+      const target = label()[index];
+      return target[argmax(target)] - target[argmax(model.bound[index].probabilities)] > MISTAKE;
     });
     // A stuck model makes one mistake hundreds of times over.
     const known = mistakes.size;

@@ -1,7 +1,7 @@
 import type { Metrics } from "../../arena/metrics.js";
 import { wholeNumber } from "../../base/errors.js";
 import { count, percent } from "../../base/format.js";
-import { breathe } from "../../base/pool.js";
+import { yieldToEventLoop } from "../../base/pool.js";
 import { sum } from "../../base/statistics.js";
 import { inferInputs, kindsOf } from "../../datasets/infer-inputs.js";
 import { type GameSource, toGameRef } from "../../games/builtin.js";
@@ -13,9 +13,9 @@ import { fitTemperatures, predict } from "../calibrate/temperature.js";
 import type { Example } from "../fit/examples.js";
 import { Fitter } from "../fit/fitter.js";
 import { Run, type Trained, type TrainOptions } from "../run.js";
-import { School, type Subject } from "./episode-source.js";
+import { EpisodeSource, type TrainingGame } from "./episode-source.js";
 import { tuneExits } from "./exit-tuning.js";
-import { affordableLabels, planRounds, rationOf } from "./rounds.js";
+import { affordableLabels, budgetShareOf, planRounds } from "./rounds.js";
 import { bestRound, shareOfOracle, shortfall } from "./selection.js";
 
 export interface TrainGamesOptions extends TrainOptions {
@@ -45,15 +45,15 @@ export interface GamesSummary {
   /** The states that the oracle labelled, and the examples that the fit saw, repeats included. */
   labels: number;
   samples: number;
-  /** Each round's play on the selection courses, by game. Round 0 learned from the oracle's play alone. */
+  /** Each round's play on the selection episodes, by game. Round 0 learned from the oracle's play alone. */
   rounds: Record<string, Metrics>[];
   best_round: number;
-  /** The finished model's play on fresh courses, with the reflex off. */
+  /** The finished model's play on fresh episodes, with the veto off. */
   games: Record<string, Metrics>;
   warnings: string[];
 }
 
-/** The model after a round, and its play on the selection courses. */
+/** The model after a round, and its play on the selection episodes. */
 interface Fitted {
   weights: Weights;
   bytes: Uint8Array;
@@ -63,15 +63,15 @@ interface Fitted {
 /** Play mostly depends on the action, so each other question has fewer turns. */
 const SIDE_TURNS = 0.25;
 /** Enough drafts for a curve. */
-const LEAST_PAUSES = 16;
+const MIN_PAUSES = 16;
 const LABELLING = "labelling the oracle's play";
-/** Unlabelled states that widen a rationed game's ranges, as a share of its labelled ones. */
+/** Unlabelled states that widen a budgeted game's ranges, as a share of its labelled ones. */
 const EXPLORED_SHARE = 0.25;
 /** A game that falls no further short of its oracle than this needs no extra round. */
 const NEAR_ENOUGH = 0.01;
 const POOR_SHARE = 0.9;
 /** A run with fewer states than usual also plays less, down to this share. */
-const LEAST_PLAY_SHARE = 0.1;
+const MIN_PLAY_SHARE = 0.1;
 /** Most runs need no extra round, so these get less of the progress bar. */
 const EXTRA_CHANCE = 0.1;
 /** The shares of the progress bar at which the rounds begin and end. */
@@ -91,21 +91,21 @@ const bestOf = (rounds: readonly Fitted[], random: readonly Metrics[]): number =
 const byGame = (played: readonly Metrics[]): Record<string, Metrics> =>
   Object.fromEntries(played.map((metrics) => [metrics.game, metrics]));
 
-/** Sets each game's ration, and returns the limits by name. Timing an oracle is the one step that differs between machines. */
+/** Sets each game's share of the label budget, and returns the limits by name. Timing an oracle is the one step that differs between machines. */
 function limitLabels(
   run: Run,
-  school: School,
+  source: EpisodeSource,
   given: TrainGamesOptions,
-  ration: (maxLabels: number) => number,
+  budgetShare: (maxLabels: number) => number,
 ): Record<string, number> {
-  const limits = school.subjects.flatMap((subject) => {
-    const { name, sampling } = subject.game;
+  const limits = source.trainingGames.flatMap((trainingGame) => {
+    const { name, sampling } = trainingGame.game;
     const stated = given.maxLabels ?? sampling?.maxLabels;
     // A slow family's run is long anyway, and has to come out the same when it resumes.
     const isTimed = stated === undefined && given.states === undefined && !run.family.isSlow;
-    const limit = isTimed ? affordableLabels(run, subject) : checkMaxLabels("the most labels", stated ?? Infinity);
+    const limit = isTimed ? affordableLabels(run, trainingGame) : checkMaxLabels("the most labels", stated ?? Infinity);
     if (limit === Infinity) return [];
-    subject.ration = ration(limit);
+    trainingGame.budgetShare = budgetShare(limit);
     if (isTimed) {
       const note = `The oracle of ${name} is slow, so it gives at most ${count(limit)} labels. Set --max-labels for more, or to repeat this run exactly.`;
       run.report(LABELLING, 0, note);
@@ -117,31 +117,40 @@ function limitLabels(
 
 /**
  * The games that another round could help: those that gained from the latest one, and those short of their oracle. A
- * rationed oracle has no labels to spare for that comparison, and its later rounds are already paid for.
+ * budgeted oracle has no labels to spare for that comparison, and its later rounds are already paid for.
  */
-async function laggards(school: School, rounds: readonly Fitted[], random: readonly Metrics[]): Promise<Subject[]> {
+async function gamesBehind(
+  source: EpisodeSource,
+  rounds: readonly Fitted[],
+  random: readonly Metrics[],
+): Promise<TrainingGame[]> {
   const { bytes } = rounds[bestOf(rounds, random)];
-  const lagging: Subject[] = [];
-  for (const [index, subject] of school.subjects.entries()) {
+  const lagging: TrainingGame[] = [];
+  for (const [index, trainingGame] of source.trainingGames.entries()) {
     const isShort = (played: Metrics, better: Metrics): boolean =>
       shortfall(played, better, random[index]) > NEAR_ENOUGH;
     const earlier = rounds.map(({ played }) => played[index]);
     const latest = earlier.pop() as Metrics;
-    const mayBeDone = subject.ration === undefined && !earlier.every((played) => isShort(played, latest));
-    const standing = mayBeDone && (await school.compare({ bytes }, subject));
-    if (!standing || isShort(standing.model, standing.oracle)) lagging.push(subject);
+    const mayBeDone = trainingGame.budgetShare === undefined && !earlier.every((played) => isShort(played, latest));
+    const standing = mayBeDone && (await source.compare({ bytes }, trainingGame));
+    if (!standing || isShort(standing.model, standing.oracle)) lagging.push(trainingGame);
   }
   return lagging;
 }
 
-async function warnOfPoorPlay(run: Run, school: School, bytes: Uint8Array, random: readonly Metrics[]): Promise<void> {
-  for (const [index, subject] of school.subjects.entries()) {
-    if (subject.ration !== undefined) continue;
-    const { model, oracle } = await school.compare({ bytes }, subject);
+async function warnOfPoorPlay(
+  run: Run,
+  source: EpisodeSource,
+  bytes: Uint8Array,
+  random: readonly Metrics[],
+): Promise<void> {
+  for (const [index, trainingGame] of source.trainingGames.entries()) {
+    if (trainingGame.budgetShare !== undefined) continue;
+    const { model, oracle } = await source.compare({ bytes }, trainingGame);
     const share = shareOfOracle(model, oracle, random[index]);
     if (share >= POOR_SHARE) continue;
     run.warnings.push(
-      `in ${subject.game.name}, the model gets ${percent(share)} of the way from random play's score to the oracle's. The oracle may use something that observe leaves out: skycmd check looks for that.`,
+      `in ${trainingGame.game.name}, the model gets ${percent(share)} of the way from random play's score to the oracle's. The oracle may use something that observe leaves out: skycmd check looks for that.`,
     );
   }
 }
@@ -158,26 +167,28 @@ async function train(
   const planned = planRounds(plan, states, given.rounds);
   const calibrationStates = Math.ceil(states * plan.calibrationShare);
   run.report(LABELLING, 0);
-  const playShare = Math.min(plan.selectionShare, Math.max(LEAST_PLAY_SHARE, states / plan.states));
-  const school = await School.open(run, sources.map(toGameRef), playShare, given.options);
-  const max_labels = limitLabels(run, school, given, (limit) => rationOf(limit, planned, calibrationStates));
+  const playShare = Math.min(plan.selectionShare, Math.max(MIN_PLAY_SHARE, states / plan.states));
+  const source = await EpisodeSource.open(run, sources.map(toGameRef), playShare, given.options);
+  const max_labels = limitLabels(run, source, given, (limit) => budgetShareOf(limit, planned, calibrationStates));
   // Few labels need a shorter fit, but more passes over each.
-  const fitShare = Math.sqrt(Math.max(...school.subjects.map(({ ration = 1 }) => ration)));
-  let fresh: Example[][] = await school.collect(states, "training");
-  const random = await school.play("random");
+  const fitShare = Math.sqrt(Math.max(...source.trainingGames.map(({ budgetShare = 1 }) => budgetShare)));
+  let fresh: Example[][] = await source.collect(states, "training");
+  const random = await source.play("random");
   const inputs = inferInputs(
-    school.subjects.map((subject, index) => [
+    source.trainingGames.map((trainingGame, index) => [
       ...fresh[index].map(({ state }) => state),
-      ...(subject.ration === undefined ? [] : school.explore(subject, Math.ceil(EXPLORED_SHARE * fresh[index].length))),
+      ...(trainingGame.budgetShare === undefined
+        ? []
+        : source.explore(trainingGame, Math.ceil(EXPLORED_SHARE * fresh[index].length))),
     ]),
     kindsOf(run.from?.definition.inputs),
   );
-  const start = run.begin(inputs, school.questions, fresh.flat());
+  const start = run.begin(inputs, source.questions, fresh.flat());
   const { definition } = start;
   const store = family.createStore(definition, run.pool.sharesMemory);
-  const turns = school.subjects.flatMap(({ game }) => {
+  const turns = source.trainingGames.flatMap(({ game }) => {
     const { questions, acts } = rulesOf(game);
-    return questions.map((_, place) => (place === acts[0] ? 1 : SIDE_TURNS));
+    return questions.map((_, position) => (position === acts[0] ? 1 : SIDE_TURNS));
   });
   const fitter = await Fitter.start(run.pool, family, start, { ...plan.recipe, turns }, run.seed);
   const write = (values: Weights): Uint8Array => family.write(definition, values, run.precision ?? "f16");
@@ -189,23 +200,23 @@ async function train(
     ROUNDS_SPAN[0] +
     ((ROUNDS_SPAN[1] - ROUNDS_SPAN[0]) * (sum(efforts.slice(0, round)) + share * efforts[round])) / sum(efforts);
   const usualRounds = planned.filter(({ isExtra }) => !isExtra).length - 1;
-  for (const [round, { states: wanted, passes, peak, isExtra }] of planned.entries()) {
-    const pupils = isExtra ? await laggards(school, rounds, random) : school.subjects;
-    if (pupils.length === 0) break;
+  for (const [round, { states: wanted, passes, learningRate, isExtra }] of planned.entries()) {
+    const active = isExtra ? await gamesBehind(source, rounds, random) : source.trainingGames;
+    if (active.length === 0) break;
     const stage = round === 0 ? "fitting" : `DAgger round ${round}${isExtra ? "" : ` of ${usualRounds}`}`;
     run.report(stage, fractionAt(round, 0));
     // Every round's states are kept: with only the newest, the model would unlearn what it once got wrong.
-    if (round > 0) fresh = await school.collect(wanted, "training", { bytes: rounds[round - 1].bytes }, pupils);
+    if (round > 0) fresh = await source.collect(wanted, "training", { bytes: rounds[round - 1].bytes }, active);
     for (const examples of fresh) {
       for (const example of examples) {
         for (let repeat = round === 0 ? 1 : plan.roundRepeats; repeat > 0; repeat--) rows.push(store.count);
         store.add(example);
       }
-      await breathe(run.signal);
+      await yieldToEventLoop(run.signal);
     }
     const steps = Math.ceil((passes * states * fitShare * (isExtra ? 1 : sources.length)) / plan.recipe.batch);
     if (round === 0) run.claimProgress(start, store, [plan, states, max_labels]);
-    for (const [place, question] of definition.questions.entries()) store.describe(question, place, false);
+    for (const [position, question] of definition.questions.entries()) store.describe(question, position, false);
     const showDraft = (loss: number | null): void =>
       given.onDraft?.({ bytes: write(fitter.weights()), samples: fitter.samples, loss });
     if (round === 0) showDraft(null);
@@ -214,12 +225,12 @@ async function train(
       if (loss !== null) showDraft(loss);
     };
     const entry = run.nextEntry();
-    const pauseEvery = Math.ceil(steps / LEAST_PAUSES);
-    await fitter.fit(store.packed(), rows, { steps, peak, signal: run.signal, onPause, pauseEvery, entry });
+    const pauseEvery = Math.ceil(steps / MIN_PAUSES);
+    await fitter.fit(store.packed(), rows, { steps, learningRate, signal: run.signal, onPause, pauseEvery, entry });
     const fitted = fitter.weights();
     const bytes = write(fitted);
-    const played = await (entry?.journal.remember(`${entry.key} play`, () => school.play({ bytes })) ??
-      school.play({ bytes }));
+    const played = await (entry?.checkpoint.remember(`${entry.key} play`, () => source.play({ bytes })) ??
+      source.play({ bytes }));
     rounds.push({ weights: fitted, bytes, played });
     run.report(stage, fractionAt(round, 1), `round ${round}: ${describePlay(played)}`);
   }
@@ -227,15 +238,15 @@ async function train(
   const best = rounds[best_round];
 
   run.report("calibrating", ROUNDS_SPAN[1]);
-  const played = await school.collect(calibrationStates, "calibration", { bytes: best.bytes });
+  const played = await source.collect(calibrationStates, "calibration", { bytes: best.bytes });
   const predictions = predict(runtimeOf(await Engine.load(best.bytes)), played.flat());
   const exits = definition.questions[0].temperatures.length;
-  await breathe(run.signal);
+  await yieldToEventLoop(run.signal);
   const temperatures = fitTemperatures(predictions, definition.questions.map(family.temperatureGroup), exits);
-  for (const [place, question] of definition.questions.entries()) question.temperatures = temperatures[place];
+  for (const [position, question] of definition.questions.entries()) question.temperatures = temperatures[position];
   if (exits > 1) {
     run.report("tuning the early exit", 0.92);
-    await tuneExits(school, definition.questions, {
+    await tuneExits(source, definition.questions, {
       predictions,
       bytes: write(best.weights),
       played: best.played,
@@ -243,15 +254,15 @@ async function train(
     });
   }
 
-  const { labels } = school;
+  const { labels } = source;
   const { samples } = fitter;
-  const games = Object.fromEntries(school.subjects.map(({ game }) => [game.name, game.version ?? 1]));
+  const games = Object.fromEntries(source.trainingGames.map(({ game }) => [game.name, game.version ?? 1]));
   definition.training = { ...run.settings(), games, states, rounds: rounds.length - 1, best_round, labels, samples };
   if (Object.keys(max_labels).length > 0) definition.training.max_labels = max_labels;
   const bytes = write(best.weights);
-  run.report("playing fresh courses", 0.96);
-  const examined = await school.examine({ bytes });
-  if (planned.some(({ isExtra }) => isExtra)) await warnOfPoorPlay(run, school, best.bytes, random);
+  run.report("playing fresh episodes", 0.96);
+  const finalPlay = await source.evaluateFiles({ bytes });
+  if (planned.some(({ isExtra }) => isExtra)) await warnOfPoorPlay(run, source, best.bytes, random);
   run.report("done", 1);
   const summary = {
     seconds: run.seconds,
@@ -259,7 +270,7 @@ async function train(
     samples,
     rounds: rounds.map((round) => byGame(round.played)),
     best_round,
-    games: byGame(examined),
+    games: byGame(finalPlay),
     warnings: [...run.warnings, ...store.warnings()],
   };
   return { bytes, engine: await Engine.load(bytes), summary };

@@ -19,38 +19,38 @@ import type { Example } from "../fit/examples.js";
 import type { Run } from "../run.js";
 import { type Collected, collectTask } from "./collect.js";
 
-export interface Subject {
+export interface TrainingGame {
   ref: GameRef;
   game: Game;
   /** The settings for collecting and selecting, and those for the final report. */
   samplingOptions: GameOptions;
   options: GameOptions;
-  /** The place of the game's first question in the model. */
+  /** The index of the game's first question in the model. */
   firstQuestion: number;
   /** The share of the usual labels that its oracle gives, if their number is limited. */
-  ration?: number;
+  budgetShare?: number;
 }
 
-/** A model and the oracle on the same courses. */
+/** A model and the oracle on the same episodes. */
 export interface Standing {
   model: Metrics;
   oracle: Metrics;
 }
 
-const STATES_A_JOB = 2500;
-const FEWEST_JOBS = 4;
-/** Play is cut into parts that each take their own courses in order, until they have made their share of the decisions. */
+const STATES_PER_JOB = 2500;
+const MIN_JOBS = 4;
+/** Play is cut into parts that each take their own episodes in order, until they have made their share of the decisions. */
 const PARTS = 4;
 const DECISIONS = { selection: 120_000, report: 120_000, oracle: 30_000 };
-const MOST_COURSES_A_PART = 1000;
+const MAX_EPISODES_PER_PART = 1000;
 
-export class School {
-  readonly subjects: Subject[] = [];
+export class EpisodeSource {
+  readonly trainingGames: TrainingGame[] = [];
   readonly questions: LearnedQuestion[] = [];
   /** The states labelled and kept so far. */
   labels = 0;
   #batches = 0;
-  readonly #oraclePlay = new Map<Subject, Rollout[]>();
+  readonly #oraclePlay = new Map<TrainingGame, Rollout[]>();
 
   private constructor(
     private readonly run: Run,
@@ -58,17 +58,22 @@ export class School {
   ) {}
 
   /** `playShare` scales how long a model plays. */
-  static async open(run: Run, refs: readonly GameRef[], playShare: number, given: GameOptions = {}): Promise<School> {
+  static async open(
+    run: Run,
+    refs: readonly GameRef[],
+    playShare: number,
+    given: GameOptions = {},
+  ): Promise<EpisodeSource> {
     const games = await Promise.all(refs.map(loadGame));
     if (games.length === 0) throw new InputError("name at least one game to train on.");
     const twin = games.find(({ name }, index) => games.findIndex((other) => other.name === name) < index);
     if (twin) throw new InputError(`two of the games are named ${twin.name}. Give each once, under its own name.`);
     const options = resolveOptions(games, given);
     const sampling = samplingOptions(games, given);
-    const school = new School(run, playShare);
+    const source = new EpisodeSource(run, playShare);
     games.forEach((game, index) => {
-      const firstQuestion = school.questions.length;
-      school.subjects.push({
+      const firstQuestion = source.questions.length;
+      source.trainingGames.push({
         ref: refs[index],
         game,
         samplingOptions: sampling[index],
@@ -77,7 +82,7 @@ export class School {
       });
       for (const question of rulesOf(game).questions) {
         const { id, type } = question;
-        school.questions.push({
+        source.questions.push({
           id,
           source: sourceOf(game),
           type,
@@ -85,70 +90,72 @@ export class School {
         });
       }
     });
-    return school;
+    return source;
   }
 
-  /** For each of the games, `count` fresh labelled states, or its ration of them. */
+  /** For each of the games, `count` fresh labelled states, or its budget's share of them. */
   async collect(
     count: number,
     purpose: "training" | "calibration",
     model?: PortableModel,
-    subjects = this.subjects,
+    trainingGames = this.trainingGames,
   ): Promise<Example[][]> {
-    const jobs = subjects.map(({ ref, samplingOptions, ration }) => {
-      const total = Math.floor(count * (ration ?? 1));
-      const parts = Math.max(FEWEST_JOBS, Math.ceil(total / STATES_A_JOB));
+    const jobs = trainingGames.map(({ ref, samplingOptions, budgetShare }) => {
+      const total = Math.floor(count * (budgetShare ?? 1));
+      const parts = Math.max(MIN_JOBS, Math.ceil(total / STATES_PER_JOB));
       return range(parts).map((part) => ({
         game: ref,
         seed: this.run.seed,
         options: samplingOptions,
         model,
         purpose,
-        frugal: ration !== undefined,
+        frugal: budgetShare !== undefined,
         firstEpisode: firstEpisode(purpose, this.#batches++),
         count: Math.floor((total + part) / parts),
       }));
     });
     const collected = await this.#perform(collectTask, jobs);
-    const examples = subjects.map((subject, index) => collected[index].flatMap((part) => toExamples(subject, part)));
+    const examples = trainingGames.map((trainingGame, index) =>
+      collected[index].flatMap((part) => toExamples(trainingGame, part)),
+    );
     for (const { length } of examples) this.labels += length;
     return examples;
   }
 
-  /** States that cost no label. A rationed oracle's few episodes may not show every range and category. */
-  explore({ game, samplingOptions: options }: Subject, count: number): State[] {
-    const course = { seed: this.run.seed, firstEpisode: firstEpisode("training", this.#batches++) };
-    return randomStates(game, { ...course, options }, count);
+  /** States that cost no label. On a label budget, the few episodes may not show every range and category. */
+  explore({ game, samplingOptions: options }: TrainingGame, count: number): State[] {
+    const first = { seed: this.run.seed, firstEpisode: firstEpisode("training", this.#batches++) };
+    return randomStates(game, { ...first, options }, count);
   }
 
-  /** Plays the selection courses with the reflex off. They are the same every time, so results compare. */
-  play(contender: RolloutJob["contender"], subjects = this.subjects): Promise<Metrics[]> {
+  /** Plays the selection episodes with the veto off. They are the same every time, so results compare. */
+  play(contender: RolloutJob["contender"], trainingGames = this.trainingGames): Promise<Metrics[]> {
     const decisions = this.playShare * (contender === "random" ? DECISIONS.oracle : DECISIONS.selection);
-    return this.#measure(subjects, (subject) => this.#parts(subject, contender, "selection", decisions));
+    return this.#measure(trainingGames, (trainingGame) => this.#parts(trainingGame, contender, "selection", decisions));
   }
 
-  /** Plays whole episodes, with the reflex off, on courses that had no part in training or selection. */
-  examine(model: PortableModel): Promise<Metrics[]> {
-    return this.#measure(this.subjects, (subject) =>
-      this.#parts(subject, model, "report", this.playShare * DECISIONS.report),
+  /** Plays whole episodes, with the veto off, on episodes that had no part in training or selection. */
+  evaluateFiles(model: PortableModel): Promise<Metrics[]> {
+    return this.#measure(this.trainingGames, (trainingGame) =>
+      this.#parts(trainingGame, model, "report", this.playShare * DECISIONS.report),
     );
   }
 
-  /** Plays the first selection courses of a game, which its oracle plays too. */
-  async compare(model: PortableModel, subject: Subject): Promise<Standing> {
-    const { game } = subject;
-    let oracle = this.#oraclePlay.get(subject);
+  /** Plays the first selection episodes of a game, which its oracle plays too. */
+  async compare(model: PortableModel, trainingGame: TrainingGame): Promise<Standing> {
+    const { game } = trainingGame;
+    let oracle = this.#oraclePlay.get(trainingGame);
     if (!oracle) {
       const episodes = Math.ceil((game.oracleEpisodes ?? Infinity) / PARTS) || 1;
-      const jobs = this.#parts(subject, "oracle", "selection", this.playShare * DECISIONS.oracle);
+      const jobs = this.#parts(trainingGame, "oracle", "selection", this.playShare * DECISIONS.oracle);
       [oracle] = await this.#perform(rolloutTask, [
         jobs.map((job) => ({ ...job, episodes: Math.min(job.episodes, episodes) })),
       ]);
-      this.#oraclePlay.set(subject, oracle);
+      this.#oraclePlay.set(trainingGame, oracle);
     }
     const same = oracle.map(({ results }) => results.length);
-    const [played] = await this.#measure([subject], () =>
-      this.#parts(subject, model, "selection", this.playShare * DECISIONS.selection).map((job, part) => ({
+    const [played] = await this.#measure([trainingGame], () =>
+      this.#parts(trainingGame, model, "selection", this.playShare * DECISIONS.selection).map((job, part) => ({
         ...job,
         episodes: same[part],
       })),
@@ -156,46 +163,54 @@ export class School {
     return { model: played, oracle: summarize(game.name, oracle) };
   }
 
-  #parts(subject: Subject, contender: RolloutJob["contender"], purpose: Purpose, decisions: number): RolloutJob[] {
+  #parts(
+    trainingGame: TrainingGame,
+    contender: RolloutJob["contender"],
+    purpose: Purpose,
+    decisions: number,
+  ): RolloutJob[] {
     return range(PARTS).map((part) => ({
-      game: subject.ref,
-      options: purpose === "report" ? subject.options : subject.samplingOptions,
+      game: trainingGame.ref,
+      options: purpose === "report" ? trainingGame.options : trainingGame.samplingOptions,
       contender,
       seed: this.run.seed,
       firstEpisode: firstEpisode(purpose, part),
-      episodes: MOST_COURSES_A_PART,
+      episodes: MAX_EPISODES_PER_PART,
       enoughDecisions: decisions / PARTS,
       veto: false,
       decideEvery: 1,
     }));
   }
 
-  async #measure(subjects: readonly Subject[], jobsOf: (subject: Subject) => RolloutJob[]): Promise<Metrics[]> {
-    const rollouts = await this.#perform(rolloutTask, subjects.map(jobsOf));
-    return subjects.map(({ game }, index) => summarize(game.name, rollouts[index]));
+  async #measure(
+    trainingGames: readonly TrainingGame[],
+    jobsOf: (trainingGame: TrainingGame) => RolloutJob[],
+  ): Promise<Metrics[]> {
+    const rollouts = await this.#perform(rolloutTask, trainingGames.map(jobsOf));
+    return trainingGames.map(({ game }, index) => summarize(game.name, rollouts[index]));
   }
 
   /** Runs groups of jobs across the pool, and returns their results in the same groups. */
   async #perform<Job extends { game: GameRef }, Result>(task: Task<Job, Result>, groups: Job[][]): Promise<Result[][]> {
     const { pool, signal } = this.run;
     const jobs = groups.flat();
-    const lanes = poolFor(
+    const threads = poolFor(
       pool,
       jobs.map(({ game }) => game),
     );
-    const results = await mapTasks(lanes, task, jobs, { signal });
+    const results = await mapTasks(threads, task, jobs, { signal });
     return groups.map(({ length }) => results.splice(0, length));
   }
 }
 
-function toExamples({ game, firstQuestion }: Subject, { states, targets }: Collected): Example[] {
+function toExamples({ game, firstQuestion }: TrainingGame, { states, targets }: Collected): Example[] {
   const { questions } = rulesOf(game);
   let end = 0;
   return states.map((state) => ({
     state,
-    labels: questions.map(({ keys }, place) => {
+    labels: questions.map(({ keys }, index) => {
       end += keys.length;
-      return { question: firstQuestion + place, target: targets.subarray(end - keys.length, end), weight: 1 };
+      return { question: firstQuestion + index, target: targets.subarray(end - keys.length, end), weight: 1 };
     }),
   }));
 }

@@ -1,24 +1,24 @@
 const ARRIVED = 0;
 const ROUND = 1;
 const BROKEN = 2;
-/** The lanes do equal work, so a short spin usually saves a sleep. */
+/** The threads do equal work, so a short spin usually saves a sleep. */
 const SPINS = 20_000;
 
-/** Lets lanes wait for one another, over three words of shared memory. */
+/** Lets threads wait for one another, over three words of shared memory. */
 export class Barrier {
   static readonly WORDS = 3;
 
   constructor(
     private readonly words: Int32Array,
-    private readonly lanes: number,
+    private readonly threads: number,
   ) {}
 
-  /** False once a lane has failed. */
+  /** False once a thread has failed. */
   meet(): boolean {
-    const { words, lanes } = this;
-    if (lanes === 1) return true;
+    const { words, threads } = this;
+    if (threads === 1) return true;
     const round = Atomics.load(words, ROUND);
-    if (Atomics.add(words, ARRIVED, 1) === lanes - 1) {
+    if (Atomics.add(words, ARRIVED, 1) === threads - 1) {
       Atomics.store(words, ARRIVED, 0);
       this.#release();
     }
@@ -28,7 +28,7 @@ export class Barrier {
     return Atomics.load(words, BROKEN) === 0;
   }
 
-  /** For a lane that cannot go on, so that the others do not wait for ever. */
+  /** For a thread that cannot go on, so that the others do not wait for ever. */
   breakUp(): void {
     Atomics.store(this.words, BROKEN, 1);
     this.#release();

@@ -1,5 +1,5 @@
 // The saved progress of a long run. A run repeats exactly, so it resumes by doing the same again, with each slow
-// result that the journal already holds taken from there.
+// result that the checkpoint already holds taken from there.
 import { InputError } from "../../base/errors.js";
 import { damaged, readGguf } from "../../gguf/read.js";
 import { writeGguf } from "../../gguf/write.js";
@@ -40,7 +40,7 @@ function fingerprint(parts: readonly unknown[]): string {
 /** The progress that was given cannot be used. */
 export class CheckpointError extends InputError {}
 
-export class Journal {
+export class Checkpoint {
   readonly #arrays = new Map<string, Float32Array>();
   #results: Record<string, unknown> = {};
   #run: unknown;

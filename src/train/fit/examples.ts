@@ -3,7 +3,7 @@ import type { TrainedQuestion } from "../../models/model.js";
 import type { State } from "../../schema/state.js";
 
 export interface Label {
-  /** The question's place in the model. */
+  /** The question's index in the model. */
   question: number;
   /** In the model's option order. */
   target: ArrayLike<number>;
@@ -31,11 +31,11 @@ export const asFloats = (words: Int32Array): Float32Array =>
 
 const SIZE_SAMPLE = 500;
 /** With room to grow, an index into the words still has to fit 32 bits. */
-const MOST_WORDS = 1.25e9;
+const MAX_WORDS = 1.25e9;
 
 export abstract class ExampleStore {
   count = 0;
-  protected abstract readonly wordsAnItem: number;
+  protected abstract readonly wordsPerItem: number;
   #starts: Int32Array;
   #words: Int32Array;
   #floats: Float32Array;
@@ -53,7 +53,7 @@ export abstract class ExampleStore {
   protected abstract note(question: number, isFirst: boolean): void;
 
   /** Tells a question what its states were like. `areTypical` says that states with far fewer inputs are strange. */
-  abstract describe(question: TrainedQuestion, place: number, areTypical: boolean): void;
+  abstract describe(question: TrainedQuestion, index: number, areTypical: boolean): void;
 
   warnings(): string[] {
     return [];
@@ -68,11 +68,11 @@ export abstract class ExampleStore {
   }
 
   /** Makes room for many examples at once, judging by a sample of them, so that the arrays are not copied as they grow. */
-  expect(examples: readonly Example[], placeOf: (index: number) => string): void {
+  expect(examples: readonly Example[], locationOf: (index: number) => string): void {
     const stride = Math.ceil(examples.length / SIZE_SAMPLE);
     let words = 0;
     for (let index = 0; index < examples.length; index += stride) {
-      const { length } = at(placeOf(index), () => this.encode(examples[index].state));
+      const { length } = at(locationOf(index), () => this.encode(examples[index].state));
       words += stride * (1 + length + 5 * examples[index].labels.length);
     }
     this.#growWords(this.#starts[this.count] + words);
@@ -80,27 +80,27 @@ export abstract class ExampleStore {
 
   #growWords(length: number): void {
     if (length <= this.#words.length) return;
-    if (length > MOST_WORDS)
+    if (length > MAX_WORDS)
       throw new InputError(
-        `the examples need over ${(4 * MOST_WORDS) / 1e9} GB. Train on a sample of them, or on shorter texts.`,
+        `the examples need over ${(4 * MAX_WORDS) / 1e9} GB. Train on a sample of them, or on shorter texts.`,
       );
     this.#words = this.#withRoom(this.#words, length);
     this.#floats = asFloats(this.#words);
   }
 
-  /** `place` names the example if its state cannot be read. */
-  add({ state, labels }: Example, place?: () => string): void {
+  /** `location` names the example if its state cannot be read. */
+  add({ state, labels }: Example, location?: () => string): void {
     let own: ArrayLike<number>;
     try {
       own = this.encode(state);
     } catch (error) {
-      throw place ? locate(place(), error) : error;
+      throw location ? locate(location(), error) : error;
     }
     let end = this.#starts[this.count];
     const most = labels.reduce((words, { target }) => words + 3 + 2 * target.length, end + 1 + own.length);
     this.#growWords(most);
     const [words, floats] = [this.#words, this.#floats];
-    words[end++] = own.length / this.wordsAnItem;
+    words[end++] = own.length / this.wordsPerItem;
     words.set(own, end);
     end += own.length;
     for (const { question, target, weight } of labels) {

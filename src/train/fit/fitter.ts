@@ -5,21 +5,21 @@ import { clamp, range, sum } from "../../base/statistics.js";
 import { bestBuild, createMemory, floatsAt, type Machine, startMachine } from "../../kernels/machine.js";
 import type { Weights } from "../../models/tensors.js";
 import type { Parameter } from "../../nn/parameters.js";
-import type { Family, StartingPoint } from "../family.js";
-import type { Journal } from "./checkpoint.js";
+import type { Family, InitialModel } from "../family.js";
+import type { Checkpoint } from "./checkpoint.js";
 import type { PackedExamples } from "./examples.js";
-import type { Learner, Rates, Recipe } from "./learner.js";
+import type { Learner, LearningRates, Recipe } from "./learner.js";
 import { stepsTask } from "./steps-task.js";
 
 /** Where a fit keeps its progress. Each fit of a run has its own key. */
 export interface Entry {
-  journal: Journal;
+  checkpoint: Checkpoint;
   key: string;
 }
 
 export interface FitOptions {
   steps: number;
-  peak: Rates;
+  learningRate: LearningRates;
   signal?: AbortSignal;
   /** Called now and then, always after each `pauseEvery` steps, and at the end. Steps done before a resume have no loss. */
   onPause?: (stepsDone: number, loss: number | null) => void;
@@ -31,7 +31,7 @@ type Region = Pick<Parameter, "value" | "size">;
 
 const WARM_UP_SHARE = 0.03;
 
-/** Climbs to the peak, then falls in a straight line to 0. */
+/** Climbs to the peak learning rate, then falls in a straight line to 0. */
 const rateShare = (progress: number): number =>
   Math.min(progress / WARM_UP_SHARE, (1 - progress) / (1 - WARM_UP_SHARE));
 
@@ -57,13 +57,13 @@ export class Fitter {
   static async start(
     pool: Pool,
     family: Family,
-    { definition, weights }: Pick<StartingPoint, "definition" | "weights">,
+    { definition, weights }: Pick<InitialModel, "definition" | "weights">,
     recipe: Recipe,
     seed: number,
   ): Promise<Fitter> {
-    const lanes = clamp(Math.floor(recipe.batch / family.leastLaneBatch), 1, pool.lanes);
-    const batch = Math.ceil(recipe.batch / lanes);
-    const learner = family.createLearner(family.plan(definition, { ...recipe, batch }, lanes));
+    const threads = clamp(Math.floor(recipe.batch / family.minThreadBatch), 1, pool.threads);
+    const batch = Math.ceil(recipe.batch / threads);
+    const learner = family.createLearner(family.plan(definition, { ...recipe, batch }, threads));
     const memory = createMemory(learner.layout, pool.sharesMemory);
     const machine = await startMachine(memory);
     for (const { name, value, size } of learner.parameters) {
@@ -81,7 +81,7 @@ export class Fitter {
 
   /** At each exit, the logits of these examples: a row of `columns` for each. */
   logits(examples: PackedExamples, rows: Int32Array): Float32Array[] {
-    return this.learner.findLogits(this.machine, examples, rows);
+    return this.learner.predictLogits(this.machine, examples, rows);
   }
 
   #regions(key: string): [name: string, regions: readonly Region[]][] {
@@ -92,19 +92,19 @@ export class Fitter {
   }
 
   /** Returns the steps that had been done. */
-  #restore({ journal, key }: Entry): number {
+  #restore({ checkpoint, key }: Entry): number {
     for (const [name, regions] of this.#regions(key)) {
-      const saved = journal.array(name, sum(regions.map(({ size }) => size)));
+      const saved = checkpoint.array(name, sum(regions.map(({ size }) => size)));
       let at = 0;
       for (const { value, size } of saved ? regions : []) {
         floatsAt(this.machine, value, size).set((saved as Float32Array).subarray(at, at + size));
         at += size;
       }
     }
-    return journal.number(`${key} steps`);
+    return checkpoint.number(`${key} steps`);
   }
 
-  #note({ journal, key }: Entry, done: number): void {
+  #note({ checkpoint, key }: Entry, done: number): void {
     for (const [name, regions] of this.#regions(key)) {
       const values = new Float32Array(sum(regions.map(({ size }) => size)));
       let at = 0;
@@ -112,14 +112,14 @@ export class Fitter {
         values.set(floatsAt(this.machine, value, size), at);
         at += size;
       }
-      journal.set(name, values);
+      checkpoint.set(name, values);
     }
-    journal.set(`${key} steps`, done);
+    checkpoint.set(`${key} steps`, done);
     // Of an earlier fit, only the weights are wanted again.
-    if (this.#lastKey !== undefined) journal.set(`${this.#lastKey} optimizer`, undefined);
+    if (this.#lastKey !== undefined) checkpoint.set(`${this.#lastKey} optimizer`, undefined);
   }
 
-  async #runSteps(examples: PackedExamples, order: Int32Array, rates: Rates[]): Promise<number> {
+  async #runSteps(examples: PackedExamples, order: Int32Array, learningRates: LearningRates[]): Promise<number> {
     const { memory, seed, learner } = this;
     const job = {
       plan: learner.plan,
@@ -127,12 +127,12 @@ export class Fitter {
       build: bestBuild(),
       examples,
       order,
-      rates,
+      learningRates,
       stepsBefore: this.#steps,
       seed,
     };
     const losses = await Promise.all(
-      range(job.plan.lanes).map((lane) => this.pool.run(lane, stepsTask, { ...job, lane })),
+      range(job.plan.threads).map((thread) => this.pool.run(thread, stepsTask, { ...job, thread })),
     );
     if (Number.isFinite(sum(losses))) return sum(losses);
     throw new InputError(
@@ -144,10 +144,10 @@ export class Fitter {
   async fit(
     examples: PackedExamples,
     rows: ArrayLike<number>,
-    { steps, peak, signal, onPause, pauseEvery = steps, entry }: FitOptions,
+    { steps, learningRate, signal, onPause, pauseEvery = steps, entry }: FitOptions,
   ): Promise<void> {
     const { plan } = this.learner;
-    const batch = plan.lanes * plan.batch;
+    const batch = plan.threads * plan.batch;
     const epoch = Int32Array.from(rows);
     let next = epoch.length;
     const draw = (): number => {
@@ -161,24 +161,24 @@ export class Fitter {
     for (let done = 0; done < steps; ) {
       signal?.throwIfAborted();
       const count = Math.min(
-        Math.ceil(this.family.examplesARun / batch),
+        Math.ceil(this.family.examplesPerRun / batch),
         steps - done,
         pauseEvery - (done % pauseEvery),
       );
-      const rates = range(count).map((step) => {
+      const learningRates = range(count).map((step) => {
         const share = rateShare((done + step + 0.5) / steps);
-        return { dense: share * peak.dense, other: share * peak.other };
+        return { dense: share * learningRate.dense, other: share * learningRate.other };
       });
       const order = new Int32Array(count * batch).map(draw);
-      const loss = done < doneBefore ? null : await this.#runSteps(examples, order, rates);
+      const loss = done < doneBefore ? null : await this.#runSteps(examples, order, learningRates);
       done += count;
       this.#steps += count;
       this.samples += count * batch;
       onPause?.(done, loss);
       if (!entry || loss === null) continue;
-      const { isDue } = entry.journal;
+      const { isDue } = entry.checkpoint;
       if (isDue || done === steps) this.#note(entry, done);
-      if (isDue) await entry.journal.save();
+      if (isDue) await entry.checkpoint.save();
     }
     this.#lastKey = entry?.key;
   }

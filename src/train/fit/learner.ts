@@ -1,4 +1,4 @@
-// One step of data-parallel training. Every lane builds the same Learner over one memory, and plays its own part.
+// One step of data-parallel training. Every thread builds the same Learner over one memory, and plays its own part.
 import type { Random } from "../../base/random.js";
 import { argmax, range } from "../../base/statistics.js";
 import type { Pointer } from "../../kernels/kernels.js";
@@ -7,7 +7,7 @@ import type { Parameter } from "../../nn/parameters.js";
 import type { PackedExamples } from "./examples.js";
 
 export interface Recipe {
-  /** The examples in one step, over all lanes. */
+  /** The examples in one step, over all threads. */
   batch: number;
   weightDecay: number;
   /** The share of a text's features or tokens that each step leaves out. */
@@ -24,13 +24,13 @@ export interface Recipe {
 
 export interface LearnerPlan extends Recipe {
   family: "s1" | "s2";
-  lanes: number;
-  /** The examples that one lane takes in a step. */
+  threads: number;
+  /** The examples that one thread takes in a step. */
   batch: number;
   optionStarts: number[];
 }
 
-export interface Rates {
+export interface LearningRates {
   /** For AdamW. */
   dense: number;
   /** For the rest: Muon on s1's matrices, and plain gradient descent on s2's text rows, which AdamW would overfit. */
@@ -46,22 +46,22 @@ export interface Learner {
   readonly optimizerState?: readonly Pick<Parameter, "value" | "size">[];
   /** Called once the weights are in place. */
   begin?(machine: Machine): void;
-  /** Sets this lane's slopes for its part of a step's examples, and returns its part of the mean loss. */
-  findSlopes(machine: Machine, lane: number, examples: PackedExamples, step: Int32Array, random: Random): number;
-  /** Once every lane has its slopes: sums them, always in lane order, and updates this lane's share of the weights. */
-  update(machine: Machine, lane: number, rates: Rates, step: number): void;
-  /** At each exit, a row of all questions' options for each example. With no dropout, and no lane at work. */
-  findLogits(machine: Machine, examples: PackedExamples, rows: Int32Array): Float32Array[];
+  /** Sets this thread's gradients for its part of a step's examples, and returns its part of the mean loss. */
+  backward(machine: Machine, thread: number, examples: PackedExamples, step: Int32Array, random: Random): number;
+  /** Once every thread has its gradients: sums them, always in thread order, and updates this thread's share of the weights. */
+  update(machine: Machine, thread: number, learningRates: LearningRates, step: number): void;
+  /** At each exit, a row of all questions' options for each example. With no dropout, and no thread at work. */
+  predictLogits(machine: Machine, examples: PackedExamples, rows: Int32Array): Float32Array[];
 }
 
-/** Deals out jobs, the largest first, each to the lane that has least to do. */
-export function dealOut<Job>(jobs: readonly Job[], lanes: number, cost: (job: Job) => number): Job[][] {
-  const hands = range(lanes).map((): Job[] => []);
+/** Deals out jobs, the largest first, each to the thread that has least to do. */
+export function dealOut<Job>(jobs: readonly Job[], threads: number, cost: (job: Job) => number): Job[][] {
+  const hands = range(threads).map((): Job[] => []);
   const spare = hands.map(() => 0);
   for (const job of jobs.toSorted((first, second) => cost(second) - cost(first))) {
-    const lane = argmax(spare);
-    hands[lane].push(job);
-    spare[lane] -= cost(job);
+    const thread = argmax(spare);
+    hands[thread].push(job);
+    spare[thread] -= cost(job);
   }
   return hands;
 }

@@ -2,14 +2,14 @@
 
 import type { Dataset } from "../../datasets/dataset.js";
 import type { Sizes } from "../../models/s2/network.js";
-import type { Rates, Recipe } from "./learner.js";
+import type { LearningRates, Recipe } from "./learner.js";
 
 export interface Schedule extends Omit<Recipe, "weightDecay"> {
   epochs: number;
   /** Few rows still need this many steps for the shared weights to settle. */
-  leastSteps: number;
-  peak: Rates;
-  /** Weight decay × peak rate × steps, which regularises alike however long the fit is. */
+  minSteps: number;
+  learningRate: LearningRates;
+  /** Weight decay × peak learning rate × steps, which regularises alike however long the fit is. */
   totalDecay: number;
 }
 
@@ -19,8 +19,8 @@ export interface Candidate {
   schedule: Schedule;
 }
 
-/** The places along a fit at which the held-out rows are scored. */
-export const CHECKPOINTS = 6;
+/** The points along a fit at which the held-out rows are scored. */
+export const VALIDATION_POINTS = 6;
 
 /** With this many rows, one held-out share says enough, and trying several candidates costs too much. */
 export const MANY_ROWS = 20_000;
@@ -31,16 +31,16 @@ export interface GameRecipe {
   states: number;
   rounds: number;
   recipe: Recipe;
-  first: { passes: number; peak: Rates };
-  round: { passes: number; peak: Rates };
+  first: { passes: number; learningRate: LearningRates };
+  round: { passes: number; learningRate: LearningRates };
   /** Longer rounds that follow the usual ones while a game's play falls short of its oracle's. */
-  extra?: { rounds: number; share: number; passes: number; peak: Rates };
+  extra?: { rounds: number; share: number; passes: number; learningRate: LearningRates };
   /** The states that a round adds and that calibration takes, as shares of the first ones. */
   roundShare: number;
   calibrationShare: number;
   /** How many times each of a round's states comes up in an epoch. */
   roundRepeats: number;
-  /** The share of the usual selection courses that a model plays. */
+  /** The share of the usual selection episodes that a model plays. */
   selectionShare: number;
 }
 
@@ -48,10 +48,10 @@ export const hasSoftTargets = ({ rows }: Dataset): boolean =>
   rows.filter(({ labels }) => !Array.prototype.includes.call(labels[0].target, 1)).length > rows.length / 2;
 
 /**
- * Early stopping: the schedule that covers the same distance as the given one did by this checkpoint. A fit that was
+ * Early stopping: the schedule that covers the same distance as the given one did by this point. A fit that was
  * simply cut off would still be jumping about, and its thresholds would not carry over from the folds.
  */
-export function shortened({ sizes, schedule }: Candidate, checkpoint: number): Candidate {
-  const share = 1 - (1 - checkpoint / CHECKPOINTS) ** 2;
-  return { sizes, schedule: { ...schedule, epochs: share * schedule.epochs, leastSteps: share * schedule.leastSteps } };
+export function shortened({ sizes, schedule }: Candidate, point: number): Candidate {
+  const share = 1 - (1 - point / VALIDATION_POINTS) ** 2;
+  return { sizes, schedule: { ...schedule, epochs: share * schedule.epochs, minSteps: share * schedule.minSteps } };
 }

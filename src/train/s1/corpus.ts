@@ -8,8 +8,8 @@ import { valueText } from "../../schema/json.js";
 import { renderOption } from "../../schema/question.js";
 import type { Example } from "../fit/examples.js";
 
-const MOST_STATES = 30_000;
-const MOST_STATE_LENGTH = 4096;
+const MAX_STATES = 30_000;
+const MAX_STATE_LENGTH = 4096;
 /** Small whole numbers get a token each, however rare, since a number in pieces is far harder to learn. */
 const NUMBER = /^ ?\d{1,3}$/;
 const NUMBER_SHARE = 0.25;
@@ -34,14 +34,14 @@ export function buildCorpus(
     for (const word of splitWords(text)) tally(counts, word, Math.ceil(times));
   };
   const turns = questions.map(() => 0);
-  const stride = Math.ceil(examples.length / MOST_STATES);
+  const stride = Math.ceil(examples.length / MAX_STATES);
   for (let index = 0; index < examples.length; index += stride) {
     const { state, labels } = examples[index];
-    add(valueText(state).slice(0, MOST_STATE_LENGTH), 1);
+    add(valueText(state).slice(0, MAX_STATE_LENGTH), 1);
     for (const { question } of labels) turns[question] += 1 / labels.length;
   }
   const numbers = ranked(counts).filter((word) => NUMBER.test(word));
-  for (const word of numbers.slice(0, NUMBER_SHARE * vocabulary)) tally(counts, word, MOST_STATES);
+  for (const word of numbers.slice(0, NUMBER_SHARE * vocabulary)) tally(counts, word, MAX_STATES);
 
   // The canonical text of each kind comes up in half the prompts, and all of them share the other half.
   const texts = new Map<string, number>();
@@ -55,8 +55,8 @@ export function buildCorpus(
       return [keys.map((key) => ` ${stem(key)}`), tails];
     });
     for (const kind of [heads, ...kinds]) {
-      for (const [place, text] of kind.entries())
-        tally(texts, text, (turns[question] / 2) * (Number(place === 0) + 1 / kind.length));
+      for (const [position, text] of kind.entries())
+        tally(texts, text, (turns[question] / 2) * (Number(position === 0) + 1 / kind.length));
     }
   });
   const phrases = ranked(texts)

@@ -9,7 +9,7 @@ import { begin, LADDER } from "./initialize.js";
 import { S1Learner, type S1Plan } from "./learner.js";
 import { candidates, gameRecipe } from "./recipes.js";
 import { S1Store } from "./store.js";
-import { MOST_TRAINED_TOKENS, tokenizeWordings } from "./wordings.js";
+import { MAX_TRAINED_TOKENS, tokenizeWordings } from "./wordings.js";
 
 const sizesOf = ({ width, heads, encoderUnits, headUnits, vocabulary }: S1Shape): string =>
   JSON.stringify([width, heads, encoderUnits, headUnits, vocabulary]);
@@ -17,22 +17,22 @@ const sizesOf = ({ width, heads, encoderUnits, headUnits, vocabulary }: S1Shape)
 export const s1: Family = {
   name: "s1",
   architectures: [...LADDER.keys()],
-  leastLaneBatch: 4,
-  examplesARun: 1024,
+  minThreadBatch: 4,
+  examplesPerRun: 1024,
   isSlow: true,
   isArch: (file, arch) =>
     file.family === "s1" && sizesOf(file.definition.shape) === sizesOf(LADDER.get(arch) as S1Shape),
   begin,
   createStore: (definition: S1Definition, shared) => new S1Store(definition, shared),
-  plan(definition: S1Definition, recipe, lanes): S1Plan {
+  plan(definition: S1Definition, recipe, threads): S1Plan {
     const { shape, rules, table, questions } = definition;
     const prompter = new Prompter(definition);
     return {
       ...recipe,
       family: "s1",
-      lanes,
+      threads,
       optionStarts: optionStarts(questions),
-      shape: { ...shape, context: Math.min(shape.context, MOST_TRAINED_TOKENS) },
+      shape: { ...shape, context: Math.min(shape.context, MAX_TRAINED_TOKENS) },
       rules,
       wordings: questions.map((question) => tokenizeWordings(question, prompter)),
       fillers: [...table.tokens.keys()].filter((id) => table.types[id] === TOKEN_TYPES.normal),

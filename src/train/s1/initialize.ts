@@ -6,17 +6,17 @@ import { type Inputs, NO_INPUTS } from "../../inputs/inputs.js";
 import { canonicalForm, type LearnedQuestion } from "../../models/catalog.js";
 import type { S1Definition } from "../../models/s1/definition.js";
 import { decodeS1Weights, type S1File } from "../../models/s1/file.js";
-import { HEAD_ROOM, MOST_OPTION_TOKENS, Prompter } from "../../models/s1/prompt.js";
+import { HEAD_ROOM, MAX_OPTION_TOKENS, Prompter } from "../../models/s1/prompt.js";
 import { isPadded, type S1Shape, tensorAxes } from "../../models/s1/shape.js";
-import { type Brief, type StartingPoint, uncalibrated } from "../family.js";
-import { inherit } from "../warm-start.js";
+import { type Initialization, type InitialModel, uncalibrated } from "../family.js";
+import { warmStartQuestions } from "../warm-start.js";
 import { buildCorpus } from "./corpus.js";
 import { initialWeights } from "./initial-weights.js";
 import { SPECIAL_TOKENS, trainTokenizer } from "./train-tokenizer.js";
-import { MOST_TRAINED_TOKENS, stemOf } from "./wordings.js";
+import { MAX_TRAINED_TOKENS, stemOf } from "./wordings.js";
 
-const LEAST_CONTEXT = 256;
-const LEAST_HEAD_BUDGET = 96;
+const MIN_CONTEXT = 256;
+const MIN_HEAD_BUDGET = 96;
 const CONTEXT_STEP = 64;
 
 function rung(width: number, layers: number, headLayers: number): S1Shape {
@@ -32,7 +32,7 @@ function rung(width: number, layers: number, headLayers: number): S1Shape {
     localBase: 10000,
     epsilon: 1e-5,
     activation: "gelu",
-    context: LEAST_CONTEXT,
+    context: MIN_CONTEXT,
   };
 }
 
@@ -71,7 +71,7 @@ const outline = (inputs: Inputs): Inputs => ({
 });
 
 function freshBody(
-  { arch, questions, examples }: Brief,
+  { arch, questions, examples }: Initialization,
   name: string,
 ): Omit<S1Definition, "questions" | "inputs" | "training" | "name"> {
   const shape = LADDER.get(arch as string) as S1Shape;
@@ -82,13 +82,13 @@ function freshBody(
   // Options are cut evenly when they overrun the budget, which must never reach their keys.
   const needs = questions.map(({ type, options }) => {
     const longest = Math.max(...options.map(({ keys }) => prompter.encode(stemOf(type, keys[0])).length));
-    return HEAD_ROOM + options.length * Math.min(MOST_OPTION_TOKENS, 1 + longest);
+    return HEAD_ROOM + options.length * Math.min(MAX_OPTION_TOKENS, 1 + longest);
   });
-  const headBudget = clamp(Math.max(...needs), LEAST_HEAD_BUDGET, MOST_TRAINED_TOKENS - LEAST_CONTEXT);
+  const headBudget = clamp(Math.max(...needs), MIN_HEAD_BUDGET, MAX_TRAINED_TOKENS - MIN_CONTEXT);
   const longestState = examples.reduce((longest, { state }) => Math.max(longest, prompter.state(state).length), 0);
   // New states may be somewhat longer than any that training has.
   const wanted = Math.ceil((headBudget + 1.25 * longestState + HEAD_ROOM) / CONTEXT_STEP) * CONTEXT_STEP;
-  const context = clamp(wanted, LEAST_CONTEXT, MOST_TRAINED_TOKENS);
+  const context = clamp(wanted, MIN_CONTEXT, MAX_TRAINED_TOKENS);
   return {
     shape: { ...shape, context },
     table,
@@ -106,7 +106,7 @@ function freshBody(
 
 function checkQuestionsFit(definition: S1Definition, warnings: string[]): void {
   const prompter = new Prompter(definition);
-  const context = Math.min(definition.shape.context, MOST_TRAINED_TOKENS);
+  const context = Math.min(definition.shape.context, MAX_TRAINED_TOKENS);
   for (const question of definition.questions) {
     const { before, markers } = prompter.frame(canonicalForm(question));
     if (before.length + HEAD_ROOM > context) {
@@ -123,7 +123,7 @@ function checkQuestionsFit(definition: S1Definition, warnings: string[]): void {
   }
 }
 
-export function begin(brief: Brief): StartingPoint {
+export function begin(brief: Initialization): InitialModel {
   const from = brief.from as S1File | undefined;
   const name = brief.name ?? from?.definition.name ?? (brief.arch as string);
   if (from && [...tensorAxes(from.definition.shape).values()].some(isPadded)) {
@@ -131,7 +131,7 @@ export function begin(brief: Brief): StartingPoint {
       "the model to go on from can be run but not trained: its width, head size and feed-forward sizes must be multiples of 16.",
     );
   }
-  const { warnings, ...inherited } = inherit(from?.definition.questions ?? [], brief.questions);
+  const { warnings, ...inherited } = warmStartQuestions(from?.definition.questions ?? [], brief.questions);
   const questions = wordLookalikes(inherited.questions, warnings);
   const definition: S1Definition = {
     ...(from?.definition ?? freshBody({ ...brief, questions }, name)),

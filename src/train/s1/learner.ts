@@ -12,7 +12,7 @@ import type { Parameter } from "../../nn/parameters.js";
 import { MAX_OPTIONS } from "../../schema/question.js";
 import { Barrier } from "../fit/barrier.js";
 import { asFloats, type PackedExamples } from "../fit/examples.js";
-import { dealOut, type Learner, type LearnerPlan, type Rates, unpackTarget } from "../fit/learner.js";
+import { dealOut, type Learner, type LearnerPlan, type LearningRates, unpackTarget } from "../fit/learner.js";
 import { canonicalFrame, drawFrame, type TokenWordings } from "./wordings.js";
 
 export interface S1Plan extends LearnerPlan {
@@ -44,26 +44,26 @@ export class S1Learner implements Learner {
   readonly networks: S1Network[];
   readonly parameters: readonly Parameter[];
   readonly optimizerState: Pick<Parameter, "value" | "size">[] = [];
-  readonly #targets: Pointer[]; // (options) for each lane
-  readonly #updates: { place: number; optimizer: AdamW | Muon }[][];
+  readonly #targets: Pointer[]; // (options) for each thread
+  readonly #updates: { index: number; optimizer: AdamW | Muon }[][];
   readonly #canonical = new Float32Array(MAX_OPTIONS);
 
   constructor(readonly plan: S1Plan) {
     const workspace = workspaceFor(plan.shape, true);
     const { layout } = workspace;
     this.layout = layout;
-    this.networks = range(plan.lanes).map(() => new S1Network(workspace.fork(), plan.shape));
+    this.networks = range(plan.threads).map(() => new S1Network(workspace.fork(), plan.shape));
     this.parameters = this.networks[0].workspace.parameters;
     this.#targets = this.networks.map(() => layout.reserve(MAX_OPTIONS));
     this.barrier = layout.reserve(Barrier.WORDS);
-    this.#updates = dealOut(this.parameters, plan.lanes, costOf).map((parameters, lane) =>
+    this.#updates = dealOut(this.parameters, plan.threads, costOf).map((parameters, thread) =>
       parameters.map((parameter) => {
         const { value, size } = parameter;
         const optimizer = isBlockMatrix(parameter)
-          ? new Muon(layout, this.networks[lane].workspace, parameter, plan.weightDecay)
+          ? new Muon(layout, this.networks[thread].workspace, parameter, plan.weightDecay)
           : new AdamW(layout, value, size, 0);
         this.optimizerState.push(...optimizer.state.map((pointer) => ({ value: pointer, size })));
-        return { place: this.parameters.indexOf(parameter), optimizer };
+        return { index: this.parameters.indexOf(parameter), optimizer };
       }),
     );
   }
@@ -75,7 +75,7 @@ export class S1Learner implements Learner {
     return room >= 0;
   }
 
-  findLogits(machine: Machine, examples: PackedExamples, rows: Int32Array): Float32Array[] {
+  predictLogits(machine: Machine, examples: PackedExamples, rows: Int32Array): Float32Array[] {
     const { starts, words } = examples;
     const { rules, wordings, optionStarts } = this.plan;
     const [network] = this.networks;
@@ -99,24 +99,24 @@ export class S1Learner implements Learner {
     const labels = labelsOf(examples, example);
     const turns = labels.map((label) => this.plan.turns?.[examples.words[label]] ?? 1);
     let left = random() * sum(turns);
-    return labels.find((_, place) => {
-      left -= turns[place];
+    return labels.find((_, index) => {
+      left -= turns[index];
       return left < 0;
     }) as number;
   }
 
-  findSlopes(machine: Machine, lane: number, examples: PackedExamples, step: Int32Array, random: Random): number {
+  backward(machine: Machine, thread: number, examples: PackedExamples, step: Int32Array, random: Random): number {
     const { kernels, f32 } = machine;
     const { starts, words } = examples;
     const floats = asFloats(words);
-    const { rules, wordings, fillers, lanes, featureDropout, labelSmoothing, levelSmoothing } = this.plan;
-    const network = this.networks[lane];
-    const target = this.#targets[lane];
+    const { rules, wordings, fillers, threads, featureDropout, labelSmoothing, levelSmoothing } = this.plan;
+    const network = this.networks[thread];
+    const target = this.#targets[thread];
     network.pack(kernels);
-    network.workspace.clearSlopes(kernels);
+    network.workspace.zeroGradients(kernels);
     let loss = 0;
-    // Prompts differ much in length, and lanes with equal work wait least for one another.
-    for (const example of dealOut([...step], lanes, (one) => starts[one + 1] - starts[one])[lane]) {
+    // Prompts differ much in length, and threads with equal work wait least for one another.
+    for (const example of dealOut([...step], threads, (one) => starts[one + 1] - starts[one])[thread]) {
       const label = this.#drawLabel(examples, example, random);
       const { frame, order } = drawFrame(rules, wordings[words[label]], fillers, random);
       const state = words.subarray(starts[example] + 1, starts[example] + 1 + words[starts[example]]);
@@ -131,7 +131,7 @@ export class S1Learner implements Learner {
         continue;
       const spill = frame.type === "score" ? levelSmoothing : 0;
       unpackTarget(this.#canonical, 0, words, floats, label, order.length, labelSmoothing, spill);
-      for (const [place, option] of order.entries()) f32[(target >> 2) + place] = this.#canonical[option];
+      for (const [index, option] of order.entries()) f32[(target >> 2) + index] = this.#canonical[option];
       loss += kernels.softmaxLoss(
         network.dLogits,
         network.logits,
@@ -144,11 +144,11 @@ export class S1Learner implements Learner {
     return loss;
   }
 
-  update({ kernels }: Machine, lane: number, rates: Rates, step: number): void {
-    for (const { place, optimizer } of this.#updates[lane]) {
-      const [{ slope, size }, ...others] = this.networks.map(({ workspace }) => workspace.parameters[place]);
-      for (const other of others) kernels.addScaled(slope, other.slope, size, 1);
-      optimizer.update(kernels, slope, optimizer instanceof Muon ? rates.other : rates.dense, step);
+  update({ kernels }: Machine, thread: number, learningRates: LearningRates, step: number): void {
+    for (const { index, optimizer } of this.#updates[thread]) {
+      const [{ gradient, size }, ...others] = this.networks.map(({ workspace }) => workspace.parameters[index]);
+      for (const other of others) kernels.addScaled(gradient, other.gradient, size, 1);
+      optimizer.update(kernels, gradient, optimizer instanceof Muon ? learningRates.other : learningRates.dense, step);
     }
   }
 }

@@ -1,14 +1,14 @@
 import { clamp } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import type { ModelFile } from "../../models/open.js";
-import type { Rates } from "../fit/learner.js";
+import type { LearningRates } from "../fit/learner.js";
 import { type Candidate, type GameRecipe, hasSoftTargets } from "../fit/recipes.js";
 
 const BATCH = 32;
-const PEAK: Rates = { dense: 0.004, other: 0.01 };
+const PEAK: LearningRates = { dense: 0.004, other: 0.01 };
 
 /** A model from elsewhere has small weights and much to lose. One of ours only has to settle again. */
-function peakFor(from: ModelFile | undefined, share = 1): Rates {
+function peakFor(from: ModelFile | undefined, share = 1): LearningRates {
   const scale = share * (!from ? 1 : from.definition.questions.length > 0 ? 0.5 : 0.1);
   return { dense: scale * PEAK.dense, other: scale * PEAK.other };
 }
@@ -24,8 +24,8 @@ export function candidates(dataset: Dataset, rows: number, distinct: number, fro
   const schedule = {
     batch: BATCH,
     epochs: samples / rows,
-    leastSteps: 0,
-    peak: peakFor(from),
+    minSteps: 0,
+    learningRate: peakFor(from),
     totalDecay: 0.5,
     featureDropout: isText ? 0.15 : 0,
     fieldDropout: 0,
@@ -46,8 +46,8 @@ export const gameRecipe = (from: ModelFile | undefined): GameRecipe => ({
     labelSmoothing: 0,
     levelSmoothing: 0,
   },
-  first: { passes: 2, peak: peakFor(from) },
-  round: { passes: 0.4, peak: peakFor(from, 0.4) },
+  first: { passes: 2, learningRate: peakFor(from) },
+  round: { passes: 0.4, learningRate: peakFor(from, 0.4) },
   // The model's own play costs several passes through the network for each state kept, so it is little but counts more.
   roundShare: 0.03,
   roundRepeats: 8,

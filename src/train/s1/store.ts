@@ -3,11 +3,11 @@ import { Prompter } from "../../models/s1/prompt.js";
 import { entriesOf, isObject } from "../../schema/json.js";
 import { forEachField, type State } from "../../schema/state.js";
 import { ExampleStore } from "../fit/examples.js";
-import { MOST_TRAINED_TOKENS } from "./wordings.js";
+import { MAX_TRAINED_TOKENS } from "./wordings.js";
 
 /** An example's own words are its state's tokens. */
 export class S1Store extends ExampleStore {
-  protected readonly wordsAnItem = 1;
+  protected readonly wordsPerItem = 1;
   readonly #prompter: Prompter;
   /** For each question, a bit for each token that its states have had. */
   readonly #seen: Uint8Array[];
@@ -23,7 +23,7 @@ export class S1Store extends ExampleStore {
     const { shape, rules, questions } = definition;
     this.#prompter = new Prompter(definition);
     this.#seen = questions.map(() => new Uint8Array(Math.ceil(shape.vocabulary / 8)));
-    this.#room = Math.min(shape.context, MOST_TRAINED_TOKENS) - Math.min(rules.headBudget, shape.context / 2);
+    this.#room = Math.min(shape.context, MAX_TRAINED_TOKENS) - Math.min(rules.headBudget, shape.context / 2);
   }
 
   /** A model of one text takes it bare or under its name, so it learns both in turn. */
@@ -37,7 +37,7 @@ export class S1Store extends ExampleStore {
   protected encode(state: State): ArrayLike<number> {
     forEachField(state, () => {});
     this.#tokens = this.#prompter.state(this.#spell(state));
-    return this.#tokens.length > MOST_TRAINED_TOKENS ? this.#tokens.slice(0, MOST_TRAINED_TOKENS) : this.#tokens;
+    return this.#tokens.length > MAX_TRAINED_TOKENS ? this.#tokens.slice(0, MAX_TRAINED_TOKENS) : this.#tokens;
   }
 
   protected note(question: number, isFirst: boolean): void {
@@ -45,8 +45,8 @@ export class S1Store extends ExampleStore {
     if (isFirst && this.#tokens.length > this.#room) this.#tooLong++;
   }
 
-  describe(question: S1Question, place: number): void {
-    question.state_tokens = packTokenSet(this.#seen[place]);
+  describe(question: S1Question, index: number): void {
+    question.state_tokens = packTokenSet(this.#seen[index]);
   }
 
   override warnings(): string[] {

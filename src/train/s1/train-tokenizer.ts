@@ -6,9 +6,9 @@ import { BYTE_SYMBOLS, TOKEN_TYPES, type TokenTable } from "../../models/s1/toke
 
 export const SPECIAL_TOKENS: readonly string[] = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"];
 
-const LEAST_COUNT = 2;
+const MIN_COUNT = 2;
 /** A longer word is a code or a blob. Only its start is learned from, which bounds the cost of a merge. */
-const MOST_WORD_BYTES = 48;
+const MAX_WORD_BYTES = 48;
 
 /**
  * `size` tokens for words with these counts, which are whole numbers. Each phrase, which must hold a space, is a token
@@ -24,7 +24,7 @@ export function trainTokenizer(
   const utf8 = new TextEncoder();
   const words = [...wordCounts].map(([word, count]) => ({
     count,
-    symbols: Array.from(utf8.encode(word).subarray(0, MOST_WORD_BYTES), (byte) => SPECIAL_TOKENS.length + byte),
+    symbols: Array.from(utf8.encode(word).subarray(0, MAX_WORD_BYTES), (byte) => SPECIAL_TOKENS.length + byte),
   }));
   type Word = (typeof words)[number];
 
@@ -34,8 +34,8 @@ export function trainTokenizer(
   const homes = new Map<number, Set<Word>>();
   const changed = new Set<number>();
   const count = (word: Word, sign: number): void => {
-    for (let place = 1; place < word.symbols.length; place++) {
-      const pair = word.symbols[place - 1] * size + word.symbols[place];
+    for (let index = 1; index < word.symbols.length; index++) {
+      const pair = word.symbols[index - 1] * size + word.symbols[index];
       tally(counts, pair, sign * word.count);
       changed.add(pair);
       if (sign > 0) getOrCreate(homes, pair, () => new Set()).add(word);
@@ -47,7 +47,7 @@ export function trainTokenizer(
   const merges: string[] = [];
   while (tokens.length < size) {
     for (const pair of changed) {
-      if ((counts.get(pair) as number) >= LEAST_COUNT) waiting.push(pair - (counts.get(pair) as number) * pairs);
+      if ((counts.get(pair) as number) >= MIN_COUNT) waiting.push(pair - (counts.get(pair) as number) * pairs);
     }
     changed.clear();
     if (waiting.size === 0) break;
@@ -61,8 +61,8 @@ export function trainTokenizer(
     for (const word of [...(homes.get(pair) as Set<Word>)]) {
       count(word, -1);
       const { symbols } = word;
-      for (let place = 0; place < symbols.length; place++) {
-        if (symbols[place] === left && symbols[place + 1] === right) symbols.splice(place, 2, joined);
+      for (let index = 0; index < symbols.length; index++) {
+        if (symbols[index] === left && symbols[index + 1] === right) symbols.splice(index, 2, joined);
       }
       count(word, 1);
     }

@@ -6,13 +6,13 @@ import { buildFrame, type Frame, headText, type Prompter, type PromptRules } fro
 import { type QuestionType, renderOption } from "../../schema/question.js";
 
 /** Training cuts a longer prompt. Its time grows with the square of the length. */
-export const MOST_TRAINED_TOKENS = 2048;
+export const MAX_TRAINED_TOKENS = 2048;
 
-const MOST_TEXTS = 256;
+const MAX_TEXTS = 256;
 const CANONICAL_SHARE = 0.5;
 /** Of the canonical wordings of a choice, those that also keep their order. */
 const ORDERED_SHARE = 0.5;
-const MOST_FILLER = { head: 16, option: 8 };
+const MAX_FILLER = { head: 16, option: 8 };
 
 /** A question's texts as tokens. The first of each list is canonical. */
 export interface TokenWordings {
@@ -31,9 +31,9 @@ export function tokenizeWordings(question: LearnedQuestion, prompter: Prompter):
   const heads = isWorded ? instructions : [canonicalForm(question).instructions];
   return {
     type,
-    heads: heads.slice(0, MOST_TEXTS).map((wording) => prompter.encode(headText(type, wording))),
+    heads: heads.slice(0, MAX_TEXTS).map((wording) => prompter.encode(headText(type, wording))),
     options: options.map(({ keys, descriptions }) =>
-      range(Math.min(MOST_TEXTS, keys.length * descriptions.length)).map((pairing) => {
+      range(Math.min(MAX_TEXTS, keys.length * descriptions.length)).map((pairing) => {
         const description = descriptions[Math.floor(pairing / keys.length)];
         return prompter.encode(` ${renderOption(type, keys[pairing % keys.length], description)}`);
       }),
@@ -50,7 +50,7 @@ export const canonicalFrame = (rules: PromptRules, { type, heads, options }: Tok
     options.map((texts) => texts[0]),
   );
 
-/** One wording at random, with the canonical place of each of its options. `fillers` are the ids of ordinary tokens. */
+/** One wording at random, with the canonical index of each of its options. `fillers` are the ids of ordinary tokens. */
 export function drawFrame(
   rules: PromptRules,
   { type, heads, options, stems }: TokenWordings,
@@ -65,9 +65,9 @@ export function drawFrame(
   const filler = (most: number): number[] => range(uniformInt(random, 1, most)).map(() => pick(random, fillers));
   const isLoose = stems !== undefined && !isCanonical;
   const describes = isLoose && random() < 0.5;
-  const head = isLoose ? [...heads[0].slice(0, -1), ...filler(MOST_FILLER.head)] : oneOf(heads);
+  const head = isLoose ? [...heads[0].slice(0, -1), ...filler(MAX_FILLER.head)] : oneOf(heads);
   const texts = order.map((option) =>
-    describes && random() < 0.7 ? [...stems[option], ...filler(MOST_FILLER.option)] : oneOf(options[option]),
+    describes && random() < 0.7 ? [...stems[option], ...filler(MAX_FILLER.option)] : oneOf(options[option]),
   );
   return { frame: buildFrame(rules, type, head, texts), order };
 }

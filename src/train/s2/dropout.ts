@@ -13,8 +13,8 @@ export class Dropout {
 
   constructor(rate: number) {
     this.#boost = 1 / (1 - rate);
-    for (let place = 0; rate > 0 && place < this.#gaps.length; place++)
-      this.#gaps[place] = 2 * Math.floor(Math.log((place + 0.5) / this.#gaps.length) / Math.log(rate));
+    for (let index = 0; rate > 0 && index < this.#gaps.length; index++)
+      this.#gaps[index] = 2 * Math.floor(Math.log((index + 0.5) / this.#gaps.length) / Math.log(rate));
   }
 
   /** From a number in [0, 1). */

@@ -1,4 +1,4 @@
-import { fieldRowStarts, mostFeatures } from "../../inputs/inputs.js";
+import { fieldRowStarts, maxFeatures } from "../../inputs/inputs.js";
 import { type Definition, networkShape, optionStarts } from "../../models/s2/definition.js";
 import { writeS2 } from "../../models/s2/file.js";
 import type { Family } from "../family.js";
@@ -9,26 +9,26 @@ import { candidates, gameRecipe } from "./recipes.js";
 import { S2Store } from "./store.js";
 
 /** A table of this many text rows is most of the file, and loses nothing that shows at 8 bits. */
-const LEAST_ROWS_TO_QUANTISE = 4096;
+const MIN_ROWS_TO_QUANTISE = 4096;
 
 export const s2: Family = {
   name: "s2",
   architectures: [...ARCHITECTURES.keys()],
-  leastLaneBatch: 32,
-  examplesARun: 32_768,
+  minThreadBatch: 32,
+  examplesPerRun: 32_768,
   isSlow: false,
   isArch: (file, arch) =>
     file.family === "s2" && JSON.stringify(file.definition.sizes) === JSON.stringify(ARCHITECTURES.get(arch)),
   begin,
   createStore: ({ inputs }, shared) => new S2Store(inputs, shared),
-  plan(definition: Definition, recipe, lanes): S2Plan {
+  plan(definition: Definition, recipe, threads): S2Plan {
     const { inputs, questions } = definition;
     const rowStarts = fieldRowStarts(inputs);
     return {
       ...recipe,
       family: "s2",
-      lanes,
-      shape: networkShape(definition, recipe.batch * mostFeatures(inputs)),
+      threads,
+      shape: networkShape(definition, recipe.batch * maxFeatures(inputs)),
       fields: inputs.fields.map(({ knots, categories }, field) => ({
         firstRow: rowStarts[field],
         zScores: zScores(knots),
@@ -39,9 +39,9 @@ export const s2: Family = {
     };
   },
   createLearner: (plan: S2Plan) => new S2Learner(plan),
-  temperatureGroup: (_question, place) => String(place),
+  temperatureGroup: (_question, index) => String(index),
   write(definition: Definition, weights, precision) {
-    const isLarge = definition.inputs.vocabulary.hashes.length > LEAST_ROWS_TO_QUANTISE;
+    const isLarge = definition.inputs.vocabulary.hashes.length > MIN_ROWS_TO_QUANTISE;
     return writeS2(definition, weights, precision ?? (isLarge ? "q8_0" : "f16"));
   },
   candidates,

@@ -5,8 +5,8 @@ import type { LearnedQuestion } from "../../models/catalog.js";
 import { type Definition, optionStarts } from "../../models/s2/definition.js";
 import { decodeWeights, type S2File } from "../../models/s2/file.js";
 import type { Sizes } from "../../models/s2/network.js";
-import { type Brief, type StartingPoint, uncalibrated } from "../family.js";
-import { inherit, union } from "../warm-start.js";
+import { type Initialization, type InitialModel, uncalibrated } from "../family.js";
+import { union, warmStartQuestions } from "../warm-start.js";
 import { initialWeights } from "./initial-weights.js";
 
 export const NANO: Sizes = { width: 64, hidden: 128, blocks: 2 };
@@ -23,7 +23,7 @@ export function startFresh(
   inputs: Inputs,
   learned: LearnedQuestion[],
   seed: number,
-): StartingPoint & { definition: Definition } {
+): InitialModel & { definition: Definition } {
   const questions = learned.map((question) => uncalibrated(question, sizes.blocks + 1));
   const definition = { name, sizes, inputs, questions, training: {} };
   return { definition, weights: initialWeights(definition, seed), warnings: [] };
@@ -82,15 +82,9 @@ function* tableRowMoves(old: Inputs, widened: Inputs): Generator<[to: number, fr
   }
 }
 
-function startFrom(
-  file: S2File,
-  name: string,
-  inputs: Inputs,
-  learned: LearnedQuestion[],
-  seed: number,
-): StartingPoint {
+function startFrom(file: S2File, name: string, inputs: Inputs, learned: LearnedQuestion[], seed: number): InitialModel {
   const old = file.definition;
-  const { questions, matches, warnings } = inherit(old.questions, learned);
+  const { questions, matches, warnings } = warmStartQuestions(old.questions, learned);
   const { definition, weights } = startFresh(name, old.sizes, widenInputs(old.inputs, inputs), questions, seed);
 
   const [oldStarts, starts] = [optionStarts(old.questions), optionStarts(questions)];
@@ -115,7 +109,7 @@ function startFrom(
   return { definition, weights, warnings };
 }
 
-export function begin({ name, arch, from, seed, inputs, questions, suggested }: Brief): StartingPoint {
+export function begin({ name, arch, from, seed, inputs, questions, suggested }: Initialization): InitialModel {
   if (from) return startFrom(from as S2File, name ?? from.definition.name, inputs, questions, seed);
   const sizes = ARCHITECTURES.get(arch ?? "") ?? suggested ?? NANO;
   return startFresh(name ?? arch ?? (suggested ? "s2" : "s2-nano"), sizes, inputs, questions, seed);

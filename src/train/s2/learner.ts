@@ -8,7 +8,7 @@ import { type Parameter, Workspace } from "../../nn/parameters.js";
 import { Ramps } from "../../nn/ramps.js";
 import { Barrier } from "../fit/barrier.js";
 import { asFloats, type PackedExamples } from "../fit/examples.js";
-import { dealOut, type Learner, type LearnerPlan, type Rates, unpackTarget } from "../fit/learner.js";
+import { dealOut, type Learner, type LearnerPlan, type LearningRates, unpackTarget } from "../fit/learner.js";
 import { Dropout } from "./dropout.js";
 
 export interface FieldRows {
@@ -25,10 +25,10 @@ export interface S2Plan extends LearnerPlan {
   ordered: boolean[];
 }
 
-/** A run of weights that one lane updates. */
+/** A run of weights that one thread updates. */
 interface Update {
-  /** Where each lane leaves its slope. */
-  slopes: Pointer[];
+  /** Where each thread leaves its gradient. */
+  gradients: Pointer[];
   size: number;
   optimizer: AdamW;
   ramps?: Ramps;
@@ -44,20 +44,20 @@ export class S2Learner implements Learner {
   readonly networks: Network[];
   readonly ramps: Ramps[] = [];
   readonly barrier: Pointer;
-  readonly #targets: Pointer[]; // (columns) for each lane
+  readonly #targets: Pointer[]; // (columns) for each thread
   readonly #updates: Update[][];
   readonly #exitWeights: number[];
   readonly #dropouts: [fields: Dropout, texts: Dropout];
 
   constructor(readonly plan: S2Plan) {
     const workspace = new Workspace(this.layout, plan.batch, true);
-    this.networks = range(plan.lanes).map(() => new Network(workspace.fork(), plan.shape));
+    this.networks = range(plan.threads).map(() => new Network(workspace.fork(), plan.shape));
     this.#targets = this.networks.map(({ columns }) => this.layout.reserve(columns));
     this.barrier = this.layout.reserve(Barrier.WORDS);
     this.#exitWeights = range(plan.shape.blocks + 1).map((exit) => EXIT_WEIGHT_RATIO ** (plan.shape.blocks - exit));
     this.#dropouts = [new Dropout(plan.fieldDropout), new Dropout(plan.featureDropout)];
     this.parameters = this.networks[0].workspace.parameters;
-    this.#updates = dealOut(this.#listUpdates(), plan.lanes, ({ size }) => size);
+    this.#updates = dealOut(this.#listUpdates(), plan.threads, ({ size }) => size);
   }
 
   begin(machine: Machine): void {
@@ -67,13 +67,13 @@ export class S2Learner implements Learner {
   #listUpdates(): Update[] {
     const { layout, networks, plan } = this;
     const { width } = plan.shape;
-    const slopesOf = (parameter: number, offset: number): Pointer[] =>
-      networks.map(({ workspace }) => workspace.parameters[parameter].slope + offset);
+    const gradientsOf = (parameter: number, offset: number): Pointer[] =>
+      networks.map(({ workspace }) => workspace.parameters[parameter].gradient + offset);
     return networks[0].workspace.parameters.flatMap((parameter, index): Update[] => {
       const { value, size, shape } = parameter;
       if (parameter !== networks[0].bag.table) {
         const optimizer = new AdamW(layout, value, size, shape.length > 1 ? plan.weightDecay : 0);
-        return [{ slopes: slopesOf(index, 0), size, optimizer }];
+        return [{ gradients: gradientsOf(index, 0), size, optimizer }];
       }
       return plan.fields.flatMap(({ firstRow, zScores, categories }) => {
         const updates: Update[] = [];
@@ -82,12 +82,12 @@ export class S2Learner implements Learner {
           const ramps = new Ramps(layout, value + knotsAt, zScores, width);
           const optimizer = new AdamW(layout, ramps.coefficients, ramps.size, plan.weightDecay);
           this.ramps.push(ramps);
-          updates.push({ slopes: slopesOf(index, knotsAt), size: zScores.length * width, optimizer, ramps });
+          updates.push({ gradients: gradientsOf(index, knotsAt), size: zScores.length * width, optimizer, ramps });
         }
         const categoriesAt = knotsAt + 4 * zScores.length * width;
         if (categories > 0) {
           const optimizer = new AdamW(layout, value + categoriesAt, categories * width, plan.weightDecay);
-          updates.push({ slopes: slopesOf(index, categoriesAt), size: categories * width, optimizer });
+          updates.push({ gradients: gradientsOf(index, categoriesAt), size: categories * width, optimizer });
         }
         return updates;
       });
@@ -119,7 +119,7 @@ export class S2Learner implements Learner {
     }
   }
 
-  findLogits(machine: Machine, examples: PackedExamples, rows: Int32Array): Float32Array[] {
+  predictLogits(machine: Machine, examples: PackedExamples, rows: Int32Array): Float32Array[] {
     const [network] = this.networks;
     const logits = network.exits.map(() => new Float32Array(rows.length * network.columns));
     network.pack(machine.kernels);
@@ -134,11 +134,11 @@ export class S2Learner implements Learner {
     return logits;
   }
 
-  findSlopes(machine: Machine, lane: number, examples: PackedExamples, step: Int32Array, random: Random): number {
-    const batch = step.subarray(lane * this.plan.batch, (lane + 1) * this.plan.batch);
+  backward(machine: Machine, thread: number, examples: PackedExamples, step: Int32Array, random: Random): number {
+    const batch = step.subarray(thread * this.plan.batch, (thread + 1) * this.plan.batch);
     const { kernels, f32 } = machine;
-    const { optionStarts, labelSmoothing, levelSmoothing, ordered, lanes } = this.plan;
-    const network = this.networks[lane];
+    const { optionStarts, labelSmoothing, levelSmoothing, ordered, threads } = this.plan;
+    const network = this.networks[thread];
     const { columns, logits, dLogits } = network;
     this.#loadFeatures(machine, network, examples, batch, random);
     network.pack(kernels);
@@ -146,23 +146,23 @@ export class S2Learner implements Learner {
 
     const { starts, words } = examples;
     const floats = asFloats(words);
-    const target = this.#targets[lane];
-    for (const slopes of dLogits) f32.fill(0, slopes >> 2, (slopes >> 2) + batch.length * columns);
+    const target = this.#targets[thread];
+    for (const gradients of dLogits) f32.fill(0, gradients >> 2, (gradients >> 2) + batch.length * columns);
     let loss = 0;
     for (let state = 0; state < batch.length; state++) {
       const start = starts[batch[state]];
       for (let word = start + 1 + 2 * words[start]; word < starts[batch[state] + 1]; ) {
         const firstOption = optionStarts[words[word]];
         const options = optionStarts[words[word] + 1] - firstOption;
-        const weight = floats[word + 1] / (lanes * batch.length);
+        const weight = floats[word + 1] / (threads * batch.length);
         const spill = ordered[words[word]] ? levelSmoothing : 0;
         unpackTarget(f32, target >> 2, words, floats, word, options, labelSmoothing, spill);
         word += 3 + 2 * words[word + 2];
-        const place = 4 * (state * columns + firstOption);
+        const index = 4 * (state * columns + firstOption);
         for (let exit = 0; exit < logits.length; exit++) {
           loss += kernels.softmaxLoss(
-            dLogits[exit] + place,
-            logits[exit] + place,
+            dLogits[exit] + index,
+            logits[exit] + index,
             target,
             options,
             weight * this.#exitWeights[exit],
@@ -174,18 +174,18 @@ export class S2Learner implements Learner {
     return loss;
   }
 
-  update({ kernels }: Machine, lane: number, rates: Rates, step: number): void {
-    const { shape, lanes, batch } = this.plan;
-    for (const { slopes, size, optimizer, ramps } of this.#updates[lane]) {
-      for (let other = 1; other < lanes; other++) kernels.addScaled(slopes[0], slopes[other], size, 1);
-      ramps?.backward(kernels, slopes[0]);
-      optimizer.update(kernels, ramps?.slope ?? slopes[0], rates.dense, step);
+  update({ kernels }: Machine, thread: number, learningRates: LearningRates, step: number): void {
+    const { shape, threads, batch } = this.plan;
+    for (const { gradients, size, optimizer, ramps } of this.#updates[thread]) {
+      for (let other = 1; other < threads; other++) kernels.addScaled(gradients[0], gradients[other], size, 1);
+      ramps?.backward(kernels, gradients[0]);
+      optimizer.update(kernels, ramps?.gradient ?? gradients[0], learningRates.dense, step);
       ramps?.forward(kernels);
     }
     if (shape.sparseRows === 0) return;
-    const [first, end] = [lane, lane + 1].map(
-      (part) => shape.denseRows + Math.floor((shape.sparseRows * part) / lanes),
+    const [first, end] = [thread, thread + 1].map(
+      (part) => shape.denseRows + Math.floor((shape.sparseRows * part) / threads),
     );
-    for (const { bag, dStream } of this.networks) bag.descend(kernels, dStream, batch, first, end, rates.other);
+    for (const { bag, dStream } of this.networks) bag.descend(kernels, dStream, batch, first, end, learningRates.other);
   }
 }

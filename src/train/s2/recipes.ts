@@ -14,8 +14,8 @@ function textCandidate({ questions }: Dataset, rows: number): Candidate {
     schedule: {
       batch: 32 * scale,
       epochs: clamp(14 * (MANY_ROWS / rows) ** 0.5, 2, 14),
-      leastSteps: clamp(16 * options, 600, 2500),
-      peak: { dense: 0.004, other: 5 * scale },
+      minSteps: clamp(16 * options, 600, 2500),
+      learningRate: { dense: 0.004, other: 5 * scale },
       totalDecay: 0.1,
       featureDropout: 0.65,
       fieldDropout: 0,
@@ -31,11 +31,11 @@ const SMOOTH = { blocks: 1, totalDecay: 20, fieldDropout: 0.2 };
 
 function fieldCandidate(rows: number, samples: number, { blocks, totalDecay, fieldDropout }: typeof SHARP): Candidate {
   const batch = clamp(2 ** Math.round(Math.log2(rows / 64)), 32, 256);
-  const peak = { dense: batch < 256 ? 0.003 : 0.006, other: 0 };
+  const learningRate = { dense: batch < 256 ? 0.003 : 0.006, other: 0 };
   const smoothing = { featureDropout: 0, labelSmoothing: 0, levelSmoothing: 0 };
   return {
     sizes: { ...NANO, blocks },
-    schedule: { batch, epochs: samples / rows, leastSteps: 600, peak, totalDecay, fieldDropout, ...smoothing },
+    schedule: { batch, epochs: samples / rows, minSteps: 600, learningRate, totalDecay, fieldDropout, ...smoothing },
   };
 }
 
@@ -48,10 +48,13 @@ export function candidates(dataset: Dataset, rows: number, distinct: number): Ca
   if (texts.length > 0) {
     const linear = perDistinct(textCandidate(dataset, distinct));
     if (fields.length === 0) return [linear];
-    const peak = { dense: 0.003, other: linear.schedule.peak.other };
+    const learningRate = { dense: 0.003, other: linear.schedule.learningRate.other };
     return [
       linear,
-      { sizes: NANO, schedule: { ...linear.schedule, epochs: 2 * linear.schedule.epochs, peak, totalDecay: 3 } },
+      {
+        sizes: NANO,
+        schedule: { ...linear.schedule, epochs: 2 * linear.schedule.epochs, learningRate, totalDecay: 3 },
+      },
     ];
   }
   // Soft targets come from a teacher and carry no noise, so a long fit only helps.
@@ -61,15 +64,15 @@ export function candidates(dataset: Dataset, rows: number, distinct: number): Ca
   return rows < MANY_ROWS ? [fieldCandidate(rows, samples, SMOOTH), sharp] : [sharp];
 }
 
-const ROUND_FIT = { passes: 5, peak: { dense: 0.003, other: 1.5 } };
+const ROUND_FIT = { passes: 5, learningRate: { dense: 0.003, other: 1.5 } };
 
 export const gameRecipe = (from: ModelFile | undefined): GameRecipe => ({
   states: 24_000,
   rounds: 2,
   recipe: { batch: 256, weightDecay: 0.01, featureDropout: 0.1, fieldDropout: 0, labelSmoothing: 0, levelSmoothing: 0 },
-  first: from ? ROUND_FIT : { passes: 7, peak: { dense: 0.006, other: 3 } },
+  first: from ? ROUND_FIT : { passes: 7, learningRate: { dense: 0.006, other: 3 } },
   round: ROUND_FIT,
-  extra: { rounds: 3, share: 0.75, passes: 20, peak: ROUND_FIT.peak },
+  extra: { rounds: 3, share: 0.75, passes: 20, learningRate: ROUND_FIT.learningRate },
   roundShare: 1 / 3,
   roundRepeats: 1,
   calibrationShare: 0.25,

@@ -1,6 +1,6 @@
 import { ranked } from "../../base/collections.js";
 import { sum, tally } from "../../base/statistics.js";
-import { fieldRowStarts, type Inputs, inputNames, mostFeatures } from "../../inputs/inputs.js";
+import { fieldRowStarts, type Inputs, inputNames, maxFeatures } from "../../inputs/inputs.js";
 import type { S2Question } from "../../models/s2/definition.js";
 import { Encoder } from "../../models/s2/encoder.js";
 import type { State } from "../../schema/state.js";
@@ -8,7 +8,7 @@ import { ExampleStore } from "../fit/examples.js";
 
 /** An example's own words are its features, as pairs of a table row and a weight, with those of texts last. */
 export class S2Store extends ExampleStore {
-  protected readonly wordsAnItem = 2;
+  protected readonly wordsPerItem = 2;
   /** For each question, the inputs that its examples have had. */
   readonly #inputsOf: Set<number>[] = [];
   /** For each question, how many of its examples have had each number of inputs. */
@@ -22,7 +22,7 @@ export class S2Store extends ExampleStore {
     shared: boolean,
   ) {
     super(shared);
-    this.#features = new Int32Array(2 * mostFeatures(inputs));
+    this.#features = new Int32Array(2 * maxFeatures(inputs));
     this.#firstTextRow = fieldRowStarts(inputs)[inputs.fields.length];
     this.#encoder = new Encoder(inputs, this.#features);
   }
@@ -63,8 +63,8 @@ export class S2Store extends ExampleStore {
     return least;
   }
 
-  describe(question: S2Question, place: number, areTypical: boolean): void {
-    question.inputs = inputNames(this.inputs).filter((_, input) => this.#inputsOf[place]?.has(input));
-    if (areTypical) question.least_inputs = this.#leastInputsOf(place);
+  describe(question: S2Question, index: number, areTypical: boolean): void {
+    question.inputs = inputNames(this.inputs).filter((_, input) => this.#inputsOf[index]?.has(input));
+    if (areTypical) question.least_inputs = this.#leastInputsOf(index);
   }
 }

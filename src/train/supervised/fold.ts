@@ -7,7 +7,7 @@ import { FAMILIES } from "../families.js";
 import type { Family } from "../family.js";
 import type { PackedExamples } from "../fit/examples.js";
 import { type Entry, Fitter } from "../fit/fitter.js";
-import { CHECKPOINTS, type Schedule } from "../fit/recipes.js";
+import { type Schedule, VALIDATION_POINTS } from "../fit/recipes.js";
 
 /** One fit on some of the examples. */
 export interface FoldJob {
@@ -38,32 +38,32 @@ export async function fitFold(
 ): Promise<{ fitter: Fitter; logits: FoldLogits }> {
   const { family, definition, schedule, seed, examples, rows, heldOut } = job;
   const pauseEvery = Math.ceil(
-    Math.max(schedule.leastSteps, (schedule.epochs * rows.length) / schedule.batch) / CHECKPOINTS,
+    Math.max(schedule.minSteps, (schedule.epochs * rows.length) / schedule.batch) / VALIDATION_POINTS,
   );
-  const weightDecay = schedule.totalDecay / (schedule.peak.dense * pauseEvery * CHECKPOINTS);
+  const weightDecay = schedule.totalDecay / (schedule.learningRate.dense * pauseEvery * VALIDATION_POINTS);
   const fitter = await Fitter.start(pool, FAMILIES[family], job, { ...schedule, weightDecay }, seed);
   const logits: FoldLogits = [];
   // A slow family has one exit.
-  const remembered = ({ journal, key }: Entry): Float32Array[] => {
+  const remembered = ({ checkpoint, key }: Entry): Float32Array[] => {
     const name = `${key} logits ${logits.length}`;
     const columns = wholePanels(optionStarts(definition.questions)[definition.questions.length]);
-    const found = journal.array(name, heldOut.length * columns) ?? fitter.logits(examples, heldOut)[0];
-    journal.set(name, found);
+    const found = checkpoint.array(name, heldOut.length * columns) ?? fitter.logits(examples, heldOut)[0];
+    checkpoint.set(name, found);
     return [found];
   };
   const onPause = (done: number): void => {
-    watch.onProgress?.(done / (pauseEvery * CHECKPOINTS));
+    watch.onProgress?.(done / (pauseEvery * VALIDATION_POINTS));
     if (done % pauseEvery === 0) logits.push(watch.entry ? remembered(watch.entry) : fitter.logits(examples, heldOut));
   };
   await fitter.fit(examples, rows, {
-    steps: pauseEvery * CHECKPOINTS,
-    peak: schedule.peak,
+    steps: pauseEvery * VALIDATION_POINTS,
+    learningRate: schedule.learningRate,
     signal: watch.signal,
     onPause,
     pauseEvery,
     entry: watch.entry,
   });
-  watch.entry?.journal.set(`${watch.entry.key} optimizer`, undefined);
+  watch.entry?.checkpoint.set(`${watch.entry.key} optimizer`, undefined);
   return { fitter, logits };
 }
 

@@ -3,14 +3,14 @@ import { getOrCreate } from "../../base/collections.js";
 import { createRandom, shuffle } from "../../base/random.js";
 import { argmax, range, softmax, sum } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
-import { surestFirst } from "../../eval/metrics.js";
-import { excerpt, type Judgement, judge } from "../../eval/scored-answer.js";
+import { mostConfidentFirst } from "../../eval/metrics.js";
+import { excerpt, type ScoredAnswer, scoreAnswer } from "../../eval/scored-answer.js";
 import { optionStarts } from "../../models/s2/definition.js";
 import { wholePanels } from "../../nn/linear.js";
 import { fitTemperature, fitTemperatures, lossAt, type Prediction } from "../calibrate/temperature.js";
 import { findThresholds, type Goal } from "../calibrate/thresholds.js";
 import type { Label } from "../fit/examples.js";
-import { type Candidate, CHECKPOINTS } from "../fit/recipes.js";
+import { type Candidate, VALIDATION_POINTS } from "../fit/recipes.js";
 import type { FoldLogits } from "./fold.js";
 import type { Splits } from "./splits.js";
 
@@ -18,7 +18,7 @@ import type { Splits } from "./splits.js";
 interface Case extends Label {
   row: number;
   fold: number;
-  /** Its place among its fold's held-out rows. */
+  /** Its index among its fold's held-out rows. */
   slot: number;
   part: number;
 }
@@ -33,24 +33,24 @@ export interface Trial {
 }
 
 /** Where along a fit the held-out loss was least. */
-export interface Trough {
+export interface BestPoint {
   candidate: Candidate;
   /** From 1. */
-  checkpoint: number;
+  point: number;
   loss: number;
 }
 
 /** The cases are dealt into parts. A part is reported under the choices that the other parts make. */
 const PARTS = 20;
 /** One number needs no more logits than this to be fitted well. */
-const MOST_LOGITS_A_TEMPERATURE = 300_000;
+const MAX_LOGITS_PER_TEMPERATURE = 300_000;
 
-export class Trials {
+export class OutOfFold {
   readonly #trials: Trial[] = [];
   /** By question. */
   readonly #cases: Case[][];
   readonly #starts: number[];
-  readonly #judged = new Map<Trial, Judgement[][]>();
+  readonly #judged = new Map<Trial, ScoredAnswer[][]>();
 
   constructor(
     private readonly dataset: Dataset,
@@ -97,18 +97,18 @@ export class Trials {
     const losses = new Float64Array(PARTS);
     this.#cases.forEach((cases, question) => {
       const predictions = this.#predictions(logits, question);
-      const temperature = fitTemperature(this.#predictions(logits, question, MOST_LOGITS_A_TEMPERATURE / 4), last);
+      const temperature = fitTemperature(this.#predictions(logits, question, MAX_LOGITS_PER_TEMPERATURE / 4), last);
       for (const [index, { part }] of cases.entries()) losses[part] += lossAt(predictions[index], last, temperature);
     });
     return losses;
   }
 
-  add(candidate: Candidate, folds: readonly FoldLogits[]): Trough {
-    const logits = range(CHECKPOINTS).map((checkpoint) => folds.map((fold) => fold[checkpoint]));
-    const losses = logits.map((atCheckpoint) => this.#losses(atCheckpoint));
-    const bestCheckpoint = CHECKPOINTS - argmax(losses.map((parts) => -sum(parts)).reverse());
-    this.#trials.push({ candidate, logits: logits[CHECKPOINTS - 1], losses: losses[CHECKPOINTS - 1] });
-    return { candidate, checkpoint: bestCheckpoint, loss: sum(losses[bestCheckpoint - 1]) };
+  add(candidate: Candidate, folds: readonly FoldLogits[]): BestPoint {
+    const logits = range(VALIDATION_POINTS).map((point) => folds.map((fold) => fold[point]));
+    const losses = logits.map((atPoint) => this.#losses(atPoint));
+    const best = VALIDATION_POINTS - argmax(losses.map((parts) => -sum(parts)).reverse());
+    this.#trials.push({ candidate, logits: logits[VALIDATION_POINTS - 1], losses: losses[VALIDATION_POINTS - 1] });
+    return { candidate, point: best, loss: sum(losses[best - 1]) };
   }
 
   /** The trial with the least loss, on all parts or on all but one. */
@@ -120,30 +120,30 @@ export class Trials {
   /** For each question, a temperature for each exit. */
   temperatures({ logits }: Trial): number[][] {
     const predictions = this.#cases.map((_, question) =>
-      this.#predictions(logits, question, MOST_LOGITS_A_TEMPERATURE),
+      this.#predictions(logits, question, MAX_LOGITS_PER_TEMPERATURE),
     );
     return fitTemperatures(predictions, this.temperatureGroups, logits[0].length);
   }
 
   /** For each question, in the order of its cases. */
-  #judgements(trial: Trial): Judgement[][] {
+  #scoredAnswers(trial: Trial): ScoredAnswer[][] {
     return getOrCreate(this.#judged, trial, () => {
       const temperatures = this.temperatures(trial);
       return this.#cases.map((_, question) =>
         this.#predictions(trial.logits, question).map(({ logits, target }) => {
           const probabilities = Float64Array.from(logits[logits.length - 1]);
           softmax(probabilities, temperatures[question][logits.length - 1]);
-          return judge(probabilities, target, false);
+          return scoreAnswer(probabilities, target, false);
         }),
       );
     });
   }
 
   thresholds(trial: Trial, question: number, goal: Goal, withoutPart?: number): number[] {
-    const kept = this.#judgements(trial)[question].filter(
+    const kept = this.#scoredAnswers(trial)[question].filter(
       (_, index) => this.#cases[question][index].part !== withoutPart,
     );
-    return findThresholds(surestFirst(kept), this.dataset.questions[question].options.length, goal);
+    return findThresholds(mostConfidentFirst(kept), this.dataset.questions[question].options.length, goal);
   }
 
   /** How many of a question's cases have this option as their label, or any. */
@@ -152,16 +152,20 @@ export class Trials {
   }
 
   /** Every case, judged under a fit and thresholds that it had no say in. `finalThresholds` only rules out false hope. */
-  crossJudge(goals: readonly Goal[], finalThresholds: readonly number[][]): Judgement[][] {
-    const { rows, placeOf } = this.dataset;
+  crossValidate(goals: readonly Goal[], finalThresholds: readonly number[][]): ScoredAnswer[][] {
+    const { rows, locationOf } = this.dataset;
     const chosen = range(PARTS).map((part) => this.best(part));
     return this.#cases.map((cases, question) => {
       const thresholds = chosen.map((trial, part) => this.thresholds(trial, question, goals[question], part));
       return cases.map(({ row, part }, index) => {
-        const judgement = this.#judgements(chosen[part])[question][index];
-        const { answer, probability } = judgement;
+        const scoredAnswer = this.#scoredAnswers(chosen[part])[question][index];
+        const { answer, probability } = scoredAnswer;
         const abstain = probability < thresholds[part][answer] || finalThresholds[question][answer] > 1;
-        return { ...judgement, abstain, origin: () => ({ place: placeOf(row), text: excerpt(rows[row].state) }) };
+        return {
+          ...scoredAnswer,
+          abstain,
+          origin: () => ({ location: locationOf(row), text: excerpt(rows[row].state) }),
+        };
       });
     });
   }

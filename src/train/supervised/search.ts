@@ -1,20 +1,20 @@
 import { mapTasks } from "../../base/pool.js";
 import type { Fitter } from "../fit/fitter.js";
-import { type Candidate, CHECKPOINTS, shortened } from "../fit/recipes.js";
+import { type Candidate, shortened, VALIDATION_POINTS } from "../fit/recipes.js";
 import type { Run } from "../run.js";
 import { type Fitted, type FoldJob, type FoldLogits, fitFold, fittedBy, foldTask, loneFitTask } from "./fold.js";
-import type { Trials, Trough } from "./out-of-fold.js";
+import type { BestPoint, OutOfFold } from "./out-of-fold.js";
 import type { Fold, Splits } from "./splits.js";
 
 /** The shares of the progress bar at which the trials begin and end. */
 const TRIALS_SPAN = [0.1, 0.7];
-const MOST_SHORTENINGS = 3;
+const MAX_SHORTENINGS = 3;
 
 export interface Search {
   candidates: readonly Candidate[];
   splits: Splits;
   /** Gets every attempt's held-out answers. */
-  trials: Trials;
+  trials: OutOfFold;
   jobFor(candidate: Candidate, fold: Fold): FoldJob;
 }
 
@@ -30,13 +30,13 @@ export async function fitBest(
   const finalJob = (candidate: Candidate): FoldJob =>
     jobFor(candidate, { rows: splits.everything as Int32Array, heldOut: new Int32Array(0) });
   const [first] = candidates;
-  const isLone = !run.family.isSlow && first.schedule.batch < 2 * run.family.leastLaneBatch;
+  const isLone = !run.family.isSlow && first.schedule.batch < 2 * run.family.minThreadBatch;
   let early: Promise<Fitted[]> | undefined;
   const lastFitters = new Map<Candidate, Fitter>();
   // A shortened fit may not be needed, and is quick, so all of them share half a candidate's part of the bar.
   const shares = candidates.length + 0.5;
   let sharesDone = 0;
-  const attempt = async (candidate: Candidate, share: number): Promise<Trough> => {
+  const attempt = async (candidate: Candidate, share: number): Promise<BestPoint> => {
     const [from, to] = TRIALS_SPAN;
     const onProgress = (done: number): void =>
       run.report("fitting, with rows held out", from + ((to - from) * (sharesDone + share * done)) / shares);
@@ -53,18 +53,18 @@ export async function fitBest(
       logits.push(fitted.logits);
     }
     // A sole candidate mostly wins, so its final fit goes on while this thread judges the folds.
-    if (candidate === first && candidates.length === 1 && isLone && splits.everything && pool.lanes > 1) {
+    if (candidate === first && candidates.length === 1 && isLone && splits.everything && pool.threads > 1) {
       early = mapTasks(pool, loneFitTask, [finalJob(first)]);
       early.catch(() => {});
     }
     sharesDone += share;
     return trials.add(candidate, logits);
   };
-  const troughs: Trough[] = [];
-  for (const candidate of candidates) troughs.push(await attempt(candidate, 1));
-  let trough = troughs.reduce((deepest, other) => (other.loss < deepest.loss ? other : deepest));
-  for (let times = 0; times < MOST_SHORTENINGS && trough.checkpoint <= CHECKPOINTS / 2; times++) {
-    trough = await attempt(shortened(trough.candidate, trough.checkpoint), 0.5 / MOST_SHORTENINGS);
+  const bestPoints: BestPoint[] = [];
+  for (const candidate of candidates) bestPoints.push(await attempt(candidate, 1));
+  let bestPoint = bestPoints.reduce((deepest, other) => (other.loss < deepest.loss ? other : deepest));
+  for (let times = 0; times < MAX_SHORTENINGS && bestPoint.point <= VALIDATION_POINTS / 2; times++) {
+    bestPoint = await attempt(shortened(bestPoint.candidate, bestPoint.point), 0.5 / MAX_SHORTENINGS);
   }
 
   const { candidate } = trials.best();

@@ -24,7 +24,7 @@ export interface Splits {
   groupsCut: boolean;
 }
 
-const LEAST_VALIDATION_ROWS = 100;
+const MIN_VALIDATION_ROWS = 100;
 const HELD_OUT = { share: 0.1, least: 4000, most: 20_000 };
 
 /** Texts are copies if their letters and digits are the same. A state with no text has to be the same in every field. */
@@ -77,7 +77,7 @@ export function makeSplits(dataset: Dataset, seed: number): Splits {
   const members = [...train, ...ofSplit("val")];
   const test = unseenIn(members, ofSplit("test"));
   const validation = unseenIn(train, ofSplit("val"));
-  if (validation.length >= LEAST_VALIDATION_ROWS) {
+  if (validation.length >= MIN_VALIDATION_ROWS) {
     return {
       folds: [{ rows: Int32Array.from(train), heldOut: Int32Array.from(validation) }],
       test,

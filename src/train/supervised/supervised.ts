@@ -1,18 +1,18 @@
 // Fitting labelled rows: try each candidate on held-out rows, calibrate on those, then fit the best on everything.
 import { InputError, show } from "../../base/errors.js";
-import { breathe } from "../../base/pool.js";
+import { yieldToEventLoop } from "../../base/pool.js";
 import type { Dataset } from "../../datasets/dataset.js";
-import { Examiner } from "../../eval/evaluator.js";
-import { type Evaluation, summarizeJudgements } from "../../eval/metrics.js";
+import { Evaluator } from "../../eval/evaluator.js";
+import { type Evaluation, summarizeScored } from "../../eval/metrics.js";
 import { optionNames } from "../../models/catalog.js";
 import { Engine, runtimeOf } from "../../models/engine.js";
 import { type GoalOptions, goalsFor } from "../calibrate/goals.js";
 import { type Goal, rowsNeeded } from "../calibrate/thresholds.js";
-import type { StartingPoint } from "../family.js";
+import type { InitialModel } from "../family.js";
 import type { Candidate } from "../fit/recipes.js";
 import type { Run, Trained } from "../run.js";
 import type { FoldJob } from "./fold.js";
-import { Trials } from "./out-of-fold.js";
+import { OutOfFold } from "./out-of-fold.js";
 import { fitBest } from "./search.js";
 import { type Fold, makeSplits } from "./splits.js";
 
@@ -28,17 +28,17 @@ export interface RecordsSummary extends Evaluation {
 /** A slow family holds out only as many folds as it takes to have this many rows. */
 const ENOUGH_HELD_OUT = 500;
 
-function goalWarnings({ questions }: Dataset, goals: readonly Goal[], trials: Trials): string[] {
+function goalWarnings({ questions }: Dataset, goals: readonly Goal[], trials: OutOfFold): string[] {
   const tooFew = (what: string, target: number, rows: number): string[] =>
     rows < rowsNeeded(target)
       ? [`${what} of ${target} takes at least ${rowsNeeded(target)} different rows to assure, and there are ${rows}`]
       : [];
-  const warnings = questions.flatMap((question, place) => {
-    const { accuracy, recalls } = goals[place];
+  const warnings = questions.flatMap((question, index) => {
+    const { accuracy, recalls } = goals[index];
     const lacks = [
-      ...(accuracy ? tooFew("an accuracy", accuracy, trials.count(place)) : []),
+      ...(accuracy ? tooFew("an accuracy", accuracy, trials.count(index)) : []),
       ...[...recalls].flatMap(([option, target]) =>
-        tooFew(`for ${show(optionNames(question)[option])}, a recall`, target, trials.count(place, option)),
+        tooFew(`for ${show(optionNames(question)[option])}, a recall`, target, trials.count(index, option)),
       ),
     ];
     return lacks.map((lack) => `${question.id}: ${lack}, so the model abstains. Add rows, or lower the target.`);
@@ -66,7 +66,7 @@ export async function trainSupervised(
     new Set(fitted.map((row) => splits.copyOf[row])).size,
     run.from,
   );
-  const starts = new Map<Candidate["sizes"], StartingPoint>(
+  const starts = new Map<Candidate["sizes"], InitialModel>(
     candidates.map(({ sizes }) => [
       sizes,
       run.begin(
@@ -77,13 +77,13 @@ export async function trainSupervised(
       ),
     ]),
   );
-  const startOf = ({ sizes }: Candidate): StartingPoint => starts.get(sizes) as StartingPoint;
+  const startOf = ({ sizes }: Candidate): InitialModel => starts.get(sizes) as InitialModel;
 
   const store = family.createStore(startOf(candidates[0]).definition, pool.sharesMemory);
-  store.expect(rows, dataset.placeOf);
+  store.expect(rows, dataset.locationOf);
   for (const [index, row] of rows.entries()) {
-    store.add(row, () => dataset.placeOf(index));
-    if (index % 4096 === 0) await breathe(signal);
+    store.add(row, () => dataset.locationOf(index));
+    if (index % 4096 === 0) await yieldToEventLoop(signal);
   }
   run.warnings.push(...store.warnings());
   run.claimProgress(startOf(candidates[0]), store, [candidates, splits.folds]);
@@ -100,19 +100,19 @@ export async function trainSupervised(
     };
   };
 
-  const trials = new Trials(dataset, splits, seed, questions.map(family.temperatureGroup));
+  const trials = new OutOfFold(dataset, splits, seed, questions.map(family.temperatureGroup));
   const finalFit = await fitBest(run, { candidates, splits, trials, jobFor });
   const best = trials.best();
   const { definition } = startOf(best.candidate);
   const temperatures = trials.temperatures(best);
   const thresholds = goals.map((goal, question) => trials.thresholds(best, question, goal));
-  for (const [place, question] of definition.questions.entries()) {
-    store.describe(question, place, true);
-    question.temperatures = temperatures[place];
-    question.abstain_below = thresholds[place];
+  for (const [position, question] of definition.questions.entries()) {
+    store.describe(question, position, true);
+    question.temperatures = temperatures[position];
+    question.abstain_below = thresholds[position];
   }
   const heldOut = splits.folds.reduce((count, fold) => count + fold.heldOut.length, 0);
-  const crossValidated = summarizeJudgements(questions, trials.crossJudge(goals, thresholds), heldOut);
+  const crossValidated = summarizeScored(questions, trials.crossValidate(goals, thresholds), heldOut);
   const { weights, samples } = await finalFit();
   signal?.throwIfAborted();
   const epochs = Number((samples / fitted.length).toPrecision(3));
@@ -129,10 +129,11 @@ export async function trainSupervised(
   const bytes = family.write(definition, weights, run.precision);
   const engine = await Engine.load(bytes);
 
-  const examiner = new Examiner(runtimeOf(family.isSlow ? await Engine.load(bytes, { truncate: true }) : engine));
-  for (const row of splits.test) examiner.add(rows[row].state, rows[row].labels, () => dataset.placeOf(row));
-  const tested = splits.test.length > 0 && examiner.judgements.every((judgements) => judgements.length >= 100);
-  const evaluation = tested ? examiner.evaluation() : crossValidated;
+  const evaluator = new Evaluator(runtimeOf(family.isSlow ? await Engine.load(bytes, { truncate: true }) : engine));
+  for (const row of splits.test) evaluator.add(rows[row].state, rows[row].labels, () => dataset.locationOf(row));
+  const tested =
+    splits.test.length > 0 && evaluator.scoredAnswers.every((scoredAnswers) => scoredAnswers.length >= 100);
+  const evaluation = tested ? evaluator.evaluation() : crossValidated;
   if (splits.groupsCut)
     run.warnings.push("all rows are of one group, so it had to be split, and the figures may flatter the model.");
   if (run.from)

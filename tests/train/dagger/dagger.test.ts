@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { range } from "../../../src/base/statistics.js";
 import { evaluate, games } from "../../../src/games.js";
-import { fitTemperature, surestFlip } from "../../../src/train/calibrate/temperature.js";
+import { fitTemperature, mostConfidentFlip } from "../../../src/train/calibrate/temperature.js";
 import { bestRound } from "../../../src/train/dagger/selection.js";
 import { trainGames } from "../../../src/train.js";
 import thermostat from "../../fixtures/thermostat.mjs";
@@ -92,6 +92,6 @@ describe("calibration", () => {
 
   test("finds the surest early answer that the last exit overturns", () => {
     const exits = (...logits) => ({ logits: logits.map((logit) => Float64Array.of(logit, 0)) });
-    expect(surestFlip([exits(5, 1), exits(Math.log(4), -1), exits(-0.1, 2)], [1, 1])).toBeCloseTo(0.8, 9);
+    expect(mostConfidentFlip([exits(5, 1), exits(Math.log(4), -1), exits(-0.1, 2)], [1, 1])).toBeCloseTo(0.8, 9);
   });
 });

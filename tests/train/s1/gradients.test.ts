@@ -8,7 +8,7 @@ import { Muon } from "../../../src/nn/muon.js";
 import { Workspace } from "../../../src/nn/parameters.js";
 import { uncalibrated } from "../../../src/train/family.js";
 import { s1 } from "../../../src/train/s1/family.js";
-import { dot, measuredSlope } from "../../support/gradients.js";
+import { dot, numericGradient } from "../../support/gradients.js";
 import { randomS1 } from "../../support/s1.js";
 
 const question = (type, keys) =>
@@ -35,7 +35,7 @@ const EXAMPLES = [
 ];
 const RECIPE = { weightDecay: 0, featureDropout: 0, fieldDropout: 0, labelSmoothing: 0.1, levelSmoothing: 0.1 };
 
-async function setUp(build, lanes, activation = "gelu") {
+async function setUp(build, threads, activation = "gelu") {
   const shape = {
     width: 32,
     heads: 2,
@@ -46,49 +46,49 @@ async function setUp(build, lanes, activation = "gelu") {
     activation,
   };
   const { definition, weights } = randomS1(shape, { questions: QUESTIONS });
-  // Half the hidden units are well on and half well off: a difference across ReLU's kink measures no slope.
+  // Half the hidden units are well on and half well off: a difference across ReLU's kink measures no gradient.
   for (const block of [2, 3]) {
     const biases = weights.get(`blk.${block}.ffn_up.bias`);
     biases.set(biases.map((_, unit) => (unit % 2 ? 5 : -5)));
   }
   const store = s1.createStore(definition, false);
   for (const example of EXAMPLES) store.add(example);
-  const learner = s1.createLearner(s1.plan(definition, { ...RECIPE, batch: EXAMPLES.length / lanes }, lanes));
+  const learner = s1.createLearner(s1.plan(definition, { ...RECIPE, batch: EXAMPLES.length / threads }, threads));
   const machine = await startMachine(createMemory(learner.layout), build);
   for (const { name, value, size } of learner.parameters) floatsAt(machine, value, size).set(weights.get(name));
   const step = Int32Array.from(EXAMPLES.keys());
   // The same draw every time, which shuffles a choice.
   const loss = () =>
-    sum(range(lanes).map((lane) => learner.findSlopes(machine, lane, store.packed(), step, () => 0.6)));
+    sum(range(threads).map((thread) => learner.backward(machine, thread, store.packed(), step, () => 0.6)));
   return { learner, machine, loss };
 }
 
 describe.each(["simd128", "relaxed"])("with the %s kernels", (build) => {
-  test.each(ACTIVATIONS)("every parameter's slope matches finite differences, with %s", async (activation) => {
+  test.each(ACTIVATIONS)("every parameter's gradient matches finite differences, with %s", async (activation) => {
     const { learner, machine, loss } = await setUp(build, 1, activation);
     const random = createRandom(3);
     expect(learner.parameters).toHaveLength(45);
-    for (const { name, value, slope, size } of learner.parameters) {
+    for (const { name, value, gradient, size } of learner.parameters) {
       loss();
-      const claimed = floatsAt(machine, slope, size).slice();
+      const claimed = floatsAt(machine, gradient, size).slice();
       const length = Math.sqrt(dot(claimed, claimed));
       // The last bias is added to every logit, and so changes nothing.
       if (name === "cls.output.bias") expect(length).toBeLessThan(1e-6);
       else expect(length, name).toBeGreaterThan(1e-3);
       const along = claimed.map((part) => part / (length || 1));
       for (const direction of [along, claimed.map(() => (3 * (random() - 0.5)) / Math.sqrt(size))]) {
-        const measured = measuredSlope(floatsAt(machine, value, size), direction, loss, 2e-2);
+        const measured = numericGradient(floatsAt(machine, value, size), direction, loss, 2e-2);
         expect(Math.abs(measured - dot(claimed, direction)), name).toBeLessThan(0.005 * length + 3e-5);
       }
     }
   });
 
-  test("two lanes take the step that one does", async () => {
+  test("two threads take the step that one does", async () => {
     const [alone, paired] = await Promise.all(
-      [1, 2].map(async (lanes) => {
-        const { learner, machine, loss } = await setUp(build, lanes);
+      [1, 2].map(async (threads) => {
+        const { learner, machine, loss } = await setUp(build, threads);
         const before = loss();
-        for (const lane of range(lanes)) learner.update(machine, lane, { dense: 0.001, other: 0.005 }, 1);
+        for (const thread of range(threads)) learner.update(machine, thread, { dense: 0.001, other: 0.005 }, 1);
         return [before, loss()];
       }),
     );
@@ -99,7 +99,7 @@ describe.each(["simd128", "relaxed"])("with the %s kernels", (build) => {
   test.each([
     [32, 16],
     [16, 48],
-  ])("Muon evens out the singular values of a %i × %i slope", async (rows, columns) => {
+  ])("Muon evens out the singular values of a %i × %i gradient", async (rows, columns) => {
     const workspace = new Workspace(new Layout(), 1, true);
     const weight = workspace.parameter("weight", [rows, columns]);
     const muon = new Muon(workspace.layout, workspace, weight, 0);
@@ -107,8 +107,8 @@ describe.each(["simd128", "relaxed"])("with the %s kernels", (build) => {
     // One value in each row and column, so they are the singular values: from 1 to 16, with both signs.
     const places = range(16).map((row) => row * columns + ((5 * row) % 16));
     for (const [row, place] of places.entries())
-      floatsAt(machine, weight.slope, weight.size)[place] = (row + 1) * (-1) ** row;
-    muon.update(machine.kernels, weight.slope, 1);
+      floatsAt(machine, weight.gradient, weight.size)[place] = (row + 1) * (-1) ** row;
+    muon.update(machine.kernels, weight.gradient, 1);
     const step = floatsAt(machine, weight.value, weight.size).map(
       (value) => value / Math.sqrt(Math.max(1, rows / columns)),
     );
@@ -137,7 +137,7 @@ describe.each(["simd128", "relaxed"])("with the %s kernels", (build) => {
     });
   });
 
-  test("attention and its slopes match a plain twin, across blocks of queries and windows", async () => {
+  test("attention and its gradients match a plain twin, across blocks of queries and windows", async () => {
     const machine = await startMachine(createMemory({ bytes: 2 ** 21 }), build);
     const [heads, size, scale] = [2, 16, 0.4];
     const plain = ([q, k, v], m, n, reach) =>
@@ -159,13 +159,13 @@ describe.each(["simd128", "relaxed"])("with the %s kernels", (build) => {
       machine.f32.fill(Number.NaN);
       const layout = new Layout();
       const inputs = [m, n, n, m].map(noise);
-      const [q, k, v, dy, y, ...slopes] = range(8).map(() => layout.reserve((n + 3) * heads * size));
+      const [q, k, v, dy, y, ...gradients] = range(8).map(() => layout.reserve((n + 3) * heads * size));
       for (const [at, pointer] of [q, k, v, dy].entries()) machine.f32.set(inputs[at], pointer >> 2);
       const sizes = [layout.reserve(attentionScratch(n, size)), m, n, heads, size, scale, reach];
       machine.kernels.attend(y, q, k, v, ...sizes);
       const errors = plain(inputs, m, n, reach).map((value, at) => Math.abs(value - machine.f32[(y >> 2) + at]));
       expect(Math.max(...errors)).toBeLessThan(2e-6);
-      machine.kernels.attendBackward(...slopes, dy, q, k, v, ...sizes);
+      machine.kernels.attendBackward(...gradients, dy, q, k, v, ...sizes);
       const directions = [m, n, n].map(noise);
       const lossAt = (by) =>
         dot(
@@ -177,7 +177,7 @@ describe.each(["simd128", "relaxed"])("with the %s kernels", (build) => {
           ),
           inputs[3],
         );
-      const claimed = sum(directions.map((way, part) => dot(way, floatsAt(machine, slopes[part], way.length))));
+      const claimed = sum(directions.map((way, part) => dot(way, floatsAt(machine, gradients[part], way.length))));
       expect(claimed).toBeCloseTo((lossAt(1e-5) - lossAt(-1e-5)) / 2e-5, 3);
     };
     check(275, 0, 21);

@@ -11,7 +11,7 @@ import { Ramps } from "../../../src/nn/ramps.js";
 import { startFresh } from "../../../src/train/s2/initialize.js";
 import { S2Learner } from "../../../src/train/s2/learner.js";
 import { S2Store } from "../../../src/train/s2/store.js";
-import { dot, measuredSlope } from "../../support/gradients.js";
+import { dot, numericGradient } from "../../support/gradients.js";
 
 const question = (id, keys) => ({
   id,
@@ -33,7 +33,7 @@ const EXAMPLES = [
   { state: { x: 4, kind: "a", note: "no cat is here" }, labels: [{ question: 0, target: [1, 0, 0], weight: 1 }] },
 ];
 
-async function setUp(build, lanes) {
+async function setUp(build, threads) {
   const inputs = inferInputs([EXAMPLES.slice(0, 3).map(({ state }) => state)]);
   const { definition, weights } = startFresh(
     "test",
@@ -44,15 +44,15 @@ async function setUp(build, lanes) {
   );
   const random = createRandom(2);
   for (const values of weights.values()) values.set(values.map((value) => value + 0.2 * (random() - 0.5)));
-  // Half the hidden units are well on and half well off: a difference across ReLU's kink measures no slope.
+  // Half the hidden units are well on and half well off: a difference across ReLU's kink measures no gradient.
   for (const block of [0, 1]) weights.get(`blk.${block}.ffn_up.bias`).set(range(32).map((unit) => (unit % 2 ? 3 : -3)));
   const store = new S2Store(inputs, false);
   for (const example of EXAMPLES) store.add(example);
   for (const [place, learned] of definition.questions.entries()) store.describe(learned, place, false);
-  const batch = EXAMPLES.length / lanes;
+  const batch = EXAMPLES.length / threads;
   const learner = new S2Learner({
     shape: networkShape(definition, 1000),
-    lanes,
+    threads,
     batch,
     fields: [
       { firstRow: 0, zScores: [-1, 0, 2], categories: 0 },
@@ -73,35 +73,35 @@ async function setUp(build, lanes) {
   for (const ramps of learner.ramps) ramps.begin(machine);
   const loss = () =>
     sum(
-      range(lanes).map((lane) =>
-        learner.findSlopes(machine, lane, store.packed(), Int32Array.from(EXAMPLES.keys()), random),
+      range(threads).map((thread) =>
+        learner.backward(machine, thread, store.packed(), Int32Array.from(EXAMPLES.keys()), random),
       ),
     );
   return { definition, weights, learner, machine, network, loss };
 }
 
 describe.each(["simd128", "relaxed"])("with the %s kernels", (build) => {
-  test("every parameter's slope matches finite differences", async () => {
+  test("every parameter's gradient matches finite differences", async () => {
     const { machine, network, loss } = await setUp(build, 1);
     const random = createRandom(3);
     expect(network.workspace.parameters).toHaveLength(17);
-    for (const { name, value, slope, slopeSize } of network.workspace.parameters) {
+    for (const { name, value, gradient, gradientSize } of network.workspace.parameters) {
       loss();
-      const claimed = floatsAt(machine, slope, slopeSize).slice();
+      const claimed = floatsAt(machine, gradient, gradientSize).slice();
       const size = Math.sqrt(dot(claimed, claimed));
       expect(size, name).toBeGreaterThan(0.01);
-      // Along the slope a wrong scale shows, and across it a wrong direction.
+      // Along the gradient a wrong scale shows, and across it a wrong direction.
       for (const direction of [
         claimed.map((part) => part / size),
-        claimed.map(() => (3 * (random() - 0.5)) / Math.sqrt(slopeSize)),
+        claimed.map(() => (3 * (random() - 0.5)) / Math.sqrt(gradientSize)),
       ]) {
-        const measured = measuredSlope(floatsAt(machine, value, slopeSize), direction, loss, 2e-3);
+        const measured = numericGradient(floatsAt(machine, value, gradientSize), direction, loss, 2e-3);
         expect(Math.abs(measured - dot(claimed, direction)), name).toBeLessThan(0.003 * size + 2e-4);
       }
     }
   });
 
-  test("descent on the text rows follows the measured slope", async () => {
+  test("descent on the text rows follows the measured gradient", async () => {
     const { machine, network, loss } = await setUp(build, 1);
     const { denseRows, sparseRows, width } = network.shape;
     const rows = floatsAt(machine, network.bag.table.value + 4 * denseRows * width, sparseRows * width);
@@ -110,10 +110,10 @@ describe.each(["simd128", "relaxed"])("with the %s kernels", (build) => {
     network.bag.descend(machine.kernels, network.dStream, EXAMPLES.length, denseRows, denseRows + sparseRows, 1);
     const claimed = before.map((value, at) => value - rows[at]);
     rows.set(before);
-    expect(measuredSlope(rows, claimed, loss, 2e-3) / dot(claimed, claimed)).toBeCloseTo(1, 2);
+    expect(numericGradient(rows, claimed, loss, 2e-3) / dot(claimed, claimed)).toBeCloseTo(1, 2);
   });
 
-  test("the ramps' slope matches finite differences, and one ramp lifts every row beyond it", async () => {
+  test("the ramps' gradient matches finite differences, and one ramp lifts every row beyond it", async () => {
     const layout = new Layout();
     const [rows, dRows] = [layout.reserve(64), layout.reserve(64)];
     const ramps = new Ramps(layout, rows, [-1, 0, 0.5, 2], 16);
@@ -133,31 +133,31 @@ describe.each(["simd128", "relaxed"])("with the %s kernels", (build) => {
       ramps.forward(machine.kernels);
       return dot(floatsAt(machine, rows, 64), upstream);
     };
-    expect(measuredSlope(coefficients, direction, loss, 0.1)).toBeCloseTo(
-      dot(floatsAt(machine, ramps.slope, ramps.size), direction),
+    expect(numericGradient(coefficients, direction, loss, 0.1)).toBeCloseTo(
+      dot(floatsAt(machine, ramps.gradient, ramps.size), direction),
       2,
     );
   });
 
   test("AdamW's first step has the size of its rate, after the decay", async () => {
     const layout = new Layout();
-    const [weights, slope] = [layout.reserve(4), layout.reserve(4)];
+    const [weights, gradient] = [layout.reserve(4), layout.reserve(4)];
     const optimizer = new AdamW(layout, weights, 4, 0.5);
     const machine = await startMachine(createMemory(layout), build);
     machine.f32.set([1, 1, 1, 2], weights >> 2);
-    machine.f32.set([3, -0.001, 0, 0], slope >> 2);
-    optimizer.update(machine.kernels, slope, 0.1, 1);
+    machine.f32.set([3, -0.001, 0, 0], gradient >> 2);
+    optimizer.update(machine.kernels, gradient, 0.1, 1);
     expect([...floatsAt(machine, weights, 4)]).toEqual(
       [0.85, 1.05, 0.95, 1.9].map((value) => expect.closeTo(value, 4)),
     );
   });
 
-  test("two lanes take the step that one does", async () => {
+  test("two threads take the step that one does", async () => {
     const [alone, paired] = await Promise.all(
-      [1, 2].map(async (lanes) => {
-        const { learner, machine, loss } = await setUp(build, lanes);
+      [1, 2].map(async (threads) => {
+        const { learner, machine, loss } = await setUp(build, threads);
         const before = loss();
-        for (const lane of range(lanes)) learner.update(machine, lane, { dense: 0.002, other: 0.05 }, 1);
+        for (const thread of range(threads)) learner.update(machine, thread, { dense: 0.002, other: 0.05 }, 1);
         return [before, loss()];
       }),
     );

@@ -150,7 +150,7 @@ test("one seed gives one file, whatever the order of the columns, and another se
 });
 
 test("negation is learned from pairs", async () => {
-  const things = ["loan", "book", "atlas", "novel", "map", "comic", "journal", "card", "hold", "order"];
+  const things = ["loan", "book", "atlas", "novel", "map", "comic", "checkpoint", "card", "hold", "order"];
   const rows = things.flatMap((thing) =>
     ["extend", "renew"].flatMap((verb) => [
       { text: `please ${verb} my ${thing}`, act: "renew" },

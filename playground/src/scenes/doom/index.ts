@@ -85,7 +85,7 @@ export const doom: Scene<View> = {
     ["turn_left", "forward", "turn_right", "shoot"],
     ["strafe_left", "back", "strafe_right", "use"],
   ],
-  reflex: { byDefault: true, promise: "It sidesteps a fireball where it can, and never fires an empty weapon." },
+  veto: { byDefault: true, promise: "It sidesteps a fireball where it can, and never fires an empty weapon." },
   training: { states: 12_000, rounds: 2 },
   endings: { success: "Level complete", crash: "Killed", timeout: "Out of time", stall: "Stuck" },
   readouts: ({ player, kills, monsters }) => [
