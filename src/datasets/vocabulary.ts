@@ -1,8 +1,8 @@
 import { getOrCreate } from "../base/collections.js";
+import { HashIndex } from "../base/hash-index.js";
 import { quantile, sum } from "../base/statistics.js";
 import type { Inputs, TextInput } from "../inputs/inputs.js";
-import { HashIndex } from "../models/s2/hash-index.js";
-import { boostOf, fieldSalt, forEachFeature, hasLetters, splitWords } from "../models/s2/text-features.js";
+import { boostOf, fieldSalt, forEachFeature, hasLetters, splitWords } from "../inputs/text-features.js";
 
 const MAX_FEATURES = 200_000;
 /** A feature seen once teaches only its own row's label. Among few texts, though, that is much of what there is. */
@@ -47,7 +47,7 @@ export class VocabularyBuilder {
     return 1 + Math.log((1 + this.#total) / (1 + count));
   }
 
-  /** The share of a training text that would be known had it been left out, as the encoder measures it. */
+  /** The share of a training text that would be known had it been left out, as the featurizer measures it. */
   #familiarity(field: string, text: string, least: number): number {
     let known = 0;
     let unknown = 0;

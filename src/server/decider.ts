@@ -1,9 +1,9 @@
 // Who answers a request: the local models, the upstream, or both.
 import { InputError, messageOf } from "../base/errors.js";
+import { pickOf } from "../schema/answer-text.js";
 import { stringifyJson } from "../schema/json.js";
 import { type ForwardReason, logLine } from "../schema/log.js";
 import { type ReadRequest, RequestReader } from "../schema/request-reader.js";
-import { pickOf } from "./answer-text.js";
 import type { Background, Caller } from "./call.js";
 import { HttpError } from "./errors.js";
 import { isComplete, LocalModels, responseText, type Verdict } from "./local.js";

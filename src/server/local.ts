@@ -6,9 +6,9 @@ import { type Engine, runtimeOf } from "../models/engine.js";
 import type { ModelInfo } from "../models/info.js";
 import type { Runtime } from "../models/runtime.js";
 import type { Answer } from "../schema/answer.js";
+import { answerText, type Pairs, pairLazily } from "../schema/answer-text.js";
 import type { RenderedQuestion } from "../schema/question.js";
 import type { QuestionSet, ReadRequest } from "../schema/request-reader.js";
-import { answerText, type Pairs, pairLazily } from "./answer-text.js";
 import type { Turn } from "./turns.js";
 
 /** What the models make of a question, from best to worst. A request is as bad as its worst question. */

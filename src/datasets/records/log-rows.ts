@@ -7,7 +7,7 @@ import { mean, tally } from "../../base/statistics.js";
 import { UNUSABLE } from "../../data/log.js";
 import type { LocatedRecord } from "../../data/open.js";
 import { type Inputs, maxFeatures } from "../../inputs/inputs.js";
-import { Encoder } from "../../models/s2/encoder.js";
+import { Featurizer } from "../../models/s2/featurizer.js";
 import type { Run } from "../../train/run.js";
 import type { LabelledRow } from "../dataset.js";
 
@@ -78,11 +78,11 @@ export function loggedRows(
       "an s1 model reads every field of a state that it is asked about, so it must train on them all. Leave out --inputs and --ignore, or train an s2.",
     );
   }
-  const encoder = new Encoder(inputs, new Int32Array(2 * maxFeatures(inputs)));
+  const featurizer = new Featurizer(inputs, new Int32Array(2 * maxFeatures(inputs)));
   const rows = [...groupBy(located, ({ location }) => location).values()].flatMap((request): LoggedRow[] => {
     const [{ record, location, logged }] = request;
     try {
-      encoder.encode(record.state);
+      featurizer.read(record.state);
     } catch (error) {
       logged?.omissions.add(UNUSABLE, location, error);
       return [];

@@ -3,10 +3,10 @@ import { getOrCreate } from "../../base/collections.js";
 import { argmax, softmax, tally } from "../../base/statistics.js";
 import { dateFields } from "../../inputs/date-fields.js";
 import { fieldRowStarts } from "../../inputs/inputs.js";
+import { fieldSalt, forEachFeature, splitWords } from "../../inputs/text-features.js";
 import { logOdds, strongest } from "../attribution.js";
 import type { Attribution } from "../model.js";
 import type { S2Bound, S2Model } from "./model.js";
-import { fieldSalt, forEachFeature, splitWords } from "./text-features.js";
 
 /** A word or field, as the weight of each table row that it adds. */
 interface Part extends Omit<Attribution, "effect"> {
@@ -29,13 +29,13 @@ function fieldParts({ definition: { inputs } }: S2Model, features: ReadonlyMap<n
 }
 
 /** A feature that several words have is shared out among them, and a pair goes half to each of its words. */
-function wordParts({ encoder }: S2Model, features: ReadonlyMap<number, number>): Part[] {
-  return [...encoder.texts].flatMap(([input, text]) => {
+function wordParts({ featurizer }: S2Model, features: ReadonlyMap<number, number>): Part[] {
+  return [...featurizer.texts].flatMap(([input, text]) => {
     const words = splitWords(text);
     const parts = new Map<string, Part>();
     const totals = new Map<number, number>();
     forEachFeature(words, fieldSalt(input), (hash, first, last) => {
-      const row = encoder.rowOf(hash);
+      const row = featurizer.rowOf(hash);
       if (row < 0) return;
       tally(totals, row, 2);
       for (const word of [words[first], words[last]])
@@ -50,7 +50,7 @@ function wordParts({ encoder }: S2Model, features: ReadonlyMap<number, number>):
 
 /** For the state that the model has just read and answered: what drove each answer, the strongest support first. */
 export function explainAnswers(model: S2Model, bound: readonly S2Bound[], most: number): Attribution[][] {
-  const features = model.encoder.features();
+  const features = model.featurizer.features();
   const asked = bound.map((question) => ({ question, answer: argmax(question.probabilities), exit: question.exit }));
   const measure = (): number[] =>
     asked.map(({ question, answer, exit }) => {

@@ -9,8 +9,8 @@ import { type Match, uniqueIds } from "../catalog.js";
 import type { Attribution, BoundQuestion, Model, ModelFacts, RunOptions } from "../model.js";
 import { decodeTensor, overflow } from "../tensors.js";
 import { type Definition, networkShape, optionStarts, type S2Question } from "./definition.js";
-import { Encoder } from "./encoder.js";
 import { explainAnswers } from "./explain.js";
+import { Featurizer } from "./featurizer.js";
 import { ARCHITECTURE, decodeWeights, FORMAT_VERSION, type S2File, writeS2 } from "./file.js";
 import { Network } from "./network.js";
 
@@ -24,7 +24,7 @@ export interface S2Bound extends BoundQuestion {
 export class S2Model implements Model {
   readonly family = "s2";
   readonly definition: Definition;
-  readonly encoder: Encoder;
+  readonly featurizer: Featurizer;
   /** The exits whose stream has been computed for the present state. */
   depth = 0;
   readonly #optionStarts: number[];
@@ -39,7 +39,7 @@ export class S2Model implements Model {
     this.definition = file.definition;
     const { inputs, questions } = this.definition;
     const features = network.bag.features >> 2;
-    this.encoder = new Encoder(inputs, machine.i32.subarray(features, features + 2 * maxFeatures(inputs)));
+    this.featurizer = new Featurizer(inputs, machine.i32.subarray(features, features + 2 * maxFeatures(inputs)));
     this.#optionStarts = optionStarts(questions);
     this.#inputIndices = new Map(inputNames(inputs).map((name, index) => [name, index]));
   }
@@ -67,7 +67,7 @@ export class S2Model implements Model {
   }
 
   get tokens(): number {
-    return this.encoder.tokens;
+    return this.featurizer.tokens;
   }
 
   bind(_asked: RenderedQuestion, match: Match, guessed: boolean): S2Bound {
@@ -88,8 +88,8 @@ export class S2Model implements Model {
 
   read(state: unknown): void {
     this.depth = 0;
-    this.encoder.encode(state);
-    this.machine.i32[(this.network.bag.starts >> 2) + 1] = this.encoder.count;
+    this.featurizer.read(state);
+    this.machine.i32[(this.network.bag.starts >> 2) + 1] = this.featurizer.count;
   }
 
   /** Blocks run once a state, and only when needed. */
@@ -129,7 +129,7 @@ export class S2Model implements Model {
     const { learned, probabilities, inputs } = bound;
     bound.applies = false;
     for (let index = 0; index < inputs.length && !bound.applies; index++)
-      bound.applies = this.encoder.knows(inputs[index]);
+      bound.applies = this.featurizer.knows(inputs[index]);
     bound.exit = 0;
     bound.abstain = true;
     if (!bound.applies) {
@@ -145,7 +145,7 @@ export class S2Model implements Model {
       if (top >= threshold || bound.exit === last) break;
     }
     const unsure = top < learned.abstain_below[bound.match.options[argmax(probabilities)]];
-    bound.abstain = unsure || bound.guessed || this.encoder.unfamiliar || this.#isSparse(bound);
+    bound.abstain = unsure || bound.guessed || this.featurizer.unfamiliar || this.#isSparse(bound);
   }
 
   explain(bound: readonly S2Bound[], most: number): Attribution[][] {
@@ -169,7 +169,7 @@ export class S2Model implements Model {
   }
 
   #isSparse({ learned: { least_inputs }, inputs }: S2Bound): boolean {
-    if (!least_inputs || this.encoder.texts.size > 0) return false;
-    return inputs.filter((input) => this.encoder.knows(input)).length < least_inputs;
+    if (!least_inputs || this.featurizer.texts.size > 0) return false;
+    return inputs.filter((input) => this.featurizer.knows(input)).length < least_inputs;
   }
 }

@@ -2,7 +2,7 @@ import { ranked } from "../../base/collections.js";
 import { sum, tally } from "../../base/statistics.js";
 import { fieldRowStarts, type Inputs, inputNames, maxFeatures } from "../../inputs/inputs.js";
 import type { S2Question } from "../../models/s2/definition.js";
-import { Encoder } from "../../models/s2/encoder.js";
+import { Featurizer } from "../../models/s2/featurizer.js";
 import type { State } from "../../schema/state.js";
 import { ExampleStore } from "../fit/examples.js";
 
@@ -13,7 +13,7 @@ export class S2Store extends ExampleStore {
   readonly #inputsOf: Set<number>[] = [];
   /** For each question, how many of its examples have had each number of inputs. */
   readonly #knownCounts: Map<number, number>[] = [];
-  readonly #encoder: Encoder;
+  readonly #featurizer: Featurizer;
   readonly #features: Int32Array;
   readonly #firstTextRow: number;
 
@@ -24,13 +24,13 @@ export class S2Store extends ExampleStore {
     super(shared);
     this.#features = new Int32Array(2 * maxFeatures(inputs));
     this.#firstTextRow = fieldRowStarts(inputs)[inputs.fields.length];
-    this.#encoder = new Encoder(inputs, this.#features);
+    this.#featurizer = new Featurizer(inputs, this.#features);
   }
 
   protected encode(state: State): Int32Array {
-    this.#encoder.encode(state);
+    this.#featurizer.read(state);
     const features = this.#features;
-    const end = 2 * this.#encoder.count;
+    const end = 2 * this.#featurizer.count;
     for (let at = 0, fieldsEnd = 0; this.#firstTextRow > 0 && at < end; at += 2) {
       if (features[at] >= this.#firstTextRow) continue;
       for (let half = 0; at > fieldsEnd && half < 2; half++)
@@ -46,7 +46,7 @@ export class S2Store extends ExampleStore {
     const total = this.inputs.fields.length + this.inputs.texts.length;
     let known = 0;
     for (let input = 0; input < total; input++) {
-      if (!this.#encoder.knows(input)) continue;
+      if (!this.#featurizer.knows(input)) continue;
       this.#inputsOf[question].add(input);
       known++;
     }

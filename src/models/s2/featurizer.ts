@@ -1,4 +1,5 @@
 import { InputError, listNames, show } from "../../base/errors.js";
+import { HashIndex } from "../../base/hash-index.js";
 import { nameKey } from "../../base/names.js";
 import { dateFields, dateValues } from "../../inputs/date-fields.js";
 import {
@@ -9,10 +10,9 @@ import {
   stateNames,
   type TextInput,
 } from "../../inputs/inputs.js";
+import { boostOf, fieldSalt, forEachFeature, hasLetters, splitWords } from "../../inputs/text-features.js";
 import { entriesOf, isObject } from "../../schema/json.js";
 import { asNumber, type FieldValue, forEachField, splitPieces, type WalkOptions } from "../../schema/state.js";
-import { HashIndex } from "./hash-index.js";
-import { boostOf, fieldSalt, forEachFeature, hasLetters, splitWords } from "./text-features.js";
 
 interface Slot {
   name: string;
@@ -41,7 +41,7 @@ const isEmpty = (state: unknown): boolean =>
   typeof state === "string" ? state.trim() === "" : isObject(state) && entriesOf(state).length === 0;
 
 /** Turns a state into features: pairs of a table row and a weight. */
-export class Encoder {
+export class Featurizer {
   /** The features of the last state. */
   count = 0;
   /** Its fields and words. */
@@ -128,7 +128,7 @@ export class Encoder {
     return entry < 0 ? -1 : this.#firstTextRow + entry;
   }
 
-  encode(state: unknown): void {
+  read(state: unknown): void {
     this.#state++;
     this.#named = 0;
     this.count = 0;
@@ -140,7 +140,7 @@ export class Encoder {
       forEachField(state, this.#readField, this.#walk);
     } else {
       const text = String(state);
-      if (this.#plainText && !this.#holdsPairs(text)) this.#read(this.#plainText, text);
+      if (this.#plainText && !this.#holdsPairs(text)) this.#readValue(this.#plainText, text);
       else if (this.inputs.pairs) this.#readPairs(text);
     }
     // A state with nothing in it is no mistake in the caller's code, and abstains.
@@ -181,7 +181,7 @@ export class Encoder {
         else if (at > start || sign > 0) whole = Number.NaN;
       }
       const isWhole = whole < 1e15 && (sign > 0 || at - start > 1);
-      if (slot) this.#read(slot, isWhole ? sign * whole : text.slice(start, at));
+      if (slot) this.#readValue(slot, isWhole ? sign * whole : text.slice(start, at));
       keyStart = -1;
     }
     if (keyStart >= 0) throw this.#misfit(`the state's key ${show(text.slice(keyStart).trim())} has no value`);
@@ -190,7 +190,7 @@ export class Encoder {
   readonly #readField = (path: string, value: FieldValue): void => {
     const slot = this.#byName.get(path);
     const parts = this.#dates.get(path);
-    if (slot) this.#read(slot, value);
+    if (slot) this.#readValue(slot, value);
     else if (parts) {
       this.#named++;
       const values = dateValues(value);
@@ -210,7 +210,7 @@ export class Encoder {
     joins: (path) => this.#byName.has(path),
   };
 
-  #read(slot: Slot, value: FieldValue): void {
+  #readValue(slot: Slot, value: FieldValue): void {
     if (slot.namedIn === this.#state) throw new InputError(`the state gives ${show(slot.name)} twice. Keep one.`);
     slot.namedIn = this.#state;
     this.#named++;

@@ -1,6 +1,6 @@
 // A text as 32-bit hashes of its words, word pairs and character n-grams. Model files hold these hashes, so any
 // change to this file needs a new format version.
-import { foldText, nameKey } from "../../base/names.js";
+import { foldText, nameKey } from "../base/names.js";
 
 /** A run of letters and digits, or any other visible character. Chinese and Japanese go a character at a time. */
 const WORD = /(?:(?![\p{sc=Han}\p{sc=Hira}\p{sc=Kana}])[\p{L}\p{N}\p{M}])+|[^\s\p{Cc}]/gu;

@@ -1,7 +1,7 @@
 // Local answers as JSON text. A choice of many options is mostly keys that never change, so those are written once.
 import { argmax } from "../base/statistics.js";
-import type { Answer, Pairing } from "../schema/answer.js";
-import { stringifyJson } from "../schema/json.js";
+import type { Answer, Pairing } from "./answer.js";
+import { stringifyJson } from "./json.js";
 
 /** Keys with their values, which are only written out if the answer is sent. */
 export class Pairs<Value = unknown> {
