@@ -1,7 +1,6 @@
 // The s1 files and the requests that the races share.
 import { GameSession, games } from "../dist/games.js";
 import { Engine } from "../dist/index.node.js";
-import { runtimeOf } from "../dist/models/engine.js";
 import { s1 } from "../dist/train/s1/family.js";
 
 const session = new GameSession("flappy", 1);
@@ -14,7 +13,7 @@ export const requests = Array.from({ length: 40 }, () => ({
 
 /** The pico is the shipped one. The others are untrained, with a tokenizer made in the same way. */
 export async function rungFile(arch, precision) {
-  const { model } = runtimeOf(await Engine.load("s1-pico"));
+  const { model } = (await Engine.load("s1-pico")).runtime;
   if (arch === "s1-pico") return model.convert(precision);
   const { inputs, questions } = model.definition;
   const labels = questions.map((_, question) => ({ question }));

@@ -3,11 +3,18 @@ export { version } from "./base/version.js";
 export { UnknownQuestionError } from "./models/catalog.js";
 export { Engine } from "./models/engine.js";
 export type { ModelInfo } from "./models/info.js";
-export type { Attribution } from "./models/model.js";
-export type { EngineOptions, Explained } from "./models/runtime.js";
+export type { EngineOptions } from "./models/runtime.js";
 export type { ModelSource } from "./models/source.js";
 export { PromptTooLongError } from "./models/too-long.js";
-export type { Answer, AnswersTo, ChoiceAnswer, NoulAnswer, ScoreAnswer } from "./schema/answer.js";
+export type {
+  Answer,
+  AnswersTo,
+  Attribution,
+  ChoiceAnswer,
+  Explained,
+  NoulAnswer,
+  ScoreAnswer,
+} from "./schema/answer.js";
 export {
   type ChoiceQuestion,
   choice,

@@ -5,7 +5,19 @@ import { join, posix } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "./support/cli.js";
 
-const ROWS = ["base", "schema", "kernels gguf plan", "nn games data", "models", "arena server", "train", "node", "cli"];
+const ROWS = [
+  "base",
+  "schema",
+  "kernels gguf plan",
+  "nn games data",
+  "inputs",
+  "models",
+  "datasets",
+  "eval arena server",
+  "train",
+  "node",
+  "cli",
+];
 const NODE_PACKAGES = ["@hono/node-server", "cli-progress", "commander"];
 const { dependencies, imports } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
 
@@ -42,13 +54,13 @@ function mayImport(path, name) {
   return rowOf(target) >= 0 && rowOf(target) < (folderOf(path) ? rowOf(path) : ROWS.indexOf("cli"));
 }
 
-/** Imports of types alone, and lazy ones, are no part of a cycle: they do not run at load. */
+/** Imports of types count too. */
 function findCycle(sources) {
   const finished = new Set();
   const visit = (path, trail) => {
     if (trail.includes(path)) return [...trail.slice(trail.indexOf(path)), path];
     if (finished.has(path) || !sources.has(path)) return undefined;
-    const loaded = sources.get(path).matchAll(/^(?:import|export) (?!type )(?:[^;"]* from )?"(\.[^"]+)"/gm);
+    const loaded = sources.get(path).matchAll(/^(?:import|export) (?:[^;"]* from )?"(\.[^"]+)"/gm);
     for (const [, name] of loaded) {
       const cycle = visit(`${resolve(path, name)}.ts`, [...trail, path]);
       if (cycle) return cycle;
@@ -86,9 +98,9 @@ test.each([
   expect(faultsOf([[path, text]], mayImport)).toHaveLength(1);
 });
 
-test("no modules load each other in a circle", () => {
+test("no modules import each other in a circle", () => {
   expect(findCycle(SOURCES)).toBeUndefined();
-  const pair = { "a.ts": 'import { b } from "./b.js";', "b.ts": 'export * from "./a.js";' };
+  const pair = { "a.ts": 'import type { B } from "./b.js";', "b.ts": 'export * from "./a.js";' };
   expect(findCycle(new Map(Object.entries(pair)))).toEqual(["a.ts", "b.ts", "a.ts"]);
 });
 

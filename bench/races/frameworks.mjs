@@ -1,7 +1,7 @@
 // Training s2-nano beside the same network in two JavaScript frameworks, one thread each.
 import { callingThread } from "../../dist/base/pool.js";
 import { range } from "../../dist/base/statistics.js";
-import { optionStarts } from "../../dist/models/s2/definition.js";
+import { optionStarts } from "../../dist/models/catalog.js";
 import { asFloats } from "../../dist/train/fit/examples.js";
 import { jaxJs, tensorflow } from "../peers/s2-loss.mjs";
 import { checkSame, microsEach, race } from "../race.mjs";

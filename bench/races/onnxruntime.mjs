@@ -1,6 +1,5 @@
 // The same network on the same tokens, one thread each. Neither side tokenizes.
 import { Engine } from "../../dist/index.node.js";
-import { runtimeOf } from "../../dist/models/engine.js";
 import { QUESTION_TYPES } from "../../dist/models/s1/network.js";
 import { Prompter } from "../../dist/models/s1/prompt.js";
 import { renderQuestions } from "../../dist/schema/question.js";
@@ -10,7 +9,7 @@ import { requests, rungFile } from "../s1-models.mjs";
 
 const OPTIONS = { graphOptimizationLevel: "all", intraOpNumThreads: 1, interOpNumThreads: 1 };
 
-const { model } = runtimeOf(await Engine.load(await rungFile("s1-pico", "f32")));
+const { model } = (await Engine.load(await rungFile("s1-pico", "f32"))).runtime;
 const prompter = new Prompter(model.definition);
 const prompts = requests.flatMap(({ state, questions }) =>
   renderQuestions(questions).map((question) => ({ frame: prompter.frame(question), tokens: prompter.state(state) })),

@@ -4,7 +4,7 @@ import { mean } from "../base/statistics.js";
 import { type GameRef, loadGame } from "../games/builtin.js";
 import type { Game } from "../games/game.js";
 import { resolveOptions } from "../games/options.js";
-import { type Engine, runtimeOf } from "../models/engine.js";
+import type { Engine } from "../models/engine.js";
 import { type EvaluateOptions, evaluateAll, rolloutSettings } from "./evaluate.js";
 import type { Metrics } from "./metrics.js";
 import { timeOracle } from "./oracle-pace.js";
@@ -81,6 +81,6 @@ export async function runArena(
   ]);
   const { name, arch } = engine.info();
   const { episodes, seed, veto } = entries[0].job;
-  const exit_threshold = runtimeOf(engine).options.exitThreshold;
+  const exit_threshold = engine.runtime.options.exitThreshold;
   return { model: name, arch, exit_threshold, episodes, seed, veto, games: Object.fromEntries(rows) };
 }

@@ -3,7 +3,7 @@ import { argmax } from "../base/statistics.js";
 import type { Episode } from "../games/episode.js";
 import type { Answers, Game } from "../games/game.js";
 import { rulesOf } from "../games/rules.js";
-import { Engine, runtimeOf } from "../models/engine.js";
+import { Engine } from "../models/engine.js";
 import type { BoundQuestion, Model } from "../models/model.js";
 import { probabilityFault } from "../schema/record.js";
 import type { State } from "../schema/state.js";
@@ -23,7 +23,7 @@ export const likeliest = (episode: Episode, probabilities: readonly ArrayLike<nu
 
 /** Whether the model learned all of the game's questions. */
 export const plays = (engine: Engine, game: Game): boolean =>
-  rulesOf(game).questions.every((question) => runtimeOf(engine).knows(question));
+  rulesOf(game).questions.every((question) => engine.runtime.knows(question));
 
 export class ModelPlayer implements Player {
   readonly model: Model;
@@ -39,10 +39,10 @@ export class ModelPlayer implements Player {
   ) {
     if (!(engine instanceof Engine)) throw new InputError("the model must be an Engine. Await Engine.load for one.");
     const { questions, acts } = rulesOf(game);
-    this.model = runtimeOf(engine).model;
+    this.model = engine.runtime.model;
     this.#asked = scope === "all" ? [...questions.keys()] : acts;
     try {
-      for (const index of this.#asked) this.bound[index] = runtimeOf(engine).bind(questions[index]);
+      for (const index of this.#asked) this.bound[index] = engine.runtime.bind(questions[index]);
     } catch (error) {
       throw locate(`game ${game.name}`, error);
     }

@@ -2,7 +2,7 @@ import type { Task } from "../base/pool.js";
 import { type GameRef, loadGame } from "../games/builtin.js";
 import { Episode } from "../games/episode.js";
 import type { Figures, Game, GameOptions, Outcome } from "../games/game.js";
-import { Engine, runtimeOf } from "../models/engine.js";
+import { Engine } from "../models/engine.js";
 import type { EngineOptions } from "../models/runtime.js";
 import { type Contender, ModelPlayer, playerFor } from "./players.js";
 
@@ -81,7 +81,7 @@ export interface PortableModel {
 }
 
 export function toPortable(engine: Engine): PortableModel {
-  const { bytes, options } = runtimeOf(engine);
+  const { bytes, options } = engine.runtime;
   return { bytes, options };
 }
 

@@ -14,7 +14,13 @@ import { type ReadRequest, RequestReader } from "../schema/request-reader.js";
 import { forEachField, type State } from "../schema/state.js";
 import { splitLines } from "./lines.js";
 import { Omissions } from "./omissions.js";
-import type { LocatedRecord } from "./open.js";
+
+export interface LocatedRecord {
+  record: DecisionRecord;
+  location: string;
+  /** Set for a record from a log, which is counted in `omissions` if it turns out to be of no use. */
+  logged?: { reason: unknown; isNarrowed: boolean; omissions: Omissions };
+}
 
 const LOG_SOURCE = "log";
 

@@ -1,18 +1,10 @@
 import { at, InputError } from "../base/errors.js";
 import { isObject, memberOf } from "../schema/json.js";
-import { type DecisionRecord, validateRecord } from "../schema/record.js";
+import { validateRecord } from "../schema/record.js";
 import { openCsv, readSample } from "./csv.js";
 import { type JsonRows, openJson, readJsonLines } from "./json-rows.js";
-import { type LogReader, looksLikeLog } from "./log.js";
-import type { Omissions } from "./omissions.js";
+import { type LocatedRecord, type LogReader, looksLikeLog } from "./log.js";
 import { type FileSource, objectTable, type Table } from "./table.js";
-
-export interface LocatedRecord {
-  record: DecisionRecord;
-  location: string;
-  /** Set for a record from a log, which is counted in `omissions` if it turns out to be of no use. */
-  logged?: { reason: unknown; isNarrowed: boolean; omissions: Omissions };
-}
 
 /** A file's content as a table, and as decision records too if that is what its rows look like. */
 export interface DataFile {

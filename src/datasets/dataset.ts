@@ -1,7 +1,21 @@
 import type { Inputs } from "../inputs/inputs.js";
 import type { LearnedQuestion } from "../models/catalog.js";
 import type { Split } from "../schema/record.js";
-import type { Example } from "../train/fit/examples.js";
+import type { State } from "../schema/state.js";
+
+export interface Label {
+  /** The question's index in the model. */
+  question: number;
+  /** In the model's option order. */
+  target: ArrayLike<number>;
+  weight: number;
+}
+
+/** A state with its answers: what the trainer fits, whatever the source. */
+export interface Example {
+  state: State;
+  labels: readonly Label[];
+}
 
 export interface LabelledRow extends Example {
   /** Rows of one group stay on one side of a split. */
@@ -19,4 +33,16 @@ export interface Dataset {
   rows: LabelledRow[];
   /** Where a row came from, for a person to find it. */
   locationOf(row: number): string;
+}
+
+/** What the making of a dataset takes from the run that it is for. */
+export interface DatasetContext {
+  seed: number;
+  signal?: AbortSignal;
+  /** Gets what the user should hear of. */
+  warnings: string[];
+  /** Those of the model that training goes on from. */
+  knownInputs?: Inputs;
+  /** Whether the model reads every field of a state, so that none can be left out of its training. */
+  readsEveryField: boolean;
 }

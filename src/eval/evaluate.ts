@@ -2,15 +2,16 @@
 import { InputError, listNames, locate } from "../base/errors.js";
 import { yieldToEventLoop } from "../base/pool.js";
 import { range } from "../base/statistics.js";
+import type { LocatedRecord } from "../data/log.js";
 import { LogReader } from "../data/log.js";
-import type { DataFile, LocatedRecord } from "../data/open.js";
+import type { DataFile } from "../data/open.js";
 import { cellText, isGap, type Spellings } from "../data/profile.js";
 import { type Cell, columnOf, locationOf, memoryTable, missingColumn, type Table } from "../data/table.js";
 import { recordAsQuestion } from "../datasets/records/questions.js";
 import { stateReader } from "../datasets/table/states.js";
 import { ANY_OTHER, labelKey, splitTags, truthOf } from "../inputs/labels.js";
 import { type LearnedQuestion, optionNames } from "../models/catalog.js";
-import { type Engine, runtimeOf } from "../models/engine.js";
+import type { Engine } from "../models/engine.js";
 import { Evaluator } from "./evaluator.js";
 import type { Evaluation } from "./metrics.js";
 
@@ -98,7 +99,7 @@ export async function evaluateFiles(
   files: readonly DataFile[],
   options: EvaluateRowsOptions,
 ): Promise<Evaluator> {
-  const evaluator = new Evaluator(runtimeOf(engine));
+  const evaluator = new Evaluator(engine.runtime);
   const logs = new LogReader();
   for (const { table, records } of files)
     await (records ? evaluateRecords(evaluator, records(logs)) : evaluateTable(evaluator, table, options));

@@ -1,4 +1,4 @@
-import type { Attribution } from "./model.js";
+import type { Attribution } from "../schema/answer.js";
 
 export function logOdds(probabilities: Float64Array, answer: number): number {
   const others = probabilities.reduce((total, p, option) => (option === answer ? total : total + p), Number.MIN_VALUE);

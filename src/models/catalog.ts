@@ -148,3 +148,10 @@ export function uniqueIds(questions: readonly LearnedQuestion[]): string[] {
   const namesakes = groupBy(questions, ({ id }) => id);
   return questions.map(({ id, source }) => (namesakes.get(id)?.length === 1 ? id : `${source}/${id}`));
 }
+
+/** The index of each question's first option among those of all questions, and last the number of options. */
+export function optionStarts(questions: readonly LearnedQuestion[]): number[] {
+  const starts = [0];
+  for (const { options } of questions) starts.push(starts[starts.length - 1] + options.length);
+  return starts;
+}

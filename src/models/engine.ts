@@ -1,27 +1,28 @@
 import { fraction, locate } from "../base/errors.js";
-import { type Answer, type AnswersTo, pairAsMap, pairAsObject } from "../schema/answer.js";
-import { parseJson, stringifyJson } from "../schema/json.js";
+import { checkPrecision, type Precision } from "../gguf/precision.js";
+import { type Answer, type AnswersTo, type Explained, toAnswers } from "../schema/answer.js";
+import { responseText } from "../schema/answer-text.js";
+import { parseJson } from "../schema/json.js";
 import { type Questions, renderQuestions } from "../schema/question.js";
 import { checkState, readRequest, type SystemOneRequest, type SystemOneResponse } from "../schema/request.js";
 import type { State } from "../schema/state.js";
 import { describeModel, type ModelInfo } from "./info.js";
 import { readModelFile, startModel } from "./open.js";
-import { type EngineOptions, type Explained, MAX_ATTRIBUTIONS, Runtime } from "./runtime.js";
+import { type EngineOptions, Runtime } from "./runtime.js";
 import { type ModelSource, readModel } from "./source.js";
 import { overrideThresholds } from "./thresholds.js";
-
-export let runtimeOf: (engine: Engine) => Runtime;
 
 /** A loaded model. */
 export class Engine {
   readonly #runtime: Runtime;
 
-  static {
-    runtimeOf = (engine) => engine.#runtime;
-  }
-
   private constructor(runtime: Runtime) {
     this.#runtime = runtime;
+  }
+
+  /** @internal For the other layers of this package. It is left out of the published types. */
+  get runtime(): Runtime {
+    return this.#runtime;
   }
 
   /** In Node, `source` may be a path, a Laya folder or the name of a shipped model. In a browser, a string is a URL. */
@@ -42,9 +43,8 @@ export class Engine {
   /** Answers questions about a state. Without questions, it answers every one that the model learned. */
   ask(state: State): Record<string, Answer>;
   ask<const Asked extends Questions>(state: State, questions: Asked): AnswersTo<Asked>;
-  ask(state: State, questions?: Questions): unknown {
-    checkState(state);
-    return this.#runtime.answer(state, questions === undefined ? undefined : renderQuestions(questions), pairAsObject);
+  ask(state: State, questions?: Questions): Record<string, Answer> {
+    return this.#answer(state, questions, false);
   }
 
   /** The same answers as `ask`, each with an `explanation`. It is slower, by a factor of about the number of words. */
@@ -53,24 +53,31 @@ export class Engine {
     state: State,
     questions: Asked,
   ): { [Id in keyof Asked]: Explained<AnswersTo<Asked>[Id]> };
-  explain(state: State, questions?: Questions): unknown {
+  explain(state: State, questions?: Questions): Record<string, Answer> {
+    return this.#answer(state, questions, true);
+  }
+
+  #answer(state: State, questions: Questions | undefined, explain: boolean): Record<string, Answer> {
     checkState(state);
-    return this.#runtime.answer(
-      state,
-      questions === undefined ? undefined : renderQuestions(questions),
-      pairAsObject,
-      MAX_ATTRIBUTIONS,
-    );
+    const asked = questions === undefined ? undefined : renderQuestions(questions);
+    return toAnswers(this.#runtime.answer(state, asked, explain));
   }
 
   /** A `/v1/systemone` request to its response. JSON text keeps the order of its keys, which an object may not. */
   systemOne(request: SystemOneRequest): SystemOneResponse;
   systemOne(request: string): string;
-  systemOne(request: SystemOneRequest | string): unknown {
+  systemOne(request: SystemOneRequest | string): SystemOneResponse | string {
     const isText = typeof request === "string";
     const { state, questions } = readRequest(isText ? parseJson(request) : request);
-    const response = this.#runtime.respond(state, questions, isText ? pairAsMap : pairAsObject);
-    return isText ? stringifyJson(response) : response;
+    const answers = this.#runtime.answer(state, questions);
+    const { definition, tokens } = this.#runtime.model;
+    if (isText) return responseText(definition.name, answers, tokens);
+    return { model: definition.name, answers: toAnswers(answers), usage: { input_tokens: tokens, output_tokens: 0 } };
+  }
+
+  /** The model as a GGUF file at another precision. */
+  convert(precision: Precision): Uint8Array {
+    return this.#runtime.model.convert(checkPrecision(precision));
   }
 
   info(): ModelInfo {

@@ -1,6 +1,8 @@
 // What the two families have in common.
+
 import type { Precision } from "../gguf/precision.js";
 import type { Inputs } from "../inputs/inputs.js";
+import type { Attribution } from "../schema/answer.js";
 import type { Json } from "../schema/json.js";
 import type { RenderedQuestion } from "../schema/question.js";
 import type { LearnedQuestion, Match } from "./catalog.js";
@@ -14,6 +16,13 @@ export interface TrainedQuestion extends LearnedQuestion {
   exit_threshold: number;
   /** For each option, the probability under which an answer that picks it abstains. */
   abstain_below: number[];
+}
+
+/** The sizes that an architecture name stands for. */
+export interface Sizes {
+  width: number;
+  hidden: number;
+  blocks: number;
 }
 
 export interface ModelDefinition {
@@ -47,15 +56,6 @@ export interface RunOptions {
   truncate?: boolean;
   /** The compiled `skycmd/kernels.wasm`, for runtimes that may not compile bytes. */
   wasm?: WebAssembly.Module;
-}
-
-export interface Attribution {
-  /** The input's name. */
-  input: string;
-  /** For a text, the word. */
-  word?: string;
-  /** How far the answer's log-odds fall without it. Below 0, it spoke against the answer. */
-  effect: number;
 }
 
 /** The part of `info()` that depends on the family. */

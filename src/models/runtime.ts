@@ -1,10 +1,10 @@
 import { InputError } from "../base/errors.js";
 import { argmax, range } from "../base/statistics.js";
-import { type Answer, type Pairing, shapeAnswer } from "../schema/answer.js";
+import type { RawAnswer } from "../schema/answer.js";
 import { identityOf, type RenderedQuestion } from "../schema/question.js";
 import { Catalog, canonicalForm, type Match } from "./catalog.js";
 import { guessMatch } from "./guess.js";
-import type { Attribution, BoundQuestion, Model, RunOptions } from "./model.js";
+import type { BoundQuestion, Model, RunOptions } from "./model.js";
 import { type AbstainBelow, thresholdFor } from "./thresholds.js";
 
 export interface EngineOptions extends RunOptions {
@@ -14,10 +14,7 @@ export interface EngineOptions extends RunOptions {
   abstainBelow?: AbstainBelow;
 }
 
-/** An answer, with the words and fields that drove it: the strongest support first, the strongest objection last. */
-export type Explained<Given> = Given & { explanation: Attribution[] };
-
-export const MAX_ATTRIBUTIONS = 8;
+const MAX_ATTRIBUTIONS = 8;
 
 /** Bounded, because callers choose the keys. */
 const MAX_CACHED_QUESTIONS = 1024;
@@ -94,36 +91,25 @@ export class Runtime {
     return probabilities[option] < thresholdFor(abstainBelow, question.id, question.keys[option]);
   }
 
-  /** Answers by id: to the given questions, or to all the learned ones. `explained` is the most attributions to add to each. */
-  answer(state: unknown, questions: readonly RenderedQuestion[] | undefined, pair: Pairing, explained = 0): unknown {
+  /** Answers the given questions, or all the learned ones. The next call writes over the probabilities. */
+  answer(state: unknown, questions?: readonly RenderedQuestion[], explain = false): RawAnswer[] {
     const { model } = this;
     const asked = questions?.map((question) => ({ question, bound: this.bind(question) })) ?? this.learned();
     model.read(state);
-    const ids: string[] = [];
-    const answers: Answer[] = [];
+    const answers: RawAnswer[] = [];
     const answered: BoundQuestion[] = [];
     for (const { question, bound } of asked) {
       model.answer(bound);
       // Two games may use one id. The question whose inputs are in the state gets it.
-      if (!bound.applies && !questions && ids.includes(question.id)) continue;
-      ids.push(question.id);
-      answered.push(bound);
-      const answer = shapeAnswer(question, bound.probabilities, bound.abstain || this.#isUnsure(question, bound), pair);
-      if (bound.cutTokens > 0) answer.truncated_tokens = bound.cutTokens;
-      answers.push(answer);
+      const namesake = questions ? -1 : answers.findIndex((answer) => answer.question.id === question.id);
+      if (namesake >= 0 && !bound.applies) continue;
+      const index = namesake >= 0 ? namesake : answers.length;
+      const abstain = bound.abstain || this.#isUnsure(question, bound);
+      answers[index] = { question, probabilities: bound.probabilities, abstain, truncatedTokens: bound.cutTokens };
+      answered[index] = bound;
     }
-    if (explained === 0) return pair(ids, answers);
-    const attributions = model.explain(answered, explained);
-    return pair(
-      ids,
-      answers.map((answer, index) => ({ ...answer, explanation: attributions[index] })),
-    );
-  }
-
-  /** The same, as a `/v1/systemone` response. */
-  respond(state: unknown, questions: readonly RenderedQuestion[] | undefined, pair: Pairing, explained = 0): unknown {
-    const answers = this.answer(state, questions, pair, explained);
-    const { definition, tokens } = this.model;
-    return { model: definition.name, answers, usage: { input_tokens: tokens, output_tokens: 0 } };
+    if (!explain) return answers;
+    const explanations = model.explain(answered, MAX_ATTRIBUTIONS);
+    return answers.map((answer, index) => ({ ...answer, explanation: explanations[index] }));
   }
 }

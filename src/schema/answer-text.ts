@@ -1,53 +1,37 @@
-// Local answers as JSON text. A choice of many options is mostly keys that never change, so those are written once.
+// Answers as JSON text, which unlike an object keeps integer-like keys in the order asked.
 import { argmax } from "../base/statistics.js";
-import type { Answer, Pairing } from "./answer.js";
+import { choiceConfidence, expectedLevel, marksOf, type RawAnswer, scoreConfidence } from "./answer.js";
 import { stringifyJson } from "./json.js";
 
-/** Keys with their values, which are only written out if the answer is sent. */
-export class Pairs<Value = unknown> {
-  readonly values: Value[] = [];
+/** A choice of many options is mostly keys that never change, so those are written once. */
+const keyTexts = new WeakMap<readonly string[], string[]>();
 
-  constructor(
-    readonly keys: readonly string[],
-    values: ArrayLike<Value>,
-  ) {
-    // A model writes its next answer over this one.
-    for (let index = 0; index < values.length; index++) this.values.push(values[index]);
-  }
-}
-
-export const pairLazily: Pairing = (keys, values) => new Pairs(keys, values);
-
-const openings = new WeakMap<readonly string[], string[]>();
-
-function pairsText({ keys, values }: Pairs): string {
-  let opening = openings.get(keys);
-  if (!opening) {
-    opening = keys.map((key, index) => [index === 0 ? "{" : ",", JSON.stringify(key), ":"].join(""));
-    openings.set(keys, opening);
+function pairsText(keys: readonly string[], values: ArrayLike<number | string>): string {
+  let texts = keyTexts.get(keys);
+  if (!texts) {
+    texts = keys.map((key, index) => [index === 0 ? "{" : ",", JSON.stringify(key), ":"].join(""));
+    keyTexts.set(keys, texts);
   }
   let text = "";
-  for (let index = 0; index < values.length; index++) text += opening[index] + valueText(values[index]);
+  for (let index = 0; index < keys.length; index++) text += texts[index] + values[index];
   return `${text}}`;
 }
 
-function valueText(value: unknown): string {
-  if (typeof value === "number" || typeof value === "boolean") return `${value}`;
-  return value instanceof Pairs ? pairsText(value) : stringifyJson(value);
+function standardMembers({ question: { type, keys, legend = [] }, probabilities: p }: RawAnswer): string {
+  if (type === "noul") return `"noul":${p[1]}`;
+  const probabilities = `"probabilities":${pairsText(keys, p)}`;
+  if (type === "choice")
+    return `"choice":${JSON.stringify(keys[argmax(p)])},${probabilities},"confidence":${choiceConfidence(p)}`;
+  const levels = pairsText(keys, legend.map(stringifyJson));
+  return `"score":${expectedLevel(p)},"legend":${levels},${probabilities},"confidence":${scoreConfidence(p)}`;
 }
 
-/** `extra` is more members, each after a comma. */
-export function answerText(answer: Answer, extra: string): string {
-  let text = "";
-  for (const field in answer) {
-    const value = answer[field as keyof Answer];
-    if (value !== undefined) text += `${text === "" ? "{" : ","}"${field}":${valueText(value)}`;
-  }
-  return `${text}${extra}}`;
-}
+/** The text of `toAnswer(raw)`. `extra` is more members, each after a comma. */
+export const answerText = (raw: RawAnswer, extra = ""): string =>
+  `{"type":"${raw.question.type}",${standardMembers(raw)},${JSON.stringify(marksOf(raw)).slice(1, -1)}${extra}}`;
 
-/** The index of the likeliest option. */
-export const pickOf = (answer: Answer): number =>
-  answer.type === "noul"
-    ? Number(answer.noul > 0.5)
-    : argmax((answer.probabilities as unknown as Pairs<number>).values);
+/** A `/v1/systemone` response. */
+export function responseText(model: string, answers: readonly RawAnswer[], tokens: number): string {
+  const members = answers.map((raw) => `${JSON.stringify(raw.question.id)}:${answerText(raw)}`);
+  return `{"model":${JSON.stringify(model)},"answers":{${members}},"usage":{"input_tokens":${tokens},"output_tokens":0}}`;
+}

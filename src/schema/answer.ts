@@ -40,6 +40,28 @@ export type AnswerTo<Asked extends Question> =
 
 export type AnswersTo<Asked extends Questions> = { -readonly [Id in keyof Asked]: AnswerTo<Asked[Id]> };
 
+export interface Attribution {
+  /** The input's name. */
+  input: string;
+  /** For a text, the word. */
+  word?: string;
+  /** How far the answer's log-odds fall without it. Below 0, it spoke against the answer. */
+  effect: number;
+}
+
+/** An answer, with the words and fields that drove it: the strongest support first, the strongest objection last. */
+export type Explained<Given> = Given & { explanation: Attribution[] };
+
+/** An answer before it takes the shape of an object or of JSON text. */
+export interface RawAnswer {
+  question: RenderedQuestion;
+  /** In option order. */
+  probabilities: ArrayLike<number>;
+  abstain: boolean;
+  truncatedTokens?: number;
+  explanation?: Attribution[];
+}
+
 export function choiceConfidence(probabilities: ArrayLike<number>): number {
   const uniform = 1 / probabilities.length;
   return uniform === 1 ? 1 : Math.max(0, (probabilities[argmax(probabilities)] - uniform) / (1 - uniform));
@@ -63,11 +85,6 @@ export function expectedLevel(probabilities: ArrayLike<number>): number {
   return level;
 }
 
-/** Pairs keys with values: as a plain object for programs, or as a Map where JSON text must keep their order. */
-export type Pairing = (keys: readonly string[], values: ArrayLike<unknown>) => unknown;
-
-export const pairAsMap: Pairing = (keys, values) => new Map(keys.map((key, index) => [key, values[index]]));
-
 export function pairAsObject<Value>(keys: readonly string[], values: ArrayLike<Value>): Record<string, Value> {
   const object: Record<string, Value> = {};
   for (let index = 0; index < keys.length; index++) {
@@ -79,23 +96,35 @@ export function pairAsObject<Value>(keys: readonly string[], values: ArrayLike<V
   return object;
 }
 
-export function shapeAnswer(
-  { type, keys, legend = [] }: RenderedQuestion,
-  p: ArrayLike<number>,
-  abstain: boolean,
-  pair: Pairing = pairAsObject,
-): Answer {
-  if (type === "noul") return { type, noul: p[1], abstain };
-  const probabilities = pair(keys, p) as Record<string, number>;
+export function marksOf({ abstain, truncatedTokens, explanation }: RawAnswer): Partial<Explained<Marks>> & Marks {
+  const marks: Partial<Explained<Marks>> & Marks = { abstain };
+  if (truncatedTokens) marks.truncated_tokens = truncatedTokens;
+  if (explanation) marks.explanation = explanation;
+  return marks;
+}
+
+export function toAnswer(raw: RawAnswer): Answer {
+  const { type, keys, legend = [] } = raw.question;
+  const p = raw.probabilities;
+  if (type === "noul") return { type, noul: p[1], ...marksOf(raw) };
+  const probabilities = pairAsObject(keys, p);
   if (type === "choice") {
-    return { type, choice: keys[argmax(p)], probabilities, confidence: choiceConfidence(p), abstain };
+    return { type, choice: keys[argmax(p)], probabilities, confidence: choiceConfidence(p), ...marksOf(raw) };
   }
+  const levels = pairAsObject(keys, legend as readonly Json[]);
   return {
     type,
     score: expectedLevel(p),
-    legend: pair(keys, legend) as Record<string, Json>,
+    legend: levels,
     probabilities,
     confidence: scoreConfidence(p),
-    abstain,
+    ...marksOf(raw),
   };
 }
+
+/** By question id. */
+export const toAnswers = (raws: readonly RawAnswer[]): Record<string, Answer> =>
+  pairAsObject(
+    raws.map(({ question }) => question.id),
+    raws.map(toAnswer),
+  );

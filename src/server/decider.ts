@@ -1,6 +1,6 @@
 // Who answers a request: the local models, the upstream, or both.
 import { InputError, messageOf } from "../base/errors.js";
-import { pickOf } from "../schema/answer-text.js";
+import { argmax } from "../base/statistics.js";
 import { stringifyJson } from "../schema/json.js";
 import { type ForwardReason, logLine } from "../schema/log.js";
 import { type ReadRequest, RequestReader } from "../schema/request-reader.js";
@@ -123,8 +123,8 @@ export class Decider {
       const { pick, probabilities, abstain } = forwarded.answers[index];
       if (!answer || abstain) return;
       // Rounding makes ties, and in a score or a noul neither side of one is the upstream's pick.
-      const own = pickOf(answer);
-      const agreed = answer.type === "choice" ? own === pick : probabilities[own] === probabilities[pick];
+      const own = argmax(answer.probabilities);
+      const agreed = answer.question.type === "choice" ? own === pick : probabilities[own] === probabilities[pick];
       this.metrics.compared(read.questions.list[index].id, verdict.outcome === "confident", agreed);
     });
     if (this.settings.onLog)

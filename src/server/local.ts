@@ -2,11 +2,11 @@
 import { groupBy } from "../base/collections.js";
 import { InputError, listNames } from "../base/errors.js";
 import { argmax, range } from "../base/statistics.js";
-import { type Engine, runtimeOf } from "../models/engine.js";
+import type { Engine } from "../models/engine.js";
 import type { ModelInfo } from "../models/info.js";
 import type { Runtime } from "../models/runtime.js";
-import type { Answer } from "../schema/answer.js";
-import { answerText, type Pairs, pairLazily } from "../schema/answer-text.js";
+import type { RawAnswer } from "../schema/answer.js";
+import { answerText } from "../schema/answer-text.js";
 import type { RenderedQuestion } from "../schema/question.js";
 import type { QuestionSet, ReadRequest } from "../schema/request-reader.js";
 import type { Turn } from "./turns.js";
@@ -20,7 +20,7 @@ export type Outcome = (typeof OUTCOMES)[number];
 export interface Verdict {
   outcome: Outcome;
   outcomes: Outcome[];
-  answers: (Answer | undefined)[];
+  answers: (RawAnswer | undefined)[];
   tokens: number;
   route: Route;
 }
@@ -65,6 +65,13 @@ function partsOf(step: Step, characters: number): Step[] {
   }));
 }
 
+/** A plain array, which is several times quicker to make than a typed one. */
+function copyOf(values: ArrayLike<number>): number[] {
+  const copy: number[] = [];
+  for (let index = 0; index < values.length; index++) copy.push(values[index]);
+  return copy;
+}
+
 export class LocalModels {
   readonly #models: Model[];
   readonly #routes = new WeakMap<QuestionSet, Route>();
@@ -77,7 +84,7 @@ export class LocalModels {
     readonly engines: readonly Engine[],
     private readonly hasUpstream: boolean,
   ) {
-    this.#models = engines.map((engine) => ({ runtime: runtimeOf(engine), info: engine.info() }));
+    this.#models = engines.map((engine) => ({ runtime: engine.runtime, info: engine.info() }));
     this.infos = this.#models.map(({ info }) => info);
     this.learnedIds = new Set(this.infos.flatMap(({ questions }) => questions.map(({ id }) => id)));
   }
@@ -153,13 +160,11 @@ export class LocalModels {
       for (const { model, indices, questions: asked } of partsOf(step, characters)) {
         if (turn.isOver) await turn.next();
         try {
-          const response = model.runtime.respond(state, asked, pairLazily) as {
-            answers: Pairs<Answer>;
-            usage: { input_tokens: number };
-          };
-          tokens += response.usage.input_tokens;
-          response.answers.values.forEach((answer, index) => {
-            answers[indices[index]] = answer;
+          const given = model.runtime.answer(state, asked);
+          tokens += model.runtime.model.tokens;
+          given.forEach((answer, index) => {
+            // The model writes its next answer over these probabilities.
+            answers[indices[index]] = { ...answer, probabilities: copyOf(answer.probabilities) };
             outcomes[indices[index]] = answer.abstain ? "abstained" : "confident";
           });
         } catch (error) {
@@ -179,7 +184,7 @@ export const isComplete = ({ outcome }: Verdict): boolean => outcome === "confid
 export function responseText({ answers, tokens, route: { opening, keys, credits } }: Verdict): string {
   let text = opening;
   for (let index = 0; index < answers.length; index++) {
-    text += keys[index] + answerText(answers[index] as Answer, credits[index]);
+    text += keys[index] + answerText(answers[index] as RawAnswer, credits[index]);
   }
   return `${text}},"usage":{"input_tokens":${tokens},"output_tokens":0}}`;
 }

@@ -1,14 +1,13 @@
 // What the one trainer has to know about a family of models.
 
-import type { Dataset } from "../datasets/dataset.js";
+import type { Dataset, Example } from "../datasets/dataset.js";
 import type { Precision } from "../gguf/precision.js";
 import type { Inputs } from "../inputs/inputs.js";
 import type { LearnedQuestion } from "../models/catalog.js";
-import type { ModelDefinition } from "../models/model.js";
+import type { ModelDefinition, Sizes } from "../models/model.js";
 import type { ModelFile } from "../models/open.js";
-import type { Sizes } from "../models/s2/network.js";
 import type { Weights } from "../models/tensors.js";
-import type { Example, ExampleStore } from "./fit/examples.js";
+import type { ExampleStore } from "./fit/examples.js";
 import type { Learner, LearnerPlan, Recipe } from "./fit/learner.js";
 import type { Candidate, GameRecipe } from "./fit/recipes.js";
 

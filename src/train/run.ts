@@ -1,20 +1,22 @@
 // What every training run has: its options, its threads and its result.
+
 import { InputError, wholeNumber } from "../base/errors.js";
 import { callingThread, type Pool } from "../base/pool.js";
 import { version } from "../base/version.js";
+import type { DatasetContext, Example } from "../datasets/dataset.js";
 import { checkPrecision, type Precision } from "../gguf/precision.js";
 import type { Inputs } from "../inputs/inputs.js";
 import { bestBuild } from "../kernels/machine.js";
 import type { LearnedQuestion } from "../models/catalog.js";
-import { Engine, runtimeOf } from "../models/engine.js";
+import { Engine } from "../models/engine.js";
+import type { Sizes } from "../models/model.js";
 import { type ModelFile, readModelFile } from "../models/open.js";
-import type { Sizes } from "../models/s2/network.js";
 import type { ModelSource } from "../models/source.js";
 import type { Json } from "../schema/json.js";
 import { FAMILIES, familyOf } from "./families.js";
 import type { Family, InitialModel } from "./family.js";
 import { Checkpoint, type CheckpointOptions } from "./fit/checkpoint.js";
-import type { Example, ExampleStore } from "./fit/examples.js";
+import type { ExampleStore } from "./fit/examples.js";
 import type { Entry } from "./fit/fitter.js";
 
 export interface Progress {
@@ -57,7 +59,7 @@ export function setPoolOpener(opener: typeof openPool): void {
   openPool = opener;
 }
 
-export class Run {
+export class Run implements DatasetContext {
   readonly seed: number;
   readonly precision: Precision | undefined;
   readonly signal: AbortSignal | undefined;
@@ -92,10 +94,18 @@ export class Run {
     const pool = openPool(threads);
     try {
       pool.warm?.();
-      return await work(new Run(options, pool, engine && readModelFile(runtimeOf(engine).bytes)));
+      return await work(new Run(options, pool, engine && readModelFile(engine.runtime.bytes)));
     } finally {
       await pool.close();
     }
+  }
+
+  get knownInputs(): Inputs | undefined {
+    return this.from?.definition.inputs;
+  }
+
+  get readsEveryField(): boolean {
+    return this.family.name === "s1";
   }
 
   get seconds(): number {

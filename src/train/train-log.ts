@@ -1,6 +1,6 @@
 import { InputError, show } from "../base/errors.js";
+import type { LocatedRecord } from "../data/log.js";
 import { type LogOptions, LogReader } from "../data/log.js";
-import type { LocatedRecord } from "../data/open.js";
 import type { Trained } from "./run.js";
 import type { RecordsSummary } from "./supervised/supervised.js";
 import { type TrainRecordsOptions, trainLocatedRecords } from "./train-rows.js";

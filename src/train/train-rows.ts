@@ -1,5 +1,5 @@
 import { at } from "../base/errors.js";
-import type { LocatedRecord } from "../data/open.js";
+import type { LocatedRecord } from "../data/log.js";
 import { memoryTable, type Table } from "../data/table.js";
 import { recordDataset } from "../datasets/records/dataset.js";
 import { type Inferred, type TableOptions, tableDataset } from "../datasets/table/dataset.js";

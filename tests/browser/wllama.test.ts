@@ -3,7 +3,6 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { range } from "../../src/base/statistics.js";
 import { GameSession, games } from "../../src/games.js";
 import { choice, Engine, noul } from "../../src/index.node.js";
-import { runtimeOf } from "../../src/models/engine.js";
 import { expectSameResponse, GOLDEN, REQUESTS, randomS1 } from "../support/s1.js";
 import { startWllama } from "../support/wllama.mjs";
 
@@ -36,7 +35,7 @@ test.each(["f32", "f16"])("the shipped s1-pico, as %s", async (precision) => {
     const session = new GameSession(name, 3);
     return range(4).map(() => ({ state: session.stepOracle().state_text, questions: games[name].questions }));
   });
-  await expectAgreement(runtimeOf(await Engine.load("s1-pico")).model.convert(precision), requests);
+  await expectAgreement((await Engine.load("s1-pico")).convert(precision), requests);
 });
 
 test("a shape that fills no panel, with its own window, bases, budget and temperatures", async () => {

@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { splitLines } from "../../src/data/lines.js";
 import { choice, InputError, noul, score, validateRecord, validateRequest } from "../../src/index.js";
-import { choiceConfidence, scoreConfidence, shapeAnswer } from "../../src/schema/answer.js";
+import { choiceConfidence, scoreConfidence, toAnswer } from "../../src/schema/answer.js";
+import { answerText } from "../../src/schema/answer-text.js";
 import { parseJson, stringifyJson, valueText } from "../../src/schema/json.js";
 import { renderQuestion } from "../../src/schema/question.js";
 
@@ -52,7 +53,11 @@ describe("answers", () => {
   ])("the confidence of the score %j is %d", (p, expected) => expect(scoreConfidence(p)).toBeCloseTo(expected, 12));
 
   test("each type has its fields in wire order, with ours last", () => {
-    const json = (question, p) => JSON.stringify(shapeAnswer(renderQuestion("q", question), p, false));
+    const json = (question, probabilities) => {
+      const raw = { question: renderQuestion("q", question), probabilities, abstain: false };
+      expect(answerText(raw)).toBe(JSON.stringify(toAnswer(raw)));
+      return answerText(raw);
+    };
     expect(json(choice("?", { up: null, down: null }), [0.25, 0.75])).toBe(
       '{"type":"choice","choice":"down","probabilities":{"up":0.25,"down":0.75},"confidence":0.5,"abstain":false}',
     );

@@ -1,11 +1,12 @@
 import { at, InputError } from "../../base/errors.js";
 import { percent } from "../../base/format.js";
-import { argmax } from "../../base/statistics.js";
-import { Engine, runtimeOf } from "../../models/engine.js";
-import { type EngineOptions, type Explained, MAX_ATTRIBUTIONS } from "../../models/runtime.js";
+import { argmax, range } from "../../base/statistics.js";
+import { Engine } from "../../models/engine.js";
+import type { EngineOptions } from "../../models/runtime.js";
 import { PromptTooLongError } from "../../models/too-long.js";
-import { type Answer, pairAsMap } from "../../schema/answer.js";
-import { parseJson } from "../../schema/json.js";
+import { expectedLevel, type RawAnswer } from "../../schema/answer.js";
+import { responseText } from "../../schema/answer-text.js";
+import { parseJson, RawJson } from "../../schema/json.js";
 import { NOUL_KEYS } from "../../schema/question.js";
 import { checkJsonFlag, emit, formatTable, type JsonFlag, note, print } from "../print/output.js";
 
@@ -37,26 +38,23 @@ async function* answerRequests(engine: Engine, path: string): AsyncGenerator<str
 }
 
 /** `values` are a table's own words for the options. */
-function answerRow(id: string, answer: Answer, values: readonly string[] = NOUL_KEYS): string[] {
-  const mark =
-    (answer.abstain ? " (abstains)" : "") + (answer.truncated_tokens ? ` (${answer.truncated_tokens} tokens cut)` : "");
-  if (answer.type === "noul")
-    return [id, values[Number(answer.noul > 0.5)] + mark, `${values[1]} ${percent(answer.noul)}`];
-  const probabilities = [...(answer.probabilities as unknown as Map<string, number>)];
-  if (answer.type === "score") {
-    const legend = answer.legend as unknown as Map<string, string>;
-    const levels = probabilities.map(([level, p]) => `${legend.get(level)} ${percent(p)}`);
-    return [
-      id,
-      legend.get(String(argmax(probabilities.map(([, p]) => p)))) + mark,
-      `${levels.join(", ")}; expected level ${answer.score.toFixed(2)}`,
-    ];
-  }
-  const likeliest = probabilities.sort((first, second) => second[1] - first[1]).slice(0, MAX_OPTIONS_SHOWN);
-  return [id, answer.choice + mark, likeliest.map(([key, p]) => `${key} ${percent(p)}`).join(", ")];
+function answerRow(answer: RawAnswer, values: readonly string[] = NOUL_KEYS): string[] {
+  const { question, probabilities: p, abstain, truncatedTokens } = answer;
+  const { id, type, keys, descriptions } = question;
+  const mark = (abstain ? " (abstains)" : "") + (truncatedTokens ? ` (${truncatedTokens} tokens cut)` : "");
+  const names = type === "noul" ? values : type === "score" ? descriptions : keys;
+  const shares = (options: number[]): string =>
+    options.map((option) => `${names[option]} ${percent(p[option])}`).join(", ");
+  const all = range(keys.length);
+  const detail = {
+    noul: () => shares([1]),
+    score: () => `${shares(all)}; expected level ${expectedLevel(p).toFixed(2)}`,
+    choice: () => shares(all.sort((first, second) => p[second] - p[first]).slice(0, MAX_OPTIONS_SHOWN)),
+  };
+  return [id, names[argmax(p)] + mark, detail[type]()];
 }
 
-function explanationRow({ explanation = [] }: Partial<Explained<Answer>>, severalInputs: boolean): string[][] {
+function explanationRow({ explanation = [] }: RawAnswer, severalInputs: boolean): string[][] {
   const telling = explanation.filter(({ effect }, index) => index === 0 || Math.abs(effect) >= 0.05);
   const attributions = telling.map(({ input, word, effect }) => {
     const name = word === undefined ? input : `${severalInputs ? `${input} ` : ""}"${word}"`;
@@ -72,21 +70,19 @@ async function askRequests(engine: Engine, path: string, json: string | undefine
 }
 
 function askState(engine: Engine, state: string, flags: AskFlags): Promise<void> {
-  const runtime = runtimeOf(engine);
-  const { inputs, questions } = runtime.model.definition;
+  const { runtime } = engine;
+  const { name, inputs, questions } = runtime.model.definition;
   // A text may well start with a brace, so for a model of texts it has to look more like JSON than that.
   const isJson = (inputs.texts.length === 0 ? /^\s*\{/ : /^\s*\{\s*["}]/).test(state);
   const parsed = isJson ? at("the state", () => parseJson(state)) : state;
-  const response = runtime.respond(parsed, undefined, pairAsMap, flags.explain ? MAX_ATTRIBUTIONS : 0) as {
-    answers: Map<string, Answer>;
-  };
-  return emit(response, flags, () => {
+  const answers = runtime.answer(parsed, undefined, flags.explain);
+  return emit(new RawJson(responseText(name, answers, runtime.model.tokens)), flags, () => {
     // A model of several games knows questions that have nothing to do with this state.
     const relevant = new Set(runtime.learned().flatMap(({ question, bound }) => (bound.applies ? [question.id] : [])));
-    const rows = [...response.answers]
-      .filter(([id]) => relevant.size === 0 || relevant.has(id))
-      .flatMap(([id, answer]) => [
-        answerRow(id, answer, questions.find((question) => question.id === id)?.labels?.values),
+    const rows = answers
+      .filter(({ question }) => relevant.size === 0 || relevant.has(question.id))
+      .flatMap((answer) => [
+        answerRow(answer, questions.find(({ id }) => id === answer.question.id)?.labels?.values),
         ...explanationRow(answer, inputs.texts.length > 1),
       ]);
     return formatTable(rows);

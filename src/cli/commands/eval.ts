@@ -2,7 +2,7 @@ import { wantedColumns } from "../../datasets/table/states.js";
 import { type EvaluateRowsOptions, evaluateFiles } from "../../eval/evaluate.js";
 import type { Evaluator } from "../../eval/evaluator.js";
 import { type Check, type Comparison, checkBound, compareWithBaseline } from "../../eval/gates.js";
-import { Engine, runtimeOf } from "../../models/engine.js";
+import { Engine } from "../../models/engine.js";
 import type { EngineOptions } from "../../models/runtime.js";
 import { type DataFlags, openFiles } from "../flags/data-options.js";
 import { checkJsonFlag, emit, formatTable, type JsonFlag, note, warn } from "../print/output.js";
@@ -30,7 +30,7 @@ export async function evalCommand(model: string, paths: string[], flags: EvalFla
   const { abstainBelow, exitThreshold, truncate } = flags;
   const engine = await Engine.load(model, { abstainBelow, exitThreshold, truncate });
   const baseline = flags.baseline === undefined ? undefined : await Engine.load(flags.baseline, { truncate });
-  const wanted = [...wantedColumns(runtimeOf(engine).model.definition), flags.label ?? []].flat();
+  const wanted = [...wantedColumns(engine.runtime.model.definition), flags.label ?? []].flat();
   const files = await openFiles(paths, wanted, flags);
   const evaluator: Evaluator = await evaluateFiles(engine, files, flags);
   const evaluation = evaluator.evaluation();

@@ -5,7 +5,7 @@ import type { Table } from "../../data/table.js";
 import { csvLine, jsonLine } from "../../data/write-rows.js";
 import { stateReader, wantedColumns } from "../../datasets/table/states.js";
 import { Labeller } from "../../eval/predict.js";
-import { Engine, runtimeOf } from "../../models/engine.js";
+import { Engine } from "../../models/engine.js";
 import type { EngineOptions } from "../../models/runtime.js";
 import { checkWritable, writeAtomically } from "../../node/write.js";
 import { type DataFlags, openFiles } from "../flags/data-options.js";
@@ -49,7 +49,7 @@ async function* labelledLines(table: Table, labeller: Labeller, format: string):
 export async function predictCommand(model: string, path: string, flags: PredictFlags): Promise<void> {
   const { out = "-", abstainBelow, exitThreshold, truncate } = flags;
   if (out !== "-") await checkWritable(out, [model, path]);
-  const runtime = runtimeOf(await Engine.load(model, { abstainBelow, exitThreshold, truncate }));
+  const runtime = (await Engine.load(model, { abstainBelow, exitThreshold, truncate })).runtime;
   const { definition } = runtime.model;
   runtime.checkListed();
   const [{ table }] = await openFiles([path], wantedColumns(definition), flags);

@@ -1,7 +1,8 @@
 import { InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
+import type { LocatedRecord } from "../../data/log.js";
 import { LogReader } from "../../data/log.js";
-import type { DataFile, LocatedRecord } from "../../data/open.js";
+import type { DataFile } from "../../data/open.js";
 import type { Inferred } from "../../datasets/table/dataset.js";
 import type { Progress, Trained } from "../../train/run.js";
 import type { RecordsSummary } from "../../train/supervised/supervised.js";
@@ -14,7 +15,6 @@ import { inferredTable } from "../print/inferred-table.js";
 import { withProgress } from "../print/progress.js";
 import { checkReportFlag, writeReport } from "../print/report.js";
 import { scoresTable } from "../print/scores-table.js";
-import type { Outcome } from "./train.js";
 
 async function readRecords(files: readonly DataFile[], logs: LogReader): Promise<LocatedRecord[]> {
   const batches: LocatedRecord[][] = [];
@@ -55,7 +55,10 @@ async function train(
   return trainTables(tables, outOfScope?.table, { ...tableOptions(flags, files), onProgress: show, onInferred });
 }
 
-export async function trainOnFiles(paths: string[], flags: FileFlags): Promise<Outcome> {
+export async function trainOnFiles(
+  paths: string[],
+  flags: FileFlags,
+): Promise<Trained<RecordsSummary> & { table: string }> {
   await checkReportFlag(flags, [...paths, flags.out]);
   const named = [flags.label, flags.multi, flags.inputs, flags.ignore].flatMap((texts = []) => [
     ...texts,

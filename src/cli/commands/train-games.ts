@@ -1,15 +1,15 @@
-import { type TrainGamesOptions, trainGames } from "../../train/dagger/dagger.js";
+import { type GamesSummary, type TrainGamesOptions, trainGames } from "../../train/dagger/dagger.js";
+import type { Trained } from "../../train/run.js";
 import { type GameFlags, gameOptions, gameRefs } from "../flags/game-options.js";
 import { metricsTable } from "../print/metrics-table.js";
 import { withProgress } from "../print/progress.js";
 import { tracingFaults } from "../trace-files.js";
-import type { Outcome } from "./train.js";
 
 export interface TrainGameFlags extends TrainGamesOptions, GameFlags {
   game: string;
 }
 
-export async function trainOnGames(flags: TrainGameFlags): Promise<Outcome> {
+export async function trainOnGames(flags: TrainGameFlags): Promise<Trained<GamesSummary> & { table: string }> {
   const refs = await gameRefs(flags.game);
   const trained = await tracingFaults(refs, () =>
     withProgress((onProgress) => trainGames(refs, { ...flags, options: gameOptions(flags), onProgress })),

@@ -1,17 +1,12 @@
 import { InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import { checkWritable, writeAtomically } from "../../node/write.js";
-import type { Trained } from "../../train/run.js";
 import "../../train.node.js";
 import { withCheckpoint } from "../checkpoint-file.js";
 import { flagNamed } from "../flags/parsers.js";
 import type { FileFlags } from "../flags/table-options.js";
 import { checkJsonFlag, emit, type JsonFlag, printable, warn } from "../print/output.js";
 import type { TrainGameFlags } from "./train-games.js";
-
-export interface Outcome extends Trained<{ seconds: number; warnings: string[] }> {
-  table: string;
-}
 
 type TrainFlags = Partial<TrainGameFlags> & FileFlags & JsonFlag & { out: string };
 

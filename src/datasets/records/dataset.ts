@@ -1,20 +1,19 @@
 import { groupBy } from "../../base/collections.js";
 import { InputError } from "../../base/errors.js";
-import type { LocatedRecord } from "../../data/open.js";
-import type { Run } from "../../train/run.js";
-import type { Dataset } from "../dataset.js";
+import type { LocatedRecord } from "../../data/log.js";
+import type { Dataset, DatasetContext } from "../dataset.js";
 import { inferInputs, kindsOf } from "../infer-inputs.js";
 import { type LocatedRow, loggedRows, withoutPassingQuestions } from "./log-rows.js";
 import { findQuestions } from "./questions.js";
 
-export function recordDataset(run: Run, given: readonly LocatedRecord[]): Dataset {
+export function recordDataset(context: DatasetContext, given: readonly LocatedRecord[]): Dataset {
   const located = withoutPassingQuestions(given);
   const records = located.map(({ record }) => record);
   const training = records.filter(({ split }) => split === "train");
   if (training.length === 0) throw new InputError('no record has "split": "train", so there is nothing to learn from.');
   const { questions, labelOf } = findQuestions(records);
   const sources = [...groupBy(training, ({ src }) => src).values()].map((part) => part.map(({ state }) => state));
-  const inputs = inferInputs(sources, kindsOf(run.from?.definition.inputs));
+  const inputs = inferInputs(sources, kindsOf(context.knownInputs));
   const rowOf = ({ record, location }: LocatedRecord): LocatedRow => {
     const { state, group, split, weight } = record;
     return { state, labels: [{ ...labelOf(record), weight: weight ?? 1 }], group: group ?? undefined, split, location };
@@ -23,6 +22,6 @@ export function recordDataset(run: Run, given: readonly LocatedRecord[]): Datase
   const rows = located
     .filter(({ logged }) => !logged)
     .map(rowOf)
-    .concat(loggedRows(run, fromLogs, inputs, rowOf));
+    .concat(loggedRows(context, fromLogs, inputs, rowOf));
   return { questions, inputs, rows, locationOf: (row) => rows[row].location };
 }

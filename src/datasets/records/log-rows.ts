@@ -4,12 +4,11 @@ import { InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import { createRandom } from "../../base/random.js";
 import { mean, tally } from "../../base/statistics.js";
+import type { LocatedRecord } from "../../data/log.js";
 import { UNUSABLE } from "../../data/log.js";
-import type { LocatedRecord } from "../../data/open.js";
 import { type Inputs, maxFeatures } from "../../inputs/inputs.js";
 import { Featurizer } from "../../models/s2/featurizer.js";
-import type { Run } from "../../train/run.js";
-import type { LabelledRow } from "../dataset.js";
+import type { DatasetContext, LabelledRow } from "../dataset.js";
 
 export interface LocatedRow extends LabelledRow {
   location: string;
@@ -46,10 +45,10 @@ export function withoutPassingQuestions(located: readonly LocatedRecord[]): read
  * A log has every request that a model abstained on, and only the audited few of the rest. All are worth fitting, but
  * thresholds and figures must come from rows like the traffic, so for those the abstained are thinned to the audits' rate.
  */
-function keepSampleFair(run: Run, rows: readonly LoggedRow[]): void {
+function keepSampleFair(context: DatasetContext, rows: readonly LoggedRow[]): void {
   const audits = rows.filter(({ reason }) => reason === "audit");
   const rate = audits.length === 0 ? 0 : 1 / mean(audits.map(({ stands }) => stands));
-  const random = createRandom(run.seed, 4);
+  const random = createRandom(context.seed, 4);
   const surplus = new Set(rows.filter(({ reason }) => reason === "abstained" && random() >= rate));
   const fairRows = new Map<number, number>();
   for (const row of rows) for (const { question } of row.labels) tally(fairRows, question, Number(!surplus.has(row)));
@@ -59,7 +58,7 @@ function keepSampleFair(run: Run, rows: readonly LoggedRow[]): void {
     biased += Number(!row.fitOnly);
   }
   if (biased > 0.1 * rows.length) {
-    run.warnings.push(
+    context.warnings.push(
       `${count(biased)} of the ${count(rows.length)} requests were logged for being hard, and under ${count(MIN_FAIR_ROWS)} are a fair sample, so the figures are too low and the model abstains more than it must. Train on the earlier logs too, or raise --audit-rate.`,
     );
   }
@@ -67,13 +66,13 @@ function keepSampleFair(run: Run, rows: readonly LoggedRow[]): void {
 
 /** A row for each request, with a label for each of its questions. */
 export function loggedRows(
-  run: Run,
+  context: DatasetContext,
   located: readonly LocatedRecord[],
   inputs: Inputs,
   rowOf: (located: LocatedRecord) => LocatedRow,
 ): LocatedRow[] {
   if (located.length === 0) return [];
-  if (run.family.name === "s1" && located.some(({ logged }) => logged?.isNarrowed)) {
+  if (context.readsEveryField && located.some(({ logged }) => logged?.isNarrowed)) {
     throw new InputError(
       "an s1 model reads every field of a state that it is asked about, so it must train on them all. Leave out --inputs and --ignore, or train an s2.",
     );
@@ -91,7 +90,7 @@ export function loggedRows(
     const labels = parts.flatMap((part) => part.labels);
     return [{ ...parts[0], labels, reason: logged?.reason, stands: record.weight ?? 1 }];
   });
-  keepSampleFair(run, rows);
+  keepSampleFair(context, rows);
   // At their full weight, a few audits would drown the other rows and make a worse model.
   const weights = rows.map(({ stands }) => Math.min(HEAVIEST, Math.sqrt(stands)));
   const usual = mean(weights);

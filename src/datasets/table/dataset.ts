@@ -7,9 +7,7 @@ import { columnOf, locationOf, missingColumn, type Row, type Table } from "../..
 import { pairAsObject } from "../../schema/answer.js";
 import type { QuestionType } from "../../schema/question.js";
 import type { InputKind } from "../../schema/state.js";
-import type { Label } from "../../train/fit/examples.js";
-import type { Run } from "../../train/run.js";
-import type { Dataset, LabelledRow } from "../dataset.js";
+import type { Dataset, DatasetContext, Label, LabelledRow } from "../dataset.js";
 import { inferInputs, kindsOf } from "../infer-inputs.js";
 import { allColumns, chooseInputs, findColumn, type InputOptions, type Part } from "./inputs.js";
 import { type LabelOptions, labelQuestion, type TableQuestion, tagQuestions } from "./labels.js";
@@ -72,7 +70,7 @@ function alignLoneColumn({ table, rows }: Part, parts: readonly Part[], taken: r
 }
 
 export async function tableDataset(
-  run: Run,
+  context: DatasetContext,
   tables: readonly Table[],
   options: TableOptions,
   outOfScopeTable?: Table,
@@ -80,7 +78,7 @@ export async function tableDataset(
   checkSpellings(options);
   const inferred: Inferred = { inputs: [], left_out: [], questions: [], skipped: [], notes: [] };
   let parts: Part[] = [];
-  for (const table of tables) parts.push(await readWhole(table, run.signal));
+  for (const table of tables) parts.push(await readWhole(table, context.signal));
   const named = (names: LabelOptions["label"], flag: string): string[] => [
     ...new Set(asList(names).map((name) => findColumn(parts, name, flag))),
   ];
@@ -99,7 +97,7 @@ export async function tableDataset(
   if (twice !== undefined)
     throw new InputError(`the column ${show(twice)} is named by two of --label, --multi and --group. Keep one.`);
   if (tagColumns.length === 0) parts = parts.map((part) => dropUnlabelled(part, labelColumns, inferred));
-  const outOfScope = outOfScopeTable && alignLoneColumn(await readWhole(outOfScopeTable, run.signal), parts, taken);
+  const outOfScope = outOfScopeTable && alignLoneColumn(await readWhole(outOfScopeTable, context.signal), parts, taken);
 
   const questions: TableQuestion[] = labelColumns.map((column) =>
     labelQuestion(parts, column, labelColumns, options, outOfScope),
@@ -120,9 +118,9 @@ export async function tableDataset(
   const labelled = questions
     .slice(0, labelColumns.length)
     .map(({ learned, options }) => ({ name: learned.id, options }));
-  const known = kindsOf(run.from?.definition.inputs);
+  const known = kindsOf(context.knownInputs);
   const { columns, leftOut, warnings } = chooseInputs(parts, taken, labelled, options, known);
-  await yieldToEventLoop(run.signal);
+  await yieldToEventLoop(context.signal);
 
   // Rows share their one-hot labels, which keeps a million of them small.
   const labels = questions.map(({ learned }, question) =>
@@ -174,7 +172,7 @@ export async function tableDataset(
     reason,
   }));
   inferred.notes = parts.flatMap(({ table }) => [...table.notes]);
-  run.warnings.push(...questions.flatMap((question) => question.warnings), ...warnings);
+  context.warnings.push(...questions.flatMap((question) => question.warnings), ...warnings);
   const dataset = {
     questions: questions.map(({ learned }) => learned),
     inputs,

@@ -1,8 +1,15 @@
 import type { QuestionType } from "../../schema/question.js";
 import type { ModelDefinition, TrainedQuestion } from "../model.js";
-import type { PromptRules } from "./prompt.js";
 import type { S1Shape } from "./shape.js";
 import type { TokenTable } from "./tokenizer.js";
+
+export interface PromptRules {
+  cls: number;
+  sep: number;
+  mask: number;
+  /** The tokens that a question's head and options should share. */
+  headBudget: number;
+}
 
 export interface S1Question extends TrainedQuestion {
   /** The tokens that its training states had, as base64 with a bit for each id. A state of other tokens abstains. */

@@ -6,8 +6,9 @@ import type { MetadataValue } from "../../gguf/write.js";
 import { NO_INPUTS } from "../../inputs/inputs.js";
 import type { Activation } from "../../kernels/kernels.js";
 import { checkFormatVersion, checkS1Lessons, jsonAt, OWN_KEYS } from "../file-checks.js";
+import type { PromptRules } from "./definition.js";
 import { type S1Definition, temperatureOf } from "./definition.js";
-import { type PromptRules, promptTemplate } from "./prompt.js";
+import { promptTemplate } from "./prompt.js";
 import type { S1Shape } from "./shape.js";
 import { TOKEN_TYPES, type TokenTable } from "./tokenizer.js";
 

@@ -1,9 +1,10 @@
 import { argmax, softmax, sum } from "../../base/statistics.js";
 import type { Precision } from "../../gguf/precision.js";
 import { createMemory, floatsAt, type Machine, startMachine } from "../../kernels/machine.js";
+import type { Attribution } from "../../schema/answer.js";
 import type { RenderedQuestion } from "../../schema/question.js";
 import type { Match } from "../catalog.js";
-import type { Attribution, BoundQuestion, Model, ModelFacts, RunOptions } from "../model.js";
+import type { BoundQuestion, Model, ModelFacts, RunOptions } from "../model.js";
 import { decodeTensor, overflow } from "../tensors.js";
 import { PromptTooLongError } from "../too-long.js";
 import { type S1Definition, type S1Question, temperatureOf, unpackTokenSet } from "./definition.js";

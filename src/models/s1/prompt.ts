@@ -3,16 +3,8 @@ import { normalize } from "../../base/names.js";
 import { sum } from "../../base/statistics.js";
 import { valueText } from "../../schema/json.js";
 import type { QuestionType, RenderedQuestion } from "../../schema/question.js";
-import type { S1Definition } from "./definition.js";
+import type { PromptRules, S1Definition } from "./definition.js";
 import { Tokenizer } from "./tokenizer.js";
-
-export interface PromptRules {
-  cls: number;
-  sep: number;
-  mask: number;
-  /** The tokens that a question's head and options should share. */
-  headBudget: number;
-}
 
 /** A question's part of a prompt. */
 export interface Frame {

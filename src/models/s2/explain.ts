@@ -1,12 +1,22 @@
 // Why a model answered as it did. The state is a sum, so each word or field can be taken out of it in turn.
+
 import { getOrCreate } from "../../base/collections.js";
 import { argmax, softmax, tally } from "../../base/statistics.js";
 import { dateFields } from "../../inputs/date-fields.js";
 import { fieldRowStarts } from "../../inputs/inputs.js";
 import { fieldSalt, forEachFeature, splitWords } from "../../inputs/text-features.js";
+import type { Attribution } from "../../schema/answer.js";
 import { logOdds, strongest } from "../attribution.js";
-import type { Attribution } from "../model.js";
-import type { S2Bound, S2Model } from "./model.js";
+import type { Definition, S2Bound } from "./definition.js";
+import type { Featurizer } from "./featurizer.js";
+
+/** A model that has just read and answered a state. */
+interface Explainable {
+  definition: Definition;
+  featurizer: Featurizer;
+  logits(bound: S2Bound, exit: number): void;
+  withoutRows<Result>(rows: ReadonlyMap<number, number>, work: () => Result): Result;
+}
 
 /** A word or field, as the weight of each table row that it adds. */
 interface Part extends Omit<Attribution, "effect"> {
@@ -14,7 +24,7 @@ interface Part extends Omit<Attribution, "effect"> {
 }
 
 /** A field is measured against the mean of its rows: taking it out altogether would make a state that never occurs. */
-function fieldParts({ definition: { inputs } }: S2Model, features: ReadonlyMap<number, number>): Part[] {
+function fieldParts({ definition: { inputs } }: Explainable, features: ReadonlyMap<number, number>): Part[] {
   const starts = fieldRowStarts(inputs);
   const owners = new Map(inputs.dates.flatMap((date) => dateFields(date).map((field) => [field, date])));
   const parts = new Map<string, Part>();
@@ -29,7 +39,7 @@ function fieldParts({ definition: { inputs } }: S2Model, features: ReadonlyMap<n
 }
 
 /** A feature that several words have is shared out among them, and a pair goes half to each of its words. */
-function wordParts({ featurizer }: S2Model, features: ReadonlyMap<number, number>): Part[] {
+function wordParts({ featurizer }: Explainable, features: ReadonlyMap<number, number>): Part[] {
   return [...featurizer.texts].flatMap(([input, text]) => {
     const words = splitWords(text);
     const parts = new Map<string, Part>();
@@ -49,7 +59,7 @@ function wordParts({ featurizer }: S2Model, features: ReadonlyMap<number, number
 }
 
 /** For the state that the model has just read and answered: what drove each answer, the strongest support first. */
-export function explainAnswers(model: S2Model, bound: readonly S2Bound[], most: number): Attribution[][] {
+export function explainAnswers(model: Explainable, bound: readonly S2Bound[], most: number): Attribution[][] {
   const features = model.featurizer.features();
   const asked = bound.map((question) => ({ question, answer: argmax(question.probabilities), exit: question.exit }));
   const measure = (): number[] =>

@@ -4,21 +4,16 @@ import { inputNames, maxFeatures } from "../../inputs/inputs.js";
 import { createMemory, floatsAt, Layout, type Machine, startMachine } from "../../kernels/machine.js";
 import { PANEL, wholePanels } from "../../nn/linear.js";
 import { Workspace } from "../../nn/parameters.js";
+import type { Attribution } from "../../schema/answer.js";
 import type { RenderedQuestion } from "../../schema/question.js";
-import { type Match, uniqueIds } from "../catalog.js";
-import type { Attribution, BoundQuestion, Model, ModelFacts, RunOptions } from "../model.js";
+import { type Match, optionStarts, uniqueIds } from "../catalog.js";
+import type { Model, ModelFacts, RunOptions } from "../model.js";
 import { decodeTensor, overflow } from "../tensors.js";
-import { type Definition, networkShape, optionStarts, type S2Question } from "./definition.js";
+import { type Definition, networkShape, type S2Bound } from "./definition.js";
 import { explainAnswers } from "./explain.js";
 import { Featurizer } from "./featurizer.js";
 import { ARCHITECTURE, decodeWeights, FORMAT_VERSION, type S2File, writeS2 } from "./file.js";
 import { Network } from "./network.js";
-
-export interface S2Bound extends BoundQuestion {
-  readonly learned: S2Question;
-  readonly firstOption: number;
-  readonly inputs: readonly number[];
-}
 
 /** Runs an s2 model. A state is encoded once, whatever the questions. */
 export class S2Model implements Model {

@@ -5,13 +5,7 @@ import { type BagShape, EmbeddingBag } from "../../nn/embedding-bag.js";
 import { Linear, wholePanels } from "../../nn/linear.js";
 import type { Workspace } from "../../nn/parameters.js";
 import { ResidualBlock } from "../../nn/residual-block.js";
-
-/** The sizes that an architecture name stands for. */
-export interface Sizes {
-  width: number;
-  hidden: number;
-  blocks: number;
-}
+import type { Sizes } from "../model.js";
 
 export interface NetworkShape extends Sizes, BagShape {
   /** The options of all questions together. */

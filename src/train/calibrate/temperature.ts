@@ -1,7 +1,7 @@
 import { groupBy } from "../../base/collections.js";
 import { argmax, clamp, range, softmax, sum } from "../../base/statistics.js";
+import type { Example } from "../../datasets/dataset.js";
 import type { Runtime } from "../../models/runtime.js";
-import type { Example } from "../fit/examples.js";
 
 /** One question's answer to one held-out state, before any temperature. */
 export interface Prediction {

@@ -3,14 +3,14 @@ import { wholeNumber } from "../../base/errors.js";
 import { count, percent } from "../../base/format.js";
 import { yieldToEventLoop } from "../../base/pool.js";
 import { sum } from "../../base/statistics.js";
+import type { Example } from "../../datasets/dataset.js";
 import { inferInputs, kindsOf } from "../../datasets/infer-inputs.js";
 import { type GameSource, toGameRef } from "../../games/builtin.js";
 import type { GameOptions } from "../../games/game.js";
 import { checkMaxLabels, rulesOf } from "../../games/rules.js";
-import { Engine, runtimeOf } from "../../models/engine.js";
+import { Engine } from "../../models/engine.js";
 import type { Weights } from "../../models/tensors.js";
 import { fitTemperatures, predict } from "../calibrate/temperature.js";
-import type { Example } from "../fit/examples.js";
 import { Fitter } from "../fit/fitter.js";
 import { Run, type Trained, type TrainOptions } from "../run.js";
 import { EpisodeSource, type TrainingGame } from "./episode-source.js";
@@ -239,7 +239,7 @@ async function train(
 
   run.report("calibrating", ROUNDS_SPAN[1]);
   const played = await source.collect(calibrationStates, "calibration", { bytes: best.bytes });
-  const predictions = predict(runtimeOf(await Engine.load(best.bytes)), played.flat());
+  const predictions = predict((await Engine.load(best.bytes)).runtime, played.flat());
   const exits = definition.questions[0].temperatures.length;
   await yieldToEventLoop(run.signal);
   const temperatures = fitTemperatures(predictions, definition.questions.map(family.temperatureGroup), exits);

@@ -8,6 +8,7 @@ import { randomStates } from "../../arena/visits.js";
 import { InputError } from "../../base/errors.js";
 import { mapTasks, type Task } from "../../base/pool.js";
 import { range } from "../../base/statistics.js";
+import type { Example } from "../../datasets/dataset.js";
 import { type GameRef, loadGame } from "../../games/builtin.js";
 import type { Game, GameOptions } from "../../games/game.js";
 import { resolveOptions, samplingOptions } from "../../games/options.js";
@@ -15,7 +16,6 @@ import { rulesOf } from "../../games/rules.js";
 import { allWordings, wordingsOf } from "../../games/wordings.js";
 import type { LearnedQuestion } from "../../models/catalog.js";
 import type { State } from "../../schema/state.js";
-import type { Example } from "../fit/examples.js";
 import type { Run } from "../run.js";
 import { type Collected, collectTask } from "./collect.js";
 

@@ -1,6 +1,6 @@
 import type { Metrics } from "../../arena/metrics.js";
 import { rulesOf } from "../../games/rules.js";
-import type { S2Question } from "../../models/s2/definition.js";
+import type { TrainedQuestion } from "../../models/model.js";
 import { mostConfidentFlip, type Prediction } from "../calibrate/temperature.js";
 import type { EpisodeSource } from "./episode-source.js";
 import { shortfall } from "./selection.js";
@@ -20,7 +20,7 @@ export interface FullDepth {
  * Gives each game's actions the lowest τ at which it plays as well as at full depth. Short episodes cannot show a rare
  * crash, so τ also stays above every early answer that full depth would have overturned.
  */
-export async function tuneExits(source: EpisodeSource, questions: S2Question[], full: FullDepth): Promise<void> {
+export async function tuneExits(source: EpisodeSource, questions: TrainedQuestion[], full: FullDepth): Promise<void> {
   const safeThresholds = (indices: number[]): number[] => {
     const surest = Math.max(
       ...indices.map((position) => mostConfidentFlip(full.predictions[position], questions[position].temperatures)),

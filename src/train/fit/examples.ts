@@ -1,20 +1,7 @@
 import { at, InputError, locate } from "../../base/errors.js";
+import type { Example } from "../../datasets/dataset.js";
 import type { TrainedQuestion } from "../../models/model.js";
 import type { State } from "../../schema/state.js";
-
-export interface Label {
-  /** The question's index in the model. */
-  question: number;
-  /** In the model's option order. */
-  target: ArrayLike<number>;
-  weight: number;
-}
-
-/** A state with its answers: what the trainer fits, whatever the source. */
-export interface Example {
-  state: State;
-  labels: readonly Label[];
-}
 
 /**
  * Examples as flat arrays that any thread can read. Example i owns the words from `starts[i]` up to `starts[i + 1]`:

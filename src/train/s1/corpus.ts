@@ -1,12 +1,12 @@
 // What a new tokenizer is fitted to, counted about as often as prompts will hold it.
 import { ranked } from "../../base/collections.js";
 import { tally } from "../../base/statistics.js";
+import type { Example } from "../../datasets/dataset.js";
 import type { LearnedQuestion } from "../../models/catalog.js";
 import { headText } from "../../models/s1/prompt.js";
 import { splitWords } from "../../models/s1/tokenizer.js";
 import { valueText } from "../../schema/json.js";
 import { renderOption } from "../../schema/question.js";
-import type { Example } from "../fit/examples.js";
 
 const MAX_STATES = 30_000;
 const MAX_STATE_LENGTH = 4096;

@@ -1,9 +1,9 @@
+import { optionStarts } from "../../models/catalog.js";
 import { bucketOf, type S1Definition } from "../../models/s1/definition.js";
 import { writeS1 } from "../../models/s1/file.js";
 import { Prompter } from "../../models/s1/prompt.js";
 import type { S1Shape } from "../../models/s1/shape.js";
 import { TOKEN_TYPES } from "../../models/s1/tokenizer.js";
-import { optionStarts } from "../../models/s2/definition.js";
 import type { Family } from "../family.js";
 import { begin, LADDER } from "./initialize.js";
 import { S1Learner, type S1Plan } from "./learner.js";

@@ -2,7 +2,8 @@
 import { pick, type Random, shuffle, uniformInt } from "../../base/random.js";
 import { range } from "../../base/statistics.js";
 import { canonicalForm, type LearnedQuestion } from "../../models/catalog.js";
-import { buildFrame, type Frame, headText, type Prompter, type PromptRules } from "../../models/s1/prompt.js";
+import type { PromptRules } from "../../models/s1/definition.js";
+import { buildFrame, type Frame, headText, type Prompter } from "../../models/s1/prompt.js";
 import { type QuestionType, renderOption } from "../../schema/question.js";
 
 /** Training cuts a longer prompt. Its time grows with the square of the length. */

@@ -1,5 +1,6 @@
 import { fieldRowStarts, maxFeatures } from "../../inputs/inputs.js";
-import { type Definition, networkShape, optionStarts } from "../../models/s2/definition.js";
+import { optionStarts } from "../../models/catalog.js";
+import { type Definition, networkShape } from "../../models/s2/definition.js";
 import { writeS2 } from "../../models/s2/file.js";
 import type { Family } from "../family.js";
 import { zScores } from "./initial-weights.js";

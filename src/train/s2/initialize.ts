@@ -2,9 +2,10 @@
 
 import { type FieldInput, fieldRowStarts, type Inputs, inputNames } from "../../inputs/inputs.js";
 import type { LearnedQuestion } from "../../models/catalog.js";
-import { type Definition, optionStarts } from "../../models/s2/definition.js";
+import { optionStarts } from "../../models/catalog.js";
+import type { Sizes } from "../../models/model.js";
+import type { Definition } from "../../models/s2/definition.js";
 import { decodeWeights, type S2File } from "../../models/s2/file.js";
-import type { Sizes } from "../../models/s2/network.js";
 import { type Initialization, type InitialModel, uncalibrated } from "../family.js";
 import { union, warmStartQuestions } from "../warm-start.js";
 import { initialWeights } from "./initial-weights.js";

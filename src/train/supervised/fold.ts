@@ -1,6 +1,6 @@
 import { callingThread, type Pool, type Task } from "../../base/pool.js";
+import { optionStarts } from "../../models/catalog.js";
 import type { ModelDefinition } from "../../models/model.js";
-import { optionStarts } from "../../models/s2/definition.js";
 import type { Weights } from "../../models/tensors.js";
 import { wholePanels } from "../../nn/linear.js";
 import { FAMILIES } from "../families.js";
@@ -18,11 +18,11 @@ export interface FoldJob {
   seed: number;
   examples: PackedExamples;
   rows: Int32Array;
-  /** The examples to predict at each checkpoint. */
+  /** The examples to predict at each validation point. */
   heldOut: Int32Array;
 }
 
-/** Logits by checkpoint and then by exit, with a row for each held-out example. */
+/** Logits by validation point and then by exit, with a row for each held-out example. */
 export type FoldLogits = Float32Array[][];
 
 export interface FoldWatch {

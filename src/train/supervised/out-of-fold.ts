@@ -2,14 +2,13 @@
 import { getOrCreate } from "../../base/collections.js";
 import { createRandom, shuffle } from "../../base/random.js";
 import { argmax, range, softmax, sum } from "../../base/statistics.js";
-import type { Dataset } from "../../datasets/dataset.js";
+import type { Dataset, Label } from "../../datasets/dataset.js";
 import { mostConfidentFirst } from "../../eval/metrics.js";
 import { excerpt, type ScoredAnswer, scoreAnswer } from "../../eval/scored-answer.js";
-import { optionStarts } from "../../models/s2/definition.js";
+import { optionStarts } from "../../models/catalog.js";
 import { wholePanels } from "../../nn/linear.js";
 import { fitTemperature, fitTemperatures, lossAt, type Prediction } from "../calibrate/temperature.js";
 import { findThresholds, type Goal } from "../calibrate/thresholds.js";
-import type { Label } from "../fit/examples.js";
 import { type Candidate, VALIDATION_POINTS } from "../fit/recipes.js";
 import type { FoldLogits } from "./fold.js";
 import type { Splits } from "./splits.js";

@@ -100,3 +100,6 @@ export function makeSplits(dataset: Dataset, seed: number): Splits {
   }));
   return { folds, everything: Int32Array.from(members), test, copyOf, groupsCut };
 }
+
+/** The rows that the final model is fitted on. */
+export const trainingRows = ({ everything, folds }: Splits): Int32Array => everything ?? folds[0].rows;

@@ -5,7 +5,6 @@ import { describe, expect, test } from "vitest";
 import { CODECS } from "../../../src/gguf/precision.js";
 import { writeGguf } from "../../../src/gguf/write.js";
 import { Engine, InputError } from "../../../src/index.node.js";
-import { runtimeOf } from "../../../src/models/engine.js";
 import { layaToGguf } from "../../../src/models/s1/laya.js";
 import { writeMetadata } from "../../../src/models/s1/metadata.js";
 import { workshop } from "../../support/cli.js";
@@ -35,7 +34,7 @@ describe("precision", () => {
     ["bf16", 3e-2, 30],
     ["q8_0", 5e-2, 8],
   ])("at %s the answers stay within %f, and only the encoder is rounded", async (type, bound, tensorType) => {
-    const bytes = runtimeOf(await Engine.load(GOLDEN_BYTES)).model.convert(type);
+    const bytes = (await Engine.load(GOLDEN_BYTES)).convert(type);
     const engine = await Engine.load(bytes);
     for (const line of [0, 6, 22]) expectSameResponse(engine.systemOne(REQUESTS[line]), ANSWERS[line], bound);
     expect(engine.info().precision).toBe(type);
@@ -77,7 +76,7 @@ describe("a Laya folder", () => {
     expect(composing.systemOne(REQUESTS[11])).toBe(
       composing.systemOne(REQUESTS[11].replace("\\u0301", "\u0301").normalize()),
     );
-    const converted = await Engine.load(runtimeOf(composing).model.convert("f32"));
+    const converted = await Engine.load(composing.convert("f32"));
     expectSameResponse(converted.systemOne(REQUESTS[11]), ANSWERS[11]);
     expect(converted.systemOne(REQUESTS[11])).not.toBe(composing.systemOne(REQUESTS[11]));
   });
