@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 
-// Tests name modules in src/ and get the built ones. Node runs those itself, several times faster than Vitest's runner.
+// Tests name modules in src/ and get them as tests/support/build.ts has just compiled them. Node runs those itself, several
+// times faster than Vitest's runner, and so can worker threads and the command line.
 const built = { find: /^(\.\.\/)+src\//, replacement: `${join(import.meta.dirname, "dist")}/` };
 
 const project = (name: string, files: string, setupFiles: string[] = []) => ({
@@ -20,6 +21,8 @@ const project = (name: string, files: string, setupFiles: string[] = []) => ({
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    globalSetup: ["tests/support/build.ts"],
+    forceRerunTriggers: ["**/src/**"],
     projects: [
       project("unit", "tests/{*,!(package|browser)/**/*}.test.ts", ["tests/support/setup.ts"]),
       // These install from the npm registry.
