@@ -12,8 +12,8 @@ const MAX_MS = 1500;
 export function timeOracle(game: Game, { seed, options }: Pick<RolloutSettings, "seed" | "options">): number {
   const began = performance.now();
   const paces: number[] = [];
-  for (const number of range(BATCHES)) {
-    const episode = new Episode(game, { seed, episode: number }, options, false);
+  for (const index of range(BATCHES)) {
+    const episode = new Episode(game, { seed, episode: index }, options, false);
     const times: number[] = [];
     const end = performance.now() + BATCH.ms;
     while (episode.outcome === null && times.length < BATCH.calls && (times.length === 0 || performance.now() < end)) {

@@ -46,7 +46,7 @@ export function pilot(engine: Engine, game: Game | string): Pilot {
   const player = new ModelPlayer(engine, loop.game, "acting");
   const { questions, acts } = loop.rules;
   // The engine's answers are overwritten whenever anyone asks it again.
-  const kept = acts.map((position) => new Float64Array(questions[position].keys.length));
+  const kept = acts.map((question) => new Float64Array(questions[question].keys.length));
   let requested: Answers | undefined;
   let abstain = false;
   return {
@@ -63,8 +63,8 @@ export function pilot(engine: Engine, game: Game | string): Pilot {
     last() {
       if (!requested) return null;
       const probabilities = pairAsObject(
-        acts.map((position) => questions[position].id),
-        acts.map((position, index) => pairAsObject(questions[position].keys, kept[index])),
+        acts.map((question) => questions[question].id),
+        acts.map((question, index) => pairAsObject(questions[question].keys, kept[index])),
       );
       return { requested, veto_reason: loop.vetoReason, abstain, probabilities };
     },

@@ -20,7 +20,7 @@ export function* traceEpisodes(game: Game, contender: Contender, given: Evaluate
   for (let index = 0; index < episodes; index++) {
     const episode = new Episode(game, { seed, episode: firstEpisode + index }, options, veto);
     const { questions, acts } = episode.rules;
-    const ids = acts.map((position) => questions[position].id);
+    const ids = acts.map((question) => questions[question].id);
     const decisions: TracedDecision[] = [];
     for (let dueTicks = 0; episode.outcome === null; ) {
       const answers = episode.due && dueTicks++ % decideEvery === 0 ? player.decide(episode) : undefined;
@@ -29,7 +29,7 @@ export function* traceEpisodes(game: Game, contender: Contender, given: Evaluate
         continue;
       }
       const rounded = (model: ModelPlayer): number[][] =>
-        acts.map((position) => Array.from(model.bound[position].probabilities, (p) => Math.round(1e4 * p) / 1e4));
+        acts.map((question) => Array.from(model.bound[question].probabilities, (p) => Math.round(1e4 * p) / 1e4));
       const probabilities = player instanceof ModelPlayer ? pairAsObject(ids, rounded(player)) : undefined;
       const decision: TracedDecision = { step: episode.ticks, state: keepState(episode), probabilities, answers };
       episode.advance(answers);

@@ -23,8 +23,8 @@ const HIGHEST_VALUE = 99;
  * a table, because joining fewer strings halves the time that it takes to build and read a text.
  */
 export const pairWriters = (keys: string): ((value: number | string) => string)[] =>
-  keys.split(" ").map((key, position) => {
-    const start = `${position > 0 ? " " : ""}${key} `;
+  keys.split(" ").map((key, index) => {
+    const start = `${index > 0 ? " " : ""}${key} `;
     const pairs = range(HIGHEST_VALUE - LOWEST_VALUE + 1).map((index) => start + (index + LOWEST_VALUE));
     return (value) => (typeof value === "number" ? pairs[value - LOWEST_VALUE] : start + value);
   });

@@ -54,24 +54,24 @@ export class Field {
     return this;
   }
 
-  list(least = 0, most = Number.POSITIVE_INFINITY): Field[] {
+  list(min = 0, max = Number.POSITIVE_INFINITY): Field[] {
     const { value } = this;
     if (!Array.isArray(value)) this.refuse("a list");
-    if (value.length < least) this.refuse(`a list of ${least === most ? "" : "at least "}${least}`);
-    if (value.length > most) this.refuse(`a list of ${least === most ? "" : "at most "}${most}`);
+    if (value.length < min) this.refuse(`a list of ${min === max ? "" : "at least "}${min}`);
+    if (value.length > max) this.refuse(`a list of ${min === max ? "" : "at most "}${max}`);
     return Array.from(value, (item, index) => new Field(item, `${this.path}[${index}]`, this.code, this.index));
   }
 
-  number(least = -Number.MAX_VALUE, most = Number.MAX_VALUE): number {
+  number(min = -Number.MAX_VALUE, max = Number.MAX_VALUE): number {
     const { value } = this;
-    if (typeof value === "number" && value >= least && value <= most) return value;
-    return this.refuse(most === Number.MAX_VALUE ? "a finite number" : `a number from ${least} to ${spell(most)}`);
+    if (typeof value === "number" && value >= min && value <= max) return value;
+    return this.refuse(max === Number.MAX_VALUE ? "a finite number" : `a number from ${min} to ${spell(max)}`);
   }
 
-  whole(least: number, most: number): number {
+  whole(min: number, max: number): number {
     const { value } = this;
-    if (typeof value === "number" && Number.isInteger(value) && value >= least && value <= most) return value;
-    return this.refuse(`a whole number from ${least} to ${spell(most)}`);
+    if (typeof value === "number" && Number.isInteger(value) && value >= min && value <= max) return value;
+    return this.refuse(`a whole number from ${min} to ${spell(max)}`);
   }
 
   boolean(): boolean {
@@ -88,7 +88,7 @@ export class Field {
   }
 }
 
-const spell = (most: number): string => (most >= 1e9 ? most.toExponential(0).replace("+", "") : String(most));
+const spell = (max: number): string => (max >= 1e9 ? max.toExponential(0).replace("+", "") : String(max));
 
 export function readJson(text: string): unknown {
   try {

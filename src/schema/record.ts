@@ -49,9 +49,9 @@ function checkDistinct(field: string, names: readonly string[]): void {
 
 function checkOptions(type: QuestionType, options: unknown): asserts options is string[] {
   if (!isStringList(options)) fail("opts", "a list of option texts", options);
-  const most = { choice: MAX_OPTIONS, score: MAX_LEVELS, noul: 2 }[type];
-  if (options.length < 2 || options.length > most) {
-    throw new InputError(`a ${type} needs ${most > 2 ? `2 to ${most}` : 2} options, but "opts" has ${options.length}.`);
+  const max = { choice: MAX_OPTIONS, score: MAX_LEVELS, noul: 2 }[type];
+  if (options.length < 2 || options.length > max) {
+    throw new InputError(`a ${type} needs ${max > 2 ? `2 to ${max}` : 2} options, but "opts" has ${options.length}.`);
   }
   checkDistinct("opts", options);
   if (type === "choice") return;

@@ -17,7 +17,7 @@ import { FAMILIES, familyOf } from "./families.js";
 import type { Family, InitialModel } from "./family.js";
 import { Checkpoint, type CheckpointOptions } from "./fit/checkpoint.js";
 import type { ExampleStore } from "./fit/examples.js";
-import type { Entry } from "./fit/fitter.js";
+import type { FitCheckpoint } from "./fit/fitter.js";
 
 export interface Progress {
   /** What is being done, in a few words. */
@@ -67,7 +67,7 @@ export class Run implements DatasetContext {
   readonly family: Family;
   readonly #arch: string | undefined;
   readonly #checkpoint: Checkpoint | undefined;
-  #entries = 0;
+  #fits = 0;
   readonly #began = performance.now();
 
   private constructor(
@@ -138,8 +138,8 @@ export class Run implements DatasetContext {
   }
 
   /** Where the run's next fit keeps its progress, if it is slow enough to. */
-  nextEntry(): Entry | undefined {
-    return this.#checkpoint && { checkpoint: this.#checkpoint, key: `fit ${this.#entries++}` };
+  nextCheckpoint(): FitCheckpoint | undefined {
+    return this.#checkpoint && { checkpoint: this.#checkpoint, key: `fit ${this.#fits++}` };
   }
 
   /** What it takes to make the same file again. No time or path goes in, since those would change the file. */

@@ -6,14 +6,14 @@ import { rulesOf } from "../../games/rules.js";
 import { likeliest } from "../players.js";
 import { keepState } from "../visits.js";
 import { describeSpot, spotOf } from "./findings.js";
-import type { Driver, Inspection } from "./inspection.js";
+import type { Decide, Inspection } from "./inspection.js";
 
 const MAX_STUBBORN = 16;
 /** An unproven game is only searched for mistakes, and a proven one for a crash that may be rare. */
 const EPISODE_SHARES = { unproven: 0.2, proven: 3 };
 
 /** Holds each random choice for about `stay` decisions. */
-function erratic(stay: number): Driver {
+function erratic(stay: number): Decide {
   let held: Answers | undefined;
   return (episode) => {
     if (!held || episode.random() < 1 / stay) held = episode.randomAnswers();
@@ -22,7 +22,7 @@ function erratic(stay: number): Driver {
 }
 
 /** The oracle takes it deep into the episode, with lapses that last. */
-function lapsing(): Driver {
+function lapsing(): Decide {
   const lapse = erratic(30);
   let isLapsing = false;
   return (episode) => {
@@ -31,13 +31,13 @@ function lapsing(): Driver {
   };
 }
 
-function badPilots({ game }: Inspection): [name: string, driverFor: () => Driver][] {
+function badPilots({ game }: Inspection): [name: string, policyFor: () => Decide][] {
   const rules = rulesOf(game);
-  const stubborn = [...rules.controls()].slice(0, MAX_STUBBORN).map(([key, control]): [string, () => Driver] => {
+  const stubborn = [...rules.controls()].slice(0, MAX_STUBBORN).map(([key, control]): [string, () => Decide] => {
     const answers = { ...rules.firstAnswers, ...control };
     return [`always answering ${key}`, () => () => answers];
   });
-  const pilots: [string, () => Driver][] = [
+  const pilots: [string, () => Decide][] = [
     ["random play", () => erratic(1)],
     ["erratic play", () => erratic(5)],
     ["play that keeps to a choice for long", () => erratic(40)],
@@ -58,12 +58,12 @@ export function checkVeto(inspection: Inspection): void {
   const wanted = Math.ceil(inspection.episodes * (proven ? EPISODE_SHARES.proven : EPISODE_SHARES.unproven));
   let played = 0;
   let endless = false;
-  for (const [name, driverFor] of pilots) {
-    const watched = (): Driver => {
-      const driver = driverFor();
+  for (const [name, policyFor] of pilots) {
+    const watched = (): Decide => {
+      const decide = policyFor();
       return (episode) => {
         if (episode.ticks < 5000) keepState(episode);
-        return driver(episode);
+        return decide(episode);
       };
     };
     const episodes = [
@@ -85,8 +85,8 @@ export function checkVeto(inspection: Inspection): void {
     );
   }
   if (!proven) return;
-  const canCrash = pilots.some(([, driverFor]) =>
-    [...inspection.play(driverFor, { veto: false, count: wanted, time: 0.1 })].some(hasCrashed),
+  const canCrash = pilots.some(([, policyFor]) =>
+    [...inspection.play(policyFor, { veto: false, count: wanted, time: 0.1 })].some(hasCrashed),
   );
   if (canCrash)
     inspection.pass("proven", `No crash under the veto in ${count(played)} episodes of ${pilots.length} bad pilots.`);

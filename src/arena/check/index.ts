@@ -8,7 +8,7 @@ import { forEachField } from "../../schema/state.js";
 import { keepState } from "../visits.js";
 import { type CheckName, type CheckReport, describeSpot, spotOf } from "./findings.js";
 import { checkVeto } from "./fuzz.js";
-import { type CheckOptions, type Driver, Inspection } from "./inspection.js";
+import { type CheckOptions, type Decide, Inspection } from "./inspection.js";
 import { checkReplay, checkWorld } from "./integrity.js";
 import { checkOracle } from "./oracle.js";
 
@@ -18,7 +18,7 @@ const STATES_AN_EPISODE = 2000;
 function checkObservations(inspection: Inspection): Episode[] {
   const filled = new Map<string, boolean>();
   let states = 0;
-  const driverFor = (): Driver => {
+  const policyFor = (): Decide => {
     let seen = 0;
     return (episode) => {
       const state = seen++ < STATES_AN_EPISODE ? keepState(episode) : undefined;
@@ -28,7 +28,7 @@ function checkObservations(inspection: Inspection): Episode[] {
       return episode.randomAnswers();
     };
   };
-  const episodes = [...inspection.play(driverFor, { veto: false })];
+  const episodes = [...inspection.play(policyFor, { veto: false })];
   const empty = [...filled].flatMap(([path, hasValue]) => (hasValue ? [] : [path]));
   if (empty.length === filled.size) {
     const named = empty.length > 0 ? ` ${listNames(empty)} had no value.` : "";
@@ -58,7 +58,7 @@ function checkEnding(inspection: Inspection, players: Record<string, Episode[]>)
   }
   const longest = Object.values(players)
     .flat()
-    .reduce((most, { ticks }) => Math.max(most, ticks), 0);
+    .reduce((max, { ticks }) => Math.max(max, ticks), 0);
   inspection.pass("ends", `Episodes end, the longest after ${count(longest)} ${longest === 1 ? "step" : "steps"}.`);
 }
 

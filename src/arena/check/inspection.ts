@@ -15,10 +15,10 @@ export interface CheckOptions {
 }
 
 /** Each way of playing starts no new episode after this long, and gives up the one in hand after the second. */
-const SECONDS = { enough: 2, most: 10 };
+const SECONDS = { enough: 2, max: 10 };
 const MIN_EPISODES = 5;
 
-interface Outing {
+interface PlayOptions {
   veto: boolean;
   first?: number;
   count?: number;
@@ -26,7 +26,7 @@ interface Outing {
   time?: number;
 }
 
-export type Driver = (episode: Episode) => Answers | undefined;
+export type Decide = (episode: Episode) => Answers | undefined;
 
 /** One game under check: how its episodes are played, and what has been found. */
 export class Inspection {
@@ -45,8 +45,8 @@ export class Inspection {
     this.report = { game: game.name, ok: true, errors: [], warnings: [], passed: [] };
   }
 
-  start(number: number, veto: boolean): Episode {
-    return new Episode(this.game, { seed: this.seed, episode: number }, this.#options, veto);
+  start(index: number, veto: boolean): Episode {
+    return new Episode(this.game, { seed: this.seed, episode: index }, this.#options, veto);
   }
 
   /** Goes on to the next due tick, and says whether there is one. */
@@ -63,17 +63,17 @@ export class Inspection {
 
   /** Plays the episodes in order, and stops early at one that does not end, or when the time is up. */
   *play(
-    driverFor: () => Driver,
-    { veto, first = 0, count = this.episodes, time = 1 }: Outing,
+    policyFor: () => Decide,
+    { veto, first = 0, count = this.episodes, time = 1 }: PlayOptions,
   ): Generator<Episode, void> {
     const began = performance.now();
     const isPast = (seconds: number): boolean => performance.now() - began > 1000 * seconds;
-    for (let number = first; number < first + count; number++) {
-      if (isPast(time * (number < first + MIN_EPISODES ? SECONDS.most / 2 : SECONDS.enough))) return;
-      const episode = this.start(number, veto);
-      const driver = driverFor();
-      for (let count = 1; this.reachDecision(episode) && (count % 16 > 0 || !isPast(time * SECONDS.most)); count++) {
-        episode.advance(driver(episode));
+    for (let index = first; index < first + count; index++) {
+      if (isPast(time * (index < first + MIN_EPISODES ? SECONDS.max / 2 : SECONDS.enough))) return;
+      const episode = this.start(index, veto);
+      const decide = policyFor();
+      for (let count = 1; this.reachDecision(episode) && (count % 16 > 0 || !isPast(time * SECONDS.max)); count++) {
+        episode.advance(decide(episode));
       }
       episode.figures();
       yield episode;

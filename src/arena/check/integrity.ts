@@ -42,8 +42,8 @@ function worldFault(episode: Episode, asksOracle: boolean): string | undefined {
 
 export function checkWorld(inspection: Inspection): boolean {
   const { game } = inspection;
-  for (let number = 0; number < episodesOf(inspection); number++) {
-    const episode = inspection.start(number, true);
+  for (let index = 0; index < episodesOf(inspection); index++) {
+    const episode = inspection.start(index, true);
     for (let decision = 0; decision < DECISIONS && inspection.reachDecision(episode); decision++) {
       const fault = worldFault(episode, game.oracle !== undefined && decision % 4 === 0);
       if (fault) return inspection.fail("plain_world", `At ${describeSpot(spotOf(episode))}, ${fault}`, episode);
@@ -54,14 +54,14 @@ export function checkWorld(inspection: Inspection): boolean {
 }
 
 /** What an episode has been after each of its first decisions. */
-function history(inspection: Inspection, number: number): Record<string, unknown>[] {
-  const episode = inspection.start(number, true);
+function history(inspection: Inspection, index: number): Record<string, unknown>[] {
+  const episode = inspection.start(index, true);
   const moments: Record<string, unknown>[] = [{ step: 0, start: { world: structuredClone(episode.world) } }];
   // The oracle takes part now and then, and random play for long enough to meet what is rare.
   while (moments.length < 10 * DECISIONS && inspection.reachDecision(episode)) {
     const step = episode.ticks;
     const state = structuredClone(episode.observe());
-    const asksOracle = inspection.game.oracle && number % 2 === 0 && moments.length <= DECISIONS;
+    const asksOracle = inspection.game.oracle && index % 2 === 0 && moments.length <= DECISIONS;
     const labels = asksOracle ? episode.label() : undefined;
     const answers = labels ? likeliest(episode, labels) : episode.randomAnswers();
     episode.advance(answers);
@@ -77,12 +77,12 @@ function history(inspection: Inspection, number: number): Record<string, unknown
 
 export function checkReplay(inspection: Inspection): boolean {
   const { seed } = inspection;
-  const histories = Array.from({ length: episodesOf(inspection) }, (_, number) => history(inspection, number));
-  for (const [number, moments] of histories.entries()) {
-    const difference = firstDifference(moments, history(inspection, number));
+  const histories = Array.from({ length: episodesOf(inspection) }, (_, index) => history(inspection, index));
+  for (const [index, moments] of histories.entries()) {
+    const difference = firstDifference(moments, history(inspection, index));
     if (difference === undefined) continue;
     const [, moment, member, ...path] = difference.split(".");
-    const example = { seed, episode: number, step: Number((moments[Number(moment)] ?? moments.at(-1))?.step) };
+    const example = { seed, episode: index, step: Number((moments[Number(moment)] ?? moments.at(-1))?.step) };
     const what = path.length > 0 ? `${member} differed in ${path.join(".")}` : "it went another way";
     const fix = "Use the random() that is handed in, not Math.random or the clock, and keep all state in the world.";
     const message = `The same seed played differently: at ${describeSpot(example)}, ${what}. ${fix}`;

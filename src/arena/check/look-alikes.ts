@@ -64,17 +64,17 @@ function positions(sightings: readonly Sighting[]): Float32Array[] {
 function nearest(sightings: readonly Sighting[], rows: Float32Array[], query: number): [row: number, gap: number] {
   const { episode } = sightings[query];
   const ours = rows[query];
-  let [best, least] = [-1, Infinity];
+  let [best, minSquares] = [-1, Infinity];
   // Among equals the first wins, so the search starts somewhere else for each query.
-  for (let turn = 0, row = (query * 7919) % rows.length; turn < rows.length && least > 0; turn++, row++) {
+  for (let turn = 0, row = (query * 7919) % rows.length; turn < rows.length && minSquares > 0; turn++, row++) {
     if (row === rows.length) row = 0;
     const theirs = rows[row];
     let squares = 0;
-    for (let index = 0; index < ours.length && squares < least; index++) {
+    for (let index = 0; index < ours.length && squares < minSquares; index++) {
       squares += Math.min(1, (ours[index] - theirs[index]) ** 2);
     }
-    if (squares >= least || sightings[row].episode === episode) continue;
-    [best, least] = [row, squares];
+    if (squares >= minSquares || sightings[row].episode === episode) continue;
+    [best, minSquares] = [row, squares];
   }
   return [best, best < 0 ? Infinity : Math.max(0, ...ours.map((value, index) => Math.abs(value - rows[best][index])))];
 }

@@ -6,11 +6,11 @@ import { isSuccess } from "../../games/game.js";
 import { likeliest } from "../players.js";
 import { keepState } from "../visits.js";
 import { brief, describeSpot, type Finding, spotOf } from "./findings.js";
-import type { Driver, Inspection } from "./inspection.js";
+import type { Decide, Inspection } from "./inspection.js";
 import { checkLookAlikes, type Sighting } from "./look-alikes.js";
 import { firstDifference } from "./plain-data.js";
 
-const SIGHTINGS = { perEpisode: 200, most: 20_000 };
+const SIGHTINGS = { perEpisode: 200, max: 20_000 };
 const SIGHTINGS_AN_EPISODE = 500;
 /** Training also meets the states that a few random moves lead to. */
 const NOISE = 0.1;
@@ -49,10 +49,10 @@ function compareWithRandom(inspection: Inspection, oracle: Episode[], random: Ep
 /** Returns the oracle's episodes, which it plays with the veto off. */
 export function checkOracle(inspection: Inspection, random: Episode[]): Episode[] {
   const sightings: Sighting[] = [];
-  const wanted = Math.min(SIGHTINGS.most, SIGHTINGS.perEpisode * inspection.episodes);
+  const wanted = Math.min(SIGHTINGS.max, SIGHTINGS.perEpisode * inspection.episodes);
   const tally = { decisions: 0, vetoes: 0 };
   let example: Finding["example"];
-  const driverWith = (noise: number, room: number) => (): Driver => {
+  const policyWith = (noise: number, room: number) => (): Decide => {
     let seen = 0;
     return (episode) => {
       const [state, labels] = [keepState(episode), episode.label()];
@@ -70,9 +70,9 @@ export function checkOracle(inspection: Inspection, random: Episode[]): Episode[
       return answers;
     };
   };
-  const played = [...inspection.play(driverWith(0, wanted / 2), { veto: false })];
+  const played = [...inspection.play(policyWith(0, wanted / 2), { veto: false })];
   const noisy = { veto: true, first: played.length, count: 20 * inspection.episodes, time: 0.5 };
-  for (const _ of inspection.play(driverWith(NOISE, wanted), noisy)) {
+  for (const _ of inspection.play(policyWith(NOISE, wanted), noisy)) {
     if (sightings.length >= wanted) break;
   }
   inspection.pass("oracle_answers", `The oracle's answers are valid, in ${count(tally.decisions)} decisions.`);

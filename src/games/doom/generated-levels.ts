@@ -111,8 +111,8 @@ function fitSwitch(plan: Plan, random: Random): boolean {
 }
 
 function scatterThings(plan: Plan, monsters: Span, random: Random): Level["things"] {
-  const several = (kind: ThingKind, least: number, most: number): ThingKind[] =>
-    new Array(uniformInt(random, least, most)).fill(kind);
+  const several = (kind: ThingKind, min: number, max: number): ThingKind[] =>
+    new Array(uniformInt(random, min, max)).fill(kind);
   const kinds = [
     ...range(uniformInt(random, ...monsters)).map((): ThingKind => (random() < 0.5 ? "imp" : "zombie")),
     ...several("health", 2, 3),

@@ -17,7 +17,7 @@ const THREAT_CENTRES = [0, 0.45, 1.1, 2, 3.2];
 function freeDodges(world: World, sensed: Readings): number[] | undefined {
   if (!isUnderFire(world) || clearance(world, likeliestOf(baseRule(sensed)), DODGE_TICKS) > 0) return undefined;
   const clearances = DODGES.map((dodge) => clearance(world, dodge, DODGE_TICKS));
-  return clearances.some((least) => least > 0) ? clearances : undefined;
+  return clearances.some((clearance) => clearance > 0) ? clearances : undefined;
 }
 
 const WRITERS = pairWriters("ea ed al en hp am wf wl wr dr gb gd pb pd fd");
@@ -35,9 +35,9 @@ function actionWeights(world: World): number[] {
   const dodges = freeDodges(world, sensed);
   const weights = dodges ? {} : baseRule(sensed);
   if (dodges) {
-    const others = dodges.filter((least) => least > 0).length - 1;
-    for (const [index, least] of dodges.entries()) {
-      if (least > 0) weights[DODGES[index]] = index === argmax(dodges) ? 0.85 : 0.15 / others;
+    const others = dodges.filter((clearance) => clearance > 0).length - 1;
+    for (const [index, clearance] of dodges.entries()) {
+      if (clearance > 0) weights[DODGES[index]] = index === argmax(dodges) ? 0.85 : 0.15 / others;
     }
   }
   return ACTIONS.map((action) => weights[action] ?? 0);

@@ -16,15 +16,15 @@ export const isUnderFire = ({ player, fireballs }: World): boolean =>
 /** The least distance from any fireball while an action is held and the monsters stand still, or 0 for a hit. */
 export function clearance(world: World, action: Action, ticks: number): number {
   const copy = { ...copyOf(world), hurtAt: NEVER };
-  let least = Infinity;
+  let min = Infinity;
   for (let tick = 0; tick < ticks; tick++) {
     moveDoors(copy);
     walk(copy, action);
     moveFireballs(copy);
     if (copy.hurtAt !== NEVER) return 0;
-    for (const fireball of copy.fireballs) least = Math.min(least, distance(copy.player, fireball));
+    for (const fireball of copy.fireballs) min = Math.min(min, distance(copy.player, fireball));
   }
-  return least;
+  return min;
 }
 
 export function veto(world: World, request: Action) {

@@ -145,10 +145,8 @@ export function hurt(world: World, damage: number): void {
 function isCrowded({ player, monsters }: World, body: Point, x: number, y: number): boolean {
   const isPlayer = body === player;
   if (!isPlayer && lengthOf(x - player.x, y - player.y) < APART.fromPlayer) return true;
-  const least = isPlayer ? APART.fromPlayer : APART.fromMonster;
-  return monsters.some(
-    (other) => other !== body && other.state !== "dead" && lengthOf(x - other.x, y - other.y) < least,
-  );
+  const min = isPlayer ? APART.fromPlayer : APART.fromMonster;
+  return monsters.some((other) => other !== body && other.state !== "dead" && lengthOf(x - other.x, y - other.y) < min);
 }
 
 function tryMove(world: World, body: Point, dx: number, dy: number): boolean {

@@ -21,7 +21,7 @@ export interface CollectJob {
   /** For training, keep the states that teach most. For calibration, keep the mix that play has. */
   purpose: "training" | "calibration";
   /** Keep every state that the oracle is asked about, so that it is called exactly `count` times. */
-  frugal: boolean;
+  budgeted: boolean;
 }
 
 export interface Collected {
@@ -48,13 +48,13 @@ const ASKED = { unsure: 0.5, sure: 0.1 };
 const SOUND_KEPT = 0.3;
 
 /** Picks the states to keep, and returns their labels. */
-type Sieve = (visit: Visit) => ArrayLike<number>[] | undefined;
+type Sampler = (visit: Visit) => ArrayLike<number>[] | undefined;
 
 /**
  * Thins out the commonest answers of an oracle that gives probabilities. A plain answer may be a lucky one, as from an
  * oracle that sees the future, and thinning by it would shift which answer is the likeliest.
  */
-function oracleSieve({ questions, acts }: Rules, random: Random): Sieve {
+function oracleSampler({ questions, acts }: Rules, random: Random): Sampler {
   const balancer = new Balancer(questions[acts[0]].keys.length);
   return ({ label }) => {
     const action = label()[acts[0]];
@@ -73,13 +73,13 @@ function isSure(probabilities: ArrayLike<number>): boolean {
 }
 
 /** Spends labels where the model is unsure. Those states are kept whatever the oracle says, for the same reason. */
-function modelSieve({ acts }: Rules, random: Random, model: ModelPlayer, frugal: boolean): Sieve {
+function modelSampler({ acts }: Rules, random: Random, model: ModelPlayer, budgeted: boolean): Sampler {
   const mistakes = new Set<string>();
   return ({ label }) => {
     if (!acts.every((index) => isSure(model.bound[index].probabilities))) {
       return random() < ASKED.unsure ? label() : undefined;
     }
-    if (frugal) return random() < ASKED.sure * SOUND_KEPT ? label() : undefined;
+    if (budgeted) return random() < ASKED.sure * SOUND_KEPT ? label() : undefined;
     if (random() >= ASKED.sure) return undefined;
     const isMistake = acts.some((index) => {
       const target = label()[index];
@@ -94,31 +94,31 @@ function modelSieve({ acts }: Rules, random: Random, model: ModelPlayer, frugal:
 
 export const collectTask: Task<CollectJob, Collected> = {
   name: "collect",
-  async run({ game: ref, seed, firstEpisode, options, count, model: portable, purpose, frugal }) {
+  async run({ game: ref, seed, firstEpisode, options, count, model: portable, purpose, budgeted }) {
     const game = await loadGame(ref);
     const rules = rulesOf(game);
     const model = portable && new ModelPlayer(await fromPortable(portable), game, "acting");
-    const teaching = purpose === "training";
+    const isTraining = purpose === "training";
     const visits = visitStates(game, {
       seed,
       firstEpisode,
       options,
       vetoShare: VETO_SHARE,
       model,
-      oracleShares: teaching && !frugal ? ORACLE_SHARES : [0],
-      // A model's states are thinned by the sieve, and an oracle that plays has to be asked about every state anyway.
-      keep: teaching && (model || frugal) ? 1 : undefined,
+      oracleShares: isTraining && !budgeted ? ORACLE_SHARES : [0],
+      // A model's states are thinned by the sampler, and an oracle that plays has to be asked about every state anyway.
+      keep: isTraining && (model || budgeted) ? 1 : undefined,
     });
     const random = createRandom(seed, firstEpisode);
-    let sieve: Sieve = ({ label }) => label();
-    if (teaching && model) sieve = modelSieve(rules, random, model, frugal);
-    else if (teaching && !frugal) sieve = oracleSieve(rules, random);
+    let sampler: Sampler = ({ label }) => label();
+    if (isTraining && model) sampler = modelSampler(rules, random, model, budgeted);
+    else if (isTraining && !budgeted) sampler = oracleSampler(rules, random);
 
     const states: State[] = [];
     const targets = new Float32Array(count * sum(rules.questions.map(({ keys }) => keys.length)));
     for (let end = 0; states.length < count; ) {
       const visit = visits.next().value;
-      const labels = sieve(visit);
+      const labels = sampler(visit);
       if (!labels) continue;
       states.push(keepState(visit.episode));
       for (const label of labels) {

@@ -13,7 +13,7 @@ import type { Weights } from "../../models/tensors.js";
 import { fitTemperatures, predict } from "../calibrate/temperature.js";
 import { Fitter } from "../fit/fitter.js";
 import { Run, type Trained, type TrainOptions } from "../run.js";
-import { EpisodeSource, type TrainingGame } from "./episode-source.js";
+import { type Environment, EpisodeSource } from "./episode-source.js";
 import { tuneExits } from "./exit-tuning.js";
 import { affordableLabels, budgetShareOf, planRounds } from "./rounds.js";
 import { bestRound, shareOfOracle, shortfall } from "./selection.js";
@@ -98,14 +98,14 @@ function limitLabels(
   given: TrainGamesOptions,
   budgetShare: (maxLabels: number) => number,
 ): Record<string, number> {
-  const limits = source.trainingGames.flatMap((trainingGame) => {
-    const { name, sampling } = trainingGame.game;
+  const limits = source.environments.flatMap((environment) => {
+    const { name, sampling } = environment.game;
     const stated = given.maxLabels ?? sampling?.maxLabels;
     // A slow family's run is long anyway, and has to come out the same when it resumes.
     const isTimed = stated === undefined && given.states === undefined && !run.family.isSlow;
-    const limit = isTimed ? affordableLabels(run, trainingGame) : checkMaxLabels("the most labels", stated ?? Infinity);
+    const limit = isTimed ? affordableLabels(run, environment) : checkMaxLabels("the most labels", stated ?? Infinity);
     if (limit === Infinity) return [];
-    trainingGame.budgetShare = budgetShare(limit);
+    environment.budgetShare = budgetShare(limit);
     if (isTimed) {
       const note = `The oracle of ${name} is slow, so it gives at most ${count(limit)} labels. Set --max-labels for more, or to repeat this run exactly.`;
       run.report(LABELLING, 0, note);
@@ -123,17 +123,17 @@ async function gamesBehind(
   source: EpisodeSource,
   rounds: readonly Fitted[],
   random: readonly Metrics[],
-): Promise<TrainingGame[]> {
+): Promise<Environment[]> {
   const { bytes } = rounds[bestOf(rounds, random)];
-  const lagging: TrainingGame[] = [];
-  for (const [index, trainingGame] of source.trainingGames.entries()) {
+  const lagging: Environment[] = [];
+  for (const [index, environment] of source.environments.entries()) {
     const isShort = (played: Metrics, better: Metrics): boolean =>
       shortfall(played, better, random[index]) > NEAR_ENOUGH;
     const earlier = rounds.map(({ played }) => played[index]);
     const latest = earlier.pop() as Metrics;
-    const mayBeDone = trainingGame.budgetShare === undefined && !earlier.every((played) => isShort(played, latest));
-    const standing = mayBeDone && (await source.compare({ bytes }, trainingGame));
-    if (!standing || isShort(standing.model, standing.oracle)) lagging.push(trainingGame);
+    const mayBeDone = environment.budgetShare === undefined && !earlier.every((played) => isShort(played, latest));
+    const comparison = mayBeDone && (await source.compare({ bytes }, environment));
+    if (!comparison || isShort(comparison.model, comparison.oracle)) lagging.push(environment);
   }
   return lagging;
 }
@@ -144,13 +144,13 @@ async function warnOfPoorPlay(
   bytes: Uint8Array,
   random: readonly Metrics[],
 ): Promise<void> {
-  for (const [index, trainingGame] of source.trainingGames.entries()) {
-    if (trainingGame.budgetShare !== undefined) continue;
-    const { model, oracle } = await source.compare({ bytes }, trainingGame);
+  for (const [index, environment] of source.environments.entries()) {
+    if (environment.budgetShare !== undefined) continue;
+    const { model, oracle } = await source.compare({ bytes }, environment);
     const share = shareOfOracle(model, oracle, random[index]);
     if (share >= POOR_SHARE) continue;
     run.warnings.push(
-      `in ${trainingGame.game.name}, the model gets ${percent(share)} of the way from random play's score to the oracle's. The oracle may use something that observe leaves out: skycmd check looks for that.`,
+      `in ${environment.game.name}, the model gets ${percent(share)} of the way from random play's score to the oracle's. The oracle may use something that observe leaves out: skycmd check looks for that.`,
     );
   }
 }
@@ -171,24 +171,24 @@ async function train(
   const source = await EpisodeSource.open(run, sources.map(toGameRef), playShare, given.options);
   const max_labels = limitLabels(run, source, given, (limit) => budgetShareOf(limit, planned, calibrationStates));
   // Few labels need a shorter fit, but more passes over each.
-  const fitShare = Math.sqrt(Math.max(...source.trainingGames.map(({ budgetShare = 1 }) => budgetShare)));
+  const fitShare = Math.sqrt(Math.max(...source.environments.map(({ budgetShare = 1 }) => budgetShare)));
   let fresh: Example[][] = await source.collect(states, "training");
   const random = await source.play("random");
   const inputs = inferInputs(
-    source.trainingGames.map((trainingGame, index) => [
+    source.environments.map((environment, index) => [
       ...fresh[index].map(({ state }) => state),
-      ...(trainingGame.budgetShare === undefined
+      ...(environment.budgetShare === undefined
         ? []
-        : source.explore(trainingGame, Math.ceil(EXPLORED_SHARE * fresh[index].length))),
+        : source.explore(environment, Math.ceil(EXPLORED_SHARE * fresh[index].length))),
     ]),
     kindsOf(run.from?.definition.inputs),
   );
   const start = run.begin(inputs, source.questions, fresh.flat());
   const { definition } = start;
   const store = family.createStore(definition, run.pool.sharesMemory);
-  const turns = source.trainingGames.flatMap(({ game }) => {
+  const turns = source.environments.flatMap(({ game }) => {
     const { questions, acts } = rulesOf(game);
-    return questions.map((_, position) => (position === acts[0] ? 1 : SIDE_TURNS));
+    return questions.map((_, questionIndex) => (questionIndex === acts[0] ? 1 : SIDE_TURNS));
   });
   const fitter = await Fitter.start(run.pool, family, start, { ...plan.recipe, turns }, run.seed);
   const write = (values: Weights): Uint8Array => family.write(definition, values, run.precision ?? "f16");
@@ -201,7 +201,7 @@ async function train(
     ((ROUNDS_SPAN[1] - ROUNDS_SPAN[0]) * (sum(efforts.slice(0, round)) + share * efforts[round])) / sum(efforts);
   const usualRounds = planned.filter(({ isExtra }) => !isExtra).length - 1;
   for (const [round, { states: wanted, passes, learningRate, isExtra }] of planned.entries()) {
-    const active = isExtra ? await gamesBehind(source, rounds, random) : source.trainingGames;
+    const active = isExtra ? await gamesBehind(source, rounds, random) : source.environments;
     if (active.length === 0) break;
     const stage = round === 0 ? "fitting" : `DAgger round ${round}${isExtra ? "" : ` of ${usualRounds}`}`;
     run.report(stage, fractionAt(round, 0));
@@ -216,7 +216,8 @@ async function train(
     }
     const steps = Math.ceil((passes * states * fitShare * (isExtra ? 1 : sources.length)) / plan.recipe.batch);
     if (round === 0) run.claimProgress(start, store, [plan, states, max_labels]);
-    for (const [position, question] of definition.questions.entries()) store.describe(question, position, false);
+    for (const [questionIndex, question] of definition.questions.entries())
+      store.describe(question, questionIndex, false);
     const showDraft = (loss: number | null): void =>
       given.onDraft?.({ bytes: write(fitter.weights()), samples: fitter.samples, loss });
     if (round === 0) showDraft(null);
@@ -224,7 +225,7 @@ async function train(
       run.report(stage, fractionAt(round, done / steps));
       if (loss !== null) showDraft(loss);
     };
-    const entry = run.nextEntry();
+    const entry = run.nextCheckpoint();
     const pauseEvery = Math.ceil(steps / MIN_PAUSES);
     await fitter.fit(store.packed(), rows, { steps, learningRate, signal: run.signal, onPause, pauseEvery, entry });
     const fitted = fitter.weights();
@@ -243,7 +244,8 @@ async function train(
   const exits = definition.questions[0].temperatures.length;
   await yieldToEventLoop(run.signal);
   const temperatures = fitTemperatures(predictions, definition.questions.map(family.temperatureGroup), exits);
-  for (const [position, question] of definition.questions.entries()) question.temperatures = temperatures[position];
+  for (const [questionIndex, question] of definition.questions.entries())
+    question.temperatures = temperatures[questionIndex];
   if (exits > 1) {
     run.report("tuning the early exit", 0.92);
     await tuneExits(source, definition.questions, {
@@ -256,12 +258,12 @@ async function train(
 
   const { labels } = source;
   const { samples } = fitter;
-  const games = Object.fromEntries(source.trainingGames.map(({ game }) => [game.name, game.version ?? 1]));
+  const games = Object.fromEntries(source.environments.map(({ game }) => [game.name, game.version ?? 1]));
   definition.training = { ...run.settings(), games, states, rounds: rounds.length - 1, best_round, labels, samples };
   if (Object.keys(max_labels).length > 0) definition.training.max_labels = max_labels;
   const bytes = write(best.weights);
   run.report("playing fresh episodes", 0.96);
-  const finalPlay = await source.evaluateFiles({ bytes });
+  const finalPlay = await source.test({ bytes });
   if (planned.some(({ isExtra }) => isExtra)) await warnOfPoorPlay(run, source, best.bytes, random);
   run.report("done", 1);
   const summary = {

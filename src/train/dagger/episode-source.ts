@@ -19,7 +19,7 @@ import type { State } from "../../schema/state.js";
 import type { Run } from "../run.js";
 import { type Collected, collectTask } from "./collect.js";
 
-export interface TrainingGame {
+export interface Environment {
   ref: GameRef;
   game: Game;
   /** The settings for collecting and selecting, and those for the final report. */
@@ -32,7 +32,7 @@ export interface TrainingGame {
 }
 
 /** A model and the oracle on the same episodes. */
-export interface Standing {
+export interface Comparison {
   model: Metrics;
   oracle: Metrics;
 }
@@ -45,12 +45,12 @@ const DECISIONS = { selection: 120_000, report: 120_000, oracle: 30_000 };
 const MAX_EPISODES_PER_PART = 1000;
 
 export class EpisodeSource {
-  readonly trainingGames: TrainingGame[] = [];
+  readonly environments: Environment[] = [];
   readonly questions: LearnedQuestion[] = [];
   /** The states labelled and kept so far. */
   labels = 0;
   #batches = 0;
-  readonly #oraclePlay = new Map<TrainingGame, Rollout[]>();
+  readonly #oraclePlay = new Map<Environment, Rollout[]>();
 
   private constructor(
     private readonly run: Run,
@@ -73,7 +73,7 @@ export class EpisodeSource {
     const source = new EpisodeSource(run, playShare);
     games.forEach((game, index) => {
       const firstQuestion = source.questions.length;
-      source.trainingGames.push({
+      source.environments.push({
         ref: refs[index],
         game,
         samplingOptions: sampling[index],
@@ -98,9 +98,9 @@ export class EpisodeSource {
     count: number,
     purpose: "training" | "calibration",
     model?: PortableModel,
-    trainingGames = this.trainingGames,
+    environments = this.environments,
   ): Promise<Example[][]> {
-    const jobs = trainingGames.map(({ ref, samplingOptions, budgetShare }) => {
+    const jobs = environments.map(({ ref, samplingOptions, budgetShare }) => {
       const total = Math.floor(count * (budgetShare ?? 1));
       const parts = Math.max(MIN_JOBS, Math.ceil(total / STATES_PER_JOB));
       return range(parts).map((part) => ({
@@ -109,53 +109,53 @@ export class EpisodeSource {
         options: samplingOptions,
         model,
         purpose,
-        frugal: budgetShare !== undefined,
+        budgeted: budgetShare !== undefined,
         firstEpisode: firstEpisode(purpose, this.#batches++),
         count: Math.floor((total + part) / parts),
       }));
     });
     const collected = await this.#perform(collectTask, jobs);
-    const examples = trainingGames.map((trainingGame, index) =>
-      collected[index].flatMap((part) => toExamples(trainingGame, part)),
+    const examples = environments.map((environment, index) =>
+      collected[index].flatMap((part) => toExamples(environment, part)),
     );
     for (const { length } of examples) this.labels += length;
     return examples;
   }
 
   /** States that cost no label. On a label budget, the few episodes may not show every range and category. */
-  explore({ game, samplingOptions: options }: TrainingGame, count: number): State[] {
+  explore({ game, samplingOptions: options }: Environment, count: number): State[] {
     const first = { seed: this.run.seed, firstEpisode: firstEpisode("training", this.#batches++) };
     return randomStates(game, { ...first, options }, count);
   }
 
   /** Plays the selection episodes with the veto off. They are the same every time, so results compare. */
-  play(contender: RolloutJob["contender"], trainingGames = this.trainingGames): Promise<Metrics[]> {
+  play(contender: RolloutJob["contender"], environments = this.environments): Promise<Metrics[]> {
     const decisions = this.playShare * (contender === "random" ? DECISIONS.oracle : DECISIONS.selection);
-    return this.#measure(trainingGames, (trainingGame) => this.#parts(trainingGame, contender, "selection", decisions));
+    return this.#measure(environments, (environment) => this.#parts(environment, contender, "selection", decisions));
   }
 
   /** Plays whole episodes, with the veto off, on episodes that had no part in training or selection. */
-  evaluateFiles(model: PortableModel): Promise<Metrics[]> {
-    return this.#measure(this.trainingGames, (trainingGame) =>
-      this.#parts(trainingGame, model, "report", this.playShare * DECISIONS.report),
+  test(model: PortableModel): Promise<Metrics[]> {
+    return this.#measure(this.environments, (environment) =>
+      this.#parts(environment, model, "report", this.playShare * DECISIONS.report),
     );
   }
 
   /** Plays the first selection episodes of a game, which its oracle plays too. */
-  async compare(model: PortableModel, trainingGame: TrainingGame): Promise<Standing> {
-    const { game } = trainingGame;
-    let oracle = this.#oraclePlay.get(trainingGame);
+  async compare(model: PortableModel, environment: Environment): Promise<Comparison> {
+    const { game } = environment;
+    let oracle = this.#oraclePlay.get(environment);
     if (!oracle) {
       const episodes = Math.ceil((game.oracleEpisodes ?? Infinity) / PARTS) || 1;
-      const jobs = this.#parts(trainingGame, "oracle", "selection", this.playShare * DECISIONS.oracle);
+      const jobs = this.#parts(environment, "oracle", "selection", this.playShare * DECISIONS.oracle);
       [oracle] = await this.#perform(rolloutTask, [
         jobs.map((job) => ({ ...job, episodes: Math.min(job.episodes, episodes) })),
       ]);
-      this.#oraclePlay.set(trainingGame, oracle);
+      this.#oraclePlay.set(environment, oracle);
     }
     const same = oracle.map(({ results }) => results.length);
-    const [played] = await this.#measure([trainingGame], () =>
-      this.#parts(trainingGame, model, "selection", this.playShare * DECISIONS.selection).map((job, part) => ({
+    const [played] = await this.#measure([environment], () =>
+      this.#parts(environment, model, "selection", this.playShare * DECISIONS.selection).map((job, part) => ({
         ...job,
         episodes: same[part],
       })),
@@ -164,14 +164,14 @@ export class EpisodeSource {
   }
 
   #parts(
-    trainingGame: TrainingGame,
+    environment: Environment,
     contender: RolloutJob["contender"],
     purpose: Purpose,
     decisions: number,
   ): RolloutJob[] {
     return range(PARTS).map((part) => ({
-      game: trainingGame.ref,
-      options: purpose === "report" ? trainingGame.options : trainingGame.samplingOptions,
+      game: environment.ref,
+      options: purpose === "report" ? environment.options : environment.samplingOptions,
       contender,
       seed: this.run.seed,
       firstEpisode: firstEpisode(purpose, part),
@@ -183,11 +183,11 @@ export class EpisodeSource {
   }
 
   async #measure(
-    trainingGames: readonly TrainingGame[],
-    jobsOf: (trainingGame: TrainingGame) => RolloutJob[],
+    environments: readonly Environment[],
+    jobsOf: (environment: Environment) => RolloutJob[],
   ): Promise<Metrics[]> {
-    const rollouts = await this.#perform(rolloutTask, trainingGames.map(jobsOf));
-    return trainingGames.map(({ game }, index) => summarize(game.name, rollouts[index]));
+    const rollouts = await this.#perform(rolloutTask, environments.map(jobsOf));
+    return environments.map(({ game }, index) => summarize(game.name, rollouts[index]));
   }
 
   /** Runs groups of jobs across the pool, and returns their results in the same groups. */
@@ -203,7 +203,7 @@ export class EpisodeSource {
   }
 }
 
-function toExamples({ game, firstQuestion }: TrainingGame, { states, targets }: Collected): Example[] {
+function toExamples({ game, firstQuestion }: Environment, { states, targets }: Collected): Example[] {
   const { questions } = rulesOf(game);
   let end = 0;
   return states.map((state) => ({

@@ -23,26 +23,29 @@ export interface FullDepth {
 export async function tuneExits(source: EpisodeSource, questions: TrainedQuestion[], full: FullDepth): Promise<void> {
   const safeThresholds = (indices: number[]): number[] => {
     const surest = Math.max(
-      ...indices.map((position) => mostConfidentFlip(full.predictions[position], questions[position].temperatures)),
+      ...indices.map((questionIndex) =>
+        mostConfidentFlip(full.predictions[questionIndex], questions[questionIndex].temperatures),
+      ),
     );
     return THRESHOLDS.filter((threshold) => threshold > surest);
   };
-  for (const [index, trainingGame] of source.trainingGames.entries()) {
-    const rules = rulesOf(trainingGame.game);
-    const acting = rules.acts.map((position) => trainingGame.firstQuestion + position);
+  for (const [index, environment] of source.environments.entries()) {
+    const rules = rulesOf(environment.game);
+    const acting = rules.acts.map((questionIndex) => environment.firstQuestion + questionIndex);
     // A question that does not act cannot change play.
     for (
-      let position = trainingGame.firstQuestion;
-      position < trainingGame.firstQuestion + rules.questions.length;
-      position++
+      let questionIndex = environment.firstQuestion;
+      questionIndex < environment.firstQuestion + rules.questions.length;
+      questionIndex++
     ) {
-      if (!acting.includes(position)) questions[position].exit_threshold = safeThresholds([position])[0] ?? 1;
+      if (!acting.includes(questionIndex))
+        questions[questionIndex].exit_threshold = safeThresholds([questionIndex])[0] ?? 1;
     }
     for (const exitThreshold of safeThresholds(acting)) {
-      const [played] = await source.play({ bytes: full.bytes, options: { exitThreshold } }, [trainingGame]);
+      const [played] = await source.play({ bytes: full.bytes, options: { exitThreshold } }, [environment]);
       if (played.crashes > full.played[index].crashes) continue;
       if (shortfall(played, full.played[index], full.random[index]) > MAX_SHORTFALL) continue;
-      for (const position of acting) questions[position].exit_threshold = exitThreshold;
+      for (const questionIndex of acting) questions[questionIndex].exit_threshold = exitThreshold;
       break;
     }
   }

@@ -5,7 +5,7 @@ import { range, sum } from "../../base/statistics.js";
 import type { LearningRates } from "../fit/learner.js";
 import type { GameRecipe } from "../fit/recipes.js";
 import type { Run } from "../run.js";
-import type { TrainingGame } from "./episode-source.js";
+import type { Environment } from "./episode-source.js";
 
 export interface Round {
   /** The states to label for each game. */
@@ -41,7 +41,7 @@ const USUAL_CALLS = 200_000;
 const MIN_LABELS = 1000;
 
 /** The limit for an oracle that is too slow to go without. It doubles in steps, so that like machines mostly agree. */
-export function affordableLabels({ pool, seed }: Run, { ref, game, samplingOptions }: TrainingGame): number {
+export function affordableLabels({ pool, seed }: Run, { ref, game, samplingOptions }: Environment): number {
   const calls = (ORACLE_SECONDS * poolFor(pool, [ref]).threads) / timeOracle(game, { seed, options: samplingOptions });
   if (calls >= USUAL_CALLS) return Number.POSITIVE_INFINITY;
   return MIN_LABELS * 2 ** Math.max(0, Math.round(Math.log2(calls / MIN_LABELS)));

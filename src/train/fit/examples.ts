@@ -84,8 +84,8 @@ export abstract class ExampleStore {
       throw location ? locate(location(), error) : error;
     }
     let end = this.#starts[this.count];
-    const most = labels.reduce((words, { target }) => words + 3 + 2 * target.length, end + 1 + own.length);
-    this.#growWords(most);
+    const max = labels.reduce((words, { target }) => words + 3 + 2 * target.length, end + 1 + own.length);
+    this.#growWords(max);
     const [words, floats] = [this.#words, this.#floats];
     words[end++] = own.length / this.wordsPerItem;
     words.set(own, end);

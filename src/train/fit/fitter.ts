@@ -12,7 +12,7 @@ import type { Learner, LearningRates, Recipe } from "./learner.js";
 import { stepsTask } from "./steps-task.js";
 
 /** Where a fit keeps its progress. Each fit of a run has its own key. */
-export interface Entry {
+export interface FitCheckpoint {
   checkpoint: Checkpoint;
   key: string;
 }
@@ -24,7 +24,7 @@ export interface FitOptions {
   /** Called now and then, always after each `pauseEvery` steps, and at the end. Steps done before a resume have no loss. */
   onPause?: (stepsDone: number, loss: number | null) => void;
   pauseEvery?: number;
-  entry?: Entry;
+  entry?: FitCheckpoint;
 }
 
 type Region = Pick<Parameter, "value" | "size">;
@@ -92,7 +92,7 @@ export class Fitter {
   }
 
   /** Returns the steps that had been done. */
-  #restore({ checkpoint, key }: Entry): number {
+  #restore({ checkpoint, key }: FitCheckpoint): number {
     for (const [name, regions] of this.#regions(key)) {
       const saved = checkpoint.array(name, sum(regions.map(({ size }) => size)));
       let at = 0;
@@ -104,7 +104,7 @@ export class Fitter {
     return checkpoint.number(`${key} steps`);
   }
 
-  #note({ checkpoint, key }: Entry, done: number): void {
+  #note({ checkpoint, key }: FitCheckpoint, done: number): void {
     for (const [name, regions] of this.#regions(key)) {
       const values = new Float32Array(sum(regions.map(({ size }) => size)));
       let at = 0;

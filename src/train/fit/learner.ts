@@ -55,7 +55,7 @@ export interface Learner {
 }
 
 /** Deals out jobs, the largest first, each to the thread that has least to do. */
-export function dealOut<Job>(jobs: readonly Job[], threads: number, cost: (job: Job) => number): Job[][] {
+export function partitionByCost<Job>(jobs: readonly Job[], threads: number, cost: (job: Job) => number): Job[][] {
   const hands = range(threads).map((): Job[] => []);
   const spare = hands.map(() => 0);
   for (const job of jobs.toSorted((first, second) => cost(second) - cost(first))) {

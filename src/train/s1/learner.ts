@@ -13,7 +13,7 @@ import type { Parameter } from "../../nn/parameters.js";
 import { MAX_OPTIONS } from "../../schema/question.js";
 import { Barrier } from "../fit/barrier.js";
 import { asFloats, type PackedExamples } from "../fit/examples.js";
-import { dealOut, type Learner, type LearnerPlan, type LearningRates, unpackTarget } from "../fit/learner.js";
+import { type Learner, type LearnerPlan, type LearningRates, partitionByCost, unpackTarget } from "../fit/learner.js";
 import { canonicalFrame, drawFrame, type TokenWordings } from "./wordings.js";
 
 export interface S1Plan extends LearnerPlan {
@@ -57,7 +57,7 @@ export class S1Learner implements Learner {
     this.parameters = this.networks[0].workspace.parameters;
     this.#targets = this.networks.map(() => layout.reserve(MAX_OPTIONS));
     this.barrier = layout.reserve(Barrier.WORDS);
-    this.#updates = dealOut(this.parameters, plan.threads, costOf).map((parameters, thread) =>
+    this.#updates = partitionByCost(this.parameters, plan.threads, costOf).map((parameters, thread) =>
       parameters.map((parameter) => {
         const { value, size } = parameter;
         const optimizer = isBlockMatrix(parameter)
@@ -117,7 +117,7 @@ export class S1Learner implements Learner {
     network.workspace.zeroGradients(kernels);
     let loss = 0;
     // Prompts differ much in length, and threads with equal work wait least for one another.
-    for (const example of dealOut([...step], threads, (one) => starts[one + 1] - starts[one])[thread]) {
+    for (const example of partitionByCost([...step], threads, (one) => starts[one + 1] - starts[one])[thread]) {
       const label = this.#drawLabel(examples, example, random);
       const { frame, order } = drawFrame(rules, wordings[words[label]], fillers, random);
       const state = words.subarray(starts[example] + 1, starts[example] + 1 + words[starts[example]]);

@@ -8,7 +8,7 @@ import { type Parameter, Workspace } from "../../nn/parameters.js";
 import { Ramps } from "../../nn/ramps.js";
 import { Barrier } from "../fit/barrier.js";
 import { asFloats, type PackedExamples } from "../fit/examples.js";
-import { dealOut, type Learner, type LearnerPlan, type LearningRates, unpackTarget } from "../fit/learner.js";
+import { type Learner, type LearnerPlan, type LearningRates, partitionByCost, unpackTarget } from "../fit/learner.js";
 import { Dropout } from "./dropout.js";
 
 export interface FieldRows {
@@ -57,7 +57,7 @@ export class S2Learner implements Learner {
     this.#exitWeights = range(plan.shape.blocks + 1).map((exit) => EXIT_WEIGHT_RATIO ** (plan.shape.blocks - exit));
     this.#dropouts = [new Dropout(plan.fieldDropout), new Dropout(plan.featureDropout)];
     this.parameters = this.networks[0].workspace.parameters;
-    this.#updates = dealOut(this.#listUpdates(), plan.threads, ({ size }) => size);
+    this.#updates = partitionByCost(this.#listUpdates(), plan.threads, ({ size }) => size);
   }
 
   begin(machine: Machine): void {

@@ -6,7 +6,7 @@ import { wholePanels } from "../../nn/linear.js";
 import { FAMILIES } from "../families.js";
 import type { Family } from "../family.js";
 import type { PackedExamples } from "../fit/examples.js";
-import { type Entry, Fitter } from "../fit/fitter.js";
+import { type FitCheckpoint, Fitter } from "../fit/fitter.js";
 import { type Schedule, VALIDATION_POINTS } from "../fit/recipes.js";
 
 /** One fit on some of the examples. */
@@ -27,7 +27,7 @@ export type FoldLogits = Float32Array[][];
 
 export interface FoldWatch {
   signal?: AbortSignal;
-  entry?: Entry;
+  entry?: FitCheckpoint;
   onProgress?: (fraction: number) => void;
 }
 
@@ -44,7 +44,7 @@ export async function fitFold(
   const fitter = await Fitter.start(pool, FAMILIES[family], job, { ...schedule, weightDecay }, seed);
   const logits: FoldLogits = [];
   // A slow family has one exit.
-  const remembered = ({ checkpoint, key }: Entry): Float32Array[] => {
+  const remembered = ({ checkpoint, key }: FitCheckpoint): Float32Array[] => {
     const name = `${key} logits ${logits.length}`;
     const columns = wholePanels(optionStarts(definition.questions)[definition.questions.length]);
     const found = checkpoint.array(name, heldOut.length * columns) ?? fitter.logits(examples, heldOut)[0];
