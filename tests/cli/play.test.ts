@@ -8,6 +8,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Pace } from "../../playground/src/flight/pace.js";
 import { InputError } from "../../src/index.js";
 import { openTable } from "../../src/train.js";
+import { buildPlayground } from "../support/build.js";
 import { MAIN, ROOT, workshop } from "../support/cli.js";
 
 const { path, succeed, refuse, write } = workshop();
@@ -16,10 +17,13 @@ describe("skycmd play", () => {
   let server: ReturnType<typeof spawn>;
   let url: URL;
   beforeAll(async () => {
-    server = spawn(process.execPath, [MAIN, "play", "--port", "0"]);
-    url = new URL(/http\S+/.exec(await once(server.stdout, "data"))[0]);
+    buildPlayground();
+    server = spawn(process.execPath, [MAIN, "play", "--port", "0"], { stdio: ["ignore", "pipe", "inherit"] });
+    const [first] = await Promise.race([once(server.stdout, "data"), once(server, "exit")]);
+    expect(String(first), "its first line, or its exit code").toContain("http");
+    url = new URL(/http\S+/.exec(first)[0]);
   });
-  afterAll(() => server.kill());
+  afterAll(() => server?.kill());
 
   test("it serves the page and every shipped model, on loopback", async () => {
     expect(url.hostname).toBe("127.0.0.1");
@@ -34,7 +38,7 @@ describe("skycmd play", () => {
     expect(models[0]).toEqual({ name: "s2-nano", file: "models/s2-nano.gguf", games: ["flappy", "rescue", "dodge"] });
     for (const { file } of models) {
       const served = Buffer.from(await (await fetch(new URL(file, url))).arrayBuffer());
-      expect(served.equals(readFileSync(join(ROOT, file)))).toBe(true);
+      expect(served.compare(readFileSync(join(ROOT, file))), file).toBe(0);
     }
   });
 

@@ -1,5 +1,5 @@
-// Brings dist/ up to date with the source before any test runs. It checks no types and builds no playground, so it takes
-// about a second.
+// Brings dist/ up to date with the source before any test runs. It checks no types and leaves the playground to the
+// tests that need it, so it takes about a second.
 import { execFileSync } from "node:child_process";
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
@@ -16,6 +16,11 @@ function build() {
   if (!isStale("dist/ask/run.cjs", "src")) return;
   node("node_modules/typescript/bin/tsc", "--noCheck");
   node("scripts/build-cli.mjs");
+}
+
+export function buildPlayground() {
+  const isOutdated = ["playground/src", "models"].some((folder) => isStale("dist/playground/index.html", folder));
+  if (isOutdated) node("node_modules/vite/bin/vite.js", "build", "playground");
 }
 
 export default function setup(project) {
