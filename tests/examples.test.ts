@@ -17,7 +17,8 @@ test("the crane learns its search from a few labels, and its veto holds", () => 
   expect(shareOf(crane)).toBeGreaterThan(0.95);
   expect(crane.model.crashes).toBe(0);
   const guarded = json(["arena", "crane.gguf", "--game", game, "--oracle-episodes", "0"]).games.crane;
-  expect([crane.random.crashes > 0, guarded.random.crashes]).toEqual([true, 0]);
+  expect(crane.random.crashes).toBeGreaterThan(0);
+  expect(guarded.random.crashes).toBe(0);
 });
 
 test("the cache beats LRU, though it cannot see the future as its oracle does", async () => {

@@ -68,7 +68,8 @@ describe("the site", () => {
     await page.getByText("s2-nano is playing").waitFor();
     const picture = await skyOf(page);
     await page.waitForTimeout(300);
-    expect([await ticks(page), (await skyOf(page)) === picture]).toEqual([0, true]);
+    expect(await ticks(page)).toBe(0);
+    expect(await skyOf(page)).toBe(picture);
     await button(page, "Resume").click();
     await eventually(() => ticks(page)).toBeGreaterThan(0);
   });
@@ -79,7 +80,7 @@ describe("the site", () => {
     const [dark, night] = [await paper(page), await skyOf(page)];
     expect(dark).toBe("rgb(11, 15, 23)");
     await button(page, "Switch between light and dark").click();
-    await eventually(async () => (await skyOf(page)) === night).toBe(false);
+    await eventually(() => skyOf(page)).not.toBe(night);
     await page.reload();
     await eventually(() => paper(page)).toBe("rgb(246, 245, 241)");
   });

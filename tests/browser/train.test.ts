@@ -34,7 +34,9 @@ test("a pilot goes from crashing to 200 pipes, and its file flies in the arena a
   expect(captions.at(-1)).toBe("The finished model");
   const curve = await page.locator(".curve .line").first().getAttribute("d");
   const heights = curve.split("L").map((point) => 100 - Number(point.split(" ")[1]));
-  expect([heights[0] < 10, Math.max(...heights), heights.length > 20]).toEqual([true, 100, true]);
+  expect(heights[0]).toBeLessThan(10);
+  expect(Math.max(...heights)).toBe(100);
+  expect(heights.length).toBeGreaterThan(20);
 
   expect(json("info pilot.gguf").training.threads).toBe(1);
   const { model } = json("arena pilot.gguf --game flappy --episodes 10 --oracle-episodes 0 --seed 99").games.flappy;

@@ -48,7 +48,8 @@ describe("arena", () => {
 describe("gen and train", () => {
   test("gen repeats for one seed, and prints the balance", () => {
     const [first, again, other] = [1, 1, 2].map((seed) => succeed(`gen --game rescue --n 200 --seed ${seed} --out -`));
-    expect([again.stdout === first.stdout, other.stdout === first.stdout]).toEqual([true, false]);
+    expect(again.stdout).toBe(first.stdout);
+    expect(other.stdout).not.toBe(first.stdout);
     expect(first.stderr).toMatch(/move \(140\): north \d+\.\d%.*unknown/);
   });
 

@@ -1,9 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { workshop } from "../support/cli.js";
 import { circle, HOME, place, qgcPlan, RETURN, takeoff, waypoint, waypoints } from "../support/missions.mjs";
 
-const { path, run, succeed, write, refuse } = workshop();
+const { folder, path, run, succeed, write, refuse } = workshop();
 const read = (name) => readFileSync(path(name), "utf8");
 
 const [lat, lon] = HOME;
@@ -63,5 +63,5 @@ test.each([
   ["orders.json --telemetry drone.json --out orders.json", "", "orders.json"],
 ])("plan %s is refused, and nothing is written", (args, input, message) => {
   expect(refuse(`plan ${args} --map refused.svg`, input)).toMatch(message);
-  expect(existsSync(path("refused.svg"))).toBe(false);
+  expect(readdirSync(folder)).not.toContain("refused.svg");
 });

@@ -149,7 +149,8 @@ describe("a model of texts", () => {
     const [calm, urgent] = ["no rush, any day next month is fine", "I need it within the hour"].map(
       (text) => engine.ask(text).hurry,
     );
-    expect([calm.probabilities[0] > 0.5, urgent.probabilities[2] > 0.5]).toEqual([true, true]);
+    expect(calm.probabilities[0]).toBeGreaterThan(0.5);
+    expect(urgent.probabilities[2]).toBeGreaterThan(0.5);
     expect(urgent.score).toBeCloseTo(urgent.probabilities[1] + 2 * urgent.probabilities[2], 12);
   });
 

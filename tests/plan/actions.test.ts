@@ -89,7 +89,7 @@ describe("the rules", () => {
   test("a plan has six actions at most, unless the limits say otherwise", () => {
     const photos = Array(8).fill(PHOTO);
     expect(check(photos)).toMatchObject({ found: ["too_many_actions 6"], plan: photos.slice(0, 6) });
-    expect(check(photos, {}, { max_actions: 8 }).ok).toBe(true);
+    expect(check(photos, {}, { max_actions: 8 })).toMatchObject({ ok: true, violations: [] });
   });
 
   test("nothing runs after end or abort", () => {
@@ -191,7 +191,7 @@ describe("the holes", () => {
       plan: [takeoff(20), LAND],
     });
     // Of 55%, going 15 m up and down takes 16 s and 0.15%, which leaves 806.75 s at 4% a minute.
-    expect(check([takeoff(15), hover(806.7), LAND]).ok).toBe(true);
+    expect(check([takeoff(15), hover(806.7), LAND])).toMatchObject({ ok: true, violations: [] });
     expect(check([takeoff(15), hover(806.8), LAND]).found).toEqual(["energy 1"]);
     // The way out takes 7% of the 10% that it may use.
     expect(check([takeoff(15), move(0, 400), LAND], { battery_pct: 35 }).found).toEqual(["energy 1"]);
@@ -286,7 +286,10 @@ describe("the holes", () => {
       warned: ["outside_limits null"],
       plan: [LAND],
     });
-    expect(check([move(0, 0, -100), move(0, 0, -100), hover(5), LAND], high).ok).toBe(true);
+    expect(check([move(0, 0, -100), move(0, 0, -100), hover(5), LAND], high)).toMatchObject({
+      ok: true,
+      violations: [],
+    });
     expect(check([move(0, -100), RETURN], north(800))).toMatchObject({ ok: true, warned: ["outside_limits null"] });
     expect(check([move(0, 1), RETURN], north(800))).toMatchObject({ found: ["geofence 0"], plan: [RETURN] });
     expect(check([takeoff(10), LAND], north(800, { alt_m: 0, airborne: false }))).toMatchObject({

@@ -353,7 +353,9 @@ describe("a .plan", () => {
 
   test("wherever it is cut, it is not approved", () => {
     const text = trip([]).trimEnd();
-    for (let end = 0; end < text.length; end++) expect(validateMission(text.slice(0, end)).ok).toBe(false);
+    expect(check(text)).toMatchObject(SAFE);
+    for (let end = 0; end < text.length; end++)
+      expect(validateMission(text.slice(0, end)).verdict, `cut at ${end}`).toBe("unchecked");
   });
 });
 
@@ -421,14 +423,15 @@ describe("QGC WPL 110", () => {
   });
 
   test("cut within a line it is refused, and cut between lines it has no landing", () => {
+    let approved = 0;
     for (let end = 0; end < text.length - 1; end++) {
       const { ok, warned } = check(text.slice(0, end));
-      if (ok)
-        expect([text.slice(end - 1, end + 1).includes("\n"), warned.join()]).toEqual([
-          true,
-          expect.stringContaining("no_landing"),
-        ]);
+      if (!ok) continue;
+      approved++;
+      expect(text.slice(end - 1, end + 1), `cut at ${end}`).toContain("\n");
+      expect(warned.join(), `cut at ${end}`).toContain("no_landing");
     }
+    expect(approved).toBeGreaterThan(3);
   });
 });
 

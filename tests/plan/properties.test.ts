@@ -35,7 +35,12 @@ test.each([
 ])("the simulator catches a validator that works to %j", (lax, failure) => {
   const loosened = (work) => (plan, telemetry, limits) => work(plan, telemetry, { ...limits, ...lax });
   const broken = { ...api, validatePlan: loosened(api.validatePlan), toMission: loosened(api.toMission) };
-  expect(cases(400).some((sample) => !sample.spoiled && examine(broken, sample).failures.includes(failure))).toBe(true);
+  const failures = new Set();
+  for (const sample of cases(400).filter(({ spoiled }) => !spoiled)) {
+    for (const found of examine(broken, sample).failures) failures.add(found);
+    if (failures.has(failure)) break;
+  }
+  expect([...failures]).toContain(failure);
 });
 
 const expectFinite = (result) =>
@@ -46,7 +51,16 @@ const expectFinite = (result) =>
 
 test("no value at all, in any place, throws or is approved", () => {
   const junk = fc.anything({ withBigInt: true, withMap: true, withNullPrototype: true, withBoxedValues: true });
-  const { telemetry } = cases(1)[0];
+  const telemetry = {
+    lat: HOME[0],
+    lon: HOME[1],
+    alt_m: 0,
+    home_lat: HOME[0],
+    home_lon: HOME[1],
+    battery_pct: 100,
+    airborne: false,
+  };
+  expect(api.validatePlan([], telemetry, { zones: [] }).verdict).toBe("safe");
   fc.assert(
     fc.property(junk, (value) => {
       const results = [
@@ -78,15 +92,19 @@ test("no mission throws, or gives a number that is not finite, in its result or 
       fc.constantFrom(command(id, params, frame), place(id, 99 * (params[4] % 7), 9, params[6], params, frame)),
     );
   const zones = [circle(false, 150, 0, 30), box(true, -300, -300, 300, 300)];
+  const verdicts = { safe: 0, unsafe: 0, unchecked: 0 };
   fc.assert(
     fc.property(fc.array(item, { maxLength: 8 }), fc.constantFrom(1, 2, 20), (items, vehicleType) => {
       for (const text of [qgcPlan(items, { zones, mission: { vehicleType } }), waypoints(items)]) {
-        expectFinite(api.validateMission(text));
+        const result = api.validateMission(text);
+        verdicts[result.verdict]++;
+        expectFinite(result);
         expect(api.drawMap(text)).not.toMatch(/="[^"]*(NaN|Infinity)/);
       }
     }),
     { numRuns: 300 },
   );
+  for (const [verdict, count] of Object.entries(verdicts)) expect(count, verdict).toBeGreaterThan(10);
 });
 
 test("a leg's clearance of a concave polygon is what fine sampling finds", () => {

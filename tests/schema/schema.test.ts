@@ -133,15 +133,20 @@ describe("requests", () => {
       state: fc.jsonValue(),
       questions: fc.dictionary(fc.string(), fc.oneof(question, fc.jsonValue())),
     });
+    const nearlyRight = fc.record({ state: fc.jsonValue(), questions: fc.record({ mine: question }) });
+    let passed = 0;
     fc.assert(
-      fc.property(fc.oneof(request, fc.jsonValue()), (value) => {
+      fc.property(fc.oneof(request, nearlyRight, fc.jsonValue()), (value) => {
         try {
-          return validateRequest(value) === value;
+          expect(validateRequest(value)).toBe(value);
+          passed++;
         } catch (error) {
-          return error instanceof InputError;
+          if (!(error instanceof InputError)) throw error;
         }
       }),
+      { numRuns: 300 },
     );
+    expect(passed).toBeGreaterThan(5);
   });
 });
 

@@ -327,27 +327,31 @@ describe("fuzzed", () => {
     ["s1", open, 200],
   ])("a request to %s gets the library's answer, or a 400 where the library refuses", async (_, engine, numRuns) => {
     const client = start([engine]);
-    const statuses = new Set();
+    const statuses = { 200: 0, 400: 0 };
     const property = fc.asyncProperty(bodies, async (body) => {
       const { status, text, json } = await client.post(body);
-      statuses.add(status);
+      statuses[status]++;
       if (status === 200)
         return void expect([text, JSON.parse(body)]).toEqual([engine.systemOne(body), expect.anything()]);
       expect([status, json.error.code]).toEqual([400, 400]);
       expect(() => engine.systemOne(body)).toThrow();
     });
     await fc.assert(property, { numRuns });
-    expect([...statuses].sort()).toEqual([200, 400]);
+    for (const [status, count] of Object.entries(statuses)) expect(count, status).toBeGreaterThan(numRuns / 20);
   });
 
   test("damage to a compressed body is never a 5xx", async () => {
     const packed = fc.constantFrom(["gzip", gzipSync(GOOD)], ["zstd", zstdFrame([" ", 99], GOOD)]);
     const damage = fc.array(fc.tuple(fc.nat(40), fc.nat(255)), { minLength: 1, maxLength: 3 });
+    let answered = 0;
     const property = fc.asyncProperty(packed, damage, async ([encoding, whole], changes) => {
       const bytes = Uint8Array.from(whole);
       for (const [place, byte] of changes) bytes[place] = byte;
-      expect([200, 400, 413]).toContain((await server.post(bytes, { "content-encoding": encoding })).status);
+      const { status } = await server.post(bytes, { "content-encoding": encoding });
+      expect([200, 400, 413]).toContain(status);
+      answered += Number(status === 200);
     });
     await fc.assert(property, { numRuns: 200 });
+    expect(answered).toBeGreaterThan(5);
   });
 });

@@ -178,8 +178,9 @@ describe("a damaged file answers or gives an input error, and nothing else", () 
         maxLength: 3,
       },
     );
-  const survive = (original, ranges, load) =>
-    fc.assert(
+  async function survive(original, ranges, load) {
+    let answered = 0;
+    await fc.assert(
       fc.asyncProperty(
         fc.oneof(...ranges.map(([from, to]) => edits(from, to))),
         fc.option(fc.nat(original.length), { freq: 2 }),
@@ -189,13 +190,16 @@ describe("a damaged file answers or gives an input error, and nothing else", () 
           for (const [at, value] of changes) bytes[at] = value;
           try {
             expect((await load(bytes)).systemOne(REQUESTS[0])).not.toMatch(/null|NaN/);
+            answered++;
           } catch (error) {
-            expect(error).toBeInstanceOf(InputError);
+            if (!(error instanceof InputError)) throw error;
           }
         },
       ),
       { numRuns: 250, unbiased: true },
     );
+    expect(answered).toBeGreaterThan(3);
+  }
 
   test("GGUF", () => {
     const bytes = Buffer.from(randomS1({ width: 16, encoderUnits: [16, 16], headUnits: [16] }).bytes);
@@ -228,12 +232,17 @@ describe("a damaged file answers or gives an input error, and nothing else", () 
   test("a folder's settings", async () => {
     const names = Object.keys(FILES).filter((name) => name.endsWith(".json"));
     const places = names.flatMap((name) => Object.keys(FILES[name]).map((key) => [name, key]));
+    let loaded = 0;
     const property = fc.asyncProperty(fc.constantFrom(...places), fc.jsonValue({ maxDepth: 2 }), ([name, key], value) =>
       loadLaya(withConfig(name, { [key]: value })).then(
-        (engine) => void expect(engine.info().n_params).toBe(202_305),
+        (engine) => {
+          expect(engine.info().n_params).toBe(202_305);
+          loaded++;
+        },
         (error) => void expect(error).toBeInstanceOf(InputError),
       ),
     );
     await fc.assert(property, { numRuns: 100 });
+    expect(loaded).toBeGreaterThan(10);
   });
 });

@@ -121,6 +121,7 @@ describe("a bad file", () => {
       fc.nat(800).map((offset) => fixture.indexOf("state_embd") + offset),
       fc.nat(fixture.length - 1),
     );
+    let answered = 0;
     await fc.assert(
       fc.asyncProperty(
         fc.array(fc.tuple(place, fc.oneof(fc.nat(255), fc.integer({ min: 48, max: 57 }))), {
@@ -134,15 +135,16 @@ describe("a bad file", () => {
             const engine = await Engine.load(bytes);
             engine.info();
             const answers = Object.values(engine.ask({ days: 3, kind: "book", note: "please renew" }));
-            return answers.every((answer) => Number.isFinite(answer.noul ?? answer.confidence));
+            for (const answer of answers) expect(answer.noul ?? answer.confidence).toSatisfy(Number.isFinite);
+            answered++;
           } catch (error) {
             if (!(error instanceof InputError)) throw error;
-            return true;
           }
         },
       ),
       { numRuns: 1500 },
     );
+    expect(answered).toBeGreaterThan(100);
   });
 });
 

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createRandom } from "../../../src/base/random.js";
@@ -71,15 +71,15 @@ describe("a run that is killed", () => {
     succeed(command("whole.gguf"));
     const args = [MAIN, ...command("cut.gguf").split(" "), "--checkpoint-every", "0"];
     const child = spawn(process.execPath, args, { cwd: folder, stdio: "ignore" });
-    await expect.poll(() => existsSync(path("cut.gguf.checkpoint")), { interval: 5, timeout: 60_000 }).toBe(true);
+    await expect.poll(() => readdirSync(folder), { interval: 5, timeout: 60_000 }).toContain("cut.gguf.checkpoint");
     child.kill("SIGKILL");
     await once(child, "exit");
-    expect(existsSync(path("cut.gguf"))).toBe(false);
+    expect(readdirSync(folder)).not.toContain("cut.gguf");
 
     expect(refuse(`${command("cut.gguf")} --seed 2`)).toMatch(/cut.gguf.checkpoint: .*other data, settings/);
     expect(succeed(command("cut.gguf")).stderr).toContain("going on from cut.gguf.checkpoint");
-    expect(readFileSync(path("cut.gguf")).equals(readFileSync(path("whole.gguf")))).toBe(true);
-    expect(existsSync(path("cut.gguf.checkpoint"))).toBe(false);
+    expect(readFileSync(path("cut.gguf")).compare(readFileSync(path("whole.gguf")))).toBe(0);
+    expect(readdirSync(folder)).not.toContain("cut.gguf.checkpoint");
   });
 
   test("keeps a file of that name which it cannot read", () => {

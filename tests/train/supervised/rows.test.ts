@@ -68,11 +68,8 @@ describe("the desk model", () => {
     "abstains on %j, with finite numbers",
     (text) => {
       const answers = Object.values(engine.ask(text));
-      expect(answers.map((answer) => answer.abstain && Number.isFinite(answer.noul ?? answer.confidence))).toEqual([
-        true,
-        true,
-        true,
-      ]);
+      expect(answers).toMatchObject(Array(3).fill({ abstain: true }));
+      for (const answer of answers) expect(answer.noul ?? answer.confidence).toSatisfy(Number.isFinite);
     },
   );
 
@@ -143,10 +140,8 @@ test("one seed gives one file, whatever the order of the columns, and another se
       [rows, 2],
     ].map(async ([table, seed]) => (await trainRows(table, { label: "desk", seed })).bytes),
   );
-  expect([Buffer.compare(first, again), Buffer.compare(first.subarray(-500), other.subarray(-500)) !== 0]).toEqual([
-    0,
-    true,
-  ]);
+  expect(Buffer.compare(first, again)).toBe(0);
+  expect(other.subarray(-500)).not.toEqual(first.subarray(-500));
 });
 
 test("negation is learned from pairs", async () => {
@@ -226,7 +221,9 @@ describe("trust", () => {
       ({ questions }) => questions.desk,
     );
     expect(Math.abs(reported.accuracy - fresh.accuracy)).toBeLessThan(0.06);
-    expect([reported.rows <= 300, Math.abs(reported.ece - fresh.ece) < 0.06, fresh.coverage]).toEqual([true, true, 0]);
+    expect(reported.rows).toBeLessThanOrEqual(300);
+    expect(Math.abs(reported.ece - fresh.ece)).toBeLessThan(0.06);
+    expect(fresh.coverage).toBe(0);
     expect(summary.warnings).toEqual([expect.stringMatching(/coverage is 0/)]);
   });
 
@@ -260,7 +257,8 @@ describe("trust", () => {
         .map(({ text, desk }) => ({ text, desk }));
     const { engine } = await trainRows(twoDesks(80, 1), { label: "desk" });
     const { accuracy, coverage } = (await evaluateRows(engine, twoDesks(200, 2))).questions.desk;
-    expect([accuracy > 0.98, coverage > 0.8]).toEqual([true, true]);
+    expect(accuracy).toBeGreaterThan(0.98);
+    expect(coverage).toBeGreaterThan(0.8);
   });
 
   test("random labels stand beside the majority baseline, with a warning", async () => {
@@ -291,7 +289,8 @@ describe("trust", () => {
       return { abuse: labels[0].caught, coverage };
     };
     const assured = await caught({ minRecall: { abuse: 0.9 } });
-    expect([assured.abuse >= 0.9, assured.coverage > 0.5]).toEqual([true, true]);
+    expect(assured.abuse).toBeGreaterThanOrEqual(0.9);
+    expect(assured.coverage).toBeGreaterThan(0.5);
     expect((await caught({ targetAccuracy: 0.9 })).abuse).toBeLessThan(0.3);
     await expect(trainRows(draw(99, 1), { label: "verdict", minRecall: { abuze: 0.9 } })).rejects.toThrow(
       /no label "abuze".*abuse, fine/,
