@@ -29,7 +29,8 @@ interface ServeFlags
 }
 
 const MAX_WORKERS = 256;
-const QUIET_MS = 10_000;
+const WARNING_QUIET_MS = 10_000;
+const NEWS_QUIET_MS = 300;
 const MAX_WARNINGS = 20;
 /** How long a stop may take, beyond one wait for the upstream. */
 const STOP_SLACK_MS = 1500;
@@ -38,12 +39,12 @@ const timeoutOf = ({ upstreamTimeout }: ServeFlags): number | undefined =>
   upstreamTimeout === undefined ? undefined : Math.round(1000 * upstreamTimeout);
 
 /** A failing upstream or disk fails for every request, and every worker sees each new model. */
-function withoutRepeats(tell: (message: string) => void): (message: string) => void {
+function withoutRepeats(quietMs: number, tell: (message: string) => void): (message: string) => void {
   const recent = new Set<string>();
   return (message) => {
     if (recent.has(message) || recent.size >= MAX_WARNINGS) return;
     recent.add(message);
-    setTimeout(() => recent.delete(message), message.startsWith("warning") ? QUIET_MS : 300).unref();
+    setTimeout(() => recent.delete(message), quietMs).unref();
     tell(message);
   };
 }
@@ -52,7 +53,7 @@ async function start(paths: string[], flags: ServeFlags, metrics: Metrics, share
   const { upstream, upstreamModel, shadow, auditRate, fallback, maxBodyBytes, cors, log } = flags;
   const { abstainBelow, exitThreshold, truncate, apiKey = process.env.SKYCMD_API_KEY } = flags;
   const engineOptions = { abstainBelow, exitThreshold, truncate };
-  const engines = await followModels(paths, engineOptions, metrics, shared.tell);
+  const engines = await followModels(paths, engineOptions, metrics, shared);
   const options: HandlerOptions = {
     engines,
     upstream,
@@ -63,7 +64,7 @@ async function start(paths: string[], flags: ServeFlags, metrics: Metrics, share
     auditRate,
     fallback,
     onLog: log === undefined ? undefined : shared.log,
-    onWarning: (message) => shared.tell(`warning: ${message}`),
+    onWarning: shared.warn,
     ...(apiKey !== undefined && { apiKey }),
     cors: cors === true ? "*" : cors?.includes(",") ? commaList(cors) : cors,
     maxBodyBytes,
@@ -122,7 +123,8 @@ export async function serveCommand(models: string[], flags: ServeFlags): Promise
   const shared: Shared = {
     log: async (line) => log?.append(line),
     report: () => metrics.text(),
-    tell: withoutRepeats(note),
+    tell: withoutRepeats(NEWS_QUIET_MS, note),
+    warn: withoutRepeats(WARNING_QUIET_MS, (message) => note(`warning: ${message}`)),
   };
   const started = await (flags.workers > 1
     ? startWorkers(flags.workers, metrics, shared)

@@ -1,16 +1,17 @@
 // Several serving processes on one port. The primary serves nothing: it writes the log and adds up the metrics.
 import cluster, { type Worker } from "node:cluster";
 import { setTimeout as sleep } from "node:timers/promises";
+import { type BirpcReturn, createBirpc } from "birpc";
 import { InputError, messageOf } from "../../base/errors.js";
 import { range } from "../../base/statistics.js";
 import type { Counts, Metrics } from "../../server/metrics.js";
 import type { Listening } from "./listen.js";
+import type { Notices } from "./models.js";
 
 /** What there is only one of, however many processes serve. */
-export interface Shared {
+export interface Shared extends Notices {
   log(line: string): Promise<void>;
   report(): string | Promise<string>;
-  tell(message: string): void;
 }
 
 export interface Started extends Listening {
@@ -30,42 +31,18 @@ interface WorkerServices {
   stop(): Promise<void>;
 }
 
-type Message = { id: number } & ({ call: string; input: unknown } | { output?: unknown; error?: string });
-
-type Remote<Services> = {
-  [Name in keyof Services]: Services[Name] extends (...input: infer Input) => infer Output
-    ? (...input: Input) => Promise<Awaited<Output>>
-    : never;
-};
+type Remote<Services extends object> = BirpcReturn<Services, object>;
 
 /** Offers functions to the process at the other end, and gives that process's own. */
-function connect<Theirs>(end: Worker, ours: object): Remote<Theirs> {
-  const calls = new Map<number, { resolve(output: unknown): void; reject(error: Error): void }>();
-  let lastId = 0;
-  const settle = (id: number, output: unknown, error?: string): void => {
-    if (error === undefined) calls.get(id)?.resolve(output);
-    else calls.get(id)?.reject(new Error(error));
-    calls.delete(id);
-  };
-  const send = (message: Message): void =>
-    void end.send(message, (error) => error && "call" in message && settle(message.id, undefined, error.message));
-  end.on("disconnect", () => {
-    for (const id of calls.keys()) settle(id, undefined, "the other process has gone.");
+function connect<Theirs extends object>(end: Worker, ours: object): Remote<Theirs> {
+  const hangUp = (): void => remote.$close(new Error("the other process has gone."));
+  const remote: Remote<Theirs> = createBirpc<Theirs, object>(ours, {
+    post: (message) => end.send(message, (error) => error && hangUp()),
+    on: (listener) => void end.on("message", listener),
+    timeout: -1,
   });
-  end.on("message", async (message: Message) => {
-    if (!("call" in message)) return settle(message.id, message.output, message.error);
-    try {
-      send({ id: message.id, output: await Reflect.get(ours, message.call)(message.input) });
-    } catch (error) {
-      send({ id: message.id, error: messageOf(error) });
-    }
-  });
-  const caller = (call: string) => (input: unknown) =>
-    new Promise((resolve, reject) => {
-      calls.set(++lastId, { resolve, reject });
-      send({ id: lastId, call, input });
-    });
-  return new Proxy({}, { get: (_, call: string) => caller(call) }) as Remote<Theirs>;
+  end.on("disconnect", hangUp);
+  return remote;
 }
 
 const RESTART_MS = 1000;
@@ -73,7 +50,9 @@ const RESTART_MS = 1000;
 const DRAIN_PATIENCE_MS = 1000;
 
 /** Runs this same command in `count` processes, and replaces any that dies. `totals` gets their counts. */
-export async function startWorkers(count: number, totals: Metrics, { log, tell }: Shared): Promise<Started> {
+export async function startWorkers(count: number, totals: Metrics, { log, tell, warn }: Shared): Promise<Started> {
+  // Unlike JSON, this keeps the message of an error.
+  cluster.setupPrimary({ serialization: "advanced" });
   const workers = new Map<Worker, Remote<WorkerServices>>();
   let phase: "starting" | "serving" | "stopping" = "starting";
   const collect = (remote: Remote<WorkerServices>): Promise<void> =>
@@ -91,6 +70,7 @@ export async function startWorkers(count: number, totals: Metrics, { log, tell }
       const remote = connect<WorkerServices>(worker, {
         log,
         tell,
+        warn,
         report,
         ready(readiness) {
           workers.set(worker, remote);
@@ -102,9 +82,9 @@ export async function startWorkers(count: number, totals: Metrics, { log, tell }
       worker.on("exit", async (code, signal) => {
         const fault = `a worker ended with ${signal ?? `exit code ${code}`}`;
         reject(new InputError(`${fault} before it was ready.`));
-        if (workers.delete(worker) && phase === "serving") tell(`warning: ${fault}, and is being replaced.`);
+        if (workers.delete(worker) && phase === "serving") warn(`${fault}, and is being replaced.`);
         await sleep(RESTART_MS);
-        if (phase === "serving") fork().catch((error) => tell(`warning: a worker cannot start: ${messageOf(error)}`));
+        if (phase === "serving") fork().catch((error) => warn(`a worker cannot start: ${messageOf(error)}`));
       });
     });
   const killAll = (): void => {
@@ -131,9 +111,14 @@ export async function runWorker(metrics: Metrics, start: (shared: Shared) => Pro
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
   let started: Started | undefined;
   const services: WorkerServices = { drain: () => metrics.drain(), stop: async () => started?.stop() };
-  const { log, report, tell, ready, fail } = connect<PrimaryServices>(cluster.worker as Worker, services);
+  const { log, report, tell, warn, ready, fail } = connect<PrimaryServices>(cluster.worker as Worker, services);
   try {
-    started = await start({ log, report, tell: (message) => void tell(message).catch(() => {}) });
+    started = await start({
+      log,
+      report,
+      tell: (message) => void tell(message).catch(() => {}),
+      warn: (message) => void warn(message).catch(() => {}),
+    });
     await ready({ address: started.address, names: started.names });
   } catch (error) {
     if (!(error instanceof InputError)) throw error;

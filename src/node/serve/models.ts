@@ -6,6 +6,12 @@ import type { EngineOptions } from "../../models/runtime.js";
 import type { Metrics } from "../../server/metrics.js";
 import { fingerprint, watchPath } from "./watch.js";
 
+/** What a server says to whoever runs it. */
+export interface Notices {
+  tell(message: string): void;
+  warn(message: string): void;
+}
+
 /** A model from elsewhere lists no question, and takes any. */
 function hasQuestion(engine: Engine, id: string): boolean {
   const { questions } = engine.info();
@@ -25,7 +31,7 @@ export async function followModels(
   paths: readonly string[],
   options: EngineOptions,
   metrics: Metrics,
-  tell: (message: string) => void,
+  { tell, warn }: Notices,
 ): Promise<Engine[]> {
   const { abstainBelow = 0 } = options;
   // A model from elsewhere would find a bad one only in a request, and blame its caller.
@@ -43,7 +49,7 @@ export async function followModels(
         tell(`Loaded the new ${path}.`);
       } catch (error) {
         metrics.count("model_reloads_total", { result: "failed" });
-        tell(`warning: ${messageOf(error)} The old model goes on serving.`);
+        warn(`${messageOf(error)} The old model goes on serving.`);
       }
     });
   }
