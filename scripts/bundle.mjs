@@ -1,24 +1,52 @@
-// Bundles the command line as far as `skycmd ask` needs it. src/cli/main.cts says why.
-import { chmodSync, readFileSync } from "node:fs";
-import { dirname } from "node:path";
+// Adds to tsc's output the three parts of the package that are bundles.
+import { chmodSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { build } from "rolldown";
 
-const LICENCES = ["commander/LICENSE", "jsonc-parser/LICENSE.md"];
-const isAmong = (ids) => (path) => ids.some((id) => id.includes(dirname(path)));
-const notice = (path) => `/*! ${path}\n${readFileSync(`node_modules/${path}`, "utf8")}*/`;
+const { exports, dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const JSONC = "dist/schema/jsonc.js";
 
+function licenceOf(library) {
+  const folder = join("node_modules", library);
+  const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+  return `/*! ${library}\n${readFileSync(join(folder, file), "utf8")}*/`;
+}
+
+function licences({ moduleIds }) {
+  const libraries = moduleIds.flatMap((id) => {
+    const path = id.replaceAll("\\", "/");
+    if (path.endsWith(JSONC)) return ["jsonc-parser"];
+    return /.*\/node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)?.[1] ?? [];
+  });
+  return [...new Set(libraries)].map(licenceOf).join("\n");
+}
+
+function commonJs(dir, options) {
+  rmSync(dir, { recursive: true, force: true });
+  const names = { entryFileNames: "[name].cjs", chunkFileNames: "[name].cjs" };
+  const output = { dir, ...names, format: "cjs", comments: false, postFooter: licences };
+  return build({ platform: "node", ...options, output });
+}
+
+// src/schema/jsonc.ts says why.
 await build({
+  input: JSONC,
+  resolve: { mainFields: ["module"] },
+  output: { file: JSONC, comments: false, postFooter: licences },
+});
+
+// The command line as far as `skycmd ask` needs it. src/cli/main.cts says why.
+await commonJs("dist/ask", {
   input: "./dist/cli/run.js",
-  platform: "node",
-  resolve: { mainFields: ["module", "main"] },
   external: (id) => /^\.\.\/commands\/(?!ask\.js)/.test(id),
-  output: {
-    dir: "dist/ask",
-    entryFileNames: "[name].cjs",
-    chunkFileNames: "[name].cjs",
-    format: "cjs",
-    comments: false,
-    postFooter: ({ moduleIds }) => LICENCES.filter(isAmong(moduleIds)).map(notice).join("\n"),
-  },
 });
 chmodSync("dist/cli/main.cjs", 0o755);
+
+// The entry points for Jest, which cannot require an ES module. Of the loaders that set the "node-addons" condition, it
+// alone lacks "module-sync", and bundlers set no "node-addons". So all others share one copy between import and require.
+const ESM_ONLY = /^(birpc|hyparquet|zstddec)/;
+const entries = Object.values(exports).filter((entry) => entry["node-addons"]);
+await commonJs("dist/cjs", {
+  input: entries.map((entry) => entry["node-addons"]["module-sync"]),
+  external: (id) => !ESM_ONLY.test(id) && Object.keys(dependencies).some((name) => `${id}/`.startsWith(`${name}/`)),
+});

@@ -41,6 +41,8 @@ const isForNode = (path) => /^(node|cli)\/|\.node(\.ts)?$/.test(path);
 function mayImport(path, name) {
   if (isBuiltin(name)) return name.startsWith("node:") && rowOf(path) >= ROWS.indexOf("node");
   if (name in imports) return true;
+  // The build copies it into this module.
+  if (name === "jsonc-parser") return path === "schema/jsonc.ts";
   if (!name.startsWith(".")) {
     const [library] = /^(@[^/]+\/)?[^/]+/.exec(name);
     return library in dependencies && (isForNode(path) || !NODE_PACKAGES.includes(library));

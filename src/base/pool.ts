@@ -9,9 +9,11 @@ export interface Pool {
   readonly threads: number;
   /** Whether threads are other threads, which can only write to memory that is shared. */
   readonly sharesMemory: boolean;
+  /** Why there are fewer threads than were wanted. */
+  readonly warning?: string;
   run<Input, Output>(thread: number, task: Task<Input, Output>, input: Input): Promise<Output>;
-  /** Starts the threads now, so that they load while the caller prepares their work. */
-  warm?(): void;
+  /** Starts the threads now, so that they load the task while the caller prepares their work. */
+  warm?(task: Task<never, unknown>): void;
   close(): Promise<void>;
 }
 

@@ -30,7 +30,7 @@ export class Engine {
     if (options.exitThreshold !== undefined) fraction("the exit threshold", options.exitThreshold);
     try {
       const bytes = await readModel(source);
-      const file = readModelFile(bytes);
+      const file = await readModelFile(bytes);
       const { questions } = file.definition;
       if (options.abstainBelow !== undefined && questions.length > 0)
         overrideThresholds(questions, options.abstainBelow);

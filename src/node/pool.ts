@@ -1,8 +1,10 @@
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
+import { type BirpcReturn, createBirpc } from "birpc";
 import { InputError, wholeNumber } from "../base/errors.js";
 import { callingThread, type Pool, type Task } from "../base/pool.js";
-import type { TaskReply, TaskRequest } from "./worker.js";
+import { packageFile } from "./package-files.js";
+import type { WorkerServices } from "./worker.js";
 
 /** Beyond this, the threads of so small a network mostly wait for one another. */
 const MAX_DEFAULT_THREADS = 8;
@@ -10,58 +12,76 @@ const MAX_THREADS = 64;
 /** Every run has work for this many. */
 const MAX_WARMED = 4;
 
+interface Thread {
+  worker: Worker;
+  remote: BirpcReturn<WorkerServices, object>;
+}
+
 class WorkerPool implements Pool {
   readonly sharesMemory = true;
-  readonly #workers: (Worker | undefined)[] = [];
-  readonly #waiting = new Map<number, { resolve: (output: never) => void; reject: (error: unknown) => void }>();
-  #requests = 0;
-  #failure: unknown;
+  readonly #started = new Map<number, Thread>();
+  #failure: Error | undefined;
 
-  constructor(readonly threads: number) {}
+  constructor(
+    readonly threads: number,
+    private readonly program: string,
+  ) {}
 
-  #start(): Worker {
+  #start(): Thread {
     // Flags such as --input-type are about the main program, and would stop a worker from starting.
     const execArgv = process.execArgv.some((flag) => flag.startsWith("--input-type")) ? [] : undefined;
-    const worker = new Worker(new URL("./worker.js", import.meta.url), { execArgv });
-    worker.on("message", (reply: TaskReply) => {
-      const waiting = this.#waiting.get(reply.id);
-      this.#waiting.delete(reply.id);
-      if ("output" in reply) waiting?.resolve(reply.output as never);
-      else if ("bug" in reply) waiting?.reject(reply.bug);
-      else waiting?.reject(Object.defineProperty(new InputError(reply.badInput), "trace", { value: reply.trace }));
-    });
+    const worker = new Worker(this.program, { execArgv });
     worker.on("error", (error) => this.#fail(error));
     worker.on("exit", (code) => this.#fail(new Error(`a worker thread stopped with code ${code}`)));
-    return worker;
+    const remote = createBirpc<WorkerServices, object>(
+      {},
+      {
+        post: (message) => worker.postMessage(message),
+        on: (listener) => void worker.on("message", listener),
+        timeout: -1,
+      },
+    );
+    return { worker, remote };
   }
 
-  #fail(error: unknown): void {
+  #remote(index: number): Thread["remote"] {
+    const thread = this.#started.get(index) ?? this.#start();
+    this.#started.set(index, thread);
+    return thread.remote;
+  }
+
+  #fail(error: Error): void {
     this.#failure ??= error;
-    for (const { reject } of this.#waiting.values()) reject(this.#failure);
-    this.#waiting.clear();
+    for (const { remote } of this.#started.values()) remote.$close(this.#failure);
   }
 
-  run<Input, Output>(thread: number, task: Task<Input, Output>, input: Input): Promise<Output> {
-    return new Promise((resolve, reject) => {
-      if (this.#failure) throw this.#failure;
-      const request: TaskRequest = { id: this.#requests++, task: task.name, input };
-      this.#workers[thread] ??= this.#start();
-      this.#workers[thread].postMessage(request);
-      this.#waiting.set(request.id, { resolve, reject });
-    });
+  async run<Input, Output>(thread: number, task: Task<Input, Output>, input: Input): Promise<Output> {
+    if (this.#failure) throw this.#failure;
+    const reply = await this.#remote(thread).perform(task.name, input);
+    if ("output" in reply) return reply.output as Output;
+    throw Object.defineProperty(new InputError(reply.badInput), "trace", { value: reply.trace });
   }
 
-  warm(): void {
-    for (let thread = 0; thread < Math.min(this.threads, MAX_WARMED); thread++) this.#workers[thread] ??= this.#start();
+  warm(task: Task<never, unknown>): void {
+    for (let thread = 0; thread < Math.min(this.threads, MAX_WARMED); thread++) {
+      this.#remote(thread)
+        .load(task.name)
+        .catch((error) => this.#fail(error));
+    }
   }
 
   async close(): Promise<void> {
     this.#fail(new Error("the worker threads have been closed"));
-    await Promise.all(this.#workers.map((worker) => worker?.terminate()));
+    await Promise.all([...this.#started.values()].map(({ worker }) => worker.terminate()));
   }
 }
 
+const NO_WORKERS =
+  "training ran on one thread, since skycmd is bundled and worker threads need its files. To use more, install skycmd beside the bundle.";
+
 /** Each worker starts when it is first needed. */
 export function openPool(threads = Math.min(availableParallelism(), MAX_DEFAULT_THREADS)): Pool {
-  return wholeNumber("the number of threads", threads, 1, MAX_THREADS) > 1 ? new WorkerPool(threads) : callingThread;
+  if (wholeNumber("the number of threads", threads, 1, MAX_THREADS) === 1) return callingThread;
+  const program = packageFile("dist/node/worker.js");
+  return program ? new WorkerPool(threads, program) : { ...callingThread, warning: NO_WORKERS };
 }

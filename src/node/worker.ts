@@ -1,40 +1,53 @@
 // The program of a worker thread.
-import { parentPort } from "node:worker_threads";
-import { rolloutTask } from "../arena/rollout.js";
+import { type MessagePort, parentPort } from "node:worker_threads";
+import { createBirpc } from "birpc";
 import { InputError } from "../base/errors.js";
 import type { Task } from "../base/pool.js";
 import type { GameFault, Trace } from "../games/fault.js";
-import { collectTask } from "../train/dagger/collect.js";
-import { stepsTask } from "../train/fit/steps-task.js";
-import { foldTask, loneFitTask } from "../train/supervised/fold.js";
-
-export interface TaskRequest {
-  id: number;
-  task: string;
-  input: unknown;
-}
 
 /** An error loses its class on the way between threads, so an input error travels as its message, and a game's with its trace. */
-export type TaskReply = { id: number } & ({ output: unknown } | { badInput: string; trace?: Trace } | { bug: unknown });
+type TaskReply = { output: unknown } | { badInput: string; trace?: Trace };
 
-const TASKS: Task<never, unknown>[] = [rolloutTask, collectTask, stepsTask, foldTask, loneFitTask];
+export interface WorkerServices {
+  load(task: string): Promise<void>;
+  perform(task: string, input: unknown): Promise<TaskReply>;
+}
 
-async function perform({ id, task, input }: TaskRequest): Promise<void> {
-  const reply = (message: TaskReply): void => parentPort?.postMessage(message);
+const TASKS: Record<string, () => Promise<Task<never, unknown>>> = {
+  rollout: async () => (await import("../arena/rollout.js")).rolloutTask,
+  collect: async () => (await import("../train/dagger/collect.js")).collectTask,
+  steps: async () => (await import("../train/fit/steps-task.js")).stepsTask,
+  fold: async () => (await import("../train/supervised/fold.js")).foldTask,
+  "lone fit": async () => (await import("../train/supervised/fold.js")).loneFitTask,
+};
+
+function load(task: string): Promise<Task<never, unknown>> {
+  if (!Object.hasOwn(TASKS, task)) throw new Error(`workers have no task named ${task}`);
+  return TASKS[task]();
+}
+
+async function perform(task: string, input: unknown): Promise<TaskReply> {
   try {
-    const found = TASKS.find(({ name }) => name === task);
-    if (!found) throw new Error(`workers have no task named ${task}`);
-    reply({ id, output: await found.run(input as never) });
+    return { output: await (await load(task)).run(input as never) };
   } catch (error) {
-    reply(
-      error instanceof InputError
-        ? { id, badInput: error.message, trace: (error as GameFault).trace }
-        : { id, bug: error },
-    );
+    if (!(error instanceof InputError)) throw error;
+    return { badInput: error.message, trace: (error as GameFault).trace };
   }
 }
 
-let queue = Promise.resolve();
-parentPort?.on("message", (request: TaskRequest) => {
-  queue = queue.then(() => perform(request));
+let queue: Promise<unknown> = Promise.resolve();
+const services: WorkerServices = {
+  load: async (task) => void (await load(task)),
+  perform(task, input) {
+    const reply = queue.then(() => perform(task, input));
+    // One more turn lets the reply leave before the next task can change the memory that it points to.
+    queue = Promise.allSettled([reply]).then(() => new Promise(setImmediate));
+    return reply;
+  },
+};
+
+const port = parentPort as MessagePort;
+createBirpc(services, {
+  post: (message) => port.postMessage(message),
+  on: (listener) => void port.on("message", listener),
 });

@@ -1,6 +1,7 @@
 // JSON that keeps what JSON.parse loses: the order of integer-like keys, and the spelling of numbers.
-import { printParseErrorCode, visit } from "jsonc-parser";
+
 import { InputError, show } from "../base/errors.js";
+import { printParseErrorCode, visit } from "./jsonc.js";
 
 export type Json = null | boolean | number | string | readonly Json[] | { readonly [key: string]: Json };
 

@@ -1,14 +1,15 @@
 import { InputError, listNames, show } from "../base/errors.js";
 import type { Family } from "./family.js";
-import { s1 } from "./s1/family.js";
 import { s2 } from "./s2/family.js";
 
-export const FAMILIES: Readonly<Record<Family["name"], Family>> = { s2, s1 };
+/** s1 is loaded only by a run that trains one. */
+export const loadFamily = async (name: Family["name"]): Promise<Family> =>
+  name === "s1" ? (await import("./s1/family.js")).s1 : s2;
 
-export function familyOf(arch: string): Family {
-  const all = Object.values(FAMILIES);
-  const family = all.find(({ architectures }) => architectures.includes(arch));
-  if (family) return family;
-  const names = listNames(all.flatMap(({ architectures }) => architectures));
+export async function familyOf(arch: string): Promise<Family> {
+  if (s2.architectures.includes(arch)) return s2;
+  const s1 = await loadFamily("s1");
+  if (s1.architectures.includes(arch)) return s1;
+  const names = listNames([...s2.architectures, ...s1.architectures]);
   throw new InputError(`there is no architecture ${show(arch)}. Use one of: ${names}.`);
 }

@@ -13,11 +13,12 @@ import type { Sizes } from "../models/model.js";
 import { type ModelFile, readModelFile } from "../models/open.js";
 import type { ModelSource } from "../models/source.js";
 import type { Json } from "../schema/json.js";
-import { FAMILIES, familyOf } from "./families.js";
+import { familyOf, loadFamily } from "./families.js";
 import type { Family, InitialModel } from "./family.js";
 import { Checkpoint, type CheckpointOptions } from "./fit/checkpoint.js";
 import type { ExampleStore } from "./fit/examples.js";
 import type { FitCheckpoint } from "./fit/fitter.js";
+import { stepsTask } from "./fit/steps-task.js";
 
 export interface Progress {
   /** What is being done, in a few words. */
@@ -59,12 +60,14 @@ export function setPoolOpener(opener: typeof openPool): void {
   openPool = opener;
 }
 
+const archOf = ({ arch }: TrainOptions): string | undefined =>
+  arch === undefined ? undefined : String(arch).toLowerCase();
+
 export class Run implements DatasetContext {
   readonly seed: number;
   readonly precision: Precision | undefined;
   readonly signal: AbortSignal | undefined;
   readonly warnings: string[] = [];
-  readonly family: Family;
   readonly #arch: string | undefined;
   readonly #checkpoint: Checkpoint | undefined;
   #fits = 0;
@@ -74,12 +77,13 @@ export class Run implements DatasetContext {
     readonly options: TrainOptions,
     readonly pool: Pool,
     readonly from: ModelFile | undefined,
+    readonly family: Family,
   ) {
     this.seed = wholeNumber("the seed", options.seed ?? 1, 0);
     this.precision = options.precision && checkPrecision(options.precision);
     this.signal = options.signal;
-    this.#arch = options.arch === undefined ? undefined : String(options.arch).toLowerCase();
-    this.family = this.#arch === undefined ? FAMILIES[from?.family ?? "s2"] : familyOf(this.#arch);
+    this.#arch = archOf(options);
+    if (pool.warning) this.warnings.push(pool.warning);
     this.#checkpoint = this.family.isSlow ? new Checkpoint(options) : undefined;
     if (from && this.#arch && !this.family.isArch(from, this.#arch)) {
       throw new InputError(`the model to go on from is no ${options.arch}. Leave out one of the two.`);
@@ -93,8 +97,11 @@ export class Run implements DatasetContext {
     const engine = from === undefined || from instanceof Engine ? from : await Engine.load(from);
     const pool = openPool(threads);
     try {
-      pool.warm?.();
-      return await work(new Run(options, pool, engine && readModelFile(engine.runtime.bytes)));
+      pool.warm?.(stepsTask);
+      const file = engine && (await readModelFile(engine.runtime.bytes));
+      const arch = archOf(options);
+      const family = await (arch === undefined ? loadFamily(file?.family ?? "s2") : familyOf(arch));
+      return await work(new Run(options, pool, file, family));
     } finally {
       await pool.close();
     }

@@ -15,7 +15,7 @@ function build() {
   if (isStale("dist/kernels.wasm", "src/kernels/assembly")) node("scripts/build-kernels.mjs");
   if (!isStale("dist/ask/run.cjs", "src")) return;
   node("node_modules/typescript/bin/tsc", "--noCheck");
-  node("scripts/build-cli.mjs");
+  node("scripts/bundle.mjs");
 }
 
 export function buildPlayground() {

@@ -12,7 +12,7 @@ import { ROOT } from "./cli.js";
 const golden = (name) => readFileSync(join(ROOT, "tests/fixtures/golden", name));
 const lines = (name) => golden(name).toString().trimEnd().split("\n");
 export const GOLDEN_BYTES = new Uint8Array(golden("s1-pico-random.gguf"));
-export const GOLDEN = readModelFile(GOLDEN_BYTES);
+export const GOLDEN = await readModelFile(GOLDEN_BYTES);
 export const REQUESTS = lines("requests.jsonl");
 export const ANSWERS = lines("wllama-answers.jsonl");
 

@@ -1,7 +1,8 @@
 import { InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
+import { openPool } from "../../node/pool.js";
 import { checkWritable, writeAtomically } from "../../node/write.js";
-import "../../train.node.js";
+import { setPoolOpener } from "../../train/run.js";
 import { withCheckpoint } from "../checkpoint-file.js";
 import { flagNamed } from "../flags/parsers.js";
 import type { FileFlags } from "../flags/table-options.js";
@@ -27,6 +28,7 @@ export async function trainCommand(files: string[], flags: TrainFlags): Promise<
   }
   await checkWritable(out, files);
   await checkJsonFlag(flags, [...files, out]);
+  setPoolOpener(openPool);
   const { bytes, summary, table } = await withCheckpoint(out, async (progress) => {
     const outcome =
       game === undefined

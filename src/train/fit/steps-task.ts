@@ -1,7 +1,7 @@
 import type { Task } from "../../base/pool.js";
 import { createRandom } from "../../base/random.js";
 import { type KernelBuild, startMachine } from "../../kernels/machine.js";
-import { FAMILIES } from "../families.js";
+import { loadFamily } from "../families.js";
 import { Barrier } from "./barrier.js";
 import type { PackedExamples } from "./examples.js";
 import type { LearnerPlan, LearningRates } from "./learner.js";
@@ -24,7 +24,7 @@ export interface StepsJob {
 export const stepsTask: Task<StepsJob, number> = {
   name: "steps",
   async run({ plan, memory, build, thread, examples, order, learningRates, stepsBefore, seed }) {
-    const learner = FAMILIES[plan.family].createLearner(plan);
+    const learner = (await loadFamily(plan.family)).createLearner(plan);
     const barrier = new Barrier(new Int32Array(memory.buffer, learner.barrier, Barrier.WORDS), plan.threads);
     try {
       const machine = await startMachine(memory, build);

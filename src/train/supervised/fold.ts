@@ -3,7 +3,7 @@ import { optionStarts } from "../../models/catalog.js";
 import type { ModelDefinition } from "../../models/model.js";
 import type { Weights } from "../../models/tensors.js";
 import { wholePanels } from "../../nn/linear.js";
-import { FAMILIES } from "../families.js";
+import { loadFamily } from "../families.js";
 import type { Family } from "../family.js";
 import type { PackedExamples } from "../fit/examples.js";
 import { type FitCheckpoint, Fitter } from "../fit/fitter.js";
@@ -41,7 +41,7 @@ export async function fitFold(
     Math.max(schedule.minSteps, (schedule.epochs * rows.length) / schedule.batch) / VALIDATION_POINTS,
   );
   const weightDecay = schedule.totalDecay / (schedule.learningRate.dense * pauseEvery * VALIDATION_POINTS);
-  const fitter = await Fitter.start(pool, FAMILIES[family], job, { ...schedule, weightDecay }, seed);
+  const fitter = await Fitter.start(pool, await loadFamily(family), job, { ...schedule, weightDecay }, seed);
   const logits: FoldLogits = [];
   // A slow family has one exit.
   const remembered = ({ checkpoint, key }: FitCheckpoint): Float32Array[] => {

@@ -56,7 +56,7 @@ test.each([
   ["f16", "F16", 1e-7],
   ["q8_0", "Q8_0", 0.03],
 ])("a file at %s is read by @huggingface/gguf and keeps its answers", async (precision, type, bound) => {
-  const file = readModelFile(shipped);
+  const file = await readModelFile(shipped);
   const weights = decodeWeights(file);
   const bytes = writeS2(file.definition, weights, precision);
   writeFileSync(path("model.gguf"), bytes);
