@@ -9,6 +9,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { ROOT, workshop } from "../support/cli.js";
 import { PAGES, readPage } from "../support/docs.js";
 import { testServerHosts } from "../support/server-hosts.js";
+import { testToolchains } from "../support/toolchains.js";
 
 const { path } = workshop();
 const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, encoding: "utf8", stdio: "pipe" });
@@ -117,6 +118,7 @@ describe.each([
 });
 
 testServerHosts(path("a tarball"));
+testToolchains(path("a tarball"), path("elsewhere"));
 
 test("publint finds nothing to mend in the tarball", async () => {
   const tarball = new Uint8Array(readFileSync(tarballPath())).buffer;
