@@ -47,7 +47,7 @@ test("--out writes a corrected plan that reads back as safe", () => {
 test("--map draws the fence and the breach, and a file's name stays text", () => {
   expect(run(["plan", write("<b>&.plan", FENCED), "--map", "map.svg"]).status).toBe(1);
   const svg = read("map.svg");
-  expect(svg).toContain("<title>&#60;b&#62;&#38;.plan: unsafe</title>");
+  expect(svg).toContain("<title>&lt;b&gt;&amp;.plan: unsafe</title>");
   expect(svg).toContain("<title>exclusion circle 1</title>");
   expect(svg).toContain("The return leg runs 100 m inside exclusion circle 1");
   expect(svg).toContain("Height above home");

@@ -106,7 +106,7 @@ test("a report keeps users' text as text, and refers to nothing outside itself",
     summarizeScored([question([hostile, "b"], hostile), question(["a", "b"])], [[wrong], [wrong]], 1),
     hostile,
   );
-  expect(page).toContain("&#34;&#62;&#60;script src=//x&#62;&#39;");
+  expect(page).toContain("&quot;&gt;&lt;script src=//x&gt;&#39;");
   expect(page).not.toMatch(/<script|<link|<img|url\(|https?:|NaN|undefined/);
   expect(page.match(/<svg/g)).toHaveLength(4);
 });

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import stringWidth from "fast-string-width";
 import { stringifyJson } from "../../schema/json.js";
 
 export interface JsonFlag {
@@ -21,15 +22,20 @@ export async function print(text: string): Promise<void> {
   if (!process.stdout.write(text)) await once(process.stdout, "drain");
 }
 
+/** In a terminal's columns, of which CJK text and emoji take two. ASCII skips the library, whose patterns are slow to compile. */
+const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text));
+
 /** The first `textColumns` columns are set to the left, and the others, which hold numbers, to the right. */
 export function formatTable(rows: readonly (readonly string[])[], textColumns = Number.POSITIVE_INFINITY): string {
   const cells = rows.map((row) => row.map((cell) => printable(cell).replaceAll("\n", "\\n")));
   const widths: number[] = [];
   for (const row of cells) {
-    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
   }
-  const pad = (cell: string, column: number): string =>
-    column < textColumns ? cell.padEnd(widths[column]) : cell.padStart(widths[column]);
+  const pad = (cell: string, column: number): string => {
+    const padding = " ".repeat(widths[column] - widthOf(cell));
+    return column < textColumns ? cell + padding : padding + cell;
+  };
   return cells.map((row) => `${row.map(pad).join("  ").trimEnd()}\n`).join("");
 }
 

@@ -1,3 +1,5 @@
+import { escape as escapeHtml } from "html-escaper";
+
 /** Markup that is safe to put in a page. Anything else that goes through `html` is escaped. */
 export class Markup {
   constructor(readonly text: string) {}
@@ -9,7 +11,7 @@ function render(content: Content): string {
   if (content instanceof Markup) return content.text;
   if (Array.isArray(content)) return content.map(render).join("");
   if (content === false || content === undefined) return "";
-  return String(content).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return escapeHtml(String(content));
 }
 
 export const html = (parts: TemplateStringsArray, ...values: Content[]): Markup =>

@@ -1,5 +1,5 @@
 // Byte-level BPE, as llama.cpp runs it.
-import { MinHeap } from "../../base/heap.js";
+import TinyQueue from "tinyqueue";
 
 /** The values of `tokenizer.ggml.token_type`. */
 export const TOKEN_TYPES = { normal: 1, unknown: 2, control: 3, added: 4, unused: 5 } as const;
@@ -93,14 +93,14 @@ export class Tokenizer {
       index < 0 || symbols[index] < 0 || !(symbols[next[index]] >= 0)
         ? undefined
         : this.#ranks.get(symbols[index] * this.table.tokens.length + symbols[next[index]]);
-    const waiting = new MinHeap();
+    const waiting = new TinyQueue<number>();
     const offer = (index: number): void => {
       const rank = rankAt(index);
       if (rank !== undefined) waiting.push(rank * POSITIONS + index);
     };
     for (const index of symbols.keys()) offer(index);
-    while (waiting.size > 0) {
-      const entry = waiting.pop();
+    while (waiting.length > 0) {
+      const entry = waiting.pop() as number;
       const [rank, index] = [Math.floor(entry / POSITIONS), entry % POSITIONS];
       if (rankAt(index) !== rank) continue;
       symbols[index] = this.#merged[rank];

@@ -1,3 +1,5 @@
+import { escape as escapeXml } from "html-escaper";
+
 export const INK = "#1c2330";
 export const SOFT = "#5a6474";
 export const RULE = "#dde1e8";
@@ -14,8 +16,7 @@ export class Markup {
 export type Content = Markup | string | false | undefined | readonly Content[];
 
 /** XML has no way to write a control character or half a surrogate pair. */
-const escaped = (text: string): string =>
-  text.replace(/[\p{Cc}\p{Cs}\ufffe\uffff]/gu, "\ufffd").replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
+const escaped = (text: string): string => escapeXml(text.replace(/[\p{Cc}\p{Cs}\ufffe\uffff]/gu, "\ufffd"));
 
 function render(content: Content): string {
   if (content instanceof Markup) return content.text;

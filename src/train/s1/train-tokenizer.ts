@@ -1,6 +1,7 @@
 // Byte-level BPE: join the commonest pair of neighbours inside words, again and again.
+
+import TinyQueue from "tinyqueue";
 import { getOrCreate } from "../../base/collections.js";
-import { MinHeap } from "../../base/heap.js";
 import { tally } from "../../base/statistics.js";
 import { BYTE_SYMBOLS, TOKEN_TYPES, type TokenTable } from "../../models/s1/tokenizer.js";
 
@@ -43,15 +44,15 @@ export function trainTokenizer(
   };
   for (const word of words) count(word, 1);
 
-  const waiting = new MinHeap();
+  const waiting = new TinyQueue<number>();
   const merges: string[] = [];
   while (tokens.length < size) {
     for (const pair of changed) {
       if ((counts.get(pair) as number) >= MIN_COUNT) waiting.push(pair - (counts.get(pair) as number) * pairs);
     }
     changed.clear();
-    if (waiting.size === 0) break;
-    const entry = waiting.pop();
+    if (waiting.length === 0) break;
+    const entry = waiting.pop() as number;
     const times = -Math.floor(entry / pairs);
     const pair = entry + times * pairs;
     if (counts.get(pair) !== times) continue;
