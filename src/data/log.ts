@@ -1,12 +1,12 @@
 // A server's traffic log as decision records. A log is written by a machine that may crash, about whatever callers
 // sent, so a line that cannot be used is left out and counted, where a file of records would be refused.
 import { getOrCreate } from "../base/collections.js";
-import { at, InputError, listNames, messageOf, show } from "../base/errors.js";
+import { at, InputError, listNames, show } from "../base/errors.js";
 import { count } from "../base/format.js";
 import { nameKey, normalize } from "../base/names.js";
 import { tally } from "../base/statistics.js";
 import { readForeignAnswer } from "../schema/foreign-answer.js";
-import { isObject, SpelledNumber, valueText } from "../schema/json.js";
+import { isObject, JsonSyntaxError, SpelledNumber, valueText } from "../schema/json.js";
 import { LOG_KEY, LOG_VERSION } from "../schema/log.js";
 import type { RenderedQuestion } from "../schema/question.js";
 import { type DecisionRecord, validateRecord } from "../schema/record.js";
@@ -141,7 +141,7 @@ export class LogReader {
     try {
       request = this.#requests.read(text);
     } catch (error) {
-      const isTorn = messageOf(error).startsWith("not valid JSON");
+      const isTorn = error instanceof JsonSyntaxError;
       this.omissions.add(isTorn ? TORN : UNUSABLE, location, error);
       // Where logs were joined end to end, a whole line may follow a torn one with no break.
       const next = isTorn ? text.lastIndexOf(LINE_START) : -1;

@@ -13,8 +13,7 @@ export class Omissions {
 
   add(things: Things, location: string, error: unknown): void {
     if (!(error instanceof InputError)) throw error;
-    const first = error.message.replace(`${location}: `, "");
-    const kind = getOrCreate(this.#kinds, things, () => ({ locations: [], total: 0, first }));
+    const kind = getOrCreate(this.#kinds, things, () => ({ locations: [], total: 0, first: error.message }));
     if (++kind.total <= MAX_LOCATIONS_SHOWN) kind.locations.push(location);
   }
 

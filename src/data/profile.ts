@@ -1,6 +1,7 @@
 // What one column of one file holds, and so how to read its cells.
+
 import { InputError, listNames, show } from "../base/errors.js";
-import { type FieldValue, type InputKind, joinList } from "../schema/state.js";
+import { type FieldValue, type InputKind, isGap, joinList } from "../schema/state.js";
 import { type DateOrder, dateText, fromSerial, isSerialDate, readDate } from "./dates.js";
 import { type DecimalMark, readNumber } from "./numbers.js";
 import { type Cell, locationOf, type Table } from "./table.js";
@@ -12,7 +13,6 @@ export interface Spellings {
   dateOrder?: DateOrder;
 }
 
-const GAP = /^(#?n\/?a|nan|null|#[a-z/0]+[!?])$/i;
 /** Among words these could mean something, but not among numbers or dates. */
 const NUMBER_GAP = /^([-–—?.]+|none|nil|nat|missing|[+-]?(inf|infinity|∞)|[+-]?[\d.]+e\+?\d{3,})$/i;
 
@@ -23,8 +23,6 @@ export function cellText(cell: Cell): string | undefined {
   const text = (Array.isArray(cell) ? joinList(cell) : String(cell)).trim();
   return text === "" ? undefined : text;
 }
-
-export const isGap = (text: string): boolean => text.length < 12 && GAP.test(text);
 
 /** Which of two ways to read a column its cells allow, and the first cell that reads differently in each. */
 class Evidence<Way extends string> {

@@ -1,17 +1,19 @@
 // Scoring a finished model on labelled files.
+
 import { InputError, listNames, locate } from "../base/errors.js";
 import { yieldToEventLoop } from "../base/pool.js";
 import { range } from "../base/statistics.js";
 import type { LocatedRecord } from "../data/log.js";
 import { LogReader } from "../data/log.js";
 import type { DataFile } from "../data/open.js";
-import { cellText, isGap, type Spellings } from "../data/profile.js";
+import { cellText, type Spellings } from "../data/profile.js";
 import { type Cell, columnOf, locationOf, memoryTable, missingColumn, type Table } from "../data/table.js";
 import { recordAsQuestion } from "../datasets/records/questions.js";
 import { stateReader } from "../datasets/table/states.js";
 import { ANY_OTHER, labelKey, splitTags, truthOf } from "../inputs/labels.js";
 import { type LearnedQuestion, optionNames } from "../models/catalog.js";
 import type { Engine } from "../models/engine.js";
+import { isGap } from "../schema/state.js";
 import { Evaluator } from "./evaluator.js";
 import type { Evaluation } from "./metrics.js";
 
@@ -71,7 +73,12 @@ async function evaluateTable(evaluator: Evaluator, table: Table, options: Evalua
         const target = targetOf(row.cells[index]);
         return target === undefined ? [] : [{ question, target }];
       });
-      evaluator.add(states.read(row), labels, () => locationOf(table, number));
+      const location = (): string => locationOf(table, number);
+      try {
+        evaluator.add(states.read(row), labels, location);
+      } catch (error) {
+        throw locate(location(), error);
+      }
     }
     await yieldToEventLoop(options.signal);
   }
@@ -87,7 +94,7 @@ async function evaluateRecords(evaluator: Evaluator, batches: AsyncIterable<Loca
         for (const [asked, option] of match.options.entries()) target[option] = record.target[asked];
         evaluator.add(record.state, [{ question: match.question, target }], () => location);
       } catch (error) {
-        if (!logged) throw target.length === 0 ? locate(location, error) : error;
+        if (!logged) throw locate(location, error);
         logged.omissions.add(UNSCORED, location, error);
       }
     }

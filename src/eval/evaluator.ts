@@ -1,4 +1,3 @@
-import { locate } from "../base/errors.js";
 import type { Runtime } from "../models/runtime.js";
 import type { State } from "../schema/state.js";
 import { type Evaluation, summarizeScored } from "./metrics.js";
@@ -28,12 +27,8 @@ export class Evaluator {
     this.#offered++;
     if (labels.length === 0) return;
     const { model } = this.runtime;
-    try {
-      model.read(state);
-      for (const { question } of labels) model.answer(this.runtime.learned()[question].bound);
-    } catch (error) {
-      throw locate(location(), error);
-    }
+    model.read(state);
+    for (const { question } of labels) model.answer(this.runtime.learned()[question].bound);
     this.#rows++;
     for (const { question, target } of labels) {
       const { bound } = this.runtime.learned()[question];

@@ -4,10 +4,10 @@ import { getOrCreate, ranked } from "../base/collections.js";
 import { InputError, listNames, show } from "../base/errors.js";
 import { nameKey, normalize } from "../base/names.js";
 import { sum, tally } from "../base/statistics.js";
-import { cellText, isGap } from "../data/profile.js";
+import { cellText } from "../data/profile.js";
 import type { Cell } from "../data/table.js";
 import { isQuestionType, MAX_LEVELS, MAX_OPTIONS, type QuestionType } from "../schema/question.js";
-import { asNumber } from "../schema/state.js";
+import { asNumber, isGap } from "../schema/state.js";
 import { wordsOfName } from "./kinds.js";
 
 /** `Billing`, `billing.` and `billing` are one label, and so are `3` and `3.0`. */

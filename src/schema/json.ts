@@ -38,6 +38,9 @@ export function checkNesting(depth: number): void {
   if (depth > MAX_NESTING) throw new InputError(`JSON may nest ${MAX_NESTING} levels deep. Flatten this value.`);
 }
 
+/** The text is no JSON at all, as opposed to JSON of the wrong shape. */
+export class JsonSyntaxError extends InputError {}
+
 /** Hears of each object as soon as it is read: the keys that lead to it ("" in a list), and its position in the text. */
 export type OnObject = (path: readonly string[], object: Map<string, unknown>, start: number, end: number) => void;
 
@@ -83,7 +86,7 @@ export function parseJson(text: string, onObject?: OnObject): unknown {
       onError: (code, offset, _length, line, column) => {
         const fault = printParseErrorCode(code).replace(/\B[A-Z]/g, " $&");
         const location = offset < text.length ? show(text.slice(offset, offset + 20)) : "the end";
-        throw new InputError(
+        throw new JsonSyntaxError(
           `not valid JSON: ${fault.toLowerCase()} at ${line > 0 ? `line ${line + 1}, ` : ""}character ${column + 1} (${location}).`,
         );
       },

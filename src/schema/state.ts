@@ -61,3 +61,11 @@ export const splitPieces = (text: string): string[] => text.match(/[!-\uffff]+/g
 export const INPUT_KINDS = ["number", "category", "date", "text"] as const;
 
 export type InputKind = (typeof INPUT_KINDS)[number];
+
+const GAP = /^(#?n\/?a|nan|null|#[a-z/0]+[!?])?$/i;
+
+/** Whether a text stands for no value: it is blank, or such as N/A, null or a spreadsheet's #DIV/0!. */
+export function isGap(text: string): boolean {
+  const trimmed = text.trim();
+  return trimmed.length < 12 && GAP.test(trimmed);
+}

@@ -2,7 +2,7 @@
 import { at, InputError, messageOf, show } from "../base/errors.js";
 import { version } from "../base/version.js";
 import { type ForeignAnswer, readForeignAnswer } from "../schema/foreign-answer.js";
-import { parseJson, stringifyJson } from "../schema/json.js";
+import { JsonSyntaxError, parseJson, stringifyJson } from "../schema/json.js";
 import type { ReadRequest } from "../schema/request-reader.js";
 import { readAtMost } from "./body.js";
 import { HttpError } from "./errors.js";
@@ -124,7 +124,7 @@ export class Upstream {
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       // A parser's excerpt could hold a part of the key, which no search for the whole would find.
-      const fault = error.message.startsWith("not valid JSON") ? "it is not JSON." : this.#withoutKey(error.message);
+      const fault = error instanceof JsonSyntaxError ? "it is not JSON." : this.#withoutKey(error.message);
       throw new HttpError(502, `the upstream's response cannot be used: ${fault}`, headers);
     }
   }

@@ -12,7 +12,7 @@ import {
 } from "../../inputs/inputs.js";
 import { boostOf, fieldSalt, forEachFeature, hasLetters, splitWords } from "../../inputs/text-features.js";
 import { entriesOf, isObject } from "../../schema/json.js";
-import { asNumber, type FieldValue, forEachField, splitPieces, type WalkOptions } from "../../schema/state.js";
+import { asNumber, type FieldValue, forEachField, isGap, splitPieces, type WalkOptions } from "../../schema/state.js";
 
 interface Slot {
   name: string;
@@ -30,7 +30,6 @@ interface Slot {
 const SPACE = 32;
 const MINUS = 45;
 const ZERO = 48;
-const GAP = /^\s*((n\/?a|null)\s*)?$/i;
 const NOT_FINITE = /^[+-]?(nan|inf|infinity|[\d.]+e\+?\d+)$/i;
 
 /** Packs a key of up to four ASCII characters into a small integer. Any other key ends up as −1. */
@@ -194,7 +193,7 @@ export class Featurizer {
     else if (parts) {
       this.#named++;
       const values = dateValues(value);
-      if (!values && !GAP.test(String(value))) {
+      if (!values && !isGap(String(value))) {
         throw new InputError(
           `the state's field ${show(path)} is ${show(value)}. Write a date as 2024-01-31, or 2024-01-31T09:30.`,
         );
@@ -254,7 +253,7 @@ export class Featurizer {
     if (row !== undefined) this.#add(row, 1);
     else if (slot.knots.length > 0 && NOT_FINITE.test(value)) {
       throw new InputError(`the state's field ${show(slot.name)} is ${value}. Give a finite number, or leave it out.`);
-    } else if (slot.categoryRows.size === 0 && !GAP.test(value)) this.#garbled = true;
+    } else if (slot.categoryRows.size === 0 && !isGap(value)) this.#garbled = true;
   }
 
   #readText(text: string, slot: Slot, { familiar_from, letterless }: TextInput): void {
