@@ -8,10 +8,6 @@ const EXPLANATIONS = new Map([
   ["EACCES", "permission is denied. Check who may use it."],
   ["EROFS", "the disk is read-only. Write somewhere else."],
   ["ENOSPC", "the disk is full. Free some space, or write somewhere else."],
-  [
-    "ERR_ENCODING_INVALID_ENCODED_DATA",
-    "this is not UTF-8 text. Save it again as UTF-8 or, for a table, name its encoding with --encoding.",
-  ],
 ]);
 
 /** What the system refuses is the user's to mend, so it becomes an input error. */

@@ -1,7 +1,8 @@
 import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { InputError, locate, show } from "../base/errors.js";
+import { locate } from "../base/errors.js";
+import { decodeText, fileSource, type RawFile } from "../data/file-source.js";
 import type { FileSource } from "../data/table.js";
 import { explainFileError, withFile } from "./file-errors.js";
 
@@ -9,35 +10,18 @@ const PIECE_BYTES = 65536;
 
 export const nameOfPath = (path: string): string => (path === "-" ? "standard input" : path);
 
-function decoderFor(encoding: string, lenient: boolean): TextDecoder {
-  try {
-    return new TextDecoder(encoding, { fatal: !lenient });
-  } catch {
-    throw new InputError(
-      `there is no encoding ${show(encoding)}. Give one such as utf-8, utf-16le, windows-1252 or shift_jis.`,
-    );
-  }
-}
+const streamOf = (path: string): AsyncIterable<Uint8Array> => (path === "-" ? process.stdin : createReadStream(path));
 
-async function* decode(
-  path: string,
-  open: () => AsyncIterable<Uint8Array>,
-  encoding = "utf-8",
-  lenient = false,
-): AsyncGenerator<string> {
-  const decoder = decoderFor(encoding, lenient);
+async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
   try {
-    for await (const chunk of open()) yield decoder.decode(chunk, { stream: true });
-    yield decoder.decode();
+    yield* streamOf(path);
   } catch (error) {
     throw locate(nameOfPath(path), explainFileError(error));
   }
 }
 
-const streamOf = (path: string): AsyncIterable<Uint8Array> => (path === "-" ? process.stdin : createReadStream(path));
-
 /** The text of a file, or of standard input for `-`, a piece at a time as it arrives. */
-export const readText = (path: string): AsyncGenerator<string> => decode(path, () => streamOf(path));
+export const readText = (path: string): AsyncGenerator<string> => decodeText(nameOfPath(path), chunksOf(path));
 
 /** A table is read more than once. A pipe cannot be, so its bytes are held. */
 export async function openFile(path: string, encoding?: string): Promise<FileSource> {
@@ -46,17 +30,11 @@ export async function openFile(path: string, encoding?: string): Promise<FileSou
   async function* replay(bytes: Uint8Array): AsyncGenerator<Uint8Array> {
     for (let start = 0; start < bytes.length; start += PIECE_BYTES) yield bytes.subarray(start, start + PIECE_BYTES);
   }
-  return {
+  const file: RawFile = {
     name: nameOfPath(path),
-    text: (lenient) => decode(path, () => (held ? replay(held) : streamOf(path)), encoding, lenient),
-    bytes: (most) =>
-      withFile(path, async () => {
-        if ((held?.length ?? found?.size ?? 0) > most) {
-          throw new InputError(
-            `it has more than ${most / 2 ** 20} MiB, the limit for its format. Split it, or save it as CSV.`,
-          );
-        }
-        return new Uint8Array(held ?? (await readFile(path)));
-      }),
+    size: held?.length ?? found?.size ?? 0,
+    chunks: () => (held ? replay(held) : chunksOf(path)),
+    bytes: async () => new Uint8Array(held ?? (await withFile(path, () => readFile(path)))),
   };
+  return fileSource(file, encoding);
 }

@@ -1,7 +1,9 @@
 // A table from a file that someone picked in a page. The readers are the command line's own.
+
 import { InputError, messageOf, show } from "../base/errors.js";
+import { fileSource, type RawFile } from "../data/file-source.js";
 import { cellText } from "../data/profile.js";
-import type { FileSource, Row, Table } from "../data/table.js";
+import type { Row, Table } from "../data/table.js";
 import { asList } from "../datasets/table/dataset.js";
 import type { Trained } from "./run.js";
 import { type RowsSummary, type TrainRowsOptions, trainTables } from "./train-rows.js";
@@ -24,55 +26,30 @@ export interface OpenedTable {
 
 const FIRST_ROWS = 100;
 
-function sourceOf(file: File, encoding: string): FileSource {
-  const { name } = file;
-  const unreadable = (cause: unknown): InputError =>
-    new InputError(`${name} cannot be read (${messageOf(cause)}). Pick the file again.`, { cause });
+function rawFile(file: File): RawFile {
+  const refuse = (cause: unknown): never => {
+    throw new InputError(`${file.name} cannot be read (${messageOf(cause)}). Pick the file again.`, { cause });
+  };
   return {
-    name,
-    async *text(lenient) {
-      let decoder: TextDecoderStream;
-      try {
-        decoder = new TextDecoderStream(encoding, { fatal: !lenient });
-      } catch {
-        throw new InputError(`there is no encoding ${show(encoding)}. Give one such as utf-8 or windows-1252.`);
-      }
+    name: file.name,
+    size: file.size,
+    async *chunks() {
       // Safari cannot iterate a stream.
-      const reader = file.stream().pipeThrough(decoder).getReader();
-      try {
-        for (let piece = await reader.read(); !piece.done; piece = await reader.read()) yield piece.value;
-      } catch (cause) {
-        if (!(cause instanceof TypeError)) throw unreadable(cause);
-        throw new InputError(
-          `${name}: this is not ${encoding.toUpperCase()} text. Save it again as UTF-8, or name its encoding.`,
-        );
-      }
+      const reader = file.stream().getReader();
+      const next = () => reader.read().catch(refuse);
+      for (let chunk = await next(); !chunk.done; chunk = await next()) yield chunk.value;
     },
-    async bytes(most) {
-      if (file.size > most) {
-        throw new InputError(
-          `${name} has more than ${most / 2 ** 20} MiB, the limit for its format. Split it, or save it as CSV.`,
-        );
-      }
-      try {
-        return new Uint8Array(await file.arrayBuffer());
-      } catch (cause) {
-        throw unreadable(cause);
-      }
-    },
+    bytes: async () => new Uint8Array(await file.arrayBuffer().catch(refuse)),
   };
 }
 
 /** Reads a CSV, TSV, xlsx, JSON, JSONL or Parquet file, so that its columns can be shown before a label is picked. */
-export async function openTable(
-  file: File,
-  { encoding = "utf-8", sheet }: OpenTableOptions = {},
-): Promise<OpenedTable> {
+export async function openTable(file: File, { encoding, sheet }: OpenTableOptions = {}): Promise<OpenedTable> {
   if (!(file instanceof File)) throw new InputError(`a table to open must be a File, but this is ${show(file)}.`);
   // The parsers are large, and a page that trains on games or on rows in memory needs none of them.
   const { openData } = await import("../data/open.js");
   const open = async (wanted: string[]): Promise<Table> =>
-    (await openData(sourceOf(file, encoding), { wanted, sheet })).table;
+    (await openData(fileSource(rawFile(file), encoding), { wanted, sheet })).table;
   const table = await open([]);
   const first: Row[] = [];
   let rowCount = 0;
