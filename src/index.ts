@@ -1,4 +1,5 @@
 export { InputError } from "./base/errors.js";
+export { nameOptions, type OptionNamer } from "./base/option-names.js";
 export { version } from "./base/version.js";
 export { UnknownQuestionError } from "./models/catalog.js";
 export { Engine } from "./models/engine.js";

@@ -1,7 +1,9 @@
 import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { InputError } from "../base/errors.js";
+import { nameOptions } from "../base/option-names.js";
 import "../index.node.js";
+import { nameAsFlag } from "./print/flag-names.js";
 import { printable } from "./print/output.js";
 import { program } from "./program.js";
 
@@ -17,6 +19,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   process.exit(error.code === "EPIPE" ? 0 : BAD_INPUT);
 });
 
+nameOptions(nameAsFlag);
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT;
   else if (error instanceof InputError) {

@@ -1,6 +1,7 @@
 // What one column of one file holds, and so how to read its cells.
 
 import { InputError, listNames, show } from "../base/errors.js";
+import { option } from "../base/option-names.js";
 import { type FieldValue, type InputKind, isGap, joinList } from "../schema/state.js";
 import { type DateOrder, dateText, fromSerial, isSerialDate, readDate } from "./dates.js";
 import { type DecimalMark, readNumber } from "./numbers.js";
@@ -140,7 +141,11 @@ export function cellReader(
       given.decimal,
     );
     if (!settled && !plain)
-      ask(profile.decimal, "could have a decimal mark or a thousands mark", "--decimal point or --decimal comma");
+      ask(
+        profile.decimal,
+        "could have a decimal mark or a thousands mark",
+        `${option("decimal", "point")} or ${option("decimal", "comma")}`,
+      );
     const mark = settled ?? "point";
     return (cell) => {
       const text = textOf(cell);
@@ -160,7 +165,12 @@ export function cellReader(
     profiles.map((other) => other.order),
     given.dateOrder,
   );
-  if (!order) ask(profile.order, "could have the day or the month first", "--date-order dmy or --date-order mdy");
+  if (!order)
+    ask(
+      profile.order,
+      "could have the day or the month first",
+      `${option("dateOrder", "dmy")} or ${option("dateOrder", "mdy")}`,
+    );
   return (cell) => {
     const text = textOf(cell) ?? "";
     const reading = readDate(text);

@@ -1,6 +1,7 @@
 import readWorkbook from "read-excel-file/universal";
 import { InputError, listNames, messageOf, show } from "../base/errors.js";
 import { nameKey } from "../base/names.js";
+import { option } from "../base/option-names.js";
 import { findHeader, gridTable, isEmpty } from "./grid.js";
 import { type Cell, type FileSource, inBatches, type Table } from "./table.js";
 
@@ -34,7 +35,7 @@ export async function openXlsx(source: FileSource, wanted: readonly string[], sh
   const table = gridTable({ name, unit: "row" }, best.row, above, () => inBatches(best.rows));
   if (others.length > 0) {
     const titles = listNames(others.map(({ title }) => title));
-    table.notes.add(`${name}: only the sheet ${show(best.title)} was read. For ${titles}, pass --sheet`);
+    table.notes.add(`${name}: only the sheet ${show(best.title)} was read. For ${titles}, set ${option("sheet")}`);
   }
   return table;
 }

@@ -1,6 +1,7 @@
 // Scoring a finished model on labelled files.
 
 import { InputError, listNames, locate } from "../base/errors.js";
+import { option } from "../base/option-names.js";
 import { yieldToEventLoop } from "../base/pool.js";
 import { range } from "../base/statistics.js";
 import type { LocatedRecord } from "../data/log.js";
@@ -50,7 +51,7 @@ async function evaluateTable(evaluator: Evaluator, table: Table, options: Evalua
   if (options.label !== undefined && columnOf({ columns }, options.label) < 0) {
     if (new Set(columns).size > 1)
       throw new InputError(
-        `--label can only rename the column of a model that has one. This one has ${listNames(new Set(columns))}.`,
+        `${option("label")} can only rename the column of a model that has one. This one has ${listNames(new Set(columns))}.`,
       );
     columns.fill(options.label);
   }
@@ -63,7 +64,11 @@ async function evaluateTable(evaluator: Evaluator, table: Table, options: Evalua
     }))
     .filter(({ index }) => index >= 0);
   if (asked.length === 0)
-    throw missingColumn(table, columns[0], "It should hold the labels: rename it, or pass its name to --label.");
+    throw missingColumn(
+      table,
+      columns[0],
+      `It should hold the labels: rename it, or pass its name to ${option("label")}.`,
+    );
   const lacking = new Set(columns.filter((column) => columnOf(table, column) < 0));
   if (lacking.size > 0) evaluator.warnings.push(`${table.name} has no labels for ${listNames(lacking)}.`);
   for await (const rows of table.rows()) {

@@ -2,6 +2,7 @@
 
 import { InputError, listNames, show } from "../base/errors.js";
 import { nameKey } from "../base/names.js";
+import { option } from "../base/option-names.js";
 import { mean } from "../base/statistics.js";
 import { uniqueIds } from "../models/catalog.js";
 import type { Evaluator } from "./evaluator.js";
@@ -29,10 +30,10 @@ const FIGURES = [
 export function checkBound({ questions }: Evaluation, side: "min" | "max", name: string, limit: number): Check[] {
   const dot = name.lastIndexOf(".");
   const figure = FIGURES.find((candidate) => candidate === nameKey(name.slice(dot + 1)).replaceAll("-", "_"));
-  if (!figure) throw new InputError(`--${side} cannot check ${show(name)}. Use one of: ${FIGURES.join(", ")}.`);
+  if (!figure) throw new InputError(`${option(side)} cannot check ${show(name)}. Use one of: ${FIGURES.join(", ")}.`);
   if (limit > 1 && figure !== "mean_error" && figure !== "unseen_labels") {
     throw new InputError(
-      `--${side} ${name} is a share from 0 to 1, but is given as ${limit}. For ${limit}%, write ${limit / 100}.`,
+      `${option(side)} ${name} is a share from 0 to 1, but is given as ${limit}. For ${limit}%, write ${limit / 100}.`,
     );
   }
   const checks = Object.entries(questions).flatMap(([question, scores]): Check[] => {

@@ -1,6 +1,7 @@
 import { groupBy, ranked } from "../base/collections.js";
 import { listNames, show } from "../base/errors.js";
 import { percent } from "../base/format.js";
+import { option } from "../base/option-names.js";
 import { type Interval, mean, range, rateInterval, sum, tally } from "../base/statistics.js";
 import { type LearnedQuestion, optionNames, uniqueIds } from "../models/catalog.js";
 import type { QuestionType } from "../schema/question.js";
@@ -12,7 +13,7 @@ export interface LabelScores {
   precision: number;
   recall: number;
   f1: number;
-  /** The share of its rows that were answered with it or abstained on: what `--min-recall` assures. */
+  /** The share of its rows that were answered with it or abstained on: what `minRecall` assures. */
   caught: number;
 }
 
@@ -167,6 +168,9 @@ export function scoreQuestion(question: LearnedQuestion, scoredAnswers: readonly
   };
 }
 
+const noCoverage = (): string =>
+  `coverage is 0: the model abstains on every row. It needs more or better rows, or a lower ${option("targetAccuracy")}.`;
+
 /** Each check gives its text for one question, and a shorter one for several, as with a column of tags. */
 const CHECKS: { fails(scores: QuestionScores): boolean; one(scores: QuestionScores): string; several: string }[] = [
   {
@@ -186,10 +190,10 @@ const CHECKS: { fails(scores: QuestionScores): boolean; one(scores: QuestionScor
   },
   {
     fails: ({ coverage }) => coverage === 0,
-    one: () =>
-      "coverage is 0: the model abstains on every row. It needs more or better rows, or a lower --target-accuracy.",
-    several:
-      "coverage is 0: the model abstains on every row. It needs more or better rows, or a lower --target-accuracy.",
+    one: noCoverage,
+    get several() {
+      return noCoverage();
+    },
   },
   {
     fails: ({ unseen_labels }) => unseen_labels > 0,

@@ -3,6 +3,7 @@
 import { getOrCreate, ranked } from "../base/collections.js";
 import { InputError, listNames, show } from "../base/errors.js";
 import { nameKey, normalize } from "../base/names.js";
+import { option } from "../base/option-names.js";
 import { sum, tally } from "../base/statistics.js";
 import { cellText } from "../data/profile.js";
 import type { Cell } from "../data/table.js";
@@ -111,13 +112,13 @@ function planNoul(column: string, labels: LabelCounts, trueValue: LabelOverrides
     truths = keys.filter((key) => key === wanted || (truthOf(key) !== undefined && truthOf(key) === truthOf(wanted)));
     if (truths.length === 0)
       throw new InputError(
-        `the column ${show(column)} never holds ${show(String(trueValue))}. Pass one of ${listNames(keys.map(write))} to --true.`,
+        `the column ${show(column)} never holds ${show(String(trueValue))}. Set ${option("trueValue")} to one of ${listNames(keys.map(write))}.`,
       );
     reason = "as asked";
   } else if (!keys.every((key) => truthOf(key) !== undefined)) {
     if (keys.length > 2) {
       throw new InputError(
-        `a noul has two values, and the column ${show(column)} has ${listNames(keys.map(write))}. Name the true one with --true, and the others will be false.`,
+        `a noul has two values, and the column ${show(column)} has ${listNames(keys.map(write))}. Name the true one with ${option("trueValue")}, and the others will be false.`,
       );
     }
     const named = keys.find(
@@ -125,7 +126,7 @@ function planNoul(column: string, labels: LabelCounts, trueValue: LabelOverrides
     );
     [truths, reason] = [
       [named ?? rarest],
-      `${show(write(named ?? rarest))} is taken for true${named ? "" : ", being the rarer"}; --true changes that`,
+      `${show(write(named ?? rarest))} is taken for true${named ? "" : ", being the rarer"}; ${option("trueValue")} changes that`,
     ];
   }
   const sides = [false, true].map((truth) => ranked(labels.counts).filter((key) => truths.includes(key) === truth));
@@ -150,19 +151,19 @@ function scoreLevels(column: string, labels: LabelCounts, given: LabelOverrides[
     given?.map((level) => normalize(String(level).trim())) ?? ordered?.map((key) => labels.spellings(key)[0]);
   if (!levels)
     throw new InputError(
-      `the order of ${listNames(keys)} in the column ${show(column)} is not plain. Give it with --levels, lowest first.`,
+      `the order of ${listNames(keys)} in the column ${show(column)} is not plain. Give it with ${option("levels")}, lowest first.`,
     );
   const levelKeys = levels.map(labelKey);
   const stranger = keys.find((key) => !levelKeys.includes(key));
   if (stranger !== undefined)
     throw new InputError(
-      `the column ${show(column)} holds ${show(labels.spellings(stranger)[0])}, which --levels leaves out. Add it.`,
+      `the column ${show(column)} holds ${show(labels.spellings(stranger)[0])}, which ${option("levels")} leaves out. Add it.`,
     );
   if (new Set(levelKeys).size < levels.length)
-    throw new InputError(`--levels names a level of ${show(column)} twice. Name each once.`);
+    throw new InputError(`${option("levels")} names a level of ${show(column)} twice. Name each once.`);
   if (levels.length > MAX_LEVELS) {
     throw new InputError(
-      `a score has up to ${MAX_LEVELS} levels, and the column ${show(column)} has ${levels.length}. Put them into bands, or pass --type choice.`,
+      `a score has up to ${MAX_LEVELS} levels, and the column ${show(column)} has ${levels.length}. Put them into bands, or set ${option("type", "choice")}.`,
     );
   }
   return levels;
@@ -172,13 +173,13 @@ function inferType(column: string, keys: readonly string[]): [QuestionType, stri
   const truths = new Set(keys.map(truthOf));
   if (!truths.has(undefined) && truths.size === 2) return ["noul", ""];
   if (keys.length < 3 || keys.length > MAX_LEVELS)
-    return ["choice", keys.length === 2 ? "for one probability, pass --type noul" : ""];
+    return ["choice", keys.length === 2 ? `for one probability, set ${option("type", "noul")}` : ""];
   if (scaleOrder(keys)) return ["score", "its values are a known scale"];
   if (!keys.every((key) => asNumber(key) !== undefined)) return ["choice", ""];
   // Numbers are as often the codes of classes.
   return RANKED_NAME.test(wordsOfName(column))
     ? ["score", "it is named like a rating"]
-    : ["choice", "if these numbers are in order, pass --type score"];
+    : ["choice", `if these numbers are in order, set ${option("type", "score")}`];
 }
 
 export function planLabels(

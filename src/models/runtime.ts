@@ -1,4 +1,5 @@
 import { InputError } from "../base/errors.js";
+import { option } from "../base/option-names.js";
 import { argmax, range } from "../base/statistics.js";
 import type { RawAnswer } from "../schema/answer.js";
 import { identityOf, type RenderedQuestion } from "../schema/question.js";
@@ -68,7 +69,7 @@ export class Runtime {
   checkListed(): void {
     if (this.#isOpen) {
       throw new InputError(
-        "this model lists no questions of its own. Ask it with questions, as in skycmd ask --requests, or train it on yours with --from.",
+        `this model lists no questions of its own. Ask it with a request that has questions, or train it on yours with ${option("from")}.`,
       );
     }
   }

@@ -99,9 +99,9 @@ describe("a file that could mean two things", () => {
 
   test("stops and names the cell and the flag", async () => {
     await expect(read("a.csv", dates)).rejects.toThrow(
-      /a.csv: line 2: "01\/02\/2024" in the column "day".*--date-order/,
+      /a.csv: line 2: "01\/02\/2024" in the column "day".*`dateOrder: "dmy"`/,
     );
-    await expect(read("a.csv", sums)).rejects.toThrow(/line 2: "1.234" in the column "sum".*--decimal/);
+    await expect(read("a.csv", sums)).rejects.toThrow(/line 2: "1.234" in the column "sum".*`decimal: "point"`/);
   });
 
   test("is settled by the flag, or by its other cells", async () => {

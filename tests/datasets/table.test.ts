@@ -47,9 +47,9 @@ describe("a label column", () => {
   });
 
   test.each([
-    [["x", "y", "z"], { type: "score" }, /not plain.*--levels/],
-    [["x", "y", "z"], { levels: ["x", "y"] }, /"z", which --levels leaves out/],
-    [["x", "y", "z"], { type: "noul" }, /--true/],
+    [["x", "y", "z"], { type: "score" }, /not plain.*`levels`/],
+    [["x", "y", "z"], { levels: ["x", "y"] }, /"z", which `levels` leaves out/],
+    [["x", "y", "z"], { type: "noul" }, /`trueValue`/],
     [["x", "y"], { trueValue: "w" }, /never holds "w"/],
     [["x", "y"], { type: "yesno" }, /choice, score or noul/],
     [["x", "y"], { type: { other: "noul" } }, /"other" is not a label column/],
@@ -129,7 +129,7 @@ describe("the other columns", () => {
       { name: "pages", kind: "category" },
     ]);
     await expect(infer(rows, { label: "desk", inputs: ["desk"] })).rejects.toThrow(/is a label/);
-    await expect(infer(rows, { label: "desk", ignore: ["nope"] })).rejects.toThrow(/no column "nope".*--ignore/);
+    await expect(infer(rows, { label: "desk", ignore: ["nope"] })).rejects.toThrow(/no column "nope".*`ignore`/);
   });
 
   test("keep a column that settles the label when no text could, with a warning", async () => {

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Engine, QuestionType } from "skycmd";
+import type { Engine } from "skycmd";
 import type { Inferred, Progress } from "skycmd/train";
 import sampleUrl from "../../../examples/tickets.csv?url";
 import { count, fileSize, messageOf } from "../format.js";
@@ -9,19 +9,16 @@ import { Command, DownloadButton, FileButton, Notice, ProgressBar, Scroll } from
 import { TrainButton } from "../parts/train-button.js";
 import { type ResultOf, runJob, useFreshSignal } from "../work/run-job.js";
 import { AskForm } from "./ask-form.js";
+import { MoreSettings, optionsOf, Setting, type Settings } from "./table-settings.js";
 
 type Table = ResultOf<"peekTable">;
 type Trained = ResultOf<"trainTable"> & { engine: Engine };
 
 const ENCODINGS = ["utf-8", "windows-1252", "utf-16le", "shift_jis", "gbk", "windows-1251"];
-const TYPES = [
-  ["", "Work it out"],
-  ["choice", "One of several"],
-  ["score", "Ordered levels"],
-  ["noul", "True or false"],
-];
 const PREVIEW = { rows: 5, columns: 40, characters: 200 };
 const MODEL_FILE = "model.gguf";
+
+const isWorkbook = ({ name }: File): boolean => /\.xls[xm]$/i.test(name);
 
 /** The last column whose values repeat, as a label's do. */
 function likelyLabel({ columns, firstRows }: Table): string {
@@ -126,10 +123,10 @@ function Outcome({ trained, table }: { trained: Trained; table: Table }): JSX.El
 }
 
 export function TrainTable(): JSX.Element {
-  const [source, setSource] = useState<{ file: File; encoding: string }>();
+  const [source, setSource] = useState<{ file: File; encoding: string; sheet?: string }>();
   const [table, setTable] = useState<Table>();
   const [label, setLabel] = useState("");
-  const [type, setType] = useState("");
+  const [settings, setSettings] = useState<Settings>({});
   const [progress, setProgress] = useState<Progress>();
   const [trained, setTrained] = useState<Trained>();
   const [cancelled, setCancelled] = useState(false);
@@ -145,14 +142,14 @@ export function TrainTable(): JSX.Element {
     await work(signal).catch((error) => signal.aborted || setFault(messageOf(error)));
     if (!signal.aborted) setProgress(undefined);
   }
-  const open = (file: File, encoding = ENCODINGS[0]): Promise<void> =>
+  const open = (file: File, encoding = ENCODINGS[0], sheet?: string): Promise<void> =>
     begin("reading the file", async (signal) => {
-      setSource({ file, encoding });
+      setSource({ file, encoding, sheet });
       setTable(undefined);
-      const opened = await runJob("peekTable", { file, encoding }, signal);
+      const opened = await runJob("peekTable", { file, encoding, sheet }, signal);
       setTable(opened);
       setLabel(likelyLabel(opened));
-      setType("");
+      setSettings({});
     });
   const openSample = async (): Promise<void> => {
     try {
@@ -165,8 +162,8 @@ export function TrainTable(): JSX.Element {
   };
   const train = (): Promise<void> =>
     begin("starting", async (signal) => {
-      if (!source) return;
-      const job = { ...source, label, type: (type || undefined) as QuestionType | undefined };
+      if (!source || !table) return;
+      const job = { ...source, label, ...optionsOf(settings, table.columns) };
       const result = await runJob("trainTable", job, signal, setProgress);
       const engine = await loadEngine(result.bytes);
       if (!signal.aborted) setTrained({ ...result, engine });
@@ -193,7 +190,15 @@ export function TrainTable(): JSX.Element {
             </p>
           </div>
           <div class="row">
-            {source && (
+            {source && isWorkbook(source.file) && (
+              <Setting
+                name="sheet"
+                value={source.sheet}
+                disabled={Boolean(progress)}
+                onChange={(sheet) => open(source.file, source.encoding, sheet || undefined)}
+              />
+            )}
+            {source && !isWorkbook(source.file) && (
               <label class="field">
                 Encoding
                 <select
@@ -215,6 +220,7 @@ export function TrainTable(): JSX.Element {
           </div>
         </section>
         {table && <Preview table={table} label={label} />}
+        {table && <MoreSettings settings={settings} disabled={Boolean(progress)} onChange={setSettings} />}
         {(table || progress) && (
           <section class="row settings" aria-label="Training">
             {table && (
@@ -233,20 +239,12 @@ export function TrainTable(): JSX.Element {
                     ))}
                   </select>
                 </label>
-                <label class="field">
-                  Kind
-                  <select
-                    value={type}
-                    disabled={Boolean(progress)}
-                    onChange={({ currentTarget }) => setType(currentTarget.value)}
-                  >
-                    {TYPES.map(([value, name]) => (
-                      <option key={value} value={value}>
-                        {name}
-                      </option>
-                    ))}
-                  </select>
-                </label>
+                <Setting
+                  name="type"
+                  value={settings.type}
+                  disabled={Boolean(progress)}
+                  onChange={(type) => setSettings({ ...settings, type })}
+                />
               </>
             )}
             <TrainButton isRunning={Boolean(progress)} hasResult={Boolean(trained)} onTrain={train} onCancel={cancel} />

@@ -1,7 +1,8 @@
 // The long work of the pages. Each job runs in a worker of its own, and tells the page of its progress through `emit`.
-import { Engine, type QuestionType } from "skycmd";
+import { Engine } from "skycmd";
 import { bench, evaluate } from "skycmd/games";
 import { openTable, type Progress, renderReport, trainGames } from "skycmd/train";
+import type { TableOptions } from "../pages/table-settings.js";
 import type { Scene } from "../scenes/scene.js";
 
 /** Long enough that a clock which ticks once a millisecond is off by a few percent at most. */
@@ -73,19 +74,20 @@ async function trainPilot(
 interface TableFile {
   file: File;
   encoding: string;
+  sheet?: string;
 }
 
-async function peekTable({ file, encoding }: TableFile) {
-  const { columns, rowCount, firstRows } = await openTable(file, { encoding });
+async function peekTable({ file, encoding, sheet }: TableFile) {
+  const { columns, rowCount, firstRows } = await openTable(file, { encoding, sheet });
   return { columns, rowCount, firstRows };
 }
 
 async function trainTable(
-  { file, encoding, label, type }: TableFile & { label: string; type?: QuestionType },
+  { file, encoding, sheet, ...options }: TableFile & TableOptions & { label: string },
   emit: (progress: Progress) => void,
 ) {
-  const table = await openTable(file, { encoding });
-  const { bytes, summary } = await table.train({ label, type, onProgress: emit });
+  const table = await openTable(file, { encoding, sheet });
+  const { bytes, summary } = await table.train({ ...options, onProgress: emit });
   return { bytes, summary, report: renderReport(summary, `Report on ${file.name}`) };
 }
 

@@ -1,5 +1,9 @@
+import { nameOptions } from "skycmd";
+import { nameAsControl } from "../control-names.js";
 import { messageOf } from "../format.js";
 import { JOBS } from "./jobs.js";
+
+nameOptions(nameAsControl);
 
 addEventListener(
   "message",

@@ -1,7 +1,9 @@
 // What it takes to fit logged traffic, which unlike other records was not made for training.
+
 import { groupBy } from "../../base/collections.js";
 import { InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
+import { option } from "../../base/option-names.js";
 import { createRandom } from "../../base/random.js";
 import { mean, tally } from "../../base/statistics.js";
 import type { LocatedRecord } from "../../data/log.js";
@@ -59,7 +61,7 @@ function keepSampleFair(context: DatasetContext, rows: readonly LoggedRow[]): vo
   }
   if (biased > 0.1 * rows.length) {
     context.warnings.push(
-      `${count(biased)} of the ${count(rows.length)} requests were logged for being hard, and under ${count(MIN_FAIR_ROWS)} are a fair sample, so the figures are too low and the model abstains more than it must. Train on the earlier logs too, or raise --audit-rate.`,
+      `${count(biased)} of the ${count(rows.length)} requests were logged for being hard, and under ${count(MIN_FAIR_ROWS)} are a fair sample, so the figures are too low and the model abstains more than it must. Train on the earlier logs too, or raise ${option("auditRate")}.`,
     );
   }
 }
@@ -74,7 +76,7 @@ export function loggedRows(
   if (located.length === 0) return [];
   if (context.readsEveryField && located.some(({ logged }) => logged?.isNarrowed)) {
     throw new InputError(
-      "an s1 model reads every field of a state that it is asked about, so it must train on them all. Leave out --inputs and --ignore, or train an s2.",
+      `an s1 model reads every field of a state that it is asked about, so it must train on them all. Leave out ${option("inputs")} and ${option("ignore")}, or train an s2.`,
     );
   }
   const featurizer = new Featurizer(inputs, new Int32Array(2 * maxFeatures(inputs)));

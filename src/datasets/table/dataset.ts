@@ -1,5 +1,6 @@
 import { InputError, listNames, show } from "../../base/errors.js";
 import { nameKey } from "../../base/names.js";
+import { option } from "../../base/option-names.js";
 import { yieldToEventLoop } from "../../base/pool.js";
 import { range } from "../../base/statistics.js";
 import { cellText, checkSpellings } from "../../data/profile.js";
@@ -80,23 +81,25 @@ export async function tableDataset(
   const inferred: Inferred = { inputs: [], left_out: [], questions: [], skipped: [], notes: [] };
   let parts: Part[] = [];
   for (const table of tables) parts.push(await readWhole(table, context.signal));
-  const named = (names: LabelOptions["label"], flag: string): string[] => [
-    ...new Set(asList(names).map((name) => findColumn(parts, name, flag))),
+  const named = (names: LabelOptions["label"], optionName: string): string[] => [
+    ...new Set(asList(names).map((name) => findColumn(parts, name, optionName))),
   ];
   const [labelColumns, tagColumns, groupColumns] = [
-    named(options.label, "--label"),
-    named(options.multi, "--multi"),
-    named(options.group, "--group"),
+    named(options.label, option("label")),
+    named(options.multi, option("multi")),
+    named(options.group, option("group")),
   ];
   if (labelColumns.length + tagColumns.length === 0) {
     throw new InputError(
-      `say which column to predict, with --label. ${tables[0].name} has ${listNames(allColumns(parts))}.`,
+      `say which column to predict, with ${option("label")}. ${tables[0].name} has ${listNames(allColumns(parts))}.`,
     );
   }
   const taken = [...labelColumns, ...tagColumns, ...groupColumns];
   const twice = taken.find((name, position) => taken.indexOf(name) < position);
   if (twice !== undefined)
-    throw new InputError(`the column ${show(twice)} is named by two of --label, --multi and --group. Keep one.`);
+    throw new InputError(
+      `the column ${show(twice)} is named by two of ${option("label")}, ${option("multi")} and ${option("group")}. Keep one.`,
+    );
   if (tagColumns.length === 0) parts = parts.map((part) => dropUnlabelled(part, labelColumns, inferred));
   const outOfScope = outOfScopeTable && alignLoneColumn(await readWhole(outOfScopeTable, context.signal), parts, taken);
 

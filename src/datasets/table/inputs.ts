@@ -2,6 +2,7 @@
 
 import { InputError, listNames, show } from "../../base/errors.js";
 import { nameKey } from "../../base/names.js";
+import { option } from "../../base/option-names.js";
 import { ColumnProfile, cellReader, type Spellings } from "../../data/profile.js";
 import { columnOf, locationOf, missingColumn, type Row, type Table } from "../../data/table.js";
 import { numberOrDate, StringCounts } from "../../inputs/kinds.js";
@@ -35,10 +36,11 @@ export function allColumns(parts: readonly Part[]): string[] {
   return [...new Map(names.toReversed().map((name) => [nameKey(name), name])).values()].reverse();
 }
 
-export function findColumn(parts: readonly Part[], wanted: string, flag: string): string {
+export function findColumn(parts: readonly Part[], wanted: string, optionName: string): string {
   const columns = allColumns(parts);
   const index = columnOf({ columns }, wanted);
-  if (index < 0) throw missingColumn({ name: parts[0].table.name, columns }, wanted, `Pass one of them to ${flag}.`);
+  if (index < 0)
+    throw missingColumn({ name: parts[0].table.name, columns }, wanted, `Pass one of them to ${optionName}.`);
   return columns[index];
 }
 
@@ -55,7 +57,7 @@ function givenKinds(parts: readonly Part[], kinds: InputOptions["kinds"] = {}): 
       throw new InputError(
         `the kind of ${show(name)} must be one of ${INPUT_KINDS.join(", ")}, but is ${show(given)}.`,
       );
-    return [nameKey(findColumn(parts, name, "--kind")), kind];
+    return [nameKey(findColumn(parts, name, option("kinds"))), kind];
   });
 }
 
@@ -93,13 +95,13 @@ export function chooseInputs(
   options: InputOptions,
   known: ReadonlyMap<string, InputKind>,
 ): ChosenInputs {
-  const asked = options.inputs?.map((name) => findColumn(parts, name, "--inputs"));
+  const asked = options.inputs?.map((name) => findColumn(parts, name, option("inputs")));
   const clash = asked?.find((name) => taken.includes(name));
   if (clash !== undefined)
     throw new InputError(
-      `the column ${show(clash)} is a label, so it cannot be an input too. Take it out of --inputs.`,
+      `the column ${show(clash)} is a label, so it cannot be an input too. Take it out of ${option("inputs")}.`,
     );
-  const ignored = (options.ignore ?? []).map((name) => findColumn(parts, name, "--ignore"));
+  const ignored = (options.ignore ?? []).map((name) => findColumn(parts, name, option("ignore")));
   const kinds = new Map([
     ...[...known].map(([name, kind]) => [nameKey(name), kind] as const),
     ...givenKinds(parts, options.kinds),
@@ -151,7 +153,7 @@ export function chooseInputs(
     if (column.kind === "text" && !leak?.copy) return undefined;
     if (leak && !leak.copy && !hasText) {
       chosen.warnings.push(
-        `the column ${show(column.name)} may be a leak: ${leak.reason}. If it is not known at the time of asking, pass it to --ignore.`,
+        `the column ${show(column.name)} may be a leak: ${leak.reason}. If it is not known at the time of asking, add it to ${option("ignore")}.`,
       );
     }
     return leak && (leak.copy || hasText) && leak.reason;

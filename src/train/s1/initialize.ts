@@ -1,6 +1,8 @@
 // The s1 model that a run begins with: a new one with a tokenizer of its own, or an older one.
+
 import { groupBy } from "../../base/collections.js";
 import { InputError, listNames } from "../../base/errors.js";
+import { option } from "../../base/option-names.js";
 import { clamp, range } from "../../base/statistics.js";
 import { type Inputs, NO_INPUTS } from "../../inputs/inputs.js";
 import { canonicalForm, type LearnedQuestion } from "../../models/catalog.js";
@@ -52,7 +54,7 @@ function wordLookalikes(questions: readonly LearnedQuestion[], warnings: string[
   );
   if (unclear.length > 0) {
     warnings.push(
-      `s1 tells questions apart by their words, so ask ${listNames(unclear.map(({ id }) => id))} with the id as the instructions, or set --question.`,
+      `s1 tells questions apart by their words, so ask ${listNames(unclear.map(({ id }) => id))} with the id as the instructions, or set ${option("question")}.`,
     );
   }
   return questions.map((question) =>
