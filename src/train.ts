@@ -1,6 +1,8 @@
 export type { Inferred } from "./datasets/table/dataset.js";
-export { type EvaluateRowsOptions, evaluateRows } from "./eval/evaluate.js";
+export { type CheckedEvaluation, type EvaluateRowsOptions, evaluateRows } from "./eval/evaluate.js";
+export type { Check, Comparison } from "./eval/gates.js";
 export type { Evaluation, QuestionScores } from "./eval/metrics.js";
+export { type Predictions, type PredictRowsOptions, predictRows } from "./eval/predict.js";
 export { renderReport } from "./eval/report/page.js";
 export { type Draft, type GamesSummary, type TrainGamesOptions, trainGames } from "./train/dagger/dagger.js";
 export { type OpenedTable, type OpenTableOptions, openTable } from "./train/open-table.js";

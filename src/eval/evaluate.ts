@@ -1,6 +1,6 @@
 // Scoring a finished model on labelled files.
 
-import { InputError, listNames, locate } from "../base/errors.js";
+import { InputError, listNames, locate, show } from "../base/errors.js";
 import { option } from "../base/option-names.js";
 import { yieldToEventLoop } from "../base/pool.js";
 import { range } from "../base/statistics.js";
@@ -16,12 +16,21 @@ import { type LearnedQuestion, optionNames } from "../models/catalog.js";
 import type { Engine } from "../models/engine.js";
 import { isGap } from "../schema/state.js";
 import { Evaluator } from "./evaluator.js";
+import { type Bounds, type Check, type Comparison, checkBounds, compareWithBaseline } from "./gates.js";
 import type { Evaluation } from "./metrics.js";
 
-export interface EvaluateRowsOptions extends Spellings {
+export interface EvaluateRowsOptions extends Spellings, Bounds {
   /** The label column, where it has another name than in training. For a model of one question. */
   label?: string;
+  /** A model that this one must not be worse than, by more than luck. */
+  baseline?: Engine;
   signal?: AbortSignal;
+}
+
+export interface CheckedEvaluation extends Evaluation {
+  checks: (Check | Comparison)[];
+  /** Whether every check passed. */
+  passed: boolean;
 }
 
 const UNSCORED = ["a question that the model cannot answer", "questions that the model cannot answer"] as const;
@@ -106,7 +115,7 @@ async function evaluateRecords(evaluator: Evaluator, batches: AsyncIterable<Loca
   }
 }
 
-export async function evaluateFiles(
+async function scoreFiles(
   engine: Engine,
   files: readonly DataFile[],
   options: EvaluateRowsOptions,
@@ -124,11 +133,29 @@ export async function evaluateFiles(
   return evaluator;
 }
 
+export async function evaluateFiles(
+  engine: Engine,
+  files: readonly DataFile[],
+  options: EvaluateRowsOptions,
+): Promise<CheckedEvaluation> {
+  const { baseline } = options;
+  if (baseline !== undefined && !baseline?.runtime) {
+    throw new InputError(
+      `${option("baseline")} must be an Engine, but is ${show(baseline)}. Load it with Engine.load.`,
+    );
+  }
+  const evaluator = await scoreFiles(engine, files, options);
+  const evaluation = evaluator.evaluation();
+  const checks = checkBounds(evaluation, options);
+  if (baseline) checks.push(...compareWithBaseline(evaluator, await scoreFiles(baseline, files, options)));
+  return { ...evaluation, checks, passed: checks.every(({ passed }) => passed) };
+}
+
 /** Scores a model on rows that hold its inputs and its label columns. */
 export async function evaluateRows(
   engine: Engine,
   rows: Iterable<object>,
   options: EvaluateRowsOptions = {},
-): Promise<Evaluation> {
-  return (await evaluateFiles(engine, [{ table: memoryTable("the rows", rows) }], options)).evaluation();
+): Promise<CheckedEvaluation> {
+  return evaluateFiles(engine, [{ table: memoryTable("the rows", rows) }], options);
 }

@@ -5,6 +5,7 @@ import { nameKey } from "../base/names.js";
 import { option } from "../base/option-names.js";
 import { mean } from "../base/statistics.js";
 import { uniqueIds } from "../models/catalog.js";
+import { isObject } from "../schema/json.js";
 import type { Evaluator } from "./evaluator.js";
 import type { Evaluation } from "./metrics.js";
 
@@ -14,6 +15,13 @@ export interface Check {
   value: number | null;
   limit: number;
   passed: boolean;
+}
+
+export interface Bounds {
+  /** The lowest that figures may be, such as `{ accuracy: 0.9, "team.coverage": 0.5 }`. */
+  min?: Readonly<Record<string, number>>;
+  /** The highest that figures may be, such as `{ ece: 0.1 }`. */
+  max?: Readonly<Record<string, number>>;
 }
 
 const FIGURES = [
@@ -27,10 +35,11 @@ const FIGURES = [
 ] as const;
 
 /** `name` is a figure, for every question that has it, or `question.figure`. */
-export function checkBound({ questions }: Evaluation, side: "min" | "max", name: string, limit: number): Check[] {
+function checkBound({ questions }: Evaluation, side: "min" | "max", name: string, limit: number): Check[] {
   const dot = name.lastIndexOf(".");
   const figure = FIGURES.find((candidate) => candidate === nameKey(name.slice(dot + 1)).replaceAll("-", "_"));
   if (!figure) throw new InputError(`${option(side)} cannot check ${show(name)}. Use one of: ${FIGURES.join(", ")}.`);
+  if (!Number.isFinite(limit)) throw new InputError(`${option(side)} ${name} must be a number, but is ${show(limit)}.`);
   if (limit > 1 && figure !== "mean_error" && figure !== "unseen_labels") {
     throw new InputError(
       `${option(side)} ${name} is a share from 0 to 1, but is given as ${limit}. For ${limit}%, write ${limit / 100}.`,
@@ -54,6 +63,16 @@ export function checkBound({ questions }: Evaluation, side: "min" | "max", name:
       `no question has the figure ${show(name)}. The questions are ${listNames(Object.keys(questions))}.`,
     );
   return checks;
+}
+
+export function checkBounds(evaluation: Evaluation, bounds: Bounds): Check[] {
+  return (["min", "max"] as const).flatMap((side) => {
+    const limits = bounds[side] ?? {};
+    if (!isObject(limits)) {
+      throw new InputError(`${option(side)} must name its figures, as in { accuracy: 0.9 }, but is ${show(limits)}.`);
+    }
+    return Object.entries(limits).flatMap(([name, limit]) => checkBound(evaluation, side, name, limit));
+  });
 }
 
 /** The chance that a fair coin, tossed `tosses` times, gives at most `heads` heads. */

@@ -2,9 +2,14 @@
 
 import { InputError, messageOf, show } from "../base/errors.js";
 import { fileSource, type RawFile } from "../data/file-source.js";
+import type { DataFile } from "../data/open.js";
 import { cellText } from "../data/profile.js";
-import type { Row, Table } from "../data/table.js";
+import type { Row } from "../data/table.js";
 import { asList } from "../datasets/table/dataset.js";
+import { wantedColumns } from "../datasets/table/states.js";
+import { type CheckedEvaluation, type EvaluateRowsOptions, evaluateFiles } from "../eval/evaluate.js";
+import { type Predictions, type PredictRowsOptions, predictTable } from "../eval/predict.js";
+import type { Engine } from "../models/engine.js";
 import type { Trained } from "./run.js";
 import { type RowsSummary, type TrainRowsOptions, trainTables } from "./train-rows.js";
 
@@ -22,6 +27,10 @@ export interface OpenedTable {
   firstRows: string[][];
   /** Trains as `skycmd train` does on this file. Messages name its lines. */
   train(options: Omit<TrainRowsOptions, "outOfScope">): Promise<Trained<RowsSummary>>;
+  /** Scores a model as `skycmd eval` does. */
+  evaluate(engine: Engine, options?: EvaluateRowsOptions): Promise<CheckedEvaluation>;
+  /** Yields the rows with the columns that `skycmd predict` adds. */
+  predict(engine: Engine, options?: PredictRowsOptions): AsyncGenerator<Record<string, unknown> & Predictions>;
 }
 
 const FIRST_ROWS = 100;
@@ -48,9 +57,9 @@ export async function openTable(file: File, { encoding, sheet }: OpenTableOption
   if (!(file instanceof File)) throw new InputError(`a table to open must be a File, but this is ${show(file)}.`);
   // The parsers are large, and a page that trains on games or on rows in memory needs none of them.
   const { openData } = await import("../data/open.js");
-  const open = async (wanted: string[]): Promise<Table> =>
-    (await openData(fileSource(rawFile(file), encoding), { wanted, sheet })).table;
-  const table = await open([]);
+  const open = (wanted: string[]): Promise<DataFile> =>
+    openData(fileSource(rawFile(file), encoding), { wanted, sheet });
+  const { table } = await open([]);
   const first: Row[] = [];
   let rowCount = 0;
   for await (const batch of table.rows()) {
@@ -65,7 +74,14 @@ export async function openTable(file: File, { encoding, sheet }: OpenTableOption
     firstRows: first.map(({ cells }) => table.columns.map((_, index) => cellText(cells[index]) ?? "")),
     async train(options) {
       const named = [options.label, options.multi, options.inputs, options.ignore].flatMap(asList);
-      return trainTables([await open(named)], undefined, options);
+      return trainTables([(await open(named)).table], undefined, options);
+    },
+    async evaluate(engine, options = {}) {
+      const wanted = [...wantedColumns(engine.runtime.model.definition), ...asList(options.label)];
+      return evaluateFiles(engine, [await open(wanted)], options);
+    },
+    async *predict(engine, options = {}) {
+      yield* predictTable(engine, (await open(wantedColumns(engine.runtime.model.definition))).table, options);
     },
   };
 }

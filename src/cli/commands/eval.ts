@@ -1,7 +1,6 @@
 import { wantedColumns } from "../../datasets/table/states.js";
 import { type EvaluateRowsOptions, evaluateFiles } from "../../eval/evaluate.js";
-import type { Evaluator } from "../../eval/evaluator.js";
-import { type Check, type Comparison, checkBound, compareWithBaseline } from "../../eval/gates.js";
+import type { Check, Comparison } from "../../eval/gates.js";
 import { Engine } from "../../models/engine.js";
 import type { EngineOptions } from "../../models/runtime.js";
 import { type DataFlags, openFiles } from "../flags/data-options.js";
@@ -9,9 +8,7 @@ import { checkJsonFlag, emit, formatTable, type JsonFlag, note, warn } from "../
 import { checkReportFlag, type ReportFlag, writeReport } from "../print/report.js";
 import { scoresTable } from "../print/scores-table.js";
 
-interface EvalFlags extends DataFlags, EvaluateRowsOptions, EngineOptions, ReportFlag, JsonFlag {
-  min?: Record<string, number>;
-  max?: Record<string, number>;
+interface EvalFlags extends DataFlags, Omit<EvaluateRowsOptions, "baseline">, EngineOptions, ReportFlag, JsonFlag {
   baseline?: string;
 }
 
@@ -32,20 +29,13 @@ export async function evalCommand(model: string, paths: string[], flags: EvalFla
   const baseline = flags.baseline === undefined ? undefined : await Engine.load(flags.baseline, { truncate });
   const wanted = [...wantedColumns(engine.runtime.model.definition), flags.label ?? []].flat();
   const files = await openFiles(paths, wanted, flags);
-  const evaluator: Evaluator = await evaluateFiles(engine, files, flags);
-  const evaluation = evaluator.evaluation();
-  const checks = [
-    ...(["min", "max"] as const).flatMap((side) =>
-      Object.entries(flags[side] ?? {}).flatMap(([name, limit]) => checkBound(evaluation, side, name, limit)),
-    ),
-    ...(baseline ? compareWithBaseline(evaluator, await evaluateFiles(baseline, files, flags)) : []),
-  ];
+  const evaluation = await evaluateFiles(engine, files, { ...flags, baseline });
   await writeReport(flags, evaluation, `${model} on ${paths.join(", ")}`);
-  const verdicts = formatTable(checks.map(describeCheck));
-  await emit({ ...evaluation, checks }, flags, () => scoresTable(evaluation) + (verdicts && `\n${verdicts}`));
+  const verdicts = formatTable(evaluation.checks.map(describeCheck));
+  await emit(evaluation, flags, () => scoresTable(evaluation) + (verdicts && `\n${verdicts}`));
   for (const { table } of files) for (const text of table.notes) note(text);
   warn(evaluation.warnings);
-  if (checks.every(({ passed }) => passed)) return;
+  if (evaluation.passed) return;
   if (flags.json === "-") note(verdicts.trimEnd());
   process.exitCode = 1;
 }

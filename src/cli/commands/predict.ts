@@ -3,8 +3,8 @@ import { InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import type { Table } from "../../data/table.js";
 import { csvLine, jsonLine } from "../../data/write-rows.js";
-import { stateReader, wantedColumns } from "../../datasets/table/states.js";
-import { Labeller } from "../../eval/predict.js";
+import { wantedColumns } from "../../datasets/table/states.js";
+import { Predictor } from "../../eval/predict.js";
 import { Engine } from "../../models/engine.js";
 import type { EngineOptions } from "../../models/runtime.js";
 import { checkWritable, writeAtomically } from "../../node/write.js";
@@ -27,13 +27,13 @@ function formatFor(out: string, table: Table): string {
   return isLines ? "jsonl" : (table.separator ?? ",");
 }
 
-async function* labelledLines(table: Table, labeller: Labeller, format: string): AsyncGenerator<string> {
-  const { kept, added } = labeller;
+async function* labelledLines(table: Table, predictor: Predictor, format: string): AsyncGenerator<string> {
+  const { kept, added } = predictor;
   const columns = [...kept.map((index) => table.columns[index]), ...added];
   if (format !== "jsonl") yield csvLine(columns, format);
   for await (const rows of table.rows()) {
     const lines = rows.map((row) => {
-      const values = labeller.label(row);
+      const values = predictor.predict(row);
       const cells = [...kept.map((index) => row.cells[index]), ...values];
       if (format !== "jsonl") return csvLine(cells, format);
       // A line of JSON keeps its own text, and so its nesting and its large integers.
@@ -49,17 +49,14 @@ async function* labelledLines(table: Table, labeller: Labeller, format: string):
 export async function predictCommand(model: string, path: string, flags: PredictFlags): Promise<void> {
   const { out = "-", abstainBelow, exitThreshold, truncate } = flags;
   if (out !== "-") await checkWritable(out, [model, path]);
-  const runtime = (await Engine.load(model, { abstainBelow, exitThreshold, truncate })).runtime;
-  const { definition } = runtime.model;
-  runtime.checkListed();
-  const [{ table }] = await openFiles([path], wantedColumns(definition), flags);
+  const engine = await Engine.load(model, { abstainBelow, exitThreshold, truncate });
+  const [{ table }] = await openFiles([path], wantedColumns(engine.runtime.model.definition), flags);
   const format = formatFor(out, table);
-  const states = await stateReader(table, definition, flags);
-  const labeller = new Labeller(runtime, table, states);
-  const lines = labelledLines(table, labeller, format);
+  const predictor = await Predictor.open(engine, table, flags);
+  const lines = labelledLines(table, predictor, format);
   if (out === "-") for await (const piece of lines) await print(piece);
   else await writeAtomically(out, lines);
   for (const text of table.notes) note(text);
-  warn(states.warnings);
-  note(`Labelled ${count(labeller.rows)} rows, and abstained in ${count(labeller.abstentions)}.`);
+  warn(predictor.warnings);
+  note(`Labelled ${count(predictor.rows)} rows, and abstained in ${count(predictor.abstentions)}.`);
 }
