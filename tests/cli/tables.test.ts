@@ -139,7 +139,8 @@ describe("predict", () => {
 
   test("keeps a line of JSON as it was", () => {
     const line = '{"id":12345678901234567890,"meta":{"a":[1]},"text":"please renew my loan"';
-    expect(succeed("predict desk.gguf -", `${line}}\n`).stdout.startsWith(`${line},"desk_answer":"loans",`)).toBe(true);
+    const start = `${line},"desk_answer":"loans",`;
+    expect(succeed("predict desk.gguf -", `${line}}\n`).stdout.slice(0, start.length)).toBe(start);
   });
 });
 

@@ -155,6 +155,7 @@ test("any cells that we write read back as they were", async () => {
 });
 
 test("any text is read or gets an input error", async () => {
+  let accepted = 0;
   const text = fc.string({ unit: fc.constantFrom("team", "a", "1", "2/3/24", ...'",;\n\n\r\t{}[]:. '), maxLength: 40 });
   await fc.assert(
     fc.asyncProperty(
@@ -163,12 +164,16 @@ test("any text is read or gets an input error", async () => {
       text,
       (name, start, rest) =>
         read(name, start + rest).then(
-          (rows) => rows.length > 0,
+          (rows) => {
+            expect(rows.length).toBeGreaterThan(0);
+            accepted++;
+          },
           (error) => error instanceof InputError || Promise.reject(error),
         ),
     ),
-    { numRuns: 600 },
+    { numRuns: 600, seed: 1 },
   );
+  expect(accepted).toBeGreaterThan(10);
 });
 
 test("a cell that a spreadsheet would run is written as text, and a negative number is not touched", () => {

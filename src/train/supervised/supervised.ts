@@ -1,5 +1,5 @@
 // Fitting labelled rows: try each candidate on held-out rows, calibrate on those, then fit the best on everything.
-import { InputError, show } from "../../base/errors.js";
+import { at, InputError, show } from "../../base/errors.js";
 import { sum } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { Evaluator } from "../../eval/evaluator.js";
@@ -56,8 +56,10 @@ async function evaluateOnTestRows(
 ): Promise<Evaluation | undefined> {
   if (test.length === 0) return undefined;
   const evaluator = new Evaluator((await Engine.load(bytes, { truncate: run.family.isSlow })).runtime);
-  for (const row of test)
-    evaluator.add(dataset.rows[row].state, dataset.rows[row].labels, () => dataset.locationOf(row));
+  for (const row of test) {
+    const location = (): string => dataset.locationOf(row);
+    at(location(), () => evaluator.add(dataset.rows[row].state, dataset.rows[row].labels, location));
+  }
   return evaluator.scoredAnswers.every(({ length }) => length >= MIN_TEST_ROWS) ? evaluator.evaluation() : undefined;
 }
 
