@@ -31,15 +31,15 @@ export function show(value: unknown): string {
 }
 
 /** Names for a message, cut off where the list would bury the message. */
-export function listNames(names: Iterable<string>, most = 24): string {
+export function listNames(names: Iterable<string>, max = 24): string {
   const all = [...names];
-  const shown = all.slice(0, most).map((name) => (/^[\p{L}\p{N}_.:-]{1,80}$/u.test(name) ? name : show(name)));
-  return all.length > most ? `${shown.join(", ")} and ${all.length - most} more` : shown.join(", ");
+  const shown = all.slice(0, max).map((name) => (/^[\p{L}\p{N}_.:-]{1,80}$/u.test(name) ? name : show(name)));
+  return all.length > max ? `${shown.join(", ")} and ${all.length - max} more` : shown.join(", ");
 }
 
-export function wholeNumber(name: string, value: unknown, least: number, most = Number.MAX_SAFE_INTEGER): number {
-  if (typeof value === "number" && Number.isInteger(value) && value >= least && value <= most) return value;
-  const range = most === Number.MAX_SAFE_INTEGER ? `of at least ${least}` : `from ${least} to ${most}`;
+export function wholeNumber(name: string, value: unknown, min: number, max = Number.MAX_SAFE_INTEGER): number {
+  if (typeof value === "number" && Number.isInteger(value) && value >= min && value <= max) return value;
+  const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`;
   throw new InputError(`${name} must be a whole number ${range}, but is ${show(value)}.`);
 }
 

@@ -35,8 +35,8 @@ export interface FileSource {
   name: string;
   /** `lenient` asks for U+FFFD in place of an error, where bytes are no text. */
   text(lenient?: boolean): AsyncIterable<string>;
-  /** Refuses a file of more than `most` bytes. */
-  bytes(most: number): Promise<Uint8Array<ArrayBuffer>>;
+  /** Refuses a file of more than `max` bytes. */
+  bytes(max: number): Promise<Uint8Array<ArrayBuffer>>;
 }
 
 const MAX_COLUMNS = 4096;

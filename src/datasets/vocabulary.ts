@@ -9,7 +9,7 @@ const MAX_FEATURES = 200_000;
 const MIN_TEXTS_TO_PRUNE = 500;
 const FAMILIARITY_SAMPLE = 1000;
 /** A text is strange if it is well under the least familiar few of training, but never if this much of it is known. */
-const STRANGE = { quantile: 0.02, share: 0.75, least: 0.02, most: 0.3 };
+const STRANGE = { quantile: 0.02, share: 0.75, min: 0.02, max: 0.3 };
 const LETTERLESS_SHARE = 0.02;
 
 /** Counts the different texts that each feature is in. */
@@ -48,24 +48,24 @@ export class VocabularyBuilder {
   }
 
   /** The share of a training text that would be known had it been left out, as the featurizer measures it. */
-  #familiarity(field: string, text: string, least: number): number {
+  #familiarity(field: string, text: string, minCount: number): number {
     let known = 0;
     let unknown = 0;
     forEachFeature(splitWords(text), fieldSalt(field), (hash) => {
       const others = this.#counts[this.#index.find(hash)] - 1;
-      if (others >= least) known += (boostOf(hash) * this.#rarity(others)) ** 2;
-      else unknown += (boostOf(hash) * this.#rarity(least - 1)) ** 2;
+      if (others >= minCount) known += (boostOf(hash) * this.#rarity(others)) ** 2;
+      else unknown += (boostOf(hash) * this.#rarity(minCount - 1)) ** 2;
     });
     return known / (known + unknown);
   }
 
-  #describe(name: string, least: number): TextInput {
+  #describe(name: string, minCount: number): TextInput {
     const texts = [...(this.#texts.get(name)?.values() ?? [])];
     const sample = texts.filter((_, index) => index % Math.ceil(texts.length / FAMILIARITY_SAMPLE) === 0);
-    const familiarities = Float64Array.from(sample, (text) => this.#familiarity(name, text, least)).sort();
+    const familiarities = Float64Array.from(sample, (text) => this.#familiarity(name, text, minCount)).sort();
     const floor = Math.min(
-      STRANGE.most,
-      Math.max(STRANGE.least, STRANGE.share * quantile(familiarities, STRANGE.quantile)),
+      STRANGE.max,
+      Math.max(STRANGE.min, STRANGE.share * quantile(familiarities, STRANGE.quantile)),
     );
     const letterless = sum(sample.map((text) => Number(!hasLetters(text)))) > LETTERLESS_SHARE * sample.length;
     return { name, familiar_from: Number(floor.toFixed(3)), letterless };
@@ -79,13 +79,13 @@ export class VocabularyBuilder {
       Int32Array.from(counts)
         .sort()
         .at(-MAX_FEATURES - 1) ?? 0;
-    const least = Math.max(cut + 1, this.#total < MIN_TEXTS_TO_PRUNE ? 1 : 2);
+    const minCount = Math.max(cut + 1, this.#total < MIN_TEXTS_TO_PRUNE ? 1 : 2);
     // Threads share out the rows in runs, and hash order gives each run as many common features as the next.
-    const kept = hashes.filter((_, entry) => counts[entry] >= least).sort();
+    const kept = hashes.filter((_, entry) => counts[entry] >= minCount).sort();
     const weights = Float32Array.from(kept, (hash) => boostOf(hash) * this.#rarity(counts[this.#index.find(hash)]));
-    const unknownWeight = this.#total > 0 ? Math.fround(this.#rarity(least - 1)) : 0;
+    const unknownWeight = this.#total > 0 ? Math.fround(this.#rarity(minCount - 1)) : 0;
     return {
-      texts: names.map((name) => this.#describe(name, least)),
+      texts: names.map((name) => this.#describe(name, minCount)),
       vocabulary: { hashes: kept, weights, unknownWeight },
     };
   }

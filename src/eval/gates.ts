@@ -99,9 +99,9 @@ export function compareWithBaseline(current: Evaluator, baseline: Evaluator): Co
   const [ids, baselineIds] = [current, baseline].map(({ runtime }) => uniqueIds(runtime.model.definition.questions));
   return baselineIds.flatMap((question, old): Comparison[] => {
     if (baseline.scoredAnswers[old].length === 0) return [];
-    const position = ids.findIndex((id) => nameKey(id) === nameKey(question));
+    const matching = ids.findIndex((id) => nameKey(id) === nameKey(question));
     const now = new Map(
-      current.scoredAnswers[position]?.map(({ correct }, index) => [current.rowNumbers[position][index], correct]),
+      current.scoredAnswers[matching]?.map(({ correct }, index) => [current.rowNumbers[matching][index], correct]),
     );
     const pairs = baseline.scoredAnswers[old].map(({ correct }, index) => [
       Number(correct),
@@ -109,8 +109,8 @@ export function compareWithBaseline(current: Evaluator, baseline: Evaluator): Co
     ]);
     const gained = pairs.filter(([before, after]) => after > before).length;
     const lost = pairs.filter(([before, after]) => after < before).length;
-    const value = position < 0 ? null : mean(pairs.map(([, after]) => after));
-    const passed = position >= 0 && binomialTail(gained, gained + lost) >= LUCK;
+    const value = matching < 0 ? null : mean(pairs.map(([, after]) => after));
+    const passed = matching >= 0 && binomialTail(gained, gained + lost) >= LUCK;
     return [
       {
         question,

@@ -118,7 +118,7 @@ export function scoreQuestion(question: LearnedQuestion, scoredAnswers: readonly
   const wrong = scoredAnswers.filter(({ correct }) => !correct);
   const answered = scoredAnswers.filter(({ abstain }) => !abstain);
   const labels = labelScores(scoredAnswers, nameOf);
-  const majority = labels.reduce((most, label) => (label.rows > most.rows ? label : most));
+  const majority = labels.reduce((largest, label) => (label.rows > largest.rows ? label : largest));
   const reliability = [
     ...groupBy(scoredAnswers, ({ probability }) => Math.min(BINS - 1, Math.floor(BINS * probability))).values(),
   ]
@@ -202,7 +202,7 @@ const CHECKS: { fails(scores: QuestionScores): boolean; one(scores: QuestionScor
   },
 ];
 
-/** A question with no judged rows is left out. */
+/** A question with no scored rows is left out. */
 export function summarizeScored(
   questions: readonly LearnedQuestion[],
   scoredAnswers: readonly (readonly ScoredAnswer[])[],

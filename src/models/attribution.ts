@@ -6,8 +6,8 @@ export function logOdds(probabilities: Float64Array, answer: number): number {
 }
 
 /** The attributions with the largest effects, the strongest support first. */
-export const strongest = (attributions: Attribution[], most: number): Attribution[] =>
+export const strongest = (attributions: Attribution[], max: number): Attribution[] =>
   attributions
     .sort((first, second) => Math.abs(second.effect) - Math.abs(first.effect))
-    .slice(0, most)
+    .slice(0, max)
     .sort((first, second) => second.effect - first.effect);

@@ -92,7 +92,7 @@ export interface Model {
   logits(bound: BoundQuestion, exit: number): void;
   answer(bound: BoundQuestion): void;
   /** For the state that has just been read and answered: what drove each answer. */
-  explain(bound: readonly BoundQuestion[], most: number): Attribution[][];
+  explain(bound: readonly BoundQuestion[], max: number): Attribution[][];
   facts(): ModelFacts;
   /** The model as a GGUF file. */
   convert(precision: Precision): Uint8Array;

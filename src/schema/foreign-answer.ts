@@ -17,10 +17,10 @@ const NOISE = 1e-4;
 /** Enough for the worst rounding of 80 options to two decimals. Past it, too little of the answer is left to trust. */
 const MAX_ROUNDING = 0.4;
 
-function numberUpTo(most: number, field: string, value: unknown): number {
+function numberUpTo(max: number, field: string, value: unknown): number {
   const number = value instanceof SpelledNumber ? value.valueOf() : value;
-  if (typeof number === "number" && number >= 0 && number <= most + NOISE) return Math.min(number, most);
-  throw new InputError(`${field} is ${show(value)}, and not a number from 0 to ${most}.`);
+  if (typeof number === "number" && number >= 0 && number <= max + NOISE) return Math.min(number, max);
+  throw new InputError(`${field} is ${show(value)}, and not a number from 0 to ${max}.`);
 }
 
 /** Hosted models round, so a sum may be off by half the last decimal for each option. A 0 was never rounded up. */

@@ -10,16 +10,16 @@ const UTF8 = new TextDecoder("utf-8", { fatal: true });
 /** Stops at the first chunk that passes the limit, and then gives nothing. */
 export async function readAtMost(
   stream: ReadableStream<Uint8Array> | null,
-  most: number,
+  maxBytes: number,
 ): Promise<Uint8Array<ArrayBuffer> | undefined> {
   let bytes = new Uint8Array(0);
   let length = 0;
   for await (const chunk of stream ?? []) {
     const needed = length + chunk.length;
-    if (needed > most) return undefined;
+    if (needed > maxBytes) return undefined;
     // One buffer, because a list of tiny chunks would take many times the memory of their bytes.
     if (needed > bytes.length) {
-      const grown = new Uint8Array(Math.min(most, 2 * needed));
+      const grown = new Uint8Array(Math.min(maxBytes, 2 * needed));
       grown.set(bytes);
       bytes = grown;
     }
@@ -29,27 +29,28 @@ export async function readAtMost(
   return bytes.subarray(0, length);
 }
 
-export async function receive(request: Request, most: number): Promise<Uint8Array | undefined> {
+export async function receive(request: Request, maxBytes: number): Promise<Uint8Array | undefined> {
   const declared = Number(request.headers.get("content-length") ?? Number.NaN);
-  if (declared > most) return undefined;
+  if (declared > maxBytes) return undefined;
   try {
     // HTTP holds a body to its declared length, and in Node a web stream costs more than all the rest of a request.
-    if (Number.isNaN(declared) || request.headers.has("transfer-encoding")) return await readAtMost(request.body, most);
+    if (Number.isNaN(declared) || request.headers.has("transfer-encoding"))
+      return await readAtMost(request.body, maxBytes);
     const bytes = new Uint8Array(await request.arrayBuffer());
-    return bytes.length > most ? undefined : bytes;
+    return bytes.length > maxBytes ? undefined : bytes;
   } catch {
     throw new HttpError(400, "the body broke off before its end. Send the request again.");
   }
 }
 
-async function unpack(bytes: Uint8Array, encoding: string, most: number): Promise<Uint8Array | undefined> {
+async function unpack(bytes: Uint8Array, encoding: string, maxBytes: number): Promise<Uint8Array | undefined> {
   if (!["gzip", "deflate", "zstd"].includes(encoding)) {
     throw new HttpError(415, `Content-Encoding is ${show(encoding)}. Send gzip, deflate or zstd, or a plain body.`);
   }
   try {
-    if (encoding === "zstd") return await unpackZstd(bytes, most);
+    if (encoding === "zstd") return await unpackZstd(bytes, maxBytes);
     const unpacker = new DecompressionStream(encoding as CompressionFormat);
-    return await readAtMost(new Blob([bytes as Uint8Array<ArrayBuffer>]).stream().pipeThrough(unpacker), most);
+    return await readAtMost(new Blob([bytes as Uint8Array<ArrayBuffer>]).stream().pipeThrough(unpacker), maxBytes);
   } catch (error) {
     if (error instanceof HttpError) throw error;
     throw new HttpError(400, `Content-Encoding is ${encoding}, but the body is not valid ${encoding} data.`);
@@ -57,13 +58,13 @@ async function unpack(bytes: Uint8Array, encoding: string, most: number): Promis
 }
 
 /** `sent` is absent where the body passed the limit on its way in. */
-export async function bodyText({ headers }: Caller, sent: Uint8Array | undefined, most: number): Promise<string> {
+export async function bodyText({ headers }: Caller, sent: Uint8Array | undefined, maxBytes: number): Promise<string> {
   const encoding = headers.get("content-encoding")?.toLowerCase() || "identity";
-  const bytes = sent && encoding !== "identity" ? await unpack(sent, encoding, most) : sent;
+  const bytes = sent && encoding !== "identity" ? await unpack(sent, encoding, maxBytes) : sent;
   if (!bytes) {
     throw new HttpError(
       413,
-      `the body ${sent ? "unpacks to" : "has"} more than the limit of ${count(most)} bytes. Send a shorter state, or fewer questions.`,
+      `the body ${sent ? "unpacks to" : "has"} more than the limit of ${count(maxBytes)} bytes. Send a shorter state, or fewer questions.`,
     );
   }
   try {

@@ -74,8 +74,8 @@ export class Decider {
     if (text.length > LONG_TEXT) await turn.next();
     const read = this.#reader.read(text);
     checkTextOnly(read);
-    const verdict = await models.judge(read, text.length, turn);
-    this.metrics.judged(read.questions.list, verdict, models.learnedIds);
+    const verdict = await models.evaluate(read, text.length, turn);
+    this.metrics.recordVerdict(read.questions.list, verdict, models.learnedIds);
     if (!this.upstream) return { source: "local", body: responseText(verdict) };
 
     const reason = shadow ? "shadow" : verdict.outcome;

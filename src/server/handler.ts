@@ -15,10 +15,10 @@ export type Handler = Fetch & { fetch: Fetch };
 
 export interface Service {
   handler: Handler;
-  /** The route of decisions by itself. `read` gives the body, or nothing if it has more than `most` bytes. */
+  /** The route of decisions by itself. `read` gives the body, or nothing if it has more than `maxBytes` bytes. */
   decide(
     caller: Caller,
-    read: (most: number) => Promise<Uint8Array | undefined> | Uint8Array | undefined,
+    read: (maxBytes: number) => Promise<Uint8Array | undefined> | Uint8Array | undefined,
     background: Background | undefined,
   ): Promise<Reply>;
 }
@@ -63,7 +63,7 @@ export function buildService(
   const app = new Hono<{ Bindings: { background?: Background } }>();
   if (origins.length > 0) app.use(allowOrigins(origins));
   app.post(DECISION_PATH, async ({ req: { raw: request }, env }) =>
-    toResponse(await decide(request, (most) => receive(request, most), env.background)),
+    toResponse(await decide(request, (maxBytes) => receive(request, maxBytes), env.background)),
   );
   app.on("GET", HEALTH_PATHS, () => json('{"status":"ok"}'));
   app.on("GET", MODELS_PATHS, async ({ req }) => {

@@ -145,7 +145,7 @@ export class LocalModels {
   }
 
   /** `characters` is the length of the request's text. */
-  async judge({ members, state, questions }: ReadRequest, characters: number, turn: Turn): Promise<Verdict> {
+  async evaluate({ members, state, questions }: ReadRequest, characters: number, turn: Turn): Promise<Verdict> {
     const wanted = members.get("model");
     const named = this.infos.find(({ name }) => name === wanted)?.name;
     let route = this.#routes.get(questions);
@@ -169,7 +169,7 @@ export class LocalModels {
           });
         } catch (error) {
           this.#forgive(error);
-          for (const position of indices) outcomes[position] = "unreadable";
+          for (const questionIndex of indices) outcomes[questionIndex] = "unreadable";
         }
       }
     }

@@ -64,7 +64,7 @@ export class Metrics {
     tally(this.#counts, series(name, labels));
   }
 
-  judged(
+  recordVerdict(
     questions: readonly RenderedQuestion[],
     { outcome, outcomes }: Verdict,
     learnedIds: ReadonlySet<string>,

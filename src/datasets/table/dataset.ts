@@ -95,7 +95,7 @@ export async function tableDataset(
     );
   }
   const taken = [...labelColumns, ...tagColumns, ...groupColumns];
-  const twice = taken.find((name, position) => taken.indexOf(name) < position);
+  const twice = taken.find((name, index) => taken.indexOf(name) < index);
   if (twice !== undefined)
     throw new InputError(
       `the column ${show(twice)} is named by two of ${option("label")}, ${option("multi")} and ${option("group")}. Keep one.`,
@@ -132,7 +132,7 @@ export async function tableDataset(
       (_, option): Label => ({
         question,
         weight: 1,
-        target: range(learned.options.length).map((position) => Number(position === option)),
+        target: range(learned.options.length).map((index) => Number(index === option)),
       }),
     ),
   );
@@ -149,7 +149,7 @@ export async function tableDataset(
     const groupIndex = groupColumns.length > 0 ? columnOf(table, groupColumns[0]) : -1;
     for (const row of partRows) {
       const values = columns.map((column) => column.values[index]);
-      const own = questions.flatMap((question, position) => labels[position][question.options[index]] ?? []);
+      const own = questions.flatMap((question, questionIndex) => labels[questionIndex][question.options[index]] ?? []);
       const group = cellText(row.cells[groupIndex]);
       index++;
       if (own.length === 0) skip("no label", table, row);

@@ -70,19 +70,19 @@ function describeStrays(
   if (kind !== "number" && kind !== "date") return [];
   let first = 0;
   return parts.flatMap(({ table, rows }, part) => {
-    const position = columnOf(table, name);
+    const columnIndex = columnOf(table, name);
     const own = values.slice(first, first + rows.length);
     first += rows.length;
-    const { values: filled = 0, fillers = 0 } = profiles[part][position] ?? {};
+    const { values: filled = 0, fillers = 0 } = profiles[part][columnIndex] ?? {};
     const strays =
       filled - fillers - own.filter((value) => typeof value === (kind === "number" ? "number" : "string")).length;
     if (strays <= 0) return [];
     const row = rows.find(({ cells }, index) =>
-      kind === "number" ? typeof own[index] === "string" : own[index] === undefined && cells[position],
+      kind === "number" ? typeof own[index] === "string" : own[index] === undefined && cells[columnIndex],
     ) as Row;
     const fate = kind === "number" ? "categories" : "gaps";
     return [
-      `${locationOf(table, row.number)}: ${show(String(row.cells[position]))} in the column ${show(name)} is no ${kind}. Such cells (${strays}) are read as ${fate}.`,
+      `${locationOf(table, row.number)}: ${show(String(row.cells[columnIndex]))} in the column ${show(name)} is no ${kind}. Such cells (${strays}) are read as ${fate}.`,
     ];
   });
 }

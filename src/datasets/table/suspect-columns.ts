@@ -64,7 +64,7 @@ function purity(pairs: readonly (readonly unknown[])[], from: number, to: number
       pair[to],
     );
   const hits = sum(
-    [...partners.values()].map((counts) => [...counts.values()].reduce((most, count) => Math.max(most, count))),
+    [...partners.values()].map((counts) => [...counts.values()].reduce((max, count) => Math.max(max, count))),
   );
   return { share: hits / pairs.length, values: partners.size };
 }

@@ -32,7 +32,7 @@ export function explainByLeavingOut(
   model: Model,
   state: unknown,
   bound: readonly BoundQuestion[],
-  most: number,
+  max: number,
 ): Attribution[][] {
   const attributions = bound.map((): Attribution[] => []);
   for (const [part, without] of omissions(state)) {
@@ -48,5 +48,5 @@ export function explainByLeavingOut(
       });
     });
   }
-  return attributions.map((list) => strongest(list, most));
+  return attributions.map((list) => strongest(list, max));
 }

@@ -3,7 +3,7 @@ import { at, InputError, show, wholeNumber } from "../../base/errors.js";
 import { range } from "../../base/statistics.js";
 import { NO_INPUTS } from "../../inputs/inputs.js";
 import type { S1Definition } from "./definition.js";
-import { activationNamed, MOST } from "./metadata.js";
+import { activationNamed, MAX_SIZES } from "./metadata.js";
 import { QUESTION_TYPES } from "./network.js";
 import type { S1Shape } from "./shape.js";
 import { TOKEN_TYPES, type TokenTable } from "./tokenizer.js";
@@ -36,22 +36,22 @@ function expect(json: unknown, path: string, ...supported: unknown[]): void {
 function readEncoder(json: unknown): Omit<S1Shape, "headUnits" | "context"> {
   expect(json, "model_type", "modernbert");
   for (const key of ["attention_bias", "mlp_bias", "norm_bias"]) expect(json, key, false, undefined);
-  const whole = (key: string, most: number, absent?: number): number =>
-    wholeNumber(key, valueAt(json, key) ?? absent, 1, most);
+  const whole = (key: string, max: number, absent?: number): number =>
+    wholeNumber(key, valueAt(json, key) ?? absent, 1, max);
   const base = (kind: string, key: string, absent: number): number => {
     expect(json, `rope_parameters.${kind}.rope_type`, "default", undefined);
     return positive(key, valueAt(json, `rope_parameters.${kind}.rope_theta`) ?? valueAt(json, key) ?? absent);
   };
-  const layers = range(whole("num_hidden_layers", MOST.blocks));
+  const layers = range(whole("num_hidden_layers", MAX_SIZES.blocks));
   const [period, kinds] = [whole("global_attn_every_n_layers", 2 ** 31, 3), valueAt(json, "layer_types")];
-  const [width, heads] = [whole("hidden_size", MOST.width), whole("num_attention_heads", MOST.width)];
+  const [width, heads] = [whole("hidden_size", MAX_SIZES.width), whole("num_attention_heads", MAX_SIZES.width)];
   if (width % (2 * heads) !== 0)
     throw new InputError(`a hidden_size of ${width} does not make ${heads} heads of an even size.`);
   return {
-    vocabulary: whole("vocab_size", MOST.vocabulary),
+    vocabulary: whole("vocab_size", MAX_SIZES.vocabulary),
     width,
     heads,
-    encoderUnits: layers.map(() => whole("intermediate_size", MOST.units)),
+    encoderUnits: layers.map(() => whole("intermediate_size", MAX_SIZES.units)),
     local: layers.map((layer) => (Array.isArray(kinds) ? kinds[layer] === "sliding_attention" : layer % period !== 0)),
     window: whole("local_attention", 2 ** 31, 128),
     globalBase: base("full_attention", "global_rope_theta", 160000),
@@ -118,8 +118,8 @@ function readTemperatures(json: unknown): Map<string, number> {
 export function readLayaConfig(name: string, { head, encoder, tokenizer, specials }: LayaConfig): S1Definition {
   const sizes = at(CONFIG_FILES.encoder, () => readEncoder(encoder));
   const table = at(CONFIG_FILES.tokenizer, () => readTable(tokenizer, sizes.vocabulary));
-  const setting = (key: string, absent: number, most: number): number =>
-    at(CONFIG_FILES.head, () => wholeNumber(key, valueAt(head, key) ?? absent, 1, most));
+  const setting = (key: string, absent: number, max: number): number =>
+    at(CONFIG_FILES.head, () => wholeNumber(key, valueAt(head, key) ?? absent, 1, max));
   const find = (role: string): number =>
     table.tokens.indexOf(
       String(
@@ -132,13 +132,17 @@ export function readLayaConfig(name: string, { head, encoder, tokenizer, special
     (table.types as number[])[find(role)] = TOKEN_TYPES.control;
     return find(role);
   });
-  const context = setting("max_len", 512, MOST.context);
+  const context = setting("max_len", 512, MAX_SIZES.context);
   const otherIds = [["unknown_token_id", find("unk")] as const, ["padding_token_id", find("pad")] as const];
   return {
     name,
-    shape: { ...sizes, context, headUnits: range(setting("head_layers", 2, MOST.blocks)).map(() => 4 * sizes.width) },
+    shape: {
+      ...sizes,
+      context,
+      headUnits: range(setting("head_layers", 2, MAX_SIZES.blocks)).map(() => 4 * sizes.width),
+    },
     table,
-    rules: { cls, sep, mask, headBudget: setting("head_max_len", 192, MOST.context) },
+    rules: { cls, sep, mask, headBudget: setting("head_max_len", 192, MAX_SIZES.context) },
     cutLength: context,
     composes: valueAt(tokenizer, "normalizer.type") === "NFC",
     temperatures: at(CONFIG_FILES.head, () => readTemperatures(head)),

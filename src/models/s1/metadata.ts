@@ -25,7 +25,7 @@ const COMPOSES = "skycmd.laya.nfc";
 const OTHER_IDS = ["unknown_token_id", "padding_token_id"];
 
 /** Far above any model that fits in memory. They keep a false header from costing time. */
-export const MOST = { blocks: 256, width: 2 ** 14, units: 2 ** 16, context: 2 ** 17, vocabulary: 2 ** 20 };
+export const MAX_SIZES = { blocks: 256, width: 2 ** 14, units: 2 ** 16, context: 2 ** 17, vocabulary: 2 ** 20 };
 
 const ACTIVATION_NAMES: Record<Activation, string[]> = {
   gelu: ["gelu", "gelu_python"],
@@ -49,9 +49,9 @@ class Entries {
     throw damaged(`${key} is ${show(value)}, and must be ${rule}`);
   }
 
-  whole(key: string, least: number, most: number, value: unknown = this.metadata.get(key)): number {
-    const rule = `a whole number from ${least} to ${most}`;
-    return this.#check(key, value, rule, (number) => Number.isInteger(number) && number >= least && number <= most);
+  whole(key: string, min: number, max: number, value: unknown = this.metadata.get(key)): number {
+    const rule = `a whole number from ${min} to ${max}`;
+    return this.#check(key, value, rule, (number) => Number.isInteger(number) && number >= min && number <= max);
   }
 
   positive(key: string, absent?: number): number {
@@ -86,19 +86,19 @@ class Entries {
   }
 
   /** The entries under a prefix, at the six decimals that llama.cpp reads of them. */
-  under(prefix: string, least: number): Map<string, number> {
+  under(prefix: string, min: number): Map<string, number> {
     const keys = [...this.metadata.keys()].filter((key) => key.startsWith(prefix));
     const read = (key: string): number =>
-      this.#check(key, this.metadata.get(key), `from ${least} to 1e9`, (value) => value >= least && value <= 1e9);
+      this.#check(key, this.metadata.get(key), `from ${min} to 1e9`, (value) => value >= min && value <= 1e9);
     return new Map(keys.map((key) => [key.slice(prefix.length), Number(read(key).toFixed(6))]));
   }
 }
 
 function readShape(entries: Entries, vocabulary: number): S1Shape {
   const { metadata } = entries;
-  const blocks = entries.whole(`${A}block_count`, 2, MOST.blocks);
+  const blocks = entries.whole(`${A}block_count`, 2, MAX_SIZES.blocks);
   const layers = blocks - entries.whole(`${A}decision.block_count`, 1, blocks - 1);
-  const width = entries.whole(`${A}embedding_length`, 2, MOST.width);
+  const width = entries.whole(`${A}embedding_length`, 2, MAX_SIZES.width);
   const heads = entries.whole(`${A}attention.head_count`, 1, width);
   if (width % (2 * heads) !== 0) throw damaged(`its width of ${width} does not make ${heads} heads of an even size`);
   entries.expect(`${A}attention.head_count_kv`, [heads], heads);
@@ -110,7 +110,7 @@ function readShape(entries: Entries, vocabulary: number): S1Shape {
     metadata.get(unitsKey) instanceof Float64Array
       ? entries.numbers(unitsKey, blocks)
       : range(blocks).map(() => undefined)
-  ).map((value) => entries.whole(unitsKey, 1, MOST.units, value));
+  ).map((value) => entries.whole(unitsKey, 1, MAX_SIZES.units, value));
   const [windowKey, patternKey] = [`${A}attention.sliding_window`, `${A}attention.sliding_window_pattern`];
   const window = entries.whole(windowKey, 0, 2 ** 32, metadata.get(windowKey) ?? 0);
   const pattern = metadata.get(patternKey) ?? 3;
@@ -131,7 +131,7 @@ function readShape(entries: Entries, vocabulary: number): S1Shape {
     localBase: entries.positive(`${A}rope.freq_base_swa`, 10000),
     epsilon: entries.positive(`${A}attention.layer_norm_epsilon`),
     activation: activationNamed(metadata.get(`${A}hidden_activation`)),
-    context: entries.whole(`${A}context_length`, 1, MOST.context),
+    context: entries.whole(`${A}context_length`, 1, MAX_SIZES.context),
   };
 }
 
@@ -157,7 +157,7 @@ export function readMetadata(metadata: Metadata): S1Definition {
   entries.expect(`${T}model`, ["gpt2"]);
   entries.expect(`${T}pre`, ["gpt-2", "modern-bert"]);
   const tokens = entries.texts(`${T}tokens`);
-  const shape = readShape(entries, entries.whole("the number of tokens", 3, MOST.vocabulary, tokens.length));
+  const shape = readShape(entries, entries.whole("the number of tokens", 3, MAX_SIZES.vocabulary, tokens.length));
   const table = {
     tokens,
     types: entries.numbers(`${T}token_type`, tokens.length),

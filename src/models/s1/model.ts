@@ -134,10 +134,10 @@ export class S1Model implements Model {
     bound.abstain = top < threshold || bound.guessed || !bound.applies;
   }
 
-  explain(bound: readonly S1Bound[], most: number): Attribution[][] {
+  explain(bound: readonly S1Bound[], max: number): Attribution[][] {
     const [state, { tokens }] = [this.#state, this];
     try {
-      return explainByLeavingOut(this, state, bound, most);
+      return explainByLeavingOut(this, state, bound, max);
     } finally {
       this.read(state);
       this.tokens = tokens;

@@ -35,7 +35,7 @@ export function buildFrame(
   const final = options[options.length - 1];
   const end = final.includes(sep) ? final.indexOf(sep) : final.length;
   const lengths = options.map((option, index) => 1 + (index === options.length - 1 ? end : option.length));
-  const cutTo = (most: number): number[] => lengths.map((length) => Math.min(length, most, MAX_OPTION_TOKENS));
+  const cutTo = (max: number): number[] => lengths.map((length) => Math.min(length, max, MAX_OPTION_TOKENS));
   const share = Math.max(MIN_OPTION_TOKENS, Math.floor(Math.max(0, headBudget - HEAD_ROOM) / options.length));
   const kept = cutTo(sum(cutTo(MAX_OPTION_TOKENS)) + HEAD_ROOM > headBudget ? share : MAX_OPTION_TOKENS);
 

@@ -22,8 +22,8 @@ function readHeader(bytes: Uint8Array): { header: unknown; dataStart: number } {
     throw new InputError("this is a Git LFS pointer, and not the weights. Fetch them with git lfs pull.");
   }
   const length = Number(new DataView(bytes.buffer, bytes.byteOffset).getBigUint64(0, true));
-  const most = Math.min(MAX_HEADER_BYTES, bytes.length - LENGTH_BYTES);
-  if (length > most) throw damaged(`its header claims ${length} bytes, and can have ${most}`);
+  const max = Math.min(MAX_HEADER_BYTES, bytes.length - LENGTH_BYTES);
+  if (length > max) throw damaged(`its header claims ${length} bytes, and can have ${max}`);
   try {
     return {
       header: parseJson(decoder.decode(bytes.subarray(LENGTH_BYTES, LENGTH_BYTES + length))),

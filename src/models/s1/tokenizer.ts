@@ -70,12 +70,12 @@ export class Tokenizer {
 
   /** The text holds none of the special tokens before `from`. */
   #append(ids: number[], text: string, from: number): void {
-    for (let position = from; position < this.#specials.length; position++) {
-      const special = this.#specials[position];
+    for (let specialIndex = from; specialIndex < this.#specials.length; specialIndex++) {
+      const special = this.#specials[specialIndex];
       if (!text.includes(special.text)) continue;
       text.split(special.text).forEach((piece, index) => {
         if (index > 0) ids.push(special.id);
-        if (piece) this.#append(ids, piece, position + 1);
+        if (piece) this.#append(ids, piece, specialIndex + 1);
       });
       return;
     }

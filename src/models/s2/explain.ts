@@ -59,7 +59,7 @@ function wordParts({ featurizer }: Explainable, features: ReadonlyMap<number, nu
 }
 
 /** For the state that the model has just read and answered: what drove each answer, the strongest support first. */
-export function explainAnswers(model: Explainable, bound: readonly S2Bound[], most: number): Attribution[][] {
+export function explainAnswers(model: Explainable, bound: readonly S2Bound[], max: number): Attribution[][] {
   const features = model.featurizer.features();
   const asked = bound.map((question) => ({ question, answer: argmax(question.probabilities), exit: question.exit }));
   const measure = (): number[] =>
@@ -75,5 +75,5 @@ export function explainAnswers(model: Explainable, bound: readonly S2Bound[], mo
     const without = model.withoutRows(rows, measure);
     for (const [index, list] of attributions.entries()) list.push({ ...part, effect: whole[index] - without[index] });
   }
-  return attributions.map((list, index) => strongest(bound[index].applies ? list : [], most));
+  return attributions.map((list, index) => strongest(bound[index].applies ? list : [], max));
 }

@@ -76,7 +76,7 @@ export class Featurizer {
       const { knots = [], categories = [] } = fields[index] ?? {};
       const firstRow = starts[index] ?? 0;
       const categoryRows = new Map(
-        categories.map((category, position) => [category, firstRow + knots.length + position]),
+        categories.map((category, categoryIndex) => [category, firstRow + knots.length + categoryIndex]),
       );
       const text = texts[index - fields.length];
       return {

@@ -143,8 +143,8 @@ export class S2Model implements Model {
     bound.abstain = unsure || bound.guessed || this.featurizer.unfamiliar || this.#isSparse(bound);
   }
 
-  explain(bound: readonly S2Bound[], most: number): Attribution[][] {
-    return explainAnswers(this, bound, most);
+  explain(bound: readonly S2Bound[], max: number): Attribution[][] {
+    return explainAnswers(this, bound, max);
   }
 
   facts(): ModelFacts {

@@ -57,10 +57,10 @@ export function lines(all: readonly (readonly Pixel[])[], stroke: string, attrib
 export const DASHED = { "stroke-dasharray": "7 5" };
 export const DOTTED = { "stroke-dasharray": "1 5" };
 
-/** The largest of 1, 2 or 5 times a power of ten that is at most `most`. */
-export function roundStep(most: number): number {
-  const power = 10 ** Math.floor(Math.log10(most));
-  return Number((power * ([5, 2].find((factor) => factor * power <= most) ?? 1)).toPrecision(1));
+/** The largest of 1, 2 or 5 times a power of ten that is at most `max`. */
+export function roundStep(max: number): number {
+  const power = 10 ** Math.floor(Math.log10(max));
+  return Number((power * ([5, 2].find((factor) => factor * power <= max) ?? 1)).toPrecision(1));
 }
 
 export const lengthText = (metres: number): string =>

@@ -55,8 +55,8 @@ export function buildCorpus(
       return [keys.map((key) => ` ${stem(key)}`), tails];
     });
     for (const kind of [heads, ...kinds]) {
-      for (const [position, text] of kind.entries())
-        tally(texts, text, (turns[question] / 2) * (Number(position === 0) + 1 / kind.length));
+      for (const [wordingIndex, text] of kind.entries())
+        tally(texts, text, (turns[question] / 2) * (Number(wordingIndex === 0) + 1 / kind.length));
     }
   });
   const phrases = ranked(texts)

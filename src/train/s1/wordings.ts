@@ -63,7 +63,7 @@ export function drawFrame(
   if (type === "choice" && !(isCanonical && random() < ORDERED_SHARE)) shuffle(random, order);
   const oneOf = (texts: number[][]): number[] => (isCanonical ? texts[0] : pick(random, texts));
   // Words at random teach a model that goes by the id to pay no heed to a wording.
-  const filler = (most: number): number[] => range(uniformInt(random, 1, most)).map(() => pick(random, fillers));
+  const filler = (max: number): number[] => range(uniformInt(random, 1, max)).map(() => pick(random, fillers));
   const isLoose = stems !== undefined && !isCanonical;
   const describes = isLoose && random() < 0.5;
   const head = isLoose ? [...heads[0].slice(0, -1), ...filler(MAX_FILLER.head)] : oneOf(heads);
