@@ -160,7 +160,7 @@ test("any text is read or gets an input error", async () => {
   await fc.assert(
     fc.asyncProperty(
       fc.constantFrom("a.csv", "a.json", "a.jsonl"),
-      fc.constantFrom("", "x,team\n"),
+      fc.constantFrom("", "x,team\n", `x,team\n${"1,a\n2,b\n".repeat(4)}`),
       text,
       (name, start, rest) =>
         read(name, start + rest).then(
