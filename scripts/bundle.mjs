@@ -44,7 +44,7 @@ chmodSync("dist/cli/main.cjs", 0o755);
 
 // The entry points for Jest, which cannot require an ES module. Of the loaders that set the "node-addons" condition, it
 // alone lacks "module-sync", and bundlers set no "node-addons". So all others share one copy between import and require.
-const ESM_ONLY = /^(birpc|hyparquet|zstddec)/;
+const ESM_ONLY = /^(birpc|hyparquet|tinyqueue|zstddec)/;
 const entries = Object.values(exports).filter((entry) => entry["node-addons"]);
 await commonJs("dist/cjs", {
   input: entries.map((entry) => entry["node-addons"]["module-sync"]),
