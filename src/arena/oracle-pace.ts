@@ -1,6 +1,7 @@
 import { mean, quantile, range } from "../base/statistics.js";
 import { Episode } from "../games/episode.js";
 import type { Game } from "../games/game.js";
+import { turns } from "./play.js";
 import { likeliest } from "./players.js";
 import type { RolloutSettings } from "./rollout.js";
 
@@ -16,15 +17,12 @@ export function timeOracle(game: Game, { seed, options }: Pick<RolloutSettings, 
     const episode = new Episode(game, { seed, episode: index }, options, false);
     const times: number[] = [];
     const end = performance.now() + BATCH.ms;
-    while (episode.outcome === null && times.length < BATCH.calls && (times.length === 0 || performance.now() < end)) {
-      if (!episode.due) {
-        episode.advance();
-        continue;
-      }
+    for (const _ of turns(episode, { maxDecisions: BATCH.calls })) {
       const start = performance.now();
       const labels = episode.label();
       times.push(performance.now() - start);
       episode.advance(likeliest(episode, labels));
+      if (performance.now() >= end) break;
     }
     paces.push(mean(times) / 1000);
     if (performance.now() - began > MAX_MS) break;

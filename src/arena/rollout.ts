@@ -4,6 +4,7 @@ import { Episode } from "../games/episode.js";
 import type { Figures, Game, GameOptions, Outcome } from "../games/game.js";
 import { Engine } from "../models/engine.js";
 import type { EngineOptions } from "../models/runtime.js";
+import { turns } from "./play.js";
 import { type Contender, ModelPlayer, playerFor } from "./players.js";
 
 export interface RolloutSettings {
@@ -45,13 +46,8 @@ export function playEpisodes(game: Game, contender: Contender, settings: Rollout
   let timeEvery = 1;
   for (let index = 0, made = 0; index < episodes && made < enoughDecisions; index++) {
     const episode = new Episode(game, { seed, episode: firstEpisode + index }, options, veto);
-    let dueTicks = 0;
     let decisions = 0;
-    while (episode.outcome === null) {
-      if (!episode.due || dueTicks++ % decideEvery !== 0) {
-        episode.advance();
-        continue;
-      }
+    for (const _ of turns(episode, { decideEvery })) {
       const timed = untilTiming-- === 0;
       const start = timed ? performance.now() : 0;
       const answers = player.decide(episode);
@@ -68,7 +64,8 @@ export function playEpisodes(game: Game, contender: Contender, settings: Rollout
     }
     made += Math.max(1, decisions);
     const { score: _, ...figures } = episode.figures() ?? {};
-    const { score, outcome, vetoes, ticks: steps } = episode;
+    const { score, vetoes, ticks: steps } = episode;
+    const outcome = episode.outcome as Outcome;
     rollout.results.push({ score, outcome, vetoes, steps, decisions, figures });
   }
   return rollout;

@@ -38,7 +38,6 @@ export class GameSession {
   #recording = false;
   readonly #records: DecisionRecord[] = [];
   #decideEvery = 1;
-  #dueTicks = 0;
   #action = "none";
   #shown: Shown | undefined;
   /** A key that was pressed between two due ticks. */
@@ -63,7 +62,6 @@ export class GameSession {
     // As a click handler it is handed an event.
     const next = typeof episode === "number" ? wholeNumber("the episode", episode, 0) : id.episode + 1;
     this.#episode = new Episode(game, { ...id, episode: next }, this.#options, vetoOn);
-    this.#dueTicks = 0;
     this.#action = "none";
     this.#shown = undefined;
     this.#pressed = undefined;
@@ -133,7 +131,7 @@ export class GameSession {
 
   stepAi(engine: Engine): AiStep {
     const start = performance.now();
-    if (!this.#takeTurn()) return this.#finish("model", false, undefined, start);
+    if (!this.#episode.takeTurn(this.#decideEvery)) return this.#finish("model", false, undefined, start);
     const alreadyBound = this.#player !== undefined && this.#player.engine === engine;
     const player = alreadyBound ? (this.#player as ModelPlayer) : this.#bind(engine);
     this.#player = player;
@@ -160,7 +158,7 @@ export class GameSession {
 
   stepOracle(): AiStep {
     const start = performance.now();
-    if (!this.#takeTurn()) return this.#finish("oracle", false, undefined, start);
+    if (!this.#episode.takeTurn(this.#decideEvery)) return this.#finish("oracle", false, undefined, start);
     const labels = this.#episode.label();
     this.#show(labels, this.#episode.observe(), null);
     return this.#finish("oracle", true, likeliest(this.#episode, labels), start);
@@ -193,10 +191,6 @@ export class GameSession {
     const { game } = this.#rules;
     const acting = new ModelPlayer(engine, game, "acting");
     return plays(engine, game) ? new ModelPlayer(engine, game, "all") : acting;
-  }
-
-  #takeTurn(): boolean {
-    return this.#episode.due && this.#dueTicks++ % this.#decideEvery === 0;
   }
 
   #show(probabilities: readonly ArrayLike<number>[], state: State, info: DecisionInfo | null): void {

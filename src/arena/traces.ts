@@ -1,4 +1,5 @@
 // Episodes written down, and played again.
+
 import { InputError, listNames, show, wholeNumber } from "../base/errors.js";
 import { findGame } from "../games/builtin.js";
 import { Episode } from "../games/episode.js";
@@ -10,6 +11,7 @@ import { pairAsObject } from "../schema/answer.js";
 import { isObject, memberOf } from "../schema/json.js";
 import type { State } from "../schema/state.js";
 import { type EvaluateOptions, rolloutSettings } from "./evaluate.js";
+import { idleUntil, turns } from "./play.js";
 import { type Contender, likeliest, ModelPlayer, playerFor } from "./players.js";
 import { keepState } from "./visits.js";
 
@@ -22,8 +24,8 @@ export function* traceEpisodes(game: Game, contender: Contender, given: Evaluate
     const { questions, acts } = episode.rules;
     const ids = acts.map((question) => questions[question].id);
     const decisions: TracedDecision[] = [];
-    for (let dueTicks = 0; episode.outcome === null; ) {
-      const answers = episode.due && dueTicks++ % decideEvery === 0 ? player.decide(episode) : undefined;
+    for (const _ of turns(episode, { decideEvery })) {
+      const answers = player.decide(episode);
       if (!answers) {
         episode.advance();
         continue;
@@ -111,16 +113,8 @@ export function* replay(game: Game | string, trace: Trace, first = 0): Generator
     trace.veto,
   );
   let departure: string | null = null;
-  const runTo = (step: number, event = "none"): string => {
-    let latest = event;
-    while (episode.outcome === null && episode.ticks < step) {
-      episode.advance();
-      if (episode.event !== "none") latest = episode.event;
-    }
-    return latest;
-  };
   const askOracle = (): Answers | undefined => found.oracle && likeliest(episode, episode.label());
-  runTo(decisions[0]?.step ?? steps);
+  idleUntil(episode, decisions[0]?.step ?? steps);
   for (const [index, decision] of decisions.entries()) {
     if (episode.outcome !== null) break;
     checkAnswers(episode, decision);
@@ -131,7 +125,7 @@ export function* replay(game: Game | string, trace: Trace, first = 0): Generator
     const oracle = index >= first ? askOracle() : undefined;
     episode.advance(answers, true);
     const { executed, vetoReason } = episode;
-    const event = runTo(decisions[index + 1]?.step ?? steps, episode.event);
+    const event = idleUntil(episode, decisions[index + 1]?.step ?? steps, episode.event);
     if (index >= first) {
       yield { step, state, probabilities, answers, oracle, executed, veto_reason: vetoReason ?? undefined, event };
     }

@@ -3,6 +3,7 @@ import { pick } from "../base/random.js";
 import { Episode } from "../games/episode.js";
 import type { Answers, Game, GameOptions } from "../games/game.js";
 import { forEachField, type State } from "../schema/state.js";
+import { turns } from "./play.js";
 import { likeliest, type ModelPlayer } from "./players.js";
 
 /** Each episode of the oracle's draws one of these as its share of random moves, so the data shows how to recover. */
@@ -58,10 +59,9 @@ export function randomStates(
   const states: State[] = [];
   for (let index = 0; index < count && states.length < count; index++) {
     const episode = new Episode(game, { seed, episode: firstEpisode + index }, options, false);
-    for (let visits = 0; episode.outcome === null && visits < MAX_VISITS_PER_EPISODE; ) {
-      const { due } = episode;
-      if (due && visits++ % RANDOM_STRIDE === 0) states.push(keepState(episode));
-      episode.advance(due ? episode.randomAnswers() : undefined);
+    for (const turn of turns(episode, { maxDecisions: MAX_VISITS_PER_EPISODE })) {
+      if (turn % RANDOM_STRIDE === 0) states.push(keepState(episode));
+      episode.advance(episode.randomAnswers());
     }
   }
   return states;
@@ -87,11 +87,7 @@ export function* visitStates(game: Game, settings: VisitSettings): Generator<Vis
     episode.vetoOn = random() < vetoShare;
     const share = pick(random, model ? oracleShares : NOISE_LEVELS);
     let visits = 0;
-    while (episode.outcome === null && visits < MAX_VISITS_PER_EPISODE) {
-      if (!episode.due) {
-        episode.advance();
-        continue;
-      }
+    for (const _ of turns(episode, { maxDecisions: MAX_VISITS_PER_EPISODE })) {
       visits++;
       const proposed = model?.decide(episode);
       let labels: ArrayLike<number>[] | undefined;

@@ -79,6 +79,7 @@ export class Episode {
   /** Every request so far with its tick, so that a mistake can be played again. */
   readonly #requests: (number | Answers)[] = [];
   readonly #chance: Random;
+  #dueTicks = 0;
   #oracleRandom: Random | undefined;
   #playerRandom: Random | undefined;
 
@@ -123,6 +124,11 @@ export class Episode {
 
   get due(): boolean {
     return this.ticks % this.rules.decideEvery === 0 && this.open;
+  }
+
+  /** Whether a player who decides on every n-th due tick is asked now. Call it once a tick. */
+  takeTurn(decideEvery: number): boolean {
+    return this.due && this.#dueTicks++ % decideEvery === 0;
   }
 
   /** An error in one of the game's functions, with what it takes to get there again. */

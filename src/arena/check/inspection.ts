@@ -3,6 +3,7 @@ import { Episode } from "../../games/episode.js";
 import type { Answers, Game, GameOptions } from "../../games/game.js";
 import { samplingOptions } from "../../games/options.js";
 import { DEFAULT_MAX_TICKS } from "../../games/rules.js";
+import { turns } from "../play.js";
 import { type CheckName, type CheckReport, type Finding, spotOf } from "./findings.js";
 
 export interface CheckOptions {
@@ -17,6 +18,7 @@ export interface CheckOptions {
 /** Each way of playing starts no new episode after this long, and gives up the one in hand after the second. */
 const SECONDS = { enough: 2, max: 10 };
 const MIN_EPISODES = 5;
+const TURNS_PER_CLOCK_CHECK = 16;
 
 interface PlayOptions {
   veto: boolean;
@@ -49,11 +51,10 @@ export class Inspection {
     return new Episode(this.game, { seed: this.seed, episode: index }, this.#options, veto);
   }
 
-  /** Goes on to the next due tick, and says whether there is one. */
-  reachDecision(episode: Episode): boolean {
-    const limit = Number.isFinite(episode.rules.maxTicks) ? episode.rules.maxTicks : DEFAULT_MAX_TICKS;
-    while (episode.outcome === null && !episode.due && episode.ticks < limit) episode.advance();
-    return episode.outcome === null && episode.ticks < limit;
+  /** The episode's turns, with an end even if the game has none. */
+  turns(episode: Episode, maxDecisions?: number): Generator<number, void> {
+    const maxTicks = Number.isFinite(episode.rules.maxTicks) ? episode.rules.maxTicks : DEFAULT_MAX_TICKS;
+    return turns(episode, { maxDecisions, maxTicks });
   }
 
   /** Whether nothing of the game's own ended the episode, in a million ticks. */
@@ -72,7 +73,8 @@ export class Inspection {
       if (isPast(time * (index < first + MIN_EPISODES ? SECONDS.max / 2 : SECONDS.enough))) return;
       const episode = this.start(index, veto);
       const decide = policyFor();
-      for (let count = 1; this.reachDecision(episode) && (count % 16 > 0 || !isPast(time * SECONDS.max)); count++) {
+      for (const turn of this.turns(episode)) {
+        if ((turn + 1) % TURNS_PER_CLOCK_CHECK === 0 && isPast(time * SECONDS.max)) break;
         episode.advance(decide(episode));
       }
       episode.figures();

@@ -7,6 +7,7 @@ import type { Inspection } from "./inspection.js";
 import { firstDifference } from "./plain-data.js";
 
 const DECISIONS = 60;
+const REPLAYED = { decisions: 200, byOracle: 20 };
 
 const episodesOf = ({ episodes }: Inspection): number => Math.min(6, episodes);
 
@@ -44,7 +45,7 @@ export function checkWorld(inspection: Inspection): boolean {
   const { game } = inspection;
   for (let index = 0; index < episodesOf(inspection); index++) {
     const episode = inspection.start(index, true);
-    for (let decision = 0; decision < DECISIONS && inspection.reachDecision(episode); decision++) {
+    for (const decision of inspection.turns(episode, DECISIONS)) {
       const fault = worldFault(episode, game.oracle !== undefined && decision % 4 === 0);
       if (fault) return inspection.fail("plain_world", `At ${describeSpot(spotOf(episode))}, ${fault}`, episode);
       episode.advance(episode.randomAnswers());
@@ -58,10 +59,10 @@ function history(inspection: Inspection, index: number): Record<string, unknown>
   const episode = inspection.start(index, true);
   const moments: Record<string, unknown>[] = [{ step: 0, start: { world: structuredClone(episode.world) } }];
   // The oracle takes part now and then, and random play for long enough to meet what is rare.
-  while (moments.length < 10 * DECISIONS && inspection.reachDecision(episode)) {
+  for (const turn of inspection.turns(episode, REPLAYED.decisions)) {
     const step = episode.ticks;
     const state = structuredClone(episode.observe());
-    const asksOracle = inspection.game.oracle && index % 2 === 0 && moments.length <= DECISIONS;
+    const asksOracle = inspection.game.oracle && index % 2 === 0 && turn < REPLAYED.byOracle;
     const labels = asksOracle ? episode.label() : undefined;
     const answers = labels ? likeliest(episode, labels) : episode.randomAnswers();
     episode.advance(answers);

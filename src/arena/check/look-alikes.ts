@@ -1,11 +1,13 @@
 // States that a model cannot tell apart, but the oracle does. Any two neighbours may lie on either side of a fair
 // boundary, so a disagreement counts only if they are all but equal, or if it comes from what neither state shows.
+
 import { getOrCreate, ranked } from "../../base/collections.js";
 import { count, percent } from "../../base/format.js";
 import { argmax, range, tally } from "../../base/statistics.js";
 import type { Episode } from "../../games/episode.js";
 import { rulesOf } from "../../games/rules.js";
 import { asNumber, type FieldValue, forEachField, type State, splitPieces } from "../../schema/state.js";
+import { idleUntil } from "../play.js";
 import { likeliest } from "../players.js";
 import { brief, describeSpot } from "./findings.js";
 import type { Inspection } from "./inspection.js";
@@ -86,10 +88,10 @@ function revisit(inspection: Inspection, { episode, step }: Sighting): Episode {
   const again = inspection.start(episode.id.episode, episode.vetoOn);
   for (const decision of episode.trace().decisions) {
     if (decision.step >= step) break;
-    while (again.ticks < decision.step) again.advance();
+    idleUntil(again, decision.step);
     again.advance(decision.answers);
   }
-  while (again.ticks < step) again.advance();
+  idleUntil(again, step);
   return again;
 }
 
