@@ -11,10 +11,10 @@ import type { DecisionRecord, Split } from "../schema/record.js";
 import { Balancer } from "./balancer.js";
 import { firstEpisode } from "./episode-numbers.js";
 import { ModelPlayer } from "./players.js";
+import { sampleStates } from "./sampling.js";
 import { keepState, visitStates } from "./visits.js";
 
 const SECONDARY_SHARE = 0.3;
-const DAGGER_ORACLE_SHARE = 0.2;
 
 export interface GenerateOptions {
   /** The number of records. */
@@ -38,14 +38,14 @@ export function generate(
 ): Generator<DecisionRecord, void> {
   const found = findGame(game);
   wholeNumber("the number of records", n, 1);
-  const visits = visitStates(found, {
+  const settings = {
     seed: wholeNumber("the seed", seed, 0),
     firstEpisode: firstEpisode("records", engine ? 1e4 : 0),
     options: samplingOptions([found], options)[0],
-    vetoShare: 1,
     model: engine && new ModelPlayer(engine, found, "acting"),
-    oracleShares: [DAGGER_ORACLE_SHARE],
-  });
+  };
+  const dagger = engine && sampleStates(found, { ...settings, purpose: "training", budgeted: false });
+  const visits = dagger?.visits ?? visitStates(found, { ...settings, vetoShare: 1 });
   const { questions } = rulesOf(found);
   const tallies = questions.map(({ keys }) => ({ balancer: new Balancer(keys.length), offered: 0, keptShare: 0 }));
   const random = createRandom(seed, firstEpisode("records"));
@@ -53,16 +53,16 @@ export function generate(
   function* records(): Generator<DecisionRecord, void> {
     let secondaries = 0;
     for (let kept = 0; kept < n; ) {
-      const { episode, label } = visits.next().value;
-      const labels = label();
+      const visit = visits.next().value;
+      const { episode, label } = visit;
       const secondary = questions.length > 1 && secondaries < SECONDARY_SHARE * (kept + 1);
       const index = secondary ? 1 + (secondaries % (questions.length - 1)) : 0;
       const tally = tallies[index];
-      const balanced = tally.balancer.offer(argmax(labels[index]));
-      tally.keptShare += (balanced - tally.keptShare) / ++tally.offered;
+      const chance = dagger ? Number(dagger.isWanted(visit)) : tally.balancer.offer(argmax(label()[index]));
+      tally.keptShare += (chance - tally.keptShare) / ++tally.offered;
       // Held-out records are thinned evenly: they must keep the mix of labels that play has.
       const split = splitOf(episode.id.episode);
-      if (random() >= (split === "train" ? balanced : tally.keptShare)) continue;
+      if (random() >= (split === "train" ? chance : tally.keptShare)) continue;
 
       const question = questions[index];
       const { instructions, options, order } = paraphrase(question, wordingsOf(found, question), random);
@@ -74,7 +74,7 @@ export function generate(
         ins: instructions,
         opts: options,
         state: keepState(episode),
-        target: order.map((option) => Number(labels[index][option].toPrecision(7))),
+        target: order.map((option) => Number(label()[index][option].toPrecision(7))),
         split,
         id: question.id,
         keys: order.map((option) => question.keys[option]),
