@@ -3,12 +3,12 @@
 import { callingThread } from "../dist/base/pool.js";
 import { range } from "../dist/base/statistics.js";
 import { inferInputs } from "../dist/datasets/infer-inputs.js";
-import { EpisodeSource } from "../dist/train/dagger/episode-source.js";
+import { GameEpisodes } from "../dist/train/dagger/game-episodes.js";
 import { Fitter } from "../dist/train/fit/fitter.js";
 import { s2 } from "../dist/train/s2/family.js";
 import { secondsOf } from "./race.mjs";
 
-const source = await EpisodeSource.open({ seed: 1, pool: callingThread }, ["rescue"], 1);
+const source = await GameEpisodes.open({ seed: 1, pool: callingThread }, ["rescue"], 1);
 export const [examples] = await source.collect(10_240, "training");
 const inputs = inferInputs([examples.map(({ state }) => state)], new Map());
 export const start = s2.begin({ arch: "s2-nano", seed: 1, inputs, questions: source.questions, examples });

@@ -17,7 +17,7 @@ import { familyOf, loadFamily } from "./families.js";
 import type { Family, InitialModel } from "./family.js";
 import { Checkpoint, type CheckpointOptions } from "./fit/checkpoint.js";
 import type { ExampleStore } from "./fit/examples.js";
-import type { FitCheckpoint } from "./fit/fitter.js";
+import type { FitCheckpoint } from "./fit/fit-saver.js";
 import { stepsTask } from "./fit/steps-task.js";
 
 export interface Progress {

@@ -1,4 +1,4 @@
-import { type GamesSummary, type TrainGamesOptions, trainGames } from "../../train/dagger/dagger.js";
+import { type GamesSummary, type TrainGamesOptions, trainGames } from "../../train/dagger/train-games.js";
 import type { Trained } from "../../train/run.js";
 import { type GameFlags, gameOptions, gameRefs } from "../flags/game-options.js";
 import { metricsTable } from "../print/metrics-table.js";

@@ -1,33 +1,20 @@
-// The games of one training run: where its labelled states come from, and where its models are tried.
-import { firstEpisode, type Purpose } from "../../arena/episode-numbers.js";
-import { poolFor } from "../../arena/evaluate.js";
-import { sourceOf } from "../../arena/generate.js";
-import { type Metrics, summarize } from "../../arena/metrics.js";
-import { type PortableModel, type Rollout, type RolloutJob, rolloutTask } from "../../arena/rollout.js";
-import { randomStates } from "../../arena/visits.js";
-import { InputError } from "../../base/errors.js";
-import { mapTasks, type Task } from "../../base/pool.js";
-import { range } from "../../base/statistics.js";
+// All that DAgger needs of a simulator, wherever it runs: labelled states, and the results of play.
+import type { Metrics } from "../../arena/metrics.js";
+import type { PortableModel } from "../../arena/rollout.js";
 import type { Example } from "../../datasets/dataset.js";
-import { type GameRef, loadGame } from "../../games/builtin.js";
-import type { Game, GameOptions } from "../../games/game.js";
-import { resolveOptions, samplingOptions } from "../../games/options.js";
-import { rulesOf } from "../../games/rules.js";
-import { allWordings, wordingsOf } from "../../games/wordings.js";
 import type { LearnedQuestion } from "../../models/catalog.js";
 import type { State } from "../../schema/state.js";
-import type { Run } from "../run.js";
-import { type Collected, collectTask } from "./collect.js";
 
+/** One of the simulators that a model learns. */
 export interface Environment {
-  ref: GameRef;
-  game: Game;
-  /** The settings for collecting and selecting, and those for the final report. */
-  samplingOptions: GameOptions;
-  options: GameOptions;
-  /** The index of the game's first question in the model. */
-  firstQuestion: number;
-  /** The share of the usual labels that its oracle gives, if their number is limited. */
+  name: string;
+  version: number;
+  /** Its questions, and those of them that act, as indices into the source's questions. */
+  questions: number[];
+  acts: number[];
+  /** Its own limit on the calls of its oracle. */
+  maxLabels?: number;
+  /** The share of the usual labels that its oracle gives. The trainer sets it where their number is limited. */
   budgetShare?: number;
 }
 
@@ -37,180 +24,27 @@ export interface Comparison {
   oracle: Metrics;
 }
 
-const STATES_PER_JOB = 2500;
-const MIN_JOBS = 4;
-/** Play is cut into parts that each take their own episodes in order, until they have made their share of the decisions. */
-const PARTS = 4;
-const DECISIONS = { selection: 120_000, report: 120_000, oracle: 30_000 };
-const MAX_EPISODES_PER_PART = 1000;
-
-export class EpisodeSource {
-  readonly environments: Environment[] = [];
-  readonly questions: LearnedQuestion[] = [];
+/** Lists come back with an item for each environment that was asked for, by default all. Play has the veto off. */
+export interface EpisodeSource {
+  readonly environments: readonly Environment[];
+  readonly questions: LearnedQuestion[];
   /** The states labelled and kept so far. */
-  labels = 0;
-  #batches = 0;
-  readonly #oraclePlay = new Map<Environment, Rollout[]>();
-
-  private constructor(
-    private readonly run: Run,
-    private readonly playShare: number,
-  ) {}
-
-  /** `playShare` scales how long a model plays. */
-  static async open(
-    run: Run,
-    refs: readonly GameRef[],
-    playShare: number,
-    given: GameOptions = {},
-  ): Promise<EpisodeSource> {
-    const games = await Promise.all(refs.map(loadGame));
-    if (games.length === 0) throw new InputError("name at least one game to train on.");
-    const twin = games.find(({ name }, index) => games.findIndex((other) => other.name === name) < index);
-    if (twin) throw new InputError(`two of the games are named ${twin.name}. Give each once, under its own name.`);
-    const options = resolveOptions(games, given);
-    const sampling = samplingOptions(games, given);
-    const source = new EpisodeSource(run, playShare);
-    games.forEach((game, index) => {
-      const firstQuestion = source.questions.length;
-      source.environments.push({
-        ref: refs[index],
-        game,
-        samplingOptions: sampling[index],
-        options: options[index],
-        firstQuestion,
-      });
-      for (const question of rulesOf(game).questions) {
-        const { id, type } = question;
-        source.questions.push({
-          id,
-          source: sourceOf(game),
-          type,
-          ...allWordings(question, wordingsOf(game, question)),
-        });
-      }
-    });
-    return source;
-  }
-
-  /** For each of the games, `count` fresh labelled states, or its budget's share of them. */
-  async collect(
+  readonly labels: number;
+  /** `count` fresh labelled states, or the budget's share of them. Without a model, the oracle plays. */
+  collect(
     count: number,
     purpose: "training" | "calibration",
     model?: PortableModel,
-    environments = this.environments,
-  ): Promise<Example[][]> {
-    const jobs = environments.map(({ ref, samplingOptions, budgetShare }) => {
-      const total = Math.floor(count * (budgetShare ?? 1));
-      const parts = Math.max(MIN_JOBS, Math.ceil(total / STATES_PER_JOB));
-      return range(parts).map((part) => ({
-        game: ref,
-        seed: this.run.seed,
-        options: samplingOptions,
-        model,
-        purpose,
-        budgeted: budgetShare !== undefined,
-        firstEpisode: firstEpisode(purpose, this.#batches++),
-        count: Math.floor((total + part) / parts),
-      }));
-    });
-    const collected = await this.#perform(collectTask, jobs);
-    const examples = environments.map((environment, index) =>
-      collected[index].flatMap((part) => toExamples(environment, part)),
-    );
-    for (const { length } of examples) this.labels += length;
-    return examples;
-  }
-
+    environments?: readonly Environment[],
+  ): Promise<Example[][]>;
   /** States that cost no label. On a label budget, the few episodes may not show every range and category. */
-  explore({ game, samplingOptions: options }: Environment, count: number): State[] {
-    const first = { seed: this.run.seed, firstEpisode: firstEpisode("training", this.#batches++) };
-    return randomStates(game, { ...first, options }, count);
-  }
-
-  /** Plays the selection episodes with the veto off. They are the same every time, so results compare. */
-  play(contender: RolloutJob["contender"], environments = this.environments): Promise<Metrics[]> {
-    const decisions = this.playShare * (contender === "random" ? DECISIONS.oracle : DECISIONS.selection);
-    return this.#measure(environments, (environment) => this.#parts(environment, contender, "selection", decisions));
-  }
-
-  /** Plays whole episodes, with the veto off, on episodes that had no part in training or selection. */
-  test(model: PortableModel): Promise<Metrics[]> {
-    return this.#measure(this.environments, (environment) =>
-      this.#parts(environment, model, "report", this.playShare * DECISIONS.report),
-    );
-  }
-
-  /** Plays the first selection episodes of a game, which its oracle plays too. */
-  async compare(model: PortableModel, environment: Environment): Promise<Comparison> {
-    const { game } = environment;
-    let oracle = this.#oraclePlay.get(environment);
-    if (!oracle) {
-      const episodes = Math.ceil((game.oracleEpisodes ?? Infinity) / PARTS) || 1;
-      const jobs = this.#parts(environment, "oracle", "selection", this.playShare * DECISIONS.oracle);
-      [oracle] = await this.#perform(rolloutTask, [
-        jobs.map((job) => ({ ...job, episodes: Math.min(job.episodes, episodes) })),
-      ]);
-      this.#oraclePlay.set(environment, oracle);
-    }
-    const same = oracle.map(({ results }) => results.length);
-    const [played] = await this.#measure([environment], () =>
-      this.#parts(environment, model, "selection", this.playShare * DECISIONS.selection).map((job, part) => ({
-        ...job,
-        episodes: same[part],
-      })),
-    );
-    return { model: played, oracle: summarize(game.name, oracle) };
-  }
-
-  #parts(
-    environment: Environment,
-    contender: RolloutJob["contender"],
-    purpose: Purpose,
-    decisions: number,
-  ): RolloutJob[] {
-    return range(PARTS).map((part) => ({
-      game: environment.ref,
-      options: purpose === "report" ? environment.options : environment.samplingOptions,
-      contender,
-      seed: this.run.seed,
-      firstEpisode: firstEpisode(purpose, part),
-      episodes: MAX_EPISODES_PER_PART,
-      enoughDecisions: decisions / PARTS,
-      veto: false,
-      decideEvery: 1,
-    }));
-  }
-
-  async #measure(
-    environments: readonly Environment[],
-    jobsOf: (environment: Environment) => RolloutJob[],
-  ): Promise<Metrics[]> {
-    const rollouts = await this.#perform(rolloutTask, environments.map(jobsOf));
-    return environments.map(({ game }, index) => summarize(game.name, rollouts[index]));
-  }
-
-  /** Runs groups of jobs across the pool, and returns their results in the same groups. */
-  async #perform<Job extends { game: GameRef }, Result>(task: Task<Job, Result>, groups: Job[][]): Promise<Result[][]> {
-    const { pool, signal } = this.run;
-    const jobs = groups.flat();
-    const threads = poolFor(
-      pool,
-      jobs.map(({ game }) => game),
-    );
-    const results = await mapTasks(threads, task, jobs, { signal });
-    return groups.map(({ length }) => results.splice(0, length));
-  }
-}
-
-function toExamples({ game, firstQuestion }: Environment, { states, targets }: Collected): Example[] {
-  const { questions } = rulesOf(game);
-  let end = 0;
-  return states.map((state) => ({
-    state,
-    labels: questions.map(({ keys }, index) => {
-      end += keys.length;
-      return { question: firstQuestion + index, target: targets.subarray(end - keys.length, end), weight: 1 };
-    }),
-  }));
+  explore(environment: Environment, count: number): Promise<State[]>;
+  /** Plays the selection episodes. They are the same every time, so results compare. */
+  play(player: PortableModel | "random", environments?: readonly Environment[]): Promise<Metrics[]>;
+  /** Plays the first selection episodes, which the oracle plays too. */
+  compare(model: PortableModel, environment: Environment): Promise<Comparison>;
+  /** Plays whole episodes that had no part in training or selection. */
+  test(model: PortableModel): Promise<Metrics[]>;
+  /** About how many labels the oracle gives in a second, on all threads together. */
+  labelsPerSecond(environment: Environment): Promise<number>;
 }

@@ -1,5 +1,4 @@
 import type { Metrics } from "../../arena/metrics.js";
-import { rulesOf } from "../../games/rules.js";
 import type { TrainedQuestion } from "../../models/model.js";
 import { mostConfidentFlip, type Prediction } from "../calibrate/temperature.js";
 import type { EpisodeSource } from "./episode-source.js";
@@ -23,29 +22,21 @@ export interface FullDepth {
 export async function tuneExits(source: EpisodeSource, questions: TrainedQuestion[], full: FullDepth): Promise<void> {
   const safeThresholds = (indices: number[]): number[] => {
     const surest = Math.max(
-      ...indices.map((questionIndex) =>
-        mostConfidentFlip(full.predictions[questionIndex], questions[questionIndex].temperatures),
-      ),
+      ...indices.map((question) => mostConfidentFlip(full.predictions[question], questions[question].temperatures)),
     );
     return THRESHOLDS.filter((threshold) => threshold > surest);
   };
   for (const [index, environment] of source.environments.entries()) {
-    const rules = rulesOf(environment.game);
-    const acting = rules.acts.map((questionIndex) => environment.firstQuestion + questionIndex);
+    const { acts } = environment;
     // A question that does not act cannot change play.
-    for (
-      let questionIndex = environment.firstQuestion;
-      questionIndex < environment.firstQuestion + rules.questions.length;
-      questionIndex++
-    ) {
-      if (!acting.includes(questionIndex))
-        questions[questionIndex].exit_threshold = safeThresholds([questionIndex])[0] ?? 1;
+    for (const question of environment.questions.filter((question) => !acts.includes(question))) {
+      questions[question].exit_threshold = safeThresholds([question])[0] ?? 1;
     }
-    for (const exitThreshold of safeThresholds(acting)) {
+    for (const exitThreshold of safeThresholds(acts)) {
       const [played] = await source.play({ bytes: full.bytes, options: { exitThreshold } }, [environment]);
       if (played.crashes > full.played[index].crashes) continue;
       if (shortfall(played, full.played[index], full.random[index]) > MAX_SHORTFALL) continue;
-      for (const questionIndex of acting) questions[questionIndex].exit_threshold = exitThreshold;
+      for (const question of acts) questions[question].exit_threshold = exitThreshold;
       break;
     }
   }

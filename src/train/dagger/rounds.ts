@@ -1,11 +1,32 @@
 // The rounds of a run on games, and how a slow oracle's labels are shared out among them.
-import { poolFor } from "../../arena/evaluate.js";
-import { timeOracle } from "../../arena/oracle-pace.js";
+import { wholeNumber } from "../../base/errors.js";
+import { count } from "../../base/format.js";
+import { option } from "../../base/option-names.js";
 import { range, sum } from "../../base/statistics.js";
+import { checkMaxLabels } from "../../games/rules.js";
 import type { LearningRates } from "../fit/learner.js";
 import type { GameRecipe } from "../fit/recipes.js";
 import type { Run } from "../run.js";
-import type { Environment } from "./episode-source.js";
+import type { EpisodeSource } from "./episode-source.js";
+
+export interface PlanOptions {
+  /** The states that the oracle labels for each game before the first fit. */
+  states?: number;
+  /** The number of DAgger rounds. The default is 2, and up to 3 longer ones while play falls short of the oracle's. */
+  rounds?: number;
+  /** The most calls of each game's oracle. By default only a slow one is limited, to what it gives in about 15 s. */
+  maxLabels?: number;
+}
+
+export interface Plan {
+  schedule: GameRecipe;
+  /** The states of the first round, for each game. */
+  states: number;
+  rounds: Round[];
+  calibrationStates: number;
+  /** Scales how long a model plays. */
+  playShare: number;
+}
 
 export interface Round {
   /** The states to label for each game. */
@@ -18,7 +39,7 @@ export interface Round {
 }
 
 /** The first learns from the oracle's play, and the others from the model's. A given `count` allows no extra ones. */
-export function planRounds(plan: GameRecipe, states: number, count: number | undefined): Round[] {
+function planRounds(plan: GameRecipe, states: number, count: number | undefined): Round[] {
   const { first, round, roundShare, extra } = plan;
   const usual = { ...round, states: Math.ceil(states * roundShare), isExtra: false };
   const rounds = [{ ...first, states, isExtra: false }, ...range(count ?? plan.rounds).map(() => usual)];
@@ -30,9 +51,21 @@ export function planRounds(plan: GameRecipe, states: number, count: number | und
   ];
 }
 
-/** The share of every round's states, and of calibration's, that this many labels pay for. */
-export const budgetShareOf = (maxLabels: number, rounds: readonly Round[], calibrationStates: number): number =>
-  Math.min(1, maxLabels / (sum(rounds.map(({ states }) => states)) + calibrationStates));
+/** A run with fewer states than usual also plays less, down to this share. */
+const MIN_PLAY_SHARE = 0.1;
+
+export function planRun(run: Run, given: PlanOptions): Plan {
+  const schedule = run.family.gameRecipe(run.from);
+  const states = wholeNumber("the number of states", given.states ?? schedule.states, 100, 1e7);
+  if (given.rounds !== undefined) wholeNumber("the number of rounds", given.rounds, 0, 100);
+  return {
+    schedule,
+    states,
+    rounds: planRounds(schedule, states, given.rounds),
+    calibrationStates: Math.ceil(states * schedule.calibrationShare),
+    playShare: Math.min(schedule.selectionShare, Math.max(MIN_PLAY_SHARE, states / schedule.states)),
+  };
+}
 
 /** How long each thread may spend in an oracle. */
 const ORACLE_SECONDS = 14;
@@ -41,8 +74,42 @@ const USUAL_CALLS = 200_000;
 const MIN_LABELS = 1000;
 
 /** The limit for an oracle that is too slow to go without. It doubles in steps, so that like machines mostly agree. */
-export function affordableLabels({ pool, seed }: Run, { ref, game, samplingOptions }: Environment): number {
-  const calls = (ORACLE_SECONDS * poolFor(pool, [ref]).threads) / timeOracle(game, { seed, options: samplingOptions });
+function affordableLabels(labelsPerSecond: number): number {
+  const calls = ORACLE_SECONDS * labelsPerSecond;
   if (calls >= USUAL_CALLS) return Number.POSITIVE_INFINITY;
   return MIN_LABELS * 2 ** Math.max(0, Math.round(Math.log2(calls / MIN_LABELS)));
+}
+
+/** The limits on labels by game, and what to tell the user about those that were not asked for. */
+export interface LabelBudget {
+  limits: Record<string, number>;
+  notes: string[];
+}
+
+/** Sets each game's `budgetShare`. Timing an oracle is the one step that differs between machines. */
+export async function budgetLabels(
+  run: Run,
+  source: EpisodeSource,
+  plan: Plan,
+  given: PlanOptions,
+): Promise<LabelBudget> {
+  const wanted = sum(plan.rounds.map(({ states }) => states)) + plan.calibrationStates;
+  const limits: [name: string, limit: number][] = [];
+  const notes: string[] = [];
+  for (const environment of source.environments) {
+    const stated = given.maxLabels ?? environment.maxLabels;
+    // A slow family's run is long anyway, and has to come out the same when it resumes.
+    const isTimed = stated === undefined && given.states === undefined && !run.family.isSlow;
+    const limit = isTimed
+      ? affordableLabels(await source.labelsPerSecond(environment))
+      : checkMaxLabels("the most labels", stated ?? Infinity);
+    if (limit === Infinity) continue;
+    environment.budgetShare = Math.min(1, limit / wanted);
+    limits.push([environment.name, limit]);
+    if (!isTimed) continue;
+    notes.push(
+      `The oracle of ${environment.name} is slow, so it gives at most ${count(limit)} labels. Set ${option("maxLabels")} for more, or to repeat this run exactly.`,
+    );
+  }
+  return { limits: Object.fromEntries(limits), notes };
 }

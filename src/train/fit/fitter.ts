@@ -4,18 +4,11 @@ import { createRandom, type Random, shuffle } from "../../base/random.js";
 import { clamp, range, sum } from "../../base/statistics.js";
 import { bestBuild, createMemory, floatsAt, type Machine, startMachine } from "../../kernels/machine.js";
 import type { Weights } from "../../models/tensors.js";
-import type { Parameter } from "../../nn/parameters.js";
 import type { Family, InitialModel } from "../family.js";
-import type { Checkpoint } from "./checkpoint.js";
 import type { PackedExamples } from "./examples.js";
+import { type FitCheckpoint, FitSaver } from "./fit-saver.js";
 import type { Learner, LearningRates, Recipe } from "./learner.js";
 import { stepsTask } from "./steps-task.js";
-
-/** Where a fit keeps its progress. Each fit of a run has its own key. */
-export interface FitCheckpoint {
-  checkpoint: Checkpoint;
-  key: string;
-}
 
 export interface FitOptions {
   steps: number;
@@ -24,10 +17,8 @@ export interface FitOptions {
   /** Called now and then, always after each `pauseEvery` steps, and at the end. Steps done before a resume have no loss. */
   onPause?: (stepsDone: number, loss: number | null) => void;
   pauseEvery?: number;
-  entry?: FitCheckpoint;
+  saveTo?: FitCheckpoint;
 }
-
-type Region = Pick<Parameter, "value" | "size">;
 
 const WARM_UP_SHARE = 0.03;
 
@@ -40,7 +31,7 @@ export class Fitter {
   /** The examples seen so far, repeats included. */
   samples = 0;
   #steps = 0;
-  #lastKey: string | undefined;
+  readonly #saver: FitSaver;
   readonly #random: Random;
 
   private constructor(
@@ -52,6 +43,7 @@ export class Fitter {
     private readonly seed: number,
   ) {
     this.#random = createRandom(seed, 1);
+    this.#saver = new FitSaver(machine, learner);
   }
 
   static async start(
@@ -84,41 +76,6 @@ export class Fitter {
     return this.learner.predictLogits(this.machine, examples, rows);
   }
 
-  #regions(key: string): [name: string, regions: readonly Region[]][] {
-    return [
-      [`${key} weights`, this.learner.parameters],
-      [`${key} optimizer`, this.learner.optimizerState ?? []],
-    ];
-  }
-
-  /** Returns the steps that had been done. */
-  #restore({ checkpoint, key }: FitCheckpoint): number {
-    for (const [name, regions] of this.#regions(key)) {
-      const saved = checkpoint.array(name, sum(regions.map(({ size }) => size)));
-      let at = 0;
-      for (const { value, size } of saved ? regions : []) {
-        floatsAt(this.machine, value, size).set((saved as Float32Array).subarray(at, at + size));
-        at += size;
-      }
-    }
-    return checkpoint.number(`${key} steps`);
-  }
-
-  #note({ checkpoint, key }: FitCheckpoint, done: number): void {
-    for (const [name, regions] of this.#regions(key)) {
-      const values = new Float32Array(sum(regions.map(({ size }) => size)));
-      let at = 0;
-      for (const { value, size } of regions) {
-        values.set(floatsAt(this.machine, value, size), at);
-        at += size;
-      }
-      checkpoint.set(name, values);
-    }
-    checkpoint.set(`${key} steps`, done);
-    // Of an earlier fit, only the weights are wanted again.
-    if (this.#lastKey !== undefined) checkpoint.set(`${this.#lastKey} optimizer`, undefined);
-  }
-
   async #runSteps(examples: PackedExamples, order: Int32Array, learningRates: LearningRates[]): Promise<number> {
     const { memory, seed, learner } = this;
     const job = {
@@ -144,7 +101,7 @@ export class Fitter {
   async fit(
     examples: PackedExamples,
     rows: ArrayLike<number>,
-    { steps, learningRate, signal, onPause, pauseEvery = steps, entry }: FitOptions,
+    { steps, learningRate, signal, onPause, pauseEvery = steps, saveTo }: FitOptions,
   ): Promise<void> {
     const { plan } = this.learner;
     const batch = plan.threads * plan.batch;
@@ -157,7 +114,7 @@ export class Fitter {
       }
       return epoch[next++];
     };
-    const doneBefore = entry ? this.#restore(entry) : 0;
+    const doneBefore = this.#saver.resume(saveTo);
     for (let done = 0; done < steps; ) {
       signal?.throwIfAborted();
       const count = Math.min(
@@ -175,11 +132,7 @@ export class Fitter {
       this.#steps += count;
       this.samples += count * batch;
       onPause?.(done, loss);
-      if (!entry || loss === null) continue;
-      const { isDue } = entry.checkpoint;
-      if (isDue || done === steps) this.#note(entry, done);
-      if (isDue) await entry.checkpoint.save();
+      if (loss !== null) await this.#saver.record(done, done === steps);
     }
-    this.#lastKey = entry?.key;
   }
 }

@@ -85,7 +85,7 @@ export class Fits {
     const logits: FoldLogits[] = [];
     for (const job of jobs) {
       const onProgress = (done: number): void => report((logits.length + done) / jobs.length);
-      const fitted = await fitFold(run.pool, job, { signal: run.signal, onProgress, entry: run.nextCheckpoint() });
+      const fitted = await fitFold(run.pool, job, { signal: run.signal, onProgress, saveTo: run.nextCheckpoint() });
       if (!this.splits.everything) this.#foldFitters.set(candidate, fitted.fitter);
       logits.push(fitted.logits);
     }
@@ -108,7 +108,7 @@ export class Fits {
       run.report("fitting on all rows", PROGRESS.finalFit + (PROGRESS.end - PROGRESS.finalFit) * done);
     onProgress(0);
     if (this.#earlyFit && candidate === this.candidates[0]) return (await this.#earlyFit)[0];
-    const watch = { signal: run.signal, onProgress, entry: run.nextCheckpoint() };
+    const watch = { signal: run.signal, onProgress, saveTo: run.nextCheckpoint() };
     return fittedBy((await fitFold(run.pool, this.#finalJob(candidate), watch)).fitter);
   }
 }

@@ -6,7 +6,8 @@ import { wholePanels } from "../../nn/linear.js";
 import { loadFamily } from "../families.js";
 import type { Family } from "../family.js";
 import type { PackedExamples } from "../fit/examples.js";
-import { type FitCheckpoint, Fitter } from "../fit/fitter.js";
+import type { FitCheckpoint } from "../fit/fit-saver.js";
+import { Fitter } from "../fit/fitter.js";
 import { type Schedule, VALIDATION_POINTS } from "../fit/recipes.js";
 
 /** One fit on some of the examples. */
@@ -27,7 +28,7 @@ export type FoldLogits = Float32Array[][];
 
 export interface FoldWatch {
   signal?: AbortSignal;
-  entry?: FitCheckpoint;
+  saveTo?: FitCheckpoint;
   onProgress?: (fraction: number) => void;
 }
 
@@ -53,7 +54,8 @@ export async function fitFold(
   };
   const onPause = (done: number): void => {
     watch.onProgress?.(done / (pauseEvery * VALIDATION_POINTS));
-    if (done % pauseEvery === 0) logits.push(watch.entry ? remembered(watch.entry) : fitter.logits(examples, heldOut));
+    if (done % pauseEvery === 0)
+      logits.push(watch.saveTo ? remembered(watch.saveTo) : fitter.logits(examples, heldOut));
   };
   await fitter.fit(examples, rows, {
     steps: pauseEvery * VALIDATION_POINTS,
@@ -61,9 +63,9 @@ export async function fitFold(
     signal: watch.signal,
     onPause,
     pauseEvery,
-    entry: watch.entry,
+    saveTo: watch.saveTo,
   });
-  watch.entry?.checkpoint.set(`${watch.entry.key} optimizer`, undefined);
+  watch.saveTo?.checkpoint.set(`${watch.saveTo.key} optimizer`, undefined);
   return { fitter, logits };
 }
 

@@ -1,0 +1,171 @@
+// The model that DAgger trains, with its data set. The progress, drafts and checkpoints of its fits are kept here.
+
+import type { Metrics } from "../../arena/metrics.js";
+import { yieldToEventLoop } from "../../base/pool.js";
+import type { Example } from "../../datasets/dataset.js";
+import { inferInputs, kindsOf } from "../../datasets/infer-inputs.js";
+import type { Inputs } from "../../inputs/inputs.js";
+import { Engine } from "../../models/engine.js";
+import type { Weights } from "../../models/tensors.js";
+import type { State } from "../../schema/state.js";
+import { fitTemperatures, predict } from "../calibrate/temperature.js";
+import type { InitialModel } from "../family.js";
+import type { ExampleStore } from "../fit/examples.js";
+import type { FitCheckpoint } from "../fit/fit-saver.js";
+import { Fitter } from "../fit/fitter.js";
+import type { Run } from "../run.js";
+import type { EpisodeSource } from "./episode-source.js";
+import { tuneExits } from "./exit-tuning.js";
+import type { DaggerProgress } from "./progress.js";
+import type { Plan } from "./rounds.js";
+import type { Candidate } from "./selection.js";
+
+/** A model in the middle of its training. It is not calibrated yet. */
+export interface Draft {
+  /** A GGUF file. */
+  bytes: Uint8Array;
+  /** The examples seen so far, and the mean loss on the latest of them. */
+  samples: number;
+  loss: number | null;
+}
+
+export interface DaggerContext {
+  run: Run;
+  source: EpisodeSource;
+  plan: Plan;
+  /** The limits on labels, by game. */
+  maxLabels: Record<string, number>;
+  progress: DaggerProgress;
+  onDraft?: (draft: Draft) => void;
+}
+
+/** Play mostly depends on the action, so each other question has fewer turns. */
+const SIDE_TURNS = 0.25;
+/** Enough drafts for a curve. */
+const MIN_PAUSES = 16;
+/** Unlabelled states that widen a budgeted game's ranges, as a share of its labelled ones. */
+const EXPLORED_SHARE = 0.25;
+
+async function inputsOf({ run, source }: DaggerContext, examples: readonly Example[][]): Promise<Inputs> {
+  const states: State[][] = [];
+  for (const [index, environment] of source.environments.entries()) {
+    const labelled = examples[index].map(({ state }) => state);
+    const wanted = Math.ceil(EXPLORED_SHARE * labelled.length);
+    const explored = environment.budgetShare === undefined ? [] : await source.explore(environment, wanted);
+    states.push([...labelled, ...explored]);
+  }
+  return inferInputs(states, kindsOf(run.knownInputs));
+}
+
+export class TrainedPolicy {
+  readonly definition: InitialModel["definition"];
+  readonly #store: ExampleStore;
+  /** The examples to fit, as indices into the store. One that counts for more stands here more than once. */
+  readonly #rows: number[] = [];
+  #latestFit: FitCheckpoint | undefined;
+
+  private constructor(
+    private readonly context: DaggerContext,
+    private readonly initial: InitialModel,
+    private readonly fitter: Fitter,
+  ) {
+    const { family, pool } = context.run;
+    this.definition = initial.definition;
+    this.#store = family.createStore(initial.definition, pool.sharesMemory);
+  }
+
+  /** The first examples settle the model's inputs. They are not yet in its data set. */
+  static async initialize(context: DaggerContext, examples: readonly Example[][]): Promise<TrainedPolicy> {
+    const { run, source, plan } = context;
+    const initial = run.begin(await inputsOf(context, examples), source.questions, examples.flat());
+    const turns = source.environments.flatMap(({ questions, acts }) =>
+      questions.map((question) => (question === acts[0] ? 1 : SIDE_TURNS)),
+    );
+    const fitter = await Fitter.start(run.pool, run.family, initial, { ...plan.schedule.recipe, turns }, run.seed);
+    return new TrainedPolicy(context, initial, fitter);
+  }
+
+  /** The examples seen so far, repeats included. */
+  get samples(): number {
+    return this.fitter.samples;
+  }
+
+  warnings(): string[] {
+    return this.#store.warnings();
+  }
+
+  write(weights: Weights): Uint8Array {
+    const { family, precision } = this.context.run;
+    return family.write(this.definition, weights, precision ?? "f16");
+  }
+
+  /** Every round's states are kept: with only the newest, the model would unlearn what it once got wrong. */
+  async aggregate(examplesByGame: readonly Example[][], repeats: number): Promise<void> {
+    for (const examples of examplesByGame) {
+      for (const example of examples) {
+        for (let repeat = 0; repeat < repeats; repeat++) this.#rows.push(this.#store.count);
+        this.#store.add(example);
+      }
+      await yieldToEventLoop(this.context.run.signal);
+    }
+  }
+
+  /** Goes on from the latest weights, on all the examples so far. */
+  async fit(round: number): Promise<Omit<Candidate, "played">> {
+    const { run, plan, maxLabels, progress } = this.context;
+    const store = this.#store;
+    if (round === 0) run.claimProgress(this.initial, store, [plan.schedule, plan.states, maxLabels]);
+    for (const [index, question] of this.definition.questions.entries()) store.describe(question, index, false);
+    if (round === 0) this.#showDraft(null);
+    const steps = this.#stepsOf(round);
+    this.#latestFit = run.nextCheckpoint();
+    await this.fitter.fit(store.packed(), this.#rows, {
+      steps,
+      learningRate: plan.rounds[round].learningRate,
+      signal: run.signal,
+      saveTo: this.#latestFit,
+      pauseEvery: Math.ceil(steps / MIN_PAUSES),
+      onPause: (done, loss) => {
+        progress.round(round, done / steps);
+        if (loss !== null) this.#showDraft(loss);
+      },
+    });
+    const weights = this.fitter.weights();
+    return { weights, bytes: this.write(weights) };
+  }
+
+  /** The latest fit's play on the selection episodes. A run that resumes does not play them again. */
+  evaluate(bytes: Uint8Array): Promise<Metrics[]> {
+    const play = (): Promise<Metrics[]> => this.context.source.play({ bytes });
+    const saved = this.#latestFit;
+    return saved ? saved.checkpoint.remember(`${saved.key} play`, play) : play();
+  }
+
+  /** Sets the temperatures and the exit thresholds, from held-out states of the chosen model's own play. */
+  async calibrate(chosen: Candidate, heldOut: readonly Example[][], random: Metrics[]): Promise<void> {
+    const { run, source, progress } = this.context;
+    const { questions } = this.definition;
+    const predictions = predict((await Engine.load(chosen.bytes)).runtime, heldOut.flat());
+    const exits = questions[0].temperatures.length;
+    await yieldToEventLoop(run.signal);
+    const temperatures = fitTemperatures(predictions, questions.map(run.family.temperatureGroup), exits);
+    for (const [index, question] of questions.entries()) question.temperatures = temperatures[index];
+    if (exits === 1) return;
+    progress.stage("tuning the early exit");
+    const bytes = this.write(chosen.weights);
+    await tuneExits(source, questions, { predictions, bytes, played: chosen.played, random });
+  }
+
+  #stepsOf(round: number): number {
+    const { plan, source } = this.context;
+    const { passes, isExtra } = plan.rounds[round];
+    // Few labels need a shorter fit, but more passes over each.
+    const fitShare = Math.sqrt(Math.max(...source.environments.map(({ budgetShare = 1 }) => budgetShare)));
+    const games = isExtra ? 1 : source.environments.length;
+    return Math.ceil((passes * plan.states * fitShare * games) / plan.schedule.recipe.batch);
+  }
+
+  #showDraft(loss: number | null): void {
+    this.context.onDraft?.({ bytes: this.write(this.fitter.weights()), samples: this.samples, loss });
+  }
+}

@@ -1,0 +1,86 @@
+// A run on games: its options, and the file and summary that it makes of DAgger's result.
+import type { Metrics } from "../../arena/metrics.js";
+import { type GameSource, toGameRef } from "../../games/builtin.js";
+import type { GameOptions } from "../../games/game.js";
+import { Engine } from "../../models/engine.js";
+import { Run, type Trained, type TrainOptions } from "../run.js";
+import { type DaggerResult, dagger } from "./dagger.js";
+import { GameEpisodes } from "./game-episodes.js";
+import type { DaggerContext, Draft } from "./policy.js";
+import { DaggerProgress } from "./progress.js";
+import { budgetLabels, type PlanOptions, planRun } from "./rounds.js";
+import { poorPlayWarnings } from "./selection.js";
+
+export interface TrainGamesOptions extends TrainOptions, PlanOptions {
+  /** The games' own settings. */
+  options?: GameOptions;
+  /** Called before the first step and now and then after it, so that the newest weights can be watched as they play. */
+  onDraft?: (draft: Draft) => void;
+}
+
+export interface GamesSummary {
+  seconds: number;
+  /** The states that the oracle labelled, and the examples that the fit saw, repeats included. */
+  labels: number;
+  samples: number;
+  /** Each round's play on the selection episodes, by game. Round 0 learned from the oracle's play alone. */
+  rounds: Record<string, Metrics>[];
+  best_round: number;
+  /** The finished model's play on fresh episodes, with the veto off. */
+  games: Record<string, Metrics>;
+  warnings: string[];
+}
+
+const byGame = (played: readonly Metrics[]): Record<string, Metrics> =>
+  Object.fromEntries(played.map((metrics) => [metrics.game, metrics]));
+
+async function finish(context: DaggerContext, result: DaggerResult): Promise<Trained<GamesSummary>> {
+  const { run, source, plan, maxLabels, progress } = context;
+  const { policy, candidates, best, random } = result;
+  const { labels } = source;
+  const { samples } = policy;
+  policy.definition.training = {
+    ...run.settings(),
+    games: Object.fromEntries(source.environments.map(({ name, version }) => [name, version])),
+    states: plan.states,
+    rounds: candidates.length - 1,
+    best_round: best,
+    labels,
+    samples,
+    ...(Object.keys(maxLabels).length > 0 && { max_labels: maxLabels }),
+  };
+  const bytes = policy.write(candidates[best].weights);
+  progress.stage("playing fresh episodes");
+  const tested = await source.test({ bytes });
+  if (plan.rounds.some(({ isExtra }) => isExtra)) {
+    run.warnings.push(...(await poorPlayWarnings(source, candidates[best].bytes, random)));
+  }
+  progress.stage("done");
+  const summary = {
+    seconds: run.seconds,
+    labels,
+    samples,
+    rounds: candidates.map(({ played }) => byGame(played)),
+    best_round: best,
+    games: byGame(tested),
+    warnings: [...run.warnings, ...policy.warnings()],
+  };
+  return { bytes, engine: await Engine.load(bytes), summary };
+}
+
+/** Trains one model for the given games from nothing but their oracles: label, fit, DAgger, calibrate. */
+export function trainGames(
+  games: GameSource | readonly GameSource[],
+  options: TrainGamesOptions = {},
+): Promise<Trained<GamesSummary>> {
+  return Run.perform(options, async (run) => {
+    const plan = planRun(run, options);
+    const progress = new DaggerProgress(run, plan.rounds);
+    progress.stage("labelling the oracle's play");
+    const source = await GameEpisodes.open(run, [games].flat().map(toGameRef), plan.playShare, options.options);
+    const { limits, notes } = await budgetLabels(run, source, plan, options);
+    for (const note of notes) progress.stage("labelling the oracle's play", note);
+    const context = { run, source, plan, maxLabels: limits, progress, onDraft: options.onDraft };
+    return finish(context, await dagger(context));
+  });
+}
