@@ -1,6 +1,6 @@
 // Episodes written down, and played again.
 
-import { InputError, listNames, show, wholeNumber } from "../base/errors.js";
+import { InputError, listNames, show } from "../base/errors.js";
 import { findGame } from "../games/builtin.js";
 import { Episode } from "../games/episode.js";
 import type { Trace, TracedDecision } from "../games/fault.js";
@@ -8,6 +8,7 @@ import { type Answers, type Game, OUTCOMES, type Outcome } from "../games/game.j
 import { resolveOptions } from "../games/options.js";
 import { optionIndex } from "../games/rules.js";
 import { pairAsObject } from "../schema/answer.js";
+import { Field } from "../schema/field.js";
 import { isObject, memberOf } from "../schema/json.js";
 import type { State } from "../schema/state.js";
 import { type EvaluateOptions, rolloutSettings } from "./evaluate.js";
@@ -60,18 +61,19 @@ export function checkTraceHead(line: unknown): TraceHead {
   const head = (line ?? {}) as TraceHead;
   if (head.trace === undefined) throw new InputError("no episode begins here. Give a file from arena --trace.");
   if (head.trace !== 1) throw new InputError(`this trace has format ${show(head.trace)}. Update skycmd to read it.`);
-  for (const field of ["seed", "episode", "steps", "decisions"] as const) wholeNumber(`"${field}"`, head[field], 0);
-  const isOutcome = head.outcome === null || OUTCOMES.includes(head.outcome);
-  if (typeof head.game !== "string" || !isObject(head.options) || typeof head.veto !== "boolean" || !isOutcome) {
-    throw new InputError("an episode needs its game, options, veto and outcome, as arena --trace writes them.");
-  }
+  const field = new Field(head);
+  for (const key of ["seed", "episode", "steps", "decisions"]) field.member(key).whole(0);
+  field.member("game").text();
+  field.member("options").object();
+  field.member("veto").boolean();
+  if (head.outcome !== null) field.member("outcome").oneOf(OUTCOMES);
   return head;
 }
 
 export function checkTracedDecision(line: unknown, before: TracedDecision | undefined): TracedDecision {
   const decision = (line ?? {}) as TracedDecision;
   if (!isObject(decision.answers)) throw new InputError(`a decision with "step" and "answers" should stand here.`);
-  wholeNumber('"step"', decision.step, before ? before.step + 1 : 0);
+  new Field(decision.step, "step").whole(before ? before.step + 1 : 0);
   return decision;
 }
 

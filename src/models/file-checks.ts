@@ -1,10 +1,9 @@
-// A definition read from a file is only trusted after these checks. A schema library would double the size of
-// what a browser downloads to run a model.
+// A definition read from a file is only trusted after these checks.
 import { InputError, show } from "../base/errors.js";
 import { damaged, type Metadata } from "../gguf/read.js";
 import { dateFields } from "../inputs/date-fields.js";
 import { inputNames } from "../inputs/inputs.js";
-import { isObject } from "../schema/json.js";
+import { Field, type FieldFault } from "../schema/field.js";
 import { isQuestionType, MAX_OPTIONS, NOUL_KEYS } from "../schema/question.js";
 import type { ModelDefinition } from "./model.js";
 import type { S1Definition } from "./s1/definition.js";
@@ -33,83 +32,76 @@ export function jsonAt(metadata: Metadata, key: string): unknown {
   }
 }
 
-/** Returns the path, below its value, of the first part that breaks the rule. */
-type Rule = (value: unknown) => string | undefined;
-
-const holds =
-  (test: (value: unknown) => boolean): Rule =>
-  (value) =>
-    test(value) ? undefined : "";
-
-const between = (low: number, high: number, step?: number): Rule =>
-  holds((value) => typeof value === "number" && value >= low && value <= high && (!step || value % step === 0));
-
-function firstFault(parts: Iterable<[name: string | number, fault: string | undefined]>): string | undefined {
-  for (const [name, fault] of parts) if (fault !== undefined) return `.${name}${fault}`;
-  return undefined;
+class FileField extends Field {
+  protected override error({ message }: FieldFault): Error {
+    return damaged(`its ${message}`);
+  }
 }
 
-const listOf =
-  (rule: Rule, least = 0, most = Number.POSITIVE_INFINITY): Rule =>
-  (value) =>
-    Array.isArray(value) && value.length >= least && value.length <= most
-      ? firstFault(value.map((item, index) => [index, rule(item)]))
-      : "";
+function checkInputs(inputs: Field): void {
+  for (const field of inputs.member("fields").list()) {
+    field.member("name").text();
+    for (const knot of field.member("knots").list()) knot.number();
+    field.member("categories").texts();
+  }
+  for (const text of inputs.member("texts").list()) {
+    text.member("name").text();
+    text.member("familiar_from").number(0, 1);
+    text.member("letterless").boolean();
+  }
+  inputs.member("dates").texts();
+  inputs.member("pairs").boolean();
+}
 
-const objectOf =
-  (rules: Record<string, Rule>): Rule =>
-  (value) =>
-    isObject(value)
-      ? firstFault(Object.entries(rules).map(([key, rule]) => [key, rule((value as Record<string, unknown>)[key])]))
-      : "";
+function checkQuestion(question: Field): void {
+  question.member("id").text();
+  question.member("source").text();
+  const type = question.member("type");
+  if (!isQuestionType(type.value)) type.refuse("choice, score or noul");
+  question.member("instructions").texts();
+  const labels = question.member("labels").optional();
+  labels?.member("column").text();
+  labels?.member("values").texts();
+  labels?.member("tag").optional()?.text();
+  for (const option of question.member("options").list(1, MAX_OPTIONS)) {
+    option.member("keys").texts(1);
+    for (const description of option.member("descriptions").list(1)) description.optional()?.text();
+  }
+  question.member("inputs").texts();
+  question.member("exit_threshold").number(0, 1);
+  for (const threshold of question.member("abstain_below").list()) threshold.number(0, 2);
+}
 
-const text = holds((value) => typeof value === "string");
-const flag = holds((value) => typeof value === "boolean");
+/** What both families store. */
+function checkLessons(file: Field): void {
+  checkInputs(file.member("inputs"));
+  for (const question of file.member("questions").list(1)) checkQuestion(question);
+  file.member("training").object();
+}
 
-const optional =
-  (rule: Rule): Rule =>
-  (value) =>
-    value === undefined || value === null ? undefined : rule(value);
+function checkWidth(width: Field, max: number): void {
+  if (width.whole(32, max) % 32 !== 0) width.refuse("a multiple of 32");
+}
 
-const INPUTS = {
-  fields: listOf(objectOf({ name: text, knots: listOf(holds(Number.isFinite)), categories: listOf(text) })),
-  texts: listOf(objectOf({ name: text, familiar_from: between(0, 1), letterless: flag })),
-  dates: listOf(text),
-  pairs: flag,
-};
+function checkS2Fields(file: Field): void {
+  file.member("name").text();
+  const sizes = file.member("sizes");
+  checkWidth(sizes.member("width"), 4096);
+  checkWidth(sizes.member("hidden"), 16384);
+  sizes.member("blocks").whole(0, 32);
+  file.member("inputs").member("vocabulary").member("unknownWeight").number(0, 1e6);
+  for (const question of file.member("questions").list()) {
+    question.member("least_inputs").optional()?.whole(0, 1e6);
+    for (const temperature of question.member("temperatures").list()) temperature.number(1e-3, 1e3);
+  }
+}
 
-const QUESTION = {
-  id: text,
-  source: text,
-  type: holds(isQuestionType),
-  instructions: listOf(text),
-  labels: optional(objectOf({ column: text, values: listOf(text), tag: optional(text) })),
-  options: listOf(objectOf({ keys: listOf(text, 1), descriptions: listOf(optional(text), 1) }), 1, MAX_OPTIONS),
-  inputs: listOf(text),
-  exit_threshold: between(0, 1),
-  abstain_below: listOf(between(0, 2)),
-};
-
-const S2_DEFINITION = objectOf({
-  name: text,
-  sizes: objectOf({ width: between(32, 4096, 32), hidden: between(32, 16384, 32), blocks: between(0, 32, 1) }),
-  inputs: objectOf({ ...INPUTS, vocabulary: objectOf({ unknownWeight: between(0, 1e6) }) }),
-  questions: listOf(
-    objectOf({ ...QUESTION, least_inputs: optional(between(0, 1e6, 1)), temperatures: listOf(between(1e-3, 1e3)) }),
-    1,
-  ),
-  training: objectOf({}),
-});
-
-const base64 = holds(
-  (value) => typeof value === "string" && value.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(value),
-);
-
-const S1_LESSONS = objectOf({
-  inputs: objectOf(INPUTS),
-  questions: listOf(objectOf({ ...QUESTION, state_tokens: base64 }), 1),
-  training: objectOf({}),
-});
+function checkS1Fields(file: Field): void {
+  for (const question of file.member("questions").list()) {
+    const tokens = question.member("state_tokens");
+    if (tokens.text().length % 4 !== 0 || !/^[A-Za-z\d+/]*={0,2}$/.test(tokens.text())) tokens.refuse("base64");
+  }
+}
 
 type Lessons = Omit<ModelDefinition, "name">;
 
@@ -130,19 +122,20 @@ function inconsistency({ inputs, questions }: Lessons): string | undefined {
 }
 
 function check<Checked extends Lessons>(
-  rule: Rule,
+  checkFields: (file: Field) => void,
   value: unknown,
   more?: (value: Checked) => string | undefined,
 ): Checked {
-  const path = rule(value);
-  if (path !== undefined) throw damaged(`its ${path.slice(1)} is missing or out of range`);
+  const file = new FileField(value);
+  checkLessons(file);
+  checkFields(file);
   const fault = more?.(value as Checked) ?? inconsistency(value as Checked);
   if (fault) throw damaged(`${fault} do not fit together`);
   return value as Checked;
 }
 
 export const checkS2Definition = (value: unknown): Definition =>
-  check<Definition>(S2_DEFINITION, value, ({ sizes, inputs, questions }) => {
+  check<Definition>(checkS2Fields, value, ({ sizes, inputs, questions }) => {
     const { hashes, weights } = inputs.vocabulary;
     if (hashes.length !== weights.length || !weights.every((weight) => weight > 0 && weight < 1e6))
       return "its text weights";
@@ -152,4 +145,4 @@ export const checkS2Definition = (value: unknown): Definition =>
   });
 
 /** What skycmd adds to an s1 file that it trained. */
-export const checkS1Lessons = (value: unknown): Pick<S1Definition, keyof Lessons> => check(S1_LESSONS, value);
+export const checkS1Lessons = (value: unknown): Pick<S1Definition, keyof Lessons> => check(checkS1Fields, value);
