@@ -84,7 +84,7 @@ describe("generated records", () => {
 
   test("keep each episode in one split", () => {
     const splits = new Map(records.map(({ group, split }) => [group, split]));
-    expect(records.every(({ group, split }) => splits.get(group) === split)).toBe(true);
+    expect(records.filter(({ group, split }) => splits.get(group) !== split)).toEqual([]);
     expect(new Set(splits.values())).toEqual(new Set(["train", "val", "test"]));
   });
 

@@ -68,7 +68,7 @@ test("every level is walled in, with doors in one-wide openings and all of it wi
     );
     expect([name, faults, cells.split("X").length - 1]).toEqual([name, [], 1]);
     expect(openSides(cells.indexOf("X"))).not.toEqual([]);
-    expect(things.every((thing) => cells[cellOf(thing)] === ".")).toBe(true);
+    expect(things.filter((thing) => cells[cellOf(thing)] !== ".")).toEqual([]);
   }
 });
 

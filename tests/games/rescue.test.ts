@@ -44,7 +44,7 @@ test("maps have the right costs, and every hiker within one battery", () => {
     const { cells, base, hikers, toBase, toHiker } = start(rescue, { episode }).world;
     expect([toBase, ...toHiker]).toEqual([base, ...hikers].map((goal) => plainCosts(cells, goal)));
     expect([base, ...hikers].map((at) => cells[at])).toEqual([0, 0, 0, 0]);
-    expect(hikers.every((hiker, index) => toHiker[index][base] + toBase[hiker] + 3 <= 40)).toBe(true);
+    expect(Math.max(...hikers.map((hiker, index) => toHiker[index][base] + toBase[hiker] + 3))).toBeLessThanOrEqual(40);
   }
 });
 

@@ -2,7 +2,9 @@ import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { range } from "../../../src/base/statistics.js";
 import { evaluate, games } from "../../../src/games.js";
+import { Engine } from "../../../src/models/engine.js";
 import { fitTemperature, mostConfidentFlip } from "../../../src/train/calibrate/temperature.js";
+import { tuneExits } from "../../../src/train/dagger/exit-tuning.js";
 import { bestRound } from "../../../src/train/dagger/selection.js";
 import { trainGames } from "../../../src/train.js";
 import thermostat from "../../fixtures/thermostat.mjs";
@@ -26,6 +28,27 @@ describe("a game whose oracle is one if", () => {
       inputs: [{ name: "room.temp", kind: "number" }],
       training: { seed: 1, rounds: 1 },
     });
+  });
+
+  test("leaves early where its first exit reaches the trained threshold, and still answers by the rule", async () => {
+    const { exit_threshold } = trained.engine.runtime.model.definition.questions[0];
+    expect(exit_threshold).toBeGreaterThanOrEqual(0.9);
+    expect(exit_threshold).toBeLessThan(1);
+    const [first, full] = await Promise.all(
+      [0, 1].map((exitThreshold) => Engine.load(trained.bytes, { exitThreshold })),
+    );
+    const answerOf = (engine, temp) => engine.ask({ room: { temp } }).heater;
+    const sure = range(200)
+      .map((step) => 10.05 + step / 10)
+      .filter((temp) => Math.max(...Object.values<number>(answerOf(first, temp).probabilities)) > exit_threshold);
+    expect(sure.length).toBeGreaterThan(150);
+    for (const temp of sure) {
+      expect(answerOf(trained.engine, temp).probabilities).toEqual(answerOf(first, temp).probabilities);
+      expect(answerOf(trained.engine, temp).choice, `at ${temp}`).toBe(temp < 20 ? "on" : "off");
+    }
+    const [early, deep] = [trained.engine, full].map((engine) => evaluate(thermostat, engine, { episodes: 10 }));
+    expect(early.mean_layers_used).toBeLessThan(0.5 * deep.mean_layers_used);
+    expect(early.mean_score).toBeGreaterThan(0.999 * deep.mean_score);
   });
 
   test("reports progress from 0 to 1, and every round", () => {
@@ -70,6 +93,22 @@ test("the best round is the one whose worst game is best, and the later of two e
   expect(bestRound([round(1, 1), round(1, 1), round(0.9, 1)], round(0, 0))).toBe(1);
   const scored = (mean_score) => [{ success_rate: 1, mean_score }];
   expect(bestRound([scored(-50), scored(-10), scored(-20)], scored(-100))).toBe(1);
+});
+
+test.each([
+  ["the lowest that is above every overturned answer", 0.92, 0, 0.93],
+  ["higher where play crashes", 0.92, 0.95, 0.98],
+  ["1 where none is safe", 0.99, 0, 1],
+])("the exit threshold is %s", async (_, overturned, crashesUpTo, expected) => {
+  const metrics = (mean_score, crashes = 0) => [{ success_rate: 1, mean_score, crashes }];
+  const source = {
+    environments: [{ questions: [0], acts: [0] }],
+    play: async ({ options }) => metrics(10, Number(options.exitThreshold <= crashesUpTo)),
+  };
+  const logits = [Float64Array.of(Math.log(overturned / (1 - overturned)), 0), Float64Array.of(0, 1)];
+  const question = { temperatures: [1, 1], exit_threshold: 1 };
+  await tuneExits(source, [question], { predictions: [[{ logits }]], played: metrics(10), random: metrics(0) });
+  expect(question.exit_threshold).toBe(expected);
 });
 
 describe("calibration", () => {
