@@ -179,3 +179,20 @@ test("a worker that fails to download gets a plain message", async () => {
   const page = await visit("train", { before, failing: true });
   await eventually(() => alerts(page)).toEqual([expect.stringMatching(/download failed.*Reload the page/)]);
 });
+
+test("a message names the control that mends its fault", async () => {
+  const page = await visit("train?on=table");
+  const rows = Array.from(
+    { length: 60 },
+    (_, row) => `0${1 + (row % 9)}/0${1 + (row % 7)}/2024,${row},${row < 30 ? "a" : "b"}`,
+  );
+  await pickFile(page, "days.csv", ["day,sum,team", ...rows].join("\n"));
+  await page.getByRole("table").waitFor();
+  await button(page, "Start training").click();
+  await eventually(() => alerts(page)).toEqual([expect.stringContaining("“Date order: Day first”")]);
+  await page.getByText("Settings", { exact: true }).click();
+  await page.getByLabel("Date order").selectOption("Day first");
+  await page.getByLabel("Target accuracy").fill("0.9");
+  await trainOnTable(page);
+  expect(await alerts(page)).toEqual([]);
+});

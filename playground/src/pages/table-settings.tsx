@@ -79,19 +79,21 @@ interface MoreSettingsProps {
 }
 
 export const MoreSettings = ({ settings, disabled, onChange }: MoreSettingsProps): JSX.Element => (
-  <details>
-    <summary>Settings</summary>
-    <div class="row settings">
-      {MORE.map(([name, hint]) => (
-        <Setting
-          key={name}
-          name={name}
-          hint={hint}
-          value={settings[name]}
-          disabled={disabled}
-          onChange={(value) => onChange({ ...settings, [name]: value })}
-        />
-      ))}
-    </div>
-  </details>
+  <section>
+    <details>
+      <summary>Settings</summary>
+      <div class="row settings">
+        {MORE.map(([name, hint]) => (
+          <Setting
+            key={name}
+            name={name}
+            hint={hint}
+            value={settings[name]}
+            disabled={disabled}
+            onChange={(value) => onChange({ ...settings, [name]: value })}
+          />
+        ))}
+      </div>
+    </details>
+  </section>
 );
