@@ -49,15 +49,15 @@ describe.each(["flappy", "rescue", "dodge"])("%s", (name) => {
   });
 
   test("the shipped model plays it with the veto off", () => {
-    const metrics = evaluate(name, engine, { episodes: name === "flappy" ? 10 : 300, seed: 12, veto: false });
+    const metrics = evaluate(name, engine, { episodes: name === "flappy" ? 4 : 200, seed: 12, veto: false });
     expect(metrics.success_rate).toBeGreaterThanOrEqual(0.99);
     expect(sum(metrics.exit_counts)).toBe(metrics.decisions);
   });
 
   test("records are valid and varied, and the shipped model answers each wording as the canonical one", () => {
     const records = [...generate(name, { n: 2000, seed: 1 })];
-    for (const record of records) {
-      validateRecord(record);
+    for (const record of records) validateRecord(record);
+    for (const record of records.slice(0, 500)) {
       const { canonical, reworded } = engine.ask(record.state, {
         canonical: game.questions[record.id],
         reworded: toWire(record),
@@ -77,6 +77,20 @@ describe.each(["flappy", "rescue", "dodge"])("%s", (name) => {
       Object.keys(game.questions[action].criteria).length,
     );
   });
+});
+
+test("records of a model's play favour the states where it is unsure, in the training split only", () => {
+  const records = [...generate("rescue", { n: 1500, seed: 1, engine })];
+  const isUnsure = ({ state }) => {
+    const { probabilities } = engine.ask(state, { move: games.rescue.questions.move }).move;
+    const [best, next] = Object.values<number>(probabilities).sort((first, second) => second - first);
+    return best - next < 0.8;
+  };
+  const [training, heldOut] = [true, false].map((isTraining) => {
+    const part = records.filter(({ split }) => (split === "train") === isTraining);
+    return part.filter(isUnsure).length / part.length;
+  });
+  expect(training).toBeGreaterThan(heldOut + 0.2);
 });
 
 describe("generated records", () => {

@@ -92,7 +92,8 @@ describe("the veto", () => {
         const decide = ({ ticks }) =>
           ticks / 6 === abortAt ? ask("over", true) : requests[(ticks / 6) % requests.length];
         const { outcome, world } = playOut(start(dodge, { seed, veto: true }), decide);
-        return outcome !== "crash" && world.violations === 0;
+        expect(outcome).not.toBe("crash");
+        expect(world.violations).toBe(0);
       }),
       { numRuns: 1500 },
     );

@@ -131,12 +131,14 @@ describe("the rules", () => {
     for (const number of range(4)) {
       const episode = start(doom, { episode: number, options: { skill: "normal" } });
       const { world } = episode;
-      let isInWall = false;
+      const inWalls = [];
       while (!episode.outcome && episode.ticks < 1500) {
         episode.advance(episode.due ? { action: episode.random() < 0.5 ? "forward" : ACTIONS[number] } : undefined);
-        isInWall ||= [world.player, ...world.monsters].some(({ x, y }) => overlaps(world.grid, x, y, 0.25));
+        for (const { x, y } of [world.player, ...world.monsters]) {
+          if (overlaps(world.grid, x, y, 0.25)) inWalls.push({ tick: episode.ticks, x, y });
+        }
       }
-      expect(isInWall).toBe(false);
+      expect(inWalls).toEqual([]);
     }
   });
 

@@ -123,7 +123,7 @@ describe("the shield", () => {
       fc.property(fc.constantFrom(flappy, extreme), fc.nat(), runs, (game, seed, pattern) => {
         const requests = pattern.flatMap(([action, length]) => Array(length).fill(action && { action }));
         const episode = start(game, { seed, veto: true, options: { shield: true, max_pipes: 25 } });
-        return playOut(episode, ({ ticks }) => requests[ticks % requests.length]).outcome === "success";
+        expect(playOut(episode, ({ ticks }) => requests[ticks % requests.length]).outcome).toBe("success");
       }),
       { numRuns: 200 },
     );

@@ -123,10 +123,11 @@ test("no sequence of requests or silence crashes under the veto", () => {
   fc.assert(
     fc.property(fc.nat(), runs, (seed, pattern) => {
       const requests = pattern.flatMap(([move, length]) => Array(length).fill(move && { move }));
-      return (
-        playOut(start(rescue, { seed, veto: true }), ({ ticks }) => requests[ticks % requests.length]).outcome !==
-        "crash"
+      const { outcome } = playOut(
+        start(rescue, { seed, veto: true }),
+        ({ ticks }) => requests[ticks % requests.length],
       );
+      expect(outcome).not.toBe("crash");
     }),
     { numRuns: 1000 },
   );
