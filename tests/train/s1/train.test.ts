@@ -11,6 +11,7 @@ import { trainGames, trainRecords, trainRows } from "../../../src/train.js";
 import thermostat from "../../fixtures/thermostat.mjs";
 import { MAIN, ROOT, workshop } from "../../support/cli.js";
 import { DESK, deskMessages, record } from "../../support/desk.js";
+import { randomS1 } from "../../support/s1.js";
 
 const { folder, path, write, succeed, refuse } = workshop();
 const FOREIGN = join(ROOT, "tests/fixtures/golden/s1-pico-random.gguf");
@@ -65,7 +66,9 @@ test("it goes on from a file made elsewhere, with that file's tokenizer", async 
 
 describe("a run that is killed", () => {
   const game = join(ROOT, "tests/fixtures/thermostat.mjs");
-  const command = (out) => `train --game ${game} --arch s1-pico --states 600 --rounds 1 --threads 1 --out ${out}`;
+  // Saving and resuming do not depend on the model's size.
+  const tiny = write("tiny.gguf", randomS1({ width: 16, heads: 1, encoderUnits: [16], headUnits: [16] }).bytes);
+  const command = (out) => `train --game ${game} --from ${tiny} --states 600 --rounds 1 --threads 1 --out ${out}`;
 
   test("goes on from its saved progress, and ends with the same file", async () => {
     succeed(command("whole.gguf"));

@@ -7,10 +7,11 @@ import { choice, noul } from "../../../src/index.js";
 import { trainRecords } from "../../../src/train.js";
 import { record } from "../../support/desk.js";
 
+const QUICK = { arch: "s2-pico", threads: 1 };
 const plain = ({ id, keys, group, ...rest }) => rest;
 
 test("records with no ids or keys teach a model that plays", async () => {
-  const { engine } = await trainRecords([...generate("dodge", { n: 12_000, seed: 1 })].map(plain));
+  const { engine } = await trainRecords([...generate("dodge", { n: 12_000, seed: 1 })].map(plain), QUICK);
   expect(evaluate("dodge", engine).success_rate).toBeGreaterThan(0.7);
 });
 
@@ -88,6 +89,7 @@ test("huge, constant and missing numbers train to finite answers", async () => {
   const days = (row) => [1e308, -1e308, null][row] ?? row;
   const { engine } = await trainRecords(
     range(300).map((row) => record("late", late, { days: days(row), branch: 1 }, days(row) > 150)),
+    QUICK,
   );
   expect([20, 280, 1e308].map((value) => Math.round(engine.ask({ days: value, branch: 1 }).late.noul))).toEqual([
     0, 1, 1,

@@ -138,7 +138,7 @@ test("one seed gives one file, whatever the order of the columns, and another se
       [rows, 1],
       [turned, 1],
       [rows, 2],
-    ].map(async ([table, seed]) => (await trainRows(table, { label: "desk", seed })).bytes),
+    ].map(async ([table, seed]) => (await trainRows(table, { label: "desk", arch: "s2-pico", seed })).bytes),
   );
   expect(Buffer.compare(first, again)).toBe(0);
   expect(other.subarray(-500)).not.toEqual(first.subarray(-500));
