@@ -35,7 +35,7 @@ write("sizes.csv", `size,kind\n${rows.join("")}`);
 
 // The later commands use the first one's model.
 test.each([
-  ["train sizes.csv --label kind --threads 2 --out m.gguf", ["train", "worker"]],
+  ["train sizes.csv --label kind --arch s2-pico --threads 2 --out m.gguf", ["train", "worker"]],
   ["eval m.gguf sizes.csv", []],
   ["predict m.gguf sizes.csv", []],
   ["info m.gguf", []],

@@ -23,7 +23,7 @@ async function main() {
   const path = process.env.MODEL;
   const play = (engine) => new GameSession("rescue", 1).stepAi(engine).policy;
   const rows = Array.from({ length: 40 }, (_, size) => ({ size, kind: size < 20 ? "small" : "large" }));
-  const { engine, summary } = await trainRows(rows, { label: "kind", threads: 2 });
+  const { engine, summary } = await trainRows(rows, { label: "kind", arch: "s2-pico", threads: 2 });
   const body = JSON.stringify({ state: { size: 2 }, questions: { kind: { type: "choice", instructions: "kind", criteria: { small: null, large: null } } } });
   const request = new Request("http://127.0.0.1/v1/systemone", { method: "POST", headers: { "content-type": "application/json" }, body });
   const served = await (await createHandler({ engines: [engine] })(request)).json();
