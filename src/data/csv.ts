@@ -1,5 +1,4 @@
-import { type Options, Parser } from "#csv-parse";
-import { parse } from "#csv-parse/sync";
+import { type Options, Parser, parse } from "#csv-parse";
 import { InputError } from "../base/errors.js";
 import { findHeader, gridTable, HEAD_ROWS, type Header, isEmpty } from "./grid.js";
 import { type FileSource, MAX_ROW_LENGTH, type Row, type Table } from "./table.js";

@@ -1,0 +1,2 @@
+export { type Options, Parser } from "csv-parse";
+export { parse } from "csv-parse/sync";
