@@ -3,7 +3,7 @@ import { chmodSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "rolldown";
 
-const { exports, dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const { exports } = JSON.parse(readFileSync("package.json", "utf8"));
 const JSONC = "dist/schema/jsonc.js";
 
 function licenceOf(library) {
@@ -44,9 +44,9 @@ chmodSync("dist/cli/main.cjs", 0o755);
 
 // The entry points for Jest, which cannot require an ES module. Of the loaders that set the "node-addons" condition, it
 // alone lacks "module-sync", and bundlers set no "node-addons". So all others share one copy between import and require.
-const ESM_ONLY = /^(birpc|hyparquet|tinyqueue|zstddec)/;
 const entries = Object.values(exports).filter((entry) => entry["node-addons"]);
 await commonJs("dist/cjs", {
   input: entries.map((entry) => entry["node-addons"]["module-sync"]),
-  external: (id) => !ESM_ONLY.test(id) && Object.keys(dependencies).some((name) => `${id}/`.startsWith(`${name}/`)),
+  // These are large and have CommonJS builds. Any other library is copied in, as it may have none.
+  external: /^(hono|@hono\/node-server|read-excel-file)(\/|$)/,
 });
