@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { readdirSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { program } from "../../src/cli/program.js";
 import { games } from "../../src/games.js";
 import { MAIN, ROOT, workshop } from "../support/cli.js";
 
@@ -55,7 +56,7 @@ describe("gen and train", () => {
 
   test("a model trained on gen's records plays", () => {
     succeed(`gen --game ${THERMOSTAT} --n 2000 --seed 1 --out records.jsonl`);
-    succeed("train records.jsonl --out cloned.gguf");
+    succeed("train records.jsonl --arch s2-pico --threads 1 --out cloned.gguf");
     const { model, oracle } = json(`arena cloned.gguf --game ${THERMOSTAT} --no-veto`).games.thermostat;
     expect(model.mean_score).toBeGreaterThan(0.95 * oracle.mean_score);
   });
@@ -124,8 +125,12 @@ test("info, convert and bench describe a model", () => {
 test("every command's help has an example", () => {
   const commands = [...succeed("--help").stdout.matchAll(/^ {2}(?!help|skycmd)([a-z]+) /gm)].map(([, name]) => name);
   expect(commands).toContain("train");
-  for (const name of commands)
-    expect(succeed(`${name} --help`).stdout).toMatch(new RegExp(`Examples?:\n  skycmd ${name} `));
+  for (const name of commands) {
+    let help = "";
+    const command = program.commands.find((one) => one.name() === name);
+    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+    expect(help).toMatch(new RegExp(`Examples?:\n  skycmd ${name} `));
+  }
 });
 
 test.each(["convert s2-nano --out -", "train --game dodge --out -", "arena --trace -", "play --out -"])(

@@ -39,7 +39,7 @@ test("a table's numbers teach it a threshold", async () => {
   const rows = range(40).map(() => Math.floor(40 * random()));
   const { engine, summary } = await trainRows(
     rows.map((depth) => ({ depth, gate: depth >= 20 ? "open" : "shut" })),
-    { label: "gate", arch: "s1-pico", kinds: { depth: "number" } },
+    { label: "gate", arch: "s1-pico", kinds: { depth: "number" }, threads: 1 },
   );
   const ends = [Math.min(...rows), Math.max(...rows)];
   expect(ends.map((depth) => engine.ask({ depth }).gate.choice)).toEqual(["shut", "open"]);
@@ -58,7 +58,7 @@ test("a game teaches it to play, through DAgger and calibration", async () => {
 
 test("it goes on from a file made elsewhere, with that file's tokenizer", async () => {
   const before = await Engine.load(FOREIGN);
-  const { engine } = await trainRecords(deskRecords(30), { from: before });
+  const { engine } = await trainRecords(deskRecords(18), { from: before, threads: 1 });
   const request = { state: "is a study room free", questions: { desk: DESK.desk } };
   expect(engine.systemOne(request).usage).toEqual(before.systemOne(request).usage);
   expect(accuracyOf(engine, DESK.desk)).toBeGreaterThan(accuracyOf(before, DESK.desk) + 0.15);
