@@ -101,6 +101,8 @@ export async function withPublicNames(root, use) {
       const values = symbols.filter((symbol) => resolve(checker, symbol).flags & SymbolFlags.Value);
       top.push([`${name}@types`, leaves(values.map((symbol) => symbol.name))]);
       for (const [condition, file] of Object.entries(conditions)) {
+        // A nested condition offers the same entry point to `require`.
+        if (typeof file !== "string") continue;
         top.push([`${name}@${condition}`, leaves(Object.keys(await built(root, file)))]);
       }
     }
