@@ -137,7 +137,7 @@ describe.each([1, 2])("with %i workers", (workers) => {
     write(file, GOLDEN_BYTES.subarray(0, 5000));
     const reloads = async (result) => (await server.metrics())[`model_reloads_total{result="${result}"}`];
     await eventually(async () => expect(await reloads("failed")).toBeGreaterThanOrEqual(workers));
-    expect(server.output.stderr).toMatch(/warning: live-.*The old model goes on serving/);
+    await eventually(async () => expect(server.output.stderr).toMatch(/warning: live-.*The old model goes on serving/));
     expectSameResponse((await server.post(REQUESTS[0])).text, ANSWERS[0]);
     renameSync(
       path(write("next.gguf", readFileSync(new URL("../../models/s2-nano.gguf", import.meta.url)))),
