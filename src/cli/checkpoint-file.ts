@@ -2,19 +2,23 @@
 import { readFile, rm, stat } from "node:fs/promises";
 import { InputError } from "../base/errors.js";
 import { withFile } from "../node/file-errors.js";
-import { writeAtomically } from "../node/write.js";
+import { destinationOf, writeAtomically } from "../node/write.js";
 import { CheckpointError, type CheckpointOptions } from "../train/fit/checkpoint.js";
 import { note } from "./print/output.js";
+
+/** Nothing is kept beside a stream, such as /dev/stdout. */
+export async function checkpointPath(out: string): Promise<string | undefined> {
+  return (await destinationOf(out)).isStream ? undefined : `${out}.checkpoint`;
+}
 
 /** `work` must have written its result by the time it ends, since the progress is then removed. */
 export async function withCheckpoint<Result>(
   out: string,
   work: (options: CheckpointOptions) => Promise<Result>,
 ): Promise<Result> {
-  const path = `${out}.checkpoint`;
-  const [saved, target] = await Promise.all([path, out].map((file) => stat(file).catch(() => undefined)));
-  // A device, such as /dev/stdout, has no beside.
-  if (target && !target.isFile()) return work({});
+  const path = await checkpointPath(out);
+  if (path === undefined) return work({});
+  const saved = await stat(path).catch(() => undefined);
   const resume = saved && (await withFile(path, () => readFile(path)));
   let isOurs = false;
   try {

@@ -1,6 +1,8 @@
 // A command's code is only loaded when it runs, which keeps `skycmd ask` quick to start.
+import { program } from "./flags/command.js";
 import { addGameCommands } from "./flags/games.js";
 import { addModelCommands } from "./flags/models.js";
+import { guardOutputs } from "./flags/outputs.js";
 import { addPlanCommands } from "./flags/plans.js";
 import { addPlayCommand } from "./flags/play.js";
 import { addServerCommand } from "./flags/server.js";
@@ -12,5 +14,6 @@ addGameCommands();
 addPlayCommand();
 addPlanCommands();
 addServerCommand();
+for (const command of program.commands) guardOutputs(command);
 
-export { program } from "./flags/command.js";
+export { program };

@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { InputError } from "../base/errors.js";
@@ -26,7 +27,7 @@ program.parseAsync().catch((error: unknown) => {
     process.stderr.write(`skycmd: ${printable(error.message)}\n`);
     process.exitCode = BAD_INPUT;
   } else {
-    console.error("skycmd: this is a bug in skycmd.", error);
+    process.stderr.write(`skycmd: this is a bug in skycmd. ${printable(inspect(error))}\n`);
     process.exitCode = BUG;
   }
 });

@@ -7,6 +7,8 @@ const EXPLANATIONS = new Map([
   ["EEXIST", "a part of this path is a file, not a folder. Check the path."],
   ["EACCES", "permission is denied. Check who may use it."],
   ["EROFS", "the disk is read-only. Write somewhere else."],
+  ["EFBIG", "the file has reached the largest size allowed. Raise the limit, or write somewhere else."],
+  ["EDQUOT", "your share of the disk is full. Free some space, or write somewhere else."],
   ["ENOSPC", "the disk is full. Free some space, or write somewhere else."],
 ]);
 

@@ -5,6 +5,8 @@ import { fileURLToPath } from "node:url";
 import { Hono } from "hono";
 import { getMimeType } from "hono/utils/mime";
 import { InputError } from "../base/errors.js";
+import { FILE_KINDS } from "./file-kinds.js";
+import { type Output, readHead } from "./output-guard.js";
 import { writeAtomically } from "./write.js";
 
 /** The content of each file, by its path in the site. */
@@ -29,6 +31,22 @@ export async function readSite(): Promise<Site> {
   ]);
   if (!site.has("index.html")) throw new InputError("the playground is not built. Run npm run build.");
   return site;
+}
+
+const isPlaygroundPage = (head: Buffer): boolean => head.includes("<noscript>The playground runs its models");
+
+/** Each file may replace a copy of itself, or its own part of a playground that was written there before. */
+export async function siteOutputs(site: Site, folder: string): Promise<Output[]> {
+  const isOurs = await readHead(join(folder, "index.html")).then(isPlaygroundPage, () => false);
+  const isOlderVersion = (name: string, head: Buffer): boolean => {
+    if (name === "manifest.json") return /^\{"version":\d+,"models":/.test(head.toString());
+    return isOurs && (!name.endsWith(".gguf") || FILE_KINDS.model.matches(head));
+  };
+  return [...site].map(([name, content]) => ({
+    path: join(folder, name),
+    option: "out",
+    kind: { name: "a part of the playground", matches: (head) => head.equals(content) || isOlderVersion(name, head) },
+  }));
 }
 
 /** The page goes last, so that it never names a file that is not there yet. */

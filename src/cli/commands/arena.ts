@@ -8,10 +8,10 @@ import { isSuccess } from "../../games/game.js";
 import { resolveOptions } from "../../games/options.js";
 import { Engine } from "../../models/engine.js";
 import { openPool } from "../../node/pool.js";
-import { checkWritable, writeAtomically } from "../../node/write.js";
-import { type GameFlags, gameOptions, gameRefs, modulePaths, shippedModelFor } from "../flags/game-options.js";
+import { writeAtomically } from "../../node/write.js";
+import { type GameFlags, gameOptions, gameRefs, shippedModelFor } from "../flags/game-options.js";
 import { metricsTable } from "../print/metrics-table.js";
-import { checkJsonFlag, emit, type JsonFlag, note, printable } from "../print/output.js";
+import { emit, type JsonFlag, note, printable } from "../print/output.js";
 import { withProgress } from "../print/progress.js";
 import { tracingFaults } from "../trace-files.js";
 import { writeRecords } from "./gen.js";
@@ -66,14 +66,12 @@ export async function arenaCommand(given: string | undefined, flags: ArenaFlags)
   if (trace !== undefined && dagger !== undefined) throw new InputError("--trace is not for --dagger. Leave one out.");
   if (out === "-") throw new InputError("--dagger writes a file for each game. Give --out a folder.");
   const model = given ?? (await shippedModelFor(flags.game));
-  await checkJsonFlag(flags, trace === undefined ? [model] : [model, trace]);
   const engine = await Engine.load(model, { exitThreshold });
   const refs = await gameRefs(flags.game, engine);
   if (dagger !== undefined) {
     return tracingFaults(refs, () => writeRecords(refs, { ...flags, n: dagger, out: `${out}/` }, engine));
   }
 
-  if (trace !== undefined) await checkWritable(trace, [model, ...modulePaths(refs)]);
   const result = await tracingFaults(refs, () => play(engine, refs, flags));
   if (trace !== undefined) await writeTraces(trace, engine, refs, flags);
   await emit(result, flags, () => {

@@ -8,7 +8,7 @@ import { expectedLevel, type RawAnswer } from "../../schema/answer.js";
 import { responseText } from "../../schema/answer-text.js";
 import { parseJson, RawJson } from "../../schema/json.js";
 import { NOUL_KEYS } from "../../schema/question.js";
-import { checkJsonFlag, emit, formatTable, type JsonFlag, note, print } from "../print/output.js";
+import { emit, formatTable, type JsonFlag, note, print } from "../print/output.js";
 
 interface AskFlags extends EngineOptions, JsonFlag {
   requests?: string;
@@ -95,7 +95,6 @@ export async function askCommand(model: string, state: string | undefined, flags
     throw new InputError("give either a state, in quotes, or --requests FILE.");
   if (requests !== undefined && flags.explain)
     throw new InputError("--explain is for one state. Give it in place of --requests.");
-  await checkJsonFlag(flags, [model, requests ?? model]);
   const engine = await Engine.load(model, { guess, exitThreshold, abstainBelow, truncate });
   await (requests === undefined ? askState(engine, state as string, flags) : askRequests(engine, requests, flags.json));
 }

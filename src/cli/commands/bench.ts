@@ -5,7 +5,7 @@ import { resolveOptions } from "../../games/options.js";
 import { bestBuild } from "../../kernels/machine.js";
 import { Engine } from "../../models/engine.js";
 import { type GameFlags, gameOptions, gameRefs, shippedModelFor } from "../flags/game-options.js";
-import { checkJsonFlag, emit, formatTable, type JsonFlag, printable } from "../print/output.js";
+import { emit, formatTable, type JsonFlag, printable } from "../print/output.js";
 import { tracingFaults } from "../trace-files.js";
 
 interface BenchFlags extends GameFlags, JsonFlag {
@@ -15,7 +15,6 @@ interface BenchFlags extends GameFlags, JsonFlag {
 
 export async function benchCommand(given: string | undefined, flags: BenchFlags): Promise<void> {
   const model = given ?? (await shippedModelFor(flags.game));
-  await checkJsonFlag(flags, [model]);
   const engine = await Engine.load(model, { exitThreshold: flags.exitThreshold });
   const refs = await gameRefs(flags.game ?? "all", engine);
   const games = await Promise.all(refs.slice(0, flags.game === undefined ? 1 : undefined).map(loadGame));

@@ -2,8 +2,8 @@ import type { CheckReport, Finding } from "../../arena/check/findings.js";
 import { checkGame } from "../../arena/check/index.js";
 import { loadGame } from "../../games/builtin.js";
 import { samplingOptions } from "../../games/options.js";
-import { type GameFlags, gameOptions, gameRefs, modulePaths } from "../flags/game-options.js";
-import { checkJsonFlag, emit, type JsonFlag, printable } from "../print/output.js";
+import { type GameFlags, gameOptions, gameRefs } from "../flags/game-options.js";
+import { emit, type JsonFlag, printable } from "../print/output.js";
 import { keepTrace } from "../trace-files.js";
 
 interface CheckFlags extends GameFlags, JsonFlag {
@@ -21,7 +21,6 @@ function describe({ game, errors, warnings, passed }: CheckReport): string {
 
 export async function checkCommand(list: string, flags: CheckFlags): Promise<void> {
   const refs = await gameRefs(list);
-  await checkJsonFlag(flags, modulePaths(refs));
   const games = await Promise.all(refs.map(loadGame));
   const options = samplingOptions(games, gameOptions(flags));
   const reports = games.map((game, index) => checkGame(game, { ...flags, options: options[index] }));

@@ -1,12 +1,11 @@
 import { count } from "../../base/format.js";
 import { checkPrecision } from "../../gguf/precision.js";
 import { Engine } from "../../models/engine.js";
-import { checkWritable, writeAtomically } from "../../node/write.js";
+import { writeAtomically } from "../../node/write.js";
 import { note } from "../print/output.js";
 
 export async function convertCommand(source: string, { out, type }: { out: string; type: string }): Promise<void> {
   const precision = checkPrecision(type);
-  await checkWritable(out);
   const engine = await Engine.load(source);
   const bytes = engine.convert(precision);
   const { definition } = engine.runtime.model;

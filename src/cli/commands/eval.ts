@@ -4,8 +4,8 @@ import type { Check, Comparison } from "../../eval/gates.js";
 import { Engine } from "../../models/engine.js";
 import type { EngineOptions } from "../../models/runtime.js";
 import { type DataFlags, openFiles } from "../flags/data-options.js";
-import { checkJsonFlag, emit, formatTable, type JsonFlag, note, warn } from "../print/output.js";
-import { checkReportFlag, type ReportFlag, writeReport } from "../print/report.js";
+import { emit, formatTable, type JsonFlag, note, warn } from "../print/output.js";
+import { type ReportFlag, writeReport } from "../print/report.js";
 import { scoresTable } from "../print/scores-table.js";
 
 interface EvalFlags extends DataFlags, Omit<EvaluateRowsOptions, "baseline">, EngineOptions, ReportFlag, JsonFlag {
@@ -21,9 +21,6 @@ function describeCheck(check: Check | Comparison): string[] {
 }
 
 export async function evalCommand(model: string, paths: string[], flags: EvalFlags): Promise<void> {
-  const inputs = [model, ...paths, flags.baseline ?? model];
-  await checkJsonFlag(flags, inputs);
-  await checkReportFlag(flags, inputs);
   const { abstainBelow, exitThreshold, truncate } = flags;
   const engine = await Engine.load(model, { abstainBelow, exitThreshold, truncate });
   const baseline = flags.baseline === undefined ? undefined : await Engine.load(flags.baseline, { truncate });

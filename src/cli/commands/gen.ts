@@ -10,10 +10,12 @@ import type { Game } from "../../games/game.js";
 import { samplingOptions } from "../../games/options.js";
 import { rulesOf } from "../../games/rules.js";
 import type { Engine } from "../../models/engine.js";
-import { checkWritable, writeAtomically } from "../../node/write.js";
+import { FILE_KINDS } from "../../node/file-kinds.js";
+import { writeAtomically } from "../../node/write.js";
 import type { DecisionRecord } from "../../schema/record.js";
-import { type GameFlags, gameOptions, gameRefs, modulePaths } from "../flags/game-options.js";
-import { checkJsonFlag, emit, type JsonFlag, note, print } from "../print/output.js";
+import { type GameFlags, gameOptions, gameRefs } from "../flags/game-options.js";
+import { guardFiles } from "../guard.js";
+import { emit, type JsonFlag, note, print } from "../print/output.js";
 import { tracingFaults } from "../trace-files.js";
 
 interface GenFlags extends GameFlags, JsonFlag {
@@ -69,16 +71,16 @@ export async function writeRecords(refs: readonly string[], flags: GenFlags, eng
   const { n, seed, out, json } = flags;
   if (out === "-" && json === "-")
     throw new InputError("--out and --json cannot both be standard output. Give one a file.");
-  await checkJsonFlag(flags);
   const games = await Promise.all(refs.map(loadGame));
   const options = samplingOptions(games, gameOptions(flags));
   const found = await stat(out).catch(() => undefined);
   const isFolder =
     /[/\\]$/.test(out) || (found ? found.isDirectory() : out !== "-" && games.length > 1 && extname(out) !== ".jsonl");
-  if (out !== "-" && !isFolder) await checkWritable(out, modulePaths(refs));
   const balances = games.map((game) =>
     emptyBalance(game, isFolder ? join(out, `${encodeURIComponent(game.name)}.jsonl`) : out),
   );
+  const files = isFolder ? balances.map(({ file }) => file) : [out];
+  await guardFiles(files.map((path) => ({ path, option: "out", kind: FILE_KINDS.records })));
   const lines = games.map((game, index) =>
     toLines(generate(game, { n, seed, options: options[index], engine }), balances[index]),
   );
@@ -95,6 +97,5 @@ export async function writeRecords(refs: readonly string[], flags: GenFlags, eng
 
 export async function genCommand(flags: GenFlags & { game: string }): Promise<void> {
   const refs = await gameRefs(flags.game);
-  await checkJsonFlag(flags, modulePaths(refs));
   await tracingFaults(refs, () => writeRecords(refs, flags));
 }

@@ -3,7 +3,7 @@ import { count } from "../../base/format.js";
 import { Engine } from "../../models/engine.js";
 import type { InputInfo, ModelInfo } from "../../models/info.js";
 import { valueText } from "../../schema/json.js";
-import { checkJsonFlag, emit, formatTable, type JsonFlag } from "../print/output.js";
+import { emit, formatTable, type JsonFlag } from "../print/output.js";
 
 function describeInput({ kind, range, categories }: InputInfo): string {
   const parts = [
@@ -68,7 +68,6 @@ function formatInfo(info: ModelInfo): string {
 }
 
 export async function infoCommand(model: string, flags: JsonFlag): Promise<void> {
-  await checkJsonFlag(flags, [model]);
   const info = (await Engine.load(model)).info();
   await emit(info, flags, () => formatInfo(info));
 }

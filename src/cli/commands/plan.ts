@@ -1,7 +1,7 @@
-import { basename, extname, resolve } from "node:path";
+import { basename, extname } from "node:path";
 import { at, InputError } from "../../base/errors.js";
 import { nameOfPath, readText } from "../../node/read.js";
-import { checkWritable, writeAtomically } from "../../node/write.js";
+import { writeAtomically } from "../../node/write.js";
 import { type Plan, readActions } from "../../plan/actions/actions.js";
 import { reviewPlan } from "../../plan/actions/validate.js";
 import { readJson } from "../../plan/field.js";
@@ -71,17 +71,9 @@ async function loadLimits(flags: Flags): Promise<Limits> {
   });
 }
 
-async function checkOutputs(file: string, flags: Flags): Promise<void> {
+function checkInputs(file: string, flags: Flags): void {
   const inputs = [file, flags.telemetry, flags.limits, flags.fence].filter((path) => path !== undefined);
   if (inputs.filter((path) => path === "-").length > 1) throw new InputError("only one file can be standard input.");
-  if (flags.out === "-" || flags.map === "-") throw new InputError("--out and --map write files. Name one.");
-  const outputs = [flags.out, flags.map, flags.json]
-    .filter((path) => path !== undefined)
-    .filter((path) => path !== "-");
-  if (new Set(outputs.map((path) => resolve(path))).size < outputs.length) {
-    throw new InputError("two of --out, --map and --json name the same file. Give each its own.");
-  }
-  for (const path of outputs) await checkWritable(path, inputs);
 }
 
 async function writeCorrected(out: string, plan: Plan | null, telemetry: Telemetry, limits: Limits): Promise<void> {
@@ -97,7 +89,7 @@ async function writeCorrected(out: string, plan: Plan | null, telemetry: Telemet
 }
 
 export async function planCommand(file: string, flags: Flags): Promise<void> {
-  await checkOutputs(file, flags);
+  checkInputs(file, flags);
   const name = nameOfPath(file);
   const flight = await load(file, readFlight);
   if (isMission(flight) && flags.out !== undefined) {

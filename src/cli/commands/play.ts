@@ -1,7 +1,8 @@
 import { createAdaptorServer } from "@hono/node-server";
 import { InputError } from "../../base/errors.js";
-import { readSite, siteHandler, writeSite } from "../../node/playground.js";
+import { readSite, siteHandler, siteOutputs, writeSite } from "../../node/playground.js";
 import { checkAddress, openPort, urlOf } from "../../node/port.js";
+import { guardFiles } from "../guard.js";
 import { note, print, printable } from "../print/output.js";
 
 interface PlayFlags {
@@ -16,6 +17,7 @@ export async function playCommand({ port, host, out }: PlayFlags): Promise<void>
   if (out === "-") throw new InputError("a site cannot be standard output. Name a folder to write.");
   const site = await readSite();
   if (out !== undefined) {
+    await guardFiles(await siteOutputs(site, out));
     await writeSite(site, out);
     return print(`Wrote ${site.size} files to ${printable(out)}. Any static host can serve them, under any path.\n`);
   }

@@ -7,7 +7,7 @@ import { wantedColumns } from "../../datasets/table/states.js";
 import { Predictor } from "../../eval/predict.js";
 import { Engine } from "../../models/engine.js";
 import type { EngineOptions } from "../../models/runtime.js";
-import { checkWritable, writeAtomically } from "../../node/write.js";
+import { writeAtomically } from "../../node/write.js";
 import { type DataFlags, openFiles } from "../flags/data-options.js";
 import { note, print, warn } from "../print/output.js";
 
@@ -48,7 +48,6 @@ async function* labelledLines(table: Table, predictor: Predictor, format: string
 
 export async function predictCommand(model: string, path: string, flags: PredictFlags): Promise<void> {
   const { out = "-", abstainBelow, exitThreshold, truncate } = flags;
-  if (out !== "-") await checkWritable(out, [model, path]);
   const engine = await Engine.load(model, { abstainBelow, exitThreshold, truncate });
   const [{ table }] = await openFiles([path], wantedColumns(engine.runtime.model.definition), flags);
   const format = formatFor(out, table);

@@ -7,7 +7,7 @@ import { type Answers, type Game, isSuccess } from "../../games/game.js";
 import { optionIndex, rulesOf } from "../../games/rules.js";
 import { nameOfPath } from "../../node/read.js";
 import { gameRefs } from "../flags/game-options.js";
-import { checkJsonFlag, emit, formatTable, type JsonFlag, note, print, printable } from "../print/output.js";
+import { emit, formatTable, type JsonFlag, note, print, printable } from "../print/output.js";
 import { readTraces } from "../trace-files.js";
 
 interface ReplayFlags extends JsonFlag {
@@ -55,7 +55,6 @@ function decisionTable(game: Game, decisions: readonly ReplayedDecision[]): stri
 }
 
 export async function replayCommand(path: string, flags: ReplayFlags): Promise<void> {
-  await checkJsonFlag(flags, [path]);
   const last = wholeNumber("--last", flags.last ?? Number.MAX_SAFE_INTEGER, 0);
   const given = flags.game === undefined ? undefined : await Promise.all((await gameRefs(flags.game)).map(loadGame));
   const trace = await pickTrace(

@@ -118,8 +118,7 @@ export async function serveCommand(models: string[], flags: ServeFlags): Promise
   if (cluster.isWorker && flags.workers > 1)
     return runWorker(metrics, (shared) => start(paths, flags, metrics, shared));
 
-  const log =
-    flags.log === undefined || flags.upstream === undefined ? undefined : await LogFile.open(flags.log, paths);
+  const log = flags.log === undefined || flags.upstream === undefined ? undefined : await LogFile.open(flags.log);
   const shared: Shared = {
     log: async (line) => log?.append(line),
     report: () => metrics.text(),

@@ -13,7 +13,6 @@ import { commaList, flagNamed } from "../flags/parsers.js";
 import { type FileFlags, TABLE_FLAGS, tableOptions } from "../flags/table-options.js";
 import { inferredTable } from "../print/inferred-table.js";
 import { withProgress } from "../print/progress.js";
-import { checkReportFlag, writeReport } from "../print/report.js";
 import { scoresTable } from "../print/scores-table.js";
 
 async function readRecords(files: readonly DataFile[], logs: LogReader): Promise<LocatedRecord[]> {
@@ -59,7 +58,6 @@ export async function trainOnFiles(
   paths: string[],
   flags: FileFlags,
 ): Promise<Trained<RecordsSummary> & { table: string }> {
-  await checkReportFlag(flags, [...paths, flags.out]);
   const named = [flags.label, flags.multi, flags.inputs, flags.ignore].flatMap((texts = []) => [
     ...texts,
     ...texts.flatMap(commaList),
@@ -67,7 +65,6 @@ export async function trainOnFiles(
   const files = await openFiles(paths, named, flags);
   const trained = await withProgress((show) => train(files, flags, show));
   const { summary } = trained;
-  await writeReport(flags, summary, flags.out);
   return {
     ...trained,
     table: `Trained on ${count(summary.trained_rows)} rows. From ${summary.measured_on}:\n\n${scoresTable(summary)}`,

@@ -1,18 +1,30 @@
 import { InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import { openPool } from "../../node/pool.js";
-import { checkWritable, writeAtomically } from "../../node/write.js";
+import { writeAtomically } from "../../node/write.js";
 import { setPoolOpener } from "../../train/run.js";
 import { withCheckpoint } from "../checkpoint-file.js";
 import { flagNamed } from "../flags/parsers.js";
 import type { FileFlags } from "../flags/table-options.js";
-import { checkJsonFlag, emit, type JsonFlag, printable, warn } from "../print/output.js";
+import { emit, type JsonFlag, printable, warn } from "../print/output.js";
 import type { TrainGameFlags } from "./train-games.js";
 
 type TrainFlags = Partial<TrainGameFlags> & FileFlags & JsonFlag & { out: string };
 
 const GAME_FLAGS = ["states", "rounds", "maxLabels", "option"];
-const SHARED_FLAGS = ["out", "game", "arch", "from", "seed", "threads", "name", "precision", "checkpointEvery", "json"];
+const SHARED_FLAGS = [
+  "out",
+  "game",
+  "arch",
+  "from",
+  "seed",
+  "threads",
+  "name",
+  "precision",
+  "checkpointEvery",
+  "json",
+  "force",
+];
 
 export async function trainCommand(files: string[], flags: TrainFlags): Promise<void> {
   const { game, out } = flags;
@@ -26,8 +38,6 @@ export async function trainCommand(files: string[], flags: TrainFlags): Promise<
       `${flagNamed(stray)} is for training on ${game === undefined ? "games" : "files"}. Leave it out.`,
     );
   }
-  await checkWritable(out, files);
-  await checkJsonFlag(flags, [...files, out]);
   setPoolOpener(openPool);
   const { bytes, summary, table } = await withCheckpoint(out, async (progress) => {
     const outcome =
@@ -37,6 +47,8 @@ export async function trainCommand(files: string[], flags: TrainFlags): Promise<
     await writeAtomically(out, outcome.bytes);
     return outcome;
   });
+  // After the model, so that a report that cannot be written costs no training.
+  if ("questions" in summary) await (await import("../print/report.js")).writeReport(flags, summary, out);
   const wrote = `Wrote ${printable(out)} (${count(Math.round(bytes.length / 1000))} KB) in ${summary.seconds.toFixed(1)} s.`;
   await emit({ out, file_bytes: bytes.length, ...summary }, flags, () => `${table}\n${wrote}\n`);
   warn(summary.warnings);

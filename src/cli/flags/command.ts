@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { version } from "../../base/version.js";
+import { printable } from "../../node/streams.js";
 
 const FIRST_STEPS = [
   "train tickets.csv --label team --out router.gguf",
@@ -17,7 +18,7 @@ export const program: Command = new Command("skycmd")
   .description("Train tiny typed-decision models on a CPU, and run them in microseconds.")
   .version(version)
   .addHelpText("after", examplesText(FIRST_STEPS))
-  .configureOutput({ outputError: (message, write) => write(reword(message)) })
+  .configureOutput({ outputError: (message, write) => write(printable(reword(message))) })
   .exitOverride();
 
 export const command = (name: string, description: string, ...examples: string[]): Command =>

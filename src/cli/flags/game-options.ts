@@ -1,5 +1,5 @@
 import { access } from "node:fs/promises";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { pathToFileURL } from "node:url";
 import { learnedGames } from "../../arena/learned.js";
 import { InputError } from "../../base/errors.js";
 import { findGame, games } from "../../games/builtin.js";
@@ -50,7 +50,3 @@ export async function shippedModelFor(list = ""): Promise<string> {
   }
   return DEFAULT_MODEL;
 }
-
-/** The files among these games, which no output may replace. */
-export const modulePaths = (refs: readonly string[]): string[] =>
-  refs.filter((ref) => ref.startsWith("file:")).map((ref) => fileURLToPath(ref));

@@ -1,16 +1,12 @@
-import { once } from "node:events";
 import stringWidth from "fast-string-width";
+import { printable, STDOUT, writeToDescriptor } from "../../node/streams.js";
 import { stringifyJson } from "../../schema/json.js";
 
 export interface JsonFlag {
   json?: string;
 }
 
-/** Keys and labels are users' text, and must not be able to steer a terminal. */
-export const printable = (text: string): string =>
-  text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) =>
-    character === "\n" ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+export { printable };
 
 export const note = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
 
@@ -18,9 +14,7 @@ export function warn(warnings: readonly string[]): void {
   for (const warning of warnings) note(`warning: ${warning}`);
 }
 
-export async function print(text: string): Promise<void> {
-  if (!process.stdout.write(text)) await once(process.stdout, "drain");
-}
+export const print = (text: string): Promise<void> => writeToDescriptor(STDOUT, text);
 
 /** In a terminal's columns, of which CJK text and emoji take two. ASCII skips the library, whose patterns are slow to compile. */
 const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text));
@@ -37,11 +31,6 @@ export function formatTable(rows: readonly (readonly string[])[], textColumns = 
     return column < textColumns ? cell + padding : padding + cell;
   };
   return cells.map((row) => `${row.map(pad).join("  ").trimEnd()}\n`).join("");
-}
-
-/** For a command that works long: fails now if its JSON could not be written. */
-export async function checkJsonFlag({ json }: JsonFlag, inputs: readonly string[] = []): Promise<void> {
-  if (json !== undefined && json !== "-") await (await import("../../node/write.js")).checkWritable(json, inputs);
 }
 
 /** Prints the table, and honours `--json`. */

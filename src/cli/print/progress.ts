@@ -1,6 +1,6 @@
 import { SingleBar } from "cli-progress";
 import type { Progress } from "../../train/run.js";
-import { note } from "./output.js";
+import { note, printable } from "./output.js";
 
 const STEPS = 1000;
 
@@ -20,7 +20,8 @@ export async function withProgress<Result>(
   let shownStage: string | undefined;
   try {
     return await work((progress) => {
-      const { stage, fraction } = progress;
+      const { fraction } = progress;
+      const stage = printable(progress.stage);
       if (!process.stderr.isTTY && stage !== shownStage)
         note(`${String(Math.round(100 * fraction)).padStart(3)}% ${stage}`);
       shownStage = stage;

@@ -1,13 +1,9 @@
 import type { Evaluation } from "../../eval/metrics.js";
 import { renderReport } from "../../eval/report/page.js";
-import { checkWritable, writeAtomically } from "../../node/write.js";
+import { writeAtomically } from "../../node/write.js";
 
 export interface ReportFlag {
   report?: string;
-}
-
-export async function checkReportFlag({ report }: ReportFlag, inputs: readonly string[]): Promise<void> {
-  if (report !== undefined) await checkWritable(report, inputs);
 }
 
 export async function writeReport({ report }: ReportFlag, evaluation: Evaluation, title: string): Promise<void> {

@@ -5,7 +5,8 @@ import { Socket } from "node:net";
 import type { Writable } from "node:stream";
 import { InputError } from "../../base/errors.js";
 import { withFile } from "../file-errors.js";
-import { checkWritable } from "../write.js";
+import { STDOUT, writeToDescriptor } from "../streams.js";
+import { destinationOf } from "../write.js";
 
 const MAX_WAITING_CHARACTERS = 32 * 2 ** 20;
 const LINE_FEED = 10;
@@ -49,10 +50,10 @@ export class LogFile {
 
   private constructor(private readonly write: Write) {}
 
-  /** `-` is standard output. `inputs` are files that it must not be. */
-  static async open(path: string, inputs: readonly string[]): Promise<LogFile> {
-    if (path === "-") return new LogFile(writerTo(process.stdout));
-    await checkWritable(path, inputs);
+  /** `-` is standard output. */
+  static async open(path: string): Promise<LogFile> {
+    const descriptor = path === "-" ? STDOUT : (await destinationOf(path)).descriptor;
+    if (descriptor !== undefined) return new LogFile((text) => writeToDescriptor(descriptor, text));
     const write = await withFile(path, () => writerAt(path));
     return new LogFile((text) => withFile(path, () => write(text)));
   }

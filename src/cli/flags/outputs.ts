@@ -1,0 +1,49 @@
+// What each command writes. Every other file, model or game that it is given is an input.
+import { fstatSync } from "node:fs";
+import type { Command } from "commander";
+import type { FILE_KINDS } from "../../node/file-kinds.js";
+
+/** The kind of each output, by its flag. A command hands the files of a `folder` to `guardFiles` once it knows them. */
+export type Outputs = Record<string, keyof typeof FILE_KINDS | "folder">;
+
+export interface Declaration {
+  writes: Outputs;
+  /** The flag or argument of an input that `--out` may replace with its new version. */
+  updates?: string;
+  /** It saves its progress beside `--out`. */
+  checkpoints?: boolean;
+}
+
+/** These mean the same in every command that has them. */
+const SHARED: Outputs = { json: "result", report: "report" };
+
+const COMMANDS: Record<string, Declaration> = {
+  train: { writes: { out: "model" }, updates: "from", checkpoints: true },
+  convert: { writes: { out: "model" }, updates: "model" },
+  predict: { writes: { out: "predictions" } },
+  arena: { writes: { out: "folder", trace: "trace" } },
+  gen: { writes: { out: "folder" } },
+  play: { writes: { out: "folder" } },
+  plan: { writes: { out: "plan", map: "map" } },
+  serve: { writes: { log: "log" } },
+};
+
+export function declarationOf(command: Command): Declaration {
+  const own = COMMANDS[command.name()];
+  const flags = command.options.map((option) => option.attributeName());
+  const writes = Object.entries({ ...own?.writes, ...SHARED }).filter(([flag]) => flags.includes(flag));
+  return { ...own, writes: Object.fromEntries(writes) };
+}
+
+/** Gives a command `--force`, and checks its outputs before it runs. */
+export function guardOutputs(command: Command): void {
+  const declaration = declarationOf(command);
+  const flags = Object.keys(declaration.writes);
+  if (flags.length === 0) return;
+  command.optionsGroup("Options:").option("--force", "let an output replace a file of another kind; never an input");
+  command.hook("preAction", async () => {
+    // A command that writes no file starts sooner without the guard.
+    if (flags.every((flag) => command.getOptionValue(flag) === undefined) && !fstatSync(1).isFile()) return;
+    await (await import("../guard.js")).guardCommand(command, declaration);
+  });
+}

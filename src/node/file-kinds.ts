@@ -1,0 +1,108 @@
+// The kinds of file that commands write, each told by its content, since a name proves nothing.
+import { LOG_KEY } from "../schema/log.js";
+
+export interface FileKind {
+  /** For a message: "this is not …". */
+  name: string;
+  /** `head` is the start of a file that is not empty. */
+  matches(head: Buffer): boolean;
+  /** It is added to, and not replaced. */
+  appends?: boolean;
+  /** Its command takes `-` for standard output. */
+  prints?: boolean;
+}
+
+const startOf = (head: Buffer): string => head.toString("utf8", 0, 4096);
+const firstLines = (head: Buffer, count: number): string[] => head.toString().split("\n", count);
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+const has = <Key extends string>(value: unknown, ...keys: Key[]): value is Record<Key, unknown> =>
+  typeof value === "object" && value !== null && keys.every((key) => Object.hasOwn(value, key));
+
+function eachGameHas(value: unknown, ...keys: string[]): boolean {
+  const games = has(value, "games") ? Object.values(value.games ?? {}) : [];
+  return games.length > 0 && games.every((game) => has(game, ...keys));
+}
+
+/** A line that `ask` wrote. A hosted model's responses look alike, but it counts output tokens. */
+function isResponse(value: unknown): boolean {
+  if (has(value, "error")) return has(value.error, "code", "message", "type") && value.error.code === 400;
+  if (!has(value, "model", "answers", "usage") || "state" in value) return false;
+  return has(value.usage, "output_tokens") && value.usage.output_tokens === 0;
+}
+
+/** Members that the `--json` of a command has in every release. */
+const RESULT_KEYS = {
+  train: ["out", "file_bytes", "seconds", "warnings"],
+  eval: ["rows", "questions", "warnings", "passed"],
+  info: ["name", "family", "file_bytes", "n_blocks"],
+  bench: ["game", "family", "median_us"],
+  arena: ["model", "arch", "episodes", "veto", "games"],
+  plan: ["ok", "verdict", "violations", "corrected"],
+};
+/** A replay may be too long to parse. */
+const REPLAY_START = /^\{"game":"[^\n]*?","seed":\d+,"episode":\d+,"outcome":[^\n]*?"departure":/;
+
+function isResult(head: Buffer): boolean {
+  if (REPLAY_START.test(startOf(head)) || isResponse(parsed(firstLines(head, 1)[0]))) return true;
+  const value = parsed(head.toString());
+  if (Array.isArray(value)) return has(value[0], ...RESULT_KEYS.bench);
+  if (eachGameHas(value, "file", "splits", "labels") || eachGameHas(value, "ok", "errors", "passed")) return true;
+  return Object.values(RESULT_KEYS).some((keys) => has(value, ...keys));
+}
+
+/** A header, or a line of JSON, with the columns that `predict` adds. A title or blank rows may stand above it. */
+function isPredictions(head: Buffer): boolean {
+  const columns = ["answer", "probability", "abstain"].map((part) => new RegExp(`_${part}(":|"?([,;|\t\r]|$))`));
+  return firstLines(head, 20).some((line) => !line.includes("\0") && columns.every((column) => column.test(line)));
+}
+
+function isRecords(head: Buffer): boolean {
+  const record = parsed(firstLines(head, 1)[0]);
+  return has(record, "src", "state", "target") && String(record.src).startsWith("game:");
+}
+
+/** A person's or a ground station's plan has the same format as a corrected one, and is told by its layout. */
+function isPlan(head: Buffer): boolean {
+  const text = head.toString();
+  // Ground stations pad their numbers with zeros.
+  if (text.startsWith("QGC WPL 110\n")) return !/\.\d*0\s/.test(text);
+  const value = parsed(text);
+  if (has(value, "fileType", "groundStation")) return value.groundStation === "skycmd";
+  return (
+    has(value, "plan") && Array.isArray(value.plan) && text === `${JSON.stringify({ plan: value.plan }, null, 2)}\n`
+  );
+}
+
+/** A full disk or a crash may have torn the first line anywhere. */
+function isLog(head: Buffer): boolean {
+  const start = `{"${LOG_KEY}":`;
+  return start.startsWith(startOf(head)) || firstLines(head, 20).some((line) => line.startsWith(start));
+}
+
+const REPORT_START = /^<!doctype html>\n<html lang="en"><head>.*\n.*content="default-src 'none'; style-src/;
+const MAP_START = /^<svg [^\n]*<\/title>\n<style>\.halo \{ paint-order/;
+
+export const FILE_KINDS = {
+  model: {
+    name: "a model",
+    matches: (head) => startOf(head).startsWith("GGUF") && !startOf(head).includes("skycmd-checkpoint"),
+  },
+  // Training reads it before it writes it, and stops at one that is not of the same run.
+  checkpoint: { name: "saved progress", matches: () => true },
+  report: { name: "a report of skycmd", matches: (head) => REPORT_START.test(startOf(head)) },
+  result: { name: "a JSON result of skycmd", matches: isResult, prints: true },
+  predictions: { name: "an output of skycmd predict", matches: isPredictions, prints: true },
+  records: { name: "records of a game", matches: isRecords, prints: true },
+  trace: { name: "a trace", matches: (head) => has(parsed(firstLines(head, 1)[0]), "trace", "game", "game_version") },
+  plan: { name: "a corrected plan", matches: isPlan },
+  map: { name: "a map of skycmd plan", matches: (head) => MAP_START.test(startOf(head)) },
+  log: { name: "a log of skycmd serve", matches: isLog, appends: true, prints: true },
+} satisfies Record<string, FileKind>;
