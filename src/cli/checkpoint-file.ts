@@ -2,14 +2,10 @@
 import { readFile, rm, stat } from "node:fs/promises";
 import { InputError } from "../base/errors.js";
 import { withFile } from "../node/file-errors.js";
-import { destinationOf, writeAtomically } from "../node/write.js";
+import { writeAtomically } from "../node/write.js";
 import { CheckpointError, type CheckpointOptions } from "../train/fit/checkpoint.js";
+import { checkpointPath } from "./guard.js";
 import { note } from "./print/output.js";
-
-/** Nothing is kept beside a stream, such as /dev/stdout. */
-export async function checkpointPath(out: string): Promise<string | undefined> {
-  return (await destinationOf(out)).isStream ? undefined : `${out}.checkpoint`;
-}
 
 /** `work` must have written its result by the time it ends, since the progress is then removed. */
 export async function withCheckpoint<Result>(

@@ -7,7 +7,7 @@ import { FILE_KINDS } from "../node/file-kinds.js";
 import { shippedNames } from "../node/models.js";
 import { type Input, type Output, OutputGuard } from "../node/output-guard.js";
 import { packageFile } from "../node/package-files.js";
-import { checkpointPath } from "./checkpoint-file.js";
+import { destinationOf } from "../node/write.js";
 import type { Declaration } from "./flags/outputs.js";
 import { commaList } from "./flags/parsers.js";
 
@@ -56,6 +56,11 @@ async function inputsOf(command: Command, { writes, updates }: Declaration): Pro
     }
   }
   return inputs;
+}
+
+/** Nothing is kept beside a stream, such as /dev/stdout. */
+export async function checkpointPath(out: string): Promise<string | undefined> {
+  return (await destinationOf(out)).isStream ? undefined : `${out}.checkpoint`;
 }
 
 export async function guardCommand(command: Command, declaration: Declaration): Promise<void> {

@@ -1,8 +1,8 @@
 // No command loses a file: not an input, not another output, and not a file that it did not write.
 import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
-import { rename } from "node:fs/promises";
-import { setTimeout as sleep } from "node:timers/promises";
+import { syncBuiltinESMExports } from "node:module";
+import timers from "node:timers/promises";
 import { Command } from "commander";
 import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { declarationOf, guardOutputs } from "../../src/cli/flags/outputs.js";
@@ -13,15 +13,6 @@ import { siteOutputs, writeSite } from "../../src/node/playground.js";
 import { forTerminal, writeToDescriptor } from "../../src/node/streams.js";
 import { writeAtomically } from "../../src/node/write.js";
 import { MAIN, ROOT, workshop } from "../support/cli.js";
-
-// The set-up file has loaded the source already, with no mocks.
-vi.hoisted(() => vi.resetModules());
-vi.mock("node:fs/promises", async (original) => {
-  const real = await original<typeof import("node:fs/promises")>();
-  return { ...real, rename: vi.fn(real.rename) };
-});
-vi.mock("node:timers/promises", () => ({ setTimeout: vi.fn() }));
-afterEach(() => vi.resetAllMocks());
 
 const { folder, path, run, succeed, refuse, write } = workshop();
 const read = (name) => fs.readFileSync(path(name), "utf8");
@@ -227,16 +218,26 @@ describe("writing", () => {
   });
 
   const busy = Object.assign(new Error("busy"), { code: "EPERM" });
+  function mockRename() {
+    vi.spyOn(timers, "setTimeout").mockResolvedValue(undefined);
+    const rename = vi.spyOn(fs.promises, "rename");
+    syncBuiltinESMExports();
+    return rename;
+  }
+  afterEach(() => {
+    vi.restoreAllMocks();
+    syncBuiltinESMExports();
+  });
 
   test("a rename that fails for a moment is tried again", async () => {
-    vi.mocked(rename).mockRejectedValueOnce(busy).mockRejectedValueOnce(busy);
+    mockRename().mockRejectedValueOnce(busy).mockRejectedValueOnce(busy);
     await writeAtomically(path("held"), "new");
     expect(read("held")).toBe("new");
-    expect(sleep).toHaveBeenCalledTimes(2);
+    expect(timers.setTimeout).toHaveBeenCalledTimes(2);
   });
 
   test("finished work is kept when the rename never succeeds", async () => {
-    vi.mocked(rename).mockRejectedValue(busy);
+    mockRename().mockRejectedValue(busy);
     const { message } = await writeAtomically(path(write("locked", "old")), "new").catch((error) => error);
     expect([read("locked"), fs.readFileSync(/kept as (.*)\. Rename/.exec(message)[1], "utf8")]).toEqual(["old", "new"]);
   });
