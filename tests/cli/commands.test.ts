@@ -74,7 +74,9 @@ describe("gen and train", () => {
     async (command) => {
       write("kept.jsonl", "old");
       const before = readdirSync(folder);
-      const child = spawn(process.execPath, [MAIN, ...command.split(" "), "--out", "kept.jsonl"], { cwd: folder });
+      const child = spawn(process.execPath, [MAIN, ...command.split(" "), "--force", "--out", "kept.jsonl"], {
+        cwd: folder,
+      });
       if (command.startsWith("train")) await once(child.stderr, "data");
       else await expect.poll(() => readdirSync(folder).length, { timeout: 60_000 }).toBe(before.length + 1);
       child.kill("SIGINT");

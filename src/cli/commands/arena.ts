@@ -64,7 +64,7 @@ export async function arenaCommand(given: string | undefined, flags: ArenaFlags)
     throw new InputError("--dagger N and --out FOLDER go together. Give both.");
   if (flags.failures && trace === undefined) throw new InputError("--failures goes with --trace FILE. Give both.");
   if (trace !== undefined && dagger !== undefined) throw new InputError("--trace is not for --dagger. Leave one out.");
-  if (out === "-") throw new InputError("--dagger writes a file for each game. Give --out a folder.");
+  if (out === "-" || out === "") throw new InputError("--dagger writes a file for each game. Give --out a folder.");
   const model = given ?? (await shippedModelFor(flags.game));
   const engine = await Engine.load(model, { exitThreshold });
   const refs = await gameRefs(flags.game, engine);
