@@ -48,5 +48,5 @@ const entries = Object.values(exports).filter((entry) => entry["node-addons"]);
 await commonJs("dist/cjs", {
   input: entries.map((entry) => entry["node-addons"]["module-sync"]),
   // These are large and have CommonJS builds. Any other library is copied in, as it may have none.
-  external: /^(hono|@hono\/node-server|read-excel-file)(\/|$)/,
+  external: /^(hono|@hono\/node-server)(\/|$)/,
 });

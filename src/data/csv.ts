@@ -1,12 +1,14 @@
 import { type Options, Parser, parse } from "#csv-parse";
 import { InputError } from "../base/errors.js";
-import { findHeader, gridTable, HEAD_ROWS, type Header, isEmpty } from "./grid.js";
-import { type FileSource, MAX_ROW_LENGTH, type Row, type Table } from "./table.js";
+import { StrayQuotes, splitFields, unquote } from "./csv-fields.js";
+import { findHeader, gridTable, HEAD_ROWS, type Header } from "./grid.js";
+import { readNumber } from "./numbers.js";
+import { type FileSource, MAX_ROW_LENGTH, type Row, type Table, type TextStyle } from "./table.js";
 
 const SEPARATORS = [",", ";", "\t", "|"];
 const LINE_END = /\r\n|\n|\r/g;
 /** Enough for the header and some rows of all but the widest files. */
-const SAMPLE_LENGTH = 2 ** 17;
+export const SAMPLE_LENGTH = 2 ** 17;
 
 interface Dialect {
   delimiter: string;
@@ -35,6 +37,20 @@ function isWellQuoted(text: string, dialect: Dialect): boolean {
 
 const BROKEN_QUOTE = "a quote opens here and is not closed. Close it, and write a quote inside a value as two.";
 
+const TOO_LONG = `the row is longer than the limit of ${MAX_ROW_LENGTH} bytes. Shorten it, or close a quote that opens in it.`;
+
+/** Lines with their ends. One that is past the limit comes unfinished, so that it is refused before it is all read. */
+async function* wholeLines(pieces: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string[]> {
+  let open = "";
+  for await (const piece of pieces) {
+    const lines: string[] = (open + piece).match(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g) ?? [];
+    const last = lines.at(-1) ?? "\n";
+    open = last.endsWith("\n") || last.length > MAX_ROW_LENGTH ? "" : (lines.pop() as string);
+    yield lines;
+  }
+  if (open) yield [open];
+}
+
 /** A stray quote inside a line is taken as text. One that would swallow the lines after it is an error. */
 async function* parseRows(
   name: string,
@@ -44,20 +60,25 @@ async function* parseRows(
   let line = 1;
   let rows: Row[] = [];
   let fault: string | undefined;
-  const onRecord = ({ record, raw }: { record: string[]; raw: string }): null => {
+  // The lines that the parser was given, of which the first `taken` have become rows.
+  let [pending, taken] = [[] as string[], 0];
+  const onRecord = (record: string[]): null => {
     const breaks = record.reduce((count, cell) => count + (cell.match(LINE_END)?.length ?? 0), 0);
-    if (breaks > 0 && record.some((cell) => cell.startsWith('"')) && !isWellQuoted(raw, dialect))
+    const text = breaks === 0 ? pending[taken] : pending.slice(taken, taken + breaks + 1).join("");
+    if (text.length > MAX_ROW_LENGTH + 2) fault ??= TOO_LONG;
+    if (breaks > 0 && record.some((cell) => cell.startsWith('"')) && !isWellQuoted(text, dialect))
       fault ??= BROKEN_QUOTE;
     if (fault) return null;
     // The parser leaves the quotes on a value that has a space after them.
-    rows.push({
-      number: line,
-      cells: record.map((cell) => (dialect.quote && cell.endsWith(" ") ? cell.replace(/^"(.*)" +$/s, "$1") : cell)),
-    });
+    const cells = record.map((cell) =>
+      dialect.quote && cell.endsWith(" ") ? cell.replace(/^"(.*)" +$/s, "$1") : cell,
+    );
+    rows.push({ number: line, cells, text });
     line += breaks + 1;
+    taken += breaks + 1;
     return null;
   };
-  const parser = new Parser({ ...optionsFor(dialect), relax_quotes: true, raw: true, on_record: onRecord as never });
+  const parser = new Parser({ ...optionsFor(dialect), relax_quotes: true, on_record: onRecord as never });
   // The parser's build for browsers tells of a fault at the end of the text by this event alone.
   let emitted: unknown;
   parser.on("error", (error) => {
@@ -67,27 +88,29 @@ async function* parseRows(
     const error =
       (await new Promise<unknown>((done) => (piece === undefined ? parser.end(done) : parser.write(piece, done)))) ??
       emitted;
-    if (error) {
-      const tooLong = (error as { code?: string }).code === "CSV_MAX_RECORD_SIZE";
-      fault ??= tooLong
-        ? `the row is longer than the limit of ${MAX_ROW_LENGTH} bytes. Shorten it, or close a quote that opens in it.`
-        : BROKEN_QUOTE;
-    }
+    if (error) fault ??= (error as { code?: string }).code === "CSV_MAX_RECORD_SIZE" ? TOO_LONG : BROKEN_QUOTE;
     const parsed = rows;
-    rows = [];
+    [rows, pending, taken] = [[], pending.slice(taken), 0];
     return parsed;
   };
   const check = (): void => {
     if (fault) throw new InputError(`${name}: line ${line}: ${fault}`);
   };
+  const strays = dialect.delimiter === "\t" && dialect.quote ? new StrayQuotes() : undefined;
   let fed = false;
-  for await (const piece of pieces) {
-    fed ||= piece !== "";
-    yield await feed(piece);
+  for await (const lines of wholeLines(pieces)) {
+    if (lines.length === 0) continue;
+    fed = true;
+    pending = pending.concat(lines);
+    yield await feed(strays?.escape(lines) ?? lines.join(""));
+    // The parser's own limit does not count separators.
+    if (pending.reduce((length, text) => length + text.length, 0) > MAX_ROW_LENGTH) fault ??= TOO_LONG;
     check();
   }
+  const rest = strays?.end();
+  if (rest) yield await feed(rest);
   // That build also throws if it is ended before any text.
-  if (fed) yield await feed();
+  if (fed && !fault) yield await feed();
   check();
 }
 
@@ -103,33 +126,49 @@ async function headRows(sample: string, dialect: Dialect): Promise<Row[]> {
   return rows;
 }
 
-export async function readSample(source: FileSource, lenient = false): Promise<string> {
-  let sample = "";
-  for await (const piece of source.text(lenient)) {
-    sample += piece;
-    if (sample.length >= SAMPLE_LENGTH) break;
-  }
-  return sample;
+function styleOf(head: readonly Row[], header: Row, separator: string): Pick<TextStyle, "decimalComma" | "quotesAll"> {
+  const texts = head.flatMap(({ cells }) => cells as string[]).filter((text) => /\d[.,]\d/.test(text));
+  const numbers = texts.flatMap((text) => readNumber(text.trim()) ?? []);
+  const commas = numbers.filter(({ point }) => point === undefined).length;
+  const points = numbers.filter(({ comma }) => comma === undefined).length;
+  return {
+    decimalComma: separator !== "," && (commas > points || (separator === ";" && points === 0 && numbers.length > 0)),
+    quotesAll: splitFields(header, separator).every((field) => field.startsWith('"')),
+  };
 }
 
-/** The separator is the one under which the header fits best. `wanted` names columns that the header should have. */
-export async function openCsv(source: FileSource, sample: string, wanted: readonly string[]): Promise<Table> {
+export interface CsvOptions {
+  /** Columns that the header should have. */
+  wanted: readonly string[];
+  style: TextStyle;
+  once: boolean;
+}
+
+/** The separator is the one under which the header fits best. */
+export async function openCsv(source: FileSource, sample: string, { wanted, style, once }: CsvOptions): Promise<Table> {
   const { name } = source;
-  let best: (Header & { dialect: Dialect; above: boolean }) | undefined;
-  for (const delimiter of /\.(tsv|tab)$/i.test(name) ? ["\t", ...SEPARATORS] : SEPARATORS) {
+  let best: (Header & { dialect: Dialect; head: Row[] }) | undefined;
+  for (const delimiter of /\.(tsv|tab)(\.gz)?$/i.test(name) ? ["\t", ...SEPARATORS] : SEPARATORS) {
     const quoted: Dialect = { delimiter, quote: '"' };
     const dialect: Dialect = delimiter !== "\t" || isWellQuoted(sample, quoted) ? quoted : { delimiter, quote: false };
-    const rows = await headRows(sample, dialect);
-    const header = findHeader(rows, wanted);
-    if (!header || (best && header.merit <= best.merit)) continue;
-    best = { ...header, dialect, above: rows.some((row) => row.number < header.row.number && !isEmpty(row)) };
+    const head = await headRows(sample, dialect);
+    const header = findHeader(head, wanted);
+    if (header && !(best && header.merit <= best.merit)) best = { ...header, dialect, head };
   }
   if (!best) {
     for await (const _ of parseRows(name, source.text(), { delimiter: ",", quote: '"' }));
     throw new InputError(`${name} is empty. Give a table with a header and some rows.`);
   }
-  const { dialect, row, above } = best;
-  return gridTable({ name, unit: "line", separator: dialect.delimiter }, row, above, () =>
-    parseRows(name, source.text(), dialect),
-  );
+  const { dialect, row, head } = best;
+  const separator = dialect.delimiter;
+  const grid = { name, unit: "line", separator, once, style: { ...style, ...styleOf(head, row, separator) } } as const;
+  return {
+    ...gridTable(grid, head, row, () => parseRows(name, source.text(), dialect)),
+    written(own) {
+      const cells = (own.unmerged ?? own.cells) as string[];
+      return splitFields(own, separator).map((field, index) =>
+        field.trimStart() === cells[index]?.trimStart() ? field : unquote(field),
+      );
+    },
+  };
 }

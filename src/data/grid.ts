@@ -1,8 +1,9 @@
 // A grid of cells as people lay it out: a title or notes above the header, empty rows, a total underneath.
 
+import { groupBy } from "../base/collections.js";
 import { at, InputError, show } from "../base/errors.js";
 import { nameKey, normalize } from "../base/names.js";
-import { argmax } from "../base/statistics.js";
+import { argmax, range } from "../base/statistics.js";
 import { asNumber } from "../schema/state.js";
 import { type Cell, checkColumnCount, type Row, type Table } from "./table.js";
 
@@ -22,96 +23,147 @@ export interface Header {
   merit: number;
 }
 
+const keyOf = (cell: Cell): string => (isBlank(cell) ? "" : nameKey(String(cell)));
+
+/** Whether the rows under this one are as wide as it is. */
+function fits(head: readonly Row[], index: number): boolean {
+  const width = extentOf(head[index]);
+  const below = head.slice(index + 1);
+  const fitting = below.filter((other) => extentOf(other) <= width && other.cells.length >= width).length;
+  return 2 * fitting >= below.length && 2 * filled(head[index]).length > width;
+}
+
+/** Whether a row is data under the header at `top`, though one of its cells spells a wanted column. */
+function isUnder(head: readonly Row[], top: number, index: number, column: number): boolean {
+  const [first, row] = [head[top], head[index]];
+  const recurs = head.some(
+    ({ cells }, other) =>
+      other > top && keyOf(cells[column]) === keyOf(row.cells[column]) && String(cells) !== String(row.cells),
+  );
+  // pandas leaves the first name empty.
+  const isAsWide = filled(first).length + Number(isBlank(first.cells[0])) >= filled(row).length;
+  const isNote = extentOf(first) <= 2 && /^#|:$|:,|,\s*\d/.test(String(filled(first)));
+  const isSetApart = row.number > head[index - 1].number + 1 && head[index + 1]?.number === row.number + 1;
+  return recurs || (isAsWide && !isNote && !isSetApart);
+}
+
 /** The row that names most of the wanted columns. Failing that, the first that is as wide as the rows under it. */
 export function findHeader(rows: readonly Row[], wanted: readonly string[]): Header | undefined {
   const head = rows.filter((row) => !isEmpty(row)).slice(0, HEAD_ROWS);
   const keys = new Set(wanted.map(nameKey));
+  const fitting = head.map((_, index) => fits(head, index));
+  const top = fitting.indexOf(true);
   const merits = head.map((row, index) => {
-    const cells = filled(row);
-    const named = new Set(cells.map((cell) => nameKey(String(cell))).filter((key) => keys.has(key))).size;
-    const width = extentOf(row);
-    const below = head.slice(index + 1);
-    const fitting = below.filter((other) => extentOf(other) <= width && other.cells.length >= width).length;
-    const fits = 2 * fitting >= below.length && 2 * cells.length > width;
-    return 100 * named + (fits ? 10 + Math.min(width, 2) : 0);
+    const names = row.cells.map(keyOf);
+    const named = [...new Set(names.filter((key) => keys.has(key)))];
+    const isValue = named.length === 1 && top >= 0 && top < index && isUnder(head, top, index, names.indexOf(named[0]));
+    return (isValue ? 0 : 100 * named.length) + (fitting[index] ? 10 + Math.min(extentOf(row), 2) : 0);
   });
   const best = argmax(merits);
   return head.length === 0 ? undefined : { row: head[best], merit: merits[best] - best / HEAD_ROWS };
 }
 
-function columnNames(header: Row): string[] {
-  checkColumnCount(extentOf(header));
-  const names = header.cells
-    .slice(0, extentOf(header))
+/** A last column with no name counts only if the rows have something in it. */
+function headerNames(header: Row, head: readonly Row[]): string[] {
+  const extents = head.filter(({ number }) => number >= header.number).map(extentOf);
+  const width = Math.min(header.cells.length, Math.max(...extents));
+  checkColumnCount(width);
+  return header.cells
+    .slice(0, width)
     .map((cell, index) => (isBlank(cell) ? `column ${index + 1}` : normalize(String(cell).trim())));
-  const keys = names.map(nameKey);
-  const twin = names.find((_, index) => keys.indexOf(keys[index]) < index);
-  if (twin !== undefined) throw new InputError(`two columns are named ${show(twin)}. Rename or remove one.`);
-  return names;
 }
 
 const TOTAL = /^(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|合計|合计):?$/i;
 const UNIT = /^(\(.{0,12}\)|\[.{0,12}\]|-|units?)$/i;
 
 function isTotal(row: Row): boolean {
-  const [first, ...others] = filled(row).map((cell) => String(cell).trim());
-  return TOTAL.test(first) && row.cells.length > 1 && others.every((cell) => /^[^\p{L}]+$|^=/u.test(cell));
+  const [first, ...others] = filled(row);
+  return (
+    TOTAL.test(String(first).trim()) &&
+    row.cells.length > 1 &&
+    others.every((cell) => /^[^\p{L}]+$|^=/u.test(String(cell).trim()))
+  );
 }
 
 const isFence = (row: Row): boolean => extentOf(row) === 1 && row.cells[0] === "```";
 const isUnits = (row: Row): boolean =>
   filled(row).every((cell) => UNIT.test(String(cell).trim()) && asNumber(String(cell).slice(1, -1)) === undefined);
 
-type Grid = Pick<Table, "name" | "unit" | "separator">;
+type Grid = Pick<Table, "name" | "unit" | "separator" | "style" | "once">;
 
+/** `head` holds the first rows, of which `header` is one. Columns of one name, as Jira writes them, become one list. */
 export function gridTable(
   grid: Grid,
+  head: readonly Row[],
   header: Row,
-  above: boolean,
   read: () => AsyncIterable<Row[]> | Iterable<Row[]>,
 ): Table {
   const { name, unit, separator } = grid;
-  const columns = at(`${name}: ${unit} ${header.number}`, () => columnNames(header));
-  const notes = new Set(
-    above ? [`${name}: the header is ${unit} ${header.number}, and what is above it was passed over`] : [],
-  );
-  const pass = (row: Row, what: string): false => {
+  const names = at(`${name}: ${unit} ${header.number}`, () => headerNames(header, head));
+  const sources = [...groupBy(range(names.length), (index) => nameKey(names[index])).values()];
+  const notes = new Set<string>();
+  if (head.some((row) => row.number < header.number && !isEmpty(row)))
+    notes.add(`${name}: the header is ${unit} ${header.number}, and what is above it was passed over`);
+  const pass = (row: Row, role: Row["role"], what: string): Row => {
     notes.add(`${name}: ${unit} ${row.number} is ${what}, and was passed over`);
-    return false;
+    return { ...row, role };
   };
   const isHeader = (row: Row): boolean =>
-    columns.length > 1 && header.cells.every((cell, index) => row.cells[index] === cell);
+    names.length > 1 && header.cells.every((cell, index) => row.cells[index] === cell);
 
   function fitWidth(row: Row): Row {
-    if (extentOf(row) <= columns.length) return row;
+    if (row.cells.length <= names.length) return row;
+    if (extentOf(row) <= names.length) return { ...row, cells: row.cells.slice(0, names.length) };
     // One column has no separators, so the ones in its texts need no quotes.
-    if (separator && columns.length === 1)
-      return { ...row, cells: [row.cells.slice(0, extentOf(row)).join(`${separator} `)] };
-    const fix = separator ? `Put quotes around a value that holds ${show(separator)}.` : "Give each column a name.";
+    if (row.text !== undefined && names.length === 1) return { ...row, cells: [row.text.replace(/\r?\n?$/, "")] };
     throw new InputError(
-      `${name}: ${unit} ${row.number}: it has ${extentOf(row)} values, and the header has ${columns.length}. ${fix}`,
+      `${name}: ${unit} ${row.number}: it has ${extentOf(row)} values, and the header has ${names.length}. Put quotes around a value that holds ${show(separator)}.`,
     );
+  }
+
+  function merge(row: Row): Row {
+    if (sources.length === names.length) return row;
+    const cells = sources.map((indices) =>
+      indices.length === 1
+        ? row.cells[indices[0]]
+        : indices.map((index) => row.cells[index]).filter((cell) => !isBlank(cell)),
+    );
+    return { ...row, cells, unmerged: row.cells };
+  }
+
+  function classify(row: Row): Row {
+    if (row.number < header.number || isFence(row)) return { ...row, role: "title" };
+    if (row.number === header.number) return { ...row, role: "header" };
+    if (isEmpty(row)) return { ...row, role: "blank" };
+    if (isHeader(row)) return pass(row, "header", "the header again");
+    const fitted = merge(fitWidth(row));
+    return row.number === header.number + 1 && isUnits(row) ? pass(fitted, "summary", "a row of units") : fitted;
+  }
+
+  async function* allRows(): AsyncGenerator<Row[]> {
+    // What looks like a total is held back until more data comes, as only the last row can be one.
+    let held: Row[] = [];
+    for await (const batch of read()) {
+      let rows: Row[] = [];
+      for (const row of batch.map(classify)) {
+        if (!row.role && held.length > 0) [rows, held] = [rows.concat(held), []];
+        (held.length > 0 || (!row.role && isTotal(row)) ? held : rows).push(row);
+      }
+      yield rows;
+    }
+    if (held.length > 0) yield held.with(0, pass(held[0], "summary", "a total"));
   }
 
   return {
     ...grid,
-    columns,
+    columns: sources.map(([first]) => names[first]),
+    header: names,
     hasHeader: true,
     notes,
+    allRows,
+    written: (row) => row.unmerged ?? row.cells,
     async *rows() {
-      // The last row is held back, as only the last can be a total.
-      let held: Row[] = [];
-      for await (const batch of read()) {
-        const body = batch.filter((row) => {
-          if (row.number <= header.number || isEmpty(row) || isFence(row)) return false;
-          if (isHeader(row)) return pass(row, "the header again");
-          return row.number === header.number + 1 && isUnits(row) ? pass(row, "a row of units") : true;
-        });
-        const rows = [...held, ...body.map(fitWidth)];
-        held = rows.splice(-1);
-        yield rows;
-      }
-      yield held.filter((row) => (isTotal(row) ? pass(row, "a total") : true));
+      for await (const batch of allRows()) yield batch.filter(({ role }) => !role);
     },
   };
 }

@@ -1,30 +1,84 @@
 import { at, InputError } from "../base/errors.js";
-import { isObject, parseJson } from "../schema/json.js";
+import { nameKey } from "../base/names.js";
+import { entriesOf, isObject, type JsonObject, memberOf, stringifyJson } from "../schema/json.js";
+import { parseExactJson, parsePlainJson } from "./json-text.js";
 import { splitLines } from "./lines.js";
 import { type FileSource, inBatches, type NumberedValue, numbered, type Table } from "./table.js";
 
 /** One JSON document has to be held whole. JSONL has no such limit. */
 const MAX_DOCUMENT_LENGTH = 2 ** 28;
 
-/** The built-in parser is much the faster, and ours says better what is wrong. */
-function parsePlainJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    // Python writes a gap in a column of numbers as a bare NaN.
-    const mended = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|NaN|-?Infinity/g, (token) =>
-      token[0] === '"' ? token : "null",
-    );
-    parseJson(mended);
-    return JSON.parse(mended);
-  }
+export interface JsonOptions {
+  /** Columns that the rows should have. */
+  wanted: readonly string[];
+  /** Whether the rows are to be written again, and so need their text and their index. */
+  verbatim?: boolean;
 }
 
-/** The list of rows in a document: the document itself, or its one member that is a list of objects. */
-function rowsIn(document: unknown): unknown[] | undefined {
-  if (Array.isArray(document)) return document;
-  const lists = Object.values(document ?? {}).filter((member) => Array.isArray(member) && isObject(member[0]));
-  return lists.length === 1 ? (lists[0] as unknown[]) : undefined;
+type Entries = [string, unknown][];
+
+interface Frame {
+  rows: unknown[];
+  /** What pandas calls each row. */
+  index?: unknown[];
+}
+
+const keysOf = (entries: Entries): string[] => entries.map(([key]) => key);
+const zip = (names: readonly unknown[], cells: readonly unknown[]): Map<string, unknown> =>
+  new Map(cells.map((cell, index) => [String(names[index] ?? index), cell]));
+
+/** pandas' `columns` or `index`: an object of objects with the same keys, of which either level may be the rows. */
+function keyedFrame(members: Entries, isWanted: (name: unknown) => boolean): Frame | undefined {
+  if (!members.every(([, member]) => isObject(member))) return undefined;
+  const objects = members.map(([, member]) => member as JsonObject);
+  const [outer, inner] = [keysOf(members), keysOf(entriesOf(objects[0]))];
+  const areNumbers = (keys: string[]): boolean => keys.every((key) => /^\d+$/.test(key));
+  const isEven = objects.every((object) => inner.every((key) => memberOf(object, key) !== undefined));
+  if (inner.length === 0 || outer.some((key) => isWanted(`${key}.${inner[0]}`))) return undefined;
+  if (!isEven) return areNumbers(outer) || inner.some(isWanted) ? { rows: objects, index: outer } : undefined;
+  const signs = [
+    Number(outer.some(isWanted)) - Number(inner.some(isWanted)),
+    Number(areNumbers(inner)) - Number(areNumbers(outer)),
+    inner.length - outer.length,
+  ];
+  if ((signs.find((sign) => sign !== 0) ?? 1) < 0) return { rows: objects, index: outer };
+  const rowAt = (key: string) =>
+    zip(
+      outer,
+      objects.map((object) => memberOf(object, key)),
+    );
+  return { rows: inner.map(rowAt), index: inner };
+}
+
+/** The rows of a document in any of pandas' orients, as a list for each column, or as an object's one list of objects. */
+function frameIn(document: unknown, isWanted: (name: unknown) => boolean): Frame | undefined {
+  if (Array.isArray(document)) {
+    if (document.length === 0 || !document.every(Array.isArray)) return { rows: document };
+    const names = document[0].some(isWanted) ? document[0] : [];
+    return { rows: document.slice(names.length > 0 ? 1 : 0).map((cells) => zip(names, cells)) };
+  }
+  const members = isObject(document) ? entriesOf(document) : [];
+  if (members.length === 0) return undefined;
+  const [columns, data, index] = ["columns", "data", "index"].map((key) => memberOf(document as JsonObject, key));
+  if (Array.isArray(columns) && Array.isArray(data) && data.every(Array.isArray))
+    return { rows: data.map((cells) => zip(columns, cells)), index: Array.isArray(index) ? index : undefined };
+  // A row on its own may hold lists too.
+  if (members.some(([key, member]) => isWanted(key) && (typeof member !== "object" || member instanceof Number)))
+    return undefined;
+  const lists = members.filter(([, member]) => Array.isArray(member)) as [string, unknown[]][];
+  const ofObjects = lists.filter(([, list]) => isObject(list[0]));
+  if (ofObjects.length === 1 && !isWanted(ofObjects[0][0])) return { rows: ofObjects[0][1] };
+  if (lists.length < members.length) return keyedFrame(members, isWanted);
+  if (ofObjects.length === lists.length || lists.some(([, { length }]) => length !== lists[0][1].length))
+    return undefined;
+  return {
+    rows: lists[0][1].map((_, row) =>
+      zip(
+        keysOf(lists),
+        lists.map(([, list]) => list[row]),
+      ),
+    ),
+  };
 }
 
 /** People name either layout by either extension, so the first two lines have a say. */
@@ -34,8 +88,10 @@ function holdsLines(name: string, sample: string): boolean {
     .map((line) => line.trim())
     .filter(Boolean);
   if (first.startsWith("[") || first === "{") return false;
-  if (!/\.json$/i.test(name)) return /\.(jsonl|ndjson)$/i.test(name) || !/[[,]$/.test(first);
-  return first.endsWith("}") && second?.startsWith("{") === true;
+  if (/\.(jsonl|ndjson)(\.gz)?$/i.test(name)) return true;
+  if (/\.json(\.gz)?$/i.test(name)) return first.endsWith("}") && second?.startsWith("{") === true;
+  // pandas writes a document on one line, with no line end.
+  return /[\r\n]/.test(sample) && !/[[{,]$/.test(first);
 }
 
 export interface JsonRows {
@@ -52,20 +108,42 @@ export async function* readJsonLines(source: FileSource): AsyncGenerator<Numbere
   }
 }
 
-/** The values of a JSONL file, or the items of a JSON list. */
-export async function openJson(source: FileSource, sample: string): Promise<JsonRows> {
-  const { name } = source;
-  if (holdsLines(name, sample)) return { unit: "line", read: () => readJsonLines(source) };
+async function readDocument(source: FileSource): Promise<string> {
+  const check = (length: number): void => {
+    if (length <= MAX_DOCUMENT_LENGTH) return;
+    throw new InputError(
+      `${source.name} is longer than the limit of ${MAX_DOCUMENT_LENGTH / 2 ** 20} MiB for JSON. Write it as JSONL, a row to a line.`,
+    );
+  };
+  check(source.size ?? 0);
   let text = "";
   for await (const piece of source.text()) {
     text += piece;
-    if (text.length > MAX_DOCUMENT_LENGTH) {
-      throw new InputError(
-        `${name} is longer than the limit of ${MAX_DOCUMENT_LENGTH} characters for JSON. Write it as JSONL, a row to a line.`,
-      );
-    }
+    check(text.length);
   }
-  const document = at(name, () => parsePlainJson(text));
-  const rows = rowsIn(document) ?? [document];
-  return { unit: "row", read: () => inBatches(numbered(rows)) };
+  return text;
+}
+
+function* withText({ rows, index }: Frame, verbatim?: boolean): Generator<NumberedValue> {
+  for (const { number, value } of numbered(rows)) {
+    const isIndexed = verbatim && index && value instanceof Map && !value.has("index");
+    const json = stringifyJson(isIndexed ? new Map([["index", index[number - 1]], ...value]) : value);
+    yield { number, value: parsePlainJson(json), json };
+  }
+}
+
+/** The values of a JSONL file, or the rows of a JSON document. */
+export async function openJson(source: FileSource, sample: string, options: JsonOptions): Promise<JsonRows> {
+  const { name } = source;
+  const lines: JsonRows = { unit: "line", read: () => readJsonLines(source) };
+  if (holdsLines(name, sample)) return lines;
+  const text = await readDocument(source);
+  // The built-in parser would put rows that are keyed by numbers in another order.
+  const isExact = options.verbatim || /^\s*\{\s*"[^"]*"\s*:\s*\{/.test(sample);
+  const document = at(name, () => (isExact ? parseExactJson(text) : parsePlainJson(text)));
+  const wanted = new Set(options.wanted.map(nameKey));
+  const found = frameIn(document, (key) => wanted.has(nameKey(String(key))));
+  if (!found && !/\.json(\.gz)?$/i.test(name) && !/[\r\n]/.test(text)) return lines;
+  const frame = found ?? { rows: [document] };
+  return { unit: "row", read: () => inBatches(isExact ? withText(frame, options.verbatim) : numbered(frame.rows)) };
 }

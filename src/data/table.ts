@@ -1,7 +1,9 @@
 import { getOrCreate } from "../base/collections.js";
 import { at, InputError, listNames, show } from "../base/errors.js";
 import { nameKey, normalize } from "../base/names.js";
-import { checkNesting, entriesOf, isObject } from "../schema/json.js";
+import { checkNesting, entriesOf, isObject, memberOf, SpelledNumber } from "../schema/json.js";
+import { parseExactJson } from "./json-text.js";
+import { readToolRow } from "./label-tools.js";
 
 export type Cell = string | number | boolean | Date | readonly unknown[] | null | undefined;
 
@@ -9,8 +11,25 @@ export interface Row {
   /** Its line or row in the file, from 1. */
   number: number;
   cells: Cell[];
-  /** Its text, if it is a line of JSON. */
+  /** Its text, if it is JSON. */
   json?: string;
+  /** Its text with its line end, if it is CSV. */
+  text?: string;
+  /** Its cells, before those of a repeated column became one list. */
+  unmerged?: Cell[];
+  /** What it is, if it is no data. A summary is a total or a row of units. */
+  role?: "title" | "header" | "blank" | "summary";
+  /** A labelling tool marked it as skipped or rejected. */
+  unlabelled?: boolean;
+}
+
+/** How a text file is written, so that another can be written like it. */
+export interface TextStyle {
+  encoding: string;
+  bom: boolean;
+  lineEnd: string;
+  decimalComma?: boolean;
+  quotesAll?: boolean;
 }
 
 /** Rows under named columns, whatever file they came from. */
@@ -28,18 +47,38 @@ export interface Table {
   readonly notes: Set<string>;
   /** In batches. It can be called again, so a large file never has to be held. */
   rows(): AsyncIterable<Row[]>;
+  /** Those rows and, with a role, all that they pass over. */
+  allRows?(): AsyncIterable<Row[]>;
+  /** It comes through a pipe, and its rows can be read only once after all. */
+  readonly once?: boolean;
+  readonly style?: TextStyle;
+  /** A name for each of the file's own columns, which may repeat. */
+  readonly header?: readonly string[];
+  /** A row's cells as the file has them, under `header` if there is one. */
+  written?(row: Row): Cell[];
+  /** Why a column cannot be used, by its name. Complete once the rows have been read. */
+  readonly faults?: Map<string, string>;
+  /** For a column that the file holds as codes, the name of each code. Its cells are the names. */
+  readonly classNames?: ReadonlyMap<string, readonly string[]>;
+  /** Tells a table of objects, before it is read, which columns will be used. `v.0` makes columns of the list `v`. */
+  expect?(columns: readonly string[]): void;
 }
 
 /** A file, for code that cannot open one. */
 export interface FileSource {
   name: string;
+  size?: number;
+  /** Of a pipe: the next reading is the last, so nothing more has to be held. */
+  release?(): void;
+  /** Its first bytes, with a character for each, and how its text is encoded. */
+  start(): Promise<{ bytes: string; encoding: string; bom: boolean }>;
   /** `lenient` asks for U+FFFD in place of an error, where bytes are no text. */
   text(lenient?: boolean): AsyncIterable<string>;
   /** Refuses a file of more than `max` bytes. */
   bytes(max: number): Promise<Uint8Array<ArrayBuffer>>;
 }
 
-const MAX_COLUMNS = 4096;
+export const MAX_COLUMNS = 4096;
 export const MAX_ROW_LENGTH = 2 ** 20;
 const ROWS_PER_BATCH = 1024;
 
@@ -56,6 +95,12 @@ export const missingColumn = (
 
 export function checkColumnCount(count: number): void {
   if (count > MAX_COLUMNS) throw new InputError(`there are over ${MAX_COLUMNS} columns. Keep those that matter.`);
+}
+
+/** What is wrong with a column matters only once it is used. */
+export function checkUsable({ faults }: Table, used: readonly string[]): void {
+  for (const [column, fault] of faults ?? [])
+    if (columnOf({ columns: [...used] }, column) >= 0) throw new InputError(fault);
 }
 
 export function* inBatches<Item>(items: Iterable<Item>): Generator<Item[]> {
@@ -79,14 +124,31 @@ export function* numbered(values: Iterable<unknown>, before = 0): Generator<Numb
   for (const value of values) yield { number: ++number, value };
 }
 
-/** A table of objects. Nested fields become dotted columns, and so does a list of numbers; any other list is one cell. */
+/** A 64-bit integer is a number where that loses no digit, and else its digits. */
+const fromBigInt = (value: bigint): number | string =>
+  Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+
+function plainItem(item: unknown, depth: number): unknown {
+  if (typeof item === "bigint") return fromBigInt(item);
+  if (typeof item !== "object" || item === null || item instanceof Date || item instanceof SpelledNumber) return item;
+  checkNesting(depth);
+  if (Array.isArray(item) || ArrayBuffer.isView(item))
+    return Array.from(item as unknown[], (member) => plainItem(member, depth + 1));
+  return Object.fromEntries(
+    entriesOf(item as Record<string, unknown>).map(([key, member]) => [key, plainItem(member, depth + 1)]),
+  );
+}
+
+/** A table of objects. Nested fields become dotted columns, and a list is one cell. */
 export function objectTable(
   name: string,
   unit: Table["unit"],
   read: () => AsyncIterable<NumberedValue[]> | Iterable<NumberedValue[]>,
 ): Table {
   const columns: string[] = [];
+  const faults = new Map<string, string>();
   const [bySpelling, byKey] = [new Map<string, number>(), new Map<string, number>()];
+  let [expected, spread] = [new Set<string>(), new Set<string>()];
   const indexFor = (path: string): number =>
     getOrCreate(bySpelling, path, () =>
       getOrCreate(byKey, nameKey(path), () => {
@@ -94,29 +156,38 @@ export function objectTable(
         return columns.push(normalize(path.trim())) - 1;
       }),
     );
-  const fill = (cells: Cell[], value: unknown, path: string, depth: number): void => {
-    const isVector = Array.isArray(value) && value.length > 0 && value.every((item) => typeof item === "number");
-    if (isVector || (isObject(value) && !(value instanceof Date))) {
+  const membersOf = (value: unknown, path: string): Iterable<[string | number, unknown]> | undefined => {
+    if (Array.isArray(value)) return spread.size > 0 && spread.has(nameKey(path)) ? value.entries() : undefined;
+    return isObject(value) && !(value instanceof Date) ? entriesOf(value) : undefined;
+  };
+  const fill = (row: Row, given: unknown, path: string, depth: number): void => {
+    // Label Studio wraps several choices in an object, and leaves a single one bare.
+    const choices = depth > 1 && isObject(given) && expected.has(nameKey(path)) && memberOf(given, "choices");
+    const value = choices || (ArrayBuffer.isView(given) ? plainItem(given, depth) : given);
+    const members = membersOf(value, path);
+    if (members) {
       checkNesting(depth);
-      for (const [key, member] of isVector ? value.entries() : entriesOf(value as object as Record<string, unknown>)) {
-        fill(cells, member, depth === 1 ? String(key) : `${path}.${key}`, depth + 1);
-      }
+      for (const [key, member] of members) fill(row, member, depth === 1 ? String(key) : `${path}.${key}`, depth + 1);
       return;
     }
-    if (typeof value === "string" && value.length > MAX_ROW_LENGTH) {
-      throw new InputError(`${show(path)} has more than the limit of ${MAX_ROW_LENGTH} characters. Shorten it.`);
-    }
     const index = indexFor(path);
-    if (cells[index] != null && value != null) throw new InputError(`it has the field ${show(path)} twice. Keep one.`);
-    cells[index] ??= typeof value === "bigint" ? String(value) : (value as Cell);
+    const isTooLong = typeof value === "string" && value.length > MAX_ROW_LENGTH;
+    if ((isTooLong || (row.cells[index] != null && value != null)) && !faults.has(columns[index])) {
+      const fault = isTooLong
+        ? `${show(path)} has more than the limit of ${MAX_ROW_LENGTH} characters. Shorten it.`
+        : `it has the field ${show(path)} twice. Keep one.`;
+      faults.set(columns[index], `${name}: ${unit} ${row.number}: ${fault}`);
+    }
+    row.cells[index] ??= plainItem(value, depth) as Cell;
   };
   const toRow = ({ number, value, json }: NumberedValue): Row =>
     at(`${name}: ${unit} ${number}`, () => {
       if (!isObject(value))
         throw new InputError(`a row must be an object of named fields, but this is ${show(value)}.`);
-      const cells: Cell[] = [];
-      fill(cells, value, "", 1);
-      return { number, cells, json };
+      const exported = readToolRow(value, (column) => expected.has(nameKey(column)));
+      const row: Row = { number, cells: [], json, unlabelled: exported?.unlabelled };
+      fill(row, exported?.fields ?? value, "", 1);
+      return row;
     });
   return {
     name,
@@ -124,8 +195,23 @@ export function objectTable(
     columns,
     hasHeader: false,
     notes: new Set(),
+    faults,
     async *rows() {
       for await (const batch of read()) yield batch.map(toRow);
+    },
+    written({ number, cells, json }) {
+      const exact = json === undefined ? undefined : parseExactJson(json);
+      if (!isObject(exact) || readToolRow(plainItem(exact, 1) as object, () => false)) return cells;
+      const row: Row = { number, cells: [] };
+      fill(row, exact, "", 1);
+      return row.cells;
+    },
+    expect(names) {
+      expected = new Set(names.map(nameKey));
+      spread = new Set([...expected].flatMap((key) => /^(.+)\.\d+$/.exec(key)?.[1] ?? []));
+      columns.length = 0;
+      bySpelling.clear();
+      byKey.clear();
     },
   };
 }

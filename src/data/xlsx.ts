@@ -1,38 +1,67 @@
-import readWorkbook from "read-excel-file/universal";
-import { InputError, listNames, messageOf, show } from "../base/errors.js";
+import { InputError, listNames, show } from "../base/errors.js";
+import { count } from "../base/format.js";
 import { nameKey } from "../base/names.js";
 import { option } from "../base/option-names.js";
-import { findHeader, gridTable, isEmpty } from "./grid.js";
-import { type Cell, type FileSource, inBatches, type Table } from "./table.js";
+import { findHeader, gridTable, HEAD_ROWS, isEmpty } from "./grid.js";
+import { type Cell, type FileSource, inBatches, MAX_COLUMNS, type Row, type Table } from "./table.js";
+import { readWorkbook, type SheetCells } from "./workbook.js";
 
-/** A workbook is unpacked and parsed whole, which takes some 50 times its size in memory. */
 const MAX_BYTES = 64 * 2 ** 20;
+/** The empty cells among the rows and columns that hold something. */
+const MAX_EMPTY_CELLS = 10_000_000;
+
+/** The columns that hold something. The others are left out, however many lie between. */
+function usedColumns(name: string, { rows, columns }: SheetCells): number[] {
+  const used = [...new Set(columns)].sort((first, second) => first - second);
+  const filledRows = rows.reduce((total, row, index) => total + Number(row !== rows[index - 1]), 0);
+  if (used.length <= MAX_COLUMNS && filledRows * used.length - columns.length <= MAX_EMPTY_CELLS) return used;
+  throw new InputError(
+    `${name}: its cells are spread over ${count(filledRows)} rows and ${count(used.length)} columns, and the limits are ${count(MAX_COLUMNS)} columns and ${count(MAX_EMPTY_CELLS)} empty cells. Copy the table to a sheet of its own.`,
+  );
+}
+
+function* rowsOf({ rows, columns, values }: SheetCells, used: readonly number[]): Generator<Row> {
+  const indexOf = new Map(used.map((column, index) => [column, index]));
+  for (let number = 1, at = 0; at < rows.length; number++) {
+    const cells: Cell[] = rows[at] > number ? [] : used.map(() => null);
+    for (; rows[at] <= number; at++) cells[indexOf.get(columns[at]) as number] = values[at];
+    yield { number, cells };
+  }
+}
+
+function headOf(rows: Iterable<Row>): Row[] {
+  const head: Row[] = [];
+  for (const row of rows) if (!isEmpty(row) && head.push(row) === HEAD_ROWS) break;
+  return head;
+}
 
 /** Without a `sheet`, it reads the one whose header fits best. */
 export async function openXlsx(source: FileSource, wanted: readonly string[], sheet?: string): Promise<Table> {
   const { name } = source;
-  const bytes = await source.bytes(MAX_BYTES);
-  const sheets = await readWorkbook(bytes.buffer).catch((error) => {
+  const sheets = await readWorkbook(name, await source.bytes(MAX_BYTES));
+  const named = sheets.filter(({ title }) => sheet === undefined || nameKey(title) === nameKey(sheet));
+  if (named.length === 0 && sheet !== undefined)
     throw new InputError(
-      `${name} cannot be read as an xlsx workbook (${messageOf(error)}). Save it again, with no password, or as CSV.`,
+      `${name} has no sheet ${show(sheet)}. Its sheets are ${listNames(sheets.map(({ title }) => title))}.`,
     );
-  });
-  const named = sheets.filter((candidate) => sheet === undefined || nameKey(candidate.sheet) === nameKey(sheet));
-  if (named.length === 0) {
-    throw new InputError(
-      `${name} has no sheet ${show(sheet)}. Its sheets are ${listNames(sheets.map((candidate) => candidate.sheet))}.`,
-    );
+  const candidates = [];
+  for (const candidate of named) {
+    const cells = await candidate.read(HEAD_ROWS);
+    const header = findHeader(headOf(rowsOf(cells, usedColumns(name, cells))), wanted);
+    const merit = header && Math.ceil(header.merit) - (candidate.isHidden ? 0.5 : 0);
+    if (header) candidates.push({ ...candidate, merit: merit as number, headerNumber: header.row.number });
   }
-  const [best, ...others] = named
-    .flatMap(({ sheet: title, data }) => {
-      const rows = data.map((cells, index) => ({ number: index + 1, cells: cells as Cell[] }));
-      const header = findHeader(rows, wanted);
-      return header ? [{ title, rows, ...header }] : [];
-    })
-    .sort((first, second) => Math.ceil(second.merit) - Math.ceil(first.merit));
+  const [best, ...others] = candidates.sort((first, second) => second.merit - first.merit);
   if (!best) throw new InputError(`${name} is empty. Give a table with a header and some rows.`);
-  const above = best.rows.some((row) => row.number < best.row.number && !isEmpty(row));
-  const table = gridTable({ name, unit: "row" }, best.row, above, () => inBatches(best.rows));
+
+  const cells = await best.read();
+  const used = usedColumns(name, cells);
+  const head = headOf(rowsOf(cells, used));
+  const header = head.find(({ number }) => number === best.headerNumber) as Row;
+  // A note beside the table is a column of its own, which needs a name.
+  const names = header.cells.map((cell, index) => (String(cell ?? "").trim() === "" ? `column ${used[index]}` : cell));
+  const full = { ...header, cells: names };
+  const table = gridTable({ name, unit: "row" }, [...head, full], full, () => inBatches(rowsOf(cells, used)));
   if (others.length > 0) {
     const titles = listNames(others.map(({ title }) => title));
     table.notes.add(`${name}: only the sheet ${show(best.title)} was read. For ${titles}, set ${option("sheet")}`);

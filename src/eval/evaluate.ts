@@ -7,14 +7,13 @@ import { range } from "../base/statistics.js";
 import type { LocatedRecord } from "../data/log.js";
 import { LogReader } from "../data/log.js";
 import type { DataFile } from "../data/open.js";
-import { cellText, type Spellings } from "../data/profile.js";
-import { type Cell, columnOf, locationOf, memoryTable, missingColumn, type Table } from "../data/table.js";
+import type { Spellings } from "../data/profile.js";
+import { type Cell, checkUsable, columnOf, locationOf, memoryTable, missingColumn, type Table } from "../data/table.js";
 import { recordAsQuestion } from "../datasets/records/questions.js";
-import { stateReader } from "../datasets/table/states.js";
-import { ANY_OTHER, labelKey, splitTags, truthOf } from "../inputs/labels.js";
+import { stateReader, wantedColumns } from "../datasets/table/states.js";
+import { labelReader } from "../inputs/label-reader.js";
 import { type LearnedQuestion, optionNames } from "../models/catalog.js";
 import type { Engine } from "../models/engine.js";
-import { isGap } from "../schema/state.js";
 import { Evaluator } from "./evaluator.js";
 import { type Bounds, type Check, type Comparison, checkBounds, compareWithBaseline } from "./gates.js";
 import type { Evaluation } from "./metrics.js";
@@ -22,6 +21,8 @@ import type { Evaluation } from "./metrics.js";
 export interface EvaluateRowsOptions extends Spellings, Bounds {
   /** The label column, where it has another name than in training. For a model of one question. */
   label?: string;
+  /** Texts that mean no label, besides those that did in training. */
+  na?: readonly string[];
   /** A model that this one must not be worse than, by more than luck. */
   baseline?: Engine;
   signal?: AbortSignal;
@@ -36,21 +37,19 @@ export interface CheckedEvaluation extends Evaluation {
 const UNSCORED = ["a question that the model cannot answer", "questions that the model cannot answer"] as const;
 
 /** From a cell to its one-hot target, to its text if the model has no such label, or to nothing if it is empty. */
-function targetReader(question: LearnedQuestion): (cell: Cell) => number[] | string | undefined {
-  const names = optionNames(question);
-  const oneHots = names.map((_, option) => range(names.length).map((index) => Number(index === option)));
-  const tag = question.labels?.tag;
-  if (tag !== undefined)
-    return (cell) => oneHots[Number(splitTags(cell).some((own) => labelKey(own) === labelKey(tag)))];
-  const byKey = new Map(names.map((name, option) => [labelKey(name), oneHots[option]]));
+function targetReader(
+  question: LearnedQuestion,
+  options: { na?: readonly string[]; classNames?: readonly string[] },
+): (cell: Cell) => number[] | string | undefined {
+  const values = optionNames(question);
+  const oneHots = values.map((_, option) => range(values.length).map((index) => Number(index === option)));
+  const read = labelReader(question.labels ?? { column: question.id, values }, {
+    ...options,
+    isNoul: question.type === "noul",
+  });
   return (cell) => {
-    const text = cellText(cell);
-    if (text === undefined) return undefined;
-    const key = labelKey(text);
-    const known = byKey.get(key);
-    if (known || isGap(text)) return known;
-    const truth = question.type === "noul" ? (truthOf(key) ?? (names[0] === ANY_OTHER ? false : undefined)) : undefined;
-    return truth === undefined ? key : oneHots[Number(truth)];
+    const reading = read(cell);
+    return typeof reading === "number" ? oneHots[reading] : reading;
   };
 }
 
@@ -64,12 +63,14 @@ async function evaluateTable(evaluator: Evaluator, table: Table, options: Evalua
       );
     columns.fill(options.label);
   }
+  const used = [...wantedColumns(definition), ...columns];
+  table.expect?.(used);
   const states = await stateReader(table, definition, options, columns);
   const asked = definition.questions
     .map((learned, question) => ({
       question,
       index: columnOf(table, columns[question]),
-      targetOf: targetReader(learned),
+      targetOf: targetReader(learned, { na: options.na, classNames: table.classNames?.get(columns[question]) }),
     }))
     .filter(({ index }) => index >= 0);
   if (asked.length === 0)
@@ -81,14 +82,15 @@ async function evaluateTable(evaluator: Evaluator, table: Table, options: Evalua
   const lacking = new Set(columns.filter((column) => columnOf(table, column) < 0));
   if (lacking.size > 0) evaluator.warnings.push(`${table.name} has no labels for ${listNames(lacking)}.`);
   for await (const rows of table.rows()) {
+    checkUsable(table, used);
     for (const row of rows) {
       const { number } = row;
-      const labels = asked.flatMap(({ question, index, targetOf }) => {
-        const target = targetOf(row.cells[index]);
-        return target === undefined ? [] : [{ question, target }];
-      });
       const location = (): string => locationOf(table, number);
       try {
+        const labels = asked.flatMap(({ question, index, targetOf }) => {
+          const target = row.unlabelled ? undefined : targetOf(row.cells[index]);
+          return target === undefined ? [] : [{ question, target }];
+        });
         evaluator.add(states.read(row), labels, location);
       } catch (error) {
         throw locate(location(), error);

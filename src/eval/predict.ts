@@ -3,85 +3,169 @@ import { yieldToEventLoop } from "../base/pool.js";
 import { argmax } from "../base/statistics.js";
 import type { Spellings } from "../data/profile.js";
 import {
+  type Cell,
+  checkUsable,
   columnOf,
-  inBatches,
   locationOf,
-  type NumberedValue,
   numbered,
   objectTable,
   type Row,
   type Table,
 } from "../data/table.js";
-import { type StateReader, stateReader } from "../datasets/table/states.js";
+import { type StateReader, stateReader, wantedColumns } from "../datasets/table/states.js";
 import { optionNames, uniqueIds } from "../models/catalog.js";
 import type { Engine } from "../models/engine.js";
 import type { Runtime } from "../models/runtime.js";
 import { pairAsObject } from "../schema/answer.js";
 
 export interface PredictRowsOptions extends Spellings {
+  /** Adds `<id>_probability_<option>` for every option. */
+  probabilities?: boolean;
   /** Hears each warning once, such as that no row has one of the model's inputs. */
   onWarning?: (warning: string) => void;
   signal?: AbortSignal;
 }
 
-/** For each question, `<id>_answer`, `<id>_probability` and `<id>_abstain`. */
+/** For each question, `<id>_answer`, `<id>_probability` and `<id>_abstain`. A noul has `<id>_probability_true` too. */
 export type Predictions = Record<`${string}_answer`, string> &
   Record<`${string}_probability`, number> &
-  Record<`${string}_abstain`, boolean>;
+  Record<`${string}_abstain`, boolean> &
+  Record<`${string}_probability_${string}`, number>;
 
 const STREAM_BATCH = 1024;
 
-/** Adds three columns for each question to a table's rows. A table that has them already gets them replaced. */
+type Bound = ReturnType<Runtime["learned"]>[number]["bound"];
+
+interface AddedColumn {
+  name: string;
+  question: number;
+  value(bound: Bound): Cell;
+  /** For a row that is no data, such as a blank one or a total. */
+  unasked?: Cell;
+}
+
+const rounded = (probability: number): number => Math.round(1e6 * probability) / 1e6;
+
+/** An answer is the likeliest label, as the training table wrote it. */
+function addedColumns({ model }: Runtime, everyOption = false): AddedColumn[] {
+  const { questions } = model.definition;
+  return uniqueIds(questions).flatMap((id, question) => {
+    const isNoul = questions[question].type === "noul";
+    const names = optionNames(questions[question]);
+    const byOption = (isNoul ? ["false", "true"] : names).map((name, option) => ({
+      name: `${id}_probability_${name}`,
+      value: ({ probabilities }: Bound) => rounded(probabilities[option]),
+    }));
+    const columns: Omit<AddedColumn, "question">[] = [
+      { name: `${id}_answer`, value: ({ probabilities }) => names[argmax(probabilities)] },
+      { name: `${id}_probability`, value: ({ probabilities }) => rounded(probabilities[argmax(probabilities)]) },
+      { name: `${id}_abstain`, value: ({ abstain }) => abstain, unasked: true },
+      ...(everyOption ? byOption : isNoul ? byOption.slice(1) : []),
+    ];
+    return columns.map((column) => ({ ...column, question }));
+  });
+}
+
+export interface PredictedRow {
+  row: Row;
+  /** Of the added columns. */
+  values: Cell[];
+}
+
+/** Answers a model's questions for each row of a table. */
 export class Predictor {
   readonly added: string[];
-  /** The indices of the table's own columns that are kept. */
-  readonly kept: number[];
+  readonly warnings = new Set<string>();
   rows = 0;
   abstentions = 0;
-  readonly #names: string[][];
+  readonly #runtime: Runtime;
+  readonly #columns: AddedColumn[];
 
-  static async open({ runtime }: Engine, table: Table, spellings: Spellings): Promise<Predictor> {
-    runtime.checkListed();
-    return new Predictor(runtime, table, await stateReader(table, runtime.model.definition, spellings));
-  }
-
-  private constructor(
-    private readonly runtime: Runtime,
-    private readonly table: Table,
-    private readonly states: StateReader,
+  constructor(
+    { runtime }: Engine,
+    private readonly options: PredictRowsOptions,
   ) {
-    const { questions } = runtime.model.definition;
-    this.added = uniqueIds(questions).flatMap((id) =>
-      ["answer", "probability", "abstain"].map((part) => `${id}_${part}`),
-    );
-    this.kept = [...table.columns.keys()].filter(
-      (index) => columnOf({ columns: this.added }, table.columns[index]) < 0,
-    );
-    this.#names = questions.map(optionNames);
+    runtime.checkListed();
+    this.#runtime = runtime;
+    this.#columns = addedColumns(runtime, options.probabilities);
+    this.added = this.#columns.map(({ name }) => name);
   }
 
-  get warnings(): readonly string[] {
-    return this.states.warnings;
-  }
-
-  /** The values of the added columns. An answer is the likeliest label, as the training table wrote it. */
-  predict(row: Row): (string | number | boolean)[] {
-    const { model } = this.runtime;
-    try {
-      model.read(this.states.read(row));
-      for (const { bound } of this.runtime.learned()) model.answer(bound);
-    } catch (error) {
-      throw locate(locationOf(this.table, row.number), error);
+  /** Every row of the table's file, in batches. There is at least one batch, and by then the table's columns are known. */
+  async *predict(table: Table): AsyncGenerator<PredictedRow[]> {
+    const used = wantedColumns(this.#runtime.model.definition);
+    table.expect?.(used);
+    let states = table.once ? undefined : await this.#statesOf(table);
+    const first: Row[] = [];
+    let waiting: Row[] = [];
+    for await (const batch of table.allRows?.() ?? table.rows()) {
+      await yieldToEventLoop(this.options.signal);
+      checkUsable(table, used);
+      waiting = waiting.concat(batch);
+      const data = table.once ? batch.filter(({ role }) => !role) : [];
+      if (data.length > 0) {
+        // A pipe's batch is read together with its first rows, so that what settled a spelling there holds for all.
+        states = await this.#statesOf(holding(table, first.concat(data)));
+        first.push(...data.slice(0, STREAM_BATCH - first.length));
+      }
+      if (states) yield this.#answerAll(table, states, waiting.splice(0));
     }
-    const values = this.runtime.learned().flatMap(({ bound }, question) => {
-      const answer = argmax(bound.probabilities);
-      return [this.#names[question][answer], Math.round(1e6 * bound.probabilities[answer]) / 1e6, bound.abstain];
+    if (!states && table.hasHeader) states = await this.#statesOf(holding(table, []));
+    yield states ? this.#answerAll(table, states, waiting) : [];
+  }
+
+  async #statesOf(table: Table): Promise<StateReader> {
+    const states = await stateReader(table, this.#runtime.model.definition, this.options);
+    for (const warning of states.warnings) {
+      if (!this.warnings.has(warning)) this.options.onWarning?.(warning);
+      this.warnings.add(warning);
+    }
+    return states;
+  }
+
+  #answerAll(table: Table, states: StateReader, rows: readonly Row[]): PredictedRow[] {
+    return rows.map((row) => {
+      try {
+        return { row, values: row.role ? this.#passOver(states, row) : this.#answer(states, row) };
+      } catch (error) {
+        throw locate(locationOf(table, row.number), error);
+      }
     });
+  }
+
+  #ask(states: StateReader, row: Row): Cell[] {
+    const { model } = this.#runtime;
+    const learned = this.#runtime.learned();
+    model.read(states.read(row));
+    for (const { bound } of learned) model.answer(bound);
+    return this.#columns.map(({ question, value }) => value(learned[question].bound));
+  }
+
+  #answer(states: StateReader, row: Row): Cell[] {
+    const values = this.#ask(states, row);
     this.rows++;
     this.abstentions += Number(values.includes(true));
     return values;
   }
+
+  /** What looks like a total or a row of units may be data after all, so it gets a guess if it can be read. */
+  #passOver(states: StateReader, row: Row): Cell[] {
+    let guess: Cell[] = [];
+    try {
+      if (row.role === "summary") guess = this.#ask(states, row);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+    }
+    return this.#columns.map(({ unasked }, index) => unasked ?? guess[index]);
+  }
 }
+
+const holding = (table: Table, rows: Row[]): Table => ({
+  ...table,
+  async *rows() {
+    yield rows;
+  },
+});
 
 /** A table's rows as objects, with their cells as the file has them. */
 export async function* predictTable(
@@ -89,15 +173,14 @@ export async function* predictTable(
   table: Table,
   options: PredictRowsOptions,
 ): AsyncGenerator<Record<string, unknown> & Predictions> {
-  const predictor = await Predictor.open(engine, table, options);
-  for (const warning of predictor.warnings) options.onWarning?.(warning);
-  const { kept, added } = predictor;
-  const columns = [...kept.map((index) => table.columns[index]), ...added];
-  for await (const rows of table.rows()) {
-    await yieldToEventLoop(options.signal);
-    for (const row of rows) {
-      const cells = [...kept.map((index) => row.cells[index]), ...predictor.predict(row)];
-      yield pairAsObject(columns, cells) as Predictions;
+  const predictor = new Predictor(engine, options);
+  const { added } = predictor;
+  for await (const batch of predictor.predict(table)) {
+    const kept = [...table.columns.keys()].filter((index) => columnOf({ columns: added }, table.columns[index]) < 0);
+    const columns = [...kept.map((index) => table.columns[index]), ...added];
+    for (const { row, values } of batch) {
+      if (row.role && row.role !== "summary") continue;
+      yield pairAsObject(columns, [...kept.map((index) => row.cells[index]), ...values]) as Predictions;
     }
   }
 }
@@ -123,26 +206,16 @@ export async function* predictRows<Input extends object>(
   rows: Iterable<Input> | AsyncIterable<Input>,
   options: PredictRowsOptions = {},
 ): AsyncGenerator<Input & Predictions> {
-  const warned = new Set<string>();
-  let firstBatch: NumberedValue[] = [];
-  let done = 0;
-  for await (const batch of batchesOf(rows)) {
-    // Each batch is read together with the first, so that what settled a spelling there holds for all.
-    const values = [...firstBatch, ...numbered(batch, done)];
-    const table = objectTable("the rows", "row", () => inBatches(values));
-    const predictor = await Predictor.open(engine, table, options);
-    for (const warning of predictor.warnings) {
-      if (!warned.has(warning)) options.onWarning?.(warning);
-      warned.add(warning);
+  const predictor = new Predictor(engine, options);
+  let [batch, done]: [Input[], number] = [[], 0];
+  const table = objectTable("the rows", "row", async function* () {
+    for await (batch of batchesOf(rows)) {
+      yield [...numbered(batch, done)];
+      done += batch.length;
     }
-    for await (const read of table.rows()) {
-      await yieldToEventLoop(options.signal);
-      for (const row of read.filter(({ number }) => number > done)) {
-        const predictions = pairAsObject(predictor.added, predictor.predict(row)) as Predictions;
-        yield { ...batch[row.number - done - 1], ...predictions };
-      }
-    }
-    if (done === 0) firstBatch = values;
-    done += batch.length;
+  });
+  for await (const predicted of predictor.predict({ ...table, once: true })) {
+    for (const [index, { values }] of predicted.entries())
+      yield { ...batch[index], ...(pairAsObject(predictor.added, values) as Predictions) };
   }
 }

@@ -5,14 +5,14 @@ import { InputError, listNames, show } from "../base/errors.js";
 import { nameKey, normalize } from "../base/names.js";
 import { option } from "../base/option-names.js";
 import { sum, tally } from "../base/statistics.js";
-import { cellText } from "../data/profile.js";
-import type { Cell } from "../data/table.js";
+import { readNumber } from "../data/numbers.js";
 import { isQuestionType, MAX_LEVELS, MAX_OPTIONS, type QuestionType } from "../schema/question.js";
 import { asNumber, isGap } from "../schema/state.js";
 import { wordsOfName } from "./kinds.js";
 
-/** `Billing`, `billing.` and `billing` are one label, and so are `3` and `3.0`. */
-export const labelKey = (text: string): string => nameKey(text).replace(/(?<=^-?\d+)[.,]0+$|(?<=[\p{L}\p{N}])\.$/u, "");
+/** `Billing`, `billing.` and `billing` are one label, and so are `3` and `3.0`, but not `1` and `1.000`. */
+export const labelKey = (text: string): string =>
+  nameKey(text).replace(/(?<=^-?\d+)[.,](00?|0{4,})$|(?<=[\p{L}\p{N}])\.$/u, "");
 
 const TRUE_WORDS = "true t yes y 1 oui sí si sim ja wahr vrai verdadero да はい 是 x ✓".split(" ");
 const FALSE_WORDS = "false f no n 0 non não nein nee falsch faux falso нет いいえ 否".split(" ");
@@ -32,12 +32,11 @@ const SCALES = [
 const RANKED_NAME =
   /\b(rating|stars?|score|level|grade|priority|severity|quality|rank|urgency|satisfaction|risk|hurry)\b/;
 
-/** A column of tags holds lists, JSON lists, or texts with `,` `;` or `|` between the tags. */
-export function splitTags(cell: Cell): string[] {
-  const text = cellText(cell);
-  if (text === undefined || isGap(text)) return [];
-  const items = Array.isArray(cell) ? cell.map(String) : text.replace(/^\[(.*)\]$/s, "$1").split(/[,;|\n]/);
-  return items.map((item) => item.trim().replace(/^(["'])(.*)\1$/s, "$2")).filter(Boolean);
+/** Whether every value is a yes or a no. An `x` is a tick only if nothing else says yes, and a third letter is a code. */
+function areTruths(keys: readonly string[]): boolean {
+  const letters = keys.filter((key) => /^[a-z]$/.test(key));
+  const isCode = letters.length === 3 || (keys.includes("x") && keys.filter(truthOf).length > 1);
+  return !isCode && keys.every((key) => truthOf(key) !== undefined);
 }
 
 /** Counts labels by `labelKey`, and remembers how each is most often written. */
@@ -52,9 +51,13 @@ export class LabelCounts {
     tally(this.counts, key);
     tally(
       getOrCreate(this.#spellings, key, () => new Map()),
-      asNumber(key) === undefined ? normalize(text) : key,
+      normalize(text),
     );
     return key;
+  }
+
+  has(text: string): boolean {
+    return this.counts.has(this.#keys.get(text) ?? labelKey(text));
   }
 
   spellings(key: string): string[] {
@@ -68,13 +71,32 @@ export class LabelCounts {
       ? keys.sort((first, second) => Number(first) - Number(second))
       : keys.sort();
   }
+}
 
-  /** `NA` is a missing label, unless it stands among other codes such as `EU`. */
-  dropGaps(): void {
-    const others = [...this.counts.keys()].filter((key) => !isGap(key));
-    const amongCodes = others.every((key) => /^[A-Z]{2,5}$/.test(this.spellings(key)[0]) && truthOf(key) === undefined);
-    for (const key of this.counts.keys()) if (isGap(key) && !(key === "na" && amongCodes)) this.counts.delete(key);
-  }
+const REGION = /^(europe|asia|africa|oceania|emea|apac|latam)\b/i;
+
+/** `NA` is a label among codes or regions, and among words where gaps are written another way. */
+function isNaLabel(labels: LabelCounts, hasBlanks: boolean): boolean {
+  const others = labels.keys().filter((key) => !isGap(key));
+  if (labels.spellings("na")[0] !== "NA" || areTruths(others)) return false;
+  if (others.every((key) => asNumber(key) !== undefined)) return false;
+  const written = others.map((key) => labels.spellings(key)[0]);
+  return hasBlanks || written.every((text) => /^[A-Z]{2,5}$/.test(text)) || written.some((text) => REGION.test(text));
+}
+
+/** Among the codes of classes, -1 is no label. Beside just 0 and 1 it is as often "negative", unless it is rare. */
+function isMinusOneGap(column: string, labels: LabelCounts): boolean {
+  const codes = labels.keys().filter((key) => !isGap(key) && key !== "-1");
+  const rows = (key: string): number => labels.counts.get(key) ?? 0;
+  const areCodes = codes.length >= 2 && codes.every((_, code) => rows(String(code)) > 0);
+  if (!areCodes || rows("-1") === 0 || !/^labels?$/.test(nameKey(column))) return false;
+  return codes.length > 2 || codes.every((key) => 3 * rows("-1") < rows(key));
+}
+
+/** The keys of the texts in a column that mean no label. */
+export function inferGaps(column: string, labels: LabelCounts, hasBlanks: boolean): string[] {
+  const gaps = labels.keys().filter((key) => isGap(key) && !(key === "na" && isNaLabel(labels, hasBlanks)));
+  return isMinusOneGap(column, labels) ? [...gaps, "-1"] : gaps;
 }
 
 export interface LabelOverrides {
@@ -89,8 +111,8 @@ export interface LabelPlan {
   type: QuestionType;
   /** For each option, how the column writes it. */
   values: string[];
-  /** The option of each label key. */
-  options: Map<string, number>;
+  /** For each option, what else means it. */
+  aliases: string[][];
   /** Why this type, and what else it could be. */
   reason: string;
 }
@@ -106,16 +128,21 @@ function planNoul(column: string, labels: LabelCounts, trueValue: LabelOverrides
   const write = (key: string): string => labels.spellings(key)[0];
   const negates = (key: string, other: string): boolean => /^(not|non|no|un)[ _-]?(.*)$/.exec(key)?.[2] === other;
   const rarest = ranked(labels.counts).at(-1) as string;
+  const isPlain = areTruths(keys);
   let [truths, reason] = [keys.filter(truthOf), "its values are plainly true and false"];
   if (trueValue !== undefined) {
     const wanted = labelKey(String(trueValue));
-    truths = keys.filter((key) => key === wanted || (truthOf(key) !== undefined && truthOf(key) === truthOf(wanted)));
+    const isSynonym = (key: string): boolean =>
+      truthOf(key) !== undefined &&
+      truthOf(key) === truthOf(wanted) &&
+      (isPlain || (key.length > 1 && wanted.length > 1));
+    truths = keys.filter((key) => key === wanted || isSynonym(key));
     if (truths.length === 0)
       throw new InputError(
         `the column ${show(column)} never holds ${show(String(trueValue))}. Set ${option("trueValue")} to one of ${listNames(keys.map(write))}.`,
       );
     reason = "as asked";
-  } else if (!keys.every((key) => truthOf(key) !== undefined)) {
+  } else if (!isPlain) {
     if (keys.length > 2) {
       throw new InputError(
         `a noul has two values, and the column ${show(column)} has ${listNames(keys.map(write))}. Name the true one with ${option("trueValue")}, and the others will be false.`,
@@ -132,11 +159,12 @@ function planNoul(column: string, labels: LabelCounts, trueValue: LabelOverrides
   const sides = [false, true].map((truth) => ranked(labels.counts).filter((key) => truths.includes(key) === truth));
   if (sides.some((side) => side.length === 0))
     throw new InputError(`every value of the column ${show(column)} means the same. A model needs rows of both kinds.`);
-  const several = sides[0].length > 1 && sides[0].some((key) => truthOf(key) === undefined);
+  const several = sides[0].length > 1 && !isPlain;
   return {
     type: "noul",
     values: [several ? ANY_OTHER : write(sides[0][0]), write(sides[1][0])],
-    options: new Map(keys.map((key) => [key, Number(truths.includes(key))])),
+    // The other labels are the rows' own words, which the file need not give away.
+    aliases: [several ? sides[0].filter(isGap) : sides[0].slice(1), sides[1].slice(1)],
     reason,
   };
 }
@@ -170,8 +198,7 @@ function scoreLevels(column: string, labels: LabelCounts, given: LabelOverrides[
 }
 
 function inferType(column: string, keys: readonly string[]): [QuestionType, string] {
-  const truths = new Set(keys.map(truthOf));
-  if (!truths.has(undefined) && truths.size === 2) return ["noul", ""];
+  if (areTruths(keys) && new Set(keys.map(truthOf)).size === 2) return ["noul", ""];
   if (keys.length < 3 || keys.length > MAX_LEVELS)
     return ["choice", keys.length === 2 ? `for one probability, set ${option("type", "noul")}` : ""];
   if (scaleOrder(keys)) return ["score", "its values are a known scale"];
@@ -180,6 +207,26 @@ function inferType(column: string, keys: readonly string[]): [QuestionType, stri
   return RANKED_NAME.test(wordsOfName(column))
     ? ["score", "it is named like a rating"]
     : ["choice", `if these numbers are in order, set ${option("type", "score")}`];
+}
+
+const MAX_LONE_NUMBERS = 20;
+
+/** Too many labels for a choice, or numbers of which few repeat. */
+function checkClosedSet(column: string, labels: LabelCounts, isAsked: boolean): void {
+  const keys = labels.keys();
+  const areMostlyLone = keys.length > sum([...labels.counts.values()]) / 2;
+  const isTooMany = keys.length > MAX_OPTIONS;
+  if (!isTooMany && (isAsked || !areMostlyLone || keys.length <= MAX_LONE_NUMBERS)) return;
+  if (keys.filter((key) => readNumber(key)).length > 0.9 * keys.length) {
+    throw new InputError(
+      `the label column ${show(column)} holds ${keys.length} different numbers. A model picks from a closed set of options, and cannot predict a number. Cut it into 2 to ${MAX_LEVELS} levels in a new column, and train on that with ${option("levels", "low,medium,high")}.`,
+    );
+  }
+  if (!isTooMany) return;
+  const fix = areMostlyLone ? "Check that it is the column to predict." : "Merge the rare ones.";
+  throw new InputError(
+    `the label column ${show(column)} has ${keys.length} different values, and the limit is ${MAX_OPTIONS}. ${fix}`,
+  );
 }
 
 export function planLabels(
@@ -197,13 +244,7 @@ export function planLabels(
     throw new InputError(`the type must be choice, score or noul, but is ${show(given)}.`);
   const [type, reason] = asked ? [asked, "as asked"] : inferType(column, keys);
   if (type === "noul") return planNoul(column, labels, trueValue);
-  if (type === "choice" && keys.length > MAX_OPTIONS) {
-    const share = keys.length / sum([...labels.counts.values()]);
-    const fix = share > 0.5 ? "Check that it is the column to predict." : "Merge the rare ones.";
-    throw new InputError(
-      `the label column ${show(column)} has ${keys.length} different values, and the limit is ${MAX_OPTIONS}. ${fix}`,
-    );
-  }
+  if (type === "choice") checkClosedSet(column, labels, asked !== undefined);
   const values = type === "score" ? scoreLevels(column, labels, levels) : keys.map((key) => labels.spellings(key)[0]);
-  return { type, values, options: new Map(values.map((value, option) => [labelKey(value), option])), reason };
+  return { type, values, aliases: values.map(() => []), reason };
 }

@@ -3,21 +3,13 @@
 import { getOrCreate, groupBy } from "../base/collections.js";
 import { InputError, listNames, show } from "../base/errors.js";
 import { normalize } from "../base/names.js";
+import type { LabelColumn } from "../inputs/label-reader.js";
 import { type QuestionType, type RenderedQuestion, renderOption } from "../schema/question.js";
 
 /** Any of its keys with any of its descriptions means this option. The first of each is canonical. */
 export interface LearnedOption {
   keys: string[];
   descriptions: (string | null)[];
-}
-
-/** Where a table holds a question's answers. */
-export interface LabelColumn {
-  column: string;
-  /** What a cell says for each option. */
-  values: string[];
-  /** For a column of tags: the tag that makes this noul true. */
-  tag?: string;
 }
 
 export interface LearnedQuestion {

@@ -63,6 +63,9 @@ function checkQuestion(question: Field): void {
   labels?.member("column").text();
   labels?.member("values").texts();
   labels?.member("tag").optional()?.text();
+  labels?.member("separators").optional()?.text();
+  labels?.member("gaps").optional()?.texts();
+  for (const aliases of labels?.member("aliases").optional()?.list() ?? []) aliases.texts();
   for (const option of question.member("options").list(1, MAX_OPTIONS)) {
     option.member("keys").texts(1);
     for (const description of option.member("descriptions").list(1)) description.optional()?.text();
@@ -112,7 +115,7 @@ function inconsistency({ inputs, questions }: Lessons): string | undefined {
   if (inputs.fields.some(({ knots }) => knots.some((knot, index) => knot <= knots[index - 1]))) return "its knots";
   const misfit = questions.find(
     ({ type, options, abstain_below, inputs, labels }) =>
-      (labels && labels.values.length !== options.length) ||
+      (labels && [labels.values, labels.aliases ?? options].some(({ length }) => length !== options.length)) ||
       abstain_below.length !== options.length ||
       !inputs.every((name) => names.has(name)) ||
       (type === "score" && options.length < 2) ||

@@ -61,7 +61,10 @@ function isResult(head: Buffer): boolean {
 /** A header, or a line of JSON, with the columns that `predict` adds. A title or blank rows may stand above it. */
 function isPredictions(head: Buffer): boolean {
   const columns = ["answer", "probability", "abstain"].map((part) => new RegExp(`_${part}(":|"?([,;|\t\r]|$))`));
-  return firstLines(head, 20).some((line) => !line.includes("\0") && columns.every((column) => column.test(line)));
+  // It is in its input's encoding. In UTF-16, the names' letters have a zero byte each.
+  const isWide = [0xfffe, 0xfeff].includes(head[0] * 256 + head[1]);
+  const lines = firstLines(isWide ? Buffer.from(head.filter(Boolean)) : head, 20);
+  return lines.some((line) => !line.includes("\0") && columns.every((column) => column.test(line)));
 }
 
 function isRecords(head: Buffer): boolean {

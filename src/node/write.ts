@@ -7,7 +7,7 @@ import { InputError, messageOf } from "../base/errors.js";
 import { withFile } from "./file-errors.js";
 import { forTerminal, writeToDescriptor } from "./streams.js";
 
-export type Content = string | Uint8Array | Iterable<string> | AsyncIterable<string>;
+export type Content = string | Uint8Array | Iterable<string> | AsyncIterable<string | Uint8Array>;
 
 /** Where a path leads. */
 export interface Destination {
@@ -62,7 +62,7 @@ export async function checkWritable(path: string, appends = false): Promise<Dest
   return destination;
 }
 
-const piecesOf = (content: Content): Iterable<string | Uint8Array> | AsyncIterable<string> =>
+const piecesOf = (content: Content): Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array> =>
   typeof content === "string" || content instanceof Uint8Array ? [content] : content;
 
 /** An error in making the content is not about this file, so only the writes are wrapped. */

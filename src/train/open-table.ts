@@ -1,6 +1,6 @@
 // A table from a file that someone picked in a page. The readers are the command line's own.
 
-import { InputError, messageOf, show } from "../base/errors.js";
+import { InputError, show } from "../base/errors.js";
 import { fileSource, type RawFile } from "../data/file-source.js";
 import type { DataFile } from "../data/open.js";
 import { cellText } from "../data/profile.js";
@@ -37,7 +37,10 @@ const FIRST_ROWS = 100;
 
 function rawFile(file: File): RawFile {
   const refuse = (cause: unknown): never => {
-    throw new InputError(`${file.name} cannot be read (${messageOf(cause)}). Pick the file again.`, { cause });
+    throw new InputError(
+      `${file.name} can no longer be read: it has changed or moved since it was picked. Pick it again.`,
+      { cause },
+    );
   };
   return {
     name: file.name,
@@ -48,7 +51,6 @@ function rawFile(file: File): RawFile {
       const next = () => reader.read().catch(refuse);
       for (let chunk = await next(); !chunk.done; chunk = await next()) yield chunk.value;
     },
-    bytes: async () => new Uint8Array(await file.arrayBuffer().catch(refuse)),
   };
 }
 

@@ -1,6 +1,7 @@
 // What a model that goes on from another keeps of its questions.
 import { listNames } from "../base/errors.js";
-import { Catalog, canonicalForm, type LabelColumn, type LearnedQuestion, type Match } from "../models/catalog.js";
+import type { LabelColumn } from "../inputs/label-reader.js";
+import { Catalog, canonicalForm, type LearnedQuestion, type Match } from "../models/catalog.js";
 
 export const union = <Item>(first: readonly Item[], second: readonly Item[]): Item[] => [
   ...new Set([...first, ...second]),

@@ -137,6 +137,31 @@ describe("predict", () => {
     expect(lastRow(["book a room ".repeat(200), "pay the fine"])).toBe(lastRow(["pay the fine"]));
   });
 
+  /** The output, with each row's added cells as a star. */
+  const withoutAnswers = (text) =>
+    text.replace(/(?<=[,;\t])(desk_answer|rooms|loans|fines|(?=(,,|;;)true))[^\r\n]*/g, "*");
+
+  test("gives back every row and cell, in the input's own style", () => {
+    const lines = ["ref;sum;text", '007;1,50;"renew my loan" ', ";;", "", " +44 20 7946 0958 ;-3,20 €;=A1", "Total;2;"];
+    const [header, ...rows] = lines.map((line) => (line ? `${line.replace("=", "'=")};*` : ""));
+    const input = `\ufeffExport\r\n${lines.join("\r\n")}\r\n`;
+    for (const encoding of ["utf8", "utf16le"]) {
+      succeed(`predict desk.gguf ${write("styled.csv", Buffer.from(input, encoding))} --out styled-out.csv`);
+      const output = bytesOf("styled-out.csv").toString(encoding);
+      expect(withoutAnswers(output)).toBe(`\ufeffExport\r\n${[header, ...rows].join("\r\n")}\r\n`);
+      expect(output).not.toMatch(/0\.\d/);
+    }
+  });
+
+  test("keeps a JSON list's numbers as written, and adds every probability on request", () => {
+    write("long.json", '[{"id":1234567890123456789,"price":19.90,"note":"=1","text":"renew my loan"}]');
+    expect(succeed("predict desk.gguf long.json").stdout).toMatch(/^\[\n\{"id":1234567890123456789,"price":19.90,/);
+    succeed("predict desk.gguf long.json --out long.csv --probabilities --no-escape-formulas");
+    const [row] = parse(bytesOf("long.csv"), { columns: true });
+    expect(row).toMatchObject({ id: "1234567890123456789", price: "19.90", note: "=1" });
+    expect(row[`desk_probability_${row.desk_answer}`]).toBe(row.desk_probability);
+  });
+
   test("keeps a line of JSON as it was", () => {
     const line = '{"id":12345678901234567890,"meta":{"a":[1]},"text":"please renew my loan"';
     const start = `${line},"desk_answer":"loans",`;

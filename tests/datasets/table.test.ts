@@ -24,9 +24,9 @@ describe("a label column", () => {
       ["late fee", "prêt", "room: group, large"],
     ],
     ["region", ["NA", "EU", "APAC"], {}, "choice", ["APAC", "EU", "NA"]],
-    ["sex", ["male", "NA", "female", ""], {}, "choice", ["female", "male"]],
+    ["sex", ["male", "NA", "female"], {}, "choice", ["female", "male"]],
     ["class", [9, 10, 8], {}, "choice", ["8", "9", "10"]],
-    ["class", [9, "10.0", 8], { type: "score" }, "score", ["8", "9", "10"]],
+    ["class", [9, "10.0", 8], { type: "score" }, "score", ["8", "9", "10.0"]],
     ["star_rating", [5, 1, 3], {}, "score", ["1", "3", "5"]],
     ["size", ["High", "Low", "Medium"], {}, "score", ["Low", "Medium", "High"]],
     [
@@ -54,7 +54,7 @@ describe("a label column", () => {
     [["x", "y"], { type: "yesno" }, /choice, score or noul/],
     [["x", "y"], { type: { other: "noul" } }, /"other" is not a label column/],
     [range(11), { type: "score" }, /up to 10 levels/],
-    [range(256), {}, /256 different values, and the limit is 255/],
+    [range(256).map((code) => `c${code}`), {}, /256 different values, and the limit is 255/],
   ])("mistake %# is refused", async (labels, options, message) => {
     await expect(questionOf("label", labels, options)).rejects.toThrow(message);
   });

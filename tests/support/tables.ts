@@ -1,3 +1,4 @@
+import { fileSource } from "../../src/data/file-source.js";
 import { openData } from "../../src/data/open.js";
 import { tableDataset } from "../../src/datasets/table/dataset.js";
 
@@ -7,15 +8,15 @@ export const quote = (cell) =>
 export const toCsv = (rows) =>
   `${[Object.keys(rows[0]), ...rows.map(Object.values)].map((cells) => cells.map(quote).join()).join("\n")}\n`;
 
-/** A file in memory. Its text arrives in small pieces, so that rows and line ends get cut. */
-export const file = (name, content) => ({
-  name,
-  async *text() {
-    const size = Math.max(7, content.length >> 6);
-    for (let start = 0; start < content.length; start += size) yield content.slice(start, start + size);
-  },
-  bytes: async () => new Uint8Array(content),
-});
+/** A file in memory. It arrives in small pieces, so that rows, line ends and characters get cut. */
+export function file(name, content) {
+  const bytes = Buffer.from(content);
+  const size = Math.max(7, bytes.length >> 6);
+  async function* chunks() {
+    for (let start = 0; start < bytes.length; start += size) yield bytes.subarray(start, start + size);
+  }
+  return fileSource({ name, size: bytes.length, chunks });
+}
 
 /** What the trainer would be given for these files: each row as its state and its labels' names. */
 export async function readAs(options, ...files) {

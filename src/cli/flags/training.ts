@@ -12,6 +12,11 @@ const readsTables = (reader: Command): Command =>
     .optionsGroup("Reading files:")
     .option("--sheet <name>", "the sheet of a workbook")
     .option("--encoding <name>", "the encoding of a text file, such as windows-1252 (default: utf-8)")
+    .option(
+      "--na <texts>",
+      "the texts that are gaps, in place of NA, N/A, null and the like",
+      (text, earlier: string[] = []) => [...earlier, ...text.split(",")],
+    )
     .option("--decimal <mark>", "point or comma, where a file leaves it open")
     .option("--date-order <order>", "dmy or mdy, where a file leaves it open");
 
@@ -85,7 +90,9 @@ export function addTrainingCommands(): void {
     command("predict", "add answer, probability and abstain columns to a table", "router.gguf new.csv --out routed.csv")
       .argument("<model>", MODEL)
       .argument("<file>", `a table (${TABLES}); - is standard input`)
-      .option("--out <file>", "a .csv, .tsv or .jsonl file (default: standard output)"),
+      .option("--out <file>", "a .csv, .tsv, .json or .jsonl file (default: standard output)")
+      .option("--probabilities", "add a column with the probability of each option")
+      .option("--no-escape-formulas", "do not put ' before a cell that a spreadsheet would run"),
   );
   answers(labeller).action(async (model, file, flags) =>
     (await import("../commands/predict.js")).predictCommand(model, file, flags),

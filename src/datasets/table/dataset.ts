@@ -4,15 +4,22 @@ import { option } from "../../base/option-names.js";
 import { yieldToEventLoop } from "../../base/pool.js";
 import { range } from "../../base/statistics.js";
 import { cellText, checkSpellings } from "../../data/profile.js";
-import { columnOf, locationOf, missingColumn, type Row, type Table } from "../../data/table.js";
+import { checkUsable, columnOf, locationOf, missingColumn, type Row, type Table } from "../../data/table.js";
 import { pairAsObject } from "../../schema/answer.js";
 import type { QuestionType } from "../../schema/question.js";
 import type { InputKind } from "../../schema/state.js";
-import { isGap } from "../../schema/state.js";
 import type { Dataset, DatasetContext, Label, LabelledRow } from "../dataset.js";
 import { inferInputs, kindsOf } from "../infer-inputs.js";
 import { allColumns, chooseInputs, findColumn, type InputOptions, type Part } from "./inputs.js";
-import { type LabelOptions, labelQuestion, type TableQuestion, tagQuestions } from "./labels.js";
+import {
+  type LabelOptions,
+  type LabelSurvey,
+  labelQuestion,
+  surveyLabels,
+  type TableQuestion,
+  tagQuestions,
+} from "./labels.js";
+import { readPart, withVectorItems } from "./read-part.js";
 
 export interface TableOptions extends InputOptions, LabelOptions {
   /** A column whose rows stay on one side of every split, such as the customer. It is not an input. */
@@ -31,27 +38,14 @@ export interface Inferred {
 
 export const asList = (names: string | readonly string[] | undefined): string[] => [names ?? []].flat();
 
-async function readWhole(table: Table, signal?: AbortSignal): Promise<Part> {
-  const rows: Row[] = [];
-  for await (const batch of table.rows()) {
-    for (const { number, cells } of batch) rows.push({ number, cells });
-    await yieldToEventLoop(signal);
-  }
-  if (rows.length === 0)
-    throw new InputError(`${table.name} has no rows. Give a table with a header and some rows under it.`);
-  return { table, rows };
-}
-
 /** Rows with no label go first, so that a footnote has no say in what a column holds. */
-function dropUnlabelled(part: Part, columns: readonly string[], inferred: Inferred): Part {
+function dropUnlabelled(part: Part, surveys: readonly LabelSurvey[], hasTags: boolean, inferred: Inferred): Part {
   const { table, rows } = part;
-  const indices = columns.map((column) => columnOf(table, column));
-  if (indices.every((index) => index < 0)) throw missingColumn(table, columns[0], "Give every file the label column.");
-  const hasLabel = ({ cells }: Row): boolean =>
-    indices.some((index) => {
-      const text = cellText(cells[index]);
-      return text !== undefined && (!isGap(text) || text === "NA");
-    });
+  const indices = surveys.map(({ column }) => columnOf(table, column));
+  if (!hasTags && indices.every((index) => index < 0))
+    throw missingColumn(table, surveys[0].column, "Give every file the label column.");
+  const hasLabel = ({ cells, unlabelled }: Row): boolean =>
+    !unlabelled && (hasTags || surveys.some((survey, label) => survey.hasLabel(cells[indices[label]])));
   const kept = rows.filter(hasLabel);
   const first = rows.find((row) => !hasLabel(row));
   if (first)
@@ -79,8 +73,10 @@ export async function tableDataset(
 ): Promise<{ dataset: Dataset; inferred: Inferred }> {
   checkSpellings(options);
   const inferred: Inferred = { inputs: [], left_out: [], questions: [], skipped: [], notes: [] };
+  const whole = [options.label, options.multi, options.group, options.ignore].flatMap(asList);
+  const read = (table: Table): Promise<Part> => readPart(table, whole, context.signal);
   let parts: Part[] = [];
-  for (const table of tables) parts.push(await readWhole(table, context.signal));
+  for (const table of tables) parts.push(await read(table));
   const named = (names: LabelOptions["label"], optionName: string): string[] => [
     ...new Set(asList(names).map((name) => findColumn(parts, name, optionName))),
   ];
@@ -100,11 +96,13 @@ export async function tableDataset(
     throw new InputError(
       `the column ${show(twice)} is named by two of ${option("label")}, ${option("multi")} and ${option("group")}. Keep one.`,
     );
-  if (tagColumns.length === 0) parts = parts.map((part) => dropUnlabelled(part, labelColumns, inferred));
-  const outOfScope = outOfScopeTable && alignLoneColumn(await readWhole(outOfScopeTable, context.signal), parts, taken);
+  for (const { table } of parts) checkUsable(table, [...taken, ...asList(options.inputs)]);
+  const surveys = labelColumns.map((column) => surveyLabels(parts, column, options));
+  parts = parts.map((part) => dropUnlabelled(part, surveys, tagColumns.length > 0, inferred));
+  const outOfScope = outOfScopeTable && alignLoneColumn(await read(outOfScopeTable), parts, taken);
 
-  const questions: TableQuestion[] = labelColumns.map((column) =>
-    labelQuestion(parts, column, labelColumns, options, outOfScope),
+  const questions: TableQuestion[] = surveys.map((survey) =>
+    labelQuestion(parts, survey, labelColumns, options, outOfScope),
   );
   if (outOfScope) {
     if (!questions.some(({ learned }) => learned.type === "choice"))
@@ -117,13 +115,20 @@ export async function tableDataset(
         parts,
         column,
         questions.map(({ learned }) => learned.id),
+        options,
       ),
     );
   const labelled = questions
     .slice(0, labelColumns.length)
     .map(({ learned, options }) => ({ name: learned.id, options }));
   const known = kindsOf(context.knownInputs);
-  const { columns, leftOut, warnings } = chooseInputs(parts, taken, labelled, options, known);
+  const { columns, leftOut, warnings } = chooseInputs(
+    parts,
+    taken,
+    labelled,
+    { ...options, inputs: options.inputs && withVectorItems(parts, options.inputs) },
+    known,
+  );
   await yieldToEventLoop(context.signal);
 
   // Rows share their one-hot labels, which keeps a million of them small.
@@ -137,6 +142,7 @@ export async function tableDataset(
     ),
   );
   const names = columns.map(({ name }) => name);
+  for (const { table } of parts) checkUsable(table, names);
   const rows: LabelledRow[] = [];
   const origins: { table: Table; number: number }[] = [];
   const skip = (reason: string, table: Table, row: Row): void => {

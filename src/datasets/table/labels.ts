@@ -1,10 +1,12 @@
 // A table's label columns as a model's questions.
 
-import { InputError, listNames, show } from "../../base/errors.js";
+import { at, InputError, listNames, show } from "../../base/errors.js";
 import { nameKey } from "../../base/names.js";
-import { cellText } from "../../data/profile.js";
-import { type Cell, columnOf } from "../../data/table.js";
-import { LabelCounts, type LabelOverrides, labelKey, planLabels, splitTags } from "../../inputs/labels.js";
+import { option } from "../../base/option-names.js";
+import { type Cell, columnOf, locationOf } from "../../data/table.js";
+import { labelReader, labelText } from "../../inputs/label-reader.js";
+import { inferGaps, LabelCounts, type LabelOverrides, labelKey, planLabels } from "../../inputs/labels.js";
+import { inferSeparators, splitTags } from "../../inputs/tags.js";
 import type { LearnedQuestion } from "../../models/catalog.js";
 import { entriesOf, isObject } from "../../schema/json.js";
 import { MAX_OPTIONS, NOUL_KEYS, type QuestionType } from "../../schema/question.js";
@@ -25,6 +27,8 @@ export interface LabelOptions {
   levels?: PerColumn<NonNullable<LabelOverrides["levels"]>>;
   /** The value that makes a noul true. */
   trueValue?: PerColumn<NonNullable<LabelOverrides["trueValue"]>>;
+  /** The texts that are gaps, besides an empty cell, in place of `NA`, `N/A`, `null` and the like. */
+  na?: readonly string[];
 }
 
 export interface TableQuestion {
@@ -51,12 +55,78 @@ function settingFor<Value>(
   return entries.find(([name]) => nameKey(name) === nameKey(column))?.[1] as Value | undefined;
 }
 
-/** A part that lacks the column gives `absent` for each of its rows. */
-const cellsOf = <Absent>(parts: readonly Part[], column: string, absent: (part: Part) => Absent): (Cell | Absent)[] =>
-  parts.flatMap((part) => {
-    const index = columnOf(part.table, column);
-    return part.rows.map(({ cells }) => (index < 0 ? absent(part) : cells[index]));
+const ABSENT = Symbol("absent");
+
+/** A cell for each row. Objects may leave out what they lack, but a header without the column says nothing of it. */
+const cellsOf = (parts: readonly Part[], column: string): (Cell | typeof ABSENT)[] =>
+  parts.flatMap(({ table, rows }) => {
+    const index = columnOf(table, column);
+    return rows.map(({ cells }) => (index < 0 && table.hasHeader ? ABSENT : cells[index]));
   });
+
+/** What a label column holds. */
+export interface LabelSurvey {
+  column: string;
+  /** Without the gaps. */
+  labels: LabelCounts;
+  /** The keys of the texts that mean no label. */
+  gaps: string[];
+  warnings: string[];
+  hasLabel(cell: Cell): boolean;
+}
+
+export function surveyLabels(parts: readonly Part[], column: string, { na }: LabelOptions): LabelSurvey {
+  const labels = new LabelCounts();
+  let hasBlanks = false;
+  for (const { table, rows } of parts) {
+    const index = columnOf(table, column);
+    for (const { cells, number } of index < 0 ? [] : rows.filter(({ unlabelled }) => !unlabelled)) {
+      const text = at(locationOf(table, number), () => labelText(cells[index], column));
+      if (text === undefined) hasBlanks = true;
+      else labels.add(text);
+    }
+  }
+  const gaps = na ? [na].flat().map((text) => labelKey(String(text))) : inferGaps(column, labels, hasBlanks);
+  const doubtful = na ? [] : gaps.filter((key) => key === "na" || key === "-1");
+  const warnings = doubtful.map(
+    (key) =>
+      `in ${show(column)}, ${show(labels.spellings(key)[0])} is taken for no label. If it is one, list the gaps with ${option("na")}.`,
+  );
+  for (const key of gaps) labels.counts.delete(key);
+  const hasLabel = (cell: Cell): boolean => labels.has(labelText(cell, column) ?? "");
+  return { column, labels, gaps, warnings, hasLabel };
+}
+
+const MIN_TYPO_LENGTH = 5;
+
+/** Whether one letter of a word was left out, changed or swapped with the next. `longer` is not the shorter. */
+function isTypo(longer: string, shorter: string): boolean {
+  if (longer.length - shorter.length > 1) return false;
+  let start = 0;
+  while (start < shorter.length && longer[start] === shorter[start]) start++;
+  const word = `${/\p{L}*$/u.exec(longer.slice(0, start))}${/^\p{L}*/u.exec(longer.slice(start))}`;
+  if (word.length < MIN_TYPO_LENGTH || /\d/.test(longer[start])) return false;
+  const [rest, other] = [longer.slice(start), shorter.slice(start)];
+  if (rest.length > other.length) return rest.slice(1) === other;
+  return rest.slice(1) === other.slice(1) || rest[1] + rest[0] + rest.slice(2) === other;
+}
+
+function describeTypos(column: string, labels: LabelCounts): string[] {
+  const keys = labels.keys().sort((first, second) => second.length - first.length);
+  const pairs = keys.flatMap((key, index) =>
+    keys.slice(index + 1).flatMap((other) => (isTypo(key, other) ? [[key, other]] : [])),
+  );
+  const describe = (key: string): string => `${show(labels.spellings(key)[0])} (${labels.counts.get(key)} rows)`;
+  return pairs
+    .slice(0, 8)
+    .map(
+      (pair) =>
+        `in ${show(column)}, ${pair.map(describe).join(" and ")} differ by one letter. If one is a typo, mend it.`,
+    );
+}
+
+const classNamesOf = (parts: readonly Part[], column: string): readonly string[] =>
+  parts.map(({ table }) => table.classNames?.get(column)).find(Boolean) ?? [];
 
 function describeLabels(column: string, labels: LabelCounts): string[] {
   const keys = labels.keys();
@@ -72,27 +142,29 @@ function describeLabels(column: string, labels: LabelCounts): string[] {
 /** The rows of `outOfScope`, which comes last, get the option `unknown` in every choice. */
 export function labelQuestion(
   parts: readonly Part[],
-  column: string,
+  survey: LabelSurvey,
   columns: readonly string[],
   options: LabelOptions,
   outOfScope?: Part,
 ): TableQuestion {
-  const labels = new LabelCounts();
-  const keys = cellsOf(parts, column, () => undefined).map((cell) => {
-    const text = cellText(cell);
-    return text === undefined ? undefined : labels.add(text);
-  });
-  labels.dropGaps();
+  const { column, labels, gaps } = survey;
   const overrides = {
     type: settingFor(options.type, column, columns),
     levels: settingFor(options.levels, column, columns),
     trueValue: settingFor(options.trueValue, column, columns),
   };
-  const warnings = describeLabels(column, labels);
+  const warnings = [...survey.warnings, ...describeLabels(column, labels)];
   // One label is enough where the other is "none of that".
   const isChoice = outOfScope && (labels.counts.size === 1 || planLabels(column, labels, overrides).type === "choice");
-  for (const _ of outOfScope?.rows ?? []) keys.push(isChoice ? labels.add(UNKNOWN) : undefined);
-  const { type, values, reason, options: optionOf } = planLabels(column, labels, overrides);
+  const unknowns = outOfScope?.rows.map(() => (isChoice ? UNKNOWN : undefined)) ?? [];
+  for (const text of unknowns) if (text) labels.add(text);
+  const { type, values, reason, aliases } = planLabels(column, labels, overrides);
+  for (const [code, name] of classNamesOf(parts, column).entries()) {
+    if (!labels.has(String(code))) aliases[values.indexOf(name)]?.push(String(code));
+  }
+  const description = { column, values, aliases, gaps };
+  const read = labelReader(description, { isNoul: type === "noul" });
+  const readings = [...cellsOf(parts, column), ...unknowns].map((cell) => (cell === ABSENT ? undefined : read(cell)));
 
   const wording = settingFor(options.question, column, columns)?.trim();
   const learnedOptions = values.map((value, option) => ({
@@ -106,29 +178,42 @@ export function labelQuestion(
       type,
       instructions: wording ? [wording] : [],
       options: learnedOptions,
-      labels: { column, values },
+      labels: description,
     },
-    options: Int16Array.from(keys, (key) => optionOf.get(key as string) ?? -1),
+    options: Int16Array.from(readings, (reading) => (typeof reading === "number" ? reading : -1)),
     reason,
-    warnings,
+    warnings: [...warnings, ...(type === "choice" ? describeTypos(column, labels) : [])],
   };
 }
 
 /** A row with no tags is a row where each is false. `takenIds` keeps a tag from taking another question's id. */
-export function tagQuestions(parts: readonly Part[], column: string, takenIds: readonly string[]): TableQuestion[] {
+export function tagQuestions(
+  parts: readonly Part[],
+  column: string,
+  takenIds: readonly string[],
+  { na = [] }: LabelOptions,
+): TableQuestion[] {
   const labels = new LabelCounts();
-  const absent = Symbol();
-  const rows = cellsOf(parts, column, ({ table }) => (table.hasHeader ? absent : undefined)).map((cell) =>
-    cell === absent ? undefined : splitTags(cell as Cell).map((tag) => labels.add(tag)),
+  const cells = cellsOf(parts, column);
+  const separators = inferSeparators(cells.filter((cell) => cell !== ABSENT));
+  const rows = cells.map((cell) =>
+    cell === ABSENT ? undefined : splitTags(cell, separators).map((tag) => labels.add(tag)),
   );
+  for (const text of [na].flat()) labels.counts.delete(labelKey(String(text)));
   const isCommon = (key: string): boolean => (labels.counts.get(key) as number) >= MIN_TAGGED;
   const keys = labels.keys().filter(isCommon);
   if (keys.length === 0 || keys.length > MAX_OPTIONS) {
     throw new InputError(
-      `the column ${show(column)} has ${keys.length} tags that come up more than once, and needs 1 to ${MAX_OPTIONS}. Part the tags of a cell with , ; or |.`,
+      `the column ${show(column)} has ${keys.length} tags that come up more than once, and needs 1 to ${MAX_OPTIONS}. Part the tags of a cell with , ; | or #.`,
     );
   }
   const rare = labels.keys().filter((key) => !isCommon(key));
+  const warnings = [
+    ...(rare.length > 0
+      ? [`in ${show(column)}, the tags that come up only once are left out: ${listNames(rare, 8)}.`]
+      : []),
+    ...(labels.counts.size <= MAX_OPTIONS ? describeTypos(column, labels) : []),
+  ];
   return keys.map((key, index) => {
     const [tag] = labels.spellings(key);
     const options = NOUL_KEYS.map((truth) => ({ keys: [truth], descriptions: [null] }));
@@ -140,14 +225,11 @@ export function tagQuestions(parts: readonly Part[], column: string, takenIds: r
         type: "noul",
         instructions: [],
         options,
-        labels: { column, values: [...NOUL_KEYS], tag },
+        labels: { column, values: [...NOUL_KEYS], tag, separators },
       },
       options: Int16Array.from(rows, (tags) => (tags ? Number(tags.includes(key)) : -1)),
       reason: `a tag of ${show(column)}`,
-      warnings:
-        index === 0 && rare.length > 0
-          ? [`in ${show(column)}, the tags that come up only once are left out: ${listNames(rare, 8)}.`]
-          : [],
+      warnings: index === 0 ? warnings : [],
     };
   });
 }
