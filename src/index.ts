@@ -4,6 +4,7 @@ export { version } from "./base/version.js";
 export { UnknownQuestionError } from "./models/catalog.js";
 export { Engine } from "./models/engine.js";
 export type { ModelInfo } from "./models/info.js";
+export type { TargetPoint } from "./models/model.js";
 export type { EngineOptions } from "./models/runtime.js";
 export type { ModelSource } from "./models/source.js";
 export { PromptTooLongError } from "./models/too-long.js";

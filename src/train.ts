@@ -1,9 +1,11 @@
 export type { Inferred } from "./datasets/table/dataset.js";
 export { type CheckedEvaluation, type EvaluateRowsOptions, evaluateRows } from "./eval/evaluate.js";
 export type { Check, Comparison } from "./eval/gates.js";
+export type { LabelScores, TagTotals } from "./eval/label-scores.js";
 export type { Evaluation, QuestionScores } from "./eval/metrics.js";
 export { type Predictions, type PredictRowsOptions, predictRows } from "./eval/predict.js";
 export { renderReport } from "./eval/report/page.js";
+export type { Target } from "./train/calibrate/thresholds.js";
 export type { Draft } from "./train/dagger/policy.js";
 export { type GamesSummary, type TrainGamesOptions, trainGames } from "./train/dagger/train-games.js";
 export { type OpenedTable, type OpenTableOptions, openTable } from "./train/open-table.js";

@@ -1,6 +1,7 @@
 export type Interval = [low: number, high: number];
 
-const Z_95 = 1.959964;
+export const Z_95 = 1.959964;
+export const Z_ONE_SIDED_95 = 1.644854;
 
 export const clamp = (value: number, low: number, high: number): number => Math.min(high, Math.max(low, value));
 
@@ -52,12 +53,12 @@ export function meanInterval(values: ArrayLike<number>): Interval {
   return [mean(values) - reach, mean(values) + reach];
 }
 
-/** Wilson's 95% interval for a rate. Unlike the normal one, it has a width at 0 and at 1. */
-export function rateInterval(hits: number, trials: number): Interval {
+/** Wilson's interval for a rate, at 95% or `z` standard errors. Unlike the normal one, it has a width at 0 and at 1. */
+export function rateInterval(hits: number, trials: number, z = Z_95): Interval {
   if (trials === 0) return [0, 1];
-  const z2 = Z_95 ** 2;
+  const z2 = z ** 2;
   const centre = (hits + z2 / 2) / (trials + z2);
-  const reach = (Z_95 * Math.sqrt((hits * (trials - hits)) / trials + z2 / 4)) / (trials + z2);
+  const reach = (z * Math.sqrt((hits * (trials - hits)) / trials + z2 / 4)) / (trials + z2);
   return [hits === 0 ? 0 : centre - reach, hits === trials ? 1 : centre + reach];
 }
 

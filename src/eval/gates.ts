@@ -8,9 +8,13 @@ import { uniqueIds } from "../models/catalog.js";
 import { isObject } from "../schema/json.js";
 import type { Evaluator } from "./evaluator.js";
 import type { Evaluation } from "./metrics.js";
+import type { ScoredAnswer } from "./scored-answer.js";
 
 export interface Check {
+  /** A question's id, or a column of tags. */
   question: string;
+  /** For a figure of one label. */
+  label?: string;
   check: string;
   value: number | null;
   limit: number;
@@ -24,45 +28,77 @@ export interface Bounds {
   max?: Readonly<Record<string, number>>;
 }
 
-const FIGURES = [
+const QUESTION_FIGURES = [
   "accuracy",
   "macro_f1",
   "ece",
+  "log_loss",
+  "auc",
   "coverage",
   "answered_accuracy",
   "mean_error",
   "unseen_labels",
-] as const;
+];
+const LABEL_FIGURES = ["precision", "recall", "f1", "caught", "answered_precision", "answered_recall"];
+const FIGURES = [...QUESTION_FIGURES, ...LABEL_FIGURES];
+const NOT_SHARES = ["log_loss", "mean_error", "unseen_labels"];
 
-/** `name` is a figure, for every question that has it, or `question.figure`. */
-function checkBound({ questions }: Evaluation, side: "min" | "max", name: string, limit: number): Check[] {
+/** Something that has figures: a question, one of its labels, or a column of tags. */
+interface Subject {
+  question: string;
+  label?: string;
+  /** What may stand before the figure to pick it. "" picks it when nothing does. */
+  names: string[];
+  figures: object;
+}
+
+function subjectsOf({ questions, tags = {} }: Evaluation): Subject[] {
+  const ofQuestions = Object.entries(questions).flatMap(([question, scores]): Subject[] => {
+    const labels = scores.labels.map((figures) => {
+      const { label, rows } = figures;
+      // A noul stands for its true, and any other question for each label that these rows have.
+      const byDefault = rows > 0 && label === (scores.true_label ?? label);
+      const names = [label, `${question}.${label}`, ...(byDefault ? ["", question] : [])];
+      return { question, label, names, figures };
+    });
+    return [{ question, names: ["", question], figures: scores }, ...labels];
+  });
+  const ofTags = Object.entries(tags).map(([question, figures]) => ({ question, names: [question], figures }));
+  return [...ofQuestions, ...ofTags];
+}
+
+/** `name` is a figure, alone or after a question, a label, both, or a column of tags: `team.billing.recall`. */
+function checkBound(evaluation: Evaluation, side: "min" | "max", name: string, limit: number): Check[] {
   const dot = name.lastIndexOf(".");
-  const figure = FIGURES.find((candidate) => candidate === nameKey(name.slice(dot + 1)).replaceAll("-", "_"));
-  if (!figure) throw new InputError(`${option(side)} cannot check ${show(name)}. Use one of: ${FIGURES.join(", ")}.`);
+  const figure = nameKey(name.slice(dot + 1)).replaceAll("-", "_");
+  if (!FIGURES.includes(figure))
+    throw new InputError(`${option(side)} cannot check ${show(name)}. Use one of: ${FIGURES.join(", ")}.`);
   if (!Number.isFinite(limit)) throw new InputError(`${option(side)} ${name} must be a number, but is ${show(limit)}.`);
-  if (limit > 1 && figure !== "mean_error" && figure !== "unseen_labels") {
+  if (limit > 1 && !NOT_SHARES.includes(figure)) {
     throw new InputError(
       `${option(side)} ${name} is a share from 0 to 1, but is given as ${limit}. For ${limit}%, write ${limit / 100}.`,
     );
   }
-  const checks = Object.entries(questions).flatMap(([question, scores]): Check[] => {
-    const value = scores[figure];
-    if (value === undefined || (dot >= 0 && nameKey(question) !== nameKey(name.slice(0, dot)))) return [];
-    return [
-      {
-        question,
-        check: `${figure} ${side === "min" ? "≥" : "≤"}`,
-        value,
-        limit,
-        passed: value !== null && (side === "min" ? value >= limit : value <= limit),
-      },
-    ];
+  const wanted = nameKey(name.slice(0, Math.max(0, dot)));
+  const checks = subjectsOf(evaluation).flatMap(({ question, label, names, figures }): Check[] => {
+    const value = (figures as Record<string, number | null | undefined>)[figure];
+    if (value === undefined || !names.some((own) => nameKey(own) === wanted)) return [];
+    const check = `${figure} ${side === "min" ? "≥" : "≤"}`;
+    const passed = value !== null && (side === "min" ? value >= limit : value <= limit);
+    return [{ question, ...(label !== undefined && { label }), check, value, limit, passed }];
   });
-  if (checks.length === 0)
-    throw new InputError(
-      `no question has the figure ${show(name)}. The questions are ${listNames(Object.keys(questions))}.`,
-    );
+  if (checks.length === 0) throw noSuchFigure(evaluation, name, figure);
   return checks;
+}
+
+function noSuchFigure({ questions }: Evaluation, name: string, figure: string): InputError {
+  const labels = new Set(Object.values(questions).flatMap((scores) => scores.labels.map(({ label }) => label)));
+  const hints = [
+    `The questions are ${listNames(Object.keys(questions))}.`,
+    LABEL_FIGURES.includes(figure) && `The labels of these rows are ${listNames(labels)}.`,
+    figure === "auc" && "Only a question with two options has an AUC.",
+  ];
+  return new InputError(`no question has the figure ${show(name)}. ${hints.filter(Boolean).join(" ")}`);
 }
 
 export function checkBounds(evaluation: Evaluation, bounds: Bounds): Check[] {
@@ -89,10 +125,23 @@ export function binomialTail(heads: number, tosses: number): number {
 const LUCK = 0.05;
 
 export interface Comparison extends Check {
-  /** The rows that only the new model gets right, and those that only the baseline does. */
+  /** The rows that only the new model gets right, or answers, and those that only the baseline does. */
   gained: number;
   lost: number;
 }
+
+interface Compared {
+  figure: string;
+  counts(answer: ScoredAnswer): boolean;
+  /** How far it may fall from the baseline's, however sure the fall is. */
+  tolerance(before: number): number;
+}
+
+const COMPARED: Compared[] = [
+  { figure: "accuracy", counts: ({ correct }) => correct, tolerance: () => 0 },
+  // A threshold moves a little with the seed, and then all the rows that it passes change the same way.
+  { figure: "coverage", counts: ({ abstain }) => !abstain, tolerance: (before) => Math.min(0.05, before / 2) },
+];
 
 /** Two trainings differ by luck, so the new model fails only if it loses more rows than luck explains: a sign test. */
 export function compareWithBaseline(current: Evaluator, baseline: Evaluator): Comparison[] {
@@ -100,27 +149,27 @@ export function compareWithBaseline(current: Evaluator, baseline: Evaluator): Co
   return baselineIds.flatMap((question, old): Comparison[] => {
     if (baseline.scoredAnswers[old].length === 0) return [];
     const matching = ids.findIndex((id) => nameKey(id) === nameKey(question));
-    const now = new Map(
-      current.scoredAnswers[matching]?.map(({ correct }, index) => [current.rowNumbers[matching][index], correct]),
+    const byRow = new Map(
+      current.scoredAnswers[matching]?.map((answer, index) => [current.rowNumbers[matching][index], answer]),
     );
-    const pairs = baseline.scoredAnswers[old].map(({ correct }, index) => [
-      Number(correct),
-      Number(now.get(baseline.rowNumbers[old][index]) ?? false),
-    ]);
-    const gained = pairs.filter(([before, after]) => after > before).length;
-    const lost = pairs.filter(([before, after]) => after < before).length;
-    const value = matching < 0 ? null : mean(pairs.map(([, after]) => after));
-    const passed = matching >= 0 && binomialTail(gained, gained + lost) >= LUCK;
-    return [
-      {
+    const paired = baseline.rowNumbers[old].map((row) => byRow.get(row));
+    return COMPARED.map(({ figure, counts, tolerance }) => {
+      const before = baseline.scoredAnswers[old].map((answer) => Number(counts(answer)));
+      const after = paired.map((answer) => Number(answer !== undefined && counts(answer)));
+      const gained = after.filter((now, index) => now > before[index]).length;
+      const lost = after.filter((now, index) => now < before[index]).length;
+      const [value, limit] = [mean(after), mean(before)];
+      const holds = limit - value <= tolerance(limit) || binomialTail(gained, gained + lost) >= LUCK;
+      const check = `${figure} against the baseline's`;
+      return {
         question,
-        check: "accuracy against the baseline's",
-        value,
-        limit: mean(pairs.map(([before]) => before)),
-        passed,
+        check,
+        value: matching < 0 ? null : value,
+        limit,
+        passed: matching >= 0 && holds,
         gained,
         lost,
-      },
-    ];
+      };
+    });
   });
 }

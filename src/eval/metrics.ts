@@ -5,17 +5,8 @@ import { option } from "../base/option-names.js";
 import { type Interval, mean, range, rateInterval, sum, tally } from "../base/statistics.js";
 import { type LearnedQuestion, optionNames, uniqueIds } from "../models/catalog.js";
 import type { QuestionType } from "../schema/question.js";
-import { areSoft, type ScoredAnswer } from "./scored-answer.js";
-
-export interface LabelScores {
-  label: string;
-  rows: number;
-  precision: number;
-  recall: number;
-  f1: number;
-  /** The share of its rows that were answered with it or abstained on: what `minRecall` assures. */
-  caught: number;
-}
+import { type LabelScores, labelScores, shareOf, type TagTotals, tagTotals } from "./label-scores.js";
+import { areSoft, mostConfidentFirst, type ScoredAnswer } from "./scored-answer.js";
 
 /** Every figure but the two of answering counts all rows, abstained on or not. */
 export interface QuestionScores {
@@ -31,6 +22,10 @@ export interface QuestionScores {
   macro_f1: number;
   /** The expected calibration error of the top probability, in 15 equal bins. */
   ece: number;
+  /** The mean cross-entropy, in nats. Rows whose label the model never saw are left out; null if all are. */
+  log_loss: number | null;
+  /** For two options: the area under the ROC curve. Null if the rows have only one of them. */
+  auc?: number | null;
   coverage: number;
   /** Null if it answered no row. */
   answered_accuracy: number | null;
@@ -39,6 +34,10 @@ export interface QuestionScores {
   /** Rows whose label the model never saw. Each is a miss. */
   unseen_labels: number;
   labels: LabelScores[];
+  /** For a noul: which of `labels` is true. */
+  true_label?: string;
+  /** The options that some rows have as their label, and that no row was answered with. */
+  never_answered: string[];
   confusions: { label: string; answer: string; rows: number }[];
   reliability: { probability: number; accuracy: number; rows: number }[];
   /** The accuracy of the surest rows, down to each probability. */
@@ -58,6 +57,8 @@ export interface Evaluation {
   rows: number;
   /** By id. Where two share an id, by `source/id`. */
   questions: Record<string, QuestionScores>;
+  /** By column of tags, if the model has any. */
+  tags?: Record<string, TagTotals>;
   warnings: string[];
 }
 
@@ -67,36 +68,19 @@ const MAX_CONFUSIONS = 20;
 const MAX_SUSPECTS = 30;
 const FEW_ROWS = 100;
 
-const shareOf = (rows: readonly ScoredAnswer[], holds: (row: ScoredAnswer) => boolean): number =>
-  mean(rows.map((row) => Number(holds(row))));
-
-export const mostConfidentFirst = (scoredAnswers: readonly ScoredAnswer[]): ScoredAnswer[] =>
-  scoredAnswers.toSorted((first, second) => second.probability - first.probability);
-
-function labelScores(
-  scoredAnswers: readonly ScoredAnswer[],
-  nameOf: (label: number | string) => string,
-): LabelScores[] {
-  const byLabel = groupBy(scoredAnswers, ({ label }) => label);
-  const byAnswer = groupBy(scoredAnswers, ({ answer }): number | string => answer);
-  const order = (label: number | string): number => (typeof label === "number" ? label : Number.MAX_SAFE_INTEGER);
-  return [...new Set([...byLabel.keys(), ...byAnswer.keys()])]
-    .sort((first, second) => order(first) - order(second))
-    .map((label) => {
-      const rows = byLabel.get(label) ?? [];
-      const [precision, recall] = [byAnswer.get(label) ?? [], rows].map((part) =>
-        shareOf(part, ({ correct }) => correct),
-      );
-      const f1 = precision + recall === 0 ? 0 : (2 * precision * recall) / (precision + recall);
-      return {
-        label: nameOf(label),
-        rows: rows.length,
-        precision,
-        recall,
-        f1,
-        caught: shareOf(rows, ({ correct, abstain }) => correct || abstain),
-      };
-    });
+/** With two options: the chance that a row of the second gets it a higher probability than a row of the first does. */
+function areaUnderRoc(scoredAnswers: readonly ScoredAnswer[]): number | null {
+  const known = scoredAnswers.filter(({ label }) => typeof label === "number");
+  const byScore = groupBy(known, ({ answer, probability }) => (answer === 1 ? probability : -probability));
+  let negatives = 0;
+  let wins = 0;
+  for (const [, tied] of [...byScore].sort(([first], [second]) => first - second)) {
+    const positives = tied.filter(({ label }) => label === 1).length;
+    wins += positives * (negatives + (tied.length - positives) / 2);
+    negatives += tied.length - positives;
+  }
+  const pairs = negatives * (known.length - negatives);
+  return pairs === 0 ? null : wins / pairs;
 }
 
 function coverageCurve(scoredAnswers: readonly ScoredAnswer[]): QuestionScores["coverage_curve"] {
@@ -130,6 +114,7 @@ export function scoreQuestion(question: LearnedQuestion, scoredAnswers: readonly
     .sort((first, second) => first.probability - second.probability);
   const pairs = new Map<string, number>();
   for (const { label, answer } of wrong) tally(pairs, JSON.stringify([nameOf(label), nameOf(answer)]));
+  const losses = scoredAnswers.flatMap(({ logLoss }) => logLoss ?? []);
   const doubt = (row: ScoredAnswer): number => row.probability - row.labelProbability;
   return {
     type: question.type,
@@ -141,11 +126,17 @@ export function scoreQuestion(question: LearnedQuestion, scoredAnswers: readonly
     majority_label: majority.label,
     macro_f1: mean(labels.map(({ f1 }) => f1)),
     ece: sum(reliability.map((bin) => bin.rows * Math.abs(bin.accuracy - bin.probability))) / rows,
+    log_loss: losses.length > 0 ? mean(losses) : null,
+    ...(names.length === 2 && { auc: areaUnderRoc(scoredAnswers) }),
     coverage: answered.length / rows,
     answered_accuracy: answered.length > 0 ? shareOf(answered, ({ correct }) => correct) : null,
     ...(question.type === "score" && { mean_error: mean(scoredAnswers.flatMap(({ levelError }) => levelError ?? [])) }),
     unseen_labels: wrong.filter(({ label }) => typeof label === "string").length,
     labels,
+    ...(question.type === "noul" && { true_label: names[1] }),
+    never_answered: labels
+      .filter(({ label, rows, answered }) => rows > 0 && answered === 0 && names.includes(label))
+      .map(({ label }) => label),
     confusions: ranked(pairs)
       .slice(0, MAX_CONFUSIONS)
       .map((pair) => {
@@ -171,8 +162,16 @@ export function scoreQuestion(question: LearnedQuestion, scoredAnswers: readonly
 const noCoverage = (): string =>
   `coverage is 0: the model abstains on every row. It needs more or better rows, or a lower ${option("targetAccuracy")}.`;
 
-/** Each check gives its text for one question, and a shorter one for several, as with a column of tags. */
-const CHECKS: { fails(scores: QuestionScores): boolean; one(scores: QuestionScores): string; several: string }[] = [
+/** Each gives its text for one question, and a shorter one for several, as with a column of tags. */
+interface Concern {
+  fails(scores: QuestionScores): boolean;
+  one(scores: QuestionScores): string;
+  several: string;
+  /** Whether training's advice on low coverage says it better. */
+  inAdvice?: boolean;
+}
+
+const CONCERNS: Concern[] = [
   {
     // Near ties in soft targets cost accuracy and do no harm, so there it must also fail to find the rarer labels.
     fails: ({ accuracy_ci95, majority_baseline, soft_targets, macro_f1 }) =>
@@ -185,8 +184,9 @@ const CHECKS: { fails(scores: QuestionScores): boolean; one(scores: QuestionScor
   {
     fails: ({ rows }) => rows < FEW_ROWS,
     one: ({ rows, accuracy_ci95 }) =>
-      `${rows} different rows are too few to calibrate on or to judge by: the accuracy could be anywhere from ${accuracy_ci95.map(percent).join(" to ")}.`,
-    several: `under ${FEW_ROWS} different rows are too few to calibrate on or to judge by.`,
+      `${rows} different rows are too few to judge by: the accuracy could be anywhere from ${accuracy_ci95.map(percent).join(" to ")}.`,
+    several: `under ${FEW_ROWS} different rows are too few to judge by.`,
+    inAdvice: true,
   },
   {
     fails: ({ coverage }) => coverage === 0,
@@ -194,6 +194,7 @@ const CHECKS: { fails(scores: QuestionScores): boolean; one(scores: QuestionScor
     get several() {
       return noCoverage();
     },
+    inAdvice: true,
   },
   {
     fails: ({ unseen_labels }) => unseen_labels > 0,
@@ -202,6 +203,16 @@ const CHECKS: { fails(scores: QuestionScores): boolean; one(scores: QuestionScor
   },
 ];
 
+/** `advised` are the questions that get training's advice on low coverage. */
+export function scoreWarnings(questions: Evaluation["questions"], advised: readonly string[] = []): string[] {
+  return CONCERNS.flatMap(({ fails, one, several, inAdvice }) => {
+    const failing = Object.keys(questions).filter((id) => fails(questions[id]) && !(inAdvice && advised.includes(id)));
+    return failing.length > 2
+      ? [`${listNames(failing, 8)}: ${several}`]
+      : failing.map((id) => `${id}: ${one(questions[id])}`);
+  });
+}
+
 /** A question with no scored rows is left out. */
 export function summarizeScored(
   questions: readonly LearnedQuestion[],
@@ -209,19 +220,19 @@ export function summarizeScored(
   rows: number,
 ): Evaluation {
   const ids = uniqueIds(questions);
-  const scored = questions.flatMap((question, index) =>
-    scoredAnswers[index].length > 0 ? [[ids[index], scoreQuestion(question, scoredAnswers[index])] as const] : [],
+  const scored = range(questions.length).filter((index) => scoredAnswers[index].length > 0);
+  const scores = Object.fromEntries(
+    scored.map((index) => [ids[index], scoreQuestion(questions[index], scoredAnswers[index])]),
   );
-  const warnings = CHECKS.flatMap(({ fails, one, several }) => {
-    const failing = scored.filter(([, scores]) => fails(scores));
-    return failing.length > 2
-      ? [
-          `${listNames(
-            failing.map(([id]) => id),
-            8,
-          )}: ${several}`,
-        ]
-      : failing.map(([id, scores]) => `${id}: ${one(scores)}`);
-  });
-  return { rows, questions: Object.fromEntries(scored), warnings };
+  const tagged = scored.filter((index) => questions[index].labels?.tag !== undefined);
+  const tags = Array.from(
+    groupBy(tagged, (index) => questions[index].labels?.column),
+    ([column, members]) => [column, tagTotals(members.map((index) => scoredAnswers[index]))],
+  );
+  return {
+    rows,
+    questions: scores,
+    ...(tags.length > 0 && { tags: Object.fromEntries(tags) }),
+    warnings: scoreWarnings(scores),
+  };
 }

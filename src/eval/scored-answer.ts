@@ -13,11 +13,28 @@ export interface ScoredAnswer {
   labelProbability: number;
   /** What the target gives the answer: 1 or 0, unless it is soft. */
   credit: number;
+  /** Whether it is wrong, but a soft target gives it nearly as much as the label. */
+  nearTie: boolean;
+  /** The cross-entropy against the target, in nats. A label that the model lacks has none. */
+  logLoss: number | undefined;
   /** The distance between the expected levels of the answer and of the label. */
   levelError: number | undefined;
   abstain: boolean;
   /** For a wrong answer, where to find the row. */
   origin?: () => { location: string; text: string };
+}
+
+/** A second choice with this share of the first one's probability, as 0.4 beside 0.6, is a near tie. */
+const NEAR_TIE = 0.66;
+/** Keeps one certain mistake from making the log loss infinite. */
+const MIN_PROBABILITY = 1e-15;
+
+function crossEntropy(probabilities: ArrayLike<number>, target: ArrayLike<number>): number {
+  let loss = 0;
+  for (let option = 0; option < target.length; option++) {
+    if (target[option] > 0) loss -= target[option] * Math.log(Math.max(MIN_PROBABILITY, probabilities[option]));
+  }
+  return loss;
 }
 
 export function scoreAnswer(
@@ -37,6 +54,8 @@ export function scoreAnswer(
     probability: probabilities[answer],
     labelProbability: typeof label === "number" ? probabilities[label] : 0,
     credit: known ? target[answer] : 0,
+    nearTie: known && !correct && target[answer] >= NEAR_TIE * target[label as number],
+    logLoss: known ? crossEntropy(probabilities, target) : undefined,
     levelError: known ? Math.abs(expectedLevel(probabilities) - expectedLevel(target)) : undefined,
     abstain,
     origin: undefined,
@@ -55,3 +74,6 @@ export function excerpt(state: State): string {
 /** Whether the targets are mostly a teacher's probabilities. There a near tie is no mistake, and 0.4 may be sure. */
 export const areSoft = (scoredAnswers: readonly ScoredAnswer[]): boolean =>
   scoredAnswers.filter(({ credit }) => credit > 0 && credit < 1).length > scoredAnswers.length / 2;
+
+export const mostConfidentFirst = (scoredAnswers: readonly ScoredAnswer[]): ScoredAnswer[] =>
+  scoredAnswers.toSorted((first, second) => second.probability - first.probability);

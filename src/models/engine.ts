@@ -10,7 +10,7 @@ import { describeModel, type ModelInfo } from "./info.js";
 import { readModelFile, startModel } from "./open.js";
 import { type EngineOptions, Runtime } from "./runtime.js";
 import { type ModelSource, readModel } from "./source.js";
-import { overrideThresholds } from "./thresholds.js";
+import { chooseTarget, noTargets, overrideThresholds } from "./thresholds.js";
 
 /** A loaded model. */
 export class Engine {
@@ -28,10 +28,15 @@ export class Engine {
   /** In Node, `source` may be a path, a Laya folder or the name of a shipped model. In a browser, a string is a URL. */
   static async load(source: ModelSource, options: EngineOptions = {}): Promise<Engine> {
     if (options.exitThreshold !== undefined) fraction("the exit threshold", options.exitThreshold);
+    if (options.targetAccuracy !== undefined) fraction("the target accuracy", options.targetAccuracy);
     try {
       const bytes = await readModel(source);
       const file = await readModelFile(bytes);
       const { questions } = file.definition;
+      if (options.targetAccuracy !== undefined) {
+        if (questions.length === 0) throw noTargets();
+        for (const question of questions) chooseTarget(question, options.targetAccuracy);
+      }
       if (options.abstainBelow !== undefined && questions.length > 0)
         overrideThresholds(questions, options.abstainBelow);
       return new Engine(new Runtime(await startModel(file, options), bytes, { ...options }));

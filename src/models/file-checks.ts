@@ -73,6 +73,14 @@ function checkQuestion(question: Field): void {
   question.member("inputs").texts();
   question.member("exit_threshold").number(0, 1);
   for (const threshold of question.member("abstain_below").list()) threshold.number(0, 2);
+  question.member("target_accuracy").optional()?.number(0, 1);
+  for (const point of question.member("target_curve").optional()?.list(1) ?? []) {
+    for (const share of ["target_accuracy", "coverage"]) point.member(share).number(0, 1);
+    point.member("answered_accuracy").optional()?.number(0, 1);
+    point.member("assured").boolean();
+    const options = question.member("options").list().length;
+    for (const threshold of point.member("abstain_below").list(options, options)) threshold.number(0, 2);
+  }
 }
 
 /** What both families store. */

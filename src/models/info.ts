@@ -3,7 +3,7 @@ import type { Json } from "../schema/json.js";
 import type { QuestionType } from "../schema/question.js";
 import type { InputKind } from "../schema/state.js";
 import { canonicalForm } from "./catalog.js";
-import type { Model, ModelFacts } from "./model.js";
+import type { Model, ModelFacts, TargetPoint } from "./model.js";
 
 export interface QuestionInfo {
   id: string;
@@ -19,6 +19,9 @@ export interface QuestionInfo {
   exit_threshold: number;
   /** For each key, the probability under which an answer that picks it abstains. Above 1 it always does. */
   abstain_below: number[];
+  /** For a question from labelled rows: the target of those thresholds, and all that `targetAccuracy` can choose. */
+  target_accuracy?: number;
+  target_curve?: TargetPoint[];
   /** For a question from a table: what its column says for each key. */
   values?: string[];
 }
@@ -66,6 +69,7 @@ export function describeModel(model: Model, fileBytes: number): ModelInfo {
     questions: questions.map((question) => {
       const { id, type, instructions, keys, options } = canonicalForm(question);
       const { source, instructions: wordings, inputs, exit_threshold, abstain_below, labels } = question;
+      const { target_accuracy, target_curve } = question;
       return {
         id,
         source,
@@ -77,6 +81,7 @@ export function describeModel(model: Model, fileBytes: number): ModelInfo {
         inputs,
         exit_threshold,
         abstain_below,
+        ...(target_curve && { target_accuracy, target_curve }),
         ...(labels && { values: labels.values }),
       };
     }),

@@ -7,6 +7,17 @@ import type { Json } from "../schema/json.js";
 import type { RenderedQuestion } from "../schema/question.js";
 import type { LearnedQuestion, Match } from "./catalog.js";
 
+/** What one target accuracy gives, on the rows that were held out in training. */
+export interface TargetPoint {
+  target_accuracy: number;
+  /** Whether the count of held-out mistakes shows the target to hold. Otherwise it is estimated. */
+  assured: boolean;
+  coverage: number;
+  /** Null if no row is answered. */
+  answered_accuracy: number | null;
+  abstain_below: number[];
+}
+
 export interface TrainedQuestion extends LearnedQuestion {
   /** The inputs that its training states had. */
   inputs: string[];
@@ -16,6 +27,9 @@ export interface TrainedQuestion extends LearnedQuestion {
   exit_threshold: number;
   /** For each option, the probability under which an answer that picks it abstains. */
   abstain_below: number[];
+  /** The target that those thresholds are for, and the thresholds of others, lowest first. Games have neither. */
+  target_accuracy?: number;
+  target_curve?: TargetPoint[];
 }
 
 /** The sizes that an architecture name stands for. */

@@ -11,6 +11,8 @@ import { type AbstainBelow, thresholdFor } from "./thresholds.js";
 export interface EngineOptions extends RunOptions {
   /** Answer a question that was never learned, marked as abstaining. s2 takes it for the most similar learned one. */
   guess?: boolean;
+  /** Abstain so as to be right in this share of answers, in place of the target that the model was trained with. */
+  targetAccuracy?: number;
   /** Abstain under this probability, in place of the thresholds in the file. An unfamiliar state still abstains. */
   abstainBelow?: AbstainBelow;
 }

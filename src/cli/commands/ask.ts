@@ -90,11 +90,11 @@ function askState(engine: Engine, state: string, flags: AskFlags): Promise<void>
 }
 
 export async function askCommand(model: string, state: string | undefined, flags: AskFlags): Promise<void> {
-  const { requests, guess, exitThreshold, abstainBelow, truncate } = flags;
+  const { requests, guess, exitThreshold, targetAccuracy, abstainBelow, truncate } = flags;
   if ((state === undefined) === (requests === undefined))
     throw new InputError("give either a state, in quotes, or --requests FILE.");
   if (requests !== undefined && flags.explain)
     throw new InputError("--explain is for one state. Give it in place of --requests.");
-  const engine = await Engine.load(model, { guess, exitThreshold, abstainBelow, truncate });
+  const engine = await Engine.load(model, { guess, exitThreshold, targetAccuracy, abstainBelow, truncate });
   await (requests === undefined ? askState(engine, state as string, flags) : askRequests(engine, requests, flags.json));
 }

@@ -17,12 +17,13 @@ function describeCheck(check: Check | Comparison): string[] {
     figure === null ? "none" : String(Number(figure.toFixed(4))),
   );
   const rows = "lost" in check ? ` (${check.gained} rows gained, ${check.lost} lost)` : "";
-  return [check.passed ? "passed" : "FAILED", check.question, `${check.check} ${limit}: it is ${value}${rows}`];
+  const subject = check.label === undefined ? check.question : `${check.question}.${check.label}`;
+  return [check.passed ? "passed" : "FAILED", subject, `${check.check} ${limit}: it is ${value}${rows}`];
 }
 
 export async function evalCommand(model: string, paths: string[], flags: EvalFlags): Promise<void> {
-  const { abstainBelow, exitThreshold, truncate } = flags;
-  const engine = await Engine.load(model, { abstainBelow, exitThreshold, truncate });
+  const { targetAccuracy, abstainBelow, exitThreshold, truncate } = flags;
+  const engine = await Engine.load(model, { targetAccuracy, abstainBelow, exitThreshold, truncate });
   const baseline = flags.baseline === undefined ? undefined : await Engine.load(flags.baseline, { truncate });
   const wanted = [...wantedColumns(engine.runtime.model.definition), flags.label ?? []].flat();
   const files = await openFiles(paths, wanted, flags);

@@ -1,7 +1,7 @@
 import { listNames } from "../../base/errors.js";
-import { count } from "../../base/format.js";
+import { count, percent } from "../../base/format.js";
 import { Engine } from "../../models/engine.js";
-import type { InputInfo, ModelInfo } from "../../models/info.js";
+import type { InputInfo, ModelInfo, QuestionInfo } from "../../models/info.js";
 import { valueText } from "../../schema/json.js";
 import { emit, formatTable, type JsonFlag } from "../print/output.js";
 
@@ -13,11 +13,23 @@ function describeInput({ kind, range, categories }: InputInfo): string {
   return kind === "text" || kind === "date" ? kind : parts.filter(Boolean).join(", or ");
 }
 
+const TARGETS_SHOWN = [0.8, 0.9, 0.95, 0.98, 0.99];
+
 function describeThresholds(thresholds: readonly number[]): string {
-  const distinct = [...new Set(thresholds)].map((threshold) => (threshold > 1 ? "any probability" : threshold));
-  return distinct.join() === "0"
-    ? "abstains only on a state that it cannot read"
-    : `abstains under ${distinct.join(" or ")}`;
+  const distinct = [...new Set(thresholds)].sort((first, second) => first - second);
+  if (distinct.join() === "0") return "abstains only on a state that it cannot read";
+  const texts = distinct.map((threshold) => (threshold > 1 ? "any probability" : threshold));
+  return `abstains under ${texts.length > 2 ? `${texts[0]} to ${texts.at(-1)}, by option` : texts.join(" or ")}`;
+}
+
+function describeTargets({ target_accuracy, target_curve = [] }: QuestionInfo): string[] {
+  return target_curve
+    .filter((point) => point.target_accuracy === target_accuracy || TARGETS_SHOWN.includes(point.target_accuracy))
+    .map((point) => {
+      const basis = point.coverage > 0 && point.target_accuracy > 0 && (point.assured ? ", assured" : ", estimated");
+      const inUse = point.target_accuracy === target_accuracy ? " (in use)" : "";
+      return `target accuracy ${point.target_accuracy}: answers ${percent(point.coverage)}${basis || ""}${inUse}`;
+    });
 }
 
 function formatInfo(info: ModelInfo): string {
@@ -43,12 +55,13 @@ function formatInfo(info: ModelInfo): string {
   ].filter((row): row is string[] => Boolean(row[1]));
   if (info.questions.length === 0) return `${formatTable(facts)}\nIt lists no questions, and answers any.\n`;
   const questions = info.questions.flatMap(
-    ({ id, source, type, instructions, keys, wordings, exit_threshold, abstain_below, values = keys }) => {
+    ({ id, source, type, instructions, keys, wordings, exit_threshold, abstain_below, values = keys }, index) => {
       const fitted = temperatures.get(`${source}/${id}`) ?? temperatures.get(id) ?? [];
       return [
         [id, type, wordings.length > 0 ? instructions : "(any wording, under this id)"],
         ["", "", `options: ${listNames(values)}`],
         ["", "", describeThresholds(abstain_below)],
+        ...describeTargets(info.questions[index]).map((line) => ["", "", line]),
         [
           "",
           "",

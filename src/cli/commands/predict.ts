@@ -77,8 +77,8 @@ async function* encoded(
 }
 
 export async function predictCommand(model: string, path: string, flags: PredictFlags): Promise<void> {
-  const { out = "-", abstainBelow, exitThreshold, truncate } = flags;
-  const engine = await Engine.load(model, { abstainBelow, exitThreshold, truncate });
+  const { out = "-", targetAccuracy, abstainBelow, exitThreshold, truncate } = flags;
+  const engine = await Engine.load(model, { targetAccuracy, abstainBelow, exitThreshold, truncate });
   const [{ table }] = await openFiles([path], wantedColumns(engine.runtime.model.definition), flags, true);
   const format = formatFor(out, table);
   const predictor = new Predictor(engine, flags);

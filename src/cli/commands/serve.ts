@@ -51,8 +51,8 @@ function withoutRepeats(quietMs: number, tell: (message: string) => void): (mess
 
 async function start(paths: string[], flags: ServeFlags, metrics: Metrics, shared: Shared): Promise<Started> {
   const { upstream, upstreamModel, shadow, auditRate, fallback, maxBodyBytes, cors, log } = flags;
-  const { abstainBelow, exitThreshold, truncate, apiKey = process.env.SKYCMD_API_KEY } = flags;
-  const engineOptions = { abstainBelow, exitThreshold, truncate };
+  const { targetAccuracy, abstainBelow, exitThreshold, truncate, apiKey = process.env.SKYCMD_API_KEY } = flags;
+  const engineOptions = { targetAccuracy, abstainBelow, exitThreshold, truncate };
   const engines = await followModels(paths, engineOptions, metrics, shared);
   const options: HandlerOptions = {
     engines,

@@ -13,7 +13,7 @@ import { commaList, flagNamed } from "../flags/parsers.js";
 import { type FileFlags, TABLE_FLAGS, tableOptions } from "../flags/table-options.js";
 import { inferredTable } from "../print/inferred-table.js";
 import { withProgress } from "../print/progress.js";
-import { scoresTable } from "../print/scores-table.js";
+import { scoresTable, targetNotes } from "../print/scores-table.js";
 
 async function readRecords(files: readonly DataFile[], logs: LogReader): Promise<LocatedRecord[]> {
   const batches: LocatedRecord[][] = [];
@@ -67,6 +67,6 @@ export async function trainOnFiles(
   const { summary } = trained;
   return {
     ...trained,
-    table: `Trained on ${count(summary.trained_rows)} rows. From ${summary.measured_on}:\n\n${scoresTable(summary)}`,
+    table: `Trained on ${count(summary.trained_rows)} rows. From ${summary.measured_on}:\n\n${scoresTable(summary)}${targetNotes(summary)}`,
   };
 }

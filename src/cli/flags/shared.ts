@@ -30,6 +30,7 @@ const TRUNCATE = ["--truncate", "cut a state that is too long for an s1 model, i
 export const answers = (asker: Command): Command =>
   asker
     .optionsGroup("Answering:")
+    .option("--target-accuracy <a>", "abstain so as to be right in this share, not that of training", number)
     .option(...ABSTAIN_BELOW)
     .option(...EXIT_THRESHOLD)
     .option(...TRUNCATE);

@@ -74,11 +74,11 @@ export function addTrainingCommands(): void {
       .option("--label <column>", "the label column, if it has another name than in training")
       .option(
         "--min <figure=value>",
-        "exit 1 if a figure, such as accuracy or team.coverage, is under this",
+        "exit 1 if a figure, such as accuracy, team.coverage or billing.recall, is under this",
         numberAssignments,
       )
       .option("--max <figure=value>", "exit 1 if a figure, such as ece, is over this", numberAssignments)
-      .option("--baseline <model>", "exit 1 if this model is better by more than luck")
+      .option("--baseline <model>", "exit 1 if this model is more accurate, or answers more, beyond luck")
       .option(...REPORT)
       .option(...JSON_FLAG),
   );

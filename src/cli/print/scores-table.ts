@@ -1,8 +1,19 @@
+import { groupBy } from "../../base/collections.js";
+import { listNames } from "../../base/errors.js";
 import { count, percent } from "../../base/format.js";
+import { type LabelScores, rareLabels } from "../../eval/label-scores.js";
 import type { Evaluation } from "../../eval/metrics.js";
-import { formatTable } from "./output.js";
+import type { RecordsSummary } from "../../train/supervised/supervised.js";
+import { formatTable, printable } from "./output.js";
 
-export function scoresTable({ questions }: Evaluation): string {
+const MAX_LABELS_SHOWN = 30;
+/** A label that is not rare is shown too if fewer of its rows are caught. */
+const WELL_CAUGHT = 0.75;
+
+const share = (value: number | null): string => (value === null ? "-" : percent(value));
+
+function questionsTable({ questions }: Evaluation): string {
+  const hasAuc = Object.values(questions).some(({ auc }) => auc !== undefined);
   const hasScores = Object.values(questions).some(({ type }) => type === "score");
   const rows = Object.entries(questions).map(([id, scores]) => [
     id,
@@ -12,8 +23,10 @@ export function scoresTable({ questions }: Evaluation): string {
     percent(scores.majority_baseline),
     scores.macro_f1.toFixed(3),
     scores.ece.toFixed(3),
+    scores.log_loss?.toFixed(3) ?? "-",
+    ...(hasAuc ? [scores.auc?.toFixed(3) ?? "-"] : []),
     percent(scores.coverage),
-    scores.answered_accuracy === null ? "-" : percent(scores.answered_accuracy),
+    share(scores.answered_accuracy),
     scores.mean_error?.toFixed(2) ?? "",
   ]);
   const header = [
@@ -24,8 +37,58 @@ export function scoresTable({ questions }: Evaluation): string {
     "majority",
     "macro F1",
     "calibration error",
+    "log loss",
+    ...(hasAuc ? ["AUC"] : []),
     "coverage",
     "right when answering",
   ];
   return formatTable([[...header, hasScores ? "mean error" : ""], ...rows], 1);
+}
+
+const labelRow = (name: string, scores: Omit<LabelScores, "label">): string[] => [
+  name,
+  count(scores.rows),
+  percent(scores.recall),
+  percent(scores.precision),
+  percent(scores.answered_recall),
+  percent(1 - scores.caught),
+  scores.answered_precision === null ? "never answered" : percent(scores.answered_precision),
+];
+
+/** The labels that an average hides, and the totals of each column of tags. */
+function labelsTable({ questions, tags = {} }: Evaluation): string {
+  const labels = Object.entries(questions).flatMap(([id, scores]) => {
+    const rare = new Set(rareLabels(scores));
+    return scores.labels
+      .filter((label) => rare.has(label) || (label.rows > 0 && label.caught < WELL_CAUGHT))
+      .map((label) => labelRow(`${id}.${label.label}`, label));
+  });
+  const totals = Object.entries(tags).map(([column, scores]) => labelRow(`${column}, all ${scores.tags}`, scores));
+  if (labels.length + totals.length === 0) return "";
+  const header = ["label", "rows", "recall", "precision", "found", "given another answer", "right when answering"];
+  const hidden = labels.length - MAX_LABELS_SHOWN;
+  const table = formatTable([header, ...labels.slice(0, MAX_LABELS_SHOWN), ...totals], 1);
+  return `\n${table}${hidden > 0 ? `--report and --json show ${hidden} more.\n` : ""}`;
+}
+
+function neverAnswered({ questions }: Evaluation): string {
+  const names = Object.entries(questions).flatMap(([id, { coverage, never_answered }]) =>
+    coverage > 0 ? never_answered.map((label) => `${id}.${label}`) : [],
+  );
+  return names.length > 0 ? `\nNever answered on these rows: ${printable(listNames(names, 8))}.\n` : "";
+}
+
+export const scoresTable = (evaluation: Evaluation): string =>
+  questionsTable(evaluation) + labelsTable(evaluation) + neverAnswered(evaluation);
+
+/** Says of each question that answers at all whether its target is assured or estimated. */
+export function targetNotes({ questions, targets }: RecordsSummary): string {
+  const ids = Object.keys(questions).filter((id) => questions[id].coverage > 0 && targets[id].target_accuracy > 0);
+  const claims = groupBy(ids, (id) => {
+    const { target_accuracy, assured } = targets[id];
+    const basis = assured ? "assured" : "estimated, as the rows are too few to assure it";
+    return `the target accuracy of ${target_accuracy} is ${basis}`;
+  });
+  const lines = Array.from(claims, ([claim, members]) => `${printable(listNames(members, 8))}: ${claim}.\n`);
+  return lines.length > 0 ? `\n${lines.join("")}` : "";
 }

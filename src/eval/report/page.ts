@@ -1,4 +1,5 @@
 import { count, percent } from "../../base/format.js";
+import type { LabelScores } from "../label-scores.js";
 import type { Evaluation, QuestionScores } from "../metrics.js";
 import { html, type Markup } from "./html.js";
 import { coveragePlot, reliabilityPlot } from "./plots.js";
@@ -20,7 +21,7 @@ ${shown.map((row) => html`<tr>${row.map((cell, column) => html`<td${kind(column)
 }
 
 function figures(scores: QuestionScores): Markup {
-  const { answered_accuracy, mean_error } = scores;
+  const { answered_accuracy, mean_error, log_loss, auc } = scores;
   const cards = [
     ["Accuracy", percent(scores.accuracy), `${scores.accuracy_ci95.map(percent).join(" to ")} at 95%`],
     ["Majority baseline", percent(scores.majority_baseline), `always “${scores.majority_label}”`],
@@ -31,9 +32,28 @@ function figures(scores: QuestionScores): Markup {
     ],
     ["Macro F1", scores.macro_f1.toFixed(3), `over ${scores.labels.length} labels`],
     ["Calibration error", scores.ece.toFixed(3), "0 is perfect"],
+    ...(log_loss === null ? [] : [["Log loss", log_loss.toFixed(3), "0 is perfect"]]),
+    ...(typeof auc === "number" ? [["AUC", auc.toFixed(3), "0.5 is chance"]] : []),
     ...(mean_error === undefined ? [] : [["Mean error", mean_error.toFixed(2), "in levels"]]),
   ];
   return html`<dl>${cards.map(([name, value, note]) => html`<div><dt>${name}</dt><dd>${value}<small>${note}</small></dd></div>`)}</dl>`;
+}
+
+const LABEL_HEADER = ["Rows", "Precision", "Recall", "Found", "Caught", "Right when answering", "F1"];
+const LABEL_LEGEND = "A row is found if it is answered right, and caught if it is found or abstained on.";
+
+const labelCells = (scores: Omit<LabelScores, "label">): Row => [
+  count(scores.rows),
+  ...[scores.precision, scores.recall, scores.answered_recall, scores.caught].map(percent),
+  scores.answered_precision === null ? "never answered" : percent(scores.answered_precision),
+  html`<span class="bar" style="--share:${percent(scores.f1)}"></span>${scores.f1.toFixed(2)}`,
+];
+
+function tagsSection({ tags }: Evaluation): Markup | undefined {
+  if (!tags) return undefined;
+  const rows = Object.entries(tags).map(([column, totals]) => [column, count(totals.tags), ...labelCells(totals)]);
+  return html`<h3>Totals over tags</h3><p>Each true tag counts as a row. ${LABEL_LEGEND}</p>
+${table(["Column", "Tags", ...LABEL_HEADER], rows, 1)}`;
 }
 
 function section(id: string, scores: QuestionScores, index: number): Markup {
@@ -46,12 +66,7 @@ function section(id: string, scores: QuestionScores, index: number): Markup {
   ]);
   const labels = scores.labels
     .toSorted((first, second) => first.f1 - second.f1)
-    .map(({ label, rows, precision, recall, caught, f1 }) => [
-      label,
-      count(rows),
-      ...[precision, recall, caught].map(percent),
-      html`<span class="bar" style="--share:${percent(f1)}"></span>${f1.toFixed(2)}`,
-    ]);
+    .map((label) => [label.label, ...labelCells(label)]);
   const suspects = scores.suspects.map(({ place, text, label, answer, probability }) => [
     html`${text}<br><small>${place}</small>`,
     label,
@@ -66,8 +81,8 @@ ${figures(scores)}
 </div>
 <h3>Most confused pairs</h3><p>Two labels that are confused both ways may be one label, or need a clearer rule.</p>
 ${table(["Label", "Model's answer", "Rows", "Of the label"], confusions, 2, "pairs")}
-<h3>Each label, weakest first</h3><p>A row is caught if it is answered right or abstained on.</p>
-${table(["Label", "Rows", "Precision", "Recall", "Caught", "F1"], labels, 1, "labels")}
+<h3>Each label, weakest first</h3><p>${LABEL_LEGEND}</p>
+${table(["Label", ...LABEL_HEADER], labels, 1, "labels")}
 <h3>Rows most likely to be mislabelled</h3><p>The model is surest here that the label is wrong. It may be the model that is.</p>
 ${table(["Row", "Label", "Model's answer", "Probability"], suspects, 3)}
 </section>`;
@@ -90,6 +105,7 @@ export function renderReport(evaluation: Evaluation & { measured_on?: string }, 
 <p>${count(evaluation.rows)} rows${evaluation.measured_on && `. The figures come from ${evaluation.measured_on}: no row was scored by a model that had trained on it, and copies count once`}.</p>
 ${evaluation.warnings.map((warning) => html`<p class="warning">${warning}</p>`)}
 ${questions.length > 1 && table(["Question", "Accuracy", "Baseline", "Answers", "Macro F1"], overview, 1, "questions")}
+${tagsSection(evaluation)}
 ${questions.map(([id, scores], index) => section(id, scores, index))}
 </body></html>
 `.text;

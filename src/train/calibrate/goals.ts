@@ -49,5 +49,5 @@ export function goalsFor(
     }
   }
   const asked = targetAccuracy === undefined ? undefined : target("the target accuracy", targetAccuracy);
-  return recalls.map((own) => ({ accuracy: asked ?? (own.size > 0 ? undefined : DEFAULT_ACCURACY), recalls: own }));
+  return recalls.map((own) => ({ accuracy: asked ?? (own.size > 0 ? 0 : DEFAULT_ACCURACY), recalls: own }));
 }

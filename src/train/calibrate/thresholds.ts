@@ -1,67 +1,115 @@
-// Thresholds that keep a promise on new rows. One set at the observed error rate would break it half the time, so each
-// rests on the low end of a 95% interval.
-import { rateInterval } from "../../base/statistics.js";
-import { areSoft, type ScoredAnswer } from "../../eval/scored-answer.js";
-
-/** No probability reaches it. */
-export const NEVER = 2;
-
-const HIGH_TARGET = 0.8;
+// From held-out answers alone to thresholds that keep a promise on new rows. docs/trust.md states the rules.
+import { groupBy } from "../../base/collections.js";
+import { range } from "../../base/statistics.js";
+import { areSoft, mostConfidentFirst, type ScoredAnswer } from "../../eval/scored-answer.js";
+import { uniqueIds } from "../../models/catalog.js";
+import type { TargetPoint, TrainedQuestion } from "../../models/model.js";
+import { chooseTarget } from "../../models/thresholds.js";
+import { accuracyThreshold, agrees, answeredUnder, assures, mistakesIn, NEVER } from "./accuracy.js";
+import { guardLabels, precisionThreshold, recallThreshold } from "./label-guards.js";
+import { RiskCurve } from "./risk-curve.js";
 
 /** What a question's answers have to achieve. */
 export interface Goal {
-  /** The share of the given answers that must be right. */
-  accuracy?: number;
+  /** The share of the given answers that must be right. At 0, only `recalls` make it abstain. */
+  accuracy: number;
   /** By option: the share of its rows that must be answered with it or abstained on. */
   recalls: Map<number, number>;
 }
 
-const assures = (hits: number, trials: number, target: number): boolean =>
-  trials > 0 && rateInterval(hits, trials)[0] >= target;
+/** The targets that a model file keeps thresholds for, besides its own. */
+const TARGETS = [0, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.92, 0.93, 0.94, 0.95, 0.96, 0.97, 0.98, 0.99, 0.995, 0.999];
+/** From this target up, an answer that is more likely wrong than right always abstains. */
+const HIGH_TARGET = 0.8;
+/** How far the accuracy of one option's answers may fall under the target. */
+const OPTION_SLACK = 0.03;
 
-/** The fewest rows, all of them right, that can assure a target. */
-export const rowsNeeded = (target: number): number => Math.ceil((1.959964 ** 2 * target) / (1 - target));
+const rounded = (share: number): number => Number(share.toFixed(4));
 
-/** Rounded down, and a little more, so that the same row passes again after the weights are rounded. */
-const justUnder = (probability: number): number => Math.max(0, Math.floor(1e4 * probability - 1) / 1e4);
+/** One question's held-out answers, and the thresholds that they give for any goal. */
+export class ThresholdFinder {
+  readonly #answers: ScoredAnswer[];
+  readonly #curve: RiskCurve;
+  /** The same with near ties as right: where a teacher was torn, its second choice harms no label. */
+  readonly #lenient: { answers: ScoredAnswer[]; curve: RiskCurve; byAnswer: Map<number, ScoredAnswer[]> };
+  readonly #soft: boolean;
 
-function accuracyThreshold(mostConfidentFirst: readonly ScoredAnswer[], target: number): number {
-  let threshold = NEVER;
-  let hits = 0;
-  mostConfidentFirst.forEach(({ correct, probability }, index) => {
-    hits += Number(correct);
-    // Rows of equal probability pass or fail together.
-    if (mostConfidentFirst[index + 1]?.probability !== probability && assures(hits, index + 1, target))
-      threshold = justUnder(probability);
+  constructor(
+    heldOut: readonly ScoredAnswer[],
+    private readonly options: number,
+  ) {
+    this.#answers = mostConfidentFirst(heldOut);
+    this.#curve = new RiskCurve(heldOut);
+    this.#soft = areSoft(heldOut);
+    const answers = this.#answers.map((row) => (row.nearTie ? { ...row, correct: true } : row));
+    const curve = heldOut.some(({ nearTie }) => nearTie) ? new RiskCurve(answers) : this.#curve;
+    this.#lenient = { answers, curve, byAnswer: groupBy(answers, ({ answer }) => answer) };
+  }
+
+  #forRecalls({ recalls }: Goal): number[] {
+    const needed = [...recalls].map(([label, recall]) => [label, recallThreshold(this.#answers, label, recall)]);
+    return range(this.options).map((option) =>
+      Math.max(0, ...needed.filter(([label]) => label !== option).map(([, threshold]) => threshold)),
+    );
+  }
+
+  #forAccuracy(goal: Goal): { thresholds: number[]; assured: boolean } {
+    const target = goal.accuracy;
+    const { answers, curve, byAnswer } = this.#lenient;
+    // Easy rows may leave room in the average for answers that are more likely wrong than right. Nobody wants those.
+    const floor = target >= HIGH_TARGET && !this.#soft ? 0.5 : 0;
+    const overall = accuracyThreshold(this.#answers, this.#curve, target);
+    const precise = this.#forRecalls(goal).map((forRecalls, option) => {
+      const least = Math.max(forRecalls, floor, overall.threshold);
+      return precisionThreshold(byAnswer.get(option) ?? [], curve, least, target - OPTION_SLACK);
+    });
+    const thresholds = guardLabels(answers, precise, new Set(goal.recalls.keys()));
+
+    // A guard may have taken away the very answers that held the average up.
+    const left = answeredUnder(this.#answers, thresholds);
+    const mistakes = mistakesIn(left);
+    if (overall.assured && assures(left.length - mistakes, left.length, target)) return { thresholds, assured: true };
+    if (left.length > 0 && agrees(mistakes, left.length, target)) return { thresholds, assured: false };
+    const { threshold } = accuracyThreshold(left, this.#curve, target);
+    return { thresholds: thresholds.map((own) => Math.max(own, threshold)), assured: false };
+  }
+
+  find(goal: Goal): TargetPoint {
+    const { thresholds, assured } =
+      goal.accuracy > 0 ? this.#forAccuracy(goal) : { thresholds: this.#forRecalls(goal), assured: false };
+    const answered = answeredUnder(this.#answers, thresholds);
+    return {
+      target_accuracy: goal.accuracy,
+      assured,
+      coverage: rounded(answered.length / Math.max(1, this.#answers.length)),
+      answered_accuracy: answered.length > 0 ? rounded(1 - mistakesIn(answered) / answered.length) : null,
+      abstain_below: thresholds.map((threshold) => (threshold > 1 ? NEVER : threshold)),
+    };
+  }
+}
+
+/** Gives a question the thresholds of its goal, and those of the usual other targets. */
+export function setThresholds(question: TrainedQuestion, heldOut: readonly ScoredAnswer[], goal: Goal): void {
+  const finder = new ThresholdFinder(heldOut, question.options.length);
+  const targets = [...new Set([...TARGETS, goal.accuracy])].sort((first, second) => first - second);
+  question.target_curve = targets.map((accuracy) => finder.find({ ...goal, accuracy }));
+  chooseTarget(question, goal.accuracy);
+}
+
+export interface Target {
+  /** 0 where only a recall was asked for. */
+  target_accuracy: number;
+  /** Whether the count of held-out mistakes shows the target to hold. Otherwise it is estimated. */
+  assured: boolean;
+  /** What `Engine.load` can choose from, lowest target first. */
+  curve: TargetPoint[];
+}
+
+export function targetsOf(questions: readonly TrainedQuestion[]): Record<string, Target> {
+  const ids = uniqueIds(questions);
+  const entries = questions.map(({ target_accuracy = 0, target_curve: curve = [] }, index) => {
+    const assured = curve.some((point) => point.target_accuracy === target_accuracy && point.assured);
+    return [ids[index], { target_accuracy, assured, curve }];
   });
-  // Where even the least sure row may be answered, so may a new one that is somewhat less sure still.
-  const lowest = mostConfidentFirst.at(-1)?.probability ?? 1;
-  return threshold <= lowest ? Math.min(threshold, justUnder(target * lowest)) : threshold;
-}
-
-/** The threshold for every other option under which enough of `option`'s rows are abstained on. */
-function recallThreshold(mostConfidentFirst: readonly ScoredAnswer[], option: number, target: number): number {
-  const rows = mostConfidentFirst.filter(({ label }) => label === option);
-  if (!assures(rows.length, rows.length, target)) return NEVER;
-  const misses = rows.filter(({ answer }) => answer !== option);
-  const firstTooMany = misses.find((_, index) => !assures(rows.length - index - 1, rows.length, target));
-  return firstTooMany ? Math.min(NEVER, Math.ceil(1e4 * firstTooMany.probability + 0.5) / 1e4) : 0;
-}
-
-/** For each option, the probability under which an answer that picks it abstains. */
-export function findThresholds(
-  mostConfidentFirst: readonly ScoredAnswer[],
-  options: number,
-  { accuracy, recalls }: Goal,
-): number[] {
-  // Easy rows may leave room in the average for answers that are more likely wrong than right. Nobody wants those.
-  const floor = accuracy && accuracy >= HIGH_TARGET && !areSoft(mostConfidentFirst) ? 0.5 : 0;
-  const forAccuracy = accuracy ? Math.max(floor, accuracyThreshold(mostConfidentFirst, accuracy)) : 0;
-  const forRecalls = [...recalls].map(([option, target]) => ({
-    option,
-    threshold: recallThreshold(mostConfidentFirst, option, target),
-  }));
-  return Array.from({ length: options }, (_, option) =>
-    Math.max(forAccuracy, ...forRecalls.filter((recall) => recall.option !== option).map(({ threshold }) => threshold)),
-  );
+  return Object.fromEntries(entries);
 }

@@ -3,12 +3,11 @@ import { getOrCreate } from "../../base/collections.js";
 import { createRandom, shuffle } from "../../base/random.js";
 import { argmax, range, softmax, sum } from "../../base/statistics.js";
 import type { Dataset, Label } from "../../datasets/dataset.js";
-import { mostConfidentFirst } from "../../eval/metrics.js";
 import { excerpt, type ScoredAnswer, scoreAnswer } from "../../eval/scored-answer.js";
 import { optionStarts } from "../../models/catalog.js";
 import { wholePanels } from "../../nn/linear.js";
 import { fitTemperature, fitTemperatures, lossAt, type Prediction } from "../calibrate/temperature.js";
-import { findThresholds, type Goal } from "../calibrate/thresholds.js";
+import { type Goal, ThresholdFinder } from "../calibrate/thresholds.js";
 import { type Candidate, VALIDATION_POINTS } from "../fit/recipes.js";
 import type { FoldLogits } from "./fold.js";
 import type { Splits } from "./splits.js";
@@ -138,16 +137,9 @@ export class OutOfFold {
     });
   }
 
-  thresholds(trial: Trial, question: number, goal: Goal, withoutPart?: number): number[] {
-    const kept = this.#scoredAnswers(trial)[question].filter(
-      (_, index) => this.#cases[question][index].part !== withoutPart,
-    );
-    return findThresholds(mostConfidentFirst(kept), this.dataset.questions[question].options.length, goal);
-  }
-
-  /** How many of a question's cases have this option as their label, or any. */
-  count(question: number, option?: number): number {
-    return this.#cases[question].filter(({ target }) => option === undefined || argmax(target) === option).length;
+  /** A question's held-out answers, of all parts or of all but one. */
+  answers(trial: Trial, question: number, withoutPart?: number): ScoredAnswer[] {
+    return this.#scoredAnswers(trial)[question].filter((_, index) => this.#cases[question][index].part !== withoutPart);
   }
 
   /** Every case, judged under a fit and thresholds that it had no say in. `finalThresholds` only rules out false hope. */
@@ -155,7 +147,11 @@ export class OutOfFold {
     const { rows, locationOf } = this.dataset;
     const chosen = range(PARTS).map((part) => this.best(part));
     return this.#cases.map((cases, question) => {
-      const thresholds = chosen.map((trial, part) => this.thresholds(trial, question, goals[question], part));
+      const options = this.dataset.questions[question].options.length;
+      const thresholds = chosen.map(
+        (trial, part) =>
+          new ThresholdFinder(this.answers(trial, question, part), options).find(goals[question]).abstain_below,
+      );
       return cases.map(({ row, part }, index) => {
         const scoredAnswer = this.#scoredAnswers(chosen[part])[question][index];
         const { answer, probability } = scoredAnswer;

@@ -1,13 +1,13 @@
 // Fitting labelled rows: try each candidate on held-out rows, calibrate on those, then fit the best on everything.
-import { at, InputError, show } from "../../base/errors.js";
+import { at, InputError } from "../../base/errors.js";
 import { sum } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { Evaluator } from "../../eval/evaluator.js";
-import { type Evaluation, summarizeScored } from "../../eval/metrics.js";
-import { optionNames } from "../../models/catalog.js";
+import { type Evaluation, scoreWarnings, summarizeScored } from "../../eval/metrics.js";
 import { Engine } from "../../models/engine.js";
+import { coverageAdvice } from "../calibrate/advice.js";
 import { type GoalOptions, goalsFor } from "../calibrate/goals.js";
-import { type Goal, rowsNeeded } from "../calibrate/thresholds.js";
+import { setThresholds, type Target, targetsOf } from "../calibrate/thresholds.js";
 import type { Run, Trained } from "../run.js";
 import { Fits } from "./fits.js";
 import { OutOfFold } from "./out-of-fold.js";
@@ -21,31 +21,13 @@ export interface RecordsSummary extends Evaluation {
   trained_rows: number;
   /** Where the figures come from: models fitted without each row in turn or without a share of them, or the test records. */
   measured_on: "cross-validation" | "held-out rows" | "test records";
+  /** For each question: its target accuracy, and what other targets would give. */
+  targets: Record<string, Target>;
 }
 
 /** A slow family holds out only as many folds as it takes to have this many rows. */
 const ENOUGH_HELD_OUT = 500;
 const MIN_TEST_ROWS = 100;
-
-function goalWarnings({ questions }: Dataset, goals: readonly Goal[], outOfFold: OutOfFold): string[] {
-  const tooFew = (what: string, target: number, rows: number): string[] =>
-    rows < rowsNeeded(target)
-      ? [`${what} of ${target} takes at least ${rowsNeeded(target)} different rows to assure, and there are ${rows}`]
-      : [];
-  const warnings = questions.flatMap((question, index) => {
-    const { accuracy, recalls } = goals[index];
-    const lacks = [
-      ...(accuracy ? tooFew("an accuracy", accuracy, outOfFold.count(index)) : []),
-      ...[...recalls].flatMap(([option, target]) =>
-        tooFew(`for ${show(optionNames(question)[option])}, a recall`, target, outOfFold.count(index, option)),
-      ),
-    ];
-    return lacks.map((lack) => `${question.id}: ${lack}, so the model abstains. Add rows, or lower the target.`);
-  });
-  return warnings.length > 4
-    ? [...warnings.slice(0, 3), `${warnings.length - 3} more questions lack rows in the same way.`]
-    : warnings;
-}
 
 /** The figures of the source's own test rows, if it has enough of them. */
 async function evaluateOnTestRows(
@@ -94,12 +76,13 @@ export async function trainSupervised(
 
   const definition = fits.definitionOf(best.candidate);
   const temperatures = outOfFold.temperatures(best);
-  const thresholds = goals.map((goal, question) => outOfFold.thresholds(best, question, goal));
+  const answers = questions.map((_, question) => outOfFold.answers(best, question));
   for (const [index, question] of definition.questions.entries()) {
     fits.store.describe(question, index, true);
     question.temperatures = temperatures[index];
-    question.abstain_below = thresholds[index];
+    setThresholds(question, answers[index], goals[index]);
   }
+  const thresholds = definition.questions.map(({ abstain_below }) => abstain_below);
   const heldOut = sum(splits.folds.map((fold) => fold.heldOut.length));
   const crossValidated = summarizeScored(questions, outOfFold.crossValidate(goals, thresholds), heldOut);
 
@@ -117,16 +100,13 @@ export async function trainSupervised(
 
   const tested = await evaluateOnTestRows(run, bytes, dataset, splits);
   const evaluation = tested ?? crossValidated;
-  const warnings = [
-    run.warnings,
-    splitWarnings(run, splits),
-    evaluation.warnings,
-    goalWarnings(dataset, goals, outOfFold),
-  ];
+  const { advised, advice } = coverageAdvice(definition.questions, answers, goals);
+  const warnings = [run.warnings, splitWarnings(run, splits), scoreWarnings(evaluation.questions, advised), advice];
   run.report("done", 1);
   const summary: RecordsSummary = {
     ...evaluation,
     warnings: [...new Set(warnings.flat())],
+    targets: targetsOf(definition.questions),
     seconds: run.seconds,
     trained_rows: rows.length,
     measured_on: tested ? "test records" : splits.folds.length > 1 ? "cross-validation" : "held-out rows",

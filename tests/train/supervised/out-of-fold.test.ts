@@ -1,14 +1,14 @@
 // Figures worked by hand, on one question with two options. A row's margin is its label's logit less the other's.
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { range } from "../../../src/base/statistics.js";
 import { wholePanels } from "../../../src/nn/linear.js";
-import { NEVER } from "../../../src/train/calibrate/thresholds.js";
+import { NEVER } from "../../../src/train/calibrate/accuracy.js";
 import { VALIDATION_POINTS } from "../../../src/train/fit/recipes.js";
 import { OutOfFold } from "../../../src/train/supervised/out-of-fold.js";
 
 const { log } = Math;
 const COLUMNS = wholePanels(2);
-const goal = (accuracy?) => ({ accuracy, recalls: new Map() });
+const goal = (accuracy = 0) => ({ accuracy, recalls: new Map() });
 const labelOf = (row) => row % 2;
 
 /** The rows are dealt in turn to three folds. With 20 rows, each is a part of its own. */
@@ -71,11 +71,13 @@ test("the best point of a fit has the least loss, and is the later of equals", (
 });
 
 test("copies of a row are one case", () => {
-  const { outOfFold } = heldOut(
+  const { outOfFold, add } = heldOut(
     20,
     range(20).map((row) => (row < 14 ? labelOf(row) : row)),
   );
-  expect([outOfFold.count(0), outOfFold.count(0, 1)]).toEqual([2 + 6, 1 + 3]);
+  add("only", () => 1);
+  const labels = outOfFold.answers(outOfFold.best(), 0).map(({ label }) => label);
+  expect(labels.sort()).toEqual([0, 0, 0, 0, 1, 1, 1, 1]);
 });
 
 test("a row has no say in the fit that it is judged under", () => {
@@ -89,22 +91,11 @@ test("a row has no say in the fit that it is judged under", () => {
   expect(answers[0].probability).toBeCloseTo(0.95, 6);
 });
 
-describe("a row has no say in the threshold that it is judged under", () => {
-  // Wilson's interval for n right of n starts at n / (n + 1.96²): 0.839 for 20 rows, and 0.832 for 19.
+test("a row has no say in its threshold, so a lone mistake counts as answered unless the final model never gives it", () => {
   const answered = (answers) => rowsWhere(answers, ({ abstain }) => !abstain);
-
-  test("20 right rows assure 0.835, but the 19 others do not", () => {
-    const { outOfFold, add, crossValidate } = heldOut(20);
-    add("only", () => log(19));
-    expect(Math.max(...outOfFold.thresholds(outOfFold.best(), 0, goal(0.835)))).toBeLessThan(0.835);
-    expect(answered(crossValidate(0.835))).toEqual([]);
-    expect(answered(crossValidate(0.83))).toEqual(range(20));
-  });
-
-  test("so a lone mistake counts as answered, unless the final model never gives that answer", () => {
-    const { add, crossValidate } = heldOut(20);
-    add("only", (row) => (row === 0 ? -log(19) : log(19)));
-    expect(answered(crossValidate(0.83))).toEqual([0]);
-    expect(answered(crossValidate(0.83, [0, NEVER]))).toEqual([]);
-  });
+  const { add, crossValidate } = heldOut(20);
+  add("only", (row) => (row === 0 ? -log(99) : log(99)));
+  // The 19 faultless rows suggest 90%. With the mistake among them, they do not.
+  expect(answered(crossValidate(0.9))).toEqual([0]);
+  expect(answered(crossValidate(0.9, [0, NEVER]))).toEqual([]);
 });

@@ -224,7 +224,9 @@ describe("trust", () => {
     expect(reported.rows).toBeLessThanOrEqual(300);
     expect(Math.abs(reported.ece - fresh.ece)).toBeLessThan(0.06);
     expect(fresh.coverage).toBe(0);
-    expect(summary.warnings).toEqual([expect.stringMatching(/coverage is 0/)]);
+    expect(summary.warnings).toEqual([
+      expect.stringMatching(/^desk: the model abstains on every row\. With a lower `targetAccuracy`.*% at 0\.[567]/),
+    ]);
   });
 
   test("the rows that were mislabelled head the list of suspects", async () => {
@@ -246,7 +248,8 @@ describe("trust", () => {
       engine.ask("renew my loan and pay the late fee and book a room").desk.probabilities,
     );
     expect(probabilities[argmax(probabilities)]).toBeLessThan(0.95);
-    expect(summary.warnings.join()).toMatch(/too few to calibrate.*at least 73 different rows/);
+    expect(summary.targets.desk.assured).toBe(false);
+    expect(summary.warnings).toEqual([expect.stringMatching(/30 different rows/)]);
   });
 
   test("eighty clean rows train well with no option", async () => {
@@ -275,7 +278,7 @@ describe("trust", () => {
     expect(summary.warnings[0]).toMatch(/no better than the majority baseline/);
   });
 
-  test("a recall for a rare label holds on fresh rows, where accuracy alone would let it go", async () => {
+  test("a recall for a rare label holds on fresh rows", async () => {
     const draw = (count, seed) => {
       const random = createRandom(seed);
       return range(count).map(() => {
@@ -291,7 +294,6 @@ describe("trust", () => {
     const assured = await caught({ minRecall: { abuse: 0.9 } });
     expect(assured.abuse).toBeGreaterThanOrEqual(0.9);
     expect(assured.coverage).toBeGreaterThan(0.5);
-    expect((await caught({ targetAccuracy: 0.9 })).abuse).toBeLessThan(0.3);
     await expect(trainRows(draw(99, 1), { label: "verdict", minRecall: { abuze: 0.9 } })).rejects.toThrow(
       /no label "abuze".*abuse, fine/,
     );

@@ -1,0 +1,79 @@
+// The one threshold over which answers are right often enough. Lists of answers are sorted, the most confident first.
+import { rateInterval, tally, Z_95, Z_ONE_SIDED_95 } from "../../base/statistics.js";
+import type { ScoredAnswer } from "../../eval/scored-answer.js";
+import type { RiskCurve } from "./risk-curve.js";
+
+/** No probability reaches it. */
+export const NEVER = 2;
+
+/** An assured threshold is preferred while it answers this share of what an estimated one would. */
+const ASSURED_SHARE = 0.9;
+/** Added to the mistakes that the risk curve expects, so that a handful of sure rows cannot carry a high target. */
+const SPARE_MISTAKES = 0.3;
+/** The share of rows with a label never seen that get a confident answer all the same. */
+const UNSEEN_ANSWERED = 0.25;
+
+/** A threshold at the observed rate would break its promise half the time, so the low end of a 95% interval must reach it. */
+export const assures = (hits: number, trials: number, target: number, z = Z_95): boolean =>
+  rateInterval(hits, trials, z)[0] >= target;
+
+/** Whether the mistakes, and one standard error more, are within the target. */
+export const agrees = (mistakes: number, trials: number, target: number): boolean =>
+  mistakes + Math.sqrt(mistakes) <= (1 - target) * trials;
+
+/** The fewest rows, all of them right, that can assure a target. */
+export const rowsNeeded = (target: number): number => Math.ceil((Z_95 ** 2 * target) / (1 - target));
+
+/** Rounded away from the row, and a little more, so that it stays on its side after the weights are rounded. */
+export const justUnder = (probability: number): number => Math.max(0, Math.floor(1e4 * probability - 1) / 1e4);
+export const justOver = (probability: number): number => Math.ceil(1e4 * probability + 0.5) / 1e4;
+
+export const answeredUnder = (answers: readonly ScoredAnswer[], thresholds: readonly number[]): ScoredAnswer[] =>
+  answers.filter(({ answer, probability }) => probability >= thresholds[answer]);
+
+export const mistakesIn = (answers: readonly ScoredAnswer[]): number =>
+  answers.reduce((mistakes, { correct }) => mistakes + Number(!correct), 0);
+
+/** The greatest count of leading answers for which `holds` is true. It is called for every count, in order. */
+export function longestRun(answers: readonly ScoredAnswer[], holds: (hits: number, count: number) => boolean): number {
+  let longest = 0;
+  let hits = 0;
+  answers.forEach(({ correct, probability }, index) => {
+    hits += Number(correct);
+    // Rows of equal probability pass or fail together.
+    if (holds(hits, index + 1) && answers[index + 1]?.probability !== probability) longest = index + 1;
+  });
+  return longest;
+}
+
+/** The chance that a new row has a label that none of these has: the share of labels seen once (Good–Turing). */
+function unseenShare(answers: readonly ScoredAnswer[]): number {
+  const counts = new Map<number | string, number>();
+  for (const { label } of answers) tally(counts, label);
+  return [...counts.values()].filter((count) => count === 1).length / answers.length;
+}
+
+/** How many of the leading answers meet the target on weaker evidence than an assurance takes. */
+function estimatedCount(answers: readonly ScoredAnswer[], curve: RiskCurve, target: number): number {
+  const risks = curve.meanRiskBounds(answers);
+  const allowed = 1 - target - UNSEEN_ANSWERED * unseenShare(answers);
+  return longestRun(answers, (hits, count) => {
+    // The curve may have the wrong shape. So the mistakes have to agree with it, and few enough of them need no curve.
+    const byCurve = risks[count - 1] + SPARE_MISTAKES / count <= allowed && agrees(count - hits, count, target);
+    return byCurve || assures(hits, count, target, Z_ONE_SIDED_95);
+  });
+}
+
+export function accuracyThreshold(
+  answers: readonly ScoredAnswer[],
+  curve: RiskCurve,
+  target: number,
+): { threshold: number; assured: boolean } {
+  const assured = longestRun(answers, (hits, count) => assures(hits, count, target));
+  const estimated = assured < ASSURED_SHARE * answers.length ? estimatedCount(answers, curve, target) : 0;
+  const count = assured < ASSURED_SHARE * estimated ? estimated : assured;
+  if (count === 0) return { threshold: NEVER, assured: false };
+  // Where even the least sure row may be answered, so may a new one that is somewhat less sure still.
+  const lowest = answers[count - 1].probability * (count === answers.length ? target : 1);
+  return { threshold: justUnder(lowest), assured: count === assured };
+}
