@@ -19,7 +19,7 @@ export interface LocatedRecord {
   record: DecisionRecord;
   location: string;
   /** Set for a record from a log, which is counted in `omissions` if it turns out to be of no use. */
-  logged?: { reason: unknown; isNarrowed: boolean; omissions: Omissions };
+  logged?: { reason: unknown; time?: number; isNarrowed: boolean; omissions: Omissions };
 }
 
 const LOG_SOURCE = "log";
@@ -55,6 +55,9 @@ export interface LogOptions {
   inputs?: readonly string[];
   ignore?: readonly string[];
 }
+
+/** Ours is ISO 8601 text, and another program's may be a count. Only the order matters. */
+const timeOf = (given: unknown): number | undefined => Number(given) || Date.parse(String(given)) || undefined;
 
 type Wording = Omit<DecisionRecord, "state" | "target">;
 
@@ -121,7 +124,8 @@ export class LogReader {
   #recordsOf(request: ReadRequest, location: string): LocatedRecord[] {
     const [state, weight] = [this.#stateOf(request), this.#weightOf(request)];
     const isNarrowed = typeof state !== "string" && state !== request.state;
-    const logged = { reason: request.members.get("reason"), isNarrowed, omissions: this.omissions };
+    const time = timeOf(request.members.get("time"));
+    const logged = { reason: request.members.get("reason"), time, isNarrowed, omissions: this.omissions };
     return request.questions.list.flatMap((question) => {
       try {
         return at(`answers.${question.id}`, () => {

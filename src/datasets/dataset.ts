@@ -22,6 +22,10 @@ export interface LabelledRow extends Example {
   group?: string | number;
   /** Set only where the source has made its own split. */
   split?: Split;
+  /** When it was logged, in milliseconds since 1970. */
+  time?: number;
+  /** Its place among the rows says nothing of its time, as it comes from a file of another kind. */
+  unordered?: boolean;
   /** It is fitted on, but is no fair sample of what the model will be asked, so no threshold or figure rests on it. */
   fitOnly?: boolean;
 }
@@ -31,6 +35,8 @@ export interface Dataset {
   questions: LearnedQuestion[];
   inputs: Inputs;
   rows: LabelledRow[];
+  /** Whether the user gave the rows of the `val` split by hand. Then they are held out, however few. */
+  hasValidationRows?: boolean;
   /** Where a row came from, for a person to find it. */
   locationOf(row: number): string;
 }

@@ -119,7 +119,7 @@ type Lessons = Omit<ModelDefinition, "name">;
 function inconsistency({ inputs, questions }: Lessons): string | undefined {
   const names = new Set(inputNames(inputs));
   if (names.size < inputs.fields.length + inputs.texts.length) return "the names of its inputs";
-  if (!inputs.dates.flatMap(dateFields).every((name) => names.has(name))) return "its dates";
+  if (!inputs.dates.every((date) => dateFields(date).some((name) => names.has(name)))) return "its dates";
   if (inputs.fields.some(({ knots }) => knots.some((knot, index) => knot <= knots[index - 1]))) return "its knots";
   const misfit = questions.find(
     ({ type, options, abstain_below, inputs, labels }) =>

@@ -46,7 +46,8 @@ export interface ModelInfo extends ModelFacts {
 }
 
 export function describeModel(model: Model, fileBytes: number): ModelInfo {
-  const { name, inputs, questions, training } = model.definition;
+  const { name, inputs, questions } = model.definition;
+  const { seen_rows: _, ...training } = model.definition.training;
   const named = new Set(stateNames(inputs));
   const fields = inputs.fields
     .filter(({ name }) => named.has(name))

@@ -4,7 +4,7 @@ import { InputError, show } from "../base/errors.js";
 import { fileSource, type RawFile } from "../data/file-source.js";
 import type { DataFile } from "../data/open.js";
 import { cellText } from "../data/profile.js";
-import type { Row } from "../data/table.js";
+import { memoryTable, type Row } from "../data/table.js";
 import { asList } from "../datasets/table/dataset.js";
 import { wantedColumns } from "../datasets/table/states.js";
 import { type CheckedEvaluation, type EvaluateRowsOptions, evaluateFiles } from "../eval/evaluate.js";
@@ -74,9 +74,13 @@ export async function openTable(file: File, { encoding, sheet }: OpenTableOption
     columns: [...table.columns],
     rowCount,
     firstRows: first.map(({ cells }) => table.columns.map((_, index) => cellText(cells[index]) ?? "")),
-    async train(options) {
+    async train({ validation, ...options }) {
       const named = [options.label, options.multi, options.inputs, options.ignore].flatMap(asList);
-      return trainTables([(await open(named)).table], undefined, options);
+      return trainTables(
+        [(await open(named)).table],
+        { validation: validation && memoryTable("the validation rows", validation) },
+        options,
+      );
     },
     async evaluate(engine, options = {}) {
       const wanted = [...wantedColumns(engine.runtime.model.definition), ...asList(options.label)];

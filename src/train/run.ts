@@ -68,7 +68,8 @@ export class Run implements DatasetContext {
   readonly precision: Precision | undefined;
   readonly signal: AbortSignal | undefined;
   readonly warnings: string[] = [];
-  readonly #arch: string | undefined;
+  #arch: string | undefined;
+  #name: string | undefined;
   readonly #checkpoint: Checkpoint | undefined;
   #fits = 0;
   readonly #began = performance.now();
@@ -76,13 +77,14 @@ export class Run implements DatasetContext {
   private constructor(
     readonly options: TrainOptions,
     readonly pool: Pool,
-    readonly from: ModelFile | undefined,
+    public from: ModelFile | undefined,
     readonly family: Family,
   ) {
     this.seed = wholeNumber("the seed", options.seed ?? 1, 0);
     this.precision = options.precision && checkPrecision(options.precision);
     this.signal = options.signal;
     this.#arch = archOf(options);
+    this.#name = options.name;
     if (pool.warning) this.warnings.push(pool.warning);
     this.#checkpoint = this.family.isSlow ? new Checkpoint(options) : undefined;
     if (from && this.#arch && !this.family.isArch(from, this.#arch)) {
@@ -107,6 +109,16 @@ export class Run implements DatasetContext {
     }
   }
 
+  /** Drops the model to go on from, and keeps its architecture and name. False if no new model can have that architecture. */
+  startAfresh(): boolean {
+    const { from, family } = this;
+    if (!from) return true;
+    this.#arch = family.architectures.find((arch) => family.isArch(from, arch));
+    this.#name ??= from.definition.name;
+    this.from = undefined;
+    return this.#arch !== undefined || family.name === "s2";
+  }
+
   get knownInputs(): Inputs | undefined {
     return this.from?.definition.inputs;
   }
@@ -124,9 +136,9 @@ export class Run implements DatasetContext {
   }
 
   begin(inputs: Inputs, questions: LearnedQuestion[], examples: readonly Example[], suggested?: Sizes): InitialModel {
-    const { from, seed, options } = this;
+    const { from, seed } = this;
     const start = this.family.begin({
-      name: options.name,
+      name: this.#name,
       arch: this.#arch,
       from,
       seed,

@@ -1,16 +1,24 @@
-import { at } from "../base/errors.js";
+import { at, listNames } from "../base/errors.js";
 import type { LocatedRecord } from "../data/log.js";
 import { memoryTable, type Table } from "../data/table.js";
 import { recordDataset } from "../datasets/records/dataset.js";
-import { type Inferred, type TableOptions, tableDataset } from "../datasets/table/dataset.js";
-import { type DecisionRecord, validateRecord } from "../schema/record.js";
+import { type Inferred, type SideTables, type TableOptions, tableDataset } from "../datasets/table/dataset.js";
+import { type DecisionRecord, type Split, validateRecord } from "../schema/record.js";
 import type { GoalOptions } from "./calibrate/goals.js";
 import { Run, type Trained, type TrainOptions } from "./run.js";
+import { planHeldOut } from "./supervised/held-out.js";
 import { type RecordsSummary, trainSupervised } from "./supervised/supervised.js";
 
-export interface TrainRecordsOptions extends TrainOptions, GoalOptions {}
+export interface SupervisedOptions extends TrainOptions, GoalOptions {}
 
-export interface TrainRowsOptions extends TrainRecordsOptions, TableOptions {
+export interface TrainRecordsOptions extends SupervisedOptions {
+  /** The records to choose the fit, calibrate and measure on. The model is not fitted on them. */
+  validation?: Iterable<DecisionRecord>;
+}
+
+export interface TrainRowsOptions extends SupervisedOptions, TableOptions {
+  /** The rows to choose the fit, calibrate and measure on. The model is not fitted on them. */
+  validation?: Iterable<object>;
   /** Rows that fit none of the labels. Every choice learns them as the option `unknown`. */
   outOfScope?: Iterable<object>;
   /** Called before the fit, with what was made of the columns. */
@@ -23,14 +31,17 @@ export interface RowsSummary extends RecordsSummary {
 
 export function trainTables(
   tables: readonly Table[],
-  outOfScope: Table | undefined,
-  options: Omit<TrainRowsOptions, "outOfScope">,
+  sideTables: SideTables,
+  options: Omit<TrainRowsOptions, keyof SideTables>,
 ): Promise<Trained<RowsSummary>> {
   return Run.perform(options, async (run) => {
     run.report("reading the rows", 0);
-    const { dataset, inferred } = await tableDataset(run, tables, options, outOfScope);
+    const { dataset, inferred } = await tableDataset(run, tables, options, sideTables);
+    const plan = planHeldOut(run, dataset);
+    inferred.inputs = inferred.inputs.filter(({ name }) => !plan.periods.includes(name));
+    inferred.left_out.push(...plan.periods.map((name) => ({ name, reason: "it only names a period" })));
     options.onInferred?.(inferred);
-    const trained = await trainSupervised(run, dataset, options);
+    const trained = await trainSupervised(run, plan, options);
     return { ...trained, summary: { ...trained.summary, inferred } };
   });
 }
@@ -38,33 +49,56 @@ export function trainTables(
 /** Trains one model for the label columns of a table, given as objects. */
 export async function trainRows(
   rows: Iterable<object>,
-  { outOfScope, ...options }: TrainRowsOptions,
+  { outOfScope, validation, ...options }: TrainRowsOptions,
 ): Promise<Trained<RowsSummary>> {
   return trainTables(
     [memoryTable("the rows", rows)],
-    outOfScope && memoryTable("the out-of-scope rows", outOfScope),
+    {
+      outOfScope: outOfScope && memoryTable("the out-of-scope rows", outOfScope),
+      validation: validation && memoryTable("the validation rows", validation),
+    },
     options,
   );
 }
 
+const inSplit = (located: LocatedRecord, split: Split): LocatedRecord => ({
+  ...located,
+  record: { ...located.record, split },
+});
+
+/** Records that are given for validation take the place of those that are marked so, which are then trained on. */
+function withValidation(records: readonly LocatedRecord[], validation: readonly LocatedRecord[]): LocatedRecord[] {
+  return [
+    ...records.map((located) => (located.record.split === "val" ? inSplit(located, "train") : located)),
+    ...validation.map((located) => inSplit(located, "val")),
+  ];
+}
+
 export function trainLocatedRecords(
   records: readonly LocatedRecord[],
-  options: TrainRecordsOptions,
+  validation: readonly LocatedRecord[] | undefined,
+  options: SupervisedOptions,
 ): Promise<Trained<RecordsSummary>> {
   return Run.perform(options, (run) => {
     run.report("reading the records", 0);
-    return trainSupervised(run, recordDataset(run, records), options);
+    const dataset = recordDataset(run, validation ? withValidation(records, validation) : records);
+    const plan = planHeldOut(run, { ...dataset, hasValidationRows: validation !== undefined });
+    if (plan.periods.length > 0)
+      run.warnings.push(`the model does not read what only names a period: ${listNames(plan.periods)}.`);
+    return trainSupervised(run, plan, options);
   });
 }
+
+const locate = (records: Iterable<DecisionRecord>, what: string): LocatedRecord[] =>
+  Array.from(records, (record, index) => {
+    const location = `${what} ${index + 1}`;
+    return { location, record: at(location, () => validateRecord(record)) };
+  });
 
 /** Trains one model for every question in the records. */
 export async function trainRecords(
   records: Iterable<DecisionRecord>,
-  options: TrainRecordsOptions = {},
+  { validation, ...options }: TrainRecordsOptions = {},
 ): Promise<Trained<RecordsSummary>> {
-  const located = Array.from(records, (record, index) => {
-    const location = `record ${index + 1}`;
-    return { location, record: at(location, () => validateRecord(record)) };
-  });
-  return trainLocatedRecords(located, options);
+  return trainLocatedRecords(locate(records, "record"), validation && locate(validation, "validation record"), options);
 }

@@ -29,6 +29,7 @@ async function readRecords(files: readonly DataFile[], logs: LogReader): Promise
 
 async function train(
   files: readonly DataFile[],
+  validation: DataFile | undefined,
   flags: FileFlags,
   show: (progress: Progress) => void,
 ): Promise<Trained<RecordsSummary>> {
@@ -41,7 +42,11 @@ async function train(
       );
     const logs = new LogReader({ inputs: flags.inputs?.flatMap(commaList), ignore: flags.ignore?.flatMap(commaList) });
     show({ stage: "reading the records", fraction: 0 });
-    return trainWithLogs(await readRecords(files, logs), logs, { ...flags, onProgress: show });
+    const records = await readRecords(files, logs);
+    return trainWithLogs(records, validation && (await readRecords([validation], logs)), logs, {
+      ...flags,
+      onProgress: show,
+    });
   }
   const tables = files.map(({ table }) => table);
   const [outOfScope] = await openFiles(
@@ -51,7 +56,8 @@ async function train(
   );
   const onInferred = (inferred: Inferred): void =>
     show({ stage: "reading the rows", fraction: 0.05, note: inferredTable(inferred) });
-  return trainTables(tables, outOfScope?.table, { ...tableOptions(flags, files), onProgress: show, onInferred });
+  const sideTables = { outOfScope: outOfScope?.table, validation: validation?.table };
+  return trainTables(tables, sideTables, { ...tableOptions(flags, files), onProgress: show, onInferred });
 }
 
 export async function trainOnFiles(
@@ -63,10 +69,11 @@ export async function trainOnFiles(
     ...texts.flatMap(commaList),
   ]);
   const files = await openFiles(paths, named, flags);
-  const trained = await withProgress((show) => train(files, flags, show));
+  const [validation] = await openFiles(flags.validation === undefined ? [] : [flags.validation], named, flags);
+  const trained = await withProgress((show) => train(files, validation, flags, show));
   const { summary } = trained;
   return {
     ...trained,
-    table: `Trained on ${count(summary.trained_rows)} rows. From ${summary.measured_on}:\n\n${scoresTable(summary)}${targetNotes(summary)}`,
+    table: `Trained on ${count(summary.trained_rows)} rows. ${summary.split_reason}\nFrom ${summary.measured_on}:\n\n${scoresTable(summary)}${targetNotes(summary)}`,
   };
 }

@@ -1,13 +1,13 @@
 // The flags of `train` that are about files, as options of the library.
 import type { DataFile } from "../../data/open.js";
 import { columnOf } from "../../data/table.js";
-import type { TrainRecordsOptions, TrainRowsOptions } from "../../train/train-rows.js";
+import type { SupervisedOptions, TrainRowsOptions } from "../../train/train-rows.js";
 import type { ReportFlag } from "../print/report.js";
 import type { DataFlags } from "./data-options.js";
 import { commaList } from "./parsers.js";
 
 /** Each list holds the values of a flag that may be repeated. */
-export interface FileFlags extends TrainRecordsOptions, DataFlags, ReportFlag, Pick<TrainRowsOptions, "group"> {
+export interface FileFlags extends SupervisedOptions, DataFlags, ReportFlag, Pick<TrainRowsOptions, "group"> {
   out: string;
   label?: string[];
   multi?: string[];
@@ -19,6 +19,7 @@ export interface FileFlags extends TrainRecordsOptions, DataFlags, ReportFlag, P
   true?: string[];
   kind?: TrainRowsOptions["kinds"];
   outOfScope?: string;
+  validation?: string;
 }
 
 export const TABLE_FLAGS = [
@@ -51,7 +52,10 @@ function perColumn<Value>(
   return Object.fromEntries(settings.flatMap(({ to, text }) => to.map((column) => [column, parse(text)])));
 }
 
-export function tableOptions(flags: FileFlags, files: readonly DataFile[]): Omit<TrainRowsOptions, "outOfScope"> {
+export function tableOptions(
+  flags: FileFlags,
+  files: readonly DataFile[],
+): Omit<TrainRowsOptions, "outOfScope" | "validation"> {
   // A comma parts names, unless a column has it in its own.
   const names = (texts?: string[]): string[] | undefined =>
     texts?.flatMap((text) => (files.some(({ table }) => columnOf(table, text) >= 0) ? [text] : commaList(text)));

@@ -59,6 +59,7 @@ export function addTrainingCommands(): void {
       .option("--group <column>", "keep rows that share this column's value on one side of every split")
       .option("--out-of-scope <file>", "rows that fit no label, learned as the option unknown")
       .optionsGroup("Trust:")
+      .option("--validation <file>", "the rows to choose the fit, calibrate and measure on (default: held out for you)")
       .option("--target-accuracy <a>", "abstain so as to be right in this share of answers (default: 0.95)", number)
       .option("--min-recall <label=r>", "abstain so as to miss at most 1 − R of a label's rows", numberAssignments)
       .option(...REPORT),

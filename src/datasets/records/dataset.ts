@@ -14,9 +14,10 @@ export function recordDataset(context: DatasetContext, given: readonly LocatedRe
   const { questions, labelOf } = findQuestions(records);
   const sources = [...groupBy(training, ({ src }) => src).values()].map((part) => part.map(({ state }) => state));
   const inputs = inferInputs(sources, kindsOf(context.knownInputs));
-  const rowOf = ({ record, location }: LocatedRecord): LocatedRow => {
+  const rowOf = ({ record, location, logged }: LocatedRecord): LocatedRow => {
     const { state, group, split, weight } = record;
-    return { state, labels: [{ ...labelOf(record), weight: weight ?? 1 }], group: group ?? undefined, split, location };
+    const labels = [{ ...labelOf(record), weight: weight ?? 1 }];
+    return { state, labels, group: group ?? undefined, split, time: logged?.time, location };
   };
   const fromLogs = located.filter(({ logged }) => logged);
   const rows = located

@@ -26,6 +26,12 @@ export interface TableOptions extends InputOptions, LabelOptions {
   group?: string;
 }
 
+/** Tables that are read with the training rows, and as they are. */
+export interface SideTables {
+  outOfScope?: Table;
+  validation?: Table;
+}
+
 /** What was made of the tables. */
 export interface Inferred {
   inputs: { name: string; kind: InputKind }[];
@@ -69,14 +75,14 @@ export async function tableDataset(
   context: DatasetContext,
   tables: readonly Table[],
   options: TableOptions,
-  outOfScopeTable?: Table,
+  { outOfScope: outOfScopeTable, validation }: SideTables = {},
 ): Promise<{ dataset: Dataset; inferred: Inferred }> {
   checkSpellings(options);
   const inferred: Inferred = { inputs: [], left_out: [], questions: [], skipped: [], notes: [] };
   const whole = [options.label, options.multi, options.group, options.ignore].flatMap(asList);
   const read = (table: Table): Promise<Part> => readPart(table, whole, context.signal);
   let parts: Part[] = [];
-  for (const table of tables) parts.push(await read(table));
+  for (const table of validation ? [...tables, validation] : tables) parts.push(await read(table));
   const named = (names: LabelOptions["label"], optionName: string): string[] => [
     ...new Set(asList(names).map((name) => findColumn(parts, name, optionName))),
   ];
@@ -161,15 +167,23 @@ export async function tableDataset(
       if (own.length === 0) skip("no label", table, row);
       else if (values.every((value) => value === undefined)) skip("no inputs", table, row);
       else {
-        rows.push({ state: pairAsObject(names, values), labels: own, group: group && nameKey(group) });
+        const split = table === validation ? "val" : undefined;
+        const unordered = table === outOfScope?.table;
+        rows.push({
+          state: pairAsObject(names, values),
+          labels: own,
+          group: group && nameKey(group),
+          split,
+          unordered,
+        });
         origins.push({ table, number: row.number });
       }
     }
   }
-  if (rows.length === 0)
+  if (rows.every(({ split }) => split === "val"))
     throw new InputError("no row has both a label and an input, so there is nothing to learn from.");
   const inputs = inferInputs(
-    [rows.map(({ state }) => state)],
+    [rows.filter(({ split }) => split !== "val").map(({ state }) => state)],
     new Map([...known, ...columns.map(({ name, kind }) => [name, kind] as const)]),
   );
 
@@ -187,6 +201,7 @@ export async function tableDataset(
     questions: questions.map(({ learned }) => learned),
     inputs,
     rows,
+    hasValidationRows: validation !== undefined,
     locationOf: locationFinder(origins),
   };
   return { dataset, inferred };

@@ -1,12 +1,15 @@
 // Which rows to fit on, and which to hold out.
 
 import { getOrCreate, groupBy, Partition } from "../../base/collections.js";
-import { nameKey } from "../../base/names.js";
+import { InputError } from "../../base/errors.js";
+import { option } from "../../base/option-names.js";
 import { createRandom, shuffle } from "../../base/random.js";
 import { argmax, range } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
-import { forEachField, type State } from "../../schema/state.js";
 import { MANY_ROWS } from "../fit/recipes.js";
+import { type Column, readColumns } from "./columns.js";
+import { findCopies } from "./copies.js";
+import { findTimeOrder, type TimeOrder } from "./time-order.js";
 
 export interface Fold {
   rows: Int32Array;
@@ -14,39 +17,26 @@ export interface Fold {
 }
 
 export interface Splits {
+  /** Random parts of the rows, later rows than each fold is fitted on, or the rows that the source set aside. */
+  kind: "random" | "later" | "given";
   folds: Fold[];
   /** What the final model is fitted on. Absent where the source has its own validation rows: the fold's model is final. */
   everything?: Int32Array;
   test: number[];
-  /** For each row, a number that its copies share. */
+  /** For each row, a number that its copies and near copies share. */
   copyOf: Int32Array;
   /** Whether some group had to be cut, for lack of groups. */
   groupsCut: boolean;
+  /** The order that the rows depend on, if any. */
+  order?: TimeOrder;
 }
 
 const MIN_VALIDATION_ROWS = 100;
 const HELD_OUT = { share: 0.1, least: 4000, most: 20_000 };
+/** Where each block of later rows begins, as a share of the rows. The latest is first, as a slow family fits only some. */
+const LATER_BLOCKS = { few: [0.85, 0.7, 0.55, 0.4], many: [0.8] };
 
-/** Texts are copies if their letters and digits are the same. A state with no text has to be the same in every field. */
-function findCopies({ inputs, rows }: Dataset): Int32Array {
-  const textNames = new Set(inputs.texts.map(({ name }) => name));
-  const plain = (text: string): string => nameKey(text).replace(/[^\p{L}\p{N}\p{M}]+/gu, "") || text;
-  const keyOf = (state: State): string => {
-    if (typeof state === "string") return textNames.size > 0 ? plain(state) : state;
-    const [texts, fields]: string[][] = [[], []];
-    forEachField(state, (name, value) =>
-      textNames.has(name) ? texts.push(plain(String(value))) : fields.push(`${name}=${value}`),
-    );
-    return (texts.length > 0 ? texts : fields).join("\n");
-  };
-  const firsts = new Map<string, number>();
-  const copyOf = Int32Array.from(rows, ({ state }, row) => getOrCreate(firsts, keyOf(state), () => row));
-  // A few categories make the same state again and again. Those rows are separate cases, and new ones will repeat them.
-  const labelled = new Set(rows.map(({ labels }, row) => `${copyOf[row]} ${labels[0].question}`)).size;
-  const fewStates = textNames.size === 0 ? labelled < rows.length / 2 : firsts.size < 8;
-  return fewStates ? Int32Array.from(rows.keys()) : copyOf;
-}
-
+/** The rows that must stay on one side of a split: copies, and rows of one group. */
 function findGroups({ rows }: Dataset, members: readonly number[], copyOf: Int32Array): number[][] {
   const partition = new Partition<number>();
   const firsts = new Map<string | number, number>();
@@ -64,41 +54,81 @@ function deal({ rows }: Dataset, groups: number[][], parts: number, seed: number
   return range(parts).map((part) => ordered.filter((_, index) => index % parts === part).flat());
 }
 
-export function makeSplits(dataset: Dataset, seed: number): Splits {
-  const { rows, inputs } = dataset;
-  const copyOf = findCopies(dataset);
-  const ofSplit = (wanted: string): number[] =>
-    range(rows.length).filter((row) => (rows[row].split ?? "train") === wanted);
-  const unseenIn = (seen: number[], candidates: number[]): number[] => {
-    const copies = new Set(inputs.texts.length > 0 && candidates.length > 0 ? seen.map((row) => copyOf[row]) : []);
-    return candidates.filter((row) => !copies.has(copyOf[row]));
-  };
-  const train = ofSplit("train");
-  const members = [...train, ...ofSplit("val")];
-  const test = unseenIn(members, ofSplit("test"));
-  const validation = unseenIn(train, ofSplit("val"));
-  if (validation.length >= MIN_VALIDATION_ROWS) {
-    return {
-      folds: [{ rows: Int32Array.from(train), heldOut: Int32Array.from(validation) }],
-      test,
-      copyOf,
-      groupsCut: false,
-    };
-  }
-
-  const groups = findGroups(dataset, members, copyOf);
-  const heldRows = Math.min(HELD_OUT.most, Math.max(HELD_OUT.least, HELD_OUT.share * members.length));
-  const many = members.length >= MANY_ROWS && groups.length >= HELD_OUT.least;
+function randomFolds(dataset: Dataset, groups: number[][], rowCount: number, seed: number): Fold[] {
+  const heldRows = Math.min(HELD_OUT.most, Math.max(HELD_OUT.least, HELD_OUT.share * rowCount));
+  const many = rowCount >= MANY_ROWS && groups.length >= HELD_OUT.least;
   // Even numbers of folds keep two threads busy.
-  const wanted = many ? Math.round(members.length / heldRows) : members.length < 2000 ? 6 : 4;
-  const groupsCut = groups.length < 2;
-  const dealt = groupsCut ? members.map((row) => [row]) : groups;
-  const parts = deal(dataset, dealt, Math.min(wanted, dealt.length), seed);
-  const folds = parts.slice(0, many ? 1 : undefined).map((heldOut) => ({
+  const wanted = many ? Math.round(rowCount / heldRows) : rowCount < 2000 ? 6 : 4;
+  const parts = deal(dataset, groups, Math.min(wanted, groups.length), seed);
+  return parts.slice(0, many ? 1 : undefined).map((heldOut) => ({
     rows: Int32Array.from(parts.flatMap((other) => (other === heldOut ? [] : other))),
     heldOut: Int32Array.from(heldOut),
   }));
-  return { folds, everything: Int32Array.from(members), test, copyOf, groupsCut };
+}
+
+/** Forward chaining: each block of rows is held out from a fit on the rows before it. */
+function laterFolds({ rows }: Dataset, groups: number[][], order: TimeOrder, seed: number): Fold[] {
+  const groupOf = new Int32Array(rows.length);
+  const positionOf = new Float64Array(rows.length);
+  const random = createRandom(seed, 2);
+  const members = groups.flat();
+  for (const [index, group] of groups.entries()) for (const row of group) groupOf[row] = index;
+  // Rows with no time, such as those that are out of scope, are spread over all of it.
+  for (const row of members) positionOf[row] = random();
+  for (const [index, row] of order.rows.entries()) positionOf[row] = index / order.rows.length;
+  const between = (from: number, to: number): number[] =>
+    members.filter((row) => positionOf[row] >= from && positionOf[row] < to);
+  // The rows just before a block share its luck, so they are left out of that fit.
+  const gap = Math.min(0.1, order.span / order.rows.length);
+
+  const starts = members.length >= MANY_ROWS ? LATER_BLOCKS.many : LATER_BLOCKS.few;
+  const folds = starts.map((start, index) => {
+    const [earlier, block] = [between(0, start - gap), between(start, starts[index - 1] ?? 1)];
+    const fitted = new Set(earlier.map((row) => groupOf[row]));
+    const unseen = block.filter((row) => !fitted.has(groupOf[row]));
+    if (unseen.length >= block.length / 4) return { rows: earlier, heldOut: unseen };
+    // The groups last through time, as customers do, so some of them are held out altogether.
+    const isHeld = (row: number): boolean => groupOf[row] % 4 === index;
+    return { rows: earlier.filter((row) => !isHeld(row)), heldOut: block.filter(isHeld) };
+  });
+  return folds
+    .filter((fold) => fold.rows.length > 0 && fold.heldOut.length > 0)
+    .map((fold) => ({ rows: Int32Array.from(fold.rows), heldOut: Int32Array.from(fold.heldOut) }));
+}
+
+export function makeSplits(dataset: Dataset, seed: number, columns: readonly Column[] = readColumns(dataset)): Splits {
+  const { rows, inputs, hasValidationRows } = dataset;
+  const copyOf = findCopies(rows, columns);
+  const ofSplit = (wanted: string): number[] =>
+    range(rows.length).filter((row) => (rows[row].split ?? "train") === wanted);
+  const unseenIn = (seen: number[], candidates: number[]): number[] => {
+    // A game's own split is by episode, and new episodes do come to states that old ones had.
+    const copies = new Set(inputs.texts.length > 0 || hasValidationRows ? seen.map((row) => copyOf[row]) : []);
+    return candidates.filter((row) => !copies.has(copyOf[row]));
+  };
+  const train = ofSplit("train");
+  const members = range(rows.length).filter((row) => rows[row].split !== "test");
+  const validation = unseenIn(train, ofSplit("val"));
+  const common = { test: unseenIn(members, ofSplit("test")), copyOf, groupsCut: false };
+  if (hasValidationRows && validation.length === 0) {
+    throw new InputError(
+      `no validation row has a label, an input and no copy among the training rows. Give other rows to ${option("validation")}.`,
+    );
+  }
+  if (hasValidationRows || validation.length >= MIN_VALIDATION_ROWS) {
+    const folds = [{ rows: Int32Array.from(train), heldOut: Int32Array.from(validation) }];
+    const order = hasValidationRows ? findTimeOrder(dataset, columns, train, copyOf) : undefined;
+    return { ...common, kind: "given", folds, order };
+  }
+
+  const found = findGroups(dataset, members, copyOf);
+  const groupsCut = found.length < 2;
+  const groups = groupsCut ? members.map((row) => [row]) : found;
+  const order = findTimeOrder(dataset, columns, members, copyOf);
+  const later = order ? laterFolds(dataset, groups, order, seed) : [];
+  const folds = later.length > 0 ? later : randomFolds(dataset, groups, members.length, seed);
+  const kind = later.length > 0 ? "later" : "random";
+  return { ...common, kind, folds, everything: Int32Array.from(members), groupsCut, order };
 }
 
 /** The rows that the final model is fitted on. */

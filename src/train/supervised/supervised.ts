@@ -10,17 +10,20 @@ import { type GoalOptions, goalsFor } from "../calibrate/goals.js";
 import { setThresholds, type Target, targetsOf } from "../calibrate/thresholds.js";
 import type { Run, Trained } from "../run.js";
 import { Fits } from "./fits.js";
+import { type HeldOutPlan, measuredOn } from "./held-out.js";
 import { OutOfFold } from "./out-of-fold.js";
 import { search } from "./search.js";
-import { makeSplits, type Splits, trainingRows } from "./splits.js";
+import { type Splits, trainingRows } from "./splits.js";
 
 /** How a model does on rows that it did not train on. */
 export interface RecordsSummary extends Evaluation {
   seconds: number;
   /** The rows that the final model was fitted on. */
   trained_rows: number;
-  /** Where the figures come from: models fitted without each row in turn or without a share of them, or the test records. */
-  measured_on: "cross-validation" | "held-out rows" | "test records";
+  /** Which rows the figures come from. No model that was fitted on a row, or on a near copy of it, scores it. */
+  measured_on: "cross-validation" | "held-out rows" | "later rows" | "validation rows" | "test records";
+  /** Why those rows were held out, in sentences. */
+  split_reason: string;
   /** For each question: its target accuracy, and what other targets would give. */
   targets: Record<string, Target>;
 }
@@ -45,24 +48,16 @@ async function evaluateOnTestRows(
   return evaluator.scoredAnswers.every(({ length }) => length >= MIN_TEST_ROWS) ? evaluator.evaluation() : undefined;
 }
 
-function splitWarnings(run: Run, { groupsCut }: Splits): string[] {
-  return [
-    groupsCut && "all rows are of one group, so it had to be split, and the figures may flatter the model.",
-    run.from !== undefined &&
-      "if the starting model was trained on some of these rows, the figures flatter the new one, and it abstains too little.",
-  ].filter((warning) => warning !== false);
-}
-
 export async function trainSupervised(
   run: Run,
-  dataset: Dataset,
+  plan: HeldOutPlan,
   options: GoalOptions,
 ): Promise<Trained<RecordsSummary>> {
   const { seed, family } = run;
+  const { dataset, splits } = plan;
   const { questions } = dataset;
   const goals = goalsFor(questions, options);
 
-  const splits = makeSplits(dataset, seed);
   if (family.isSlow) splits.folds.splice(Math.ceil(ENOUGH_HELD_OUT / splits.folds[0].heldOut.length));
   const rows = trainingRows(splits);
   if (rows.length < 2) throw new InputError("there is only one row to learn from. Give some for each label.");
@@ -90,6 +85,7 @@ export async function trainSupervised(
   run.signal?.throwIfAborted();
   definition.training = {
     ...run.settings(),
+    ...plan.training,
     rows: rows.length,
     epochs: Number((samples / rows.length).toPrecision(3)),
     ...(options.targetAccuracy !== undefined && { target_accuracy: options.targetAccuracy }),
@@ -101,7 +97,7 @@ export async function trainSupervised(
   const tested = await evaluateOnTestRows(run, bytes, dataset, splits);
   const evaluation = tested ?? crossValidated;
   const { advised, advice } = coverageAdvice(definition.questions, answers, goals);
-  const warnings = [run.warnings, splitWarnings(run, splits), scoreWarnings(evaluation.questions, advised), advice];
+  const warnings = [run.warnings, scoreWarnings(evaluation.questions, advised), advice];
   run.report("done", 1);
   const summary: RecordsSummary = {
     ...evaluation,
@@ -109,7 +105,8 @@ export async function trainSupervised(
     targets: targetsOf(definition.questions),
     seconds: run.seconds,
     trained_rows: rows.length,
-    measured_on: tested ? "test records" : splits.folds.length > 1 ? "cross-validation" : "held-out rows",
+    measured_on: tested ? "test records" : measuredOn(plan),
+    split_reason: plan.reason,
   };
   return { bytes, engine, summary };
 }

@@ -1,17 +1,18 @@
 import { expect, test } from "vitest";
 import { createRandom } from "../../../src/base/random.js";
 import { range } from "../../../src/base/statistics.js";
+import { inferInputs } from "../../../src/datasets/infer-inputs.js";
 import { makeSplits } from "../../../src/train/supervised/splits.js";
 import { evaluateRows, trainRows } from "../../../src/train.js";
 
 /** Every tenth row has the rare label. */
 const splitsOf = (count, groupOf?) => {
   const rows = range(count).map((row) => ({
-    state: `x ${row}`,
+    state: { x: (row * 7919) % count },
     group: groupOf?.(row),
     labels: [{ question: 0, target: row % 10 === 0 ? [0, 1] : [1, 0] }],
   }));
-  return makeSplits({ inputs: { texts: [] }, rows }, 1);
+  return makeSplits({ inputs: inferInputs([rows.map(({ state }) => state)]), questions: [{}], rows }, 1);
 };
 
 test("from 20,000 rows one fold holds out 4,000, with their share of each label, and the final fit gets all", () => {

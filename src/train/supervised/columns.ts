@@ -1,0 +1,117 @@
+// A dataset column by column, which is how rows are compared with each other.
+import { getOrCreate } from "../../base/collections.js";
+import { nameKey } from "../../base/names.js";
+import { argmax } from "../../base/statistics.js";
+import type { Dataset, LabelledRow } from "../../datasets/dataset.js";
+import { type Inputs, PLAIN_TEXT } from "../../inputs/inputs.js";
+import { asNumber, type FieldValue, forEachField, type State, splitPieces } from "../../schema/state.js";
+
+/** It sorts before every value, and equals itself. */
+export const GAP = Number.NEGATIVE_INFINITY;
+
+export interface Column {
+  name: string;
+  kind: "number" | "category" | "text" | "date";
+  /** For each row a number, a time in milliseconds, or the code of a category or a text. */
+  values: Float64Array;
+  /** What each code stands for. */
+  strings: string[];
+  /** For each row, the share of rows with a lower value, and the share with no higher one. */
+  low: Float32Array;
+  high: Float32Array;
+}
+
+const ISO_DATE = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?$/;
+const RANKED_ROWS = 4096;
+
+/** Milliseconds since 1970, or NaN. A time with no zone is UTC, so that the machine's zone has no say. */
+export function parseTime(value: unknown): number {
+  if (typeof value !== "string" || !ISO_DATE.test(value)) return Number.NaN;
+  const text = value.replace(" ", "T");
+  return Date.parse(/T[\d:.]+$/.test(text) ? `${text}Z` : text);
+}
+
+/** A text's letters and digits alone. */
+const plain = (text: string): string => nameKey(text).replace(/[^\p{L}\p{N}\p{M}]+/gu, "") || text;
+
+/** Calls `visit` with each value of a state, under the name of the input that reads it. */
+export function forEachInput(inputs: Inputs, state: State, visit: (name: string, value: FieldValue) => void): void {
+  const { texts } = inputs;
+  if (typeof state !== "string") {
+    forEachField(state, visit, { joins: (path) => texts.some(({ name }) => name === path) });
+  } else if (texts.length > 0) visit(texts.length === 1 ? texts[0].name : PLAIN_TEXT, state);
+  else {
+    const pieces = splitPieces(state);
+    for (let at = 0; at + 1 < pieces.length; at += 2) visit(pieces[at], pieces[at + 1]);
+  }
+}
+
+function countBelow(sorted: Float64Array, value: number, orEqual: boolean): number {
+  let [first, end] = [0, sorted.length];
+  while (first < end) {
+    const middle = (first + end) >> 1;
+    if (sorted[middle] < value || (orEqual && sorted[middle] === value)) first = middle + 1;
+    else end = middle;
+  }
+  return first;
+}
+
+function ranked(column: Omit<Column, "low" | "high">): Column {
+  const { values } = column;
+  const size = Math.min(values.length, RANKED_ROWS);
+  const sample = Float64Array.from({ length: size }, (_, index) => values[Math.floor((index * values.length) / size)]);
+  sample.sort();
+  const [low, high] = [new Float32Array(values.length), new Float32Array(values.length)];
+  for (let row = 0; row < values.length; row++) {
+    low[row] = countBelow(sample, values[row], false) / size;
+    high[row] = Math.max(low[row] + 1 / size, countBelow(sample, values[row], true) / size);
+  }
+  return { ...column, low, high };
+}
+
+/** Records and logs declare no dates, so theirs are found here: strings that all spell one. */
+function withDatesFound(column: Omit<Column, "low" | "high">): typeof column {
+  const { values, strings } = column;
+  if (strings.length === 0 || strings.some((text) => Number.isNaN(parseTime(text)))) return column;
+  const times = strings.map(parseTime);
+  return { ...column, kind: "date", strings: [], values: values.map((code) => times[code] ?? GAP) };
+}
+
+/** A column for each input that some row has. */
+export function readColumns({ inputs, rows }: Dataset): Column[] {
+  const kinds = new Map<string, Column["kind"]>([
+    ...inputs.fields.map(({ name, knots }) => [name, knots.length > 0 ? "number" : "category"] as const),
+    ...inputs.texts.map(({ name }) => [name, "text"] as const),
+    ...inputs.dates.map((name) => [name, "date"] as const),
+  ]);
+  const columns = new Map<string, Omit<Column, "low" | "high"> & { codes: Map<string, number> }>();
+  for (const [row, { state }] of rows.entries()) {
+    forEachInput(inputs, state, (name, value) => {
+      const kind = kinds.get(name);
+      if (!kind) return;
+      const { values, strings, codes } = getOrCreate(columns, name, () => ({
+        name,
+        kind,
+        values: new Float64Array(rows.length).fill(GAP),
+        strings: [],
+        codes: new Map<string, number>(),
+      }));
+      if (kind === "number") values[row] = asNumber(value) ?? GAP;
+      else if (kind === "date") values[row] = typeof value === "number" ? value : parseTime(value) || GAP;
+      else {
+        const text = String(value);
+        values[row] = getOrCreate(codes, kind === "text" ? plain(text) : text, () => strings.push(text) - 1);
+      }
+    });
+  }
+  return Array.from(columns.values(), ({ codes, ...column }) => ranked(withDatesFound(column)));
+}
+
+/** Each row's likeliest option for a question, or −1. */
+export function labelsOf(rows: readonly LabelledRow[], question: number): Int32Array {
+  return Int32Array.from(rows, ({ labels }) => {
+    const label =
+      labels[question]?.question === question ? labels[question] : labels.find((one) => one.question === question);
+    return label ? argmax(label.target) : -1;
+  });
+}

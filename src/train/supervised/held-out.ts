@@ -1,0 +1,99 @@
+// Settles, before any fit, which rows will judge the model, and what it may read and start from for that to be fair.
+import { InputError } from "../../base/errors.js";
+import { count } from "../../base/format.js";
+import { option } from "../../base/option-names.js";
+import { sum } from "../../base/statistics.js";
+import type { Dataset } from "../../datasets/dataset.js";
+import type { Json } from "../../schema/json.js";
+import type { Run } from "../run.js";
+import { readColumns } from "./columns.js";
+import { withoutPeriods } from "./periods.js";
+import { findSeenRows, type RowFilter, readFilters, writeFilters } from "./seen-rows.js";
+import { makeSplits, type Splits, trainingRows } from "./splits.js";
+
+export interface HeldOutPlan {
+  dataset: Dataset;
+  splits: Splits;
+  /** The columns that the model does not read, as they only name a period. */
+  periods: string[];
+  /** Why these rows were held out, in sentences. */
+  reason: string;
+  /** What the file keeps among its settings. */
+  training: Record<string, Json>;
+}
+
+/** Fewer new rows than this are judge enough only where they are most of the rows. */
+const NEW_ROWS = { least: 100, plenty: 1000 };
+
+const heldOutCount = ({ folds }: Splits): number => sum(folds.map(({ heldOut }) => heldOut.length));
+
+/** The splits with only rows held out that no ancestor saw, if there are enough of those. */
+function holdOutUnseen(dataset: Dataset, splits: Splits, ancestors: readonly RowFilter[]): Splits | undefined {
+  const seen = findSeenRows(dataset, ancestors, splits.copyOf);
+  const folds = splits.folds
+    .map(({ rows, heldOut }) => ({ rows, heldOut: heldOut.filter((row) => !seen[row]) }))
+    .filter(({ heldOut }) => heldOut.length > 0);
+  const unseen = { ...splits, folds, test: splits.test.filter((row) => !seen[row]) };
+  const [kept, all] = [heldOutCount(unseen), heldOutCount(splits)];
+  return kept >= Math.min(all / 2, Math.max(NEW_ROWS.least, all / 4), NEW_ROWS.plenty) ? unseen : undefined;
+}
+
+/** A model that goes on from another is judged on rows that are new to both. Failing that, the run starts afresh. */
+function settleWarmStart(run: Run, dataset: Dataset, splits: Splits): { splits: Splits; ancestors: RowFilter[] } {
+  if (!run.from) return { splits, ancestors: [] };
+  const ancestors = readFilters(run.from.definition);
+  const unseen = ancestors && holdOutUnseen(dataset, splits, ancestors);
+  if (ancestors && unseen) return { splits: unseen, ancestors };
+  const cause = ancestors
+    ? "too few of these rows are surely new to the starting model"
+    : "the starting model does not record which rows it has seen";
+  if (!run.startAfresh()) {
+    throw new InputError(
+      `${cause}, so nothing could check the new one. Give ${option("from")} the model that it began as.`,
+    );
+  }
+  run.warnings.push(`${cause}, so training started afresh, and the new model knows only these rows.`);
+  return { splits, ancestors: [] };
+}
+
+function describeSplits({ kind, order, copyOf }: Splits, rowsSeenBefore: number): string {
+  const copies = copyOf.filter((first, row) => first !== row).length;
+  const method = {
+    random: "The labels show no dependence on time or order, so rows were held out at random.",
+    later: `The labels depend on ${order?.name}, so each fit was measured on later rows than it was trained on.`,
+    given: "The rows that were given for validation were held out.",
+  };
+  return [
+    method[kind],
+    copies > 0 && `Copies and near copies of another row (${count(copies)}) stay with it and count once.`,
+    rowsSeenBefore > 0 && `Rows that the starting model may have seen (${count(rowsSeenBefore)}) do not count.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+export function measuredOn({ dataset, splits }: HeldOutPlan) {
+  if (dataset.hasValidationRows) return "validation rows";
+  if (splits.kind === "later") return "later rows";
+  return splits.folds.length > 1 ? "cross-validation" : "held-out rows";
+}
+
+export function planHeldOut(run: Run, given: Dataset): HeldOutPlan {
+  const columns = readColumns(given);
+  const all = makeSplits(given, run.seed, columns);
+  if (all.groupsCut)
+    run.warnings.push("all rows are of one group, so it had to be split, and the figures may flatter the model.");
+  const { splits, ancestors } = settleWarmStart(run, given, all);
+  const { inputs, leftOut } = run.readsEveryField
+    ? { inputs: given.inputs, leftOut: [] }
+    : withoutPeriods(given, columns, splits.order);
+  const dataset = { ...given, inputs };
+  const filters = writeFilters(dataset, trainingRows(splits), ancestors);
+  return {
+    dataset,
+    splits,
+    periods: leftOut,
+    reason: describeSplits(splits, heldOutCount(all) - heldOutCount(splits)),
+    training: filters ? { seen_rows: filters } : {},
+  };
+}
