@@ -24,6 +24,8 @@ export interface Initialization {
   examples: readonly Example[];
   /** For s2 with no `arch`. */
   suggested?: Sizes;
+  /** For s2: the deviation of the fields' initial weights. */
+  fieldSpread?: number;
 }
 
 export interface InitialModel {

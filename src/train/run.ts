@@ -135,7 +135,13 @@ export class Run implements DatasetContext {
     this.options.onProgress?.({ stage, fraction, note });
   }
 
-  begin(inputs: Inputs, questions: LearnedQuestion[], examples: readonly Example[], suggested?: Sizes): InitialModel {
+  begin(
+    inputs: Inputs,
+    questions: LearnedQuestion[],
+    examples: readonly Example[],
+    suggested?: Sizes,
+    fieldSpread?: number,
+  ): InitialModel {
     const { from, seed } = this;
     const start = this.family.begin({
       name: this.#name,
@@ -146,6 +152,7 @@ export class Run implements DatasetContext {
       questions,
       examples,
       suggested,
+      fieldSpread,
     });
     this.warnings.push(...start.warnings);
     return start;

@@ -3,6 +3,7 @@ import type { LocatedRecord } from "../data/log.js";
 import { memoryTable, type Table } from "../data/table.js";
 import { recordDataset } from "../datasets/records/dataset.js";
 import { type Inferred, type SideTables, type TableOptions, tableDataset } from "../datasets/table/dataset.js";
+import { stateNames } from "../inputs/inputs.js";
 import { type DecisionRecord, type Split, validateRecord } from "../schema/record.js";
 import type { GoalOptions } from "./calibrate/goals.js";
 import { Run, type Trained, type TrainOptions } from "./run.js";
@@ -21,12 +22,23 @@ export interface TrainRowsOptions extends SupervisedOptions, TableOptions {
   validation?: Iterable<object>;
   /** Rows that fit none of the labels. Every choice learns them as the option `unknown`. */
   outOfScope?: Iterable<object>;
-  /** Called before the fit, with what was made of the columns. */
+  /** Called before the fit, with what was made of the columns. The summary adds those that the fit left out. */
   onInferred?: (inferred: Inferred) => void;
 }
 
 export interface RowsSummary extends RecordsSummary {
   inferred: Inferred;
+}
+
+export const NO_GAIN = "it does not help to predict held-out rows";
+
+function withColumnsUsed(inferred: Inferred, used: readonly string[]): Inferred {
+  const dropped = inferred.inputs.filter(({ name }) => !used.includes(name));
+  return {
+    ...inferred,
+    inputs: inferred.inputs.filter((input) => !dropped.includes(input)),
+    left_out: [...inferred.left_out, ...dropped.map(({ name }) => ({ name, reason: NO_GAIN }))],
+  };
 }
 
 export function trainTables(
@@ -41,8 +53,9 @@ export function trainTables(
     inferred.inputs = inferred.inputs.filter(({ name }) => !plan.periods.includes(name));
     inferred.left_out.push(...plan.periods.map((name) => ({ name, reason: "it only names a period" })));
     options.onInferred?.(inferred);
-    const trained = await trainSupervised(run, plan, options);
-    return { ...trained, summary: { ...trained.summary, inferred } };
+    const trained = await trainSupervised(run, plan, options, options.inputs === undefined);
+    const used = stateNames(trained.engine.runtime.model.definition.inputs);
+    return { ...trained, summary: { ...trained.summary, inferred: withColumnsUsed(inferred, used) } };
   });
 }
 

@@ -1,4 +1,4 @@
-import { InputError } from "../../base/errors.js";
+import { InputError, listNames } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import type { LocatedRecord } from "../../data/log.js";
 import { LogReader } from "../../data/log.js";
@@ -7,7 +7,7 @@ import type { Inferred } from "../../datasets/table/dataset.js";
 import type { Progress, Trained } from "../../train/run.js";
 import type { RecordsSummary } from "../../train/supervised/supervised.js";
 import { trainWithLogs } from "../../train/train-log.js";
-import { trainTables } from "../../train/train-rows.js";
+import { NO_GAIN, type RowsSummary, trainTables } from "../../train/train-rows.js";
 import { openFiles } from "../flags/data-options.js";
 import { commaList, flagNamed } from "../flags/parsers.js";
 import { type FileFlags, TABLE_FLAGS, tableOptions } from "../flags/table-options.js";
@@ -60,6 +60,14 @@ async function train(
   return trainTables(tables, sideTables, { ...tableOptions(flags, files), onProgress: show, onInferred });
 }
 
+/** The columns were shown before the fit, so this names only those that the fit left out. */
+function droppedColumns({ inferred }: RecordsSummary & Partial<RowsSummary>): string {
+  const names = inferred?.left_out.filter(({ reason }) => reason === NO_GAIN).map(({ name }) => name) ?? [];
+  if (names.length === 0) return "";
+  const subject = names.length === 1 ? "it does" : "they do";
+  return `Left out ${listNames(names, 20)}: ${subject} not help to predict held-out rows. To choose the columns yourself, pass --inputs.\n`;
+}
+
 export async function trainOnFiles(
   paths: string[],
   flags: FileFlags,
@@ -74,6 +82,6 @@ export async function trainOnFiles(
   const { summary } = trained;
   return {
     ...trained,
-    table: `Trained on ${count(summary.trained_rows)} rows. ${summary.split_reason}\nFrom ${summary.measured_on}:\n\n${scoresTable(summary)}${targetNotes(summary)}`,
+    table: `${droppedColumns(summary)}Trained on ${count(summary.trained_rows)} rows. ${summary.split_reason}\nFrom ${summary.measured_on}:\n\n${scoresTable(summary)}${targetNotes(summary)}`,
   };
 }

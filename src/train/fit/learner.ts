@@ -18,6 +18,10 @@ export interface Recipe {
   labelSmoothing: number;
   /** For a score: how much of each level's share its neighbours get too. */
   levelSmoothing: number;
+  /** For s2: fits the blocks' matrices with Muon, which gets as far as AdamW in a fraction of the steps. */
+  muon?: boolean;
+  /** For s2: how much each exit's loss counts beside the next one's. */
+  exitWeightRatio?: number;
   /** For s1, which learns one of an example's labels at a time: how often each question has its turn. */
   turns?: number[];
 }

@@ -16,6 +16,10 @@ export interface Schedule extends Omit<Recipe, "weightDecay"> {
 export interface Candidate {
   /** For s2, unless the run names an architecture. */
   sizes?: Sizes;
+  /** For s2: the deviation of the fields' initial weights. */
+  fieldSpread?: number;
+  /** It reads every column, in case the selection of columns has missed something. */
+  isFallback?: boolean;
   schedule: Schedule;
 }
 
@@ -51,7 +55,11 @@ export const hasSoftTargets = ({ rows }: Dataset): boolean =>
  * Early stopping: the schedule that covers the same distance as the given one did by this point. A fit that was
  * simply cut off would still be jumping about, and its thresholds would not carry over from the folds.
  */
-export function shortened({ sizes, schedule }: Candidate, point: number): Candidate {
+export function shortened(candidate: Candidate, point: number): Candidate {
+  const { schedule } = candidate;
   const share = 1 - (1 - point / VALIDATION_POINTS) ** 2;
-  return { sizes, schedule: { ...schedule, epochs: share * schedule.epochs, minSteps: share * schedule.minSteps } };
+  return {
+    ...candidate,
+    schedule: { ...schedule, epochs: share * schedule.epochs, minSteps: share * schedule.minSteps },
+  };
 }

@@ -19,7 +19,11 @@ export function zScores(knots: readonly number[]): number[] {
 }
 
 /** Random weights. A number starts as a straight line in a direction of its own, and text rows start at 0. */
-export function initialWeights(definition: Definition, seed: number): Map<string, Float32Array> {
+export function initialWeights(
+  definition: Definition,
+  seed: number,
+  fieldSpread = FIELD_SPREAD,
+): Map<string, Float32Array> {
   const { width } = definition.sizes;
   const network = new Network(new Workspace(new Layout(), 1, false), networkShape(definition, 0));
   const weights = new Map(network.workspace.parameters.map(({ name, size }) => [name, new Float32Array(size)]));
@@ -34,9 +38,9 @@ export function initialWeights(definition: Definition, seed: number): Map<string
   const table = valuesOf(network.bag.table);
   const starts = fieldRowStarts(definition.inputs);
   definition.inputs.fields.forEach(({ knots }, field) => {
-    const rows = scatter(table.subarray(starts[field] * width, starts[field + 1] * width), FIELD_SPREAD);
-    const base = scatter(new Float32Array(width), FIELD_SPREAD);
-    const direction = scatter(new Float32Array(width), FIELD_SPREAD);
+    const rows = scatter(table.subarray(starts[field] * width, starts[field + 1] * width), fieldSpread);
+    const base = scatter(new Float32Array(width), fieldSpread);
+    const direction = scatter(new Float32Array(width), fieldSpread);
     zScores(knots).forEach((zScore, knot) => {
       rows.set(
         base.map((value, channel) => value + zScore * direction[channel]),

@@ -24,10 +24,11 @@ export function startFresh(
   inputs: Inputs,
   learned: LearnedQuestion[],
   seed: number,
+  fieldSpread?: number,
 ): InitialModel & { definition: Definition } {
   const questions = learned.map((question) => uncalibrated(question, sizes.blocks + 1));
   const definition = { name, sizes, inputs, questions, training: {} };
-  return { definition, weights: initialWeights(definition, seed), warnings: [] };
+  return { definition, weights: initialWeights(definition, seed, fieldSpread), warnings: [] };
 }
 
 /** Old knots stay where they are, and new ones only extend their range. */
@@ -110,8 +111,9 @@ function startFrom(file: S2File, name: string, inputs: Inputs, learned: LearnedQ
   return { definition, weights, warnings };
 }
 
-export function begin({ name, arch, from, seed, inputs, questions, suggested }: Initialization): InitialModel {
+export function begin(initialization: Initialization): InitialModel {
+  const { name, arch, from, seed, inputs, questions, suggested, fieldSpread } = initialization;
   if (from) return startFrom(from as S2File, name ?? from.definition.name, inputs, questions, seed);
   const sizes = ARCHITECTURES.get(arch ?? "") ?? suggested ?? NANO;
-  return startFresh(name ?? arch ?? (suggested ? "s2" : "s2-nano"), sizes, inputs, questions, seed);
+  return startFresh(name ?? arch ?? (suggested ? "s2" : "s2-nano"), sizes, inputs, questions, seed, fieldSpread);
 }

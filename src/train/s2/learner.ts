@@ -4,6 +4,7 @@ import type { Pointer } from "../../kernels/kernels.js";
 import { floatsAt, Layout, type Machine } from "../../kernels/machine.js";
 import { Network, type NetworkShape } from "../../models/s2/network.js";
 import { AdamW } from "../../nn/adamw.js";
+import { Muon } from "../../nn/muon.js";
 import { type Parameter, Workspace } from "../../nn/parameters.js";
 import { Ramps } from "../../nn/ramps.js";
 import { Barrier } from "../fit/barrier.js";
@@ -30,12 +31,14 @@ interface Update {
   /** Where each thread leaves its gradient. */
   gradients: Pointer[];
   size: number;
-  optimizer: AdamW;
+  optimizer: Pick<AdamW, "update">;
   ramps?: Ramps;
 }
 
 /** Each exit counts half as much as the next, so the shallow ones do not hold the deep ones back. */
 const EXIT_WEIGHT_RATIO = 0.5;
+/** Muon's learning rate and weight decay, as multiples of AdamW's. */
+const MUON = { rate: 2, decay: 1.5 };
 const KEEP_ALL = [new Dropout(0), new Dropout(0)];
 
 export class S2Learner implements Learner {
@@ -54,7 +57,8 @@ export class S2Learner implements Learner {
     this.networks = range(plan.threads).map(() => new Network(workspace.fork(), plan.shape));
     this.#targets = this.networks.map(({ columns }) => this.layout.reserve(columns));
     this.barrier = this.layout.reserve(Barrier.WORDS);
-    this.#exitWeights = range(plan.shape.blocks + 1).map((exit) => EXIT_WEIGHT_RATIO ** (plan.shape.blocks - exit));
+    const { exitWeightRatio = EXIT_WEIGHT_RATIO } = plan;
+    this.#exitWeights = range(plan.shape.blocks + 1).map((exit) => exitWeightRatio ** (plan.shape.blocks - exit));
     this.#dropouts = [new Dropout(plan.fieldDropout), new Dropout(plan.featureDropout)];
     this.parameters = this.networks[0].workspace.parameters;
     this.#updates = partitionByCost(this.#listUpdates(), plan.threads, ({ size }) => size);
@@ -64,16 +68,25 @@ export class S2Learner implements Learner {
     for (const ramps of this.ramps) ramps.begin(machine);
   }
 
+  #optimizerOf(parameter: Parameter): Update["optimizer"] {
+    const { layout, plan } = this;
+    const { name, value, size, shape } = parameter;
+    if (shape.length === 1) return new AdamW(layout, value, size, 0);
+    if (!plan.muon || !name.startsWith("blk.")) return new AdamW(layout, value, size, plan.weightDecay);
+    // Any thread may come to update it, so it shares its scratch memory with no other.
+    const muon = new Muon(layout, new Workspace(layout, 0, true), parameter, MUON.decay * plan.weightDecay);
+    return { update: (kernels, gradient, rate) => muon.update(kernels, gradient, MUON.rate * rate) };
+  }
+
   #listUpdates(): Update[] {
     const { layout, networks, plan } = this;
     const { width } = plan.shape;
     const gradientsOf = (parameter: number, offset: number): Pointer[] =>
       networks.map(({ workspace }) => workspace.parameters[parameter].gradient + offset);
     return networks[0].workspace.parameters.flatMap((parameter, index): Update[] => {
-      const { value, size, shape } = parameter;
+      const { value, size } = parameter;
       if (parameter !== networks[0].bag.table) {
-        const optimizer = new AdamW(layout, value, size, shape.length > 1 ? plan.weightDecay : 0);
-        return [{ gradients: gradientsOf(index, 0), size, optimizer }];
+        return [{ gradients: gradientsOf(index, 0), size, optimizer: this.#optimizerOf(parameter) }];
       }
       return plan.fields.flatMap(({ firstRow, zScores, categories }) => {
         const updates: Update[] = [];

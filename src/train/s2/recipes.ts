@@ -25,21 +25,56 @@ function textCandidate({ questions }: Dataset, rows: number): Candidate {
   };
 }
 
-/** Fields either follow a rule, which wants a sharp fit, or are noisy, which wants a smooth one. */
-const SHARP = { blocks: 2, totalDecay: 1, fieldDropout: 0 };
-const SMOOTH = { blocks: 1, totalDecay: 20, fieldDropout: 0.2 };
+const NO_REGULARIZATION = { featureDropout: 0, fieldDropout: 0, labelSmoothing: 0, levelSmoothing: 0 };
 
-function fieldCandidate(rows: number, samples: number, { blocks, totalDecay, fieldDropout }: typeof SHARP): Candidate {
-  const batch = clamp(2 ** Math.round(Math.log2(rows / 64)), 32, 256);
-  const learningRate = { dense: batch < 256 ? 0.003 : 0.006, other: 0 };
-  const smoothing = { featureDropout: 0, labelSmoothing: 0, levelSmoothing: 0 };
+const batchFor = (rows: number): number => clamp(2 ** Math.round(Math.log2(rows / 40)), 32, 256);
+
+/** For labels that are noisy: a short fit, held back by decay and dropout. */
+function smoothCandidate(rows: number): Candidate {
   return {
-    sizes: { ...NANO, blocks },
-    schedule: { batch, epochs: samples / rows, minSteps: 600, learningRate, totalDecay, fieldDropout, ...smoothing },
+    sizes: { width: 32, hidden: 64, blocks: 1 },
+    schedule: {
+      ...NO_REGULARIZATION,
+      batch: Math.min(64, batchFor(rows)),
+      epochs: 8,
+      minSteps: 500,
+      learningRate: { dense: 0.01, other: 0 },
+      totalDecay: 12,
+      fieldDropout: 0.2,
+    },
   };
 }
 
-export function candidates(dataset: Dataset, rows: number, distinct: number): Candidate[] {
+/** For labels that follow a rule. Smoothed labels let it fit the rows closely without growing too sure of new ones. */
+function sharpCandidate(rows: number): Candidate {
+  return {
+    sizes: { width: 32, hidden: 128, blocks: 1 },
+    fieldSpread: 1,
+    schedule: {
+      ...NO_REGULARIZATION,
+      batch: batchFor(rows),
+      epochs: 25,
+      minSteps: 300,
+      learningRate: { dense: 0.02, other: 0 },
+      totalDecay: 1,
+      labelSmoothing: 0.1,
+      muon: true,
+      exitWeightRatio: 0.1,
+    },
+  };
+}
+
+/** A larger network at a low rate, for many rows, for a teacher's targets, and for weights that are worth keeping. */
+function longCandidate(rows: number, samples: number): Candidate {
+  const batch = clamp(2 ** Math.round(Math.log2(rows / 64)), 32, 256);
+  const learningRate = { dense: batch < 256 ? 0.003 : 0.006, other: 0 };
+  return {
+    sizes: NANO,
+    schedule: { ...NO_REGULARIZATION, batch, epochs: samples / rows, minSteps: 600, learningRate, totalDecay: 1 },
+  };
+}
+
+export function candidates(dataset: Dataset, rows: number, distinct: number, from?: ModelFile): Candidate[] {
   const { fields, texts } = dataset.inputs;
   const perDistinct = ({ sizes, schedule }: Candidate): Candidate => ({
     sizes,
@@ -58,10 +93,11 @@ export function candidates(dataset: Dataset, rows: number, distinct: number): Ca
     ];
   }
   // Soft targets come from a teacher and carry no noise, so a long fit only helps.
-  if (hasSoftTargets(dataset)) return [fieldCandidate(rows, Math.min(80 * rows, 3e6 + rows), SHARP)];
-  const samples = Math.min(50 * rows, 2e5 + 10 * rows, 1e6 + 2 * rows);
-  const sharp = fieldCandidate(rows, samples, SHARP);
-  return rows < MANY_ROWS ? [fieldCandidate(rows, samples, SMOOTH), sharp] : [sharp];
+  if (hasSoftTargets(dataset)) return [longCandidate(rows, Math.min(80 * rows, 3e6 + rows))];
+  const long = longCandidate(rows, Math.min(50 * rows, 2e5 + 10 * rows, 1e6 + 2 * rows));
+  if (rows >= MANY_ROWS) return [long];
+  if (from) return [{ ...long, schedule: { ...long.schedule, totalDecay: 20, fieldDropout: 0.2 } }, long];
+  return [sharpCandidate(rows), smoothCandidate(rows)];
 }
 
 const ROUND_FIT = { passes: 5, learningRate: { dense: 0.003, other: 1.5 } };

@@ -1,104 +1,176 @@
-// Runs the fits of a supervised run: on which threads, with what progress, and from which checkpoint.
-import { mapTasks, yieldToEventLoop } from "../../base/pool.js";
+// Runs the fits of a supervised run: on which columns and threads, with what progress, and from which checkpoint.
+import { getOrCreate } from "../../base/collections.js";
+import { type Task, yieldToEventLoop } from "../../base/pool.js";
+import { range } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
+import { type Inputs, stateNames } from "../../inputs/inputs.js";
 import type { ModelDefinition } from "../../models/model.js";
 import type { InitialModel } from "../family.js";
 import type { ExampleStore } from "../fit/examples.js";
 import type { Fitter } from "../fit/fitter.js";
 import type { Candidate } from "../fit/recipes.js";
 import type { Run } from "../run.js";
+import { ColumnSelector } from "../select/column-selector.js";
 import { type Fitted, type FoldJob, type FoldLogits, fitFold, fittedBy, foldTask, loneFitTask } from "./fold.js";
+import type { Fitting } from "./search.js";
 import { type Fold, type Splits, trainingRows } from "./splits.js";
 
 /** Where the stages begin and end on the progress bar. */
 const PROGRESS = { search: 0.1, finalFit: 0.7, end: 0.99 };
-/** A shortened fit may not be needed, and is quick, so all of them share half a candidate's part of the bar. */
-const SHORTENED = { all: 0.5, each: 1 / 6 };
+/** Of the search's part of the bar, what is left after the fits that are sure to be made. */
+const UNFORESEEN_SHARE = 0.2;
 
-export class Fits {
-  #sharesDone = 0;
+export class Fits implements Fitting {
+  readonly candidates: Candidate[];
+  /** Absent where every column stays. */
+  readonly #selector: ColumnSelector | undefined;
+  readonly #initial = new Map<Inputs, Map<Candidate["sizes"], InitialModel>>();
+  readonly #stores = new Map<Inputs, Promise<ExampleStore>>();
+  readonly #logits = new Map<Candidate, Map<Fold, Promise<FoldLogits>>>();
   /** Where a fold's model is the final one. */
   readonly #foldFitters = new Map<Candidate, Fitter>();
-  /** The first candidate's final fit, if a thread was free to begin it early. */
-  #earlyFit: Promise<Fitted[]> | undefined;
+  /** Final fits that a thread was free to begin early. */
+  readonly #earlyFits = new Map<Candidate, Promise<Fitted>>();
+  readonly #freeThreads: number[];
+  readonly #waiting: ((thread: number) => void)[] = [];
+  /** Jobs are made one at a time, so that they reach the threads in the order asked. */
+  #lastJob: Promise<unknown> = Promise.resolve();
+  #fitsDone = 0;
+  #failure: unknown;
 
-  private constructor(
+  /** With `selectsColumns`, those that say nothing of the labels may be left out. */
+  constructor(
     private readonly run: Run,
+    private readonly dataset: Dataset,
     private readonly splits: Splits,
-    private readonly candidates: readonly Candidate[],
-    private readonly initial: ReadonlyMap<Candidate["sizes"], InitialModel>,
-    readonly store: ExampleStore,
-  ) {}
+    selectsColumns: boolean,
+  ) {
+    const { family, from, knownInputs, seed } = run;
+    const rows = trainingRows(splits);
+    const distinct = new Set(rows.map((row) => splits.copyOf[row])).size;
+    const candidatesFor = (inputs: Inputs) => family.candidates({ ...dataset, inputs }, rows.length, distinct, from);
+    const selector =
+      selectsColumns && !run.readsEveryField && stateNames(dataset.inputs).length > 1
+        ? new ColumnSelector(dataset, rows, splits.copyOf, knownInputs ? stateNames(knownInputs) : [], seed)
+        : undefined;
+    const selected = selector?.inputsFor(rows) ?? dataset.inputs;
+    this.#selector = selected === dataset.inputs ? undefined : selector;
+    const fallbacks = this.#selector ? candidatesFor(dataset.inputs) : [];
+    this.candidates = [...candidatesFor(selected), ...fallbacks.map((other) => ({ ...other, isFallback: true }))];
+    this.#freeThreads = run.family.isSlow || splits.folds.length === 1 ? [0] : range(run.pool.threads);
+  }
 
-  /** Makes each candidate's initial weights, and packs the rows. */
-  static async prepare(run: Run, dataset: Dataset, splits: Splits, candidates: readonly Candidate[]): Promise<Fits> {
-    const { inputs, questions, rows, locationOf } = dataset;
-    const examples = Array.from(trainingRows(splits), (row) => rows[row]);
-    const initial = new Map(candidates.map(({ sizes }) => [sizes, run.begin(inputs, questions, examples, sizes)]));
-    const [first] = initial.values();
-    const store = run.family.createStore(first.definition, run.pool.sharesMemory);
+  #inputsFor({ isFallback }: Candidate, rows: Int32Array): Inputs {
+    return this.#selector && !isFallback ? this.#selector.inputsFor(rows) : this.dataset.inputs;
+  }
+
+  /** A candidate's initial weights and the packed examples, for a fit on these rows. */
+  async #prepare(candidate: Candidate, rows: Int32Array): Promise<InitialModel & { store: ExampleStore }> {
+    const { run, dataset, splits } = this;
+    const inputs = this.#inputsFor(candidate, rows);
+    const bySize = getOrCreate(this.#initial, inputs, () => new Map());
+    const initial = getOrCreate(bySize, candidate.sizes, () => {
+      const examples = Array.from(trainingRows(splits), (row) => dataset.rows[row]);
+      return run.begin(inputs, dataset.questions, examples, candidate.sizes, candidate.fieldSpread);
+    });
+    return { ...initial, store: await getOrCreate(this.#stores, inputs, () => this.#pack(initial)) };
+  }
+
+  async #pack(initial: InitialModel): Promise<ExampleStore> {
+    const { run } = this;
+    const { rows, locationOf } = this.dataset;
+    const store = run.family.createStore(initial.definition, run.pool.sharesMemory);
     store.expect(rows, locationOf);
     for (const [index, row] of rows.entries()) {
       store.add(row, () => locationOf(index));
       if (index % 4096 === 0) await yieldToEventLoop(run.signal);
     }
     run.warnings.push(...store.warnings());
-    run.claimProgress(first, store, [candidates, splits.folds]);
-    return new Fits(run, splits, candidates, initial, store);
+    run.claimProgress(initial, store, [this.candidates, this.splits.folds]);
+    return store;
   }
 
-  definitionOf({ sizes }: Candidate): ModelDefinition {
-    return (this.initial.get(sizes) as InitialModel).definition;
+  /** The definition of a candidate's final model, and the examples as that model reads them. */
+  finalModel(candidate: Candidate): Promise<{ definition: ModelDefinition; store: ExampleStore }> {
+    return this.#prepare(candidate, trainingRows(this.splits));
   }
 
-  #job(candidate: Candidate, fold: Fold): FoldJob {
-    const { definition, weights } = this.initial.get(candidate.sizes) as InitialModel;
+  #job(candidate: Candidate, { rows, heldOut }: Fold): Promise<FoldJob> {
     const { family, seed } = this.run;
-    const examples = this.store.packed();
-    return { family: family.name, definition, weights, schedule: candidate.schedule, seed, examples, ...fold };
+    const job = this.#lastJob.then(async () => {
+      const { definition, weights, store } = await this.#prepare(candidate, rows);
+      const { schedule } = candidate;
+      return { family: family.name, definition, weights, schedule, seed, examples: store.packed(), rows, heldOut };
+    });
+    this.#lastJob = job.then(() => yieldToEventLoop()).catch(() => {});
+    return job;
   }
 
-  #finalJob(candidate: Candidate): FoldJob {
+  #finalJob(candidate: Candidate): Promise<FoldJob> {
     return this.#job(candidate, { rows: trainingRows(this.splits), heldOut: new Int32Array(0) });
   }
 
-  readonly crossValidate = async (candidate: Candidate): Promise<FoldLogits[]> => {
-    const { run, candidates } = this;
-    const share = candidates.includes(candidate) ? 1 : SHORTENED.each;
-    const report = (done: number): void => {
-      const searched = (this.#sharesDone + share * done) / (candidates.length + SHORTENED.all);
-      run.report("fitting, with rows held out", PROGRESS.search + (PROGRESS.finalFit - PROGRESS.search) * searched);
-    };
-    report(0);
-    const jobs = this.splits.folds.map((fold) => this.#job(candidate, fold));
-    const logits = await (jobs.length === 1 || run.family.isSlow
-      ? this.#fitInTurn(candidate, jobs, report)
-      : mapTasks(run.pool, foldTask, jobs, { signal: run.signal, onDone: (done, total) => report(done / total) }));
-    this.#sharesDone += share;
-    if (candidate === candidates[0]) this.#beginFinalFit(candidate);
-    return logits;
-  };
-
-  /** Each fit gets all the threads. */
-  async #fitInTurn(candidate: Candidate, jobs: FoldJob[], report: (done: number) => void): Promise<FoldLogits[]> {
-    const { run } = this;
-    const logits: FoldLogits[] = [];
-    for (const job of jobs) {
-      const onProgress = (done: number): void => report((logits.length + done) / jobs.length);
-      const fitted = await fitFold(run.pool, job, { signal: run.signal, onProgress, saveTo: run.nextCheckpoint() });
-      if (!this.splits.everything) this.#foldFitters.set(candidate, fitted.fitter);
-      logits.push(fitted.logits);
+  /** Waits its turn. Once some work has failed, the rest is not begun. */
+  async #onFreeThread<Result>(work: (thread: number) => Promise<Result>): Promise<Result> {
+    const thread = this.#freeThreads.shift() ?? (await new Promise<number>((take) => this.#waiting.push(take)));
+    try {
+      this.run.signal?.throwIfAborted();
+      if (this.#failure) throw this.#failure;
+      return await work(thread);
+    } catch (error) {
+      this.#failure ??= error;
+      throw error;
+    } finally {
+      const next = this.#waiting.shift();
+      if (next) next(thread);
+      else this.#freeThreads.push(thread);
     }
-    return logits;
   }
 
-  /** A sole candidate mostly wins, so a final fit that takes one thread goes on while this one scores the folds. */
-  #beginFinalFit(candidate: Candidate): void {
+  #runAlone<Result>(task: Task<FoldJob, Result>, job: FoldJob): Promise<Result> {
+    return this.#onFreeThread((thread) => this.run.pool.run(thread, task, job));
+  }
+
+  /** The bar slows once the foreseen fits are done, since nobody knows how many more the search will want. */
+  #reportSearch(fitsDone: number): void {
+    const foreseen = this.splits.folds.length + this.candidates.length - 1;
+    const share =
+      fitsDone <= foreseen
+        ? ((1 - UNFORESEEN_SHARE) * fitsDone) / foreseen
+        : 1 - (UNFORESEEN_SHARE * foreseen) / fitsDone;
+    this.run.report("fitting, with rows held out", PROGRESS.search + (PROGRESS.finalFit - PROGRESS.search) * share);
+  }
+
+  async #fit(candidate: Candidate, fold: Fold): Promise<FoldLogits> {
+    const { run, splits } = this;
+    const job = await this.#job(candidate, fold);
+    if (splits.folds.length > 1 && !run.family.isSlow) {
+      const logits = await this.#runAlone(foldTask, job);
+      this.#reportSearch(++this.#fitsDone);
+      return logits;
+    }
+    // Such fits take turns, and each gets all the threads.
+    return this.#onFreeThread(async () => {
+      const onProgress = (done: number): void => this.#reportSearch(this.#fitsDone + done);
+      const fitted = await fitFold(run.pool, job, { signal: run.signal, onProgress, saveTo: run.nextCheckpoint() });
+      this.#fitsDone++;
+      if (!splits.everything) this.#foldFitters.set(candidate, fitted.fitter);
+      return fitted.logits;
+    });
+  }
+
+  crossValidate(candidate: Candidate, folds: readonly Fold[]): Promise<FoldLogits[]> {
+    if (this.#logits.size === 0) this.#reportSearch(0);
+    const byFold = getOrCreate(this.#logits, candidate, () => new Map());
+    return Promise.all(folds.map((fold) => getOrCreate(byFold, fold, () => this.#fit(candidate, fold))));
+  }
+
+  expectWinner(candidate: Candidate): void {
     const { pool, family } = this.run;
-    const takesOneThread = !family.isSlow && candidate.schedule.batch < 2 * family.minThreadBatch;
-    if (this.candidates.length > 1 || !takesOneThread || !this.splits.everything || pool.threads === 1) return;
-    this.#earlyFit = mapTasks(pool, loneFitTask, [this.#finalJob(candidate)]);
-    this.#earlyFit.catch(() => {});
+    if (pool.threads === 1 || family.isSlow || this.splits.folds.length === 1 || !this.splits.everything) return;
+    const fitted = this.#finalJob(candidate).then((job) => this.#runAlone(loneFitTask, job));
+    fitted.catch(() => {});
+    this.#earlyFits.set(candidate, fitted);
   }
 
   async fitOnAllRows(candidate: Candidate): Promise<Fitted> {
@@ -107,8 +179,9 @@ export class Fits {
     const onProgress = (done: number): void =>
       run.report("fitting on all rows", PROGRESS.finalFit + (PROGRESS.end - PROGRESS.finalFit) * done);
     onProgress(0);
-    if (this.#earlyFit && candidate === this.candidates[0]) return (await this.#earlyFit)[0];
+    const early = this.#earlyFits.get(candidate);
+    if (early) return early;
     const watch = { signal: run.signal, onProgress, saveTo: run.nextCheckpoint() };
-    return fittedBy((await fitFold(run.pool, this.#finalJob(candidate), watch)).fitter);
+    return fittedBy((await fitFold(run.pool, await this.#finalJob(candidate), watch)).fitter);
   }
 }

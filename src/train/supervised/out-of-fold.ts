@@ -36,6 +36,8 @@ export interface BestPoint {
   /** From 1. */
   point: number;
   loss: number;
+  /** That loss, by part. */
+  losses: Float64Array;
 }
 
 /** The cases are dealt into parts. A part is reported under the choices that the other parts make. */
@@ -44,7 +46,7 @@ const PARTS = 20;
 const MAX_LOGITS_PER_TEMPERATURE = 300_000;
 
 export class OutOfFold {
-  readonly #trials: Trial[] = [];
+  #trials: Trial[] = [];
   /** By question. */
   readonly #cases: Case[][];
   readonly #starts: number[];
@@ -106,7 +108,11 @@ export class OutOfFold {
     const losses = logits.map((atPoint) => this.#losses(atPoint));
     const best = VALIDATION_POINTS - argmax(losses.map((parts) => -sum(parts)).reverse());
     this.#trials.push({ candidate, logits: logits[VALIDATION_POINTS - 1], losses: losses[VALIDATION_POINTS - 1] });
-    return { candidate, point: best, loss: sum(losses[best - 1]) };
+    return { candidate, point: best, loss: sum(losses[best - 1]), losses: losses[best - 1] };
+  }
+
+  keepOnly(candidates: readonly Candidate[]): void {
+    this.#trials = this.#trials.filter(({ candidate }) => candidates.includes(candidate));
   }
 
   /** The trial with the least loss, on all parts or on all but one. */

@@ -52,6 +52,7 @@ export async function trainSupervised(
   run: Run,
   plan: HeldOutPlan,
   options: GoalOptions,
+  selectsColumns = false,
 ): Promise<Trained<RecordsSummary>> {
   const { seed, family } = run;
   const { dataset, splits } = plan;
@@ -62,18 +63,17 @@ export async function trainSupervised(
   const rows = trainingRows(splits);
   if (rows.length < 2) throw new InputError("there is only one row to learn from. Give some for each label.");
 
-  const distinct = new Set(rows.map((row) => splits.copyOf[row])).size;
-  const candidates = family.candidates(dataset, rows.length, distinct, run.from);
-  const fits = await Fits.prepare(run, dataset, splits, candidates);
-  const outOfFold = new OutOfFold(dataset, splits, seed, questions.map(family.temperatureGroup));
-  await search(candidates, fits.crossValidate, outOfFold);
+  const fits = new Fits(run, dataset, splits, selectsColumns);
+  const heldOutOf = (folds: Splits["folds"]): OutOfFold =>
+    new OutOfFold(dataset, { ...splits, folds }, seed, questions.map(family.temperatureGroup));
+  const outOfFold = await search(fits.candidates, splits.folds, fits, heldOutOf);
   const best = outOfFold.best();
 
-  const definition = fits.definitionOf(best.candidate);
+  const { definition, store } = await fits.finalModel(best.candidate);
   const temperatures = outOfFold.temperatures(best);
   const answers = questions.map((_, question) => outOfFold.answers(best, question));
   for (const [index, question] of definition.questions.entries()) {
-    fits.store.describe(question, index, true);
+    store.describe(question, index, true);
     question.temperatures = temperatures[index];
     setThresholds(question, answers[index], goals[index]);
   }
