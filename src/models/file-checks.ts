@@ -17,11 +17,17 @@ export const OWN_KEYS = {
   training: "skycmd.training",
 };
 
-export function checkFormatVersion(metadata: Metadata, newest: number): void {
+/** Of both families. Earlier versions are read, and only this one is written. */
+export const FORMAT_VERSION = 2;
+
+export function formatVersionOf(metadata: Metadata): number {
   const version = metadata.get(OWN_KEYS.version);
-  if (version === newest) return;
-  if (typeof version !== "number" || !(version > newest)) throw damaged(`its format version is ${show(version)}`);
-  throw new InputError(`the file has format version ${version}, and this skycmd reads up to ${newest}. Update skycmd.`);
+  if (typeof version !== "number" || !Number.isInteger(version) || version < 1)
+    throw damaged(`its format version is ${show(version)}`);
+  if (version <= FORMAT_VERSION) return version;
+  throw new InputError(
+    `the file has format version ${version}, and this skycmd reads up to ${FORMAT_VERSION}. Update skycmd.`,
+  );
 }
 
 export function jsonAt(metadata: Metadata, key: string): unknown {

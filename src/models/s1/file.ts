@@ -4,6 +4,7 @@ import { CODECS, type Precision } from "../../gguf/precision.js";
 import { damaged, type GgufFile, type StoredTensor } from "../../gguf/read.js";
 import { writeGguf } from "../../gguf/write.js";
 import { checkMemory } from "../../kernels/machine.js";
+import { formatVersionOf, OWN_KEYS } from "../file-checks.js";
 import { checkTensor, decodeTensor, valuesToWrite, type Weights } from "../tensors.js";
 import type { S1Definition } from "./definition.js";
 import { readMetadata, writeMetadata } from "./metadata.js";
@@ -12,6 +13,8 @@ import { type S1Shape, sizesOf, tensorAxes, valueCount } from "./shape.js";
 
 export interface S1File {
   family: "s1";
+  /** The format that it was written in, or null for a file from elsewhere. */
+  version: number | null;
   definition: S1Definition;
   tensors: ReadonlyMap<string, StoredTensor>;
   /** That of the encoder's matrices. */
@@ -24,6 +27,7 @@ export const checkFits = (shape: S1Shape): void =>
 
 /** Checks everything but the weights' values, and allocates nothing for them. */
 export function readS1(gguf: GgufFile): S1File {
+  const version = gguf.metadata.has(OWN_KEYS.questions) ? formatVersionOf(gguf.metadata) : null;
   const definition = readMetadata(gguf.metadata);
   checkFits(definition.shape);
   const tensors = gguf.readTensors();
@@ -32,7 +36,7 @@ export function readS1(gguf: GgufFile): S1File {
   const extra = [...tensors.keys()].find((name) => !expected.has(name));
   if (extra !== undefined) throw damaged(`tensor ${show(extra)} has no place in a model of its sizes`);
   const { precision } = tensors.get("blk.0.attn_qkv.weight") as StoredTensor;
-  return { family: "s1", definition, tensors, precision };
+  return { family: "s1", version, definition, tensors, precision };
 }
 
 export const decodeS1Weights = (file: S1File): Weights =>

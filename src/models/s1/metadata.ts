@@ -5,7 +5,7 @@ import { damaged, type Metadata } from "../../gguf/read.js";
 import type { MetadataValue } from "../../gguf/write.js";
 import { NO_INPUTS } from "../../inputs/inputs.js";
 import type { Activation } from "../../kernels/kernels.js";
-import { checkFormatVersion, checkS1Lessons, jsonAt, OWN_KEYS } from "../file-checks.js";
+import { checkS1Lessons, FORMAT_VERSION, jsonAt, OWN_KEYS } from "../file-checks.js";
 import type { PromptRules } from "./definition.js";
 import { type S1Definition, temperatureOf } from "./definition.js";
 import { promptTemplate } from "./prompt.js";
@@ -13,7 +13,6 @@ import type { S1Shape } from "./shape.js";
 import { TOKEN_TYPES, type TokenTable } from "./tokenizer.js";
 
 export const ARCHITECTURE = "modern-bert";
-export const FORMAT_VERSION = 1;
 
 const A = `${ARCHITECTURE}.`;
 const T = "tokenizer.ggml.";
@@ -167,7 +166,6 @@ export function readMetadata(metadata: Metadata): S1Definition {
   const cutKey = `${A}decision.max_tokens`;
 
   const isOurs = metadata.has(OWN_KEYS.questions);
-  if (isOurs) checkFormatVersion(metadata, FORMAT_VERSION);
   const lessons = isOurs
     ? checkS1Lessons({
         questions: jsonAt(metadata, OWN_KEYS.questions),

@@ -10,7 +10,7 @@ import { PromptTooLongError } from "../too-long.js";
 import { type S1Definition, type S1Question, temperatureOf, unpackTokenSet } from "./definition.js";
 import { explainByLeavingOut } from "./explain.js";
 import { decodeS1Weights, type S1File, writeS1 } from "./file.js";
-import { ARCHITECTURE, FORMAT_VERSION } from "./metadata.js";
+import { ARCHITECTURE } from "./metadata.js";
 import { S1Network, workspaceFor } from "./network.js";
 import { type Frame, Prompter } from "./prompt.js";
 import { type Axis, isPadded, spread, tensorAxes, valueCount } from "./shape.js";
@@ -145,10 +145,10 @@ export class S1Model implements Model {
   }
 
   facts(): ModelFacts {
-    const { shape, temperatures, questions } = this.definition;
+    const { shape, temperatures } = this.definition;
     return {
       arch: ARCHITECTURE,
-      format_version: questions.length > 0 ? FORMAT_VERSION : null,
+      format_version: this.file.version,
       precision: this.file.precision,
       n_params: sum([...tensorAxes(shape).values()].map(valueCount)),
       hidden_size: shape.width,

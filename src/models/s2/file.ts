@@ -4,13 +4,12 @@ import { damaged, type GgufFile, type Metadata, type StoredTensor } from "../../
 import { type MetadataValue, writeGguf } from "../../gguf/write.js";
 import { Layout } from "../../kernels/machine.js";
 import { type Parameter, Workspace } from "../../nn/parameters.js";
-import { checkFormatVersion, checkS2Definition, jsonAt, OWN_KEYS } from "../file-checks.js";
+import { checkS2Definition, FORMAT_VERSION, formatVersionOf, jsonAt, OWN_KEYS } from "../file-checks.js";
 import { checkTensor, decodeTensor, valuesToWrite, type Weights } from "../tensors.js";
 import { type Definition, networkShape } from "./definition.js";
 import { Network } from "./network.js";
 
 export const ARCHITECTURE = "skycmd-s2bag";
-export const FORMAT_VERSION = 1;
 
 const KEYS = {
   ...OWN_KEYS,
@@ -24,6 +23,8 @@ const KEYS = {
 
 export interface S2File {
   family: "s2";
+  /** The format that it was written in. */
+  version: number;
   definition: Definition;
   tensors: ReadonlyMap<string, StoredTensor>;
   /** That of the embedding table, which is most of the file. */
@@ -81,12 +82,18 @@ function readDefinition(metadata: Metadata): Definition {
 
 /** Checks everything but the weights' values, and allocates nothing for them. */
 export function readS2(gguf: GgufFile): S2File {
-  checkFormatVersion(gguf.metadata, FORMAT_VERSION);
+  const version = formatVersionOf(gguf.metadata);
   const tensors = gguf.readTensors();
   const definition = readDefinition(gguf.metadata);
   const parameters = parametersOf(definition);
   for (const { name, shape } of parameters) checkTensor(name, tensors.get(name)?.shape, shape);
-  return { family: "s2", definition, tensors, precision: (tensors.get(parameters[0].name) as StoredTensor).precision };
+  return {
+    family: "s2",
+    version,
+    definition,
+    tensors,
+    precision: (tensors.get(parameters[0].name) as StoredTensor).precision,
+  };
 }
 
 export const decodeWeights = ({ definition, tensors }: S2File): Weights =>

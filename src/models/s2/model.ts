@@ -12,7 +12,7 @@ import { decodeTensor, overflow } from "../tensors.js";
 import { type Definition, networkShape, type S2Bound } from "./definition.js";
 import { explainAnswers } from "./explain.js";
 import { Featurizer } from "./featurizer.js";
-import { ARCHITECTURE, decodeWeights, FORMAT_VERSION, type S2File, writeS2 } from "./file.js";
+import { ARCHITECTURE, decodeWeights, type S2File, writeS2 } from "./file.js";
 import { Network } from "./network.js";
 
 /** Runs an s2 model. A state is encoded once, whatever the questions. */
@@ -151,7 +151,7 @@ export class S2Model implements Model {
     const { sizes, questions } = this.definition;
     return {
       arch: ARCHITECTURE,
-      format_version: FORMAT_VERSION,
+      format_version: this.file.version,
       precision: this.file.precision,
       n_params: sum(this.network.workspace.parameters.map(({ size }) => size)),
       hidden_size: sizes.width,
