@@ -3,7 +3,7 @@
 import { InputError } from "../../base/errors.js";
 import { damaged, readGguf } from "../../gguf/read.js";
 import { writeGguf } from "../../gguf/write.js";
-import { checkFormatVersion, jsonAt, OWN_KEYS } from "../../models/file-checks.js";
+import { formatVersionOf, jsonAt, OWN_KEYS } from "../../models/file-checks.js";
 import { decodeTensor } from "../../models/tensors.js";
 
 export interface CheckpointOptions {
@@ -51,7 +51,7 @@ export class Checkpoint {
     try {
       const { metadata, readTensors } = readGguf(options.resume);
       if (metadata.get("general.architecture") !== ARCHITECTURE) throw damaged("it holds no progress");
-      checkFormatVersion(metadata, FORMAT_VERSION);
+      formatVersionOf(metadata);
       this.#run = String(metadata.get(RUN_KEY));
       this.#results = { ...(jsonAt(metadata, RESULTS_KEY) as object) };
       const tensors = readTensors();
