@@ -68,11 +68,14 @@ export function inferSeparators(cells: readonly Cell[]): string {
   const isSeparator = (separators: string, separator: string): boolean =>
     cuts(separators, separator).some((known) => known.includes(true)) || recombines(separators, separator);
 
+  const areHashtags = texts.every((text) => text.trim().startsWith("#")) && texts.some((text) => /\s#\S/.test(text));
+  if (areHashtags) return `${USUAL_SEPARATORS}#`;
   const strong = isSeparator(USUAL_SEPARATORS, "#") ? ";|#" : ";|";
   const isStrongUsed = texts.some((text) => splitText(text, strong).length > 1);
   if (isStrongUsed) return isSeparator(strong, ",") ? `,${strong}` : strong;
   if (texts.some((text) => text.includes(","))) return `,${strong}`;
   const words = cuts(strong, " ").flat();
-  const isSpaced = words.filter(Boolean).length > 0.6 * words.length && recombines(strong, " ");
+  // One phrase whose words are tags too, such as `late fee`, is not yet a pattern.
+  const isSpaced = words.length > 2 && words.filter(Boolean).length > 0.6 * words.length && recombines(strong, " ");
   return `,${strong}${isSpaced ? " " : ""}`;
 }

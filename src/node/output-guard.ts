@@ -94,7 +94,7 @@ export class OutputGuard {
     if (this.force) return;
     const head = await withFile(path, () => readHead(target));
     if (head.length === 0 || kind.matches(head)) return;
-    const remedy = `Give ${option(name)} another file, or add ${option("force")} to ${kind.appends ? "add to" : "replace"} it.`;
+    const remedy = `Give ${option(name)} another file, or add --force to ${kind.appends ? "add to" : "replace"} it.`;
     throw new InputError(`${path}: this file exists, and is not ${kind.name}. ${remedy}`);
   }
 }

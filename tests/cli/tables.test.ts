@@ -37,7 +37,7 @@ test("train says what it inferred, and ends with the figures and a report", () =
     /input +text +text\nquestion +desk +choice, 3 options.*\nquestion +hurry +score, levels "can wait".*\nquestion +mood +noul, true is cross/,
   );
   expect(trained.stdout).toMatch(
-    /accuracy +95% interval +majority +macro F1 +calibration error +coverage .* mean error\ndesk +\d+ +100.0%/,
+    /accuracy +95% interval +majority +macro F1 +calibration error +log loss +AUC +coverage .* mean error\ndesk +\d+ +100.0%/,
   );
   expect(String(bytesOf("train.html"))).toMatch(/Reliability.*Accuracy against coverage.*Most confused.*mislabelled/s);
 });
@@ -47,11 +47,10 @@ test("a byte-order mark, another name, an encoding or a pipe change nothing in t
   write("marked.csv", `\ufeff${text.replace("desk", '"desk"')}`);
   write("wide.txt", Buffer.from(`\ufeff${text}`, "utf16le"));
   succeed(["train", "marked.csv", ...FLAGS, "--out", "marked.gguf"]);
-  succeed(["train", "-", ...FLAGS, "--encoding", "utf-16le", "--out", "piped.gguf"], bytesOf("wide.txt"));
-  expect(["marked.gguf", "piped.gguf"].map((name) => Buffer.compare(bytesOf(name), bytesOf("desk.gguf")))).toEqual([
-    0, 0,
-  ]);
-  expect(refuse("train wide.txt --label desk --out m.gguf")).toMatch(/wide.txt: .*--encoding/);
+  succeed(["train", "wide.txt", ...FLAGS, "--out", "wide.gguf"]);
+  succeed(["train", "-", ...FLAGS, "--encoding", "utf-16le", "--out", "piped.gguf"], Buffer.from(text, "utf16le"));
+  for (const name of ["marked.gguf", "wide.gguf", "piped.gguf"])
+    expect(Buffer.compare(bytesOf(name), bytesOf("desk.gguf")), name).toBe(0);
 });
 
 describe("eval", () => {

@@ -62,7 +62,10 @@ test("a model fails against a baseline that is better, and passes against itself
   const worse = await train(loans((days) => days < 20));
   expect(await evaluateRows(worse, ROWS, { baseline: engine })).toMatchObject({ passed: false });
   expect(await evaluateRows(engine, ROWS, { baseline: engine })).toMatchObject({
-    checks: [{ gained: 0, lost: 0 }],
+    checks: [
+      { gained: 0, lost: 0 },
+      { check: "coverage against the baseline's", lost: 0 },
+    ],
     passed: true,
   });
 });

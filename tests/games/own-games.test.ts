@@ -130,7 +130,7 @@ describe("an oracle that takes 7 ms by a made-up clock", () => {
     const controller = new AbortController();
     const onProgress = ({ note }) => note && controller.abort(new Error(note));
     await expect(trainGames(slowGame(), { onProgress, signal: controller.signal })).rejects.toThrow(
-      /thermostat is slow, so it gives at most 2,000 labels.*--max-labels/,
+      /thermostat is slow, so it gives at most 2,000 labels.*`maxLabels`/,
     );
   });
 

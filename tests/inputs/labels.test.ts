@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Random } from "../../src/base/random.js";
+import { createRandom, uniformInt } from "../../src/base/random.js";
 import { range } from "../../src/base/statistics.js";
 import { labelReader } from "../../src/inputs/label-reader.js";
 import { inferSeparators, splitTags } from "../../src/inputs/tags.js";
@@ -93,10 +93,11 @@ test("a number is no closed set, and a list is no single label", async () => {
 });
 
 test("a row number is left out though rows were filtered and shuffled, and a measure is kept", async () => {
-  const random = new Random(1);
+  const random = createRandom(1);
+  const below = (count) => uniformInt(random, 0, count - 1);
   const rows = range(1000)
-    .filter(() => random.below(3) === 0)
-    .map((n) => ({ n, q: random.below(1000), r: random.below(1e7), label: random.below(2) }))
+    .filter(() => below(3) === 0)
+    .map((n) => ({ n, q: below(1000), r: below(1e7), label: below(2) }))
     .sort((first, second) => first.r - second.r);
   const { inferred } = await readAs({ label: "label" }, file("t.csv", toCsv(rows)));
   expect(inferred.left_out).toEqual([{ name: "n", reason: "it looks like an id" }]);

@@ -20,16 +20,20 @@ const PERMUTATIONS = 24;
 /** The covariance of many targets is taken from as many rows as fit in this many products. */
 const MAX_PRODUCTS = 2e6;
 
+/** Börjesson and Sundberg's form keeps its relative error small however far out. */
+const normalTail = (z: number): number =>
+  Math.exp((-z * z) / 2) / Math.sqrt(2 * Math.PI) / (0.661 * z + 0.339 * Math.sqrt(z * z + 5.51));
+
 /** The upper tail of chi-squared at this many deviations above its mean, by Peizer and Pratt's normal approximation. */
 export function chiSquaredTail(deviations: number, degrees: number): number {
   if (!(deviations > 0)) return 1;
   const freedom = Math.max(1, degrees);
   const value = freedom + deviations * Math.sqrt(2 * freedom);
+  // With one degree it is the square of a normal variable.
+  if (freedom === 1) return 2 * normalTail(Math.sqrt(value));
   const less = freedom - 1;
-  const deviance = value - less + (less > 0 ? less * Math.log(less / value) : 0);
-  const z = ((value - freedom + 2 / 3 - 0.08 / freedom) / (value - less)) * Math.sqrt(deviance);
-  // Börjesson and Sundberg's form of the normal tail keeps its relative error small however far out.
-  return Math.exp((-z * z) / 2) / Math.sqrt(2 * Math.PI) / (0.661 * z + 0.339 * Math.sqrt(z * z + 5.51));
+  const deviance = value - less + less * Math.log(less / value);
+  return normalTail(((value - freedom + 2 / 3 - 0.08 / freedom) / (value - less)) * Math.sqrt(deviance));
 }
 
 /** The residuals of some rows. Each test gives the p-value that a column is independent of them. */

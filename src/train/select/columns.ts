@@ -2,6 +2,7 @@
 import { getOrCreate } from "../../base/collections.js";
 import { quantile, range, sum } from "../../base/statistics.js";
 import type { Example } from "../../datasets/dataset.js";
+import { VocabularyBuilder } from "../../datasets/vocabulary.js";
 import { dateFields } from "../../inputs/date-fields.js";
 import { type FieldInput, fieldRowStarts, type Inputs, NO_INPUTS, stateNames } from "../../inputs/inputs.js";
 import { splitWords } from "../../inputs/text-features.js";
@@ -65,13 +66,11 @@ export function keepColumns(inputs: Inputs, columns: readonly string[], examples
   };
   if (kept.texts.length === inputs.texts.length) return kept;
   if (kept.texts.length === 0) return { ...kept, vocabulary: NO_INPUTS.vocabulary };
-  const { hashes, weights } = inputs.vocabulary;
-  const isUsed = new Uint8Array(hashes.length);
-  forEachFeature({ ...kept, fields: [], dates: [] }, examples, (_, entry) => {
-    isUsed[entry] = 1;
-  });
-  const used = (_: number, entry: number): boolean => isUsed[entry] === 1;
-  return { ...kept, vocabulary: { ...inputs.vocabulary, hashes: hashes.filter(used), weights: weights.filter(used) } };
+  const texts = kept.texts.map(({ name }) => name);
+  const builder = new VocabularyBuilder();
+  const add = (path: string, value: unknown) => texts.includes(path) && builder.add(path, String(value));
+  for (const { state } of examples) forEachField(state, add, { joins: (path) => texts.includes(path) });
+  return { ...kept, ...builder.build(texts) };
 }
 
 /** For each field and example, its place among the field's table rows, from 1: between two for a number, 0 for a gap. */

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { createRandom } from "../../../src/base/random.js";
 import { range } from "../../../src/base/statistics.js";
@@ -46,7 +47,7 @@ test("a target at load picks the next point of the curve, where the rare label i
 test("a target that the file cannot give is refused", async () => {
   await expect(Engine.load(trained.bytes, { targetAccuracy: 0.9999 })).rejects.toThrow(/thresholds up to 0.999\./);
   await expect(Engine.load(trained.bytes, { targetAccuracy: 95 })).rejects.toThrow(/from 0 to 1/);
-  await expect(Engine.load("tests/fixtures/s2-format-1.gguf", { targetAccuracy: 0.9 })).rejects.toThrow(
+  await expect(Engine.load(readFileSync("tests/fixtures/s2-format-1.gguf"), { targetAccuracy: 0.9 })).rejects.toThrow(
     /keeps no thresholds for other targets.*`abstainBelow`/,
   );
 });

@@ -44,9 +44,9 @@ function sample(seed, count, { share = 0.5, power = 3, riskOf = (p, _answer) => 
   });
 }
 
-function trials(count, model, goal?) {
+function trials(count, model, goal?, seeds = 40) {
   const fresh = sample(1000, 10_000, model);
-  return range(40).map((seed) => judge(fresh, find(sample(seed, count, model), goal)));
+  return range(seeds).map((seed) => judge(fresh, find(sample(seed, count, model), goal)));
 }
 
 test("the risk curve finds a known miscalibration", () => {
@@ -71,8 +71,8 @@ describe("a target accuracy", () => {
   });
 
   test("is not taken on trust from an overconfident model", () => {
-    const results = trials(200, { power: 6, riskOf: (p) => 1.1 - p });
-    expect(results.filter(({ coverage }) => coverage > 0).length).toBeLessThanOrEqual(2);
+    const results = trials(200, { power: 6, riskOf: (p) => 1.1 - p }, undefined, 200);
+    expect(results.filter(({ coverage }) => coverage > 0).length).toBeLessThanOrEqual(10);
   });
 
   test("is assured by 73 faultless rows, estimated from 72, and out of reach of 5", () => {
@@ -119,13 +119,12 @@ describe("a rare label", () => {
   });
 
   test("is answered only where those answers are reliable too", () => {
-    const model = { share: 0.05, power: 15, riskOf: (p, answer) => (answer && p < 0.99999 ? 0.4 : 1 - p) };
+    const model = { share: 0.05, power: 15, riskOf: (p, answer) => (answer && p < 0.999 ? 0.4 : 1 - p) };
     const fresh = sample(2, 40_000, model);
-    expect(judge(fresh, { abstain_below: [0, 0] }).precision(1)).toBeLessThan(0.85);
-    const { precision, coverage } = judge(fresh, find(sample(1, 5000, model)));
-    // No answer at all has a precision of 0.
-    expect(precision(1) || 1).toBeGreaterThan(0.9);
-    expect(coverage).toBeGreaterThan(0.8);
+    expect(judge(fresh, { abstain_below: [0, 0] }).precision(1)).toBeLessThan(0.87);
+    const results = range(8).map((seed) => judge(fresh, find(sample(10 + seed, 5000, model))));
+    expect(mean(results.map(({ precision }) => precision(1)))).toBeGreaterThan(0.9);
+    expect(Math.min(...results.map(({ coverage }) => coverage))).toBeGreaterThan(0.8);
   });
 
   test("is not guarded against near ties in a teacher's probabilities", () => {

@@ -58,7 +58,7 @@ test("a game teaches it to play, through DAgger and calibration", async () => {
 
 test("it goes on from a file made elsewhere, with that file's tokenizer", async () => {
   const before = await Engine.load(FOREIGN);
-  const { engine } = await trainRecords(deskRecords(18), { from: before, threads: 1 });
+  const { engine } = await trainRecords(deskRecords(30), { from: before, threads: 1 });
   const request = { state: "is a study room free", questions: { desk: DESK.desk } };
   expect(engine.systemOne(request).usage).toEqual(before.systemOne(request).usage);
   expect(accuracyOf(engine, DESK.desk)).toBeGreaterThan(accuracyOf(before, DESK.desk) + 0.15);

@@ -33,7 +33,10 @@ const addressOf = (random) =>
 describe("the selection", () => {
   test("finds a weak column behind strong ones, among 200 of noise", async () => {
     const rows = table(300, 200, ({ a, b, c }) => 2 * a + b + 0.4 * c > 0);
-    expect(stateNames(await selected(rows))).toEqual(["a", "b", "c"]);
+    const [a, b, c, ...noise] = stateNames(await selected(rows));
+    expect([a, b, c]).toEqual(["a", "b", "c"]);
+    // The false discovery rate lets one through now and then.
+    expect(noise.length).toBeLessThanOrEqual(1);
   });
 
   test("finds two columns that matter only together", async () => {

@@ -191,7 +191,7 @@ test("numbers, categories and dates are learned together, gaps and all", async (
   expect([sunday.choice, sunday.abstain, sunday.explanation[0].input]).toEqual(["queue", false, "day"]);
   expect(engine.ask({ sum: 900 }).route.abstain).toBe(true);
   expect(() => engine.ask({ day: "02/06/2024" })).toThrow(/Write a date as/);
-  expect(() => engine.ask({ colour: 1 })).toThrow(/none of the model's inputs.*account.plan, sum, age, day/);
+  expect(() => engine.ask({ colour: 1 })).toThrow(/none of the model's inputs.*account.plan, sum, day/);
 });
 
 describe("trust", () => {
@@ -246,7 +246,7 @@ describe("trust", () => {
     );
     expect(probabilities[argmax(probabilities)]).toBeLessThan(0.95);
     expect(summary.targets.desk.assured).toBe(false);
-    expect(summary.warnings).toEqual([expect.stringMatching(/30 different rows/)]);
+    expect(summary.warnings).toEqual([expect.stringMatching(/27 different rows/)]);
   });
 
   test("a hundred clean rows train well with no option", async () => {

@@ -25,7 +25,7 @@ async function race(count, candidates) {
   };
   const heldOutOf = (some) => new OutOfFold(dataset, { folds: some, copyOf: range(count) }, 1, ["choice"]);
   const outOfFold = await search(candidates, folds, fitting, heldOutOf);
-  expect(outOfFold.count(0)).toBe(count);
+  expect(outOfFold.answers(outOfFold.best(), 0)).toHaveLength(count);
   return { winner: outOfFold.best().candidate.name, fits: [...fitted.values()].map(({ size }) => size) };
 }
 
