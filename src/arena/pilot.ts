@@ -56,7 +56,7 @@ export function pilot(engine: Engine, game: Game | string): Pilot {
       abstain = false;
       for (let index = 0; index < acts.length; index++) {
         kept[index].set(player.bound[acts[index]].probabilities);
-        abstain ||= player.bound[acts[index]].abstain;
+        abstain ||= player.bound[acts[index]].abstain !== undefined;
       }
       return loop.permit(requested);
     },

@@ -105,10 +105,15 @@ export class LogReader {
     if (!isObject(state) && !Array.isArray(state)) return valueText(state);
     const { inputs, ignore } = this.options;
     const kept = new Map<string, unknown>();
-    forEachField(state, (path, value) => {
+    const keep = (path: string, value: unknown): boolean => {
       const isWanted = !inputs || this.#isNamed(path, inputs);
       if (!(ignore && this.#isNamed(path, ignore)) && isWanted) kept.set(path, value);
-    });
+      return true;
+    };
+    // A list stays whole, unless an option names a part of it.
+    const names = [...(inputs ?? []), ...(ignore ?? [])].map(nameKey);
+    const isWhole = (path: string): boolean => !names.some((name) => !path || name.startsWith(`${nameKey(path)}.`));
+    forEachField(state, keep, { onList: (path, items) => isWhole(path) && keep(path, items) });
     if (kept.size > MAX_FIELDS) throw new InputError(`the state has over ${count(MAX_FIELDS)} fields.`);
     return inputs || ignore ? kept : state;
   }

@@ -1,10 +1,11 @@
 // What one column of one file holds, and so how to read its cells.
 
-import { InputError, listNames, show } from "../base/errors.js";
+import { InputError, show } from "../base/errors.js";
 import { option } from "../base/option-names.js";
-import { type FieldValue, type InputKind, isGap, joinList } from "../schema/state.js";
-import { type DateOrder, dateText, fromSerial, isSerialDate, readDate } from "./dates.js";
-import { type DecimalMark, readNumber } from "./numbers.js";
+import { tally } from "../base/statistics.js";
+import { type InputKind, isGap, joinList } from "../schema/state.js";
+import { type DateOrder, dateFromNumber, dateText, instantText, offsetOf, readDate } from "./dates.js";
+import { type DecimalMark, isNumberGap, readNumber } from "./numbers.js";
 import { type Cell, locationOf, type Table } from "./table.js";
 
 export interface Spellings {
@@ -14,13 +15,16 @@ export interface Spellings {
   dateOrder?: DateOrder;
 }
 
-/** Among words these could mean something, but not among numbers or dates. */
-const NUMBER_GAP = /^([-–—?.]+|none|nil|nat|missing|[+-]?(inf|infinity|∞)|[+-]?[\d.]+e\+?\d{3,})$/i;
+/** More different values than this are no words for yes and no, nor a few codes. */
+const MAX_SPELLINGS = 32;
 
-/** A cell's text, or nothing for a gap. */
-export function cellText(cell: Cell): string | undefined {
+/** A cell's text, or nothing for an empty one. Given its table, a date keeps its time and its clock. */
+export function cellText(cell: Cell, table?: Pick<Table, "datesAreInstants">): string | undefined {
   if (cell === null || cell === undefined) return undefined;
-  if (cell instanceof Date) return Number.isNaN(cell.getTime()) ? undefined : dateText(cell);
+  if (cell instanceof Date) {
+    if (Number.isNaN(cell.getTime())) return undefined;
+    return table ? instantText(cell.getTime())?.slice(0, table.datesAreInstants ? undefined : -1) : dateText(cell);
+  }
   const text = (Array.isArray(cell) ? joinList(cell) : String(cell)).trim();
   return text === "" ? undefined : text;
 }
@@ -51,26 +55,44 @@ export class ColumnProfile {
   values = 0;
   numbers = 0;
   dates = 0;
+  lists = 0;
+  blanks = 0;
+  /** Numbers that were not written as text, and those that could stand for a date. */
+  typed = 0;
   serials = 0;
+  /** Dates with a time of day. */
+  times = 0;
   /** Numbers such as 007, which are codes. */
   zeroLed = 0;
   /** Dashes and the like, which are gaps if the column holds numbers or dates. */
   fillers = 0;
   readonly units = new Set<string>();
+  readonly offsets = new Map<number, number>();
+  /** The first of its different values, gaps among them, with their counts. */
+  readonly spellings = new Map<string, number>();
   readonly decimal = new Evidence<DecimalMark>(["point", "comma"]);
   readonly order = new Evidence<DateOrder>(["dmy", "mdy"]);
 
+  constructor(private readonly table?: Table) {}
+
   add(cell: Cell, row: number): void {
-    const text = cellText(cell);
+    if (Array.isArray(cell)) this.lists++;
+    const text = cellText(cell, this.table);
+    if (text === undefined) this.blanks++;
+    else if (this.spellings.size < MAX_SPELLINGS) tally(this.spellings, text);
     if (text === undefined || isGap(text)) return;
     this.values++;
-    const number =
-      typeof cell === "number" && Number.isFinite(cell) ? { point: cell, comma: cell, unit: "" } : readNumber(text);
+    const isTyped = typeof cell === "number" && Number.isFinite(cell);
+    const number = isTyped ? { point: cell, comma: cell, unit: "" } : readNumber(text);
     if (number) {
       this.numbers++;
+      this.typed += Number(isTyped);
       this.decimal.add(number, text, row);
       if (number.unit && this.units.size < 8) this.units.add(number.unit);
-      if (isSerialDate(number.point ?? 0)) this.serials++;
+      // Once one number is no date the column is none, and the rest need no look.
+      const asDate = this.serials === this.numbers - 1 && dateFromNumber(number.point ?? number.comma ?? 0);
+      if (asDate) this.#addTime(asDate);
+      if (asDate) this.serials++;
       if (/^0\d+$/.test(text)) this.zeroLed++;
       return;
     }
@@ -78,22 +100,28 @@ export class ColumnProfile {
     if (date) {
       this.dates++;
       this.order.add(date, text, row);
-    } else if (text.length < 12 && NUMBER_GAP.test(text)) this.fillers++;
+      this.#addTime((date.dmy ?? date.mdy) as string);
+    } else if (isNumberGap(text)) this.fillers++;
+  }
+
+  #addTime(iso: string): void {
+    if (iso.length > 10 && !iso.includes("T00:00")) this.times++;
+    const offset = offsetOf(iso);
+    if (offset !== undefined) tally(this.offsets, offset);
   }
 }
 
-/** A column's own cells decide, then the option, then the file's other columns. */
+/** A column's own cells decide, then the option, then the file's other columns, then the model's training. */
 function settle<Way extends string>(
   own: Evidence<Way>,
   all: readonly Evidence<Way>[],
   given: Way | undefined,
+  trained: Way | undefined,
 ): Way | undefined {
   const others = new Set(all.flatMap(({ verdict }) => verdict ?? []));
   const torn = own.only[0] > 0 && own.only[1] > 0;
-  return own.verdict ?? given ?? (!torn && others.size === 1 ? [...others][0] : undefined);
+  return own.verdict ?? given ?? (torn ? undefined : others.size === 1 ? [...others][0] : trained);
 }
-
-export type CellReader = (cell: Cell) => FieldValue | undefined;
 
 export function checkSpellings({ decimal, dateOrder }: Spellings): void {
   if (decimal !== undefined && decimal !== "point" && decimal !== "comma") {
@@ -104,77 +132,39 @@ export function checkSpellings({ decimal, dateOrder }: Spellings): void {
   }
 }
 
-/**
- * Reads the cells of one column as `kind`: a number as a number, a date as ISO text. A word among numbers stays a word,
- * and among dates is a gap. Where a spelling could mean two things, it stops and asks.
- */
-export function cellReader(
+/** How a file writes the numbers or the dates of one column. Where that could mean two things, it stops and asks. */
+export function fileSpelling(
   table: Table,
   profiles: readonly ColumnProfile[],
   column: number,
   kind: InputKind,
   given: Spellings,
-): CellReader {
+  trained: Spellings,
+): Spellings {
   const profile = profiles[column] ?? new ColumnProfile();
-  const ask = ({ doubt }: Evidence<string>, meanings: string, flag: string): void => {
+  const ask = ({ doubt }: Evidence<string>, meanings: string, name: string, ways: readonly string[]): void => {
     if (!doubt) return;
     throw new InputError(
-      `${locationOf(table, doubt.row)}: ${show(doubt.text)} in the column ${show(table.columns[column])} ${meanings}. Say which with ${flag}.`,
+      `${locationOf(table, doubt.row)}: ${show(doubt.text)} in the column ${show(table.columns[column])} ${meanings}. Say which with ${ways.map((way) => option(name, way)).join(" or ")}.`,
     );
   };
-  const textOf = (cell: Cell): string | undefined => {
-    const text = cellText(cell);
-    return text === undefined || isGap(text) ? undefined : text;
-  };
-  if (kind === "number") {
-    if (profile.units.size > 1) {
-      throw new InputError(
-        `${table.name}: the column ${show(table.columns[column])} mixes the units ${listNames(profile.units)}. Write its numbers in one.`,
-      );
-    }
-    // 1.234 is a plain number, unless the file is laid out as those with decimal commas are.
-    const plain =
-      table.separator !== ";" && !profile.decimal.doubt?.text.includes(",") && profile.decimal.only[1] === 0;
-    const settled = settle(
-      profile.decimal,
-      profiles.map((other) => (other.numbers > other.values / 2 ? other.decimal : profile.decimal)),
-      given.decimal,
-    );
-    if (!settled && !plain)
-      ask(
-        profile.decimal,
-        "could have a decimal mark or a thousands mark",
-        `${option("decimal", "point")} or ${option("decimal", "comma")}`,
-      );
-    const mark = settled ?? "point";
-    return (cell) => {
-      const text = textOf(cell);
-      if (typeof cell === "number" && Number.isFinite(cell)) return cell;
-      const reading = text === undefined ? undefined : readNumber(text);
-      return (
-        reading?.[mark] ??
-        reading?.point ??
-        reading?.comma ??
-        (text === undefined || NUMBER_GAP.test(text) ? undefined : text)
-      );
-    };
-  }
-  if (kind !== "date") return textOf;
-  const order = settle(
-    profile.order,
-    profiles.map((other) => other.order),
-    given.dateOrder,
-  );
-  if (!order)
-    ask(
+  if (kind === "date") {
+    const dateOrder = settle(
       profile.order,
-      "could have the day or the month first",
-      `${option("dateOrder", "dmy")} or ${option("dateOrder", "mdy")}`,
+      profiles.map(({ order }) => order),
+      given.dateOrder,
+      trained.dateOrder,
     );
-  return (cell) => {
-    const text = textOf(cell) ?? "";
-    const reading = readDate(text);
-    const serial = reading ? 0 : (readNumber(text)?.point ?? readNumber(text)?.comma ?? 0);
-    return isSerialDate(serial) ? fromSerial(serial) : (reading?.[order ?? "dmy"] ?? reading?.dmy ?? reading?.mdy);
-  };
+    if (!dateOrder) ask(profile.order, "could have the day or the month first", "dateOrder", profile.order.ways);
+    return { dateOrder };
+  }
+  if (kind !== "number") return {};
+  const ofNumbers = profiles.map((other) => (other.numbers > other.values / 2 ? other.decimal : profile.decimal));
+  const decimal = settle(profile.decimal, ofNumbers, given.decimal, trained.decimal);
+  // 1.234 is a plain number, unless the file is laid out as those with decimal commas are.
+  const isPlain =
+    table.separator !== ";" && !profile.decimal.doubt?.text.includes(",") && profile.decimal.only[1] === 0;
+  if (!decimal && !isPlain)
+    ask(profile.decimal, "could have a decimal mark or a thousands mark", "decimal", profile.decimal.ways);
+  return { decimal };
 }

@@ -41,6 +41,8 @@ export interface Table {
   readonly columns: string[];
   /** Whether every row has every column, as under a header. */
   readonly hasHeader: boolean;
+  /** Whether a `Date` in it is a moment in time, as in a program. In a file it is what a clock showed. */
+  readonly datesAreInstants?: boolean;
   /** A text file's separator. */
   readonly separator?: string;
   /** What was passed over, such as a title. Complete once the rows have been read. */
@@ -221,5 +223,5 @@ export function memoryTable(name: string, rows: Iterable<object>): Table {
     throw new InputError(`${name} must be a list of objects, but is ${show(rows)}.`);
   }
   const held = Array.isArray(rows) ? rows : [...rows];
-  return objectTable(name, "row", () => inBatches(numbered(held)));
+  return { ...objectTable(name, "row", () => inBatches(numbered(held))), datesAreInstants: true };
 }

@@ -49,6 +49,8 @@ export interface DatasetContext {
   warnings: string[];
   /** Those of the model that training goes on from. */
   knownInputs?: Inputs;
+  /** The inputs whose values the model file may hold as they are. */
+  revealed?: readonly string[];
   /** Whether the model reads every field of a state, so that none can be left out of its training. */
   readsEveryField: boolean;
 }

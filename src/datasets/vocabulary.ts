@@ -1,6 +1,7 @@
 import { getOrCreate } from "../base/collections.js";
 import { HashIndex } from "../base/hash-index.js";
 import { quantile, sum } from "../base/statistics.js";
+import { cleanText } from "../inputs/clean-text.js";
 import type { Inputs, TextInput } from "../inputs/inputs.js";
 import { boostOf, fieldSalt, forEachFeature, hasLetters, splitWords } from "../inputs/text-features.js";
 
@@ -21,6 +22,13 @@ export class VocabularyBuilder {
   readonly #texts = new Map<string, Map<string, string>>();
   #total = 0;
 
+  /** The texts of an older model are read as it read them. */
+  constructor(private readonly known: readonly TextInput[] = []) {}
+
+  #isCleaned(field: string): boolean {
+    return this.known.every(({ name, cleaned }) => cleaned || name !== field);
+  }
+
   readonly #count = (hash: number): void => {
     const entry = this.#index.add(hash);
     if (entry === this.#counts.length) {
@@ -32,7 +40,8 @@ export class VocabularyBuilder {
     }
   };
 
-  add(field: string, text: string): void {
+  add(field: string, given: string): void {
+    const text = this.#isCleaned(field) ? cleanText(given) : given;
     const seen = getOrCreate(this.#texts, field, () => new Map());
     const words = splitWords(text);
     const key = words.join(" ");
@@ -68,7 +77,7 @@ export class VocabularyBuilder {
       Math.max(STRANGE.min, STRANGE.share * quantile(familiarities, STRANGE.quantile)),
     );
     const letterless = sum(sample.map((text) => Number(!hasLetters(text)))) > LETTERLESS_SHARE * sample.length;
-    return { name, familiar_from: Number(floor.toFixed(3)), letterless };
+    return { name, familiar_from: Number(floor.toFixed(3)), letterless, cleaned: this.#isCleaned(name) };
   }
 
   /** Keeps the commonest features. */

@@ -32,7 +32,7 @@ export class Evaluator {
     this.#rows++;
     for (const { question, target } of labels) {
       const { bound } = this.runtime.learned()[question];
-      const scoredAnswer = scoreAnswer(bound.probabilities, target, bound.abstain);
+      const scoredAnswer = scoreAnswer(bound.probabilities, target, bound.abstain !== undefined);
       if (!scoredAnswer.correct) scoredAnswer.origin = () => ({ location: location(), text: excerpt(state) });
       this.scoredAnswers[question].push(scoredAnswer);
       this.rowNumbers[question].push(this.#offered);

@@ -16,7 +16,7 @@ import { type StateReader, stateReader, wantedColumns } from "../datasets/table/
 import { optionNames, uniqueIds } from "../models/catalog.js";
 import type { Engine } from "../models/engine.js";
 import type { Runtime } from "../models/runtime.js";
-import { pairAsObject } from "../schema/answer.js";
+import { pairAsObject, reasonText } from "../schema/answer.js";
 
 export interface PredictRowsOptions extends Spellings {
   /** Adds `<id>_probability_<option>` for every option. */
@@ -26,10 +26,11 @@ export interface PredictRowsOptions extends Spellings {
   signal?: AbortSignal;
 }
 
-/** For each question, `<id>_answer`, `<id>_probability` and `<id>_abstain`. A noul has `<id>_probability_true` too. */
+/** For each question, `<id>_answer`, `<id>_probability`, `<id>_abstain` and `<id>_abstain_reason`. A noul has `<id>_probability_true` too. */
 export type Predictions = Record<`${string}_answer`, string> &
   Record<`${string}_probability`, number> &
   Record<`${string}_abstain`, boolean> &
+  Record<`${string}_abstain_reason`, string | null> &
   Record<`${string}_probability_${string}`, number>;
 
 const STREAM_BATCH = 1024;
@@ -49,7 +50,7 @@ const rounded = (probability: number): number => Math.round(1e6 * probability) /
 /** An answer is the likeliest label, as the training table wrote it. */
 function addedColumns({ model }: Runtime, everyOption = false): AddedColumn[] {
   const { questions } = model.definition;
-  return uniqueIds(questions).flatMap((id, question) => {
+  const all = uniqueIds(questions).flatMap((id, question) => {
     const isNoul = questions[question].type === "noul";
     const names = optionNames(questions[question]);
     const byOption = (isNoul ? ["false", "true"] : names).map((name, option) => ({
@@ -59,11 +60,14 @@ function addedColumns({ model }: Runtime, everyOption = false): AddedColumn[] {
     const columns: Omit<AddedColumn, "question">[] = [
       { name: `${id}_answer`, value: ({ probabilities }) => names[argmax(probabilities)] },
       { name: `${id}_probability`, value: ({ probabilities }) => rounded(probabilities[argmax(probabilities)]) },
-      { name: `${id}_abstain`, value: ({ abstain }) => abstain, unasked: true },
+      { name: `${id}_abstain`, value: ({ abstain }) => abstain !== undefined, unasked: true },
       ...(everyOption ? byOption : isNoul ? byOption.slice(1) : []),
+      { name: `${id}_abstain_reason`, value: ({ abstain }) => (abstain ? reasonText(abstain) : null) },
     ];
-    return columns.map((column) => ({ ...column, question }));
+    return columns.map((column, index) => ({ ...column, question, isFirst: index < 3 }));
   });
+  // Every question's answer comes before any detail.
+  return [...all.filter(({ isFirst }) => isFirst), ...all.filter(({ isFirst }) => !isFirst)];
 }
 
 export interface PredictedRow {
@@ -214,7 +218,7 @@ export async function* predictRows<Input extends object>(
       done += batch.length;
     }
   });
-  for await (const predicted of predictor.predict({ ...table, once: true })) {
+  for await (const predicted of predictor.predict({ ...table, once: true, datesAreInstants: true })) {
     for (const [index, { values }] of predicted.entries())
       yield { ...batch[index], ...(pairAsObject(predictor.added, values) as Predictions) };
   }

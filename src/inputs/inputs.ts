@@ -1,11 +1,19 @@
+import type { InputKind } from "../schema/state.js";
 import { dateFields } from "./date-fields.js";
+import { isPartOf, type ListInput } from "./lists.js";
+import type { ValueFormat } from "./values.js";
 
 /** A named value. A number falls between two knots, each with a table row; a category has a row of its own. */
 export interface FieldInput {
   name: string;
   /** Ascending. */
   knots: number[];
+  /** The commonest first. Some may be hashes: see categories.ts. */
   categories: string[];
+  /** The least and the greatest number of training, where they lie well beyond the knots. */
+  range?: [number, number];
+  /** Whether a value that training never had is no surprise, as with a city, or the length of a list. */
+  open?: boolean;
 }
 
 export interface TextInput {
@@ -14,6 +22,8 @@ export interface TextInput {
   familiar_from: number;
   /** Whether training had texts with no letters, such as codes. If not, such a text abstains. */
   letterless: boolean;
+  /** Whether it is read without HTML, footers and accents. Format 1 read them all. */
+  cleaned?: boolean;
 }
 
 /** The text features that have a table row. */
@@ -29,8 +39,12 @@ export interface Vocabulary {
 export interface Inputs {
   fields: FieldInput[];
   texts: TextInput[];
-  /** The names of the inputs that hold dates. Each is read into fields of its own: see dates.ts. */
+  /** The names of the inputs that hold dates. Each is read into fields of its own: see date-fields.ts. */
   dates: string[];
+  /** The lists that are read whole, each into fields and texts of its own. */
+  lists: ListInput[];
+  /** How values were written. A game's have no format, nor have those of format 1: they are taken as they come. */
+  formats: ValueFormat[];
   /** Whether a string state may be `key value` pairs. */
   pairs: boolean;
   vocabulary: Vocabulary;
@@ -40,6 +54,8 @@ export const NO_INPUTS: Inputs = {
   fields: [],
   texts: [],
   dates: [],
+  lists: [],
+  formats: [],
   pairs: false,
   vocabulary: { hashes: new Int32Array(0), weights: new Float32Array(0), unknownWeight: 0 },
 };
@@ -56,10 +72,42 @@ export function fieldRowStarts({ fields }: Pick<Inputs, "fields">): number[] {
 
 export const inputNames = ({ fields, texts }: Inputs): string[] => [...fields, ...texts].map(({ name }) => name);
 
-/** The names that a state gives its values under: a date's, and not those of its fields. */
+/** The name under which a state gives the value that a field or a text is read from. */
+export function ownerOf({ dates, lists }: Pick<Inputs, "dates" | "lists">, input: string): string {
+  const list = lists.find((candidate) => isPartOf(candidate, input));
+  return list?.name ?? dates.find((date) => input.startsWith(date) && dateFields(date).includes(input)) ?? input;
+}
+
+/** The names that a state gives its values under: a date's or a list's, and not those of its parts. */
 export function stateNames(inputs: Inputs): string[] {
-  const derived = new Set(inputs.dates.flatMap(dateFields));
-  return [...inputNames(inputs).filter((name) => !derived.has(name)), ...inputs.dates];
+  const names = inputNames(inputs);
+  const owners = names.map((name) => ownerOf(inputs, name));
+  return [...new Set([...names.filter((name, index) => name === owners[index]), ...owners])];
+}
+
+/** A field may hold numbers and categories, and is called by the first. */
+export function kindsOf(inputs: Inputs | undefined): Map<string, InputKind> {
+  const { fields, texts, dates, lists } = inputs ?? NO_INPUTS;
+  return new Map<string, InputKind>([
+    ...fields.map(({ name, knots }) => [name, knots.length > 0 ? "number" : "category"] as const),
+    ...texts.map(({ name }) => [name, "text"] as const),
+    ...dates.map((name) => [name, "date"] as const),
+    ...lists.map(({ name }) => [name, "list"] as const),
+  ]);
+}
+
+/** The same with only some of the fields and texts. The vocabulary is left as it is. */
+export function withOnly(inputs: Inputs, isKept: (input: string) => boolean): Inputs {
+  const [fields, texts] = [
+    inputs.fields.filter(({ name }) => isKept(name)),
+    inputs.texts.filter(({ name }) => isKept(name)),
+  ];
+  const names = new Set([...fields, ...texts].map(({ name }) => name));
+  const dates = inputs.dates.filter((date) => dateFields(date).some((name) => names.has(name)));
+  const lists = inputs.lists.filter((list) => [...names].some((name) => isPartOf(list, name)));
+  const formats = inputs.formats.filter(({ name }) => names.has(name) || dates.includes(name));
+  const { vocabulary } = texts.length > 0 ? inputs : NO_INPUTS;
+  return { ...inputs, fields, texts, dates, lists, formats, vocabulary };
 }
 
 /** The most features that one state can have. */

@@ -9,13 +9,17 @@ const MAX_COUNTED = 100_000;
 /** Counts a column's strings, to tell free text from categories. */
 export class StringCounts {
   readonly counts = new Map<string, number>();
+  /** The first spelling of the first few. */
+  readonly written = new Map<string, string>();
   total = 0;
   #words = 0;
   #characters = 0;
 
   add(value: string): void {
     // Past the cap it is text for certain, unless it is declared a category, and then the early values will do.
-    if (this.counts.size < MAX_COUNTED) tally(this.counts, nameKey(value));
+    const key = nameKey(value);
+    if (this.counts.size < MAX_COUNTED && tally(this.counts, key) === 1 && this.counts.size <= MAX_CATEGORIES)
+      this.written.set(key, value);
     this.total++;
     this.#characters += value.length;
     this.#words += value.includes(" ") ? splitPieces(value.slice(0, 200)).length : 1;
@@ -33,11 +37,12 @@ export const wordsOfName = (name: string): string => nameKey(name.replace(/(?<=\
 
 const DATE_NAME = /\b(date|datum|fecha|day|created|updated|opened|closed|timestamp)\b|\b(at|on)$/;
 
-/** A column is numbers or dates if most of its cells are, over all the files that have it. */
+/** A column is numbers or dates if most of its cells are, over all the files that have it, and lists if any is. */
 export function numberOrDate(name: string, profiles: readonly ColumnProfile[]): InputKind | undefined {
   const total = (count: (profile: ColumnProfile) => number): number => sum(profiles.map(count));
   const values = total(({ values, fillers }) => values - fillers);
   const numbers = total((profile) => profile.numbers);
+  if (total(({ lists }) => lists) > 0) return "list";
   const serials = DATE_NAME.test(wordsOfName(name)) && total((profile) => profile.serials) === numbers ? numbers : 0;
   if (total(({ dates }) => dates) + serials > 0.8 * values) return "date";
   const oneUnit = new Set(profiles.flatMap(({ units }) => [...units])).size <= 1;

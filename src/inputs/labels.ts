@@ -75,13 +75,12 @@ export class LabelCounts {
 
 const REGION = /^(europe|asia|africa|oceania|emea|apac|latam)\b/i;
 
-/** `NA` is a label among codes or regions, and among words where gaps are written another way. */
-function isNaLabel(labels: LabelCounts, hasBlanks: boolean): boolean {
-  const others = labels.keys().filter((key) => !isGap(key));
-  if (labels.spellings("na")[0] !== "NA" || areTruths(others)) return false;
-  if (others.every((key) => asNumber(key) !== undefined)) return false;
-  const written = others.map((key) => labels.spellings(key)[0]);
-  return hasBlanks || written.every((text) => /^[A-Z]{2,5}$/.test(text)) || written.some((text) => REGION.test(text));
+/** `NA` is a value among codes or regions, and among words where gaps are written another way. */
+export function isNaValue(spellings: readonly string[], hasBlanks: boolean): boolean {
+  const others = spellings.filter((text) => !isGap(text));
+  if (spellings.find((text) => labelKey(text) === "na") !== "NA" || areTruths(others.map(labelKey))) return false;
+  if (others.every((text) => asNumber(text) !== undefined)) return false;
+  return hasBlanks || others.every((text) => /^[A-Z]{2,5}$/.test(text)) || others.some((text) => REGION.test(text));
 }
 
 /** Among the codes of classes, -1 is no label. Beside just 0 and 1 it is as often "negative", unless it is rare. */
@@ -95,7 +94,8 @@ function isMinusOneGap(column: string, labels: LabelCounts): boolean {
 
 /** The keys of the texts in a column that mean no label. */
 export function inferGaps(column: string, labels: LabelCounts, hasBlanks: boolean): string[] {
-  const gaps = labels.keys().filter((key) => isGap(key) && !(key === "na" && isNaLabel(labels, hasBlanks)));
+  const written = labels.keys().map((key) => labels.spellings(key)[0]);
+  const gaps = labels.keys().filter((key) => isGap(key) && !(key === "na" && isNaValue(written, hasBlanks)));
   return isMinusOneGap(column, labels) ? [...gaps, "-1"] : gaps;
 }
 

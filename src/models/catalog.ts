@@ -21,6 +21,8 @@ export interface LearnedQuestion {
   instructions: string[];
   options: LearnedOption[];
   labels?: LabelColumn;
+  /** The option that stands for "none of these". An answer that picks it abstains, and callers may leave it out. */
+  out_of_scope?: number;
 }
 
 /** The model was not trained on a question, so it will not answer it. */
@@ -103,6 +105,27 @@ export class Catalog {
       .filter(({ options }) => !options.includes(-1) && new Set(options).size === options.length);
     const sameId = matches.filter(({ question }) => this.questions[question].id === asked.id);
     return sameId.length > 0 ? sameId : matches;
+  }
+
+  /** `asked`, with the out-of-scope option last if that is all that it lacks. */
+  completed(asked: RenderedQuestion): RenderedQuestion {
+    const candidates = this.#candidates(asked, true).flatMap((index) => {
+      const learned = this.questions[index];
+      if (learned.out_of_scope === undefined || learned.options.length !== asked.options.length + 1) return [];
+      const own = canonicalForm(learned);
+      const withOwn = <Item>(given: readonly Item[], all: readonly Item[]) => [
+        ...given,
+        all[learned.out_of_scope as number],
+      ];
+      return {
+        ...asked,
+        keys: withOwn(asked.keys, own.keys),
+        descriptions: withOwn(asked.descriptions, own.descriptions),
+        options: withOwn(asked.options, own.options),
+      };
+    });
+    const isWhole = candidates.length === 0 || this.matches(asked).length > 0;
+    return (isWhole ? undefined : candidates.find((candidate) => this.matches(candidate).length > 0)) ?? asked;
   }
 
   /** Says why `asked` has no single match, and what the model does answer. */

@@ -5,6 +5,7 @@ import { dateFields } from "../inputs/date-fields.js";
 import { inputNames } from "../inputs/inputs.js";
 import { Field, type FieldFault } from "../schema/field.js";
 import { isQuestionType, MAX_OPTIONS, NOUL_KEYS } from "../schema/question.js";
+import { INPUT_KINDS } from "../schema/state.js";
 import type { ModelDefinition } from "./model.js";
 import type { S1Definition } from "./s1/definition.js";
 import type { Definition } from "./s2/definition.js";
@@ -44,17 +45,48 @@ class FileField extends Field {
   }
 }
 
+function checkAmong(field: Field | undefined, allowed: readonly string[]): void {
+  if (field && !allowed.includes(field.text())) field.refuse(`one of ${allowed.join(", ")}`);
+}
+
+function checkFormat(format: Field): void {
+  format.member("name").text();
+  checkAmong(format.member("kind"), INPUT_KINDS);
+  checkAmong(format.member("decimal").optional(), ["point", "comma"]);
+  checkAmong(format.member("order").optional(), ["dmy", "mdy"]);
+  format.member("unit").optional()?.text();
+  format.member("has_time").optional()?.boolean();
+  for (const offset of format.member("offsets").optional()?.list(0, 1024) ?? []) offset.whole(-6100, 6100);
+  for (const word of format.member("truth").optional()?.list(2, 2) ?? []) word.text();
+  format.member("gaps").optional()?.texts();
+}
+
+/** Format 1 has no lists, and does not say how values were written. */
+export const inputsAt = (metadata: Metadata): object => ({
+  lists: [],
+  formats: [],
+  ...(jsonAt(metadata, OWN_KEYS.inputs) as object),
+});
+
 function checkInputs(inputs: Field): void {
   for (const field of inputs.member("fields").list()) {
     field.member("name").text();
     for (const knot of field.member("knots").list()) knot.number();
     field.member("categories").texts();
+    for (const end of field.member("range").optional()?.list(2, 2) ?? []) end.number();
+    field.member("open").optional()?.boolean();
   }
   for (const text of inputs.member("texts").list()) {
     text.member("name").text();
     text.member("familiar_from").number(0, 1);
     text.member("letterless").boolean();
+    text.member("cleaned").optional()?.boolean();
   }
+  for (const list of inputs.member("lists").list()) {
+    list.member("name").text();
+    list.member("positions").whole(0, 1024);
+  }
+  for (const format of inputs.member("formats").list()) checkFormat(format);
   inputs.member("dates").texts();
   inputs.member("pairs").boolean();
 }
@@ -77,6 +109,12 @@ function checkQuestion(question: Field): void {
     for (const description of option.member("descriptions").list(1)) description.optional()?.text();
   }
   question.member("inputs").texts();
+  question.member("required").optional()?.texts();
+  question.member("least_inputs").optional()?.whole(0, 1e6);
+  question
+    .member("out_of_scope")
+    .optional()
+    ?.whole(0, question.member("options").list().length - 1);
   question.member("exit_threshold").number(0, 1);
   for (const threshold of question.member("abstain_below").list()) threshold.number(0, 2);
   question.member("target_accuracy").optional()?.number(0, 1);
@@ -108,7 +146,6 @@ function checkS2Fields(file: Field): void {
   sizes.member("blocks").whole(0, 32);
   file.member("inputs").member("vocabulary").member("unknownWeight").number(0, 1e6);
   for (const question of file.member("questions").list()) {
-    question.member("least_inputs").optional()?.whole(0, 1e6);
     for (const temperature of question.member("temperatures").list()) temperature.number(1e-3, 1e3);
   }
 }
@@ -128,10 +165,10 @@ function inconsistency({ inputs, questions }: Lessons): string | undefined {
   if (!inputs.dates.every((date) => dateFields(date).some((name) => names.has(name)))) return "its dates";
   if (inputs.fields.some(({ knots }) => knots.some((knot, index) => knot <= knots[index - 1]))) return "its knots";
   const misfit = questions.find(
-    ({ type, options, abstain_below, inputs, labels }) =>
+    ({ type, options, abstain_below, inputs, required = [], labels }) =>
       (labels && [labels.values, labels.aliases ?? options].some(({ length }) => length !== options.length)) ||
       abstain_below.length !== options.length ||
-      !inputs.every((name) => names.has(name)) ||
+      ![...inputs, ...required].every((name) => names.has(name)) ||
       (type === "score" && options.length < 2) ||
       (type === "noul" && options.map(({ keys }) => keys).join() !== NOUL_KEYS.join()),
   );

@@ -1,4 +1,5 @@
-import { stateNames } from "../inputs/inputs.js";
+import { isHidden } from "../inputs/categories.js";
+import { type Inputs, kindsOf, stateNames } from "../inputs/inputs.js";
 import type { Json } from "../schema/json.js";
 import type { QuestionType } from "../schema/question.js";
 import type { InputKind } from "../schema/state.js";
@@ -31,7 +32,14 @@ export interface InputInfo {
   kind: InputKind;
   /** The least and greatest number that the model tells apart. */
   range?: [number, number];
+  /** Those that the file holds as text, and the number that it holds only as hashes. */
   categories?: string[];
+  hidden_categories?: number;
+  /** How training wrote its values, where it showed that. */
+  unit?: string;
+  decimal?: "point" | "comma";
+  date_order?: "dmy" | "mdy";
+  has_time?: boolean;
 }
 
 export interface ModelInfo extends ModelFacts {
@@ -45,21 +53,34 @@ export interface ModelInfo extends ModelFacts {
   training: Record<string, Json>;
 }
 
+function describeInputs(inputs: Inputs): InputInfo[] {
+  const kinds = kindsOf(inputs);
+  const fields = new Map(inputs.fields.map((field) => [field.name, field]));
+  const formats = new Map(inputs.formats.map((format) => [format.name, format]));
+  const described = stateNames(inputs).map((name): InputInfo => {
+    const kind = kinds.get(name) as InputKind;
+    const { knots = [], categories = [] } = fields.get(name) ?? {};
+    const { unit, decimal, order, has_time } = formats.get(name) ?? {};
+    const readable = categories.filter((category) => !isHidden(category));
+    return {
+      name,
+      kind,
+      ...(knots.length > 0 && { range: [knots[0], knots[knots.length - 1]] }),
+      ...((kind === "category" || readable.length > 0) && { categories: readable }),
+      ...(readable.length < categories.length && { hidden_categories: categories.length - readable.length }),
+      ...(unit && { unit }),
+      ...(decimal === "comma" && { decimal }),
+      ...(order && { date_order: order }),
+      ...(has_time && { has_time }),
+    };
+  });
+  const rank = ({ kind }: InputInfo): number => ["date", "list", "text"].indexOf(kind);
+  return described.sort((first, second) => rank(first) - rank(second));
+}
+
 export function describeModel(model: Model, fileBytes: number): ModelInfo {
   const { name, inputs, questions } = model.definition;
   const { seen_rows: _, ...training } = model.definition.training;
-  const named = new Set(stateNames(inputs));
-  const fields = inputs.fields
-    .filter(({ name }) => named.has(name))
-    .map(({ name, knots, categories }): InputInfo => {
-      if (knots.length === 0) return { name, kind: "category", categories };
-      return {
-        name,
-        kind: "number",
-        range: [knots[0], knots[knots.length - 1]],
-        ...(categories.length > 0 && { categories }),
-      };
-    });
   const { temperatures, ...facts } = model.facts();
   return structuredClone({
     name,
@@ -86,11 +107,7 @@ export function describeModel(model: Model, fileBytes: number): ModelInfo {
         ...(labels && { values: labels.values }),
       };
     }),
-    inputs: [
-      ...fields,
-      ...inputs.dates.map((name): InputInfo => ({ name, kind: "date" })),
-      ...inputs.texts.map(({ name }): InputInfo => ({ name, kind: "text" })),
-    ],
+    inputs: describeInputs(inputs),
     temperatures,
     training,
   });

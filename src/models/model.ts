@@ -2,7 +2,7 @@
 
 import type { Precision } from "../gguf/precision.js";
 import type { Inputs } from "../inputs/inputs.js";
-import type { Attribution } from "../schema/answer.js";
+import type { AbstainReason, Attribution } from "../schema/answer.js";
 import type { Json } from "../schema/json.js";
 import type { RenderedQuestion } from "../schema/question.js";
 import type { LearnedQuestion, Match } from "./catalog.js";
@@ -21,6 +21,10 @@ export interface TargetPoint {
 export interface TrainedQuestion extends LearnedQuestion {
   /** The inputs that its training states had. */
   inputs: string[];
+  /** Those that they always had. Format 1 does not say. */
+  required?: string[];
+  /** With no text and fewer of its inputs than this, it abstains. */
+  least_inputs?: number;
   /** One for each exit. */
   temperatures: number[];
   /** τ: it is answered at the first exit whose top probability reaches this. At 1 it always takes the last. */
@@ -51,7 +55,7 @@ export interface ModelDefinition {
 export interface BoundQuestion {
   /** In the order of the asked options. */
   readonly probabilities: Float64Array;
-  abstain: boolean;
+  abstain: AbstainReason | undefined;
   /** Whether the state is of the kind that the question was trained on. */
   applies: boolean;
   /** The exit that answered. */

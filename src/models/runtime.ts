@@ -3,6 +3,7 @@ import { option } from "../base/option-names.js";
 import { argmax, range } from "../base/statistics.js";
 import type { RawAnswer } from "../schema/answer.js";
 import { identityOf, type RenderedQuestion } from "../schema/question.js";
+import { LOW_CONFIDENCE } from "./abstain.js";
 import { Catalog, canonicalForm, type Match } from "./catalog.js";
 import { guessMatch } from "./guess.js";
 import type { BoundQuestion, Model, RunOptions } from "./model.js";
@@ -24,6 +25,14 @@ const MAX_CACHED_QUESTIONS = 1024;
 const MAX_CACHED_LENGTH = 65536;
 
 const unlisted = ({ options }: RenderedQuestion): Match => ({ question: -1, options: range(options.length) });
+
+/** Where the caller left out the out-of-scope option, the others share its probability. */
+function amongAsked({ keys: { length } }: RenderedQuestion, { probabilities }: BoundQuestion): Float64Array {
+  if (probabilities.length === length) return probabilities;
+  const asked = probabilities.slice(0, length);
+  const total = asked.reduce((first, second) => first + second);
+  return asked.map((probability) => (total > 0 ? probability / total : 1 / length));
+}
 
 /** What is behind an `Engine`, and what the rest of this package works with. */
 export class Runtime {
@@ -49,10 +58,11 @@ export class Runtime {
     return this.model.family === "s1" ? unlisted(asked) : guessMatch(this.catalog.questions, asked);
   }
 
-  bind(asked: RenderedQuestion): BoundQuestion {
-    const key = identityOf(asked);
+  bind(given: RenderedQuestion): BoundQuestion {
+    const key = identityOf(given);
     let bound = this.#cache.get(key);
     if (bound) return bound;
+    const asked = this.catalog.completed(given);
     const matches = this.catalog.matches(asked);
     const guessed = matches.length !== 1 && !this.#isOpen;
     const match = guessed ? this.#guess(asked) : (matches[0] ?? unlisted(asked));
@@ -65,7 +75,7 @@ export class Runtime {
 
   /** Whether the model answers this question without guessing. */
   knows(asked: RenderedQuestion): boolean {
-    return this.#isOpen || this.catalog.matches(asked).length === 1;
+    return this.#isOpen || this.catalog.matches(this.catalog.completed(asked)).length === 1;
   }
 
   checkListed(): void {
@@ -107,8 +117,13 @@ export class Runtime {
       const namesake = questions ? -1 : answers.findIndex((answer) => answer.question.id === question.id);
       if (namesake >= 0 && !bound.applies) continue;
       const index = namesake >= 0 ? namesake : answers.length;
-      const abstain = bound.abstain || this.#isUnsure(question, bound);
-      answers[index] = { question, probabilities: bound.probabilities, abstain, truncatedTokens: bound.cutTokens };
+      const abstain = bound.abstain ?? (this.#isUnsure(question, bound) ? LOW_CONFIDENCE : undefined);
+      answers[index] = {
+        question,
+        probabilities: amongAsked(question, bound),
+        abstain,
+        truncatedTokens: bound.cutTokens,
+      };
       answered[index] = bound;
     }
     if (!explain) return answers;

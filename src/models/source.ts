@@ -14,12 +14,25 @@ export function checkModelSize(bytes: number): void {
   }
 }
 
+/** A location for a message. A URL's password or token is in its user, its query or its fragment. */
+export const withoutSecrets = (location: string | URL): string =>
+  String(location).replace(/^([a-z][a-z\d+.-]*:\/\/)(?:[^/]*@)?([^?#]*).*/is, "$1$2");
+
+/** A download that brings less than this in half a minute has stalled. */
+const MIN_PACE = { bytes: 32 * 1024, ms: 30_000 };
+
 export async function fetchModel(url: string | URL): Promise<Uint8Array> {
+  const stop = new AbortController();
+  let [received, receivedBefore] = [0, 0];
+  const watch = setInterval(() => {
+    if (received - receivedBefore < MIN_PACE.bytes)
+      stop.abort(new InputError("the download has stalled. Check the URL and the connection."));
+    receivedBefore = received;
+  }, MIN_PACE.ms);
   try {
-    const response = await fetch(url);
+    const response = await fetch(url, { signal: stop.signal });
     if (!response.ok || !response.body) throw new InputError(`the server answered ${response.status}. Check the URL.`);
     checkModelSize(Number(response.headers.get("content-length")));
-    let received = 0;
     const limit = new TransformStream<Uint8Array, Uint8Array>({
       transform(chunk, controller) {
         received += chunk.length;
@@ -30,7 +43,10 @@ export async function fetchModel(url: string | URL): Promise<Uint8Array> {
     return new Uint8Array(await new Response(response.body.pipeThrough(limit)).arrayBuffer());
   } catch (error) {
     if (error instanceof InputError) throw error;
-    throw new InputError(`the download failed (${messageOf(error)}). Check the URL and the connection.`);
+    const cause = messageOf(error).replaceAll(String(url), withoutSecrets(url));
+    throw new InputError(`the download failed (${cause}). Check the URL and the connection.`);
+  } finally {
+    clearInterval(watch);
   }
 }
 

@@ -2,9 +2,35 @@ import { argmax } from "../base/statistics.js";
 import type { Json } from "./json.js";
 import type { ChoiceQuestion, Question, Questions, RenderedQuestion, ScoreQuestion } from "./question.js";
 
+export const ABSTAIN_CODES = [
+  "low_confidence",
+  "out_of_range",
+  "unknown_category",
+  "missing_input",
+  "unreadable_value",
+  "unfamiliar_text",
+  "out_of_scope",
+  "unknown_question",
+  "upstream_failed",
+] as const;
+
+export interface AbstainReason {
+  readonly code: (typeof ABSTAIN_CODES)[number];
+  /** The input at fault, where there is one. */
+  readonly input?: string;
+  /** For a value that cannot be read, why not. */
+  readonly detail?: string;
+}
+
+/** Such as `out_of_range: amount`. */
+export const reasonText = ({ code, input, detail }: AbstainReason): string =>
+  `${code}${input === undefined ? "" : `: ${input}`}${detail ? ` (${detail})` : ""}`;
+
 /** Our own fields, which follow the standard ones. */
 interface Marks {
   abstain: boolean;
+  /** Only where `abstain` is true. */
+  abstain_reason?: AbstainReason;
   /** Set where the `truncate` option cut the state: the number of its tokens that the model did not read. */
   truncated_tokens?: number;
 }
@@ -57,7 +83,7 @@ export interface RawAnswer {
   question: RenderedQuestion;
   /** In option order. */
   probabilities: ArrayLike<number>;
-  abstain: boolean;
+  abstain: AbstainReason | undefined;
   truncatedTokens?: number;
   explanation?: Attribution[];
 }
@@ -97,7 +123,8 @@ export function pairAsObject<Value>(keys: readonly string[], values: ArrayLike<V
 }
 
 export function marksOf({ abstain, truncatedTokens, explanation }: RawAnswer): Partial<Explained<Marks>> & Marks {
-  const marks: Partial<Explained<Marks>> & Marks = { abstain };
+  const marks: Partial<Explained<Marks>> & Marks = { abstain: abstain !== undefined };
+  if (abstain) marks.abstain_reason = abstain;
   if (truncatedTokens) marks.truncated_tokens = truncatedTokens;
   if (explanation) marks.explanation = explanation;
   return marks;

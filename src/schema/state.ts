@@ -8,18 +8,27 @@ export type FieldValue = number | string;
 
 export const joinList = (items: readonly unknown[]): string => items.map(valueText).join(", ");
 
+/** A value that cannot be taken as training took its input's values. The answers that read it abstain. */
+export class Unreadable {
+  constructor(
+    readonly text: string,
+    readonly detail: string,
+  ) {}
+}
+
 export interface WalkOptions {
   /** Null and undefined are gaps. */
   onGap?: (path: string) => void;
-  /** Whether the list at this path is one value, its items joined, and not a field for each item. */
-  joins?: (path: string) => boolean;
+  /** Returns whether it has dealt with the list. If not, each item is a field. */
+  onList?: (path: string, items: readonly unknown[]) => boolean;
+  onUnreadable?: (path: string, value: Unreadable) => void;
 }
 
-/** Calls `onValue` with each value of a state, under its dotted path. */
+/** Calls `onValue` with each value of a state, under its dotted path. A `Date` is an instant, in milliseconds. */
 export function forEachField(
   state: unknown,
-  onValue: (path: string, value: FieldValue) => void,
-  { onGap, joins }: WalkOptions = {},
+  onValue: (path: string, value: FieldValue, isInstant?: boolean) => void,
+  { onGap, onList, onUnreadable = (path, { text }) => onValue(path, text) }: WalkOptions = {},
 ): void {
   const walk = (value: unknown, path: string, depth: number): void => {
     if (value === null || value === undefined) onGap?.(path);
@@ -34,10 +43,11 @@ export function forEachField(
       if (!Number.isFinite(number)) {
         throw new InputError(`the state's field ${show(path)} is ${number}. Give a finite number, or null for a gap.`);
       }
-      onValue(path, number);
-    } else if (Array.isArray(value) && joins?.(path)) onValue(path, joinList(value));
+      onValue(path, number, value instanceof Date);
+    } else if (value instanceof Unreadable) onUnreadable(path, value);
     else if (Array.isArray(value) || isObject(value)) {
       checkNesting(depth);
+      if (Array.isArray(value) && onList?.(path, value)) return;
       for (const [key, member] of Array.isArray(value) ? value.entries() : entriesOf(value)) {
         walk(member, depth === 1 ? String(key) : `${path}.${key}`, depth + 1);
       }
@@ -58,7 +68,7 @@ export function asNumber(value: FieldValue): number | undefined {
 /** The pieces of a `key value key value` text. Spaces and control characters part them. */
 export const splitPieces = (text: string): string[] => text.match(/[!-\uffff]+/g) ?? [];
 
-export const INPUT_KINDS = ["number", "category", "date", "text"] as const;
+export const INPUT_KINDS = ["number", "category", "date", "text", "list"] as const;
 
 export type InputKind = (typeof INPUT_KINDS)[number];
 

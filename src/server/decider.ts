@@ -95,7 +95,7 @@ export class Decider {
       return { source: "upstream", body: stringifyJson(response), headers: { ...headers, ...why } };
     } catch (error) {
       if (!(fallback && error instanceof HttpError && error.status === 502 && isComplete(verdict))) throw error;
-      for (const answer of verdict.answers) if (answer) answer.abstain = true;
+      for (const answer of verdict.answers) if (answer) answer.abstain ??= { code: "upstream_failed" };
       return { source: "fallback", body: responseText(verdict), headers: why };
     }
   }

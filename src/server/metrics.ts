@@ -18,6 +18,7 @@ const OTHER_IDS = "(other)";
 const COUNTERS = {
   requests_total: "Requests, by what the local models made of their worst question.",
   questions_total: "Questions, by what the local models made of them.",
+  abstentions_total: "Local answers that abstained, by reason and by the input at fault.",
   responses_total: "Requests that were answered, by where the answers came from.",
   errors_total: "Error responses, by status.",
   upstream_requests_total: "Requests to the upstream, by reason and result.",
@@ -66,12 +67,15 @@ export class Metrics {
 
   recordVerdict(
     questions: readonly RenderedQuestion[],
-    { outcome, outcomes }: Verdict,
+    { outcome, outcomes, answers }: Verdict,
     learnedIds: ReadonlySet<string>,
   ): void {
     tally(this.#counts, REQUESTS[outcome]);
     questions.forEach(({ id }, index) => {
       tally(this.#counts, (this.#questions.get(id) ?? this.#admit(id, learnedIds))[outcomes[index]]);
+      const { code, input = "" } = answers[index]?.abstain ?? {};
+      if (code)
+        this.count("abstentions_total", { question: this.#questions.has(id) ? id : OTHER_IDS, reason: code, input });
     });
   }
 

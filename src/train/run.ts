@@ -42,6 +42,8 @@ export interface TrainOptions extends CheckpointOptions {
   threads?: number;
   /** The default is `f16`, or `q8_0` for a large vocabulary. */
   precision?: Precision;
+  /** The inputs whose categories and numbers the file may hold as they are, and `info()` list. */
+  reveal?: readonly string[];
   onProgress?: (progress: Progress) => void;
   signal?: AbortSignal;
 }
@@ -117,6 +119,10 @@ export class Run implements DatasetContext {
     this.#name ??= from.definition.name;
     this.from = undefined;
     return this.#arch !== undefined || family.name === "s2";
+  }
+
+  get revealed(): readonly string[] | undefined {
+    return this.options.reveal;
   }
 
   get knownInputs(): Inputs | undefined {

@@ -4,7 +4,7 @@ import { argmax, range } from "../../base/statistics.js";
 import { Engine } from "../../models/engine.js";
 import type { EngineOptions } from "../../models/runtime.js";
 import { PromptTooLongError } from "../../models/too-long.js";
-import { expectedLevel, type RawAnswer } from "../../schema/answer.js";
+import { expectedLevel, type RawAnswer, reasonText } from "../../schema/answer.js";
 import { responseText } from "../../schema/answer-text.js";
 import { parseJson, RawJson } from "../../schema/json.js";
 import { NOUL_KEYS } from "../../schema/question.js";
@@ -51,7 +51,8 @@ function answerRow(answer: RawAnswer, values: readonly string[] = NOUL_KEYS): st
     score: () => `${shares(all)}; expected level ${expectedLevel(p).toFixed(2)}`,
     choice: () => shares(all.sort((first, second) => p[second] - p[first]).slice(0, MAX_OPTIONS_SHOWN)),
   };
-  return [id, names[argmax(p)] + mark, detail[type]()];
+  const reason = abstain && abstain.code !== "low_confidence" ? `; ${reasonText(abstain)}` : "";
+  return [id, names[argmax(p)] + mark, detail[type]() + reason];
 }
 
 function explanationRow({ explanation = [] }: RawAnswer, severalInputs: boolean): string[][] {

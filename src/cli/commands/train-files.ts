@@ -45,6 +45,7 @@ async function train(
     const records = await readRecords(files, logs);
     return trainWithLogs(records, validation && (await readRecords([validation], logs)), logs, {
       ...flags,
+      reveal: flags.reveal?.flatMap(commaList),
       onProgress: show,
     });
   }

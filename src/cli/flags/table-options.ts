@@ -66,6 +66,7 @@ export function tableOptions(
     multi: names(flags.multi),
     inputs: names(flags.inputs),
     ignore: names(flags.ignore),
+    reveal: names(flags.reveal && [...flags.reveal]),
     kinds: flags.kind,
     type: perColumn(flags.type, label, (text) => text as "choice"),
     question: perColumn(flags.question, label, String),

@@ -45,6 +45,11 @@ export function addTrainingCommands(): void {
         "how often s1 saves its progress, from which the same command resumes (default: 20)",
         number,
       )
+      .option(
+        "--reveal <inputs>",
+        "inputs whose values the model file may hold as text (default: none that is personal)",
+        repeated,
+      )
       .option(...JSON_FLAG)
       .optionsGroup("Tables (with several labels, write COLUMN=VALUE to set one):")
       .option("--label <columns>", "the column to predict, or several with commas between", repeated)
@@ -55,7 +60,7 @@ export function addTrainingCommands(): void {
       .option("--true <value>", "the value that makes a noul true", repeated)
       .option("--inputs <columns>", "the only columns to read", repeated)
       .option("--ignore <columns>", "columns to leave out", repeated)
-      .option("--kind <column=kind>", "text, number, category or date", assignments)
+      .option("--kind <column=kind>", "text, number, category, date or list", assignments)
       .option("--group <column>", "keep rows that share this column's value on one side of every split")
       .option("--out-of-scope <file>", "rows that fit no label, learned as the option unknown")
       .optionsGroup("Trust:")

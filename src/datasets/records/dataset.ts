@@ -2,7 +2,7 @@ import { groupBy } from "../../base/collections.js";
 import { InputError } from "../../base/errors.js";
 import type { LocatedRecord } from "../../data/log.js";
 import type { Dataset, DatasetContext } from "../dataset.js";
-import { inferInputs, kindsOf } from "../infer-inputs.js";
+import { inferInputs } from "../infer-inputs.js";
 import { type LocatedRow, loggedRows, withoutPassingQuestions } from "./log-rows.js";
 import { findQuestions } from "./questions.js";
 
@@ -13,7 +13,11 @@ export function recordDataset(context: DatasetContext, given: readonly LocatedRe
   if (training.length === 0) throw new InputError('no record has "split": "train", so there is nothing to learn from.');
   const { questions, labelOf } = findQuestions(records);
   const sources = [...groupBy(training, ({ src }) => src).values()].map((part) => part.map(({ state }) => state));
-  const inputs = inferInputs(sources, kindsOf(context.knownInputs));
+  const inputs = inferInputs(sources, {
+    known: context.knownInputs,
+    revealed: context.revealed,
+    simulated: training.every(({ src }) => src.startsWith("game:")),
+  });
   const rowOf = ({ record, location, logged }: LocatedRecord): LocatedRow => {
     const { state, group, split, weight } = record;
     const labels = [{ ...labelOf(record), weight: weight ?? 1 }];

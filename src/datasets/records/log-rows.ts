@@ -8,8 +8,8 @@ import { createRandom } from "../../base/random.js";
 import { mean, tally } from "../../base/statistics.js";
 import type { LocatedRecord } from "../../data/log.js";
 import { UNUSABLE } from "../../data/log.js";
-import { type Inputs, maxFeatures } from "../../inputs/inputs.js";
-import { Featurizer } from "../../models/s2/featurizer.js";
+import type { Inputs } from "../../inputs/inputs.js";
+import { Featurizer } from "../../models/featurizer.js";
 import type { DatasetContext, LabelledRow } from "../dataset.js";
 
 export interface LocatedRow extends LabelledRow {
@@ -79,7 +79,7 @@ export function loggedRows(
       `an s1 model reads every field of a state that it is asked about, so it must train on them all. Leave out ${option("inputs")} and ${option("ignore")}, or train an s2.`,
     );
   }
-  const featurizer = new Featurizer(inputs, new Int32Array(2 * maxFeatures(inputs)));
+  const featurizer = new Featurizer(inputs);
   const rows = [...groupBy(located, ({ location }) => location).values()].flatMap((request): LoggedRow[] => {
     const [{ record, location, logged }] = request;
     try {

@@ -5,11 +5,12 @@ import { yieldToEventLoop } from "../../base/pool.js";
 import { range } from "../../base/statistics.js";
 import { cellText, checkSpellings } from "../../data/profile.js";
 import { checkUsable, columnOf, locationOf, missingColumn, type Row, type Table } from "../../data/table.js";
+import { kindsOf } from "../../inputs/inputs.js";
 import { pairAsObject } from "../../schema/answer.js";
 import type { QuestionType } from "../../schema/question.js";
 import type { InputKind } from "../../schema/state.js";
 import type { Dataset, DatasetContext, Label, LabelledRow } from "../dataset.js";
-import { inferInputs, kindsOf } from "../infer-inputs.js";
+import { inferInputs } from "../infer-inputs.js";
 import { allColumns, chooseInputs, findColumn, type InputOptions, type Part } from "./inputs.js";
 import {
   type LabelOptions,
@@ -170,7 +171,10 @@ export async function tableDataset(
         const split = table === validation ? "val" : undefined;
         const unordered = table === outOfScope?.table;
         rows.push({
-          state: pairAsObject(names, values),
+          state: pairAsObject(
+            names,
+            columns.map(({ cells }) => cells[index - 1]),
+          ),
           labels: own,
           group: group && nameKey(group),
           split,
@@ -182,10 +186,11 @@ export async function tableDataset(
   }
   if (rows.every(({ split }) => split === "val"))
     throw new InputError("no row has both a label and an input, so there is nothing to learn from.");
-  const inputs = inferInputs(
-    [rows.filter(({ split }) => split !== "val").map(({ state }) => state)],
-    new Map([...known, ...columns.map(({ name, kind }) => [name, kind] as const)]),
-  );
+  const inputs = inferInputs([rows.filter(({ split }) => split !== "val").map(({ state }) => state)], {
+    known: context.knownInputs,
+    revealed: named(context.revealed, option("reveal")),
+    formats: columns.map(({ format }) => format),
+  });
 
   inferred.inputs = columns.map(({ name, kind }) => ({ name, kind }));
   inferred.left_out = leftOut;

@@ -3,10 +3,13 @@
 import { InputError, listNames, show } from "../../base/errors.js";
 import { nameKey } from "../../base/names.js";
 import { option } from "../../base/option-names.js";
-import { ColumnProfile, cellReader, type Spellings } from "../../data/profile.js";
+import { ColumnProfile, type Spellings } from "../../data/profile.js";
 import { columnOf, locationOf, missingColumn, type Row, type Table } from "../../data/table.js";
+import { inferFormat } from "../../inputs/formats.js";
 import { numberOrDate, StringCounts } from "../../inputs/kinds.js";
-import { INPUT_KINDS, type InputKind } from "../../schema/state.js";
+import type { ValueFormat } from "../../inputs/values.js";
+import { INPUT_KINDS, type InputKind, Unreadable } from "../../schema/state.js";
+import { checkOneUnit, formatInFile, listIn, readCell } from "./cells.js";
 import { findLeak, type InputColumn, isId, type Labelled, whyUninformative } from "./suspect-columns.js";
 
 /** A table with the rows that will be trained on. */
@@ -24,8 +27,14 @@ export interface InputOptions extends Spellings {
   kinds?: Readonly<Record<string, InputKind>>;
 }
 
+export interface ChosenColumn extends InputColumn {
+  format: ValueFormat;
+  /** What each row's state holds: its value, or its whole list. */
+  cells: readonly unknown[];
+}
+
 export interface ChosenInputs {
-  columns: InputColumn[];
+  columns: ChosenColumn[];
   leftOut: { name: string; reason: string }[];
   warnings: string[];
 }
@@ -45,7 +54,7 @@ export function findColumn(parts: readonly Part[], wanted: string, optionName: s
 }
 
 function profile({ table, rows }: Part): ColumnProfile[] {
-  const profiles = table.columns.map(() => new ColumnProfile());
+  const profiles = table.columns.map(() => new ColumnProfile(table));
   for (const { cells, number } of rows) profiles.forEach((column, index) => void column.add(cells[index], number));
   return profiles;
 }
@@ -92,7 +101,7 @@ export function chooseInputs(
   parts: readonly Part[],
   taken: readonly string[],
   labels: readonly Labelled[],
-  options: InputOptions,
+  options: InputOptions & { na?: readonly string[] },
   known: ReadonlyMap<string, InputKind>,
 ): ChosenInputs {
   const asked = options.inputs?.map((name) => findColumn(parts, name, option("inputs")));
@@ -109,22 +118,37 @@ export function chooseInputs(
   const profiles = parts.map(profile);
   const chosen: ChosenInputs = { columns: [], leftOut: [], warnings: [] };
 
-  const read = (name: string): InputColumn => {
+  const read = (name: string, asKind?: InputKind): ChosenColumn => {
     const indices = parts.map(({ table }) => columnOf(table, name));
-    const declared =
-      kinds.get(nameKey(name)) ??
-      numberOrDate(
-        name,
-        indices.flatMap((index, part) => profiles[part][index] ?? []),
-      );
-    const values = parts.flatMap(({ table, rows }, part) => {
-      const reader = cellReader(table, profiles[part], indices[part], declared ?? "text", options);
-      return rows.map(({ cells }) => reader(cells[indices[part]]));
+    const own = indices.flatMap((index, part) => profiles[part][index] ?? []);
+    const declared = asKind ?? kinds.get(nameKey(name)) ?? numberOrDate(name, own);
+    const modelName = [...known.keys()].find((candidate) => nameKey(candidate) === nameKey(name)) ?? name;
+    const format = inferFormat(modelName, declared ?? "category", own, options.na);
+    const formats = parts.map(({ table }, part) => {
+      if (declared === "number" && indices[part] >= 0) checkOneUnit(table, profiles[part][indices[part]], name);
+      return formatInFile(table, profiles[part], indices[part], format, options);
     });
+    const values = parts.flatMap(({ table, rows }, part) =>
+      rows.map(({ cells, number }) => {
+        const value = readCell(table, formats[part], cells[indices[part]]);
+        if (!(value instanceof Unreadable)) return value;
+        if (declared === "date") return undefined;
+        throw new InputError(
+          `${locationOf(table, number)}: the column ${show(name)} has ${show(value.text)}, and ${value.detail}. Write its numbers in one way.`,
+        );
+      }),
+    );
     const strings = new StringCounts();
     if (!declared) for (const value of values) if (value !== undefined) strings.add(String(value));
-    const modelName = [...known.keys()].find((candidate) => nameKey(candidate) === nameKey(name));
-    return { name: modelName ?? name, kind: declared ?? (strings.isText ? "text" : "category"), values };
+    if (strings.isText) return read(name, "text");
+    const agreed = <Way>(ways: (Way | undefined)[]): Way | undefined => {
+      const [first, second] = new Set(ways.filter(Boolean));
+      return second ? undefined : first;
+    };
+    format.decimal = agreed(formats.map(({ decimal }) => decimal));
+    format.order = agreed(formats.map(({ order }) => order));
+    const lists = () => parts.flatMap(({ rows }, part) => rows.map(({ cells }) => listIn(cells[indices[part]])));
+    return { name: modelName, kind: format.kind, format, values, cells: declared === "list" ? lists() : values };
   };
   const leaveOut = (reasonFor: (column: InputColumn) => string | undefined | false, evenIfLast = false): void => {
     for (const column of asked ? [] : chosen.columns) {
@@ -165,7 +189,8 @@ export function chooseInputs(
     );
   }
   const [only] = chosen.columns;
-  if (chosen.columns.length === 1 && only.kind === "category" && !kinds.has(nameKey(only.name))) only.kind = "text";
+  if (chosen.columns.length === 1 && only.kind === "category" && !kinds.has(nameKey(only.name)))
+    chosen.columns = [read(only.name, "text")];
   for (const column of chosen.columns) {
     const lacking = parts.find(({ table }) => table.hasHeader && columnOf(table, column.name) < 0);
     if (lacking)

@@ -179,6 +179,7 @@ export function labelQuestion(
       instructions: wording ? [wording] : [],
       options: learnedOptions,
       labels: description,
+      ...(isChoice && { out_of_scope: read(UNKNOWN) as number }),
     },
     options: Int16Array.from(readings, (reading) => (typeof reading === "number" ? reading : -1)),
     reason,

@@ -1,12 +1,12 @@
 // A new table's rows as states for a finished model.
 import { listNames, show } from "../../base/errors.js";
-import { ColumnProfile, cellReader, checkSpellings, type Spellings } from "../../data/profile.js";
-import { columnOf, missingColumn, type Row, type Table } from "../../data/table.js";
-import { stateNames } from "../../inputs/inputs.js";
+import { ColumnProfile, checkSpellings, type Spellings } from "../../data/profile.js";
+import { type Cell, columnOf, missingColumn, type Row, type Table } from "../../data/table.js";
+import { kindsOf, stateNames } from "../../inputs/inputs.js";
 import type { ModelDefinition } from "../../models/model.js";
 import { pairAsObject } from "../../schema/answer.js";
 import type { State } from "../../schema/state.js";
-import { kindsOf } from "../infer-inputs.js";
+import { formatInFile, listIn, readCell } from "./cells.js";
 
 const labelColumnsOf = ({ questions }: ModelDefinition): string[] => [
   ...new Set(questions.flatMap(({ labels }) => labels?.column ?? [])),
@@ -24,7 +24,7 @@ async function survey(table: Table, columns: readonly string[]): Promise<ColumnP
   if (table.hasHeader && columns.length === 0) return profiles;
   for await (const rows of table.rows()) {
     for (const index of columns.map((name) => columnOf(table, name)).filter((found) => found >= 0)) {
-      profiles[index] ??= new ColumnProfile();
+      profiles[index] ??= new ColumnProfile(table);
       for (const { cells, number } of rows) profiles[index].add(cells[index], number);
     }
   }
@@ -67,9 +67,13 @@ export async function stateReader(
   }
   if (missing.length > 0 && !definition.inputs.pairs)
     warnings.push(`no row of ${table.name} has ${listNames(missing)}, which the model reads.`);
-  const readers = names.map((name, input) =>
-    cellReader(table, profiles, indices[input], kinds.get(name) ?? "text", spellings),
-  );
+  const formats = new Map(definition.inputs.formats.map((format) => [format.name, format]));
+  const readers = names.map((name, input) => {
+    const trained = formats.get(name) ?? { name, kind: kinds.get(name) ?? "text" };
+    if (trained.kind === "list") return listIn;
+    const format = formatInFile(table, profiles, indices[input], trained, spellings);
+    return (cell: Cell) => readCell(table, format, cell);
+  });
   return {
     warnings,
     read: ({ cells }) =>

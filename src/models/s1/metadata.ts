@@ -5,7 +5,7 @@ import { damaged, type Metadata } from "../../gguf/read.js";
 import type { MetadataValue } from "../../gguf/write.js";
 import { NO_INPUTS } from "../../inputs/inputs.js";
 import type { Activation } from "../../kernels/kernels.js";
-import { checkS1Lessons, FORMAT_VERSION, jsonAt, OWN_KEYS } from "../file-checks.js";
+import { checkS1Lessons, FORMAT_VERSION, inputsAt, jsonAt, OWN_KEYS } from "../file-checks.js";
 import type { PromptRules } from "./definition.js";
 import { type S1Definition, temperatureOf } from "./definition.js";
 import { promptTemplate } from "./prompt.js";
@@ -169,7 +169,7 @@ export function readMetadata(metadata: Metadata): S1Definition {
   const lessons = isOurs
     ? checkS1Lessons({
         questions: jsonAt(metadata, OWN_KEYS.questions),
-        inputs: jsonAt(metadata, OWN_KEYS.inputs),
+        inputs: inputsAt(metadata),
         training: jsonAt(metadata, OWN_KEYS.training),
       })
     : { questions: [], inputs: NO_INPUTS, training: {} };

@@ -1,9 +1,12 @@
-import { argmax, softmax, sum } from "../../base/statistics.js";
+import { softmax, sum } from "../../base/statistics.js";
 import type { Precision } from "../../gguf/precision.js";
+import { respell } from "../../inputs/respell.js";
 import { createMemory, floatsAt, type Machine, startMachine } from "../../kernels/machine.js";
 import type { Attribution } from "../../schema/answer.js";
 import type { RenderedQuestion } from "../../schema/question.js";
+import { Abstainer, type Needs, UNKNOWN_QUESTION } from "../abstain.js";
 import type { Match } from "../catalog.js";
+import { Featurizer } from "../featurizer.js";
 import type { BoundQuestion, Model, ModelFacts, RunOptions } from "../model.js";
 import { decodeTensor, overflow } from "../tensors.js";
 import { PromptTooLongError } from "../too-long.js";
@@ -22,6 +25,7 @@ export interface S1Bound extends BoundQuestion {
   /** Absent for a question that the file does not list. */
   readonly learned: S1Question | undefined;
   readonly stateTokens: Uint8Array | undefined;
+  readonly needs: Needs;
 }
 
 /** Two games share their numbers, which are half of a state's tokens, but not their keys. */
@@ -36,6 +40,10 @@ export class S1Model implements Model {
   readonly layersUsed: number;
   tokens = 0;
   readonly #prompter: Prompter;
+  /** The network reads a state as text. This reads it beside that, to find the values that training never had. */
+  readonly #featurizer: Featurizer;
+  readonly #abstainer: Abstainer<S1Bound>;
+  #isReadable = true;
   #state: unknown;
   #stateTokens: number[] = [];
 
@@ -50,6 +58,8 @@ export class S1Model implements Model {
     this.layers = encoderUnits.length + headUnits.length;
     this.layersUsed = this.layers;
     this.#prompter = new Prompter(this.definition);
+    this.#featurizer = new Featurizer(this.definition.inputs);
+    this.#abstainer = new Abstainer(this.#featurizer);
   }
 
   static async start(file: S1File, { truncate = false, wasm }: RunOptions = {}): Promise<S1Model> {
@@ -75,7 +85,8 @@ export class S1Model implements Model {
       learned,
       stateTokens: learned && unpackTokenSet(learned.state_tokens),
       probabilities: new Float64Array(asked.options.length),
-      abstain: false,
+      needs: this.#abstainer.needsOf(learned),
+      abstain: undefined,
       applies: true,
       exit: 0,
       cutTokens: 0,
@@ -85,7 +96,9 @@ export class S1Model implements Model {
   }
 
   read(state: unknown): void {
-    this.#stateTokens = this.#prompter.state(state);
+    const { inputs, questions } = this.definition;
+    this.#stateTokens = this.#prompter.state(respell(inputs, state));
+    this.#isReadable = this.#featurizer.tryRead(questions.some(({ required }) => required) ? state : "");
     this.#state = state;
     this.tokens = 0;
   }
@@ -122,16 +135,17 @@ export class S1Model implements Model {
   }
 
   answer(bound: S1Bound): void {
-    const { probabilities, learned, stateTokens, match } = bound;
+    const { probabilities, learned, stateTokens } = bound;
     this.logits(bound);
-    const top = softmax(probabilities, bound.temperature);
+    softmax(probabilities, bound.temperature);
     if (stateTokens) {
       let known = 0;
       for (const id of this.#stateTokens) known += (stateTokens[id >> 3] >> (id & 7)) & 1;
       bound.applies = known > FAMILIAR_SHARE * this.#stateTokens.length;
     }
-    const threshold = learned?.abstain_below[match.options[argmax(probabilities)]] ?? 0;
-    bound.abstain = top < threshold || bound.guessed || !bound.applies;
+    if (!learned) bound.abstain = bound.guessed ? UNKNOWN_QUESTION : undefined;
+    else if (!bound.applies) bound.abstain = { code: "unfamiliar_text" };
+    else bound.abstain = this.#isReadable ? this.#abstainer.reason(bound, learned) : { code: "unreadable_value" };
   }
 
   explain(bound: readonly S1Bound[], max: number): Attribution[][] {

@@ -2,13 +2,12 @@
 
 import { getOrCreate } from "../../base/collections.js";
 import { argmax, softmax, tally } from "../../base/statistics.js";
-import { dateFields } from "../../inputs/date-fields.js";
-import { fieldRowStarts } from "../../inputs/inputs.js";
+import { fieldRowStarts, ownerOf } from "../../inputs/inputs.js";
 import { fieldSalt, forEachFeature, splitWords } from "../../inputs/text-features.js";
 import type { Attribution } from "../../schema/answer.js";
 import { logOdds, strongest } from "../attribution.js";
+import type { Featurizer } from "../featurizer.js";
 import type { Definition, S2Bound } from "./definition.js";
-import type { Featurizer } from "./featurizer.js";
 
 /** A model that has just read and answered a state. */
 interface Explainable {
@@ -26,12 +25,11 @@ interface Part extends Omit<Attribution, "effect"> {
 /** A field is measured against the mean of its rows: taking it out altogether would make a state that never occurs. */
 function fieldParts({ definition: { inputs } }: Explainable, features: ReadonlyMap<number, number>): Part[] {
   const starts = fieldRowStarts(inputs);
-  const owners = new Map(inputs.dates.flatMap((date) => dateFields(date).map((field) => [field, date])));
   const parts = new Map<string, Part>();
   inputs.fields.forEach(({ name }, field) => {
     const rows = Array.from({ length: starts[field + 1] - starts[field] }, (_, row) => starts[field] + row);
     if (!rows.some((row) => features.has(row))) return;
-    const input = owners.get(name) ?? name;
+    const input = ownerOf(inputs, name) || name;
     const part = getOrCreate(parts, input, () => ({ input, rows: new Map() }));
     for (const row of rows) part.rows.set(row, (features.get(row) ?? 0) - 1 / rows.length);
   });

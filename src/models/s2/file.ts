@@ -4,7 +4,7 @@ import { damaged, type GgufFile, type Metadata, type StoredTensor } from "../../
 import { type MetadataValue, writeGguf } from "../../gguf/write.js";
 import { Layout } from "../../kernels/machine.js";
 import { type Parameter, Workspace } from "../../nn/parameters.js";
-import { checkS2Definition, FORMAT_VERSION, formatVersionOf, jsonAt, OWN_KEYS } from "../file-checks.js";
+import { checkS2Definition, FORMAT_VERSION, formatVersionOf, inputsAt, jsonAt, OWN_KEYS } from "../file-checks.js";
 import { checkTensor, decodeTensor, valuesToWrite, type Weights } from "../tensors.js";
 import { type Definition, networkShape } from "./definition.js";
 import { Network } from "./network.js";
@@ -74,7 +74,7 @@ function readDefinition(metadata: Metadata): Definition {
   return checkS2Definition({
     name: metadata.get("general.name"),
     sizes: { width: metadata.get(KEYS.width), hidden: metadata.get(KEYS.hidden), blocks: metadata.get(KEYS.blocks) },
-    inputs: { ...(jsonAt(metadata, KEYS.inputs) as object), vocabulary },
+    inputs: { ...inputsAt(metadata), vocabulary },
     questions: jsonAt(metadata, KEYS.questions),
     training: jsonAt(metadata, KEYS.training),
   });

@@ -1,17 +1,18 @@
-import { argmax, softmax, sum } from "../../base/statistics.js";
+import { softmax, sum, tally } from "../../base/statistics.js";
 import type { Precision } from "../../gguf/precision.js";
-import { inputNames, maxFeatures } from "../../inputs/inputs.js";
+import { fieldRowStarts, maxFeatures } from "../../inputs/inputs.js";
 import { createMemory, floatsAt, Layout, type Machine, startMachine } from "../../kernels/machine.js";
 import { PANEL, wholePanels } from "../../nn/linear.js";
 import { Workspace } from "../../nn/parameters.js";
 import type { Attribution } from "../../schema/answer.js";
 import type { RenderedQuestion } from "../../schema/question.js";
+import { Abstainer, type Substitution } from "../abstain.js";
 import { type Match, optionStarts, uniqueIds } from "../catalog.js";
+import { Featurizer } from "../featurizer.js";
 import type { Model, ModelFacts, RunOptions } from "../model.js";
 import { decodeTensor, overflow } from "../tensors.js";
 import { type Definition, networkShape, type S2Bound } from "./definition.js";
 import { explainAnswers } from "./explain.js";
-import { Featurizer } from "./featurizer.js";
 import { ARCHITECTURE, decodeWeights, type S2File, writeS2 } from "./file.js";
 import { Network } from "./network.js";
 
@@ -22,8 +23,10 @@ export class S2Model implements Model {
   readonly featurizer: Featurizer;
   /** The exits whose stream has been computed for the present state. */
   depth = 0;
+  layersUsed = 0;
   readonly #optionStarts: number[];
-  readonly #inputIndices: Map<string, number>;
+  readonly #fieldStarts: number[];
+  readonly #abstainer: Abstainer<S2Bound>;
 
   private constructor(
     readonly file: S2File,
@@ -36,7 +39,8 @@ export class S2Model implements Model {
     const features = network.bag.features >> 2;
     this.featurizer = new Featurizer(inputs, machine.i32.subarray(features, features + 2 * maxFeatures(inputs)));
     this.#optionStarts = optionStarts(questions);
-    this.#inputIndices = new Map(inputNames(inputs).map((name, index) => [name, index]));
+    this.#fieldStarts = fieldRowStarts(inputs);
+    this.#abstainer = new Abstainer(this.featurizer, (bound, substitutions) => this.#retry(bound, substitutions));
   }
 
   static async start(file: S2File, { exitThreshold, wasm }: RunOptions = {}): Promise<S2Model> {
@@ -57,10 +61,6 @@ export class S2Model implements Model {
     return this.network.blocks.length;
   }
 
-  get layersUsed(): number {
-    return Math.max(0, this.depth - 1);
-  }
-
   get tokens(): number {
     return this.featurizer.tokens;
   }
@@ -70,19 +70,20 @@ export class S2Model implements Model {
     return {
       learned,
       probabilities: new Float64Array(match.options.length),
-      abstain: false,
+      abstain: undefined,
       applies: false,
       exit: 0,
       cutTokens: 0,
       match,
       firstOption: this.#optionStarts[match.question],
-      inputs: learned.inputs.map((name) => this.#inputIndices.get(name) as number),
+      needs: this.#abstainer.needsOf(learned),
       guessed,
     };
   }
 
   read(state: unknown): void {
     this.depth = 0;
+    this.layersUsed = 0;
     this.featurizer.read(state);
     this.machine.i32[(this.network.bag.starts >> 2) + 1] = this.featurizer.count;
   }
@@ -120,27 +121,36 @@ export class S2Model implements Model {
     }
   }
 
+  #retry(bound: S2Bound, substitutions: readonly Substitution[]): Float64Array {
+    const starts = this.#fieldStarts;
+    const removed = new Map<number, number>();
+    for (const [field, value] of substitutions) {
+      this.featurizer.forEachRow(starts[field], starts[field + 1], (row, weight) => removed.set(row, weight));
+      tally(removed, starts[field] + value, -1);
+    }
+    const scratch = { ...bound, probabilities: new Float64Array(bound.probabilities.length) };
+    this.withoutRows(removed, () => this.logits(scratch, bound.exit));
+    softmax(scratch.probabilities, bound.learned.temperatures[bound.exit]);
+    return scratch.probabilities;
+  }
+
   answer(bound: S2Bound): void {
-    const { learned, probabilities, inputs } = bound;
+    const { learned, probabilities } = bound;
+    const { inputs } = bound.needs;
     bound.applies = false;
     for (let index = 0; index < inputs.length && !bound.applies; index++)
       bound.applies = this.featurizer.knows(inputs[index]);
     bound.exit = 0;
-    bound.abstain = true;
-    if (!bound.applies) {
-      probabilities.fill(1 / probabilities.length);
-      return;
-    }
-    const last = this.network.blocks.length;
-    const threshold = this.exitThreshold ?? learned.exit_threshold;
-    let top = 0;
-    for (bound.exit = threshold < 1 ? 0 : last; ; bound.exit++) {
-      this.logits(bound, bound.exit);
-      top = softmax(probabilities, learned.temperatures[bound.exit]);
-      if (top >= threshold || bound.exit === last) break;
-    }
-    const unsure = top < learned.abstain_below[bound.match.options[argmax(probabilities)]];
-    bound.abstain = unsure || bound.guessed || this.featurizer.unfamiliar || this.#isSparse(bound);
+    if (bound.applies) {
+      const last = this.network.blocks.length;
+      const threshold = this.exitThreshold ?? learned.exit_threshold;
+      for (bound.exit = threshold < 1 ? 0 : last; ; bound.exit++) {
+        this.logits(bound, bound.exit);
+        if (softmax(probabilities, learned.temperatures[bound.exit]) >= threshold || bound.exit === last) break;
+      }
+      this.layersUsed = Math.max(this.layersUsed, bound.exit);
+    } else probabilities.fill(1 / probabilities.length);
+    bound.abstain = this.#abstainer.reason(bound, learned);
   }
 
   explain(bound: readonly S2Bound[], max: number): Attribution[][] {
@@ -161,10 +171,5 @@ export class S2Model implements Model {
 
   convert(precision: Precision): Uint8Array {
     return writeS2(this.definition, decodeWeights(this.file), precision);
-  }
-
-  #isSparse({ learned: { least_inputs }, inputs }: S2Bound): boolean {
-    if (!least_inputs || this.featurizer.texts.size > 0) return false;
-    return inputs.filter((input) => this.featurizer.knows(input)).length < least_inputs;
   }
 }

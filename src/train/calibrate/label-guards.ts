@@ -32,7 +32,9 @@ export function precisionThreshold(
   let expected = 0;
   const count = longestRun(answered, (hits, rows) => {
     expected += risks[rows - 1];
-    return expected * excess(rows - hits, expected) <= (1 - target) * rows;
+    // Shrinking must not explain away mistakes that are plainly there.
+    const mistakes = Math.max(expected * excess(rows - hits, expected), rows - hits - PRIOR_MISTAKES);
+    return mistakes <= (1 - target) * rows;
   });
   if (count > 0) return count === answered.length ? least : Math.max(least, justUnder(answered[count - 1].probability));
   // No held-out answer was good enough, but a surer one may be.

@@ -34,10 +34,16 @@ export class ThresholdFinder {
   readonly #lenient: { answers: ScoredAnswer[]; curve: RiskCurve; byAnswer: Map<number, ScoredAnswer[]> };
   readonly #soft: boolean;
 
+  /** Those that pick the out-of-scope option. They always abstain, and count only among their label's rows. */
+  readonly #withheld: ScoredAnswer[];
+
   constructor(
-    heldOut: readonly ScoredAnswer[],
+    all: readonly ScoredAnswer[],
     private readonly options: number,
+    private readonly outOfScope?: number,
   ) {
+    const heldOut = all.filter(({ answer }) => answer !== outOfScope);
+    this.#withheld = all.filter(({ answer }) => answer === outOfScope).map((row) => ({ ...row, correct: true }));
     this.#answers = mostConfidentFirst(heldOut);
     this.#curve = new RiskCurve(heldOut);
     this.#soft = areSoft(heldOut);
@@ -47,9 +53,13 @@ export class ThresholdFinder {
   }
 
   #forRecalls({ recalls }: Goal): number[] {
-    const needed = [...recalls].map(([label, recall]) => [label, recallThreshold(this.#answers, label, recall)]);
+    const answers = this.#answers.concat(this.#withheld.map((row) => ({ ...row, answer: Number(row.label) })));
+    const needed = [...recalls].map(([label, recall]) => [label, recallThreshold(answers, label, recall)]);
     return range(this.options).map((option) =>
-      Math.max(0, ...needed.filter(([label]) => label !== option).map(([, threshold]) => threshold)),
+      Math.max(
+        option === this.outOfScope ? NEVER : 0,
+        ...needed.filter(([label]) => label !== option).map(([, threshold]) => threshold),
+      ),
     );
   }
 
@@ -63,7 +73,7 @@ export class ThresholdFinder {
       const least = Math.max(forRecalls, floor, overall.threshold);
       return precisionThreshold(byAnswer.get(option) ?? [], curve, least, target - OPTION_SLACK);
     });
-    const thresholds = guardLabels(answers, precise, new Set(goal.recalls.keys()));
+    const thresholds = guardLabels(answers.concat(this.#withheld), precise, new Set(goal.recalls.keys()));
 
     // A guard may have taken away the very answers that held the average up.
     const left = answeredUnder(this.#answers, thresholds);
@@ -81,7 +91,7 @@ export class ThresholdFinder {
     return {
       target_accuracy: goal.accuracy,
       assured,
-      coverage: rounded(answered.length / Math.max(1, this.#answers.length)),
+      coverage: rounded(answered.length / Math.max(1, this.#answers.length + this.#withheld.length)),
       answered_accuracy: answered.length > 0 ? rounded(1 - mistakesIn(answered) / answered.length) : null,
       abstain_below: thresholds.map((threshold) => (threshold > 1 ? NEVER : threshold)),
     };
@@ -90,7 +100,7 @@ export class ThresholdFinder {
 
 /** Gives a question the thresholds of its goal, and those of the usual other targets. */
 export function setThresholds(question: TrainedQuestion, heldOut: readonly ScoredAnswer[], goal: Goal): void {
-  const finder = new ThresholdFinder(heldOut, question.options.length);
+  const finder = new ThresholdFinder(heldOut, question.options.length, question.out_of_scope);
   const targets = [...new Set([...TARGETS, goal.accuracy])].sort((first, second) => first - second);
   question.target_curve = targets.map((accuracy) => finder.find({ ...goal, accuracy }));
   chooseTarget(question, goal.accuracy);

@@ -3,7 +3,7 @@
 import type { Metrics } from "../../arena/metrics.js";
 import { yieldToEventLoop } from "../../base/pool.js";
 import type { Example } from "../../datasets/dataset.js";
-import { inferInputs, kindsOf } from "../../datasets/infer-inputs.js";
+import { inferInputs } from "../../datasets/infer-inputs.js";
 import type { Inputs } from "../../inputs/inputs.js";
 import { Engine } from "../../models/engine.js";
 import type { Weights } from "../../models/tensors.js";
@@ -54,7 +54,7 @@ async function inputsOf({ run, source }: DaggerContext, examples: readonly Examp
     const explored = environment.budgetShare === undefined ? [] : await source.explore(environment, wanted);
     states.push([...labelled, ...explored]);
   }
-  return inferInputs(states, kindsOf(run.knownInputs));
+  return inferInputs(states, { known: run.knownInputs, simulated: true });
 }
 
 export class TrainedPolicy {

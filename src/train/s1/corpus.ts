@@ -2,11 +2,14 @@
 import { ranked } from "../../base/collections.js";
 import { tally } from "../../base/statistics.js";
 import type { Example } from "../../datasets/dataset.js";
+import { isHidden, isPersonalName } from "../../inputs/categories.js";
+import type { Inputs } from "../../inputs/inputs.js";
 import type { LearnedQuestion } from "../../models/catalog.js";
 import { headText } from "../../models/s1/prompt.js";
 import { splitWords } from "../../models/s1/tokenizer.js";
 import { valueText } from "../../schema/json.js";
 import { renderOption } from "../../schema/question.js";
+import { forEachField, type State } from "../../schema/state.js";
 
 const MAX_STATES = 30_000;
 const MAX_STATE_LENGTH = 4096;
@@ -24,20 +27,36 @@ export interface Corpus {
 /** The words around a [SEP] or the like must stay apart from it. */
 const isPhrase = (text: string): boolean => text.split(" ").length > 2 && /\S$/.test(text) && !/\[[A-Z]+\]/.test(text);
 
+/** A token is text that anyone can read in the file, so none is made of a value that the file hides. */
+function withoutHiddenValues(inputs: Inputs): (state: State) => string {
+  if (inputs.formats.length === 0) return valueText;
+  const hidden = new Set(inputs.fields.flatMap(({ name, categories }) => (categories.some(isHidden) ? name : [])));
+  return (state) => {
+    let text = valueText(state);
+    forEachField(state, (path, value) => {
+      const isPersonal = hidden.has(path) || (inputs.texts.some(({ name }) => name === path) && isPersonalName(path));
+      if (isPersonal) text = text.replace(JSON.stringify(value), '""');
+    });
+    return text.replace(/\d{4,}/g, " ");
+  };
+}
+
 export function buildCorpus(
   questions: readonly LearnedQuestion[],
   examples: readonly Example[],
   vocabulary: number,
+  inputs: Inputs,
 ): Corpus {
   const counts = new Map<string, number>();
   const add = (text: string, times: number): void => {
     for (const word of splitWords(text)) tally(counts, word, Math.ceil(times));
   };
+  const publicText = withoutHiddenValues(inputs);
   const turns = questions.map(() => 0);
   const stride = Math.ceil(examples.length / MAX_STATES);
   for (let index = 0; index < examples.length; index += stride) {
     const { state, labels } = examples[index];
-    add(valueText(state).slice(0, MAX_STATE_LENGTH), 1);
+    add(publicText(state).slice(0, MAX_STATE_LENGTH), 1);
     for (const { question } of labels) turns[question] += 1 / labels.length;
   }
   const numbers = ranked(counts).filter((word) => NUMBER.test(word));

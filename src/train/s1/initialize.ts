@@ -73,11 +73,11 @@ const outline = (inputs: Inputs): Inputs => ({
 });
 
 function freshBody(
-  { arch, questions, examples }: Initialization,
+  { arch, questions, examples, inputs }: Initialization,
   name: string,
 ): Omit<S1Definition, "questions" | "inputs" | "training" | "name"> {
   const shape = LADDER.get(arch as string) as S1Shape;
-  const { words, phrases } = buildCorpus(questions, examples, shape.vocabulary);
+  const { words, phrases } = buildCorpus(questions, examples, shape.vocabulary, inputs);
   const table = trainTokenizer(words, shape.vocabulary, phrases);
   const [padding, unknown, cls, sep, mask] = SPECIAL_TOKENS.keys();
   const prompter = new Prompter({ name, table, rules: { cls, sep, mask, headBudget: 0 }, composes: false });

@@ -36,7 +36,14 @@ function widenField(old: FieldInput, fresh: FieldInput | undefined): FieldInput 
   if (!fresh) return old;
   const outside = fresh.knots.filter((knot) => !(knot >= old.knots[0] && knot <= old.knots[old.knots.length - 1]));
   const knots = [...old.knots, ...outside].sort((first, second) => first - second);
-  return { name: old.name, knots, categories: union(old.categories, fresh.categories) };
+  const ends = old.range && [...old.range, ...knots];
+  return {
+    ...old,
+    ...fresh,
+    knots,
+    categories: union(old.categories, fresh.categories),
+    ...(ends && { range: [Math.min(...ends), Math.max(...ends)] }),
+  };
 }
 
 function widenInputs(old: Inputs, fresh: Inputs): Inputs {
@@ -51,6 +58,8 @@ function widenInputs(old: Inputs, fresh: Inputs): Inputs {
     ],
     texts: [...old.texts, ...fresh.texts.filter(({ name }) => !oldNames.has(name))],
     dates: union(old.dates, fresh.dates),
+    lists: fresh.lists,
+    formats: [...new Map([...old.formats, ...fresh.formats].map((format) => [format.name, format])).values()],
     pairs: old.pairs || fresh.pairs,
     vocabulary: {
       unknownWeight: old.vocabulary.unknownWeight || fresh.vocabulary.unknownWeight,

@@ -1,20 +1,28 @@
 // A sample of a dataset's columns and labels, in the form that the tests of association read.
-import { getOrCreate } from "../../base/collections.js";
+import { getOrCreate, groupBy } from "../../base/collections.js";
 import { quantile, range, sum } from "../../base/statistics.js";
 import type { Example } from "../../datasets/dataset.js";
 import { VocabularyBuilder } from "../../datasets/vocabulary.js";
-import { dateFields } from "../../inputs/date-fields.js";
-import { type FieldInput, fieldRowStarts, type Inputs, NO_INPUTS, stateNames } from "../../inputs/inputs.js";
+import { cleanText } from "../../inputs/clean-text.js";
+import {
+  type FieldInput,
+  fieldRowStarts,
+  type Inputs,
+  NO_INPUTS,
+  ownerOf,
+  stateNames,
+  withOnly,
+} from "../../inputs/inputs.js";
 import { splitWords } from "../../inputs/text-features.js";
 import type { LearnedQuestion } from "../../models/catalog.js";
-import { forEachField } from "../../schema/state.js";
 import { asFloats } from "../fit/examples.js";
 import { zScores } from "../s2/initial-weights.js";
 import { S2Store } from "../s2/store.js";
+import { valueVisitor } from "../supervised/columns.js";
 import type { Targets } from "./additive-model.js";
 import type { Bags, Binning } from "./association.js";
 
-/** What a state gives under one name. A date is several fields, which stay or go together. */
+/** What a state gives under one name. A date or a list is several inputs, which stay or go together. */
 export interface Column {
   name: string;
   isRequired: boolean;
@@ -52,24 +60,14 @@ function forEachFeature(
   }
 }
 
-/** The names of the fields and texts that a column is read into. */
-const inputsOf = ({ dates }: Inputs, name: string): string[] => (dates.includes(name) ? dateFields(name) : [name]);
-
 /** The inputs of these columns alone. */
 export function keepColumns(inputs: Inputs, columns: readonly string[], examples: readonly Example[]): Inputs {
-  const names = new Set(columns.flatMap((name) => inputsOf(inputs, name)));
-  const kept = {
-    ...inputs,
-    fields: inputs.fields.filter(({ name }) => names.has(name)),
-    texts: inputs.texts.filter(({ name }) => names.has(name)),
-    dates: inputs.dates.filter((name) => columns.includes(name)),
-  };
-  if (kept.texts.length === inputs.texts.length) return kept;
-  if (kept.texts.length === 0) return { ...kept, vocabulary: NO_INPUTS.vocabulary };
+  const kept = withOnly(inputs, (name) => columns.includes(ownerOf(inputs, name)));
+  if (kept.texts.length === inputs.texts.length || kept.texts.length === 0) return kept;
   const texts = kept.texts.map(({ name }) => name);
-  const builder = new VocabularyBuilder();
-  const add = (path: string, value: unknown) => texts.includes(path) && builder.add(path, String(value));
-  for (const { state } of examples) forEachField(state, add, { joins: (path) => texts.includes(path) });
+  const builder = new VocabularyBuilder(kept.texts);
+  const read = valueVisitor(kept, (name, value) => texts.includes(name) && builder.add(name, String(value)));
+  for (const { state } of examples) read(state);
   return { ...kept, ...builder.build(texts) };
 }
 
@@ -132,17 +130,18 @@ function addField(column: Column, { knots, categories }: FieldInput, positions: 
   column.coarse.push(positions.length < MIN_ROWS_FOR_QUARTILES ? quantileBins(positions, sorted, 2) : quartiles);
 }
 
-function addText(column: Column, examples: readonly Example[]): void {
+function addText(column: Column, inputs: Inputs, texts: readonly string[], examples: readonly Example[]): void {
   const numbers = new Map<string, number>();
   const counts: number[] = [];
+  const own = new Set<number>();
+  const read = valueVisitor(inputs, (name, value) => {
+    if (!texts.includes(name)) return;
+    for (const word of splitWords(cleanText(String(value))).slice(0, MAX_WORDS))
+      own.add(getOrCreate(numbers, word, () => counts.push(0) - 1));
+  });
   const words = examples.map(({ state }) => {
-    const own = new Set<number>();
-    const read = (path: string, value: unknown): void => {
-      if (path !== column.name) return;
-      for (const word of splitWords(String(value)).slice(0, MAX_WORDS))
-        own.add(getOrCreate(numbers, word, () => counts.push(0) - 1));
-    };
-    forEachField(state, read, { joins: (path) => path === column.name });
+    own.clear();
+    read(state);
     for (const word of own) counts[word]++;
     return [...own];
   });
@@ -155,13 +154,16 @@ function addText(column: Column, examples: readonly Example[]): void {
 
 export function readColumns(inputs: Inputs, examples: readonly Example[], required: readonly string[]): Column[] {
   const positions = readPositions(inputs, examples);
-  const fields = new Map(inputs.fields.map(({ name }, field) => [name, field]));
+  const fieldsOf = groupBy([...inputs.fields.keys()], (field) => ownerOf(inputs, inputs.fields[field].name));
+  const textsOf = groupBy(
+    inputs.texts.map(({ name }) => name),
+    (name) => ownerOf(inputs, name),
+  );
   return stateNames(inputs).map((name) => {
     const column = { name, isRequired: required.includes(name), binnings: [], trends: [], terms: [], coarse: [] };
-    for (const field of inputsOf(inputs, name).map((input) => fields.get(input))) {
-      if (field !== undefined) addField(column, inputs.fields[field], positions[field]);
-    }
-    if (inputs.texts.some((text) => text.name === name)) addText(column, examples);
+    for (const field of fieldsOf.get(name) ?? []) addField(column, inputs.fields[field], positions[field]);
+    const texts = textsOf.get(name);
+    if (texts) addText(column, inputs, texts, examples);
     return column;
   });
 }

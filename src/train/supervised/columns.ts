@@ -3,8 +3,10 @@ import { getOrCreate } from "../../base/collections.js";
 import { nameKey } from "../../base/names.js";
 import { argmax } from "../../base/statistics.js";
 import type { Dataset, LabelledRow } from "../../datasets/dataset.js";
-import { type Inputs, PLAIN_TEXT } from "../../inputs/inputs.js";
-import { asNumber, type FieldValue, forEachField, type State, splitPieces } from "../../schema/state.js";
+import { cleanText } from "../../inputs/clean-text.js";
+import { type Inputs, kindsOf, PLAIN_TEXT } from "../../inputs/inputs.js";
+import { InputReader } from "../../inputs/reader.js";
+import { asNumber, type FieldValue, type State, splitPieces } from "../../schema/state.js";
 
 /** It sorts before every value, and equals itself. */
 export const GAP = Number.NEGATIVE_INFINITY;
@@ -34,16 +36,20 @@ export function parseTime(value: unknown): number {
 /** A text's letters and digits alone. */
 const plain = (text: string): string => nameKey(text).replace(/[^\p{L}\p{N}\p{M}]+/gu, "") || text;
 
-/** Calls `visit` with each value of a state, under the name of the input that reads it. */
-export function forEachInput(inputs: Inputs, state: State, visit: (name: string, value: FieldValue) => void): void {
+/** Makes a function that calls `visit` with each value of a state, under the name of the input that reads it. */
+export function valueVisitor(inputs: Inputs, visit: (name: string, value: FieldValue) => void): (state: State) => void {
   const { texts } = inputs;
-  if (typeof state !== "string") {
-    forEachField(state, visit, { joins: (path) => texts.some(({ name }) => name === path) });
-  } else if (texts.length > 0) visit(texts.length === 1 ? texts[0].name : PLAIN_TEXT, state);
-  else {
-    const pieces = splitPieces(state);
-    for (let at = 0; at + 1 < pieces.length; at += 2) visit(pieces[at], pieces[at + 1]);
-  }
+  const reader = InputReader.of(inputs, (name, value) => {
+    if (value !== undefined && typeof value !== "object") visit(name, value);
+  });
+  return (state) => {
+    if (typeof state !== "string") reader.read(state);
+    else if (texts.length > 0) visit(texts.length === 1 ? texts[0].name : PLAIN_TEXT, state);
+    else {
+      const pieces = splitPieces(state);
+      for (let at = 0; at + 1 < pieces.length; at += 2) visit(pieces[at], pieces[at + 1]);
+    }
+  };
 }
 
 function countBelow(sorted: Float64Array, value: number, orEqual: boolean): number {
@@ -69,7 +75,7 @@ function ranked(column: Omit<Column, "low" | "high">): Column {
   return { ...column, low, high };
 }
 
-/** Records and logs declare no dates, so theirs are found here: strings that all spell one. */
+/** The dates that are not read as such, as those of pairs are not: strings that all spell one. */
 function withDatesFound(column: Omit<Column, "low" | "high">): typeof column {
   const { values, strings } = column;
   if (strings.length === 0 || strings.some((text) => Number.isNaN(parseTime(text)))) return column;
@@ -79,31 +85,27 @@ function withDatesFound(column: Omit<Column, "low" | "high">): typeof column {
 
 /** A column for each input that some row has. */
 export function readColumns({ inputs, rows }: Dataset): Column[] {
-  const kinds = new Map<string, Column["kind"]>([
-    ...inputs.fields.map(({ name, knots }) => [name, knots.length > 0 ? "number" : "category"] as const),
-    ...inputs.texts.map(({ name }) => [name, "text"] as const),
-    ...inputs.dates.map((name) => [name, "date"] as const),
-  ]);
+  const kinds = kindsOf({ ...inputs, lists: [] }) as Map<string, Column["kind"]>;
   const columns = new Map<string, Omit<Column, "low" | "high"> & { codes: Map<string, number> }>();
-  for (const [row, { state }] of rows.entries()) {
-    forEachInput(inputs, state, (name, value) => {
-      const kind = kinds.get(name);
-      if (!kind) return;
-      const { values, strings, codes } = getOrCreate(columns, name, () => ({
-        name,
-        kind,
-        values: new Float64Array(rows.length).fill(GAP),
-        strings: [],
-        codes: new Map<string, number>(),
-      }));
-      if (kind === "number") values[row] = asNumber(value) ?? GAP;
-      else if (kind === "date") values[row] = typeof value === "number" ? value : parseTime(value) || GAP;
-      else {
-        const text = String(value);
-        values[row] = getOrCreate(codes, kind === "text" ? plain(text) : text, () => strings.push(text) - 1);
-      }
-    });
-  }
+  let row = 0;
+  const read = valueVisitor(inputs, (name, value) => {
+    const kind = kinds.get(name);
+    if (!kind) return;
+    const { values, strings, codes } = getOrCreate(columns, name, () => ({
+      name,
+      kind,
+      values: new Float64Array(rows.length).fill(GAP),
+      strings: [],
+      codes: new Map<string, number>(),
+    }));
+    if (kind === "number") values[row] = asNumber(value) ?? GAP;
+    else if (kind === "date") values[row] = parseTime(value) || GAP;
+    else {
+      const text = kind === "text" ? cleanText(String(value)) : String(value);
+      values[row] = getOrCreate(codes, kind === "text" ? plain(text) : text, () => strings.push(text) - 1);
+    }
+  });
+  for (; row < rows.length; row++) read(rows[row].state);
   return Array.from(columns.values(), ({ codes, ...column }) => ranked(withDatesFound(column)));
 }
 

@@ -153,10 +153,11 @@ export class OutOfFold {
     const { rows, locationOf } = this.dataset;
     const chosen = range(PARTS).map((part) => this.best(part));
     return this.#cases.map((cases, question) => {
-      const options = this.dataset.questions[question].options.length;
+      const { options, out_of_scope } = this.dataset.questions[question];
       const thresholds = chosen.map(
         (trial, part) =>
-          new ThresholdFinder(this.answers(trial, question, part), options).find(goals[question]).abstain_below,
+          new ThresholdFinder(this.answers(trial, question, part), options.length, out_of_scope).find(goals[question])
+            .abstain_below,
       );
       return cases.map(({ row, part }, index) => {
         const scoredAnswer = this.#scoredAnswers(chosen[part])[question][index];

@@ -1,7 +1,7 @@
 // Inputs that only name a period. A model would learn each period's labels by heart, and no period comes again.
 import type { Dataset } from "../../datasets/dataset.js";
 import { dateFields } from "../../inputs/date-fields.js";
-import { type Inputs, inputNames, NO_INPUTS } from "../../inputs/inputs.js";
+import { type Inputs, inputNames, withOnly } from "../../inputs/inputs.js";
 import { type Column, GAP } from "./columns.js";
 import { type TimeOrder, tellsTime, trendOf } from "./time-order.js";
 
@@ -44,8 +44,5 @@ export function withoutPeriods(
   const leftOut = periods.length < columns.length ? periods.map(({ name }) => name) : [];
   const dropped = new Set([...parts, ...leftOut]);
   if (inputNames(inputs).every((name) => dropped.has(name))) return { inputs, leftOut: [] };
-  const isKept = ({ name }: { name: string }): boolean => !dropped.has(name);
-  const texts = inputs.texts.filter(isKept);
-  const { vocabulary } = texts.length > 0 ? inputs : NO_INPUTS;
-  return { inputs: { ...inputs, fields: inputs.fields.filter(isKept), texts, vocabulary }, leftOut };
+  return { inputs: withOnly(inputs, (name) => !dropped.has(name)), leftOut };
 }

@@ -4,11 +4,12 @@
 import { nameKey } from "../../base/names.js";
 import { clamp } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
+import { cleanText } from "../../inputs/clean-text.js";
 import { type Inputs, stateNames } from "../../inputs/inputs.js";
 import type { ModelDefinition } from "../../models/model.js";
 import { isObject, type Json } from "../../schema/json.js";
 import { asNumber, type State } from "../../schema/state.js";
-import { forEachInput } from "./columns.js";
+import { valueVisitor } from "./columns.js";
 import { mixHash, wordsWithoutNumbers } from "./similar-rows.js";
 
 export interface RowFilter {
@@ -23,17 +24,22 @@ const MAX_BYTES = 8192;
 const MAX_FILTERS = 4;
 
 /** Numbers in a text, letter case, punctuation and a number's last digits do not make a row new. */
-function hashOf(inputs: Inputs, state: State, names: ReadonlySet<string>): number {
+function rowHasher(inputs: Inputs, names: readonly string[]): (state: State) => number {
+  const wanted = new Set(names);
   let total = 0;
-  forEachInput(inputs, state, (name, value) => {
-    if (!names.has(name)) return;
-    const text = String(value);
+  const read = valueVisitor(inputs, (name, value) => {
+    if (!wanted.has(name)) return;
+    const text = cleanText(String(value));
     const key = asNumber(value)?.toPrecision(3) ?? (wordsWithoutNumbers(text).join("") || text);
     let hash = 1;
     for (const character of `${nameKey(name)}=${key}`) hash = mixHash(hash, character.codePointAt(0) as number);
     total = (total + hash) | 0;
   });
-  return mixHash(1, total);
+  return (state) => {
+    total = 0;
+    read(state);
+    return mixHash(1, total);
+  };
 }
 
 const byteOf = (bits: Uint8Array, hash: number): number => (hash >>> 3) % bits.length;
@@ -58,14 +64,15 @@ export function readFilters({ questions, training }: ModelDefinition): RowFilter
 /** For each row, whether it or a copy of it may be one that the filters hold. */
 export function findSeenRows({ inputs, rows }: Dataset, filters: readonly RowFilter[], copyOf: Int32Array): boolean[] {
   const present = new Set<string>();
-  for (const { state } of rows) forEachInput(inputs, state, (name) => present.add(name));
+  const read = valueVisitor(inputs, (name) => present.add(name));
+  for (const { state } of rows) read(state);
   const seen = new Set<number>();
   for (const { inputs: knownBy, bits } of filters) {
     // Without an input that they were known by, old rows cannot be told from new ones.
     if (!knownBy.every((name) => present.has(name))) return rows.map(() => true);
-    const names = new Set(knownBy);
+    const hashOf = rowHasher(inputs, knownBy);
     for (const [row, { state }] of rows.entries()) {
-      const hash = hashOf(inputs, state, names);
+      const hash = hashOf(state);
       if (bits[byteOf(bits, hash)] & maskOf(hash)) seen.add(copyOf[row]);
     }
   }
@@ -78,9 +85,11 @@ export function writeFilters(
   fitted: Int32Array,
   ancestors: readonly RowFilter[],
 ): Json | undefined {
-  const knownBy = (inputs.texts.length > 0 ? inputs.texts.map(({ name }) => name) : stateNames(inputs)).sort();
-  const names = new Set(knownBy);
-  const hashes = new Set(Array.from(fitted, (row) => hashOf(inputs, rows[row].state, names)));
+  const knownBy = (
+    inputs.texts.length > 0 ? inputs.texts.map(({ name }) => name) : stateNames({ ...inputs, lists: [] })
+  ).sort();
+  const hashOf = rowHasher(inputs, knownBy);
+  const hashes = new Set(Array.from(fitted, (row) => hashOf(rows[row].state)));
   const old = ancestors.find((filter) => filter.inputs.join("\n") === knownBy.join("\n"));
   const wanted = clamp(2 ** Math.ceil(Math.log2((BITS_PER_ROW * hashes.size) / 8)), 1, MAX_BYTES);
   // A filter repeated end to end matches the same rows.

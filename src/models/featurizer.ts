@@ -1,18 +1,35 @@
-import { InputError, listNames, show } from "../../base/errors.js";
-import { HashIndex } from "../../base/hash-index.js";
-import { nameKey } from "../../base/names.js";
-import { dateFields, dateValues } from "../../inputs/date-fields.js";
+import { InputError, listNames, show } from "../base/errors.js";
+import { HashIndex } from "../base/hash-index.js";
+import { nameKey } from "../base/names.js";
+import { hideCategory } from "../inputs/categories.js";
+import { cleanText } from "../inputs/clean-text.js";
+import { dateFields, dateValues } from "../inputs/date-fields.js";
 import {
+  type FieldInput,
   fieldRowStarts,
   type Inputs,
   inputNames,
+  maxFeatures,
   PLAIN_TEXT,
   stateNames,
   type TextInput,
-} from "../../inputs/inputs.js";
-import { boostOf, fieldSalt, forEachFeature, hasLetters, splitWords } from "../../inputs/text-features.js";
-import { entriesOf, isObject } from "../../schema/json.js";
-import { asNumber, type FieldValue, forEachField, isGap, splitPieces, type WalkOptions } from "../../schema/state.js";
+} from "../inputs/inputs.js";
+import { InputReader } from "../inputs/reader.js";
+import { boostOf, fieldSalt, forEachFeature, hasLetters, splitWords } from "../inputs/text-features.js";
+import type { Reading } from "../inputs/values.js";
+import type { AbstainReason } from "../schema/answer.js";
+import { entriesOf, isObject } from "../schema/json.js";
+import { asNumber, type FieldValue, isGap, splitPieces, Unreadable } from "../schema/state.js";
+
+/** A value that is unlike those of training. */
+export interface Doubt {
+  code: AbstainReason["code"];
+  /** Its index among the fields and then the texts. */
+  input: number;
+  detail?: string;
+  /** The number that is out of range. */
+  value?: number;
+}
 
 interface Slot {
   name: string;
@@ -22,8 +39,13 @@ interface Slot {
   firstRow: number;
   knots: Float64Array;
   categoryRows: Map<string, number>;
-  /** The last state that named this input, and the last where the model knew its value. */
+  isOpen: boolean;
+  /** A number beyond these is far outside training. */
+  least: number;
+  most: number;
+  /** The last state that named this input, the last that gave it a value, and the last where the model knew the value. */
   namedIn: number;
+  givenIn: number;
   knownIn: number;
 }
 
@@ -36,6 +58,20 @@ const NOT_FINITE = /^[+-]?(nan|inf|infinity|[\d.]+e\+?\d+)$/i;
 const extendCode = (code: number, unit: number): number =>
   code < 0 || code >> 21 || unit > 127 ? -1 : (code << 7) | unit;
 
+/** How far past the ends of training a number may lie, as a share of the range, and how many times nearer to 0. */
+const MARGIN = { share: 0.25, ratio: 4 };
+
+function usualRange({ knots, range, open }: FieldInput): [least: number, most: number] {
+  if (open || knots.length < 2) return [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
+  const [least, most] = range ?? [knots[0], knots[knots.length - 1]];
+  const margin = MARGIN.share * most - MARGIN.share * least;
+  // A wide range would hide another sign, or dollars in place of cents.
+  return [
+    least >= 0 ? Math.max(least - margin, least / MARGIN.ratio) : least - margin,
+    most <= 0 ? Math.min(most + margin, most / MARGIN.ratio) : most + margin,
+  ];
+}
+
 const isEmpty = (state: unknown): boolean =>
   typeof state === "string" ? state.trim() === "" : isObject(state) && entriesOf(state).length === 0;
 
@@ -47,11 +83,13 @@ export class Featurizer {
   tokens = 0;
   /** Its texts that have words, by input. */
   readonly texts = new Map<string, string>();
+  readonly doubts: Doubt[] = [];
 
   readonly #slots: Slot[];
   readonly #byName: Map<string, Slot>;
   readonly #byCode: Map<number, Slot>;
-  readonly #dates: Map<string, string[]>;
+  readonly #dates: Map<string, { parts: string[]; hasTime?: boolean }>;
+  readonly #reader: InputReader;
   readonly #plainText: Slot | undefined;
   readonly #vocabulary: HashIndex;
   readonly #firstTextRow: number;
@@ -61,19 +99,21 @@ export class Featurizer {
   readonly #weights: Float32Array;
   #state = 0;
   #named = 0;
-  #garbled = false;
   #strangeTexts = 0;
+  #lastStrangeText = -1;
   #unknownSquares = 0;
 
   /** Features go to `output`, which needs room for twice `maxFeatures(inputs)` values. */
   constructor(
     readonly inputs: Inputs,
-    output: Int32Array,
+    output: Int32Array = new Int32Array(2 * maxFeatures(inputs)),
   ) {
     const { fields, texts, vocabulary } = inputs;
     const starts = fieldRowStarts(inputs);
     this.#slots = inputNames(inputs).map((name, index) => {
-      const { knots = [], categories = [] } = fields[index] ?? {};
+      const field = fields[index] ?? { name, knots: [], categories: [] };
+      const { knots, categories } = field;
+      const [least, most] = usualRange(field);
       const firstRow = starts[index] ?? 0;
       const categoryRows = new Map(
         categories.map((category, categoryIndex) => [category, firstRow + knots.length + categoryIndex]),
@@ -87,7 +127,11 @@ export class Featurizer {
         firstRow,
         knots: Float64Array.from(knots),
         categoryRows,
+        isOpen: Boolean(field.open),
+        least,
+        most,
         namedIn: 0,
+        givenIn: 0,
         knownIn: 0,
       };
     });
@@ -95,7 +139,9 @@ export class Featurizer {
     const codeOf = (name: string): number => [...name].reduce((code, unit) => extendCode(code, unit.charCodeAt(0)), 0);
     this.#byCode = new Map(this.#slots.map((slot) => [codeOf(slot.name), slot]));
     this.#plainText = this.#slots.find(({ name, text }) => text && (texts.length === 1 || name === PLAIN_TEXT));
-    this.#dates = new Map(inputs.dates.map((name) => [name, dateFields(name)]));
+    const hasTime = (date: string) => inputs.formats.find(({ name }) => name === date)?.has_time;
+    this.#dates = new Map(inputs.dates.map((name) => [name, { parts: dateFields(name), hasTime: hasTime(name) }]));
+    this.#reader = InputReader.of(inputs, this.#readField);
     this.#vocabulary = new HashIndex(vocabulary.hashes.length);
     for (const hash of vocabulary.hashes) this.#vocabulary.add(hash);
     this.#firstTextRow = starts[fields.length];
@@ -109,9 +155,14 @@ export class Featurizer {
     return this.#slots[input].knownIn === this.#state;
   }
 
-  /** Whether the last state is unlike those of training: a word where numbers belong, or texts that are all strange. */
-  get unfamiliar(): boolean {
-    return this.#garbled || (this.#strangeTexts > 0 && this.#strangeTexts === this.texts.size);
+  /** Whether it gave this input any value. */
+  isGiven(input: number): boolean {
+    return this.#slots[input].givenIn === this.#state;
+  }
+
+  /** If the last state's texts are all unlike those of training, the input of one of them. Otherwise −1. */
+  get strangeText(): number {
+    return this.#strangeTexts > 0 && this.#strangeTexts === this.texts.size ? this.#lastStrangeText : -1;
   }
 
   /** The last state's weight for each table row. */
@@ -119,6 +170,14 @@ export class Featurizer {
     return new Map(
       Array.from({ length: this.count }, (_, feature) => [this.#rows[2 * feature], this.#weights[2 * feature + 1]]),
     );
+  }
+
+  /** Calls `visit` with each of the last state's features whose row is from `first` up to `end`. */
+  forEachRow(first: number, end: number, visit: (row: number, weight: number) => void): void {
+    for (let feature = 0; feature < this.count; feature++) {
+      const row = this.#rows[2 * feature];
+      if (row >= first && row < end) visit(row, this.#weights[2 * feature + 1]);
+    }
   }
 
   /** The table row of a text feature, or −1. */
@@ -132,11 +191,13 @@ export class Featurizer {
     this.#named = 0;
     this.count = 0;
     this.tokens = 0;
-    this.#garbled = false;
+    if (this.doubts.length > 0) this.doubts.length = 0;
     if (this.texts.size > 0) this.texts.clear();
     this.#strangeTexts = 0;
     if (typeof state === "object" && !(state instanceof Number)) {
-      forEachField(state, this.#readField, this.#walk);
+      this.#reader.read(state);
+    } else if (this.inputs.lists.length > 0 && !this.#plainText && stateNames(this.inputs).length === 1) {
+      this.#reader.read(new Map([[this.inputs.lists[0].name, state]]));
     } else {
       const text = String(state);
       if (this.#plainText && !this.#holdsPairs(text)) this.#readValue(this.#plainText, text);
@@ -146,8 +207,21 @@ export class Featurizer {
     if (this.#named === 0 && !isEmpty(state)) throw this.#misfit("the state has none of the model's inputs");
   }
 
+  /** Returns false in place of an error about the state. */
+  tryRead(state: unknown): boolean {
+    try {
+      this.read(state);
+      return true;
+    } catch (error) {
+      if (error instanceof InputError) return false;
+      throw error;
+    }
+  }
+
   #misfit(fault: string): InputError {
     const form = this.inputs.pairs ? `an object, or a text of "key value" pairs,` : "an object";
+    if (this.inputs.lists.some(({ name }) => name === ""))
+      return new InputError(`${fault}. Give a list, with items like those that the model was trained on.`);
     return new InputError(`${fault}. Give ${form} with some of: ${listNames(stateNames(this.inputs), 40)}.`);
   }
 
@@ -186,27 +260,20 @@ export class Featurizer {
     if (keyStart >= 0) throw this.#misfit(`the state's key ${show(text.slice(keyStart).trim())} has no value`);
   }
 
-  readonly #readField = (path: string, value: FieldValue): void => {
+  readonly #readField = (path: string, value: Reading): void => {
     const slot = this.#byName.get(path);
-    const parts = this.#dates.get(path);
-    if (slot) this.#readValue(slot, value);
-    else if (parts) {
-      this.#named++;
-      const values = dateValues(value);
-      if (!values && !isGap(String(value))) {
-        throw new InputError(
-          `the state's field ${show(path)} is ${show(value)}. Write a date as 2024-01-31, or 2024-01-31T09:30.`,
-        );
-      }
-      for (const [part, partValue] of values?.entries() ?? []) this.#readField(parts[part], partValue);
+    const date = this.#dates.get(path);
+    if (slot && value !== undefined && !(value instanceof Unreadable)) this.#readValue(slot, value);
+    else if (slot || date || this.inputs.lists.some(({ name }) => name === path)) this.#named++;
+    if (value instanceof Unreadable) {
+      const [first] = slot ? [slot] : (date?.parts.flatMap((part) => this.#byName.get(part) ?? []) ?? []);
+      if (!first) return;
+      first.givenIn = this.#state;
+      this.doubts.push({ code: "unreadable_value", input: first.index, detail: value.detail });
+    } else if (date && value !== undefined) {
+      for (const [part, partValue] of dateValues(String(value), date.hasTime).entries())
+        this.#readField(date.parts[part], partValue);
     }
-  };
-
-  readonly #walk: WalkOptions = {
-    onGap: (path) => {
-      if (this.#byName.has(path) || this.#dates.has(path)) this.#named++;
-    },
-    joins: (path) => this.#byName.has(path),
   };
 
   #readValue(slot: Slot, value: FieldValue): void {
@@ -221,7 +288,10 @@ export class Featurizer {
       if (number !== undefined && slot.knots.length > 0) this.#readNumber(slot, number);
       else this.#readCategory(slot, String(number ?? value));
     }
-    if (this.count > before) slot.knownIn = this.#state;
+    if (this.count > before) {
+      slot.knownIn = this.#state;
+      slot.givenIn = this.#state;
+    }
   }
 
   #add(row: number, weight: number): boolean {
@@ -234,7 +304,8 @@ export class Featurizer {
   }
 
   /** A mix of the two rows around the value. Beyond the range of training, it counts as the nearest end. */
-  #readNumber({ knots, firstRow }: Slot, value: number): void {
+  #readNumber({ knots, firstRow, least, most, index }: Slot, value: number): void {
+    if (value < least || value > most) this.doubts.push({ code: "out_of_range", input: index, value });
     let below = 0;
     for (let above = knots.length; above - below > 1; ) {
       const middle = (below + above) >> 1;
@@ -249,14 +320,21 @@ export class Featurizer {
   }
 
   #readCategory(slot: Slot, value: string): void {
-    const row = slot.categoryRows.get(value) ?? slot.categoryRows.get(nameKey(value));
+    const { categoryRows: rows, knots, index: input } = slot;
+    const row = rows.get(value) ?? rows.get(nameKey(value)) ?? rows.get(hideCategory(nameKey(value)));
     if (row !== undefined) this.#add(row, 1);
-    else if (slot.knots.length > 0 && NOT_FINITE.test(value)) {
+    else if (knots.length > 0 && NOT_FINITE.test(value)) {
       throw new InputError(`the state's field ${show(slot.name)} is ${value}. Give a finite number, or leave it out.`);
-    } else if (slot.categoryRows.size === 0 && !isGap(value)) this.#garbled = true;
+    } else if (!isGap(value)) {
+      slot.givenIn = this.#state;
+      if (knots.length > 0 && rows.size === 0)
+        this.doubts.push({ code: "unreadable_value", input, detail: "it is no number" });
+      else if (!slot.isOpen) this.doubts.push({ code: "unknown_category", input });
+    }
   }
 
-  #readText(text: string, slot: Slot, { familiar_from, letterless }: TextInput): void {
+  #readText(given: string, slot: Slot, { familiar_from, letterless, cleaned }: TextInput): void {
+    const text = cleaned ? cleanText(given) : given;
     const { weights, unknownWeight } = this.inputs.vocabulary;
     const words = splitWords(text);
     const first = this.count;
@@ -277,7 +355,11 @@ export class Featurizer {
     if (words.length === 0) return;
     this.tokens += words.length;
     this.texts.set(slot.name, text);
-    if (squares / allSquares < familiar_from || !(letterless || hasLetters(text))) this.#strangeTexts++;
+    slot.givenIn = this.#state;
+    if (squares / allSquares < familiar_from || !(letterless || hasLetters(text))) {
+      this.#strangeTexts++;
+      this.#lastStrangeText = slot.index;
+    }
   }
 
   readonly #countFeature = (hash: number): void => {

@@ -1,0 +1,62 @@
+// The one walk from a state to the values of a model's inputs.
+import { InputError } from "../base/errors.js";
+import { instantText } from "../data/dates.js";
+import { type FieldValue, forEachField, joinList, Unreadable, type WalkOptions } from "../schema/state.js";
+import { type Inputs, inputNames } from "./inputs.js";
+import { forEachPart, type ListInput } from "./lists.js";
+import { describeUnreadable, type Reading, readValue, type ValueFormat } from "./values.js";
+
+export type Described = Pick<Inputs, "formats" | "dates" | "lists">;
+
+/** Gives `visit` each value under the name of the input that reads it: a number as one, a date as ISO 8601 text. */
+export class InputReader {
+  readonly #formats: Map<string, ValueFormat>;
+  readonly #lists: Map<string, ListInput>;
+  readonly #walk: WalkOptions;
+
+  /** A list that is given for one of `names` is one value, its items joined. */
+  constructor(
+    { formats, dates, lists }: Described,
+    names: Iterable<string>,
+    private readonly visit: (name: string, value: Reading) => void,
+  ) {
+    const plainDates = dates.map((name): ValueFormat => ({ name, kind: "date" }));
+    this.#formats = new Map([...plainDates, ...formats].map((format) => [format.name, format]));
+    this.#lists = new Map(lists.map((list) => [list.name, list]));
+    const joined = new Set(names);
+    this.#walk = {
+      onGap: (path) => visit(path, undefined),
+      onUnreadable: visit,
+      onList: (path, items) => {
+        const list = this.#lists.get(path);
+        if (list) forEachPart(list, items, this.#readValue);
+        else if (joined.has(path)) this.#readValue(path, joinList(items));
+        return list !== undefined || joined.has(path);
+      },
+    };
+  }
+
+  static of(inputs: Inputs, visit: (name: string, value: Reading) => void): InputReader {
+    return new InputReader(inputs, inputNames(inputs), visit);
+  }
+
+  read(state: unknown): void {
+    forEachField(state, this.#lists.size > 0 ? this.#readValueOrItem : this.#readValue, this.#walk);
+  }
+
+  /** A lone value where a list belongs is a list of one. */
+  readonly #readValueOrItem = (path: string, value: FieldValue, isInstant?: boolean): void => {
+    const list = this.#lists.get(path);
+    if (list) forEachPart(list, value === "" ? [] : [value], this.#readValue);
+    else this.#readValue(path, value, isInstant);
+  };
+
+  readonly #readValue = (path: string, value: FieldValue, isInstant?: boolean): void => {
+    const format = this.#formats.get(path);
+    const isDate = format?.kind === "date";
+    const reading = format ? readValue(format, (isDate && isInstant && instantText(Number(value))) || value) : value;
+    if (isDate && reading instanceof Unreadable)
+      throw new InputError(`${describeUnreadable(path, reading)} Write a date as 2024-01-31, or 2024-01-31T09:30.`);
+    this.visit(path, reading);
+  };
+}
