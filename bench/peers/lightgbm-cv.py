@@ -29,4 +29,4 @@ model.fit(rows, labels)
 seconds = time.perf_counter() - start
 
 test_rows, test_labels = read(test_file)
-print(json.dumps({"seconds": seconds, "loss": log_loss(test_labels, model.predict_proba(test_rows))}))
+print(json.dumps({"seconds": seconds, "log_loss": log_loss(test_labels, model.predict_proba(test_rows))}))

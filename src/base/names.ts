@@ -6,7 +6,7 @@ const MARKS = new RegExp(`[\\p{M}\uff9e\uff9f]{1,${MAX_MARKS}}`, "gu");
  * `String.prototype.normalize`, in linear time. That sorts each run of combining marks in time by the square of its length,
  * so a run that is longer than any script needs is taken in pieces.
  */
-export function normalize(text: string, form: "NFC" | "NFKC" = "NFC"): string {
+export function normalize(text: string, form: "NFC" | "NFD" | "NFKC" = "NFC"): string {
   if (text.length <= MAX_MARKS) return text.normalize(form);
   let done = "";
   let start = 0;

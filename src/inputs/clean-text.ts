@@ -49,7 +49,7 @@ const ACCENTED = /[\u00c0-\u024f\u0386-\u03ce\u0401\u0451\u1e00-\u1fff]/g;
 const withoutAccents = (text: string): string =>
   normalize(text).replace(
     ACCENTED,
-    (letter) => STROKED[letter.toLowerCase()] ?? letter.normalize("NFD").replace(/\p{M}/gu, ""),
+    (letter) => STROKED[letter.toLowerCase()] ?? normalize(letter, "NFD").replace(/\p{M}/gu, ""),
   );
 
 const NEEDS_CLEANING = /[<&\n\u0080-\uffff]/;

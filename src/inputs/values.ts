@@ -61,7 +61,8 @@ function readAsNumber(format: ValueFormat, text: string): Reading {
 /** People keep their hours by their own clock, so a time is as written unless training was all on another one. */
 function onOwnClock({ has_time, offsets }: ValueFormat, iso: string): string {
   const offset = offsetOf(iso);
-  if (!has_time || !offsets || offset === undefined || offsets.includes(offset)) return iso;
+  if (has_time === false) return iso.slice(0, 10);
+  if (!offsets || offset === undefined || offsets.includes(offset)) return iso;
   if (offsets.length === 0) {
     // A program that does not run in UTC turns its local times into UTC without meaning to, so the hour is not known.
     return offset === 0 && new Date(iso).getTimezoneOffset() !== 0 ? iso.slice(0, 10) : iso;

@@ -100,7 +100,8 @@ export class Featurizer {
   #state = 0;
   #named = 0;
   #strangeTexts = 0;
-  #lastStrangeText = -1;
+  #lastText = -1;
+  #topicality = 0;
   #unknownSquares = 0;
 
   /** Features go to `output`, which needs room for twice `maxFeatures(inputs)` values. */
@@ -160,9 +161,12 @@ export class Featurizer {
     return this.#slots[input].givenIn === this.#state;
   }
 
-  /** If the last state's texts are all unlike those of training, the input of one of them. Otherwise −1. */
+  /** If the last state's texts are all unlike those of training, or off topic, the input of one of them. Otherwise −1. */
   get strangeText(): number {
-    return this.#strangeTexts > 0 && this.#strangeTexts === this.texts.size ? this.#lastStrangeText : -1;
+    const { size } = this.texts;
+    if (size === 0) return -1;
+    const isOffTopic = this.#topicality < size * (this.inputs.vocabulary.topicality?.threshold ?? -Infinity);
+    return isOffTopic || this.#strangeTexts === size ? this.#lastText : -1;
   }
 
   /** The last state's weight for each table row. */
@@ -194,6 +198,7 @@ export class Featurizer {
     if (this.doubts.length > 0) this.doubts.length = 0;
     if (this.texts.size > 0) this.texts.clear();
     this.#strangeTexts = 0;
+    this.#topicality = 0;
     if (typeof state === "object" && !(state instanceof Number)) {
       this.#reader.read(state);
     } else if (this.inputs.lists.length > 0 && !this.#plainText && stateNames(this.inputs).length === 1) {
@@ -335,12 +340,12 @@ export class Featurizer {
 
   #readText(given: string, slot: Slot, { familiar_from, letterless, cleaned }: TextInput): void {
     const text = cleaned ? cleanText(given) : given;
-    const { weights, unknownWeight } = this.inputs.vocabulary;
+    const { weights, unknownWeight, topicality } = this.inputs.vocabulary;
     const words = splitWords(text);
     const first = this.count;
     this.#unknownSquares = 0;
     forEachFeature(words, slot.salt, this.#countFeature);
-    let squares = 0;
+    let [squares, topical] = [0, 0];
     for (let feature = first; feature < this.count; feature++) {
       const entry = this.#rows[2 * feature] - this.#firstTextRow;
       const repeats = this.#repeats[entry];
@@ -348,6 +353,7 @@ export class Featurizer {
       this.#repeats[entry] = 0;
       this.#weights[2 * feature + 1] = weight;
       squares += weight * weight;
+      if (topicality) topical += weight * weight * topicality.scores[entry];
     }
     const allSquares = squares + this.#unknownSquares * unknownWeight ** 2;
     const scale = 1 / Math.sqrt(allSquares);
@@ -356,10 +362,9 @@ export class Featurizer {
     this.tokens += words.length;
     this.texts.set(slot.name, text);
     slot.givenIn = this.#state;
-    if (squares / allSquares < familiar_from || !(letterless || hasLetters(text))) {
-      this.#strangeTexts++;
-      this.#lastStrangeText = slot.index;
-    }
+    if (squares / allSquares < familiar_from || !(letterless || hasLetters(text))) this.#strangeTexts++;
+    this.#lastText = slot.index;
+    this.#topicality += topical / allSquares || 0;
   }
 
   readonly #countFeature = (hash: number): void => {

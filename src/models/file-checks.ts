@@ -190,7 +190,9 @@ function check<Checked extends Lessons>(
 
 export const checkS2Definition = (value: unknown): Definition =>
   check<Definition>(checkS2Fields, value, ({ sizes, inputs, questions }) => {
-    const { hashes, weights } = inputs.vocabulary;
+    const { hashes, weights, topicality } = inputs.vocabulary;
+    if (topicality && (topicality.scores.length !== hashes.length || !Number.isFinite(topicality.threshold)))
+      return "its text scores";
     if (hashes.length !== weights.length || !weights.every((weight) => weight > 0 && weight < 1e6))
       return "its text weights";
     return questions.every(({ temperatures }) => temperatures.length === sizes.blocks + 1)

@@ -107,10 +107,14 @@ describe("the shipped model", () => {
     [null, /"state" must be provided/],
   ])("refuses the state %j", (state, message) => expect(() => engine.ask(state, { action })).toThrow(message));
 
-  test("takes a missing field for a gap, a huge number for the end of its range, and abstains on a garbled one", () => {
+  test("takes a missing field for a gap, and abstains on a huge number or a garbled one", () => {
     const ask = (state) => engine.ask(state, { action }).action;
     expect(ask({ vy: -9, dn: 3, up: null })).toEqual(ask({ vy: -9, dn: 3 }));
-    expect(ask({ vy: -9, dn: 1e308 })).toEqual(ask({ vy: -9, dn: 20 }));
+    expect(ask({ vy: -9, dn: 1e308 })).toEqual({
+      ...ask({ vy: -9, dn: 20 }),
+      abstain: true,
+      abstain_reason: { code: "out_of_range", input: "dn" },
+    });
     expect([ask("vy -9 dn 3").abstain, ask("vy -9 dn low").abstain]).toEqual([false, true]);
   });
 

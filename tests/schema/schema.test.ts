@@ -54,7 +54,7 @@ describe("answers", () => {
 
   test("each type has its fields in wire order, with ours last", () => {
     const json = (question, probabilities) => {
-      const raw = { question: renderQuestion("q", question), probabilities, abstain: false };
+      const raw = { question: renderQuestion("q", question), probabilities, abstain: undefined };
       expect(answerText(raw)).toBe(JSON.stringify(toAnswer(raw)));
       return answerText(raw);
     };

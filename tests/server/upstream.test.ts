@@ -211,7 +211,12 @@ describe("an upstream that fails", () => {
     const response = await ask(SURE);
     expect(origins(response)).toEqual(["fallback", "shadow", "local"]);
     for (const [id, answer] of Object.entries(desk.ask(SURE))) {
-      expect(response.json.answers[id]).toEqual({ ...answer, abstain: true, source: "local" });
+      expect(response.json.answers[id]).toEqual({
+        ...answer,
+        abstain: true,
+        abstain_reason: { code: "upstream_failed" },
+        source: "local",
+      });
     }
     expect((await ask(SURE, NEW)).status).toBe(502);
   });

@@ -21,7 +21,7 @@ export function expectSameResponse(ours, theirs, bound = 1e-4) {
   const flatten = (value, path) =>
     typeof value === "object" && value !== null
       ? Object.entries(value).flatMap(([key, member]) =>
-          /^(\.model|\.answers\.[^.]*\.(abstain|truncated_tokens))$/.test(`${path}.${key}`)
+          /^(\.model|\.answers\.[^.]*\.(abstain|abstain_reason|truncated_tokens))$/.test(`${path}.${key}`)
             ? []
             : flatten(member, `${path}.${key}`),
         )

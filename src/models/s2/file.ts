@@ -19,6 +19,8 @@ const KEYS = {
   hashes: "skycmd.text.hashes",
   weights: "skycmd.text.weights",
   unknownWeight: "skycmd.text.unknown_weight",
+  topicScores: "skycmd.text.topicality",
+  topicThreshold: "skycmd.text.topicality_threshold",
 };
 
 export interface S2File {
@@ -52,6 +54,10 @@ export function writeS2(definition: Definition, weights: Weights, precision: Pre
     [KEYS.hashes]: { type: "i32", value: vocabulary.hashes },
     [KEYS.weights]: { type: "f32", value: vocabulary.weights },
     [KEYS.unknownWeight]: { type: "f32", value: vocabulary.unknownWeight },
+    ...(vocabulary.topicality && {
+      [KEYS.topicScores]: { type: "f32", value: vocabulary.topicality.scores },
+      [KEYS.topicThreshold]: { type: "f32", value: vocabulary.topicality.threshold },
+    }),
   };
   const tensors = parametersOf(definition).map(({ name, shape, size }) => {
     const values = valuesToWrite(weights, name, size);
@@ -70,6 +76,9 @@ function readDefinition(metadata: Metadata): Definition {
     hashes: new Int32Array(numbers(KEYS.hashes)),
     weights: new Float32Array(numbers(KEYS.weights)),
     unknownWeight: metadata.get(KEYS.unknownWeight),
+    ...(metadata.has(KEYS.topicScores) && {
+      topicality: { scores: new Float32Array(numbers(KEYS.topicScores)), threshold: metadata.get(KEYS.topicThreshold) },
+    }),
   };
   return checkS2Definition({
     name: metadata.get("general.name"),

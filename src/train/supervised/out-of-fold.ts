@@ -148,6 +148,11 @@ export class OutOfFold {
     return this.#scoredAnswers(trial)[question].filter((_, index) => this.#cases[question][index].part !== withoutPart);
   }
 
+  /** The row of each of a question's answers. */
+  rowsOf(question: number): number[] {
+    return this.#cases[question].map(({ row }) => row);
+  }
+
   /** Every case, judged under a fit and thresholds that it had no say in. `finalThresholds` only rules out false hope. */
   crossValidate(goals: readonly Goal[], finalThresholds: readonly number[][]): ScoredAnswer[][] {
     const { rows, locationOf } = this.dataset;

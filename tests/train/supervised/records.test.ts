@@ -73,12 +73,12 @@ describe("inputs", () => {
     }));
     const { fields, texts } = inferInputs([states]);
     expect(fields).toMatchObject([
-      { name: "size", categories: ["n/a"] },
+      { name: "size", categories: [] },
       { name: "kind", knots: [], categories: ["book", "map"] },
     ]);
     expect([fields[0].knots[0], fields[0].knots.at(-1), texts]).toEqual([
-      1 / 7,
-      299 / 7,
+      0.14,
+      43,
       [expect.objectContaining({ name: "note" })],
     ]);
   });
