@@ -1,6 +1,6 @@
 // Tells a model's own subject from others. A classifier is as sure of a message that shares only its common words with
 // training as of one that is about the same things, so naive Bayes sets the training texts against a general background.
-import { range } from "../../base/statistics.js";
+import { range, standardDeviation } from "../../base/statistics.js";
 import { fieldRowStarts, type Inputs } from "../../inputs/inputs.js";
 import { Featurizer } from "../../models/featurizer.js";
 import { pairAsObject } from "../../schema/answer.js";
@@ -11,7 +11,9 @@ const SMOOTHING = 0.3;
 /** The log-odds of a feature that the model does not know. Scores are kept above it, so that such a feature adds nothing. */
 const UNKNOWN = -0.5;
 /** The share of answers that the gate may cost, and the share of the background that it has to stop for each share lost. */
-const COST = { max: 0.05, exchangeRate: 8 };
+const COST = { max: 0.035, exchangeRate: 1.5 };
+/** Real messages on other subjects are less like the background than it is like itself, by about this many deviations. */
+const UNLIKENESS = 0.5;
 const MAX_ROWS = 20_000;
 
 /** A state's text features: the entry of each in the vocabulary, and its share of the state's weight. */
@@ -48,25 +50,26 @@ function countEntries(bags: Iterable<Bag>, size: number): Int32Array {
   return counts;
 }
 
-/** The threshold that stops most of the background for the answers that it costs. Both lists are ascending. */
+/** The threshold that stops most of the background for the answers that it costs. Both lists are of answers, ascending. */
 function chooseThreshold(own: Float64Array, background: Float64Array): number | undefined {
   let best = { gain: 0, threshold: undefined as number | undefined };
   let stopped = 0;
   for (let lost = 0; lost <= COST.max * own.length && lost < own.length; lost++) {
     while (stopped < background.length && background[stopped] < own[lost]) stopped++;
     // One more row may be lost than this sample shows.
-    const gain = stopped / background.length - (COST.exchangeRate * (lost + 1)) / (own.length + 1);
+    const gain = stopped / BACKGROUND.length - (COST.exchangeRate * (lost + 1)) / (own.length + 1);
     if (gain > best.gain) best = { gain, threshold: (background[stopped - 1] + own[lost]) / 2 };
   }
   return best.threshold && Math.min(best.threshold, background[background.length - 1]);
 }
 
-/** `fitted` are the different rows of the final fit, and `answered` the held-out rows that get an answer. */
+/** `fitted` are the different rows of the final fit, and `answered` the held-out rows that get an answer with no gate. */
 export function fitTopicality(
   inputs: Inputs,
   stateOf: (row: number) => State,
   fitted: readonly number[],
   answered: readonly number[],
+  isAnswered: (state: State) => boolean,
 ): Topicality | undefined {
   const size = inputs.vocabulary.hashes.length;
   if (size === 0 || answered.length === 0) return undefined;
@@ -75,15 +78,8 @@ export function fitTopicality(
   const own = new Map(counted.map((row) => [row, bagOf(stateOf(row))]));
   const names = inputs.texts.map(({ name }) => name);
   // The background has no punctuation of its own, which would then pass for a subject.
-  const background = BACKGROUND.map((sentence, index) => {
-    const text = sentence + ["?", "", "."][index % 3];
-    return bagOf(
-      pairAsObject(
-        names,
-        names.map(() => text),
-      ),
-    );
-  });
+  const others = BACKGROUND.map((sentence, index) => pairAsObject(names, names.map(() => sentence + ["?", "", "."][index % 3])));
+  const background = others.map(bagOf);
   const [ownCounts, backgroundCounts] = [countEntries(own.values(), size), countEntries(background, size)];
   const minCount =
     counted.length < fitted.length
@@ -110,9 +106,11 @@ export function fitTopicality(
     const bag = own.get(row) ?? bagOf(stateOf(row));
     return bag.entries.length > 0 ? { row, score: topicality(bag, Number(own.has(row)), 0) } : [];
   });
+  const ofBackground = background.flatMap((bag, index) => (isAnswered(others[index]) ? topicality(bag, 0, 1) : []));
+  const shift = UNLIKENESS * (standardDeviation(ofBackground) || 0);
   const threshold = chooseThreshold(
     Float64Array.from(ofRows, ({ score }) => score).sort(),
-    Float64Array.from(background, (bag) => topicality(bag, 0, 1)).sort(),
+    Float64Array.from(ofBackground, (score) => score + shift).sort(),
   );
   if (threshold === undefined) return undefined;
   return {

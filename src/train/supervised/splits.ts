@@ -34,7 +34,7 @@ export interface Splits {
 const MIN_VALIDATION_ROWS = 100;
 const HELD_OUT = { share: 0.1, least: 4000, most: 20_000 };
 /** Where each block of later rows begins, as a share of the rows. The latest is first, as a slow family fits only some. */
-const LATER_BLOCKS = { few: [0.85, 0.7, 0.55, 0.4], many: [0.8] };
+const LATER_BLOCKS = { few: [0.86, 0.72, 0.58, 0.44], many: [0.8] };
 
 /** The rows that must stay on one side of a split: copies, and rows of one group. */
 function findGroups({ rows }: Dataset, members: readonly number[], copyOf: Int32Array): number[][] {

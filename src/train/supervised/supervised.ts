@@ -4,16 +4,14 @@ import { sum } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { Evaluator } from "../../eval/evaluator.js";
 import { type Evaluation, scoreWarnings, summarizeScored } from "../../eval/metrics.js";
-import type { ScoredAnswer } from "../../eval/scored-answer.js";
 import { Engine } from "../../models/engine.js";
-import type { ModelDefinition } from "../../models/model.js";
 import { coverageAdvice } from "../calibrate/advice.js";
 import { type GoalOptions, goalsFor } from "../calibrate/goals.js";
 import { setThresholds, type Target, targetsOf } from "../calibrate/thresholds.js";
-import { fitTopicality } from "../calibrate/topicality.js";
 import type { Run, Trained } from "../run.js";
 import { Fits } from "./fits.js";
 import { type HeldOutPlan, measuredOn } from "./held-out.js";
+import { gateOffTopic } from "./off-topic.js";
 import { OutOfFold } from "./out-of-fold.js";
 import { search } from "./search.js";
 import { type Splits, trainingRows } from "./splits.js";
@@ -51,33 +49,6 @@ async function evaluateOnTestRows(
   return evaluator.scoredAnswers.every(({ length }) => length >= MIN_TEST_ROWS) ? evaluator.evaluation() : undefined;
 }
 
-/** Gives the model its gate against other subjects. Returns the held-out answers, abstaining where the gate would. */
-function gateOffTopic(
-  definition: ModelDefinition,
-  { dataset, splits }: HeldOutPlan,
-  answers: ScoredAnswer[][],
-  rowsOf: (question: number) => number[],
-): ScoredAnswer[][] {
-  const { inputs, questions } = definition;
-  const rows = answers.map((_, question) => rowsOf(question));
-  const answered = new Set(
-    answers.flatMap((own, question) => rows[question].filter((_, index) => !own[index].abstain)),
-  );
-  const fitted = [...new Set(trainingRows(splits).map((row) => splits.copyOf[row]))];
-  const originals = [...new Set([...answered].map((row) => splits.copyOf[row]))];
-  const gate = fitTopicality(inputs, (row) => dataset.rows[row].state, fitted, originals);
-  if (!gate) return answers;
-  const { lost, ...topicality } = gate;
-  definition.inputs = { ...inputs, vocabulary: { ...inputs.vocabulary, topicality } };
-  for (const point of questions.flatMap(({ target_curve = [] }) => target_curve))
-    point.coverage = Number((point.coverage * (1 - lost.size / originals.length)).toFixed(4));
-  return answers.map((own, question) =>
-    own.map((answer, index) =>
-      lost.has(splits.copyOf[rows[question][index]]) ? { ...answer, abstain: true } : answer,
-    ),
-  );
-}
-
 export async function trainSupervised(
   run: Run,
   plan: HeldOutPlan,
@@ -110,8 +81,6 @@ export async function trainSupervised(
   const thresholds = definition.questions.map(({ abstain_below }) => abstain_below);
   const heldOut = sum(splits.folds.map((fold) => fold.heldOut.length));
   const judged = outOfFold.crossValidate(goals, thresholds);
-  const onTopic = gateOffTopic(definition, plan, judged, (question) => outOfFold.rowsOf(question));
-  const crossValidated = summarizeScored(questions, onTopic, heldOut);
 
   const { weights, samples } = await fits.fitOnAllRows(best.candidate);
   run.signal?.throwIfAborted();
@@ -123,11 +92,16 @@ export async function trainSupervised(
     ...(options.targetAccuracy !== undefined && { target_accuracy: options.targetAccuracy }),
     ...(options.minRecall && { min_recall: options.minRecall }),
   };
-  const bytes = family.write(definition, weights, run.precision);
-  const engine = await Engine.load(bytes);
+  let bytes = family.write(definition, weights, run.precision);
+  let engine = await Engine.load(bytes);
+  const onTopic = gateOffTopic(definition, engine, plan, judged, (question) => outOfFold.rowsOf(question));
+  if (onTopic !== judged) {
+    bytes = family.write(definition, weights, run.precision);
+    engine = await Engine.load(bytes);
+  }
 
   const tested = await evaluateOnTestRows(run, bytes, dataset, splits);
-  const evaluation = tested ?? crossValidated;
+  const evaluation = tested ?? summarizeScored(questions, onTopic, heldOut);
   const { advised, advice } = coverageAdvice(definition.questions, answers, goals);
   const warnings = [run.warnings, scoreWarnings(evaluation.questions, advised), advice];
   run.report("done", 1);
