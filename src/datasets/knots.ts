@@ -5,7 +5,7 @@ import { range } from "../base/statistics.js";
 const MAX_KNOTS = 32;
 const CONTINUOUS_KNOTS = 17;
 /** The digits that a knot keeps, and the least number of steps that they leave across the range. */
-const ROUNDING = { few: { digits: 3, steps: 200 }, many: { digits: 2, steps: 20 } };
+const ROUNDING = { few: { digits: 3, steps: 50 }, many: { digits: 2, steps: 20 } };
 
 const ascending = (numbers: readonly number[]): number[] => [...new Set(Float64Array.from(numbers).sort())];
 

@@ -1,7 +1,7 @@
 // Asks a model that was trained on a table, as the visitor types.
 import type { JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
-import type { Answer, Engine, Explained, ModelInfo } from "skycmd";
+import { useId, useMemo, useState } from "preact/hooks";
+import type { AbstainReason, Answer, Engine, Explained, ModelInfo } from "skycmd";
 import { messageOf } from "../format.js";
 import { Notice } from "../parts/controls.js";
 import { Bars } from "../parts/readings.js";
@@ -11,36 +11,58 @@ type Input = ModelInfo["inputs"][number];
 const MAX_BARS = 6;
 const MAX_ATTRIBUTIONS = 5;
 
-/** What a cell would be in its input's field, or nothing where the field could not show it. */
-function asTyped({ kind, categories = [] }: Input, cell = ""): string {
-  if (kind === "number") return /^-?\d*\.?\d+$/.test(cell) ? cell : "";
-  if (kind === "date") return /^\d{4}-\d\d-\d\d/.exec(cell)?.[0] ?? "";
-  if (kind === "category") return categories.find((known) => known.toLowerCase() === cell.toLowerCase()) ?? "";
-  return cell;
+const REASONS: Record<AbstainReason["code"], (input?: string) => string> = {
+  low_confidence: () => "not sure enough",
+  out_of_range: (input) => `${input} is far outside what it has seen`,
+  unknown_category: (input) => `it has never seen this ${input}`,
+  missing_input: (input = "an input") => `${input} is missing`,
+  unreadable_value: (input = "a value") => `it cannot read ${input}`,
+  unfamiliar_text: () => "this is unlike the texts that it knows",
+  out_of_scope: () => "this is out of scope",
+  unknown_question: () => "it never learned this question",
+  upstream_failed: () => "the upstream failed",
+};
+
+const describe = ({ code, input, detail }: AbstainReason): string =>
+  REASONS[code](input) + (detail ? `: ${detail}` : "");
+
+function hintFor({ kind, unit, decimal, date_order, has_time }: Input): string {
+  if (kind === "number") return `${decimal === "comma" ? "1.234,5" : "1234.5"} ${unit ?? ""}`;
+  if (kind === "list") return "One item a line";
+  if (kind !== "date") return kind === "text" ? "Type a message" : "";
+  return { dmy: "31/01/2024", mdy: "01/31/2024", iso: "2024-01-31" }[date_order ?? "iso"] + (has_time ? " 09:30" : "");
 }
 
-function Field({ input, value, onType }: { input: Input; value: string; onType(value: string): void }): JSX.Element {
+interface FieldProps {
+  input: Input;
+  value: string;
+  /** Values of this column in the table. */
+  seen: readonly string[];
+  onType(value: string): void;
+}
+
+/** Every field is typed as a cell would be, and the model reads it as it read the table. */
+function Field({ input, value, seen, onType }: FieldProps): JSX.Element {
   const { name, kind, categories = [] } = input;
-  const shared = { value, onInput: (event: { currentTarget: { value: string } }) => onType(event.currentTarget.value) };
+  const listId = useId();
+  const isLong = kind === "text" || kind === "list";
+  const shared = {
+    value,
+    placeholder: hintFor(input),
+    onInput: (event: { currentTarget: { value: string } }) => onType(event.currentTarget.value),
+  };
+  const spellings = new Map([...categories, ...seen].filter(Boolean).map((text) => [text.toLowerCase(), text]));
   return (
-    // biome-ignore lint/a11y/noLabelWithoutControl: each of the three branches is a control
-    <label class={kind === "text" ? "field stacked wide" : "field stacked"}>
+    // biome-ignore lint/a11y/noLabelWithoutControl: both branches are controls
+    <label class={isLong ? "field stacked wide" : "field stacked"}>
       <bdi>{name}</bdi>
-      {kind === "text" ? (
-        <textarea rows={3} dir="auto" placeholder="Type a message" {...shared} />
-      ) : kind === "category" ? (
-        <select {...shared}>
-          <option value="">(missing)</option>
-          {categories.map((category) => (
-            <option key={category} value={category}>
-              {category}
-            </option>
+      {isLong ? <textarea rows={3} dir="auto" {...shared} /> : <input dir="auto" list={listId} {...shared} />}
+      {kind === "category" && (
+        <datalist id={listId}>
+          {[...spellings.values()].map((category) => (
+            <option key={category} value={category} />
           ))}
-        </select>
-      ) : kind === "date" ? (
-        <input type="date" {...shared} />
-      ) : (
-        <input type="number" step="any" {...shared} />
+        </datalist>
       )}
     </label>
   );
@@ -64,7 +86,7 @@ function Reply({
     <>
       <p class="reply" role="status">
         <bdi>{ranked[0].key}</bdi>
-        {answer.abstain && <span class="tag">abstains: not sure enough</span>}
+        {answer.abstain_reason && <span class="tag">abstains: {describe(answer.abstain_reason)}</span>}
       </p>
       <Bars probs={ranked.slice(0, MAX_BARS)} />
       <p class="reasons">
@@ -80,12 +102,21 @@ function Reply({
   );
 }
 
-/** `example` is a row of the table, by column, to start from. */
-export function AskForm({ engine, example }: { engine: Engine; example: ReadonlyMap<string, string> }): JSX.Element {
-  const { inputs, questions } = useMemo(() => engine.info(), [engine]);
-  const [typed, setTyped] = useState(() => inputs.map((input) => asTyped(input, example.get(input.name))));
+/** It starts from the table's first row. */
+export function AskForm({
+  engine,
+  table,
+}: {
+  engine: Engine;
+  table: { columns: string[]; firstRows: string[][] };
+}): JSX.Element {
+  const { questions, inputs: all } = useMemo(() => engine.info(), [engine]);
+  const columnOf = ({ name }: Input): number => table.columns.indexOf(name);
+  const inputs = all.toSorted((first, second) => columnOf(first) - columnOf(second));
+  const cellsOf = (input: Input): string[] => table.firstRows.map((cells) => cells[columnOf(input)] ?? "");
+  const [typed, setTyped] = useState(() => inputs.map((input) => cellsOf(input)[0]));
   const fields = inputs.flatMap(({ name, kind }, place) =>
-    typed[place].trim() === "" ? [] : [[name, kind === "number" ? Number(typed[place]) : typed[place]]],
+    typed[place].trim() === "" ? [] : [[name, kind === "list" ? typed[place].trim().split("\n") : typed[place]]],
   );
   let reply: JSX.Element = <p class="hint">Type something to see the answer.</p>;
   try {
@@ -103,6 +134,7 @@ export function AskForm({ engine, example }: { engine: Engine; example: Readonly
             key={input.name}
             input={input}
             value={typed[place]}
+            seen={cellsOf(input)}
             onType={(value) => setTyped((before) => before.with(place, value))}
           />
         ))}

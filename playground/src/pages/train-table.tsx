@@ -97,10 +97,7 @@ function Outcome({ trained, table }: { trained: Trained; table: Table }): JSX.El
       <div class="card panel">
         <section aria-label="Ask the model">
           <h2>Ask it</h2>
-          <AskForm
-            engine={engine}
-            example={new Map(table.columns.map((name, place) => [name, table.firstRows[0][place]]))}
-          />
+          <AskForm engine={engine} table={table} />
         </section>
         <section aria-label="The model's file">
           <div class="row">

@@ -1,5 +1,5 @@
 // The one threshold over which answers are right often enough. Lists of answers are sorted, the most confident first.
-import { rateInterval, tally, Z_95, Z_ONE_SIDED_95 } from "../../base/statistics.js";
+import { mean, rateInterval, tally, Z_95, Z_ONE_SIDED_95 } from "../../base/statistics.js";
 import type { ScoredAnswer } from "../../eval/scored-answer.js";
 import type { RiskCurve } from "./risk-curve.js";
 
@@ -12,6 +12,7 @@ const ASSURED_SHARE = 0.9;
 const SPARE_MISTAKES = 0.3;
 /** The share of rows with a label never seen that get a confident answer all the same. */
 const UNSEEN_ANSWERED = 0.25;
+const MAX_LAG = 1000;
 
 /** A threshold at the observed rate would break its promise half the time, so the low end of a 95% interval must reach it. */
 export const assures = (hits: number, trials: number, target: number, z = Z_95): boolean =>
@@ -56,11 +57,14 @@ function unseenShare(answers: readonly ScoredAnswer[]): number {
 /** How many of the leading answers meet the target on weaker evidence than an assurance takes. */
 function estimatedCount(answers: readonly ScoredAnswer[], curve: RiskCurve, target: number): number {
   const risks = curve.meanRiskBounds(answers);
+  const { weight } = curve;
   const allowed = 1 - target - UNSEEN_ANSWERED * unseenShare(answers);
   return longestRun(answers, (hits, count) => {
     // The curve may have the wrong shape. So the mistakes have to agree with it, and few enough of them need no curve.
-    const byCurve = risks[count - 1] + SPARE_MISTAKES / count <= allowed && agrees(count - hits, count, target);
-    return byCurve || assures(hits, count, target, Z_ONE_SIDED_95);
+    const byCurve =
+      risks[count - 1] + SPARE_MISTAKES / (weight * count) <= allowed &&
+      agrees(weight * (count - hits), weight * count, target);
+    return byCurve || assures(weight * hits, weight * count, target, Z_ONE_SIDED_95);
   });
 }
 
@@ -69,11 +73,33 @@ export function accuracyThreshold(
   curve: RiskCurve,
   target: number,
 ): { threshold: number; assured: boolean } {
-  const assured = longestRun(answers, (hits, count) => assures(hits, count, target));
+  const assured = longestRun(answers, (hits, count) => assures(curve.weight * hits, curve.weight * count, target));
   const estimated = assured < ASSURED_SHARE * answers.length ? estimatedCount(answers, curve, target) : 0;
   const count = assured < ASSURED_SHARE * estimated ? estimated : assured;
   if (count === 0) return { threshold: NEVER, assured: false };
   // Where even the least sure row may be answered, so may a new one that is somewhat less sure still.
   const lowest = answers[count - 1].probability * (count === answers.length ? target : 1);
   return { threshold: justUnder(lowest), assured: count === assured };
+}
+
+/**
+ * What each of these answers, in the order of their time, is worth as evidence: 1 over the design effect. Mistakes that come
+ * in spells say less than as many that come apart.
+ */
+export function evidenceWeight(inTimeOrder: readonly ScoredAnswer[]): number {
+  const accuracy = mean(inTimeOrder.map(({ correct }) => Number(correct)));
+  const residuals = inTimeOrder.map(({ correct }) => Number(correct) - accuracy);
+  const covariance = (lag: number): number => {
+    let total = 0;
+    for (let index = lag; index < residuals.length; index++) total += residuals[index] * residuals[index - lag];
+    return total;
+  };
+  const variance = covariance(0);
+  let effect = 1;
+  for (let lag = 1; lag < MAX_LAG; lag++) {
+    const correlation = covariance(lag) / variance;
+    if (!(correlation > 2 / Math.sqrt(residuals.length))) break;
+    effect += 2 * correlation;
+  }
+  return 1 / effect;
 }

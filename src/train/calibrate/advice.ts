@@ -55,7 +55,7 @@ function rowsForEvidence(question: LittleAnswered): number | undefined {
   const wanted = coverageAt(question, goal.accuracy) + WORTHWHILE_GAIN;
   const enough = [2, 3, 5, 10].find((times) => {
     const repeated = range(times).flatMap(() => heldOut);
-    return new ThresholdFinder(repeated, labels.length).find(goal).coverage >= wanted;
+    return new ThresholdFinder(repeated, labels.length, undefined, goal.weight).find(goal).coverage >= wanted;
   });
   return enough && enough * heldOut.length;
 }

@@ -25,12 +25,16 @@ export class RiskCurve {
   #slope = 1;
   #covariance = { intercept: 0, both: 0, slope: 0 };
 
-  constructor(answers: readonly ScoredAnswer[]) {
+  /** Each answer counts as `weight` independent ones. */
+  constructor(
+    answers: readonly ScoredAnswer[],
+    readonly weight = 1,
+  ) {
     const groups = groupBy(answers, ({ probability }) => Math.round(BINS_PER_LOGIT * logitOf(probability)));
     const bins = Array.from(groups, ([bin, rows]) => ({
       logit: bin / BINS_PER_LOGIT,
-      rows: rows.length,
-      hits: rows.filter(({ correct }) => correct).length,
+      rows: weight * rows.length,
+      hits: weight * rows.filter(({ correct }) => correct).length,
     }));
     for (let round = 0; round < MAX_ROUNDS; round++) if (this.#newtonStep(bins) < 1e-4) break;
   }

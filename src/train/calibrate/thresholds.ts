@@ -15,6 +15,8 @@ export interface Goal {
   accuracy: number;
   /** By option: the share of its rows that must be answered with it or abstained on. */
   recalls: Map<number, number>;
+  /** What a held-out row is worth as evidence, where rows are not independent. */
+  weight?: number;
 }
 
 /** The targets that a model file keeps thresholds for, besides its own. */
@@ -22,7 +24,7 @@ const TARGETS = [0, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.92, 0.93, 0.94, 0.95,
 /** From this target up, an answer that is more likely wrong than right always abstains. */
 const HIGH_TARGET = 0.8;
 /** How far the accuracy of one option's answers may fall under the target. */
-const OPTION_SLACK = 0.03;
+const OPTION_SLACK = 0.02;
 
 const rounded = (share: number): number => Number(share.toFixed(4));
 
@@ -41,14 +43,15 @@ export class ThresholdFinder {
     all: readonly ScoredAnswer[],
     private readonly options: number,
     private readonly outOfScope?: number,
+    weight = 1,
   ) {
     const heldOut = all.filter(({ answer }) => answer !== outOfScope);
     this.#withheld = all.filter(({ answer }) => answer === outOfScope).map((row) => ({ ...row, correct: true }));
     this.#answers = mostConfidentFirst(heldOut);
-    this.#curve = new RiskCurve(heldOut);
+    this.#curve = new RiskCurve(heldOut, weight);
     this.#soft = areSoft(heldOut);
     const answers = this.#answers.map((row) => (row.nearTie ? { ...row, correct: true } : row));
-    const curve = heldOut.some(({ nearTie }) => nearTie) ? new RiskCurve(answers) : this.#curve;
+    const curve = heldOut.some(({ nearTie }) => nearTie) ? new RiskCurve(answers, weight) : this.#curve;
     this.#lenient = { answers, curve, byAnswer: groupBy(answers, ({ answer }) => answer) };
   }
 
@@ -77,9 +80,9 @@ export class ThresholdFinder {
 
     // A guard may have taken away the very answers that held the average up.
     const left = answeredUnder(this.#answers, thresholds);
-    const mistakes = mistakesIn(left);
-    if (overall.assured && assures(left.length - mistakes, left.length, target)) return { thresholds, assured: true };
-    if (left.length > 0 && agrees(mistakes, left.length, target)) return { thresholds, assured: false };
+    const [mistakes, rows] = [curve.weight * mistakesIn(left), curve.weight * left.length];
+    if (overall.assured && assures(rows - mistakes, rows, target)) return { thresholds, assured: true };
+    if (rows > 0 && agrees(mistakes, rows, target)) return { thresholds, assured: false };
     const { threshold } = accuracyThreshold(left, this.#curve, target);
     return { thresholds: thresholds.map((own) => Math.max(own, threshold)), assured: false };
   }
@@ -100,7 +103,7 @@ export class ThresholdFinder {
 
 /** Gives a question the thresholds of its goal, and those of the usual other targets. */
 export function setThresholds(question: TrainedQuestion, heldOut: readonly ScoredAnswer[], goal: Goal): void {
-  const finder = new ThresholdFinder(heldOut, question.options.length, question.out_of_scope);
+  const finder = new ThresholdFinder(heldOut, question.options.length, question.out_of_scope, goal.weight);
   const targets = [...new Set([...TARGETS, goal.accuracy])].sort((first, second) => first - second);
   question.target_curve = targets.map((accuracy) => finder.find({ ...goal, accuracy }));
   chooseTarget(question, goal.accuracy);

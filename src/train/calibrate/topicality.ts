@@ -14,6 +14,8 @@ const UNKNOWN = -0.5;
 const COST = { max: 0.035, exchangeRate: 1.5 };
 /** Real messages on other subjects are less like the background than it is like itself, by about this many deviations. */
 const UNLIKENESS = 0.5;
+/** A model whose own messages are about anything has no subject to guard. */
+const MIN_STOPPED = 0.6;
 const MAX_ROWS = 20_000;
 
 /** A state's text features: the entry of each in the vocabulary, and its share of the state's weight. */
@@ -58,7 +60,8 @@ function chooseThreshold(own: Float64Array, background: Float64Array): number | 
     while (stopped < background.length && background[stopped] < own[lost]) stopped++;
     // One more row may be lost than this sample shows.
     const gain = stopped / BACKGROUND.length - (COST.exchangeRate * (lost + 1)) / (own.length + 1);
-    if (gain > best.gain) best = { gain, threshold: (background[stopped - 1] + own[lost]) / 2 };
+    if (gain > best.gain && stopped >= MIN_STOPPED * background.length)
+      best = { gain, threshold: (background[stopped - 1] + own[lost]) / 2 };
   }
   return best.threshold && Math.min(best.threshold, background[background.length - 1]);
 }
@@ -78,7 +81,12 @@ export function fitTopicality(
   const own = new Map(counted.map((row) => [row, bagOf(stateOf(row))]));
   const names = inputs.texts.map(({ name }) => name);
   // The background has no punctuation of its own, which would then pass for a subject.
-  const others = BACKGROUND.map((sentence, index) => pairAsObject(names, names.map(() => sentence + ["?", "", "."][index % 3])));
+  const others = BACKGROUND.map((sentence, index) =>
+    pairAsObject(
+      names,
+      names.map(() => sentence + ["?", "", "."][index % 3]),
+    ),
+  );
   const background = others.map(bagOf);
   const [ownCounts, backgroundCounts] = [countEntries(own.values(), size), countEntries(background, size)];
   const minCount =

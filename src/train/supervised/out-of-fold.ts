@@ -161,8 +161,12 @@ export class OutOfFold {
       const { options, out_of_scope } = this.dataset.questions[question];
       const thresholds = chosen.map(
         (trial, part) =>
-          new ThresholdFinder(this.answers(trial, question, part), options.length, out_of_scope).find(goals[question])
-            .abstain_below,
+          new ThresholdFinder(
+            this.answers(trial, question, part),
+            options.length,
+            out_of_scope,
+            goals[question].weight,
+          ).find(goals[question]).abstain_below,
       );
       return cases.map(({ row, part }, index) => {
         const scoredAnswer = this.#scoredAnswers(chosen[part])[question][index];

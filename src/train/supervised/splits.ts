@@ -133,3 +133,12 @@ export function makeSplits(dataset: Dataset, seed: number, columns: readonly Col
 
 /** The rows that the final model is fitted on. */
 export const trainingRows = ({ everything, folds }: Splits): Int32Array => everything ?? folds[0].rows;
+
+/** `items` in the order of their `rows` in time. Rows with no place in it, such as those given for validation, keep their own. */
+export function inOrder<Item>(items: readonly Item[], rows: readonly number[], { order }: Splits): Item[] {
+  const places = new Map(order?.rows.map((row, place) => [row, place]));
+  const placeOf = (index: number): number => places.get(rows[index]) ?? places.size + rows[index];
+  return range(items.length)
+    .sort((first, second) => placeOf(first) - placeOf(second))
+    .map((index) => items[index]);
+}

@@ -5,6 +5,7 @@ import type { Dataset } from "../../datasets/dataset.js";
 import { Evaluator } from "../../eval/evaluator.js";
 import { type Evaluation, scoreWarnings, summarizeScored } from "../../eval/metrics.js";
 import { Engine } from "../../models/engine.js";
+import { evidenceWeight } from "../calibrate/accuracy.js";
 import { coverageAdvice } from "../calibrate/advice.js";
 import { type GoalOptions, goalsFor } from "../calibrate/goals.js";
 import { setThresholds, type Target, targetsOf } from "../calibrate/thresholds.js";
@@ -14,7 +15,7 @@ import { type HeldOutPlan, measuredOn } from "./held-out.js";
 import { gateOffTopic } from "./off-topic.js";
 import { OutOfFold } from "./out-of-fold.js";
 import { search } from "./search.js";
-import { type Splits, trainingRows } from "./splits.js";
+import { inOrder, type Splits, trainingRows } from "./splits.js";
 
 /** How a model does on rows that it did not train on. */
 export interface RecordsSummary extends Evaluation {
@@ -76,6 +77,7 @@ export async function trainSupervised(
   for (const [index, question] of definition.questions.entries()) {
     store.describe(question, index, true);
     question.temperatures = temperatures[index];
+    if (splits.order) goals[index].weight = evidenceWeight(inOrder(answers[index], outOfFold.rowsOf(index), splits));
     setThresholds(question, answers[index], goals[index]);
   }
   const thresholds = definition.questions.map(({ abstain_below }) => abstain_below);

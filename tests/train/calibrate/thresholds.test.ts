@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { createRandom } from "../../../src/base/random.js";
 import { mean, range, sigmoid } from "../../../src/base/statistics.js";
 import { scoreAnswer } from "../../../src/eval/scored-answer.js";
-import { NEVER, rowsNeeded } from "../../../src/train/calibrate/accuracy.js";
+import { evidenceWeight, NEVER, rowsNeeded } from "../../../src/train/calibrate/accuracy.js";
 import { RiskCurve } from "../../../src/train/calibrate/risk-curve.js";
 import { ThresholdFinder } from "../../../src/train/calibrate/thresholds.js";
 
@@ -55,6 +55,12 @@ test("the risk curve finds a known miscalibration", () => {
   for (const p of [0.6, 0.9, 0.99]) expect(Math.abs(curve.riskAt(p) - truth(p))).toBeLessThan(0.015);
   expect(curve.riskAt(curve.probabilityAt(0.1))).toBeCloseTo(0.1, 6);
   expect(curve.probabilityAt(1e-6)).toBeUndefined();
+});
+
+test("answers that repeat ten times each are worth about a tenth of independent ones", () => {
+  const independent = sample(1, 2000);
+  expect(evidenceWeight(independent)).toBe(1);
+  expect(evidenceWeight(independent.flatMap((answer) => Array(10).fill(answer)))).toBeCloseTo(0.1, 1);
 });
 
 describe("a target accuracy", () => {
