@@ -49,6 +49,7 @@ interface Slot {
   knownIn: number;
 }
 
+const ENTRY_SIZE = 3;
 const SPACE = 32;
 const MINUS = 45;
 const ZERO = 48;
@@ -93,8 +94,8 @@ export class Featurizer {
   readonly #plainText: Slot | undefined;
   readonly #vocabulary: HashIndex;
   readonly #firstTextRow: number;
-  /** How often each feature of the vocabulary has come up in the text being read. */
-  readonly #repeats: Int32Array;
+  /** For each feature of the vocabulary, side by side to share a cache line: its repeats in this text, its weight and its topicality. */
+  readonly #entries: Float32Array;
   readonly #rows: Int32Array;
   readonly #weights: Float32Array;
   #state = 0;
@@ -146,7 +147,11 @@ export class Featurizer {
     this.#vocabulary = new HashIndex(vocabulary.hashes.length);
     for (const hash of vocabulary.hashes) this.#vocabulary.add(hash);
     this.#firstTextRow = starts[fields.length];
-    this.#repeats = new Int32Array(vocabulary.hashes.length);
+    this.#entries = new Float32Array(ENTRY_SIZE * vocabulary.hashes.length);
+    for (let entry = 0; entry < vocabulary.hashes.length; entry++) {
+      this.#entries[ENTRY_SIZE * entry + 1] = vocabulary.weights[entry];
+      this.#entries[ENTRY_SIZE * entry + 2] = vocabulary.topicality?.scores[entry] ?? 0;
+    }
     this.#rows = output;
     this.#weights = new Float32Array(output.buffer, output.byteOffset, output.length);
   }
@@ -340,20 +345,22 @@ export class Featurizer {
 
   #readText(given: string, slot: Slot, { familiar_from, letterless, cleaned }: TextInput): void {
     const text = cleaned ? cleanText(given) : given;
-    const { weights, unknownWeight, topicality } = this.inputs.vocabulary;
+    const { unknownWeight } = this.inputs.vocabulary;
+    const entries = this.#entries;
     const words = splitWords(text);
     const first = this.count;
     this.#unknownSquares = 0;
     forEachFeature(words, slot.salt, this.#countFeature);
-    let [squares, topical] = [0, 0];
+    let squares = 0;
+    let topical = 0;
     for (let feature = first; feature < this.count; feature++) {
-      const entry = this.#rows[2 * feature] - this.#firstTextRow;
-      const repeats = this.#repeats[entry];
-      const weight = weights[entry] * (repeats === 1 ? 1 : 1 + Math.log(repeats));
-      this.#repeats[entry] = 0;
+      const entry = ENTRY_SIZE * (this.#rows[2 * feature] - this.#firstTextRow);
+      const repeats = entries[entry];
+      const weight = entries[entry + 1] * (repeats === 1 ? 1 : 1 + Math.log(repeats));
+      entries[entry] = 0;
       this.#weights[2 * feature + 1] = weight;
       squares += weight * weight;
-      if (topicality) topical += weight * weight * topicality.scores[entry];
+      topical += weight * weight * entries[entry + 2];
     }
     const allSquares = squares + this.#unknownSquares * unknownWeight ** 2;
     const scale = 1 / Math.sqrt(allSquares);
@@ -370,7 +377,7 @@ export class Featurizer {
   readonly #countFeature = (hash: number): void => {
     const entry = this.#vocabulary.find(hash);
     if (entry < 0) this.#unknownSquares += boostOf(hash) ** 2;
-    else if (this.#repeats[entry] > 0) this.#repeats[entry]++;
-    else if (this.#add(this.#firstTextRow + entry, 0)) this.#repeats[entry] = 1;
+    else if (this.#entries[ENTRY_SIZE * entry] > 0 || this.#add(this.#firstTextRow + entry, 0))
+      this.#entries[ENTRY_SIZE * entry]++;
   };
 }

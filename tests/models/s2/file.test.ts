@@ -74,11 +74,16 @@ test.each([
 
 test("the shipped model is under 300 KB", () => expect(shipped.length).toBeLessThan(300_000));
 
-test.each(["s1", "s2"])("an %s file of format 1 gives the answers that it gave when it was written", async (family) => {
-  const stored = join(ROOT, `tests/fixtures/${family}-format-1`);
+test.each([
+  ["s1", 1],
+  ["s2", 1],
+  ["s1", 2],
+  ["s2", 2],
+])("an %s file of format %d gives the answers that it gave when it was written", async (family, version) => {
+  const stored = join(ROOT, `tests/fixtures/${family}-format-${version}`);
   const engine = await Engine.load(`${stored}.gguf`);
   const cases = JSON.parse(readFileSync(`${stored}.answers.json`, "utf8"));
-  expect(engine.info()).toMatchObject({ family, format_version: 1 });
+  expect(engine.info()).toMatchObject({ family, format_version: version });
   const near = (answers) =>
     JSON.parse(JSON.stringify(answers), (_, value) => (typeof value === "number" ? expect.closeTo(value, 4) : value));
   expect(cases.length).toBeGreaterThan(3);
