@@ -9,6 +9,7 @@ export type { EngineOptions } from "./models/runtime.js";
 export type { ModelSource } from "./models/source.js";
 export { PromptTooLongError } from "./models/too-long.js";
 export type {
+  AbstainReason,
   Answer,
   AnswersTo,
   Attribution,
