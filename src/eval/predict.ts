@@ -15,6 +15,7 @@ import {
 import { type StateReader, stateReader, wantedColumns } from "../datasets/table/states.js";
 import { optionNames, uniqueIds } from "../models/catalog.js";
 import type { Engine } from "../models/engine.js";
+import type { BoundQuestion } from "../models/model.js";
 import type { Runtime } from "../models/runtime.js";
 import { pairAsObject, reasonText } from "../schema/answer.js";
 
@@ -35,12 +36,10 @@ export type Predictions = Record<`${string}_answer`, string> &
 
 const STREAM_BATCH = 1024;
 
-type Bound = ReturnType<Runtime["learned"]>[number]["bound"];
-
 interface AddedColumn {
   name: string;
   question: number;
-  value(bound: Bound): Cell;
+  value(bound: BoundQuestion): Cell;
   /** For a row that is no data, such as a blank one or a total. */
   unasked?: Cell;
 }
@@ -55,7 +54,7 @@ function addedColumns({ model }: Runtime, everyOption = false): AddedColumn[] {
     const names = optionNames(questions[question]);
     const byOption = (isNoul ? ["false", "true"] : names).map((name, option) => ({
       name: `${id}_probability_${name}`,
-      value: ({ probabilities }: Bound) => rounded(probabilities[option]),
+      value: ({ probabilities }: BoundQuestion) => rounded(probabilities[option]),
     }));
     const columns: Omit<AddedColumn, "question">[] = [
       { name: `${id}_answer`, value: ({ probabilities }) => names[argmax(probabilities)] },
@@ -86,9 +85,10 @@ export class Predictor {
   readonly #columns: AddedColumn[];
 
   constructor(
-    { runtime }: Engine,
+    engine: Engine,
     private readonly options: PredictRowsOptions,
   ) {
+    const { runtime } = engine;
     runtime.checkListed();
     this.#runtime = runtime;
     this.#columns = addedColumns(runtime, options.probabilities);

@@ -78,7 +78,9 @@ test("Engine builds and answers, in under 60 KB, with no trainer, game or Node m
   const modules = [...files].flatMap(([file, map]) => (file.endsWith(".map") ? JSON.parse(map).sources : []));
   expect(modules).toContainEqual(expect.stringMatching(/skycmd\/dist\/kernels\//));
   expect(
-    modules.filter((name) => /dist\/(train|games|arena|data|node|cli|server|plan)\b|browser-external/.test(name)),
+    modules.filter((name) =>
+      /dist\/(train|games|arena|datasets|data\/(?!numbers|dates)|node|cli|server|plan)\b|browser-external/.test(name),
+    ),
   ).toEqual([]);
   for (const [, content] of code) expect(String(content)).not.toMatch(/["'`]node:/);
 });

@@ -21,7 +21,7 @@ async function start(cwd, command, args, env = {}) {
   const child = spawn(command, args, {
     cwd,
     env: { ...process.env, ...env },
-    stdio: ["ignore", "pipe", "warmStartQuestions"],
+    stdio: ["ignore", "pipe", "inherit"],
   });
   onTestFinished(() => void child.kill("SIGKILL"));
   const [line] = await Promise.race([once(child.stdout, "data"), once(child, "exit")]);

@@ -73,10 +73,10 @@ describe("inputs", () => {
     }));
     const { fields, texts } = inferInputs([states]);
     expect(fields).toMatchObject([
-      { name: "size", categories: [] },
       { name: "kind", knots: [], categories: ["book", "map"] },
+      { name: "size", categories: [] },
     ]);
-    expect([fields[0].knots[0], fields[0].knots.at(-1), texts]).toEqual([
+    expect([fields[1].knots[0], fields[1].knots.at(-1), texts]).toEqual([
       0.14,
       43,
       [expect.objectContaining({ name: "note" })],
