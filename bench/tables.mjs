@@ -10,7 +10,6 @@ import { parse } from "csv-parse/sync";
 import { groupBy } from "../dist/base/collections.js";
 import { createRandom, pick, shuffle } from "../dist/base/random.js";
 import { mean } from "../dist/base/statistics.js";
-import { csvLine } from "../dist/data/write-rows.js";
 import { Engine } from "../dist/index.node.js";
 
 const SETS = {
@@ -52,7 +51,7 @@ function score(set) {
 function writeSample(rows) {
   writeFileSync(
     SAMPLE,
-    [["text", "label"], ...rows.map(({ text, label }) => [text, label])].map((cells) => csvLine(cells, ",")).join(""),
+    ["text,label", ...rows.map(({ text, label }) => `"${text.replaceAll('"', '""')}",${label}`)].join("\n"),
   );
 }
 

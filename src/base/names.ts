@@ -29,5 +29,9 @@ export const foldText = (text: string): string =>
     .replace(/[“”]/g, '"')
     .replace(/[‐‑–—]/g, "-");
 
+/** Most cells are such, and need no more than their case dropped. */
+const PLAIN_WORDS = /^[!-~]{1,40}(?: [!-~]{1,40}){0,8}$/;
+
 /** Names, labels and categories are the same if they differ only by that, or in spacing. */
-export const nameKey = (name: string): string => foldText(name).trim().replace(/\s+/g, " ");
+export const nameKey = (name: string): string =>
+  PLAIN_WORDS.test(name) ? name.toLowerCase() : foldText(name).trim().replace(/\s+/g, " ");

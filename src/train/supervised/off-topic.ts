@@ -9,7 +9,7 @@ import { trainingRows } from "./splits.js";
 /** Gives the model its gate against other subjects. Returns the held-out answers, abstaining where the gate would. */
 export function gateOffTopic(
   definition: ModelDefinition,
-  { runtime }: Engine,
+  engine: Engine,
   { dataset, splits }: HeldOutPlan,
   answers: ScoredAnswer[][],
   rowsOf: (question: number) => number[],
@@ -23,7 +23,7 @@ export function gateOffTopic(
   const originals = [...new Set([...answered].map((row) => splits.copyOf[row]))];
   // The background has no fields, and their absence is not what should stop it.
   const isAnswered = (state: State): boolean =>
-    runtime.answer(state).some(({ abstain }) => !abstain || abstain.code === "missing_input");
+    engine.runtime.answer(state).some(({ abstain }) => !abstain || abstain.code === "missing_input");
   const gate = fitTopicality(inputs, (row) => dataset.rows[row].state, fitted, originals, isAnswered);
   if (!gate) return answers;
   const { lost, ...topicality } = gate;
