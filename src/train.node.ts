@@ -1,7 +1,10 @@
 import "./index.node.js";
+import { setEncoderFinder } from "./encoders/hub.js";
+import { findEncoderInNode } from "./node/encoders.js";
 import { openPool } from "./node/pool.js";
 import { setPoolOpener } from "./train/run.js";
 
 setPoolOpener(openPool);
+setEncoderFinder(findEncoderInNode);
 
 export * from "./train.js";

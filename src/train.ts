@@ -8,7 +8,9 @@ export { renderReport } from "./eval/report/page.js";
 export type { Target } from "./train/calibrate/thresholds.js";
 export type { Draft } from "./train/dagger/policy.js";
 export { type GamesSummary, type TrainGamesOptions, trainGames } from "./train/dagger/train-games.js";
+export type { ZeroShotSummary } from "./train/encoder/zero-shot.js";
 export { type OpenedTable, type OpenTableOptions, openTable } from "./train/open-table.js";
+export { type PickOptions, pickRows } from "./train/pick.js";
 export type { Progress, Trained, TrainOptions } from "./train/run.js";
 export type { RecordsSummary } from "./train/supervised/supervised.js";
 export { type TrainLogOptions, trainLog } from "./train/train-log.js";
@@ -16,6 +18,7 @@ export {
   type RowsSummary,
   type TrainRecordsOptions,
   type TrainRowsOptions,
+  trainQuestions,
   trainRecords,
   trainRows,
 } from "./train/train-rows.js";

@@ -11,6 +11,7 @@ const ROWS = [
   "kernels gguf plan",
   "nn games data",
   "inputs",
+  "encoders",
   "models",
   "datasets",
   "eval arena server",

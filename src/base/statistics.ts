@@ -32,7 +32,7 @@ export function argmax(values: ArrayLike<number>): number {
 }
 
 /** Turns logits into probabilities in place, and returns the largest. */
-export function softmax(values: Float64Array, temperature: number): number {
+export function softmax(values: Float64Array | Float32Array, temperature: number): number {
   const top = values[argmax(values)];
   let total = 0;
   for (let index = 0; index < values.length; index++) {

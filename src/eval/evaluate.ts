@@ -8,7 +8,16 @@ import type { LocatedRecord } from "../data/log.js";
 import { LogReader } from "../data/log.js";
 import type { DataFile } from "../data/open.js";
 import type { Spellings } from "../data/profile.js";
-import { type Cell, checkUsable, columnOf, locationOf, memoryTable, missingColumn, type Table } from "../data/table.js";
+import {
+  type Cell,
+  checkUsable,
+  columnOf,
+  locationOf,
+  memoryTable,
+  missingColumn,
+  type Row,
+  type Table,
+} from "../data/table.js";
 import { recordAsQuestion } from "../datasets/records/questions.js";
 import { stateReader, wantedColumns } from "../datasets/table/states.js";
 import { labelReader } from "../inputs/label-reader.js";
@@ -81,22 +90,25 @@ async function evaluateTable(evaluator: Evaluator, table: Table, options: Evalua
     );
   const lacking = new Set(columns.filter((column) => columnOf(table, column) < 0));
   if (lacking.size > 0) evaluator.warnings.push(`${table.name} has no labels for ${listNames(lacking)}.`);
-  for await (const rows of table.rows()) {
-    checkUsable(table, used);
-    for (const row of rows) {
-      const { number } = row;
-      const location = (): string => locationOf(table, number);
-      try {
-        const labels = asked.flatMap(({ question, index, targetOf }) => {
-          const target = row.unlabelled ? undefined : targetOf(row.cells[index]);
-          return target === undefined ? [] : [{ question, target }];
-        });
-        evaluator.add(states.read(row), labels, location);
-      } catch (error) {
-        throw locate(location(), error);
-      }
+  const score = (row: Row): void => {
+    const { number } = row;
+    const location = (): string => locationOf(table, number);
+    try {
+      const labels = asked.flatMap(({ question, index, targetOf }) => {
+        const target = row.unlabelled ? undefined : targetOf(row.cells[index]);
+        return target === undefined ? [] : [{ question, target }];
+      });
+      evaluator.add(states.read(row), labels, location);
+    } catch (error) {
+      throw locate(location(), error);
     }
-    await yieldToEventLoop(options.signal);
+  };
+  for await (const batch of table.rows()) {
+    checkUsable(table, used);
+    for await (const rows of evaluator.runtime.prepared(batch, states.read)) {
+      rows.forEach(score);
+      await yieldToEventLoop(options.signal);
+    }
   }
   evaluator.warnings.push(...states.warnings);
 }

@@ -112,7 +112,10 @@ export class Predictor {
         states = await this.#statesOf(holding(table, first.concat(data)));
         first.push(...data.slice(0, STREAM_BATCH - first.length));
       }
-      if (states) yield this.#answerAll(table, states, waiting.splice(0));
+      const reader = states;
+      if (!reader) continue;
+      for await (const rows of this.#runtime.prepared(waiting.splice(0), (row) => (row.role ? "" : reader.read(row))))
+        yield this.#answerAll(table, reader, rows);
     }
     if (!states && table.hasHeader) states = await this.#statesOf(holding(table, []));
     yield states ? this.#answerAll(table, states, waiting) : [];
@@ -219,7 +222,7 @@ export async function* predictRows<Input extends object>(
     }
   });
   for await (const predicted of predictor.predict({ ...table, once: true, datesAreInstants: true })) {
-    for (const [index, { values }] of predicted.entries())
-      yield { ...batch[index], ...(pairAsObject(predictor.added, values) as Predictions) };
+    for (const { row, values } of predicted)
+      yield { ...batch[row.number - 1 - done], ...(pairAsObject(predictor.added, values) as Predictions) };
   }
 }

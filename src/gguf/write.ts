@@ -23,6 +23,12 @@ export interface TensorToWrite {
   values: Float32Array | DataView;
 }
 
+/** More for a file to hold, such as an encoder. */
+export interface Attachment {
+  metadata: Record<string, MetadataValue>;
+  tensors: TensorToWrite[];
+}
+
 /** Collects pieces, so that the file is allocated once at its final size. */
 class Writer {
   size = 0;

@@ -52,10 +52,16 @@ const withoutAccents = (text: string): string =>
     (letter) => STROKED[letter.toLowerCase()] ?? normalize(letter, "NFD").replace(/\p{M}/gu, ""),
   );
 
-const NEEDS_CLEANING = /[<&\n\u0080-\uffff]/;
+const NEEDS_CLEANING = /[<&\n\f\u0080-\uffff]/;
 
-export function cleanText(text: string): string {
+/** For a reader that knows accents. */
+export function withoutWrapping(text: string): string {
   if (!NEEDS_CLEANING.test(text)) return text;
-  const items = text.split(ITEM_BREAK).map((item) => withoutFooter(withoutHtml(item)));
-  return withoutAccents(items.join(ITEM_BREAK));
+  return text
+    .split(ITEM_BREAK)
+    .map((item) => withoutFooter(withoutHtml(item)))
+    .join("\n");
 }
+
+export const cleanText = (text: string): string =>
+  NEEDS_CLEANING.test(text) ? withoutAccents(withoutWrapping(text)) : text;

@@ -31,6 +31,21 @@ export interface Kernels {
     bias: Pointer,
     addend: Pointer,
   ): void;
+  /** q (M, K) = each row of x as 16-bit integers, and scales (M) = what one step of each row is worth. */
+  quantizeRows(q: Pointer, scales: Pointer, x: Pointer, m: number, k: number): void;
+  /** `matmulPacked` of those integers and of 8-bit weights, with `scales` (N) for their rows. It needs a bias. */
+  matmulQuantized(
+    c: Pointer,
+    q: Pointer,
+    rowScales: Pointer,
+    packed: Pointer,
+    scales: Pointer,
+    m: number,
+    n: number,
+    k: number,
+    bias: Pointer,
+    addend: Pointer,
+  ): void;
   /** `matmulPacked` for one row, relu(a), whose zeros it skips. It needs a bias, an addend apart from c, and 2K spare values. */
   matmulRectified(
     c: Pointer,

@@ -51,15 +51,14 @@ export class Abstainer<Bound extends BoundQuestion & { readonly needs: Needs }> 
   }
 
   /** For the state that has just been read and answered. */
-  reason(bound: Bound, learned: TrainedQuestion): AbstainReason | undefined {
+  reason(bound: Bound, learned: TrainedQuestion, strangeText = this.featurizer.strangeText): AbstainReason | undefined {
     if (bound.guessed) return UNKNOWN_QUESTION;
-    const { featurizer } = this;
     const doubts = this.#doubts(bound.needs);
     const certain = doubts?.find(
       ({ code, input }) => code === "unreadable_value" || input >= this.#inputs.fields.length,
     );
     if (certain) return this.#describe(certain);
-    if (featurizer.strangeText >= 0) return this.#describe({ code: "unfamiliar_text", input: featurizer.strangeText });
+    if (strangeText >= 0) return this.#describe({ code: "unfamiliar_text", input: strangeText });
     if (!bound.applies) return doubts ? this.#describe(doubts[0]) : this.#firstMissing(bound.needs);
     const culprit = doubts && this.#culprit(bound, learned, doubts);
     if (culprit) return this.#describe(culprit);

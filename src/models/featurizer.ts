@@ -84,6 +84,9 @@ export class Featurizer {
   tokens = 0;
   /** Its texts that have words, by input. */
   readonly texts = new Map<string, string>();
+  /** The same before they were cleaned, and the input of the last. */
+  readonly givenTexts = new Map<string, string>();
+  lastText = -1;
   readonly doubts: Doubt[] = [];
 
   readonly #slots: Slot[];
@@ -101,7 +104,6 @@ export class Featurizer {
   #state = 0;
   #named = 0;
   #strangeTexts = 0;
-  #lastText = -1;
   #topicality = 0;
   #unknownSquares = 0;
 
@@ -171,7 +173,7 @@ export class Featurizer {
     const { size } = this.texts;
     if (size === 0) return -1;
     const isOffTopic = this.#topicality < size * (this.inputs.vocabulary.topicality?.threshold ?? -Infinity);
-    return isOffTopic || this.#strangeTexts === size ? this.#lastText : -1;
+    return isOffTopic || this.#strangeTexts === size ? this.lastText : -1;
   }
 
   /** The last state's weight for each table row. */
@@ -201,7 +203,10 @@ export class Featurizer {
     this.count = 0;
     this.tokens = 0;
     if (this.doubts.length > 0) this.doubts.length = 0;
-    if (this.texts.size > 0) this.texts.clear();
+    if (this.texts.size > 0) {
+      this.texts.clear();
+      this.givenTexts.clear();
+    }
     this.#strangeTexts = 0;
     this.#topicality = 0;
     if (typeof state === "object" && !(state instanceof Number)) {
@@ -370,7 +375,8 @@ export class Featurizer {
     this.texts.set(slot.name, text);
     slot.givenIn = this.#state;
     if (squares / allSquares < familiar_from || !(letterless || hasLetters(text))) this.#strangeTexts++;
-    this.#lastText = slot.index;
+    this.lastText = slot.index;
+    this.givenTexts.set(slot.name, given);
     this.#topicality += topical / allSquares || 0;
   }
 

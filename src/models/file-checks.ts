@@ -16,6 +16,7 @@ export const OWN_KEYS = {
   inputs: "skycmd.inputs",
   questions: "skycmd.questions",
   training: "skycmd.training",
+  encoder: "skycmd.encoder",
 };
 
 /** Of both families. Earlier versions are read, and only this one is written. */
@@ -39,21 +40,17 @@ export function jsonAt(metadata: Metadata, key: string): unknown {
   }
 }
 
-class FileField extends Field {
+export class FileField extends Field {
   protected override error({ message }: FieldFault): Error {
     return damaged(`its ${message}`);
   }
 }
 
-function checkAmong(field: Field | undefined, allowed: readonly string[]): void {
-  if (field && !allowed.includes(field.text())) field.refuse(`one of ${allowed.join(", ")}`);
-}
-
 function checkFormat(format: Field): void {
   format.member("name").text();
-  checkAmong(format.member("kind"), INPUT_KINDS);
-  checkAmong(format.member("decimal").optional(), ["point", "comma"]);
-  checkAmong(format.member("order").optional(), ["dmy", "mdy"]);
+  format.member("kind").among(INPUT_KINDS);
+  format.member("decimal").optional()?.among(["point", "comma"]);
+  format.member("order").optional()?.among(["dmy", "mdy"]);
   format.member("unit").optional()?.text();
   format.member("has_time").optional()?.boolean();
   for (const offset of format.member("offsets").optional()?.list(0, 1024) ?? []) offset.whole(-6100, 6100);

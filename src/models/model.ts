@@ -88,6 +88,8 @@ export interface ModelFacts {
   n_heads?: number;
   vocab_size?: number;
   max_tokens?: number;
+  /** Where its pretrained encoder came from. A distilled model keeps only what it learned of the encoder's tokens. */
+  encoder?: { origin: string; licence: string; max_tokens: number; distilled: boolean };
   /**
    * For s2: each question's temperature at each exit, under `source/id` where two share an id.
    * For s1: one temperature under each of llama.cpp's keys, such as `choice.3_5`.
@@ -111,6 +113,12 @@ export interface Model {
   answer(bound: BoundQuestion): void;
   /** For the state that has just been read and answered: what drove each answer. */
   explain(bound: readonly BoundQuestion[], max: number): Attribution[][];
+  /**
+   * Where answering these questions about the state would run an encoder, or with no questions in any case: runs it, in a
+   * batch and with pauses, so that the answer is then quick. It reads the state.
+   */
+  prepare?(state: unknown, bound: readonly BoundQuestion[] | undefined): Promise<void> | undefined;
+  embedding?(): Float32Array;
   facts(): ModelFacts;
   /** The model as a GGUF file. */
   convert(precision: Precision): Uint8Array;

@@ -1,6 +1,7 @@
 import { loadS1 } from "#load-s1";
 import { InputError, show } from "../base/errors.js";
 import { readGguf } from "../gguf/read.js";
+import { OWN_KEYS } from "./file-checks.js";
 import type { Model, RunOptions } from "./model.js";
 import type { S1File } from "./s1/file.js";
 import { readS2, ARCHITECTURE as S2, type S2File } from "./s2/file.js";
@@ -8,10 +9,17 @@ import { S2Model } from "./s2/model.js";
 
 export type ModelFile = S1File | S2File;
 
+/** A program with no such model never loads this code. */
+const loadEncoded = () => import("./encoded/model.js");
+
 export async function readModelFile(bytes: Uint8Array): Promise<ModelFile> {
   const gguf = readGguf(bytes);
   const architecture = gguf.metadata.get("general.architecture");
-  if (architecture === S2) return readS2(gguf);
+  if (architecture === S2) {
+    const file = readS2(gguf);
+    if (!gguf.metadata.has(OWN_KEYS.encoder)) return file;
+    return { ...file, encoder: (await loadEncoded()).readEncoderPart(gguf.metadata, file.tensors, file.definition) };
+  }
   const { ARCHITECTURE: S1, readS1 } = await loadS1();
   if (architecture === S1) return readS1(gguf);
   throw new InputError(
@@ -19,5 +27,7 @@ export async function readModelFile(bytes: Uint8Array): Promise<ModelFile> {
   );
 }
 
-export const startModel = async (file: ModelFile, options: RunOptions): Promise<Model> =>
-  file.family === "s1" ? (await loadS1()).S1Model.start(file, options) : S2Model.start(file, options);
+export async function startModel(file: ModelFile, options: RunOptions): Promise<Model> {
+  if (file.family === "s1") return (await loadS1()).S1Model.start(file, options);
+  return (file.encoder ? (await loadEncoded()).EncodedModel : S2Model).start(file, options);
+}

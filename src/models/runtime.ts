@@ -19,6 +19,7 @@ export interface EngineOptions extends RunOptions {
 }
 
 const MAX_ATTRIBUTIONS = 8;
+const PREPARED_AT_ONCE = 512;
 
 /** Bounded, because callers choose the keys. */
 const MAX_CACHED_QUESTIONS = 1024;
@@ -102,6 +103,30 @@ export class Runtime {
     if (abstainBelow === undefined || !this.#isOpen) return false;
     const option = argmax(probabilities);
     return probabilities[option] < thresholdFor(abstainBelow, question.id, question.keys[option]);
+  }
+
+  /** Does the slow part of `answer` ahead, if there is one, without holding the thread. A bad state is left for `answer`. */
+  prepare(state: unknown, questions?: readonly RenderedQuestion[]): Promise<void> | undefined {
+    try {
+      if (!this.model.prepare) return undefined;
+      return this.model.prepare(
+        state,
+        questions?.map((question) => this.bind(question)) ?? this.learned().map(({ bound }) => bound),
+      );
+    } catch (error) {
+      if (error instanceof InputError) return undefined;
+      throw error;
+    }
+  }
+
+  /** Yields the items in runs whose slow work is done. */
+  async *prepared<Item>(items: readonly Item[], stateOf: (item: Item) => unknown): AsyncGenerator<readonly Item[]> {
+    const size = this.model.prepare ? PREPARED_AT_ONCE : items.length;
+    for (let first = 0; first === 0 || first < items.length; first += size || 1) {
+      const run = items.slice(first, first + size);
+      if (this.model.prepare) await Promise.all(run.map((item) => this.prepare(stateOf(item))));
+      yield run;
+    }
   }
 
   /** Answers the given questions, or all the learned ones. The next call writes over the probabilities. */

@@ -67,6 +67,13 @@ function isPredictions(head: Buffer): boolean {
   return lines.some((line) => !line.includes("\0") && columns.every((column) => column.test(line)));
 }
 
+/** Once someone has filled in a label, the file is their work. */
+function isUnlabelledPicks(head: Buffer): boolean {
+  const lines = head.toString().trimEnd().split(/\r?\n/);
+  if (lines[0].startsWith("{")) return lines.every((line) => /_guess":"[^"]*","[^"]*":null\}$/.test(line));
+  return /_guess"?[,;|\t][^,;|\t]+$/.test(lines[0]) && lines.slice(1).every((line) => /[,;|\t]("")?$/.test(line));
+}
+
 function isRecords(head: Buffer): boolean {
   const record = parsed(firstLines(head, 1)[0]);
   return has(record, "src", "state", "target") && String(record.src).startsWith("game:");
@@ -103,6 +110,7 @@ export const FILE_KINDS = {
   report: { name: "a report of skycmd", matches: (head) => REPORT_START.test(startOf(head)) },
   result: { name: "a JSON result of skycmd", matches: isResult, prints: true },
   predictions: { name: "an output of skycmd predict", matches: isPredictions, prints: true },
+  picks: { name: "an output of skycmd pick with no label filled in", matches: isUnlabelledPicks, prints: true },
   records: { name: "records of a game", matches: isRecords, prints: true },
   trace: { name: "a trace", matches: (head) => has(parsed(firstLines(head, 1)[0]), "trace", "game", "game_version") },
   plan: { name: "a corrected plan", matches: isPlan },

@@ -18,6 +18,8 @@ const TASKS: Record<string, () => Promise<Task<never, unknown>>> = {
   collect: async () => (await import("../train/dagger/collect.js")).collectTask,
   steps: async () => (await import("../train/fit/steps-task.js")).stepsTask,
   fold: async () => (await import("../train/supervised/fold.js")).foldTask,
+  encode: async () => (await import("../train/encoder/encode.js")).encodeTask,
+  logistic: async () => (await import("../train/encoder/logistic.js")).logisticTask,
   "lone fit": async () => (await import("../train/supervised/fold.js")).loneFitTask,
 };
 

@@ -76,11 +76,17 @@ export class Field {
     return this.refuse(max === Number.MAX_VALUE ? "a finite number" : `a number from ${min} to ${spell(max)}`);
   }
 
-  whole(min: number, max = Number.MAX_SAFE_INTEGER): number {
+  whole(min = 0, max = Number.MAX_SAFE_INTEGER): number {
     const { value } = this;
     if (typeof value === "number" && Number.isInteger(value) && value >= min && value <= max) return value;
     const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${spell(max)}`;
     return this.refuse(`a whole number ${range}`);
+  }
+
+  among<Allowed extends string>(allowed: readonly Allowed[]): Allowed {
+    return allowed.includes(this.value as Allowed)
+      ? (this.value as Allowed)
+      : this.refuse(`one of ${allowed.join(", ")}`);
   }
 
   boolean(): boolean {

@@ -159,6 +159,8 @@ export class LocalModels {
     for (const step of route.steps) {
       for (const { model, indices, questions: asked } of partsOf(step, characters)) {
         if (turn.isOver) await turn.next();
+        const slowWork = model.runtime.prepare(state, asked);
+        if (slowWork) await slowWork;
         try {
           const given = model.runtime.answer(state, asked);
           tokens += model.runtime.model.tokens;

@@ -2,6 +2,7 @@
 
 import type { Dataset, Example } from "../datasets/dataset.js";
 import type { Precision } from "../gguf/precision.js";
+import type { Attachment } from "../gguf/write.js";
 import type { Inputs } from "../inputs/inputs.js";
 import type { LearnedQuestion } from "../models/catalog.js";
 import type { ModelDefinition, Sizes } from "../models/model.js";
@@ -51,7 +52,12 @@ export interface Family {
   createLearner(plan: LearnerPlan): Learner;
   /** Questions that give the same name here share their temperatures. */
   temperatureGroup(question: LearnedQuestion, index: number): string;
-  write(definition: ModelDefinition, weights: Weights, precision: Precision | undefined): Uint8Array;
+  write(
+    definition: ModelDefinition,
+    weights: Weights,
+    precision: Precision | undefined,
+    attachment?: Attachment,
+  ): Uint8Array;
   /** `rows` counts the training rows, and `distinct` those that are not copies. */
   candidates(dataset: Dataset, rows: number, distinct: number, from: ModelFile | undefined): Candidate[];
   gameRecipe(from: ModelFile | undefined): GameRecipe;

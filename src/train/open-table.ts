@@ -26,7 +26,7 @@ export interface OpenedTable {
   /** Up to 100 rows, with a text for each column. */
   firstRows: string[][];
   /** Trains as `skycmd train` does on this file. Messages name its lines. */
-  train(options: Omit<TrainRowsOptions, "outOfScope">): Promise<Trained<RowsSummary>>;
+  train(options: Omit<TrainRowsOptions, "outOfScope" | "unlabelled">): Promise<Trained<RowsSummary>>;
   /** Scores a model as `skycmd eval` does. */
   evaluate(engine: Engine, options?: EvaluateRowsOptions): Promise<CheckedEvaluation>;
   /** Yields the rows with the columns that `skycmd predict` adds. */

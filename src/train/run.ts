@@ -73,6 +73,10 @@ export class Run implements DatasetContext {
   #arch: string | undefined;
   #name: string | undefined;
   readonly #checkpoint: Checkpoint | undefined;
+  /** The model to go on from, even if the run then starts afresh. */
+  readonly startingFile: ModelFile | undefined;
+  /** The part of the progress bar that earlier work has taken. */
+  progressFrom = 0;
   #fits = 0;
   readonly #began = performance.now();
 
@@ -85,6 +89,7 @@ export class Run implements DatasetContext {
     this.seed = wholeNumber("the seed", options.seed ?? 1, 0);
     this.precision = options.precision && checkPrecision(options.precision);
     this.signal = options.signal;
+    this.startingFile = from;
     this.#arch = archOf(options);
     this.#name = options.name;
     if (pool.warning) this.warnings.push(pool.warning);
@@ -138,7 +143,7 @@ export class Run implements DatasetContext {
   }
 
   report(stage: string, fraction: number, note?: string): void {
-    this.options.onProgress?.({ stage, fraction, note });
+    this.options.onProgress?.({ stage, fraction: this.progressFrom + (1 - this.progressFrom) * fraction, note });
   }
 
   begin(

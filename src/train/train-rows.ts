@@ -1,16 +1,25 @@
-import { at, listNames } from "../base/errors.js";
+import { at, InputError, listNames } from "../base/errors.js";
+import { option } from "../base/option-names.js";
 import type { LocatedRecord } from "../data/log.js";
 import { memoryTable, type Table } from "../data/table.js";
 import { recordDataset } from "../datasets/records/dataset.js";
 import { type Inferred, type SideTables, type TableOptions, tableDataset } from "../datasets/table/dataset.js";
+import { readUnlabelled } from "../datasets/table/unlabelled.js";
 import { stateNames } from "../inputs/inputs.js";
+import type { Questions } from "../schema/question.js";
 import { type DecisionRecord, type Split, validateRecord } from "../schema/record.js";
 import type { GoalOptions } from "./calibrate/goals.js";
+import type { ZeroShotSummary } from "./encoder/zero-shot.js";
 import { Run, type Trained, type TrainOptions } from "./run.js";
 import { planHeldOut } from "./supervised/held-out.js";
-import { type RecordsSummary, trainSupervised } from "./supervised/supervised.js";
+import {
+  type EncoderOptions,
+  type RecordsSummary,
+  type SupervisedRun,
+  trainSupervised,
+} from "./supervised/supervised.js";
 
-export interface SupervisedOptions extends TrainOptions, GoalOptions {}
+export interface SupervisedOptions extends TrainOptions, GoalOptions, EncoderOptions {}
 
 export interface TrainRecordsOptions extends SupervisedOptions {
   /** The records to choose the fit, calibrate and measure on. The model is not fitted on them. */
@@ -22,6 +31,8 @@ export interface TrainRowsOptions extends SupervisedOptions, TableOptions {
   validation?: Iterable<object>;
   /** Rows that fit none of the labels. Every choice learns them as the option `unknown`. */
   outOfScope?: Iterable<object>;
+  /** Rows for the encoder to label, so that the model's fast part learns from them too. */
+  unlabelled?: Iterable<object>;
   /** Called before the fit, with what was made of the columns. The summary adds those that the fit left out. */
   onInferred?: (inferred: Inferred) => void;
 }
@@ -44,7 +55,7 @@ function withColumnsUsed(inferred: Inferred, used: readonly string[]): Inferred 
 export function trainTables(
   tables: readonly Table[],
   sideTables: SideTables,
-  options: Omit<TrainRowsOptions, keyof SideTables>,
+  options: Omit<TrainRowsOptions, keyof SideTables> & Pick<SupervisedRun, "onJudged">,
 ): Promise<Trained<RowsSummary>> {
   return Run.perform(options, async (run) => {
     run.report("reading the rows", 0);
@@ -53,7 +64,13 @@ export function trainTables(
     inferred.inputs = inferred.inputs.filter(({ name }) => !plan.periods.includes(name));
     inferred.left_out.push(...plan.periods.map((name) => ({ name, reason: "it only names a period" })));
     options.onInferred?.(inferred);
-    const trained = await trainSupervised(run, plan, options, options.inputs === undefined);
+    const unlabelled =
+      sideTables.unlabelled && (await readUnlabelled(run, sideTables.unlabelled, plan.dataset, options));
+    const trained = await trainSupervised(run, plan, {
+      ...options,
+      unlabelled,
+      selectsColumns: options.inputs === undefined,
+    });
     const used = stateNames(trained.engine.runtime.model.definition.inputs);
     return { ...trained, summary: { ...trained.summary, inferred: withColumnsUsed(inferred, used) } };
   });
@@ -62,16 +79,31 @@ export function trainTables(
 /** Trains one model for the label columns of a table, given as objects. */
 export async function trainRows(
   rows: Iterable<object>,
-  { outOfScope, validation, ...options }: TrainRowsOptions,
+  { outOfScope, validation, unlabelled, ...options }: TrainRowsOptions,
 ): Promise<Trained<RowsSummary>> {
   return trainTables(
     [memoryTable("the rows", rows)],
     {
       outOfScope: outOfScope && memoryTable("the out-of-scope rows", outOfScope),
+      unlabelled: unlabelled && memoryTable("the unlabelled rows", unlabelled),
       validation: validation && memoryTable("the validation rows", validation),
     },
     options,
   );
+}
+
+/** Makes a model of each choice from its options' names and descriptions alone. Its state is one text. */
+export function trainQuestions(
+  questions: Questions,
+  options: TrainOptions & Pick<EncoderOptions, "encoder">,
+): Promise<Trained<ZeroShotSummary>> {
+  return Run.perform(options, async (run) => {
+    if (options.encoder === undefined || options.from !== undefined)
+      throw new InputError(
+        `a model from no rows needs ${option("encoder", "english")} or another encoder, and no ${option("from")}.`,
+      );
+    return (await import("./encoder/zero-shot.js")).trainZeroShot(run, questions, options.encoder);
+  });
 }
 
 const inSplit = (located: LocatedRecord, split: Split): LocatedRecord => ({

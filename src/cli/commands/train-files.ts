@@ -4,12 +4,15 @@ import type { LocatedRecord } from "../../data/log.js";
 import { LogReader } from "../../data/log.js";
 import type { DataFile } from "../../data/open.js";
 import type { Inferred } from "../../datasets/table/dataset.js";
+import { type Questions, renderQuestions } from "../../schema/question.js";
+import type { ZeroShotSummary } from "../../train/encoder/zero-shot.js";
 import type { Progress, Trained } from "../../train/run.js";
 import type { RecordsSummary } from "../../train/supervised/supervised.js";
 import { trainWithLogs } from "../../train/train-log.js";
-import { NO_GAIN, type RowsSummary, trainTables } from "../../train/train-rows.js";
+import { NO_GAIN, type RowsSummary, trainQuestions, trainTables } from "../../train/train-rows.js";
 import { openFiles } from "../flags/data-options.js";
 import { commaList, flagNamed } from "../flags/parsers.js";
+import { readQuestions } from "../flags/questions.js";
 import { type FileFlags, TABLE_FLAGS, tableOptions } from "../flags/table-options.js";
 import { inferredTable } from "../print/inferred-table.js";
 import { withProgress } from "../print/progress.js";
@@ -31,9 +34,10 @@ async function train(
   files: readonly DataFile[],
   validation: DataFile | undefined,
   flags: FileFlags,
+  questions: Questions | undefined,
   show: (progress: Progress) => void,
 ): Promise<Trained<RecordsSummary>> {
-  if (flags.label === undefined && files.some(({ records }) => records)) {
+  if (flags.label === undefined && !questions && files.some(({ records }) => records)) {
     const allowed = files.every(({ isLog }) => isLog) ? ["inputs", "ignore"] : [];
     const stray = TABLE_FLAGS.find((flag) => flags[flag] !== undefined && !allowed.includes(flag));
     if (stray)
@@ -50,15 +54,16 @@ async function train(
     });
   }
   const tables = files.map(({ table }) => table);
-  const [outOfScope] = await openFiles(
-    flags.outOfScope === undefined ? [] : [flags.outOfScope],
-    tables[0].columns,
-    flags,
-  );
+  const beside = async (path: string | undefined) =>
+    (await openFiles(path === undefined ? [] : [path], tables[0].columns, flags))[0]?.table;
   const onInferred = (inferred: Inferred): void =>
     show({ stage: "reading the rows", fraction: 0.05, note: inferredTable(inferred) });
-  const sideTables = { outOfScope: outOfScope?.table, validation: validation?.table };
-  return trainTables(tables, sideTables, { ...tableOptions(flags, files), onProgress: show, onInferred });
+  const sideTables = {
+    outOfScope: await beside(flags.outOfScope),
+    unlabelled: await beside(flags.unlabelled),
+    validation: validation?.table,
+  };
+  return trainTables(tables, sideTables, { ...tableOptions(flags, files, questions), onProgress: show, onInferred });
 }
 
 /** The columns were shown before the fit, so this names only those that the fit left out. */
@@ -69,20 +74,34 @@ function droppedColumns({ inferred }: RecordsSummary & Partial<RowsSummary>): st
   return `Left out ${listNames(names, 20)}: ${subject} not help to predict held-out rows. To choose the columns yourself, pass --inputs.\n`;
 }
 
+async function trainOnNoRows(
+  questions: Questions,
+  flags: FileFlags,
+): Promise<Trained<ZeroShotSummary> & { table: string }> {
+  const needRows = [...TABLE_FLAGS, "label", "validation", "distill", "report", "targetAccuracy", "minRecall"] as const;
+  const stray = needRows.find((flag) => flag !== "questions" && flags[flag] !== undefined);
+  if (stray) throw new InputError(`${flagNamed(stray)} needs labelled rows. Give a table, or leave it out.`);
+  const trained = await withProgress((onProgress) => trainQuestions(questions, { ...flags, onProgress }));
+  return { ...trained, table: "Made a model from the options' names and descriptions, with no rows.\n" };
+}
+
 export async function trainOnFiles(
   paths: string[],
   flags: FileFlags,
-): Promise<Trained<RecordsSummary> & { table: string }> {
+): Promise<Trained<RecordsSummary | ZeroShotSummary> & { table: string }> {
+  const questions = flags.questions === undefined ? undefined : await readQuestions(flags.questions);
+  if (paths.length === 0) return trainOnNoRows(questions as Questions, flags);
   const named = [flags.label, flags.multi, flags.inputs, flags.ignore].flatMap((texts = []) => [
     ...texts,
     ...texts.flatMap(commaList),
   ]);
+  if (questions) named.push(...renderQuestions(questions).map(({ id }) => id));
   const files = await openFiles(paths, named, flags);
   const [validation] = await openFiles(flags.validation === undefined ? [] : [flags.validation], named, flags);
-  const trained = await withProgress((show) => train(files, validation, flags, show));
+  const trained = await withProgress((show) => train(files, validation, flags, questions, show));
   const { summary } = trained;
   return {
     ...trained,
-    table: `${droppedColumns(summary)}Trained on ${count(summary.trained_rows)} rows. ${summary.split_reason}\nFrom ${summary.measured_on}:\n\n${scoresTable(summary)}${targetNotes(summary)}`,
+    table: `${droppedColumns(summary)}Trained on ${count(summary.trained_rows)} rows. ${summary.split_reason}\nFrom ${summary.measured_on}:\n\n${scoresTable(summary)}${targetNotes(summary)}${(summary.advice ?? []).map((line) => `${line}\n`).join("")}`,
   };
 }

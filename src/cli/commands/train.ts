@@ -28,8 +28,8 @@ const SHARED_FLAGS = [
 
 export async function trainCommand(files: string[], flags: TrainFlags): Promise<void> {
   const { game, out } = flags;
-  if ((game === undefined) === (files.length === 0))
-    throw new InputError("give either --game, or files to learn from.");
+  if ((game === undefined) === (files.length === 0 && flags.questions === undefined))
+    throw new InputError("give either --game, or files or --questions to learn from.");
   const stray = Object.keys(flags).find(
     (flag) => !SHARED_FLAGS.includes(flag) && GAME_FLAGS.includes(flag) === (game === undefined),
   );
@@ -39,6 +39,10 @@ export async function trainCommand(files: string[], flags: TrainFlags): Promise<
     );
   }
   setPoolOpener(openPool);
+  if (flags.encoder !== undefined)
+    (await import("../../encoders/hub.js")).setEncoderFinder(
+      (await import("../../node/encoders.js")).findEncoderInNode,
+    );
   const { bytes, summary, table } = await withCheckpoint(out, async (progress) => {
     const outcome =
       game === undefined

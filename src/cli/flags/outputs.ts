@@ -21,6 +21,7 @@ const COMMANDS: Record<string, Declaration> = {
   train: { writes: { out: "model" }, updates: "from", checkpoints: true },
   convert: { writes: { out: "model" }, updates: "model" },
   predict: { writes: { out: "predictions" } },
+  pick: { writes: { out: "picks" } },
   arena: { writes: { out: "folder", trace: "trace" } },
   gen: { writes: { out: "folder" } },
   play: { writes: { out: "folder" } },

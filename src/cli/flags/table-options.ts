@@ -20,6 +20,8 @@ export interface FileFlags extends SupervisedOptions, DataFlags, ReportFlag, Pic
   kind?: TrainRowsOptions["kinds"];
   outOfScope?: string;
   validation?: string;
+  unlabelled?: string;
+  questions?: string;
 }
 
 export const TABLE_FLAGS = [
@@ -33,6 +35,8 @@ export const TABLE_FLAGS = [
   "kind",
   "group",
   "outOfScope",
+  "unlabelled",
+  "questions",
 ] as const;
 
 /** `VALUE` for every label column, or `COLUMN=VALUE` for one. */
@@ -55,13 +59,15 @@ function perColumn<Value>(
 export function tableOptions(
   flags: FileFlags,
   files: readonly DataFile[],
-): Omit<TrainRowsOptions, "outOfScope" | "validation"> {
+  questions: TrainRowsOptions["questions"],
+): Omit<TrainRowsOptions, "outOfScope" | "validation" | "unlabelled"> {
   // A comma parts names, unless a column has it in its own.
   const names = (texts?: string[]): string[] | undefined =>
     texts?.flatMap((text) => (files.some(({ table }) => columnOf(table, text) >= 0) ? [text] : commaList(text)));
   const label = names(flags.label) ?? [];
   return {
     ...flags,
+    questions,
     label,
     multi: names(flags.multi),
     inputs: names(flags.inputs),

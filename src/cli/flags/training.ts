@@ -26,6 +26,7 @@ export function addTrainingCommands(): void {
       "train",
       "train a model from tables, decision records, a server's log or games",
       "tickets.csv --label team --out router.gguf",
+      "few.csv --label team --encoder english --out router.gguf",
       "--game all --out pilot.gguf",
       "traffic.jsonl --target-accuracy 0.985 --out copy.gguf",
     )
@@ -63,6 +64,14 @@ export function addTrainingCommands(): void {
       .option("--kind <column=kind>", "text, number, category, date or list", assignments)
       .option("--group <column>", "keep rows that share this column's value on one side of every split")
       .option("--out-of-scope <file>", "rows that fit no label, learned as the option unknown")
+      .option("--questions <file>", "a request's questions as JSON. Each id is a label column")
+      .optionsGroup("A pretrained encoder, for few rows or none:")
+      .option(
+        "--encoder <name>",
+        "english, multilingual, an id on the Hugging Face hub, or a folder. It is downloaded once",
+      )
+      .option("--unlabelled <file>", "rows for the encoder to label, so that the fast exit learns from them too")
+      .option("--distill", "keep only the fast exit")
       .optionsGroup("Trust:")
       .option("--validation <file>", "the rows to choose the fit, calibrate and measure on (default: held out for you)")
       .option("--target-accuracy <a>", "abstain so as to be right in this share of answers (default: 0.95)", number)
@@ -103,4 +112,20 @@ export function addTrainingCommands(): void {
   answers(labeller).action(async (model, file, flags) =>
     (await import("../commands/predict.js")).predictCommand(model, file, flags),
   );
+
+  readsTables(
+    command(
+      "pick",
+      "choose the rows to label next, or the labels to check",
+      "router.gguf inbox.csv --count 50 --out next.csv",
+    )
+      .argument("<model>", MODEL)
+      .argument("<file>", `a table (${TABLES}); - is standard input`)
+      .option("--count <n>", "the most rows to give (default: 50, or every suspect)", number)
+      .option("--suspects", "of a labelled table, give the rows whose label looks wrong")
+      .option("--out <file>", "a .csv, .tsv, .json or .jsonl file (default: standard output)")
+      .option("--seed <s>", "the seed (default: 1)", number)
+      .option(...THREADS)
+      .option("--no-escape-formulas", "do not put ' before a cell that a spreadsheet would run"),
+  ).action(async (model, file, flags) => (await import("../commands/pick.js")).pickCommand(model, file, flags));
 }

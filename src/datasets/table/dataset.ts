@@ -7,7 +7,7 @@ import { cellText, checkSpellings } from "../../data/profile.js";
 import { checkUsable, columnOf, locationOf, missingColumn, type Row, type Table } from "../../data/table.js";
 import { kindsOf } from "../../inputs/inputs.js";
 import { pairAsObject } from "../../schema/answer.js";
-import type { QuestionType } from "../../schema/question.js";
+import { type Questions, type QuestionType, renderQuestions } from "../../schema/question.js";
 import type { InputKind } from "../../schema/state.js";
 import type { Dataset, DatasetContext, Label, LabelledRow } from "../dataset.js";
 import { inferInputs } from "../infer-inputs.js";
@@ -21,16 +21,20 @@ import {
   tagQuestions,
 } from "./labels.js";
 import { readPart, withVectorItems } from "./read-part.js";
+import { wordedQuestion } from "./worded.js";
 
 export interface TableOptions extends InputOptions, LabelOptions {
   /** A column whose rows stay on one side of every split, such as the customer. It is not an input. */
   group?: string;
+  /** A request's questions. Each id is a label column, and the model answers the question as it is worded here. */
+  questions?: Questions;
 }
 
 /** Tables that are read with the training rows, and as they are. */
 export interface SideTables {
   outOfScope?: Table;
   validation?: Table;
+  unlabelled?: Table;
 }
 
 /** What was made of the tables. */
@@ -75,9 +79,11 @@ function alignLoneColumn({ table, rows }: Part, parts: readonly Part[], taken: r
 export async function tableDataset(
   context: DatasetContext,
   tables: readonly Table[],
-  options: TableOptions,
+  given: TableOptions,
   { outOfScope: outOfScopeTable, validation }: SideTables = {},
-): Promise<{ dataset: Dataset; inferred: Inferred }> {
+): Promise<{ dataset: Dataset; inferred: Inferred; sourceRows: number[] }> {
+  const asked = given.questions === undefined ? [] : renderQuestions(given.questions);
+  const options = { ...given, label: [...asList(given.label), ...asked.map(({ id }) => id)] };
   checkSpellings(options);
   const inferred: Inferred = { inputs: [], left_out: [], questions: [], skipped: [], notes: [] };
   const whole = [options.label, options.multi, options.group, options.ignore].flatMap(asList);
@@ -108,9 +114,12 @@ export async function tableDataset(
   parts = parts.map((part) => dropUnlabelled(part, surveys, tagColumns.length > 0, inferred));
   const outOfScope = outOfScopeTable && alignLoneColumn(await read(outOfScopeTable), parts, taken);
 
-  const questions: TableQuestion[] = surveys.map((survey) =>
-    labelQuestion(parts, survey, labelColumns, options, outOfScope),
-  );
+  const questions: TableQuestion[] = surveys.map((survey) => {
+    const wording = asked.find(({ id }) => nameKey(id) === nameKey(survey.column));
+    const withTypes = (own: LabelOptions) =>
+      labelQuestion(parts, survey, labelColumns, { ...options, ...own }, outOfScope);
+    return wording ? wordedQuestion(wording, survey, withTypes) : withTypes({});
+  });
   if (outOfScope) {
     if (!questions.some(({ learned }) => learned.type === "choice"))
       throw new InputError("out-of-scope rows become an option of a choice, and no label column is one.");
@@ -209,7 +218,7 @@ export async function tableDataset(
     hasValidationRows: validation !== undefined,
     locationOf: locationFinder(origins),
   };
-  return { dataset, inferred };
+  return { dataset, inferred, sourceRows: origins.map(({ number }) => number) };
 }
 
 /** Made apart from the function above, so that it does not keep that function's tables alive. */

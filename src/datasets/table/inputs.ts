@@ -165,6 +165,8 @@ export function chooseInputs(
     .sort((first, second) => (nameKey(first) < nameKey(second) ? -1 : 1));
   for (const name of candidates) {
     if (ignored.includes(name) || (asked && !asked.includes(name))) chosen.leftOut.push({ name, reason: "as asked" });
+    else if (!asked && taken.some((label) => [`${label}_guess`, `${label}_label_probability`].includes(name)))
+      chosen.leftOut.push({ name, reason: "it is a model's guess at the label" });
     else chosen.columns.push(read(name));
   }
   leaveOut(whyUninformative, true);

@@ -3,17 +3,20 @@ import { listNames, show } from "../../base/errors.js";
 import { ColumnProfile, checkSpellings, type Spellings } from "../../data/profile.js";
 import { type Cell, columnOf, missingColumn, type Row, type Table } from "../../data/table.js";
 import { kindsOf, stateNames } from "../../inputs/inputs.js";
-import type { ModelDefinition } from "../../models/model.js";
 import { pairAsObject } from "../../schema/answer.js";
 import type { State } from "../../schema/state.js";
+import type { Dataset } from "../dataset.js";
 import { formatInFile, listIn, readCell } from "./cells.js";
 
-const labelColumnsOf = ({ questions }: ModelDefinition): string[] => [
+/** A model's definition, or the dataset that it will be fitted on. */
+type Readable = Pick<Dataset, "inputs" | "questions">;
+
+const labelColumnsOf = ({ questions }: Readable): string[] => [
   ...new Set(questions.flatMap(({ labels }) => labels?.column ?? [])),
 ];
 
 /** The columns that a table for this model may have. */
-export const wantedColumns = (definition: ModelDefinition): string[] => [
+export const wantedColumns = (definition: Readable): string[] => [
   ...stateNames(definition.inputs),
   ...labelColumnsOf(definition),
 ];
@@ -39,7 +42,7 @@ export interface StateReader {
 /** `labels` names columns that are known to hold no input. */
 export async function stateReader(
   table: Table,
-  definition: ModelDefinition,
+  definition: Readable,
   spellings: Spellings,
   labels: readonly string[] = [],
 ): Promise<StateReader> {

@@ -2,12 +2,12 @@
 import { at, InputError, messageOf, show } from "../../base/errors.js";
 import { CODECS } from "../../gguf/precision.js";
 import { damaged, type StoredTensor } from "../../gguf/read.js";
+import { readSafetensors } from "../../gguf/safetensors.js";
 import { writeGguf } from "../../gguf/write.js";
 import { checkTensor } from "../tensors.js";
 import { checkFits } from "./file.js";
 import { CONFIG_FILES, type LayaConfig, readLayaConfig } from "./laya-config.js";
 import { writeMetadata } from "./metadata.js";
-import { readSafetensors } from "./safetensors.js";
 import { sizesOf, tensorAxes } from "./shape.js";
 
 const WEIGHTS_FILE = "model.safetensors";

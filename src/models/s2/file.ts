@@ -1,9 +1,10 @@
 // An s2 model as a GGUF file. docs/model.md describes the format.
 import { CODECS, type Precision } from "../../gguf/precision.js";
 import { damaged, type GgufFile, type Metadata, type StoredTensor } from "../../gguf/read.js";
-import { type MetadataValue, writeGguf } from "../../gguf/write.js";
+import { type Attachment, type MetadataValue, writeGguf } from "../../gguf/write.js";
 import { Layout } from "../../kernels/machine.js";
 import { type Parameter, Workspace } from "../../nn/parameters.js";
+import type { EncoderPart } from "../encoded/file.js";
 import { checkS2Definition, FORMAT_VERSION, formatVersionOf, inputsAt, jsonAt, OWN_KEYS } from "../file-checks.js";
 import { checkTensor, decodeTensor, valuesToWrite, type Weights } from "../tensors.js";
 import { type Definition, networkShape } from "./definition.js";
@@ -31,12 +32,18 @@ export interface S2File {
   tensors: ReadonlyMap<string, StoredTensor>;
   /** That of the embedding table, which is most of the file. */
   precision: Precision;
+  encoder?: EncoderPart;
 }
 
 const parametersOf = (definition: Definition): Parameter[] =>
   new Network(new Workspace(new Layout(), 1, false), networkShape(definition, 0)).workspace.parameters;
 
-export function writeS2(definition: Definition, weights: Weights, precision: Precision): Uint8Array {
+export function writeS2(
+  definition: Definition,
+  weights: Weights,
+  precision: Precision,
+  attachment?: Attachment,
+): Uint8Array {
   const { name, sizes, inputs, questions, training } = definition;
   const { vocabulary, ...named } = inputs;
   const u32 = (value: number): MetadataValue => ({ type: "u32", value });
@@ -63,7 +70,7 @@ export function writeS2(definition: Definition, weights: Weights, precision: Pre
     const values = valuesToWrite(weights, name, size);
     return { name, shape, values, precision: shape.length === 1 ? "f32" : precision } as const;
   });
-  return writeGguf(metadata, tensors);
+  return writeGguf({ ...metadata, ...attachment?.metadata }, [...tensors, ...(attachment?.tensors ?? [])]);
 }
 
 function readDefinition(metadata: Metadata): Definition {

@@ -16,6 +16,13 @@ import { explainAnswers } from "./explain.js";
 import { ARCHITECTURE, decodeWeights, type S2File, writeS2 } from "./file.js";
 import { Network } from "./network.js";
 
+export interface S2Parts {
+  file: S2File;
+  network: Network;
+  machine: Machine;
+  exitThreshold: number | undefined;
+}
+
 /** Runs an s2 model. A state is encoded once, whatever the questions. */
 export class S2Model implements Model {
   readonly family = "s2";
@@ -28,12 +35,13 @@ export class S2Model implements Model {
   readonly #fieldStarts: number[];
   readonly #abstainer: Abstainer<S2Bound>;
 
-  private constructor(
-    readonly file: S2File,
-    readonly network: Network,
-    private readonly machine: Machine,
-    private readonly exitThreshold: number | undefined,
-  ) {
+  readonly file: S2File;
+  readonly network: Network;
+  protected readonly exitThreshold: number | undefined;
+  private readonly machine: Machine;
+
+  protected constructor({ file, network, machine, exitThreshold }: S2Parts) {
+    [this.file, this.network, this.machine, this.exitThreshold] = [file, network, machine, exitThreshold];
     this.definition = file.definition;
     const { inputs, questions } = this.definition;
     const features = network.bag.features >> 2;
@@ -43,14 +51,18 @@ export class S2Model implements Model {
     this.#abstainer = new Abstainer(this.featurizer, (bound, substitutions) => this.#retry(bound, substitutions));
   }
 
-  static async start(file: S2File, { exitThreshold, wasm }: RunOptions = {}): Promise<S2Model> {
+  static async start(file: S2File, options: RunOptions = {}): Promise<S2Model> {
+    return new S2Model(await S2Model.partsOf(file, options));
+  }
+
+  protected static async partsOf(file: S2File, { exitThreshold, wasm }: RunOptions): Promise<S2Parts> {
     const workspace = new Workspace(new Layout(), 1, false);
     const network = new Network(workspace, networkShape(file.definition, maxFeatures(file.definition.inputs)));
     const machine = await startMachine(createMemory(workspace.layout), wasm);
     for (const { name, value, size } of workspace.parameters)
       decodeTensor(file.tensors, name, floatsAt(machine, value, size));
     network.pack(machine.kernels);
-    return new S2Model(file, network, machine, exitThreshold);
+    return { file, network, machine, exitThreshold };
   }
 
   get exits(): number {
@@ -129,28 +141,50 @@ export class S2Model implements Model {
       tally(removed, starts[field] + value, -1);
     }
     const scratch = { ...bound, probabilities: new Float64Array(bound.probabilities.length) };
-    this.withoutRows(removed, () => this.logits(scratch, bound.exit));
-    softmax(scratch.probabilities, bound.learned.temperatures[bound.exit]);
+    this.withoutRows(removed, () => this.probabilitiesAt(scratch));
     return scratch.probabilities;
   }
 
+  /** Sets the question's calibrated probabilities at its `exit`, and returns the greatest. */
+  protected probabilitiesAt(bound: S2Bound): number {
+    this.logits(bound, bound.exit);
+    return softmax(bound.probabilities, bound.learned.temperatures[bound.exit]);
+  }
+
+  /** Goes on to the first exit that is sure enough. */
+  protected classify(bound: S2Bound): void {
+    const last = this.network.blocks.length;
+    const threshold = this.exitThreshold ?? bound.learned.exit_threshold;
+    bound.exit = threshold < 1 ? 0 : last;
+    while (this.probabilitiesAt(bound) < threshold && bound.exit < last) bound.exit++;
+    this.layersUsed = Math.max(this.layersUsed, bound.exit);
+  }
+
+  protected applies({ needs: { inputs } }: S2Bound): boolean {
+    for (let index = 0; index < inputs.length; index++) if (this.featurizer.knows(inputs[index])) return true;
+    return false;
+  }
+
+  /** The input of a text that is unlike those of training, or −1. */
+  protected strangeText(_bound: S2Bound): number {
+    return this.featurizer.strangeText;
+  }
+
   answer(bound: S2Bound): void {
-    const { learned, probabilities } = bound;
-    const { inputs } = bound.needs;
-    bound.applies = false;
-    for (let index = 0; index < inputs.length && !bound.applies; index++)
-      bound.applies = this.featurizer.knows(inputs[index]);
-    bound.exit = 0;
-    if (bound.applies) {
-      const last = this.network.blocks.length;
-      const threshold = this.exitThreshold ?? learned.exit_threshold;
-      for (bound.exit = threshold < 1 ? 0 : last; ; bound.exit++) {
-        this.logits(bound, bound.exit);
-        if (softmax(probabilities, learned.temperatures[bound.exit]) >= threshold || bound.exit === last) break;
-      }
-      this.layersUsed = Math.max(this.layersUsed, bound.exit);
-    } else probabilities.fill(1 / probabilities.length);
-    bound.abstain = this.#abstainer.reason(bound, learned);
+    bound.applies = this.applies(bound);
+    if (bound.applies) this.classify(bound);
+    else {
+      bound.exit = 0;
+      bound.probabilities.fill(1 / bound.probabilities.length);
+    }
+    bound.abstain = this.#abstainer.reason(bound, bound.learned, this.strangeText(bound));
+  }
+
+  /** The present state as a vector, in which like states are near each other. */
+  embedding(): Float32Array {
+    this.network.advance(this.machine.kernels, 0, 1);
+    this.depth = 1;
+    return floatsAt(this.machine, this.network.streams[0], this.network.shape.width).slice();
   }
 
   explain(bound: readonly S2Bound[], max: number): Attribution[][] {

@@ -10,12 +10,18 @@ import { BACKGROUND } from "./background.js";
 const SMOOTHING = 0.3;
 /** The log-odds of a feature that the model does not know. Scores are kept above it, so that such a feature adds nothing. */
 const UNKNOWN = -0.5;
-/** The share of answers that the gate may cost, and the share of the background that it has to stop for each share lost. */
-const COST = { max: 0.035, exchangeRate: 1.5 };
-/** Real messages on other subjects are less like the background than it is like itself, by about this many deviations. */
-const UNLIKENESS = 0.5;
-/** A model whose own messages are about anything has no subject to guard. */
-const MIN_STOPPED = 0.6;
+
+export interface GatePolicy {
+  /** The share of answers that the gate may cost, and the share of the background that it has to stop for each share lost. */
+  max: number;
+  exchangeRate: number;
+  /** Real messages on other subjects are less like the background than it is like itself, by about this many deviations. */
+  unlikeness: number;
+  /** A model whose own messages are about anything stops less than this, and has no subject to guard. */
+  minStopped: number;
+}
+
+const USUAL_POLICY: GatePolicy = { max: 0.035, exchangeRate: 1.5, unlikeness: 0.5, minStopped: 0.6 };
 const MAX_ROWS = 20_000;
 
 /** A state's text features: the entry of each in the vocabulary, and its share of the state's weight. */
@@ -52,15 +58,24 @@ function countEntries(bags: Iterable<Bag>, size: number): Int32Array {
   return counts;
 }
 
-/** The threshold that stops most of the background for the answers that it costs. Both lists are of answers, ascending. */
-function chooseThreshold(own: Float64Array, background: Float64Array): number | undefined {
+/** The threshold that stops most of the background for the answers that it costs, from the scores of both. */
+export function chooseThreshold(
+  ofOwn: readonly number[],
+  ofBackground: readonly number[],
+  policy = USUAL_POLICY,
+): number | undefined {
+  const shift = policy.unlikeness * (standardDeviation(ofBackground) || 0);
+  const [own, background] = [
+    Float64Array.from(ofOwn).sort(),
+    Float64Array.from(ofBackground, (score) => score + shift).sort(),
+  ];
   let best = { gain: 0, threshold: undefined as number | undefined };
   let stopped = 0;
-  for (let lost = 0; lost <= COST.max * own.length && lost < own.length; lost++) {
+  for (let lost = 0; lost <= policy.max * own.length && lost < own.length; lost++) {
     while (stopped < background.length && background[stopped] < own[lost]) stopped++;
     // One more row may be lost than this sample shows.
-    const gain = stopped / BACKGROUND.length - (COST.exchangeRate * (lost + 1)) / (own.length + 1);
-    if (gain > best.gain && stopped >= MIN_STOPPED * background.length)
+    const gain = stopped / BACKGROUND.length - (policy.exchangeRate * (lost + 1)) / (own.length + 1);
+    if (gain > best.gain && stopped >= policy.minStopped * background.length)
       best = { gain, threshold: (background[stopped - 1] + own[lost]) / 2 };
   }
   return best.threshold && Math.min(best.threshold, background[background.length - 1]);
@@ -73,6 +88,7 @@ export function fitTopicality(
   fitted: readonly number[],
   answered: readonly number[],
   isAnswered: (state: State) => boolean,
+  policy = USUAL_POLICY,
 ): Topicality | undefined {
   const size = inputs.vocabulary.hashes.length;
   if (size === 0 || answered.length === 0) return undefined;
@@ -115,10 +131,10 @@ export function fitTopicality(
     return bag.entries.length > 0 ? { row, score: topicality(bag, Number(own.has(row)), 0) } : [];
   });
   const ofBackground = background.flatMap((bag, index) => (isAnswered(others[index]) ? topicality(bag, 0, 1) : []));
-  const shift = UNLIKENESS * (standardDeviation(ofBackground) || 0);
   const threshold = chooseThreshold(
-    Float64Array.from(ofRows, ({ score }) => score).sort(),
-    Float64Array.from(ofBackground, (score) => score + shift).sort(),
+    ofRows.map(({ score }) => score),
+    ofBackground,
+    policy,
   );
   if (threshold === undefined) return undefined;
   return {

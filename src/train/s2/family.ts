@@ -41,9 +41,9 @@ export const s2: Family = {
   },
   createLearner: (plan: S2Plan) => new S2Learner(plan),
   temperatureGroup: (_question, index) => String(index),
-  write(definition: Definition, weights, precision) {
+  write(definition: Definition, weights, precision, attachment) {
     const isLarge = definition.inputs.vocabulary.hashes.length > MIN_ROWS_TO_QUANTISE;
-    return writeS2(definition, weights, precision ?? (isLarge ? "q8_0" : "f16"));
+    return writeS2(definition, weights, precision ?? (isLarge ? "q8_0" : "f16"), attachment);
   },
   candidates,
   gameRecipe,

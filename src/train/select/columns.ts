@@ -15,6 +15,7 @@ import {
 } from "../../inputs/inputs.js";
 import { splitWords } from "../../inputs/text-features.js";
 import type { LearnedQuestion } from "../../models/catalog.js";
+import type { State } from "../../schema/state.js";
 import { asFloats } from "../fit/examples.js";
 import { zScores } from "../s2/initial-weights.js";
 import { S2Store } from "../s2/store.js";
@@ -64,11 +65,19 @@ function forEachFeature(
 export function keepColumns(inputs: Inputs, columns: readonly string[], examples: readonly Example[]): Inputs {
   const kept = withOnly(inputs, (name) => columns.includes(ownerOf(inputs, name)));
   if (kept.texts.length === inputs.texts.length || kept.texts.length === 0) return kept;
-  const texts = kept.texts.map(({ name }) => name);
-  const builder = new VocabularyBuilder(kept.texts);
-  const read = valueVisitor(kept, (name, value) => texts.includes(name) && builder.add(name, String(value)));
-  for (const { state } of examples) read(state);
-  return { ...kept, ...builder.build(texts) };
+  return withVocabularyOf(
+    kept,
+    examples.map(({ state }) => state),
+  );
+}
+
+/** The same inputs, with the vocabulary that these states give them. */
+export function withVocabularyOf(inputs: Inputs, states: readonly State[]): Inputs {
+  const texts = inputs.texts.map(({ name }) => name);
+  const builder = new VocabularyBuilder(inputs.texts);
+  const read = valueVisitor(inputs, (name, value) => texts.includes(name) && builder.add(name, String(value)));
+  for (const state of states) read(state);
+  return { ...inputs, ...builder.build(texts) };
 }
 
 /** For each field and example, its place among the field's table rows, from 1: between two for a number, 0 for a gap. */

@@ -38,12 +38,13 @@ export class Fits implements Fitting {
   #fitsDone = 0;
   #failure: unknown;
 
-  /** With `selectsColumns`, those that say nothing of the labels may be left out. */
+  /** With `selectsColumns`, those that say nothing of the labels may be left out, unless they are `required`. */
   constructor(
     private readonly run: Run,
     private readonly dataset: Dataset,
     private readonly splits: Splits,
     selectsColumns: boolean,
+    required: readonly string[] = [],
   ) {
     const { family, from, knownInputs, seed } = run;
     const rows = trainingRows(splits);
@@ -51,7 +52,13 @@ export class Fits implements Fitting {
     const candidatesFor = (inputs: Inputs) => family.candidates({ ...dataset, inputs }, rows.length, distinct, from);
     const selector =
       selectsColumns && !run.readsEveryField && stateNames(dataset.inputs).length > 1
-        ? new ColumnSelector(dataset, rows, splits.copyOf, knownInputs ? stateNames(knownInputs) : [], seed)
+        ? new ColumnSelector(
+            dataset,
+            rows,
+            splits.copyOf,
+            [...required, ...(knownInputs ? stateNames(knownInputs) : [])],
+            seed,
+          )
         : undefined;
     const selected = selector?.inputsFor(rows) ?? dataset.inputs;
     this.#selector = selected === dataset.inputs ? undefined : selector;

@@ -13,12 +13,17 @@ import type { FoldLogits } from "./fold.js";
 import type { Splits } from "./splits.js";
 
 /** One label of a held-out row. */
-interface Case extends Label {
+export interface Case extends Label {
   row: number;
   fold: number;
   /** Its index among its fold's held-out rows. */
   slot: number;
   part: number;
+}
+
+/** A case with the logits that the last exit gave it. */
+export interface HeldOutLogits extends Case {
+  logits: ArrayLike<number>;
 }
 
 /** One candidate, fitted to its end. */
@@ -146,6 +151,22 @@ export class OutOfFold {
   /** A question's held-out answers, of all parts or of all but one. */
   answers(trial: Trial, question: number, withoutPart?: number): ScoredAnswer[] {
     return this.#scoredAnswers(trial)[question].filter((_, index) => this.#cases[question][index].part !== withoutPart);
+  }
+
+  /** For each question, in the order of its answers. */
+  heldOutLogits(trial: Trial): HeldOutLogits[][] {
+    return this.#cases.map((cases, question) =>
+      this.#predictions(trial.logits, question).map(({ logits }, index) => ({
+        ...cases[index],
+        logits: logits[logits.length - 1],
+      })),
+    );
+  }
+
+  /** Makes this trial the only one, with the answers of a larger model that it is a part of. */
+  replaceAnswers(trial: Trial, answers: ScoredAnswer[][]): void {
+    this.#trials = [trial];
+    this.#judged.set(trial, answers);
   }
 
   /** The row of each of a question's answers. */

@@ -1,11 +1,11 @@
-// Why an s1 model answered as it did. It is asked again with each word or field left out.
+// Why a model that reads whole texts answered as it did. It is asked again with each word or field left out.
 
-import { argmax } from "../../base/statistics.js";
-import { PLAIN_TEXT } from "../../inputs/inputs.js";
-import type { Attribution } from "../../schema/answer.js";
-import { entriesOf, isObject } from "../../schema/json.js";
-import { logOdds, strongest } from "../attribution.js";
-import type { BoundQuestion, Model } from "../model.js";
+import { argmax } from "../base/statistics.js";
+import { PLAIN_TEXT } from "../inputs/inputs.js";
+import type { Attribution } from "../schema/answer.js";
+import { entriesOf, isObject } from "../schema/json.js";
+import { logOdds, strongest } from "./attribution.js";
+import type { BoundQuestion, Model } from "./model.js";
 
 type Omission = [part: Omit<Attribution, "effect">, state: unknown];
 

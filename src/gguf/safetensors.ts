@@ -1,8 +1,8 @@
 // A u64 length, that many bytes of JSON, and then the tensors' bytes. No length is believed until it has been checked.
-import { InputError, show } from "../../base/errors.js";
-import { type Precision, storedBytes } from "../../gguf/precision.js";
-import { damaged, type StoredTensor } from "../../gguf/read.js";
-import { entriesOf, isObject, memberOf, parseJson } from "../../schema/json.js";
+import { InputError, show } from "../base/errors.js";
+import { entriesOf, isObject, memberOf, parseJson } from "../schema/json.js";
+import { type Precision, storedBytes } from "./precision.js";
+import { damaged, type StoredTensor } from "./read.js";
 
 const LENGTH_BYTES = 8;
 const MAX_HEADER_BYTES = 2 ** 24;

@@ -1,0 +1,24 @@
+import { count } from "../../base/format.js";
+import { wantedColumns } from "../../datasets/table/states.js";
+import { Engine } from "../../models/engine.js";
+import { openPool } from "../../node/pool.js";
+import { type PickOptions, pickFromTable } from "../../train/pick.js";
+import { setPoolOpener } from "../../train/run.js";
+import { openFiles } from "../flags/data-options.js";
+import { note } from "../print/output.js";
+import { withProgress } from "../print/progress.js";
+import { type RowsFlags, rowsOutput } from "../print/rows-file.js";
+
+export async function pickCommand(model: string, path: string, flags: PickOptions & RowsFlags): Promise<void> {
+  setPoolOpener(openPool);
+  const engine = await Engine.load(model);
+  const [{ table }] = await openFiles([path], wantedColumns(engine.runtime.model.definition), flags, path !== "-");
+  const write = rowsOutput(table, flags);
+  const { added, rows } = await withProgress((onProgress) => pickFromTable(engine, table, { ...flags, onProgress }));
+  await write(added, [rows], { onlyData: true });
+  note(
+    flags.suspects
+      ? `Found ${count(rows.length)} rows whose label looks wrong.`
+      : `Picked ${count(rows.length)} rows. Fill in their labels, and add the file to those of train.`,
+  );
+}

@@ -1,0 +1,128 @@
+// Encoders by name, and their files on a model hub.
+import { InputError, messageOf, show } from "../base/errors.js";
+import type { EncoderFiles } from "./sentence-transformers.js";
+
+export const DEFAULT_ENDPOINT = "https://huggingface.co";
+
+const NAMED: ReadonlyMap<string, string> = new Map([
+  ["english", "sentence-transformers/all-MiniLM-L6-v2"],
+  ["multilingual", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"],
+]);
+
+const SHA256: ReadonlyMap<string, string> = new Map([
+  [`${NAMED.get("english")}/model.safetensors`, "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db"],
+  [
+    `${NAMED.get("multilingual")}/model.safetensors`,
+    "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+  ],
+]);
+
+const MAX_FILE_BYTES = 1536 * 2 ** 20;
+const STALL_MS = 300_000;
+
+export interface DownloadOptions {
+  signal?: AbortSignal;
+  /** `total` is 0 where the hub does not say. */
+  onProgress?: (file: string, received: number, total: number) => void;
+}
+
+export interface Hub extends DownloadOptions {
+  endpoint: string;
+  token?: string;
+}
+
+export const namedId = (name: string): string | undefined => NAMED.get(name.trim().toLowerCase());
+
+export function hubId(name: string): string {
+  const id = namedId(name) ?? name;
+  if (/^\w[\w.-]*\/\w[\w.-]*$/.test(id)) return id;
+  throw new InputError(
+    `there is no encoder ${show(name)}. Give english, multilingual, a folder, or an id on the Hugging Face hub such as intfloat/e5-small-v2.`,
+  );
+}
+
+/** Whether these are the bytes of a file whose hash is known, or the file is any other. */
+export async function isGenuine(id: string, name: string, bytes: Uint8Array): Promise<boolean> {
+  const known = SHA256.get(`${id}/${name}`);
+  if (!known) return true;
+  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes as Uint8Array<ArrayBuffer>));
+  return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("") === known;
+}
+
+async function receive(response: Response, onBytes: (received: number, total: number) => void): Promise<Uint8Array> {
+  const total = response.headers.has("content-encoding") ? 0 : Number(response.headers.get("content-length"));
+  const pieces: Uint8Array[] = [];
+  let received = 0;
+  const reader = (response.body as ReadableStream<Uint8Array>).getReader();
+  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
+    received += piece.value.length;
+    if (Math.max(received, total) > MAX_FILE_BYTES) throw new Error(`it has over ${MAX_FILE_BYTES / 2 ** 20} MiB`);
+    pieces.push(piece.value);
+    onBytes(received, total);
+  }
+  const bytes = new Uint8Array(received);
+  pieces.reduce((offset, piece) => {
+    bytes.set(piece, offset);
+    return offset + piece.length;
+  }, 0);
+  return bytes;
+}
+
+/** The token goes to the endpoint alone: `fetch` drops it when the hub redirects to another origin. */
+export async function download(
+  { endpoint, token, signal, onProgress }: Hub,
+  id: string,
+  name: string,
+): Promise<Uint8Array | undefined> {
+  const stop = new AbortController();
+  const watch = () => setTimeout(() => stop.abort(new Error("it has stalled")), STALL_MS);
+  let timer = watch();
+  let bytes: Uint8Array;
+  try {
+    const response = await fetch(`${endpoint.replace(/\/+$/, "")}/${id}/resolve/main/${name}`, {
+      headers: token ? { authorization: `Bearer ${token}` } : {},
+      signal: signal ? AbortSignal.any([signal, stop.signal]) : stop.signal,
+    });
+    if (response.status === 404) return undefined;
+    if (response.status === 401 || response.status === 403)
+      throw new InputError(
+        `the hub answered ${response.status} for ${name}. Check the id, and set HF_TOKEN for a private model.`,
+      );
+    if (!response.ok || !response.body) throw new Error(`the hub answered ${response.status}`);
+    bytes = await receive(response, (received, total) => {
+      clearTimeout(timer);
+      timer = watch();
+      onProgress?.(name, received, total);
+    });
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (error instanceof InputError) throw error;
+    const cause = messageOf(error)
+      .replaceAll(endpoint, "the hub")
+      .replaceAll(token || "\0", "the token");
+    throw new InputError(
+      `the download of ${name} failed (${cause}). Check the connection and HF_ENDPOINT, and try again.`,
+    );
+  } finally {
+    clearTimeout(timer);
+    stop.abort();
+  }
+  if (await isGenuine(id, name, bytes)) return bytes;
+  throw new InputError(
+    `the download of ${name} does not have the known SHA-256, and was not kept. Check HF_ENDPOINT, and try again.`,
+  );
+}
+
+export type EncoderFinder = (name: string, options: DownloadOptions) => EncoderFiles;
+
+let finder: EncoderFinder = (name, options) => {
+  const id = hubId(name);
+  return { origin: id, read: (file) => download({ ...options, endpoint: DEFAULT_ENDPOINT }, id, file) };
+};
+
+/** Node's entry points hand in a finder that also knows folders, and keeps what it downloads. */
+export function setEncoderFinder(own: EncoderFinder): void {
+  finder = own;
+}
+
+export const findEncoder: EncoderFinder = (name, options) => finder(name, options);

@@ -1,0 +1,46 @@
+// The linear layers between an encoder's vectors and a model's options.
+import { toUnitLength } from "../../encoders/network.js";
+import { readRows } from "../../encoders/tensors.js";
+import type { StoredTensor } from "../../gguf/read.js";
+import { withoutWrapping } from "../../inputs/clean-text.js";
+import { createMemory, floatsAt, Layout, startMachine } from "../../kernels/machine.js";
+import type { Featurizer } from "../featurizer.js";
+
+/** The next call writes over the result. */
+export type Head = (vector: Float32Array) => Float32Array;
+
+export async function startHead(
+  weight: StoredTensor,
+  bias: StoredTensor | undefined,
+  wasm?: WebAssembly.Module,
+): Promise<Head> {
+  const [outputs, inputs] = weight.shape;
+  const layout = new Layout();
+  const [plain, packed, x, biases, y] = [outputs * inputs, outputs * inputs, inputs, outputs, outputs].map((size) =>
+    layout.reserve(size),
+  );
+  const machine = await startMachine(createMemory(layout), wasm);
+  readRows(weight, 0, floatsAt(machine, plain, outputs * inputs));
+  machine.kernels.pack(packed, plain, outputs, inputs);
+  if (bias) readRows(bias, 0, floatsAt(machine, biases, outputs));
+  const [input, output] = [floatsAt(machine, x, inputs), floatsAt(machine, y, outputs)];
+  return (vector) => {
+    input.set(vector);
+    machine.kernels.matmulPacked(y, x, packed, 1, outputs, inputs, biases, 0);
+    return output;
+  };
+}
+
+/** What all of a model's texts share says nothing of the answer, and would crowd out what does. */
+export const centred = (vector: Float32Array, centre: Float32Array): Float32Array =>
+  toUnitLength(vector.map((value, channel) => value - centre[channel]));
+
+/** What the encoder reads of the state that a featurizer has just read: all its texts, in the model's order. Empty if none. */
+export function encoderText({ inputs, givenTexts }: Featurizer): string {
+  let joined = "";
+  for (const { name } of inputs.texts) {
+    const text = givenTexts.get(name);
+    if (text !== undefined) joined += (joined && "\n") + withoutWrapping(text);
+  }
+  return joined;
+}

@@ -1,0 +1,69 @@
+// The encoder's gate against other subjects: how near a text is to the nearest label's mean.
+import { groupBy } from "../../base/collections.js";
+import { argmax, sum } from "../../base/statistics.js";
+import type { Example } from "../../datasets/dataset.js";
+import { toUnitLength } from "../../encoders/network.js";
+import { chooseThreshold } from "../calibrate/topicality.js";
+import { dot, type Encoded, meanOf } from "./features.js";
+
+/** The mean of fewer texts would give one of them away. */
+const MIN_ROWS = 3;
+const MAX_CENTROIDS = 256;
+const MAX_JUDGED = 3000;
+
+export interface CentroidGate {
+  centroids: Float32Array[];
+  /** As if the row had not been among those of its label. */
+  nearnessOf(row: number): number;
+  thresholdFor(answered: readonly number[], background: readonly Encoded[]): number | undefined;
+}
+
+export function centroidGate(
+  rows: readonly Example[],
+  encoded: readonly Encoded[],
+  fitted: readonly number[],
+): CentroidGate {
+  const labelOf = (row: number): string =>
+    rows[row].labels.map(({ question, target }) => `${question} ${argmax(target)}`).join();
+  const all = [
+    ...groupBy(
+      fitted.filter((row) => !encoded[row].isEmpty),
+      labelOf,
+    ).values(),
+  ];
+  const large = all.filter(({ length }) => length >= MIN_ROWS).sort((first, second) => second.length - first.length);
+  // With many labels of a row or two, the centroids would cover too little of the subject.
+  const groups =
+    sum(large.slice(0, MAX_CENTROIDS).map(({ length }) => length)) >= fitted.length / 2
+      ? large.slice(0, MAX_CENTROIDS)
+      : [];
+  const means = groups.map((group) =>
+    meanOf(
+      group.map((row) => encoded[row].vector),
+      encoded[0].vector.length,
+    ),
+  );
+  const centroids = means.map((mean) => toUnitLength(mean.slice()));
+  const groupOf = new Map(groups.flatMap((group, index) => group.map((row) => [row, index] as const)));
+  const nearness = (vector: Float32Array, own = -1): number => {
+    const without = () =>
+      toUnitLength(means[own].map((value, channel) => value - vector[channel] / groups[own].length));
+    return Math.max(0, ...centroids.map((centroid, index) => dot(vector, index === own ? without() : centroid)));
+  };
+  const known = new Map<number, number>();
+  const nearnessOf = (row: number): number =>
+    known.get(row) ?? (known.set(row, nearness(encoded[row].vector, groupOf.get(row))).get(row) as number);
+  return {
+    centroids,
+    nearnessOf,
+    thresholdFor(answered, background) {
+      const judged = answered.filter((row) => !encoded[row].isEmpty).slice(0, MAX_JUDGED);
+      return centroids.length === 0
+        ? undefined
+        : chooseThreshold(
+            judged.map(nearnessOf),
+            background.map(({ vector }) => nearness(vector)),
+          );
+    },
+  };
+}

@@ -1,0 +1,54 @@
+// Many texts through an encoder, on every thread.
+import { mapTasks, type Task } from "../../base/pool.js";
+import { range } from "../../base/statistics.js";
+import { type EncoderDefinition, TOKEN_TABLE } from "../../encoders/definition.js";
+import { EncoderNetwork } from "../../encoders/network.js";
+import { storedBytes } from "../../gguf/precision.js";
+import type { StoredTensor } from "../../gguf/read.js";
+import type { Run } from "../run.js";
+
+interface EncodeJob extends Pick<EncoderDefinition, "config" | "tensors"> {
+  promptLength: number;
+  texts: number[][];
+}
+
+/** A second or two of work, so that loading the weights for it costs little. */
+const TOKENS_PER_JOB = 6000;
+
+export const encodeTask: Task<EncodeJob, Float32Array[]> = {
+  name: "encode",
+  run: async (job) => (await EncoderNetwork.start(job, job.promptLength)).encode(job.texts),
+};
+
+/** A job is copied to its thread, so it takes only the rows of the token table that its texts have. */
+function jobFor({ config, tensors }: EncoderDefinition, promptLength: number, texts: number[][]): EncodeJob {
+  const { precision, data } = tensors.get(TOKEN_TABLE) as StoredTensor;
+  const rows = new Map([...new Set(texts.flat())].map((id, row) => [id, row]));
+  const size = storedBytes(precision, config.width);
+  const bytes = new Uint8Array(rows.size * size);
+  for (const [id, row] of rows) bytes.set(new Uint8Array(data.buffer, data.byteOffset + id * size, size), row * size);
+  const table = { shape: [rows.size, config.width], precision, data: new DataView(bytes.buffer) };
+  return {
+    config,
+    promptLength,
+    tensors: new Map([...tensors, [TOKEN_TABLE, table]]),
+    texts: texts.map((ids) => ids.map((id) => rows.get(id) as number)),
+  };
+}
+
+export async function encodeAll(
+  { pool, signal }: Run,
+  encoder: EncoderDefinition,
+  promptLength: number,
+  texts: readonly number[][],
+  onProgress: (done: number) => void,
+): Promise<Float32Array[]> {
+  const tokens = texts.reduce((count, { length }) => count + length, 0);
+  const count =
+    pool.threads * Math.ceil(tokens / (pool.threads * (pool.threads > 1 ? TOKENS_PER_JOB : TOKENS_PER_JOB / 4)));
+  const share = Math.ceil(texts.length / count);
+  const jobs = range(Math.ceil(texts.length / share)).map((job) =>
+    jobFor(encoder, promptLength, texts.slice(job * share, (job + 1) * share)),
+  );
+  return (await mapTasks(pool, encodeTask, jobs, { signal, onDone: (done, total) => onProgress(done / total) })).flat();
+}

@@ -1,0 +1,198 @@
+// Joins s2 and the encoder's heads into two calibrated exits, on the rows that all of them held out.
+import { mean, range } from "../../base/statistics.js";
+import { TOKEN_TABLE } from "../../encoders/definition.js";
+import { makeTensor, readRows, storeValues } from "../../encoders/tensors.js";
+import { TokenBag } from "../../encoders/token-bag.js";
+import { type ScoredAnswer, scoreAnswer } from "../../eval/scored-answer.js";
+import type { StoredTensor } from "../../gguf/read.js";
+import { optionStarts } from "../../models/catalog.js";
+import { type EncoderPart, type Exits, HEADS, type Mix, paddedOptions } from "../../models/encoded/file.js";
+import { startHead } from "../../models/encoded/heads.js";
+import type { ModelDefinition } from "../../models/model.js";
+import { fitTopicality } from "../calibrate/topicality.js";
+import type { Run } from "../run.js";
+import type { HeldOutLogits } from "../supervised/out-of-fold.js";
+import { trainingRows } from "../supervised/splits.js";
+import { centroidGate } from "./centroids.js";
+import { fitHeads } from "./features.js";
+import type { Linear } from "./logistic.js";
+import { fitMix, mixed } from "./mix.js";
+import { PRIORS, type Teacher } from "./teacher.js";
+
+const FIRST_PRIORS = [0.6, 0.5].map((own) => ({ mean: own, deviation: 0.5 }));
+const SECOND_PRIORS = [{ mean: 0.2, deviation: 0.4 }, { mean: 0, deviation: 0.3 }, PRIORS.text, PRIORS.names];
+const EXIT_THRESHOLDS = [0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.999];
+/** The share of all rows that the first exit may answer otherwise than the encoder would. */
+const MAX_OVERTURNED = 0.003;
+/** What the first exit takes for another subject only goes on to the encoder, so its gate can be strict. */
+const STRICT_GATE = { max: 0.12, exchangeRate: 0.4, unlikeness: 1.5, minStopped: 0 };
+
+export interface JoinedExits {
+  /** By question, as the model would give them. */
+  answers: ScoredAnswer[][];
+  /** Given the held-out rows that get an answer: the model's part of the file, and the rows that its gate stops. */
+  finish(answered: readonly number[]): Promise<{ part: EncoderPart; lost: Set<number> }>;
+}
+
+/** The token table times the head, and the squares of its rows, which is all that the first exit needs of an encoder. */
+async function projectTable({ encoder }: Teacher, head: StoredTensor): Promise<[string, StoredTensor][]> {
+  const table = encoder.tensors.get(TOKEN_TABLE) as StoredTensor;
+  const [tokens, width] = table.shape;
+  const [project, bag, row] = [await startHead(head, undefined), new TokenBag(table), new Float32Array(width)];
+  return [
+    [
+      HEADS.tokenWeight,
+      makeTensor([tokens, head.shape[0]], table.precision, (id, into) => into.set(project(readRows(table, id, row)))),
+    ],
+    [
+      HEADS.tokenSquares,
+      storeValues(
+        [tokens],
+        Float32Array.from(range(tokens), (id) => bag.squareOf(id)),
+      ),
+    ],
+  ];
+}
+
+/** The text head with the names added to it, each at its question's weight. */
+function foldNames({ head, names, dataset }: Teacher, mixes: readonly number[][]): Linear {
+  const [starts, width] = [optionStarts(dataset.questions), names[0].length];
+  const [weight, bias] = [new Float32Array(head.weight.length), new Float32Array(head.bias.length)];
+  for (const [question, [, , ofText, ofNames]] of mixes.entries()) {
+    for (let option = starts[question]; option < starts[question + 1]; option++) {
+      bias[option] = ofText * head.bias[option];
+      weight.set(
+        names[option].map((value, channel) => ofNames * value + ofText * head.weight[option * width + channel]),
+        option * width,
+      );
+    }
+  }
+  return { weight, bias };
+}
+
+/** The tensors of the second exit's heads. */
+export function textTensors(
+  { weight, bias }: Linear,
+  centre: Float32Array,
+  centroids: readonly Float32Array[],
+): [string, StoredTensor][] {
+  const rows = 32 * Math.max(1, Math.ceil(centroids.length / 32));
+  return [
+    [HEADS.textWeight, storeValues([bias.length, centre.length], weight)],
+    [HEADS.textBias, storeValues([bias.length], bias)],
+    [HEADS.centre, storeValues([centre.length], centre)],
+    [
+      HEADS.centroids,
+      makeTensor([rows, centre.length], "q8_0", (row, into) =>
+        centroids[row] ? into.set(centroids[row]) : into.fill(0),
+      ),
+    ],
+  ];
+}
+
+/** Sets each question's τ in `definition`, and the gate of its first exit. */
+export async function joinExits(
+  run: Run,
+  teacher: Teacher,
+  definition: ModelDefinition,
+  heldOut: readonly (readonly HeldOutLogits[])[],
+  isDistilled: boolean,
+): Promise<JoinedExits> {
+  const { dataset, splits, encoded, encoder, centre } = teacher;
+  const [starts, options] = [optionStarts(dataset.questions), paddedOptions(dataset.questions)];
+  const fits = teacher.fits.map((rows, fit) => ({
+    rows,
+    heldOut: Array.from(splits.folds[fit]?.heldOut ?? [], (row) => encoded[row]),
+  }));
+  const tokenHeads = await fitHeads(run, "tokens", dataset, encoded, fits);
+  const cases = heldOut.map((own, question) =>
+    own.map(({ logits, ...held }) => {
+      const { fold, slot, row } = held;
+      const ofTokens = tokenHeads[fold].logits.subarray(
+        slot * options + starts[question],
+        slot * options + starts[question + 1],
+      );
+      return { ...held, logits: [logits, ofTokens, ...teacher.logitsOf(fold, slot, row, question)] };
+    }),
+  );
+  const telling = cases.map((own) => own.filter((held) => teacher.knows(held.fold, held)));
+  const first = telling.map((own) => fitMix(own, FIRST_PRIORS));
+  const early = cases.map((own, question) =>
+    own.map((held) => scoreAnswer(mixed(held, first[question]), held.target, false)),
+  );
+  const { weight, bias } = tokenHeads[tokenHeads.length - 1];
+  const tokenWeight = storeValues([options, centre.length], weight);
+  const partWith = (exits: Exits, tensors: Iterable<[string, StoredTensor]>): EncoderPart => ({
+    ...encoder,
+    exits,
+    tensors: new Map([...tensors, [HEADS.tokenBias, storeValues([options], bias)]]),
+  });
+  const mixesOf = (weights: number[][]): Mix[] => weights.map(([s2, tokens]) => [s2, tokens]);
+  if (isDistilled) {
+    const part = partWith({ first: mixesOf(first) }, await projectTable(teacher, tokenWeight));
+    return { answers: early, finish: async () => ({ part, lost: new Set() }) };
+  }
+
+  const second = telling.map((own) =>
+    fitMix(
+      own.filter(({ row }) => !encoded[row].isEmpty),
+      SECOND_PRIORS,
+    ),
+  );
+  const fitted = [...new Set(trainingRows(splits).map((row) => splits.copyOf[row]))];
+  const originals = [...new Set(cases.flat().map(({ row }) => splits.copyOf[row]))];
+  const { inputs } = definition;
+  const { lost: strange, ...topicality } =
+    fitTopicality(
+      inputs,
+      (row) => dataset.rows[row].state,
+      fitted,
+      originals,
+      () => true,
+      STRICT_GATE,
+    ) ?? {};
+  if ("scores" in topicality) definition.inputs = { ...inputs, vocabulary: { ...inputs.vocabulary, topicality } };
+  const encodedRows = new Set<number>();
+  const answers = cases.map((own, question) => {
+    const late = own.map((held, index) =>
+      encoded[held.row].isEmpty
+        ? early[question][index]
+        : scoreAnswer(mixed(held, second[question]), held.target, false),
+    );
+    const leaves = (index: number, threshold: number): boolean =>
+      early[question][index].probability >= threshold && !strange?.has(splits.copyOf[own[index].row]);
+    // One more may be overturned than these rows show.
+    const overturned = (threshold: number): number =>
+      mean(
+        late.map(({ answer }, index) => Number(leaves(index, threshold) && answer !== early[question][index].answer)),
+      ) +
+      0.5 / own.length;
+    const threshold = EXIT_THRESHOLDS.find((candidate) => overturned(candidate) <= MAX_OVERTURNED) ?? 0.99;
+    definition.questions[question].exit_threshold = threshold;
+    for (const [index, { row }] of own.entries()) if (!leaves(index, threshold)) encodedRows.add(row);
+    return late.map((answer, index) => (leaves(index, threshold) ? early[question][index] : answer));
+  });
+
+  return {
+    answers,
+    async finish(answered) {
+      const gate = centroidGate(
+        dataset.rows,
+        encoded,
+        fitted.filter((row) => row < teacher.labelled),
+      );
+      const threshold = gate.thresholdFor(answered, teacher.background);
+      const isStopped = (row: number): boolean =>
+        encodedRows.has(row) && !encoded[row].isEmpty && gate.nearnessOf(row) < (threshold ?? -1);
+      const tensors = [
+        ...encoder.tensors,
+        [HEADS.tokenWeight, tokenWeight] as [string, StoredTensor],
+        ...textTensors(foldNames(teacher, second), centre, gate.centroids),
+      ];
+      return {
+        part: partWith({ first: mixesOf(first), second: mixesOf(second), on_topic_from: threshold }, tensors),
+        lost: new Set(answered.filter(isStopped)),
+      };
+    },
+  };
+}

@@ -1,0 +1,118 @@
+// A dataset's texts as an encoder sees them, and the heads that are fitted on them.
+import { getOrCreate } from "../../base/collections.js";
+import { mapTasks, yieldToEventLoop } from "../../base/pool.js";
+import type { Dataset, Example } from "../../datasets/dataset.js";
+import { type EncoderDefinition, TOKEN_TABLE } from "../../encoders/definition.js";
+import { TokenBag } from "../../encoders/token-bag.js";
+import { Tokenizer } from "../../encoders/tokenizer.js";
+import type { StoredTensor } from "../../gguf/read.js";
+import { wordsOfName } from "../../inputs/kinds.js";
+import { type LearnedQuestion, optionNames, optionStarts } from "../../models/catalog.js";
+import { paddedOptions } from "../../models/encoded/file.js";
+import { centred, encoderText } from "../../models/encoded/heads.js";
+import { Featurizer } from "../../models/featurizer.js";
+import type { State } from "../../schema/state.js";
+import type { Run } from "../run.js";
+import { encodeAll } from "./encode.js";
+import { type Linear, logisticTask } from "./logistic.js";
+
+const STRENGTH = { text: 30, tokens: 30 };
+/** A linear head learns little from more. */
+const MAX_HEAD_ROWS = 40_000;
+
+/** One text. `vector` is centred, and 0 for a state with no text. */
+export interface Encoded {
+  vector: Float32Array;
+  tokens: Float32Array;
+  isEmpty: boolean;
+}
+
+export interface HeadFit {
+  rows: ArrayLike<number>;
+  heldOut: readonly Encoded[];
+}
+
+/** Each option as a text: its name, with `_` and camel case as spaces, and its description. A tag's true is the tag. */
+export function optionTexts(question: LearnedQuestion): string[] {
+  return optionNames(question).map((name, option) => {
+    const description = question.options[option].descriptions[0];
+    const own = question.type === "noul" && question.labels?.tag ? (option === 1 ? question.labels.tag : "") : name;
+    return [...new Set([wordsOfName(own), description ?? ""])].filter(Boolean).join(": ");
+  });
+}
+
+export function meanOf(vectors: readonly Float32Array[], width: number): Float32Array {
+  const mean = new Float32Array(width);
+  for (const vector of vectors)
+    for (let channel = 0; channel < width; channel++) mean[channel] += vector[channel] / vectors.length;
+  return mean;
+}
+
+export function dot(first: Float32Array, second: Float32Array): number {
+  let total = 0;
+  for (let channel = 0; channel < first.length; channel++) total += first[channel] * second[channel];
+  return total;
+}
+
+export function textsOf({ inputs }: Pick<Dataset, "inputs">, states: readonly State[]): string[] {
+  const featurizer = new Featurizer({ ...inputs, vocabulary: { ...inputs.vocabulary, hashes: new Int32Array(0) } });
+  return states.map((state) => (featurizer.tryRead(state) ? encoderText(featurizer) : ""));
+}
+
+/** Each text of each list, with the same text encoded once. The first list gives the centre. */
+export async function encodeTexts(
+  run: Run,
+  encoder: EncoderDefinition,
+  lists: readonly (readonly string[])[],
+  onProgress: (done: number) => void,
+): Promise<{ centre: Float32Array; lists: Encoded[][]; raw: (text: string) => Float32Array }> {
+  const [tokenizer, bag] = [new Tokenizer(encoder), new TokenBag(encoder.tensors.get(TOKEN_TABLE) as StoredTensor)];
+  const places = new Map<string, number>();
+  const ids: number[][] = [];
+  for (const text of lists.flat()) getOrCreate(places, text, () => ids.push(tokenizer.encode(text)) - 1);
+  const vectors = await encodeAll(run, encoder, tokenizer.promptLength, ids, onProgress);
+  await yieldToEventLoop(run.signal);
+  const raw = (text: string): Float32Array => vectors[places.get(text) as number];
+  const { width } = encoder.config;
+  const centre = meanOf([...new Set(lists[0])].filter(Boolean).map(raw), width);
+  const encoded = Array.from(places, ([text, place]) => ({
+    vector: text ? centred(vectors[place], centre) : new Float32Array(width),
+    tokens: bag.vectorOf(ids[place]).slice(),
+    isEmpty: text === "",
+  }));
+  return { centre, raw, lists: lists.map((texts) => texts.map((text) => encoded[places.get(text) as number])) };
+}
+
+/** A head for each fit, with its logits for that fit's held-out texts. */
+export function fitHeads(
+  run: Run,
+  kind: keyof typeof STRENGTH,
+  { questions, rows }: { questions: readonly LearnedQuestion[]; rows: readonly Example[] },
+  encoded: readonly Encoded[],
+  fits: readonly HeadFit[],
+): Promise<(Linear & { logits: Float32Array })[]> {
+  const [starts, options, width] = [optionStarts(questions), paddedOptions(questions), encoded[0].vector.length];
+  const stack = (texts: readonly Encoded[]): Float32Array => {
+    const matrix = new Float32Array(texts.length * width);
+    for (const [row, text] of texts.entries()) matrix.set(kind === "text" ? text.vector : text.tokens, row * width);
+    return matrix;
+  };
+  const jobs = fits.map((fit) => {
+    const own = Array.from(fit.rows).filter((_, index) => index % Math.ceil(fit.rows.length / MAX_HEAD_ROWS) === 0);
+    const targets = new Float32Array(own.length * options);
+    for (const [slot, row] of own.entries()) {
+      for (const { question, target, weight } of rows[row].labels)
+        for (let option = 0; option < target.length; option++)
+          targets[slot * options + starts[question] + option] += weight * target[option];
+    }
+    return {
+      features: stack(own.map((row) => encoded[row])),
+      targets,
+      width,
+      starts,
+      strength: STRENGTH[kind],
+      heldOut: stack(fit.heldOut),
+    };
+  });
+  return mapTasks(run.pool, logisticTask, jobs, { signal: run.signal });
+}

@@ -1,0 +1,85 @@
+// A model from no rows: each option is its name's vector, and a text gets the nearest.
+import { InputError, listNames } from "../../base/errors.js";
+import { inferInputs } from "../../datasets/infer-inputs.js";
+import { storeValues } from "../../encoders/tensors.js";
+import { PLAIN_TEXT } from "../../inputs/inputs.js";
+import { type LearnedQuestion, uniqueIds } from "../../models/catalog.js";
+import { attachmentOf, HEADS, type Mix, paddedOptions } from "../../models/encoded/file.js";
+import { Engine } from "../../models/engine.js";
+import { type Questions, renderQuestions } from "../../schema/question.js";
+import type { Run, Trained } from "../run.js";
+import { textTensors } from "./exits.js";
+import { encodeTexts, optionTexts } from "./features.js";
+import { loadEncoder } from "./load.js";
+
+/** With these, an answer needs a cosine that leads the next by about 0.2. */
+const SHARPNESS = 20;
+const ABSTAIN_BELOW = 0.97;
+/** No cosine under this is a likeness at all, however it leads. */
+const MIN_COSINE = 0.35;
+
+export interface ZeroShotSummary {
+  seconds: number;
+  trained_rows: 0;
+  measured_on: "nothing";
+  warnings: string[];
+}
+
+export async function trainZeroShot(
+  run: Run,
+  asked: Questions,
+  given: string | Engine | undefined,
+): Promise<Trained<ZeroShotSummary>> {
+  const all = renderQuestions(asked);
+  const choices = all.filter(({ type, keys }) => type === "choice" && keys.length > 1);
+  if (choices.length === 0)
+    throw new InputError("only a choice of two or more options can be learned from no rows. Give some rows too.");
+  const learned = choices.map(
+    ({ id, type, instructions, keys, descriptions }): LearnedQuestion => ({
+      ...{ id, type, source: "questions", instructions: instructions ? [instructions] : [] },
+      options: keys.map((key, index) => ({ keys: [key], descriptions: [descriptions[index]] })),
+      labels: { column: id, values: [...keys] },
+    }),
+  );
+  const encoder = await loadEncoder(run, given, undefined);
+  const names = learned.flatMap(optionTexts);
+  const { raw } = await encodeTexts(run, encoder, [names], (done) => run.report("encoding the options", done));
+
+  const inputs = inferInputs([names.map((name) => ({ [PLAIN_TEXT]: name }))], {
+    formats: [{ name: PLAIN_TEXT, kind: "text" }],
+  });
+  const { definition, weights } = run.begin(inputs, learned, [], { width: 32, hidden: 32, blocks: 0 });
+  for (const question of definition.questions) {
+    question.inputs = [PLAIN_TEXT];
+    question.abstain_below.fill(ABSTAIN_BELOW);
+  }
+  definition.training = { ...run.settings(), rows: 0, seen_rows: [] };
+  const [options, { width }] = [paddedOptions(learned), encoder.config];
+  const zeros = (...shape: number[]) => storeValues(shape, new Float32Array(options * width));
+  const weight = new Float32Array(options * width);
+  for (const [option, name] of names.entries())
+    weight.set(
+      raw(name).map((value) => SHARPNESS * value),
+      option * width,
+    );
+  const tensors = new Map([
+    ...encoder.tensors,
+    [HEADS.tokenWeight, zeros(options, width)],
+    [HEADS.tokenBias, zeros(options)],
+    ...textTensors({ weight, bias: new Float32Array(options) }, new Float32Array(width), names.map(raw)),
+  ]);
+  const unused = learned.map((): Mix => [0, 0]);
+  const part = { ...encoder, tensors, exits: { first: unused, second: unused, on_topic_from: MIN_COSINE } };
+  const bytes = run.family.write(definition, weights, run.precision, attachmentOf(part));
+  const skipped = all.filter((question) => !choices.includes(question)).map(({ id }) => id);
+  const warnings = [
+    `${listNames(uniqueIds(learned))}: nothing was measured, as there are no rows. The model answers only very clear cases, by the options' names and descriptions. Label some rows, such as those that pick chooses, and train on them.`,
+    ...(skipped.length > 0 ? [`${listNames(skipped)}: left out, as only a choice can be learned from no rows.`] : []),
+  ];
+  run.report("done", 1);
+  return {
+    bytes,
+    engine: await Engine.load(bytes),
+    summary: { seconds: run.seconds, trained_rows: 0, measured_on: "nothing", warnings },
+  };
+}

@@ -1,0 +1,139 @@
+// Which rows to label next, and which labels to look at again.
+import { InputError, wholeNumber } from "../base/errors.js";
+import { kMeans } from "../base/k-means.js";
+import { yieldToEventLoop } from "../base/pool.js";
+import { createRandom } from "../base/random.js";
+import { argmax } from "../base/statistics.js";
+import { cellText, type Spellings } from "../data/profile.js";
+import { type Cell, checkUsable, columnOf, memoryTable, type Row, type Table } from "../data/table.js";
+import { stateReader, wantedColumns } from "../datasets/table/states.js";
+import { optionNames } from "../models/catalog.js";
+import type { Engine } from "../models/engine.js";
+import type { TrainedQuestion } from "../models/model.js";
+import { pairAsObject } from "../schema/answer.js";
+import { stringifyJson } from "../schema/json.js";
+import type { TrainOptions } from "./run.js";
+
+export interface PickOptions extends Spellings, Pick<TrainOptions, "seed" | "threads" | "signal" | "onProgress"> {
+  /** The most rows to give. The default is 50, or every suspect. */
+  count?: number;
+  /** On labelled rows: give those whose label looks wrong, the likeliest first. */
+  suspects?: boolean;
+}
+
+export interface Picked {
+  /** The names of the columns that are added, or replaced. */
+  added: string[];
+  rows: { row: Row; values: Cell[] }[];
+}
+
+const DEFAULT_COUNT = 50;
+/** This many times as many rows as are wanted, those of least margin, are clustered. */
+const CANDIDATES = 10;
+const MAX_CANDIDATES = 20_000;
+
+const columnFor = ({ id, labels }: TrainedQuestion): string => labels?.column ?? id;
+
+/** A cell for each label column: the likeliest option, or the tags that are likelier than not. */
+export function guessesOf(
+  questions: readonly TrainedQuestion[],
+  answers: readonly (number | undefined)[],
+): Map<string, string> {
+  const guesses = new Map(questions.map((question) => [columnFor(question), [] as string[]]));
+  for (const [index, question] of questions.entries()) {
+    const [answer, tag] = [answers[index], question.labels?.tag];
+    if (answer !== undefined && (tag === undefined || answer === 1))
+      guesses.get(columnFor(question))?.push(tag ?? optionNames(question)[answer]);
+  }
+  return new Map(Array.from(guesses, ([column, own]) => [column, own.join("; ")]));
+}
+
+function marginOf(probabilities: Float64Array): number {
+  const top = argmax(probabilities);
+  return (
+    probabilities[top] -
+    probabilities.reduce((second, own, option) => (option === top ? second : Math.max(second, own)), 0)
+  );
+}
+
+/** The least sure rows would be much alike, so they are clustered, and each cluster gives one. */
+async function pickUnsure({ runtime }: Engine, table: Table, count: number, options: PickOptions): Promise<Picked> {
+  const { model } = runtime;
+  const { questions } = model.definition;
+  const learned = runtime.learned();
+  const used = wantedColumns(model.definition);
+  table.expect?.(used);
+  const states = await stateReader(table, model.definition, options);
+  const columns = [...new Set(questions.map(columnFor))];
+  let rows: Row[] = [];
+  for await (const batch of table.rows()) rows = rows.concat(batch);
+  checkUsable(table, used);
+  const isLabelled = ({ cells }: Row): boolean =>
+    columns.every((column) => cellText(cells[columnOf(table, column)]) !== undefined);
+  const open = rows.filter((row) => !isLabelled(row));
+  const pool = [
+    ...new Map(
+      (open.length > 0 ? open : rows).toReversed().map((row) => [stringifyJson(states.read(row)), row]),
+    ).values(),
+  ].reverse();
+
+  const asked: { row: Row; margin: number; answers: number[] }[] = [];
+  let done = 0;
+  for await (const run of runtime.prepared(pool, states.read)) {
+    for (const row of run) {
+      model.read(states.read(row));
+      for (const { bound } of learned) model.answer(bound);
+      const probabilities = learned.map(({ bound }) => bound.probabilities);
+      if (learned.some(({ bound }) => bound.applies))
+        asked.push({
+          row,
+          margin: Math.min(...probabilities.map(marginOf)),
+          answers: probabilities.map((own) => argmax(own)),
+        });
+    }
+    done += run.length;
+    options.onProgress?.({ stage: "asking the model", fraction: (0.9 * done) / pool.length });
+    await yieldToEventLoop(options.signal);
+  }
+  if (asked.length === 0)
+    throw new InputError(`${table.name} has no row with an input. Give rows like those that the model is asked about.`);
+
+  const candidates = asked
+    .sort((first, second) => first.margin - second.margin)
+    .slice(0, Math.max(count, Math.min(CANDIDATES * count, MAX_CANDIDATES)));
+  const vectors: Float32Array[] = [];
+  for (const { row, answers } of candidates) {
+    await model.prepare?.(states.read(row), undefined);
+    model.read(states.read(row));
+    vectors.push(model.embedding?.() ?? Float32Array.from(answers));
+  }
+  const chosen = (await kMeans(vectors, count, createRandom(options.seed ?? 1, 7), options.signal)).sort(
+    (first, second) => first - second,
+  );
+  return {
+    added: [...columns.map((column) => `${column}_guess`), ...columns],
+    rows: chosen.map((index) => {
+      const { row, answers } = candidates[index];
+      return { row, values: [...guessesOf(questions, answers).values(), ...columns.map(() => null)] };
+    }),
+  };
+}
+
+export async function pickFromTable(engine: Engine, table: Table, options: PickOptions): Promise<Picked> {
+  engine.runtime.checkListed();
+  const count = options.count === undefined ? undefined : wholeNumber("the count", options.count, 1);
+  if (!options.suspects) return pickUnsure(engine, table, count ?? DEFAULT_COUNT, options);
+  const { added, rows } = await (await import("./suspects.js")).findSuspects(engine, table, options, guessesOf);
+  return { added, rows: rows.slice(0, count) };
+}
+
+/** Copies of the rows that are most worth labelling, each with `<id>_guess` and a null `<id>`. Or else the suspects. */
+export async function pickRows<Input extends object>(
+  engine: Engine,
+  rows: Iterable<Input>,
+  options: PickOptions = {},
+): Promise<(Input & Record<string, unknown>)[]> {
+  const held = typeof rows === "object" && rows?.[Symbol.iterator] ? [...rows] : (rows as Input[]);
+  const picked = await pickFromTable(engine, memoryTable("the rows", held), options);
+  return picked.rows.map(({ row, values }) => ({ ...held[row.number - 1], ...pairAsObject(picked.added, values) }));
+}
