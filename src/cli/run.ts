@@ -13,6 +13,8 @@ const BUG = 70;
 
 // Fused multiply-add is on by default from Node 21. The flag is the whole process's, so only a command may set it.
 if (process.versions.node.startsWith("20.")) setFlagsFromString("--experimental-wasm-relaxed-simd");
+// Node can abort if the compiler of a worker thread that is ending posts such a task.
+setFlagsFromString("--no-incremental-marking-task");
 
 // A reader such as `head` may close the pipe once it has enough.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -1,5 +1,5 @@
 // An encoder from the files that the sentence-transformers library writes.
-import { InputError, locate, show } from "../base/errors.js";
+import { at, InputError, locate, show } from "../base/errors.js";
 import type { Precision } from "../gguf/precision.js";
 import { damaged } from "../gguf/read.js";
 import { readSafetensors } from "../gguf/safetensors.js";
@@ -21,6 +21,8 @@ export interface EncoderFiles {
   origin: string;
   /** Nothing if there is no such file. */
   read(name: string): Promise<Uint8Array | undefined>;
+  /** Called once the files have made a whole encoder. A cache that kept them sooner could keep a proxy's login page. */
+  keep?(): Promise<void>;
 }
 
 const ACTIVATIONS: Readonly<Record<string, Activation>> = {
@@ -175,9 +177,8 @@ export async function readEncoder(files: EncoderFiles, precision: Precision): Pr
     const bare = (name: string): string => name.replace(/^bert\./, "");
     const weights = await files.read("model.safetensors");
     if (!weights) throw lacks("model.safetensors");
-    const stored = new Map(
-      [...readSafetensors(weights, (name) => shapes.has(bare(name)))].map(([name, tensor]) => [bare(name), tensor]),
-    );
+    const named = at("model.safetensors", () => readSafetensors(weights, (name) => shapes.has(bare(name))));
+    const stored = new Map(Array.from(named, ([name, tensor]) => [bare(name), tensor]));
     const tensors = Array.from(shapes, ([name, shape]) => {
       const tensor = stored.get(name);
       // A table may have more rows than are used.
@@ -189,6 +190,7 @@ export async function readEncoder(files: EncoderFiles, precision: Precision): Pr
       // The small tables are added to every token, and cost little at full precision.
       return [name, convertTensor(tensor, isTable && !name.includes("word_") ? "f32" : precision, shape)] as const;
     });
+    await files.keep?.();
     return { config, vocabulary, tensors: new Map(tensors) };
   } catch (error) {
     throw locate(`the encoder ${files.origin}`, error);

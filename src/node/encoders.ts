@@ -14,7 +14,7 @@ async function readIfThere(path: string): Promise<Uint8Array | undefined> {
   try {
     return await readFile(path);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+    if (["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code as string)) return undefined;
     throw new InputError(`${path} cannot be read (${messageOf(error)}).`);
   }
 }
@@ -22,30 +22,36 @@ async function readIfThere(path: string): Promise<Uint8Array | undefined> {
 const cacheFolder = ({ SKYCMD_CACHE, XDG_CACHE_HOME } = process.env): string =>
   join(SKYCMD_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "skycmd"), "encoders");
 
+const makeFolder = (path: string): Promise<unknown> =>
+  mkdir(path, { recursive: true }).catch((error) => {
+    throw new InputError(`the cache ${path} cannot be made (${messageOf(error)}). Set SKYCMD_CACHE to another folder.`);
+  });
+
 export const findEncoderInNode: EncoderFinder = (name, options) => {
   if (!namedId(name) && statSync(name, { throwIfNoEntry: false })?.isDirectory())
     return { origin: basename(resolve(name)), read: (file) => readIfThere(join(name, file)) };
   const id = hubId(name);
   const { HF_ENDPOINT, HF_TOKEN, HF_HUB_OFFLINE = "" } = process.env;
   const folder = join(cacheFolder(), id);
-  const read = async (file: string): Promise<Uint8Array | undefined> => {
-    const path = join(folder, file);
-    const cached = await readIfThere(path);
-    if (cached && (await isGenuine(id, file, cached))) return cached;
-    if (await readIfThere(path + ABSENT)) return undefined;
-    if (/^(1|on|yes|true)$/i.test(HF_HUB_OFFLINE))
-      throw new InputError(`${file} is not in ${folder}, and HF_HUB_OFFLINE is set. Unset it, or give a folder.`);
-    const hub = { ...options, endpoint: HF_ENDPOINT || DEFAULT_ENDPOINT, token: HF_TOKEN?.trim() };
-    const bytes = await download(hub, id, file);
-    // A model that is not there at all may only be mistyped, or not yet published.
-    if (!bytes && !/^(README|sentence_bert|config_sentence|tokenizer_config)/.test(file)) return undefined;
-    await mkdir(dirname(path), { recursive: true }).catch((error) => {
-      throw new InputError(
-        `the cache ${folder} cannot be made (${messageOf(error)}). Set SKYCMD_CACHE to another folder.`,
-      );
-    });
-    await writeAtomically(bytes ? path : path + ABSENT, bytes ?? new Uint8Array(0));
-    return bytes;
+  const hub = { ...options, endpoint: HF_ENDPOINT || DEFAULT_ENDPOINT, token: HF_TOKEN?.trim() };
+  const fetched = new Map<string, Uint8Array | undefined>();
+  return {
+    origin: id,
+    async read(file) {
+      const path = join(folder, file);
+      const cached = await readIfThere(path);
+      if (cached && (await isGenuine(id, file, cached))) return cached;
+      if (await readIfThere(path + ABSENT)) return undefined;
+      if (/^(1|on|yes|true)$/i.test(HF_HUB_OFFLINE))
+        throw new InputError(`${file} is not in ${folder}, and HF_HUB_OFFLINE is set. Unset it, or give a folder.`);
+      await makeFolder(cacheFolder());
+      return fetched.set(path, await download(hub, id, file)).get(path);
+    },
+    async keep() {
+      for (const [path, bytes] of fetched) {
+        await makeFolder(dirname(path));
+        await writeAtomically(bytes ? path : path + ABSENT, bytes ?? new Uint8Array(0));
+      }
+    },
   };
-  return { origin: id, read };
 };

@@ -25,12 +25,14 @@ export interface Picked {
   /** The names of the columns that are added, or replaced. */
   added: string[];
   rows: { row: Row; values: Cell[] }[];
+  warnings: string[];
 }
 
 const DEFAULT_COUNT = 50;
 /** This many times as many rows as are wanted, those of least margin, are clustered. */
 const CANDIDATES = 10;
 const MAX_CANDIDATES = 20_000;
+const SURE_MARGIN = 0.9;
 
 const columnFor = ({ id, labels }: TrainedQuestion): string => labels?.column ?? id;
 
@@ -98,9 +100,10 @@ async function pickUnsure({ runtime }: Engine, table: Table, count: number, opti
   if (asked.length === 0)
     throw new InputError(`${table.name} has no row with an input. Give rows like those that the model is asked about.`);
 
+  const unsure = asked.filter(({ margin }) => margin < SURE_MARGIN).length;
   const candidates = asked
     .sort((first, second) => first.margin - second.margin)
-    .slice(0, Math.max(count, Math.min(CANDIDATES * count, MAX_CANDIDATES)));
+    .slice(0, Math.max(count, Math.min(CANDIDATES * count, MAX_CANDIDATES, unsure)));
   const vectors: Float32Array[] = [];
   for (const { row, answers } of candidates) {
     await model.prepare?.(states.read(row), undefined);
@@ -111,6 +114,7 @@ async function pickUnsure({ runtime }: Engine, table: Table, count: number, opti
     (first, second) => first - second,
   );
   return {
+    warnings: states.warnings,
     added: [...columns.map((column) => `${column}_guess`), ...columns],
     rows: chosen.map((index) => {
       const { row, answers } = candidates[index];
@@ -123,8 +127,8 @@ export async function pickFromTable(engine: Engine, table: Table, options: PickO
   engine.runtime.checkListed();
   const count = options.count === undefined ? undefined : wholeNumber("the count", options.count, 1);
   if (!options.suspects) return pickUnsure(engine, table, count ?? DEFAULT_COUNT, options);
-  const { added, rows } = await (await import("./suspects.js")).findSuspects(engine, table, options, guessesOf);
-  return { added, rows: rows.slice(0, count) };
+  const found = await (await import("./suspects.js")).findSuspects(engine, table, options, guessesOf);
+  return { ...found, rows: found.rows.slice(0, count) };
 }
 
 /** Copies of the rows that are most worth labelling, each with `<id>_guess` and a null `<id>`. Or else the suspects. */

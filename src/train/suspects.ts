@@ -3,12 +3,13 @@ import { InputError } from "../base/errors.js";
 import type { Spellings } from "../data/profile.js";
 import type { Cell, Row, Table } from "../data/table.js";
 import { tableDataset } from "../datasets/table/dataset.js";
-import { type ScoredAnswer, scoreAnswer } from "../eval/scored-answer.js";
+import type { ScoredAnswer } from "../eval/scored-answer.js";
 import { stateNames } from "../inputs/inputs.js";
 import type { Engine } from "../models/engine.js";
 import type { TrainedQuestion } from "../models/model.js";
 import { Run, type TrainOptions } from "./run.js";
 import { planHeldOut } from "./supervised/held-out.js";
+import { holdOutEveryRow } from "./supervised/splits.js";
 import { trainSupervised } from "./supervised/supervised.js";
 
 /** A label is suspect where it has under this probability, and another has this many times more. */
@@ -25,7 +26,7 @@ export function findSuspects(
   table: Table,
   options: Spellings & TrainOptions,
   guessesOf: Guesser,
-): Promise<{ added: string[]; rows: { row: Row; values: Cell[] }[] }> {
+): Promise<{ warnings: string[]; added: string[]; rows: { row: Row; values: Cell[] }[] }> {
   const { definition } = engine.runtime.model;
   const columnsOf = (areTags: boolean): string[] => [
     ...new Set(
@@ -46,7 +47,9 @@ export function findSuspects(
     if (dataset.rows.length < 10)
       throw new InputError(`${table.name} has too few labelled rows to judge any of them by the others.`);
     const scored = dataset.questions.map(() => new Map<number, ScoredAnswer>());
-    const trained = await trainSupervised(run, planHeldOut(run, dataset), {
+    const plan = planHeldOut(run, dataset);
+    plan.splits = holdOutEveryRow(dataset, plan.splits, run.seed);
+    const trained = await trainSupervised(run, plan, {
       encoder: encoder?.distilled === false ? engine : undefined,
       onJudged({ answers, rows }) {
         for (const [question, own] of answers.entries())
@@ -54,21 +57,7 @@ export function findSuspects(
       },
     });
 
-    // A copy of a held-out row, or a row of a large table, was never held out. There the final model has to do.
-    const { runtime } = trained.engine;
-    const { questions } = runtime.model.definition;
-    const unjudged = [...dataset.rows.keys()].filter((row) =>
-      dataset.rows[row].labels.some(({ question }) => !scored[question].has(row)),
-    );
-    for await (const rows of runtime.prepared(unjudged, (row) => dataset.rows[row].state)) {
-      for (const row of rows) {
-        const answers = runtime.answer(dataset.rows[row].state);
-        for (const { question, target } of dataset.rows[row].labels)
-          if (!scored[question].has(row))
-            scored[question].set(row, scoreAnswer(answers[question].probabilities, target, false));
-      }
-    }
-
+    const { questions } = trained.engine.runtime.model.definition;
     const numbers = new Map<number, { probability: number; guesses: string[] }>();
     for (const row of dataset.rows.keys()) {
       const own = scored.map((answers) => answers.get(row));
@@ -95,6 +84,7 @@ export function findSuspects(
     }
     const columns = [...guessesOf(questions, []).keys()];
     return {
+      warnings: [],
       added: [...columns.map((column) => `${column}_guess`), `${columns[0]}_label_probability`],
       rows: found.sort((first, second) => first.probability - second.probability),
     };

@@ -12,12 +12,7 @@ import type { GoalOptions } from "./calibrate/goals.js";
 import type { ZeroShotSummary } from "./encoder/zero-shot.js";
 import { Run, type Trained, type TrainOptions } from "./run.js";
 import { planHeldOut } from "./supervised/held-out.js";
-import {
-  type EncoderOptions,
-  type RecordsSummary,
-  type SupervisedRun,
-  trainSupervised,
-} from "./supervised/supervised.js";
+import { type EncoderOptions, type RecordsSummary, trainSupervised } from "./supervised/supervised.js";
 
 export interface SupervisedOptions extends TrainOptions, GoalOptions, EncoderOptions {}
 
@@ -55,7 +50,7 @@ function withColumnsUsed(inferred: Inferred, used: readonly string[]): Inferred 
 export function trainTables(
   tables: readonly Table[],
   sideTables: SideTables,
-  options: Omit<TrainRowsOptions, keyof SideTables> & Pick<SupervisedRun, "onJudged">,
+  options: Omit<TrainRowsOptions, keyof SideTables>,
 ): Promise<Trained<RowsSummary>> {
   return Run.perform(options, async (run) => {
     run.report("reading the rows", 0);

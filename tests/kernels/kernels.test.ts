@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { createRandom } from "../../src/base/random.js";
 import { range, sum } from "../../src/base/statistics.js";
+import { convertTensor, packQuantized, storeValues, valuesOf } from "../../src/encoders/tensors.js";
 import { createMemory, floatsAt, Layout, startMachine } from "../../src/kernels/machine.js";
 
 const product = (m, n, k, a, b) =>
@@ -106,6 +107,38 @@ describe.each([
         expect(get(c, m * n + 1).at(-1)).toBeNaN();
       }),
       { numRuns: 40 },
+    );
+  });
+
+  test("the integer product is within its rounding of the exact one, and cannot overflow", () => {
+    const sizes = [fc.integer({ min: 1, max: 9 }), fc.constantFrom(8, 24), fc.constantFrom(32, 96, 1536), fc.boolean()];
+    fc.assert(
+      fc.property(...sizes, (m, n, k, isExtreme) => {
+        fresh();
+        const draw = (count) => (isExtreme ? new Array(count).fill(1) : noise(count));
+        const [a, addend, bias] = [draw(m * k), noise(m * n), noise(n)];
+        const weight = convertTensor(storeValues([n, k], Float32Array.from(draw(n * k))), "q8_0");
+        const [packed, scales, integers, rowScales, c] = [n * k, n, m * k, m, m * n].map((size) =>
+          layout.reserve(size),
+        );
+        packQuantized(weight, new Int16Array(machine.f32.buffer, packed), floatsAt(machine, scales, n));
+        kernels.quantizeRows(integers, rowScales, put(a), m, k);
+        kernels.matmulQuantized(c, integers, rowScales, packed, scales, m, n, k, put(bias), put(addend));
+        const b = valuesOf(weight);
+        const exact = product(
+          m,
+          n,
+          k,
+          (i, t) => a[i * k + t],
+          (t, j) => b[j * k + t],
+        );
+        expectNear(
+          get(c, m * n),
+          exact.map((value, at) => value + addend[at] + bias[at % n]),
+          k < 100 ? 3e-4 : 0.1,
+        );
+      }),
+      { numRuns: 25 },
     );
   });
 

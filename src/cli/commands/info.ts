@@ -38,12 +38,17 @@ function formatInfo(info: ModelInfo): string {
     Object.entries(values)
       .map(([key, value]) => `${key} ${valueText(value)}`)
       .join(", ");
-  const isS1 = info.family === "s1";
+  const [isS1, { encoder }] = [info.family === "s1", info];
   const facts = [
     ["name", info.name],
     [
       "architecture",
       `${info.arch}, width ${info.hidden_size}, ${info.n_blocks} blocks, ${count(info.n_params)} parameters`,
+    ],
+    [
+      "encoder",
+      encoder &&
+        `${encoder.distilled ? "distilled from " : ""}${encoder.origin}, licence ${encoder.licence}, up to ${encoder.max_tokens} tokens`,
     ],
     ["prompts", isS1 && `up to ${info.max_tokens} tokens, from a vocabulary of ${count(info.vocab_size ?? 0)}`],
     ["temperatures", isS1 && [...temperatures].map((entry) => entry.join(" ")).join(", ")],

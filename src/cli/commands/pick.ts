@@ -5,7 +5,7 @@ import { openPool } from "../../node/pool.js";
 import { type PickOptions, pickFromTable } from "../../train/pick.js";
 import { setPoolOpener } from "../../train/run.js";
 import { openFiles } from "../flags/data-options.js";
-import { note } from "../print/output.js";
+import { note, warn } from "../print/output.js";
 import { withProgress } from "../print/progress.js";
 import { type RowsFlags, rowsOutput } from "../print/rows-file.js";
 
@@ -14,8 +14,11 @@ export async function pickCommand(model: string, path: string, flags: PickOption
   const engine = await Engine.load(model);
   const [{ table }] = await openFiles([path], wantedColumns(engine.runtime.model.definition), flags, path !== "-");
   const write = rowsOutput(table, flags);
-  const { added, rows } = await withProgress((onProgress) => pickFromTable(engine, table, { ...flags, onProgress }));
+  const { added, rows, warnings } = await withProgress((onProgress) =>
+    pickFromTable(engine, table, { ...flags, onProgress }),
+  );
   await write(added, [rows], { onlyData: true });
+  warn(warnings);
   note(
     flags.suspects
       ? `Found ${count(rows.length)} rows whose label looks wrong.`

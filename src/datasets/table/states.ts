@@ -1,6 +1,7 @@
 // A new table's rows as states for a finished model.
 import { listNames, show } from "../../base/errors.js";
-import { ColumnProfile, checkSpellings, type Spellings } from "../../data/profile.js";
+import { argmax } from "../../base/statistics.js";
+import { ColumnProfile, cellText, checkSpellings, type Spellings } from "../../data/profile.js";
 import { type Cell, columnOf, missingColumn, type Row, type Table } from "../../data/table.js";
 import { kindsOf, stateNames } from "../../inputs/inputs.js";
 import { pairAsObject } from "../../schema/answer.js";
@@ -9,7 +10,7 @@ import type { Dataset } from "../dataset.js";
 import { formatInFile, listIn, readCell } from "./cells.js";
 
 /** A model's definition, or the dataset that it will be fitted on. */
-type Readable = Pick<Dataset, "inputs" | "questions">;
+type Readable = Pick<Dataset, "inputs" | "questions"> & { training?: { rows?: unknown } };
 
 const labelColumnsOf = ({ questions }: Readable): string[] => [
   ...new Set(questions.flatMap(({ labels }) => labels?.column ?? [])),
@@ -32,6 +33,17 @@ async function survey(table: Table, columns: readonly string[]): Promise<ColumnP
     }
   }
   return Array.from(profiles, (profile) => profile ?? new ColumnProfile());
+}
+
+/** The column with the most letters. */
+async function wordiest(table: Table, columns: readonly string[]): Promise<string> {
+  const [indices, letters] = [columns.map((name) => columnOf(table, name)), columns.map(() => 0)];
+  for await (const rows of table.rows()) {
+    for (const { cells } of rows)
+      for (const [column, index] of indices.entries())
+        letters[column] += cellText(cells[index])?.replace(/\P{L}+/gu, "").length ?? 0;
+  }
+  return columns[argmax(letters)];
 }
 
 export interface StateReader {
@@ -59,9 +71,12 @@ export async function stateReader(
   const notLabels = table.columns.filter(
     (name) => columnOf({ columns: [...labelColumnsOf(definition), ...labels] }, name) < 0,
   );
-  if (names.length === 1 && indices[0] < 0 && kinds.get(names[0]) === "text" && notLabels.length === 1) {
-    indices[0] = columnOf(table, notLabels[0]);
-    warnings.push(`${table.name} has no column ${show(names[0])}, so ${show(notLabels[0])} is read in its place.`);
+  // A model from no rows has never seen a column, so it cannot know the name of the right one.
+  const hasChoice = notLabels.length === 1 || (notLabels.length > 1 && definition.training?.rows === 0);
+  if (names.length === 1 && indices[0] < 0 && kinds.get(names[0]) === "text" && hasChoice) {
+    const column = notLabels.length === 1 ? notLabels[0] : await wordiest(table, notLabels);
+    indices[0] = columnOf(table, column);
+    warnings.push(`${table.name} has no column ${show(names[0])}, so ${show(column)} is read in its place.`);
   }
   const missing = names.filter((_, input) => indices[input] < 0);
   // Objects may leave out what they lack, but a header that lacks an input is more likely the wrong file.

@@ -4,10 +4,8 @@ import { argmax, sum } from "../../base/statistics.js";
 import type { Example } from "../../datasets/dataset.js";
 import { toUnitLength } from "../../encoders/network.js";
 import { chooseThreshold } from "../calibrate/topicality.js";
-import { dot, type Encoded, meanOf } from "./features.js";
+import { dot, type Encoded, MIN_HIDDEN_ROWS, meanOf } from "./features.js";
 
-/** The mean of fewer texts would give one of them away. */
-const MIN_ROWS = 3;
 const MAX_CENTROIDS = 256;
 const MAX_JUDGED = 3000;
 
@@ -31,7 +29,9 @@ export function centroidGate(
       labelOf,
     ).values(),
   ];
-  const large = all.filter(({ length }) => length >= MIN_ROWS).sort((first, second) => second.length - first.length);
+  const large = all
+    .filter(({ length }) => length >= MIN_HIDDEN_ROWS)
+    .sort((first, second) => second.length - first.length);
   // With many labels of a row or two, the centroids would cover too little of the subject.
   const groups =
     sum(large.slice(0, MAX_CENTROIDS).map(({ length }) => length)) >= fitted.length / 2

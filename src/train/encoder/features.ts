@@ -1,6 +1,8 @@
 // A dataset's texts as an encoder sees them, and the heads that are fitted on them.
 import { getOrCreate } from "../../base/collections.js";
 import { mapTasks, yieldToEventLoop } from "../../base/pool.js";
+import { createRandom, uniform } from "../../base/random.js";
+import { argmax } from "../../base/statistics.js";
 import type { Dataset, Example } from "../../datasets/dataset.js";
 import { type EncoderDefinition, TOKEN_TABLE } from "../../encoders/definition.js";
 import { TokenBag } from "../../encoders/token-bag.js";
@@ -19,6 +21,9 @@ import { type Linear, logisticTask } from "./logistic.js";
 const STRENGTH = { text: 30, tokens: 30 };
 /** A linear head learns little from more. */
 const MAX_HEAD_ROWS = 40_000;
+/** The weights of an option with fewer rows would be nearly their vectors, so those get noise of this share of their length. */
+export const MIN_HIDDEN_ROWS = 3;
+const BLUR = 0.5;
 
 /** One text. `vector` is centred, and 0 for a state with no text. */
 export interface Encoded {
@@ -83,6 +88,13 @@ export async function encodeTexts(
   return { centre, raw, lists: lists.map((texts) => texts.map((text) => encoded[places.get(text) as number])) };
 }
 
+/** The vector with noise added. Its own bits are the seed, so only one who has the vector can draw that noise again. */
+function blurred(vector: Float32Array): Float32Array {
+  const random = createRandom(0, ...new Uint32Array(vector.slice(0, 8).buffer));
+  const reach = BLUR * Math.sqrt((3 * dot(vector, vector)) / vector.length);
+  return vector.map((value) => value + uniform(random, -reach, reach));
+}
+
 /** A head for each fit, with its logits for that fit's held-out texts. */
 export function fitHeads(
   run: Run,
@@ -92,11 +104,14 @@ export function fitHeads(
   fits: readonly HeadFit[],
 ): Promise<(Linear & { logits: Float32Array })[]> {
   const [starts, options, width] = [optionStarts(questions), paddedOptions(questions), encoded[0].vector.length];
-  const stack = (texts: readonly Encoded[]): Float32Array => {
-    const matrix = new Float32Array(texts.length * width);
-    for (const [row, text] of texts.entries()) matrix.set(kind === "text" ? text.vector : text.tokens, row * width);
+  const featuresOf = (text: Encoded): Float32Array => (kind === "text" ? text.vector : text.tokens);
+  const stack = (vectors: readonly Float32Array[]): Float32Array => {
+    const matrix = new Float32Array(vectors.length * width);
+    for (const [row, vector] of vectors.entries()) matrix.set(vector, row * width);
     return matrix;
   };
+  const optionsOf = (row: number): number[] =>
+    rows[row].labels.map(({ question, target }) => starts[question] + argmax(target));
   const jobs = fits.map((fit) => {
     const own = Array.from(fit.rows).filter((_, index) => index % Math.ceil(fit.rows.length / MAX_HEAD_ROWS) === 0);
     const targets = new Float32Array(own.length * options);
@@ -105,13 +120,18 @@ export function fitHeads(
         for (let option = 0; option < target.length; option++)
           targets[slot * options + starts[question] + option] += weight * target[option];
     }
+    const counts = new Int32Array(options);
+    for (const option of own.flatMap(optionsOf)) counts[option]++;
+    const isExposed = (row: number): boolean => optionsOf(row).some((option) => counts[option] < MIN_HIDDEN_ROWS);
     return {
-      features: stack(own.map((row) => encoded[row])),
+      features: stack(
+        own.map((row) => (isExposed(row) ? blurred(featuresOf(encoded[row])) : featuresOf(encoded[row]))),
+      ),
       targets,
       width,
       starts,
       strength: STRENGTH[kind],
-      heldOut: stack(fit.heldOut),
+      heldOut: stack(fit.heldOut.map(featuresOf)),
     };
   });
   return mapTasks(run.pool, logisticTask, jobs, { signal: run.signal });

@@ -12,9 +12,9 @@ import { textTensors } from "./exits.js";
 import { encodeTexts, optionTexts } from "./features.js";
 import { loadEncoder } from "./load.js";
 
-/** With these, an answer needs a cosine that leads the next by about 0.2. */
+/** With these, an answer needs a cosine that leads the next by at least 0.15. */
 const SHARPNESS = 20;
-const ABSTAIN_BELOW = 0.97;
+const ABSTAIN_BELOW = 0.955;
 /** No cosine under this is a likeness at all, however it leads. */
 const MIN_COSINE = 0.35;
 

@@ -131,6 +131,15 @@ export function makeSplits(dataset: Dataset, seed: number, columns: readonly Col
   return { ...common, kind, folds, everything: Int32Array.from(members), groupsCut, order };
 }
 
+/** Splits that hold out every row once and count each copy, to judge the rows rather than the model. */
+export function holdOutEveryRow(dataset: Dataset, splits: Splits, seed: number): Splits {
+  const members = range(dataset.rows.length);
+  const groups = splits.groupsCut ? members.map((row) => [row]) : findGroups(dataset, members, splits.copyOf);
+  const folds = randomFolds(dataset, groups, Math.min(members.length, MANY_ROWS - 1), seed);
+  const everything = Int32Array.from(members);
+  return { kind: "random", folds, everything, test: [], copyOf: everything, groupsCut: splits.groupsCut };
+}
+
 /** The rows that the final model is fitted on. */
 export const trainingRows = ({ everything, folds }: Splits): Int32Array => everything ?? folds[0].rows;
 

@@ -75,8 +75,8 @@ export interface SupervisedRun extends GoalOptions, EncoderOptions {
   selectsColumns?: boolean;
   /** States for the encoder to label. */
   unlabelled?: readonly State[];
-  /** Hears each question's held-out answers, with their rows and each row's first copy. */
-  onJudged?: (judged: Judged, copyOf: Int32Array) => void;
+  /** Hears each question's held-out answers, with their rows. */
+  onJudged?: (judged: Judged) => void;
 }
 
 /** With fewer rows than this for each option, an encoder gains several points. */
@@ -174,7 +174,7 @@ export async function trainSupervised(
   const evaluation = tested ?? summarizeScored(questions, judged.answers, heldOut);
   const { advised, advice } = coverageAdvice(definition.questions, answers, goals);
   const warnings = [run.warnings, scoreWarnings(evaluation.questions, advised), advice];
-  options.onJudged?.(judged, splits.copyOf);
+  options.onJudged?.(judged);
   run.report("done", 1);
   const summary: RecordsSummary = {
     ...evaluation,
