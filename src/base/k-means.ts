@@ -12,7 +12,10 @@ function squaredDistance(first: Float32Array, second: Float32Array): number {
   return total;
 }
 
-/** k-means, seeded by k-means++. Returns `count` different indices: of the point nearest to each cluster's mean. */
+/**
+ * k-means, seeded by k-means++. Returns `count` different indices: of the point nearest to each cluster's mean. Earlier points are
+ * preferred: the last one's squared distance counts twice.
+ */
 export async function kMeans(
   points: readonly Float32Array[],
   count: number,
@@ -54,6 +57,7 @@ export async function kMeans(
   }
   const nearest = new Map<number, number>();
   for (const index of points.keys()) {
+    distances[index] *= 1 + index / points.length;
     const best = nearest.get(clusters[index]);
     if (best === undefined || distances[index] < distances[best]) nearest.set(clusters[index], index);
   }

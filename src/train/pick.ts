@@ -30,7 +30,7 @@ export interface Picked {
 
 const DEFAULT_COUNT = 50;
 /** This many times as many rows as are wanted, those of least margin, are clustered. */
-const CANDIDATES = 10;
+const CANDIDATES = 20;
 const MAX_CANDIDATES = 20_000;
 const SURE_MARGIN = 0.9;
 

@@ -20,7 +20,8 @@ export interface Labelled {
   options: ArrayLike<number>;
 }
 
-const ID_NAME = /\b(id|uuid|guid|idx|index|key|no|nr|num|ref|row)$|^(id|unnamed|column \d+$|#)/;
+const ID_NAME =
+  /\b(id|uuid|guid|idx|index|key|no|nr|num|ref|row)$|^(id|unnamed|column \d+$|#|(ticket|case|invoice|issue)$)/;
 /** What pandas, R and Arrow call the numbers that they give to rows. */
 const ROW_NUMBER_NAME =
   /^(_*index_level_\d+_*|unnamed: \d+(\.\d+)?|level_0|index|column 1|\.\.\.1|row_?(nr|num|number|id))$/;

@@ -36,6 +36,7 @@ export const HEADS = {
   textWeight: "head.text.weight",
   textBias: "head.text.bias",
   centre: "head.text.centre",
+  /** Means of the labels' vectors, at length 1, for the vector as it is. */
   centroids: "head.text.centroids",
 };
 

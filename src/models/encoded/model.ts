@@ -107,16 +107,18 @@ export class EncodedModel extends S2Model {
   }
 
   override embedding(): Float32Array {
-    if (!this.second) return super.embedding();
-    const { encoder, centre } = this.second;
-    return centred(this.#prepared.get(this.#key) ?? encoder.network.encode([this.#ids])[0], centre);
+    return this.second ? centred(this.#vectorFrom(this.second.encoder), this.second.centre) : super.embedding();
   }
 
-  #runEncoder({ logits, cosines }: SecondExit): Float32Array {
-    const vector = this.embedding();
+  #vectorFrom({ network }: Encoder): Float32Array {
+    return this.#prepared.get(this.#key) ?? network.encode([this.#ids])[0];
+  }
+
+  #runEncoder({ encoder, centre, logits, cosines }: SecondExit): Float32Array {
+    const vector = this.#vectorFrom(encoder);
     const nearness = cosines(vector);
     this.#isOffTopic = nearness[argmax(nearness)] < (this.part.exits.on_topic_from ?? -1);
-    return logits(vector);
+    return logits(centred(vector, centre));
   }
 
   protected override probabilitiesAt(bound: S2Bound): number {

@@ -87,7 +87,7 @@ export function fitTopicality(
   stateOf: (row: number) => State,
   fitted: readonly number[],
   answered: readonly number[],
-  isAnswered: (state: State) => boolean,
+  isAnswered: (state: State, index: number) => boolean,
   policy = USUAL_POLICY,
 ): Topicality | undefined {
   const size = inputs.vocabulary.hashes.length;
@@ -130,7 +130,9 @@ export function fitTopicality(
     const bag = own.get(row) ?? bagOf(stateOf(row));
     return bag.entries.length > 0 ? { row, score: topicality(bag, Number(own.has(row)), 0) } : [];
   });
-  const ofBackground = background.flatMap((bag, index) => (isAnswered(others[index]) ? topicality(bag, 0, 1) : []));
+  const ofBackground = background.flatMap((bag, index) =>
+    isAnswered(others[index], index) ? topicality(bag, 0, 1) : [],
+  );
   const threshold = chooseThreshold(
     ofRows.map(({ score }) => score),
     ofBackground,

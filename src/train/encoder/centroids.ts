@@ -1,4 +1,5 @@
 // The encoder's gate against other subjects: how near a text is to the nearest label's mean.
+// The vectors are not centred here, as what a model's texts share is their subject.
 import { groupBy } from "../../base/collections.js";
 import { argmax, sum } from "../../base/statistics.js";
 import type { Example } from "../../datasets/dataset.js";
@@ -8,11 +9,14 @@ import { dot, type Encoded, MIN_HIDDEN_ROWS, meanOf } from "./features.js";
 
 const MAX_CENTROIDS = 256;
 const MAX_JUDGED = 3000;
+const POLICY = { max: 0.035, exchangeRate: 1, unlikeness: 1.5, minStopped: 0.25 };
 
 export interface CentroidGate {
   centroids: Float32Array[];
   /** As if the row had not been among those of its label. */
   nearnessOf(row: number): number;
+  /** Whether each text is further from the centroids than nearly all of the rows are. */
+  areFar(rows: readonly number[], texts: readonly Encoded[]): boolean[];
   thresholdFor(answered: readonly number[], background: readonly Encoded[]): number | undefined;
 }
 
@@ -39,8 +43,8 @@ export function centroidGate(
       : [];
   const means = groups.map((group) =>
     meanOf(
-      group.map((row) => encoded[row].vector),
-      encoded[0].vector.length,
+      group.map((row) => encoded[row].uncentred),
+      encoded[0].uncentred.length,
     ),
   );
   const centroids = means.map((mean) => toUnitLength(mean.slice()));
@@ -52,17 +56,26 @@ export function centroidGate(
   };
   const known = new Map<number, number>();
   const nearnessOf = (row: number): number =>
-    known.get(row) ?? (known.set(row, nearness(encoded[row].vector, groupOf.get(row))).get(row) as number);
+    known.get(row) ?? (known.set(row, nearness(encoded[row].uncentred, groupOf.get(row))).get(row) as number);
+  const nearnessesOf = (judged: readonly number[]): number[] =>
+    judged
+      .filter((row) => !encoded[row].isEmpty)
+      .slice(0, MAX_JUDGED)
+      .map(nearnessOf);
   return {
     centroids,
     nearnessOf,
+    areFar(judged, texts) {
+      const own = Float64Array.from(nearnessesOf(judged)).sort();
+      return texts.map(({ uncentred }) => nearness(uncentred) <= own[Math.floor(POLICY.max * own.length)]);
+    },
     thresholdFor(answered, background) {
-      const judged = answered.filter((row) => !encoded[row].isEmpty).slice(0, MAX_JUDGED);
       return centroids.length === 0
         ? undefined
         : chooseThreshold(
-            judged.map(nearnessOf),
-            background.map(({ vector }) => nearness(vector)),
+            nearnessesOf(answered),
+            background.map(({ uncentred }) => nearness(uncentred)),
+            POLICY,
           );
     },
   };

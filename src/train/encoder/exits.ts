@@ -1,5 +1,5 @@
 // Joins s2 and the encoder's heads into two calibrated exits, on the rows that all of them held out.
-import { mean, range } from "../../base/statistics.js";
+import { range, sum } from "../../base/statistics.js";
 import { TOKEN_TABLE } from "../../encoders/definition.js";
 import { makeTensor, readRows, storeValues } from "../../encoders/tensors.js";
 import { TokenBag } from "../../encoders/token-bag.js";
@@ -21,11 +21,13 @@ import { PRIORS, type Teacher } from "./teacher.js";
 
 const FIRST_PRIORS = [0.6, 0.5].map((own) => ({ mean: own, deviation: 0.5 }));
 const SECOND_PRIORS = [{ mean: 0.2, deviation: 0.4 }, { mean: 0, deviation: 0.3 }, PRIORS.text, PRIORS.names];
-const EXIT_THRESHOLDS = [0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99, 0.995, 0.999];
-/** The share of all rows that the first exit may answer otherwise than the encoder would. */
-const MAX_OVERTURNED = 0.003;
-/** What the first exit takes for another subject only goes on to the encoder, so its gate can be strict. */
-const STRICT_GATE = { max: 0.12, exchangeRate: 0.4, unlikeness: 1.5, minStopped: 0 };
+const EXIT_THRESHOLDS = [0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99];
+/** The accuracy that the first exit may cost. */
+const MAX_LOSS = 0.004;
+/** The first exit may well answer a text to which its token head alone gives this. */
+const SURE_ALONE = 0.6;
+/** What the first exit takes for another subject only goes on to the encoder, so its gate can be strict: most of all with few rows. */
+const STRICT_GATE = { exchangeRate: 0.4, unlikeness: 1.5, minStopped: 0 };
 
 export interface JoinedExits {
   /** By question, as the model would give them. */
@@ -104,15 +106,19 @@ export async function joinExits(
     rows,
     heldOut: Array.from(splits.folds[fit]?.heldOut ?? [], (row) => encoded[row]),
   }));
-  const tokenHeads = await fitHeads(run, "tokens", dataset, encoded, fits);
+  const lastFit = fits[fits.length - 1];
+  const firstBackground = lastFit.heldOut.length;
+  lastFit.heldOut.push(...teacher.background);
+  const tokenHeads = await fitHeads(run, "tokens", dataset, encoded, fits, teacher.nameRows);
+  const tokenLogits = (fit: number, slot: number, question: number): Float32Array =>
+    tokenHeads[fit].logits.subarray(slot * options + starts[question], slot * options + starts[question + 1]);
   const cases = heldOut.map((own, question) =>
     own.map(({ logits, ...held }) => {
       const { fold, slot, row } = held;
-      const ofTokens = tokenHeads[fold].logits.subarray(
-        slot * options + starts[question],
-        slot * options + starts[question + 1],
-      );
-      return { ...held, logits: [logits, ofTokens, ...teacher.logitsOf(fold, slot, row, question)] };
+      return {
+        ...held,
+        logits: [logits, tokenLogits(fold, slot, question), ...teacher.logitsOf(fold, slot, row, question)],
+      };
     }),
   );
   const telling = cases.map((own) => own.filter((held) => teacher.knows(held.fold, held)));
@@ -142,14 +148,31 @@ export async function joinExits(
   const fitted = [...new Set(trainingRows(splits).map((row) => splits.copyOf[row]))];
   const originals = [...new Set(cases.flat().map(({ row }) => splits.copyOf[row]))];
   const { inputs } = definition;
+  const gate = centroidGate(
+    dataset.rows,
+    encoded,
+    fitted.filter((row) => row < teacher.labelled),
+  );
+  const isFar = gate.areFar(originals, teacher.background);
+  // Only what the first exit would be sure of needs stopping there. s2 is not fitted yet, so the token head speaks for both.
+  const isSure = telling.map((own, question) => {
+    const alone = fitMix(
+      own.map(({ logits, target }) => ({ logits: [logits[1]], target })),
+      [PRIORS.text],
+    );
+    return (text: number): boolean => {
+      const logits = tokenLogits(fits.length - 1, firstBackground + text, question);
+      return Math.max(...mixed({ logits: [logits] }, alone)) >= SURE_ALONE;
+    };
+  });
   const { lost: strange, ...topicality } =
     fitTopicality(
       inputs,
       (row) => dataset.rows[row].state,
       fitted,
       originals,
-      () => true,
-      STRICT_GATE,
+      (_, text) => isFar[text] && isSure.some((holds) => holds(text)),
+      { ...STRICT_GATE, max: Math.min(0.25, 4 / Math.sqrt(originals.length)) },
     ) ?? {};
   if ("scores" in topicality) definition.inputs = { ...inputs, vocabulary: { ...inputs.vocabulary, topicality } };
   const encodedRows = new Set<number>();
@@ -161,13 +184,15 @@ export async function joinExits(
     );
     const leaves = (index: number, threshold: number): boolean =>
       early[question][index].probability >= threshold && !strange?.has(splits.copyOf[own[index].row]);
-    // One more may be overturned than these rows show.
-    const overturned = (threshold: number): number =>
-      mean(
-        late.map(({ answer }, index) => Number(leaves(index, threshold) && answer !== early[question][index].answer)),
-      ) +
-      0.5 / own.length;
-    const threshold = EXIT_THRESHOLDS.find((candidate) => overturned(candidate) <= MAX_OVERTURNED) ?? 0.99;
+    const costsLittle = (threshold: number): boolean => {
+      const gaps = late.map(({ correct }, index) =>
+        leaves(index, threshold) ? Number(correct) - Number(early[question][index].correct) : 0,
+      );
+      // With a standard error, and one more change than these rows show.
+      return Math.max(0, sum(gaps)) + Math.sqrt(1 + sum(gaps.map(Math.abs))) <= MAX_LOSS * own.length;
+    };
+    const lowest = EXIT_THRESHOLDS.findLastIndex((candidate) => !costsLittle(candidate)) + 1;
+    const threshold = EXIT_THRESHOLDS[Math.min(lowest, EXIT_THRESHOLDS.length - 1)];
     definition.questions[question].exit_threshold = threshold;
     for (const [index, { row }] of own.entries()) if (!leaves(index, threshold)) encodedRows.add(row);
     return late.map((answer, index) => (leaves(index, threshold) ? early[question][index] : answer));
@@ -176,11 +201,6 @@ export async function joinExits(
   return {
     answers,
     async finish(answered) {
-      const gate = centroidGate(
-        dataset.rows,
-        encoded,
-        fitted.filter((row) => row < teacher.labelled),
-      );
       const threshold = gate.thresholdFor(answered, teacher.background);
       const isStopped = (row: number): boolean =>
         encodedRows.has(row) && !encoded[row].isEmpty && gate.nearnessOf(row) < (threshold ?? -1);

@@ -2,7 +2,7 @@
 import { getOrCreate } from "../../base/collections.js";
 import { mapTasks, yieldToEventLoop } from "../../base/pool.js";
 import { createRandom, uniform } from "../../base/random.js";
-import { argmax } from "../../base/statistics.js";
+import { argmax, mean } from "../../base/statistics.js";
 import type { Dataset, Example } from "../../datasets/dataset.js";
 import { type EncoderDefinition, TOKEN_TABLE } from "../../encoders/definition.js";
 import { TokenBag } from "../../encoders/token-bag.js";
@@ -24,10 +24,12 @@ const MAX_HEAD_ROWS = 40_000;
 /** The weights of an option with fewer rows would be nearly their vectors, so those get noise of this share of their length. */
 export const MIN_HIDDEN_ROWS = 3;
 const BLUR = 0.5;
+const BALANCE = { options: 8, rows: 20 };
 
 /** One text. `vector` is centred, and 0 for a state with no text. */
 export interface Encoded {
   vector: Float32Array;
+  uncentred: Float32Array;
   tokens: Float32Array;
   isEmpty: boolean;
 }
@@ -82,6 +84,7 @@ export async function encodeTexts(
   const centre = meanOf([...new Set(lists[0])].filter(Boolean).map(raw), width);
   const encoded = Array.from(places, ([text, place]) => ({
     vector: text ? centred(vectors[place], centre) : new Float32Array(width),
+    uncentred: vectors[place],
     tokens: bag.vectorOf(ids[place]).slice(),
     isEmpty: text === "",
   }));
@@ -95,13 +98,21 @@ function blurred(vector: Float32Array): Float32Array {
   return vector.map((value) => value + uniform(random, -reach, reach));
 }
 
-/** A head for each fit, with its logits for that fit's held-out texts. */
+/** A few rows for each of many options say little of how common each is, so the options are weighted to nearly equal sizes. */
+function classWeights(sizes: readonly number[]): number[] {
+  const typical = mean(sizes.filter(Boolean));
+  const power = sizes.length < BALANCE.options ? 0 : BALANCE.rows / (BALANCE.rows + typical);
+  return sizes.map((size) => (size > 0 ? (typical / size) ** power : 1));
+}
+
+/** A head for each fit, with its logits for that fit's held-out texts. `named` has one more row for some of all the options. */
 export function fitHeads(
   run: Run,
   kind: keyof typeof STRENGTH,
   { questions, rows }: { questions: readonly LearnedQuestion[]; rows: readonly Example[] },
   encoded: readonly Encoded[],
   fits: readonly HeadFit[],
+  named: ReadonlyMap<number, Encoded>,
 ): Promise<(Linear & { logits: Float32Array })[]> {
   const [starts, options, width] = [optionStarts(questions), paddedOptions(questions), encoded[0].vector.length];
   const featuresOf = (text: Encoded): Float32Array => (kind === "text" ? text.vector : text.tokens);
@@ -114,19 +125,26 @@ export function fitHeads(
     rows[row].labels.map(({ question, target }) => starts[question] + argmax(target));
   const jobs = fits.map((fit) => {
     const own = Array.from(fit.rows).filter((_, index) => index % Math.ceil(fit.rows.length / MAX_HEAD_ROWS) === 0);
-    const targets = new Float32Array(own.length * options);
-    for (const [slot, row] of own.entries()) {
-      for (const { question, target, weight } of rows[row].labels)
-        for (let option = 0; option < target.length; option++)
-          targets[slot * options + starts[question] + option] += weight * target[option];
-    }
     const counts = new Int32Array(options);
     for (const option of own.flatMap(optionsOf)) counts[option]++;
+    const sizes = Array.from(counts, (count, option) => count + Number(named.has(option)));
+    const weights = questions.flatMap((_, question) =>
+      classWeights(sizes.slice(starts[question], starts[question + 1])),
+    );
+    const targets = new Float32Array((own.length + named.size) * options);
+    for (const [slot, row] of own.entries()) {
+      for (const { question, target, weight } of rows[row].labels)
+        for (let option = starts[question]; option < starts[question + 1]; option++)
+          targets[slot * options + option] += weight * weights[option] * target[option - starts[question]];
+    }
+    for (const [slot, option] of [...named.keys()].entries())
+      targets[(own.length + slot) * options + option] = weights[option];
     const isExposed = (row: number): boolean => optionsOf(row).some((option) => counts[option] < MIN_HIDDEN_ROWS);
     return {
-      features: stack(
-        own.map((row) => (isExposed(row) ? blurred(featuresOf(encoded[row])) : featuresOf(encoded[row]))),
-      ),
+      features: stack([
+        ...own.map((row) => (isExposed(row) ? blurred(featuresOf(encoded[row])) : featuresOf(encoded[row]))),
+        ...Array.from(named.values(), featuresOf),
+      ]),
       targets,
       width,
       starts,

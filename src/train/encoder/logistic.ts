@@ -1,6 +1,6 @@
 // Multinomial logistic regression with an L2 penalty, by L-BFGS. N = rows, D = features, K = all questions' options.
 import type { Task } from "../../base/pool.js";
-import { softmax } from "../../base/statistics.js";
+import { clamp, softmax } from "../../base/statistics.js";
 import { createMemory, floatsAt, Layout, startMachine } from "../../kernels/machine.js";
 
 export interface LogisticJob {
@@ -23,7 +23,8 @@ export interface Linear {
 }
 
 const HISTORY = 6;
-const MAX_STEPS = 80;
+/** A large fit stops short, as its last steps cost seconds and change hardly an answer. */
+const STEPS = { least: 25, most: 80, products: 1e10 };
 const TOLERANCE = 2e-4;
 const ROWS_AT_ONCE = 128;
 
@@ -89,7 +90,7 @@ async function fitLogistic({ features, targets, width: D, starts, strength, held
   load(features);
   let loss = lossAt();
   const kept: typeof history = [];
-  for (let steps = 0; steps < MAX_STEPS; steps++) {
+  for (let steps = 0; steps < clamp(STEPS.products / (N * size), STEPS.least, STEPS.most); steps++) {
     // The two-loop recursion.
     kernels.setScaled(direction, gradient, size, -1);
     for (const pair of kept.toReversed()) {

@@ -1,7 +1,7 @@
 // The encoder's own head, fitted before s2 is, so that it can label more rows for s2 to learn from.
 import { InputError } from "../../base/errors.js";
 import { option } from "../../base/option-names.js";
-import { argmax, range } from "../../base/statistics.js";
+import { argmax, mean, range } from "../../base/statistics.js";
 import type { Dataset, Label, LabelledRow } from "../../datasets/dataset.js";
 import type { EncoderDefinition } from "../../encoders/definition.js";
 import { optionStarts } from "../../models/catalog.js";
@@ -23,6 +23,8 @@ export const PRIORS = { text: { mean: 1, deviation: 0.7 }, names: { mean: 1, dev
 >;
 /** A teacher's probabilities under this are left out. */
 const MIN_TAUGHT = 0.02;
+const ROWS_A_NAME = 10;
+const NAMES_Z = 3;
 
 export interface Teacher {
   encoder: EncoderDefinition;
@@ -36,6 +38,8 @@ export interface Teacher {
   centre: Float32Array;
   /** For each option, its name's vector. */
   names: Float32Array[];
+  /** The options whose names are learned as rows, since the labelled rows bear them out. */
+  nameRows: Map<number, Encoded>;
   /** The head that the model keeps. */
   head: Linear;
   /** The rows of each fold's fit and then of the final one, if that is another. */
@@ -44,6 +48,28 @@ export interface Teacher {
   logitsOf(fold: number, slot: number, row: number, question: number): Float32Array[];
   /** Whether that fold was fitted on any row of this label. If not, its answer says nothing of the final model's. */
   knows(fold: number, label: Label): boolean;
+}
+
+/**
+ * Whether a question's rows are nearer to their own label's name than to others, beyond chance. The rows of a label share
+ * its name's luck, so each label counts once.
+ */
+function namesAgree(
+  rows: readonly LabelledRow[],
+  encoded: readonly Encoded[],
+  question: number,
+  names: readonly Float32Array[],
+): boolean {
+  const shares = names.map((): number[] => []);
+  for (const [row, { labels }] of rows.entries()) {
+    const label = labels.find((own) => own.question === question);
+    const own = label && argmax(label.target);
+    if (own === undefined || encoded[row].isEmpty || shares[own].length >= ROWS_A_NAME) continue;
+    const cosines = names.map((name) => dot(name, encoded[row].vector));
+    shares[own].push(cosines.filter((cosine) => cosine < cosines[own]).length / (names.length - 1));
+  }
+  const means = shares.filter(({ length }) => length > 0).map(mean);
+  return (mean(means) - 0.5) * Math.sqrt(12 * means.length) > NAMES_Z;
 }
 
 export async function trainTeacher(
@@ -68,13 +94,19 @@ export async function trainTeacher(
     named.flat(),
   ];
   const { centre, lists, raw } = await encodeTexts(run, encoder, texts, onProgress);
-  const [own, others, background] = lists;
+  const [own, others, background, ofNames] = lists;
   const names = named.flatMap((ofQuestion) => {
-    const mean = meanOf(ofQuestion.map(raw), centre.length);
-    return ofQuestion.map((text) => centred(raw(text), mean));
+    const middle = meanOf(ofQuestion.map(raw), centre.length);
+    return ofQuestion.map((text) => centred(raw(text), middle));
   });
 
   const [starts, options] = [optionStarts(questions), paddedOptions(questions)];
+  const nameRows = new Map<number, Encoded>();
+  for (const question of questions.keys()) {
+    const [first, end] = starts.slice(question, question + 2);
+    if (!namesAgree(rows, own, question, names.slice(first, end))) continue;
+    for (let option = first; option < end; option++) nameRows.set(option, ofNames[option]);
+  }
   const fits = [...splits.folds.map((fold) => fold.rows), ...(splits.everything ? [splits.everything] : [])];
   const heldOut = fits.map((_, fit) => Array.from(splits.folds[fit]?.heldOut ?? []));
   const heads = await fitHeads(
@@ -83,6 +115,7 @@ export async function trainTeacher(
     dataset,
     own,
     fits.map((fitted, fit) => ({ rows: fitted, heldOut: [...heldOut[fit].map((row) => own[row]), ...others] })),
+    nameRows,
   );
   const logitsFor = (fit: number, slot: number, { vector }: Encoded, question: number): Float32Array[] => [
     heads[fit].logits.subarray(slot * options + starts[question], slot * options + starts[question + 1]),
@@ -101,6 +134,7 @@ export async function trainTeacher(
       background,
       centre,
       names,
+      nameRows,
       fits,
       knows,
       head: heads[heads.length - 1],
