@@ -6,6 +6,7 @@ import { parse } from "csv-parse/sync";
 import { mean } from "../dist/base/statistics.js";
 import { choice, Engine } from "../dist/index.node.js";
 import { pickRows, trainQuestions, trainRows } from "../dist/train.node.js";
+import { microsEach, race } from "./race.mjs";
 
 const [folder, ...chosen] = process.argv.slice(2);
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
@@ -14,15 +15,13 @@ const rowsOf = (set, part) => readCsv(join(folder, set, `${part}.csv`));
 const OPTIONS = { label: "label", encoder: "english" };
 
 function score(engine, rows) {
-  const start = performance.now();
   const answers = rows.map(({ text, label }) => {
     const { choice, abstain } = Object.values(engine.ask(text))[0];
     return { right: choice === label, abstain, deep: engine.runtime.model.layersUsed > 2 };
   });
-  const time = (1000 * (performance.now() - start)) / rows.length;
   const share = (holds, among = answers) => percent(mean(among.map((answer) => Number(holds(answer)))));
   const answered = answers.filter(({ abstain }) => !abstain);
-  return `accuracy ${share(({ right }) => right)}, coverage ${share(({ abstain }) => !abstain)}, right ${share(({ right }) => right, answered)}, encoder ${share(({ deep }) => deep)}, ${time.toFixed(0)} µs`;
+  return `accuracy ${share(({ right }) => right)}, coverage ${share(({ abstain }) => !abstain)}, right ${share(({ right }) => right, answered)}, encoder ${share(({ deep }) => deep)}`;
 }
 
 async function report(set, part, options = {}, rows = rowsOf(set, part)) {
@@ -73,8 +72,11 @@ const SUITES = {
     for (const set of ["banking77", "clinc150"]) {
       const labelled = new Set(rowsOf(set, "train-10").map(({ text }) => text));
       const unlabelled = rowsOf(set, "train").flatMap(({ text }) => (labelled.has(text) ? [] : { text }));
-      await report(set, "train-10", { unlabelled, distill: true });
-      await report(set, "train-10", { encoder: undefined });
+      const distilled = await report(set, "train-10", { unlabelled, distill: true });
+      const plain = await report(set, "train-10", { encoder: undefined });
+      const texts = rowsOf(set, "test").map(({ text }) => text);
+      const timeOf = ({ engine }) => microsEach(texts, (all) => all.map((text) => engine.ask(text)));
+      await race({ work: "a distilled answer", most: 2, ours: () => timeOf(distilled), theirs: () => timeOf(plain) });
     }
   },
 

@@ -2,7 +2,7 @@
 import { InputError, wholeNumber } from "../base/errors.js";
 import { kMeans } from "../base/k-means.js";
 import { yieldToEventLoop } from "../base/pool.js";
-import { createRandom } from "../base/random.js";
+import { createRandom, shuffle } from "../base/random.js";
 import { argmax } from "../base/statistics.js";
 import { cellText, type Spellings } from "../data/profile.js";
 import { type Cell, checkUsable, columnOf, memoryTable, type Row, type Table } from "../data/table.js";
@@ -32,6 +32,8 @@ const DEFAULT_COUNT = 50;
 /** This many times as many rows as are wanted, those of least margin, are clustered. */
 const CANDIDATES = 20;
 const MAX_CANDIDATES = 20_000;
+/** Each row may cost a pass through the encoder, so a larger table is sampled. */
+const MAX_ENCODED = 12_000;
 const SURE_MARGIN = 0.9;
 
 const columnFor = ({ id, labels }: TrainedQuestion): string => labels?.column ?? id;
@@ -67,17 +69,20 @@ async function pickUnsure({ runtime }: Engine, table: Table, count: number, opti
   table.expect?.(used);
   const states = await stateReader(table, model.definition, options);
   const columns = [...new Set(questions.map(columnFor))];
-  let rows: Row[] = [];
-  for await (const batch of table.rows()) rows = rows.concat(batch);
+  const rows: Row[] = [];
+  for await (const batch of table.rows()) for (const row of batch) rows.push(row);
   checkUsable(table, used);
   const isLabelled = ({ cells }: Row): boolean =>
     columns.every((column) => cellText(cells[columnOf(table, column)]) !== undefined);
   const open = rows.filter((row) => !isLabelled(row));
-  const pool = [
+  const random = createRandom(options.seed ?? 1, 7);
+  let pool = [
     ...new Map(
       (open.length > 0 ? open : rows).toReversed().map((row) => [stringifyJson(states.read(row)), row]),
     ).values(),
   ].reverse();
+  const most = Math.max(MAX_ENCODED, CANDIDATES * count);
+  if (model.facts().encoder?.distilled === false && pool.length > most) pool = shuffle(random, pool).slice(0, most);
 
   const asked: { row: Row; margin: number; answers: number[] }[] = [];
   let done = 0;
@@ -110,9 +115,7 @@ async function pickUnsure({ runtime }: Engine, table: Table, count: number, opti
     model.read(states.read(row));
     vectors.push(model.embedding?.() ?? Float32Array.from(answers));
   }
-  const chosen = (await kMeans(vectors, count, createRandom(options.seed ?? 1, 7), options.signal)).sort(
-    (first, second) => first - second,
-  );
+  const chosen = (await kMeans(vectors, count, random, options.signal)).sort((first, second) => first - second);
   return {
     warnings: states.warnings,
     added: [...columns.map((column) => `${column}_guess`), ...columns],

@@ -8,6 +8,8 @@ import { GameSession, games } from "../../dist/games.js";
 import { Engine } from "../../dist/index.node.js";
 import { launchChromium } from "../support/browser.mjs";
 import { ROOT, workshop } from "../support/cli.js";
+import { deskMessages } from "../support/desk.js";
+import { tinyEncoder } from "../support/encoder.js";
 import { serveFolder } from "../support/site.js";
 
 const { path } = workshop();
@@ -27,7 +29,7 @@ beforeAll(async () => {
 afterAll(() => browser?.close());
 
 /** Builds an app of one script, and returns what that script leaves in `window.result`, with the files of the build. */
-async function runApp(name, script) {
+async function runApp(name, script, hub = (route) => route.abort()) {
   mkdirSync(path(name));
   writeFileSync(
     path(`${name}/index.html`),
@@ -43,7 +45,11 @@ async function runApp(name, script) {
   const host = await serveFolder(path(`${name}/dist`), "/");
   const page = await browser.newPage();
   const errors = [];
-  page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+  // No request for the hub leaves the browser, which reports each optional file that is not there.
+  await page.route("https://huggingface.co/**", hub);
+  page.on("console", (message) => {
+    if (message.type() === "error" && !message.location().url.includes("/resolve/")) errors.push(message.text());
+  });
   try {
     const failed = new Promise((_, reject) => page.on("pageerror", reject));
     await page.goto(host.url);
@@ -75,6 +81,8 @@ test("Engine builds and answers, in under 60 KB, with no trainer, game or Node m
 
   const code = [...files].filter(([file]) => !/\.(map|gguf)$/.test(file));
   expect(code.reduce((bytes, [, content]) => bytes + gzipSync(content).length, 0)).toBeLessThan(60_000);
+  const [, entry] = code.find(([file]) => file.startsWith("index-"));
+  expect(String(entry)).not.toMatch(/word_embeddings/);
   const modules = [...files].flatMap(([file, map]) => (file.endsWith(".map") ? JSON.parse(map).sources : []));
   expect(modules).toContainEqual(expect.stringMatching(/skycmd\/dist\/kernels\//));
   expect(
@@ -83,6 +91,26 @@ test("Engine builds and answers, in under 60 KB, with no trainer, game or Node m
     ),
   ).toEqual([]);
   for (const [, content] of code) expect(String(content)).not.toMatch(/["'`]node:/);
+});
+
+test("a page trains with an encoder from the hub, and Node gives the same answers with that model", async () => {
+  const files = tinyEncoder();
+  const rows = deskMessages(90).map(({ text, desk }) => ({ text, desk }));
+  const { result } = await runApp(
+    "encoder",
+    `import { Engine } from "skycmd";
+     import { trainRows } from "skycmd/train";
+     const { bytes } = await trainRows(${JSON.stringify(rows)}, { label: "desk", encoder: "acme/tiny" });
+     const engine = await Engine.load(bytes, { exitThreshold: 1 });
+     window.result = { bytes: [...bytes], answer: engine.ask("renew the room").desk };`,
+    (route) => {
+      const body = files[route.request().url().split("/acme/tiny/resolve/main/")[1]];
+      return route.fulfill({ status: body ? 200 : 404, body, headers: { "access-control-allow-origin": "*" } });
+    },
+  );
+  const engine = await Engine.load(Uint8Array.from(result.bytes), { exitThreshold: 1 });
+  expect(engine.info().encoder.origin).toBe("acme/tiny");
+  expect(result.answer.probabilities.loans).toBeCloseTo(engine.ask("renew the room").desk.probabilities.loans, 3);
 });
 
 /** Every tick of a few episodes, with keys from a fixed sequence. It runs in both places, so it uses only its arguments. */

@@ -42,11 +42,12 @@ function accumulate(sum: v128, x: v128, weights: v128): v128 {
   return i32x4.add(sum, i32x4.dot_i16x8_s(x, weights));
 }
 
-/** Four rows by 8 columns: eight sums in registers. */
-function tallTile(
+/** Up to 4 rows by 8 columns, with the sums in registers. It is inlined with each number of rows. */
+function tile(
+  rows: i32,
   c: usize,
   cRow: usize,
-  a: usize,
+  a0: usize,
   rowScales: usize,
   b: usize,
   k: usize,
@@ -54,74 +55,52 @@ function tallTile(
   bias: usize,
   addend: usize,
 ): void {
-  const zero = i32x4.splat(0);
-  let s0 = zero;
-  let s1 = zero;
-  let t0 = zero;
-  let t1 = zero;
-  let u0 = zero;
-  let u1 = zero;
-  let v0 = zero;
-  let v1 = zero;
-  let second = a + 2 * k;
-  let third = a + 4 * k;
-  let fourth = a + 6 * k;
+  let x = i32x4.splat(0);
+  let s0 = x;
+  let s1 = x;
+  let t0 = x;
+  let t1 = x;
+  let u0 = x;
+  let u1 = x;
+  let v0 = x;
+  let v1 = x;
+  let a1 = a0 + 2 * k;
+  let a2 = a0 + 4 * k;
+  let a3 = a0 + 6 * k;
   const end = b + 8 * k;
   do {
     const left = v128.load8x8_s(b);
     const right = v128.load8x8_s(b, 8);
-    let x = v128.load32_splat(a);
+    x = v128.load32_splat(a0);
     s0 = accumulate(s0, x, left);
     s1 = accumulate(s1, x, right);
-    x = v128.load32_splat(second);
-    t0 = accumulate(t0, x, left);
-    t1 = accumulate(t1, x, right);
-    x = v128.load32_splat(third);
-    u0 = accumulate(u0, x, left);
-    u1 = accumulate(u1, x, right);
-    x = v128.load32_splat(fourth);
-    v0 = accumulate(v0, x, left);
-    v1 = accumulate(v1, x, right);
-    a += 4;
-    second += 4;
-    third += 4;
-    fourth += 4;
+    if (rows > 1) {
+      x = v128.load32_splat(a1);
+      t0 = accumulate(t0, x, left);
+      t1 = accumulate(t1, x, right);
+    }
+    if (rows > 2) {
+      x = v128.load32_splat(a2);
+      u0 = accumulate(u0, x, left);
+      u1 = accumulate(u1, x, right);
+    }
+    if (rows > 3) {
+      x = v128.load32_splat(a3);
+      v0 = accumulate(v0, x, left);
+      v1 = accumulate(v1, x, right);
+    }
+    a0 += 4;
+    a1 += 4;
+    a2 += 4;
+    a3 += 4;
     b += 16;
   } while (b !== end);
   inline.always(finish(c, rowScales, scales, bias, addend, s0, s1));
-  inline.always(finish(c + cRow, rowScales + 4, scales, bias, addend ? addend + cRow : 0, t0, t1));
-  inline.always(finish(c + 2 * cRow, rowScales + 8, scales, bias, addend ? addend + 2 * cRow : 0, u0, u1));
-  inline.always(finish(c + 3 * cRow, rowScales + 12, scales, bias, addend ? addend + 3 * cRow : 0, v0, v1));
-}
-
-/** One of the rows that are left over. Odd and even steps have sums of their own. */
-function flatTile(
-  c: usize,
-  a: usize,
-  rowScale: usize,
-  b: usize,
-  k: usize,
-  scales: usize,
-  bias: usize,
-  addend: usize,
-): void {
-  const zero = i32x4.splat(0);
-  let s0 = zero;
-  let s1 = zero;
-  let t0 = zero;
-  let t1 = zero;
-  const end = b + 8 * k;
-  do {
-    const x = v128.load32_splat(a);
-    const y = v128.load32_splat(a, 4);
-    s0 = accumulate(s0, x, v128.load8x8_s(b));
-    s1 = accumulate(s1, x, v128.load8x8_s(b, 8));
-    t0 = accumulate(t0, y, v128.load8x8_s(b, 16));
-    t1 = accumulate(t1, y, v128.load8x8_s(b, 24));
-    a += 8;
-    b += 32;
-  } while (b !== end);
-  inline.always(finish(c, rowScale, scales, bias, addend, i32x4.add(s0, t0), i32x4.add(s1, t1)));
+  if (rows > 1) inline.always(finish(c + cRow, rowScales + 4, scales, bias, addend ? addend + cRow : 0, t0, t1));
+  if (rows > 2)
+    inline.always(finish(c + 2 * cRow, rowScales + 8, scales, bias, addend ? addend + 2 * cRow : 0, u0, u1));
+  if (rows > 3)
+    inline.always(finish(c + 3 * cRow, rowScales + 12, scales, bias, addend ? addend + 3 * cRow : 0, v0, v1));
 }
 
 export function matmulQuantized(
@@ -139,17 +118,21 @@ export function matmulQuantized(
   const cRow = n << 2;
   for (let column: usize = 0; column < cRow; column += 32) {
     let row: usize = 0;
-    while (row < m) {
+    // Tiles of nearly equal height, as a low one spends its time on loading weights.
+    for (let tiles = (m + 3) / 4; tiles > 0; tiles--) {
+      const rows = (m - row) / tiles;
       const at = row * cRow + column;
       const from = a + 2 * row * k;
+      const ofRows = rowScales + 4 * row;
       const extra = addend ? addend + at : 0;
-      if (row + 4 <= m) {
-        tallTile(c + at, cRow, from, rowScales + 4 * row, packed, k, scales + column, bias + column, extra);
-        row += 4;
-      } else {
-        flatTile(c + at, from, rowScales + 4 * row, packed, k, scales + column, bias + column, extra);
-        row++;
-      }
+      if (rows === 4)
+        inline.always(tile(4, c + at, cRow, from, ofRows, packed, k, scales + column, bias + column, extra));
+      else if (rows === 3)
+        inline.always(tile(3, c + at, cRow, from, ofRows, packed, k, scales + column, bias + column, extra));
+      else if (rows === 2)
+        inline.always(tile(2, c + at, cRow, from, ofRows, packed, k, scales + column, bias + column, extra));
+      else inline.always(tile(1, c + at, cRow, from, ofRows, packed, k, scales + column, bias + column, extra));
+      row += rows;
     }
     packed += 8 * k;
   }

@@ -28,9 +28,11 @@ export interface Exits {
 }
 
 export const HEADS = {
-  /** (K, D) and (K). Distilled, the weight is (tokens, K): the token table times it, beside the squares of the table's rows. */
+  /** (K, D) and (K), over the text's bag of tokens. */
   tokenWeight: "head.tokens.weight",
   tokenBias: "head.tokens.bias",
+  /** Distilled: the token table projected to R columns, so that the weight is (K, R), and the squares of the original's rows. */
+  tokenTable: "head.tokens.table",
   tokenSquares: "head.tokens.squares",
   /** (K, D) and (K), over the text's vector less `centre` (D), at length 1. */
   textWeight: "head.text.weight",
@@ -49,7 +51,8 @@ export interface EncoderPart extends EncoderDefinition {
 export const paddedOptions = (questions: readonly LearnedQuestion[]): number =>
   32 * Math.ceil(optionStarts(questions)[questions.length] / 32);
 
-export const isQuantizable = (name: string): boolean => !/position_emb|token_type|^head\.text/.test(name);
+export const isQuantizable = (name: string): boolean =>
+  !/position_emb|token_type|^head\.(text|tokens\.weight)/.test(name);
 
 export function attachmentOf({ config, vocabulary, tensors, exits }: EncoderPart, precision?: Precision): Attachment {
   return {
@@ -94,14 +97,19 @@ export function readEncoderPart(
   fields.member("exits").member("on_topic_from").optional()?.number();
 
   const [options, { width }] = [paddedOptions(questions), config];
-  const shapes = exits.second ? tensorShapes(config, tokens.length) : new Map([[HEADS.tokenSquares, [tokens.length]]]);
-  shapes
-    .set(HEADS.tokenWeight, exits.second ? [options, width] : [tokens.length, options])
-    .set(HEADS.tokenBias, [options]);
+  const inBlocks = (name: string, axis: number): number =>
+    32 * Math.ceil((stored.get(name)?.shape[axis] ?? 0) / 32 || 1);
+  const columns = exits.second ? width : inBlocks(HEADS.tokenTable, 1);
+  const shapes = exits.second
+    ? tensorShapes(config, tokens.length)
+    : new Map([
+        [HEADS.tokenTable, [tokens.length, columns]],
+        [HEADS.tokenSquares, [tokens.length]],
+      ]);
+  shapes.set(HEADS.tokenWeight, [options, columns]).set(HEADS.tokenBias, [options]);
   if (exits.second) {
-    const centroids = 32 * Math.ceil((stored.get(HEADS.centroids)?.shape[0] ?? 0) / 32 || 1);
     shapes.set(HEADS.textWeight, [options, width]).set(HEADS.textBias, [options]);
-    shapes.set(HEADS.centre, [width]).set(HEADS.centroids, [centroids, width]);
+    shapes.set(HEADS.centre, [width]).set(HEADS.centroids, [inBlocks(HEADS.centroids, 0), width]);
   }
   const tensors = new Map(Array.from(shapes, ([name, shape]) => [name, tensorOf(stored, name, shape)]));
   return { config, exits, tensors, vocabulary: { tokens, scores, charsmap: Uint8Array.from(charsmap) } };

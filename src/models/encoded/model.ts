@@ -54,29 +54,18 @@ export class EncodedModel extends S2Model {
     const [part, { wasm }] = [file.encoder as EncoderPart, options];
     const tensor = (name: string) => part.tensors.get(name) as StoredTensor;
     const parts = await S2Model.partsOf(file, options);
-    if (!part.exits.second) {
-      const [bag, bias] = [
-        new TokenBag(tensor(HEADS.tokenWeight), valuesOf(tensor(HEADS.tokenSquares))),
-        valuesOf(tensor(HEADS.tokenBias)),
-      ];
-      const logitsOf = (ids: readonly number[]): Float32Array => {
-        const logits = bag.vectorOf(ids);
-        for (let option = 0; option < logits.length; option++) logits[option] += bias[option];
-        return logits;
-      };
-      return new EncodedModel(parts, part, new Tokenizer(part), logitsOf, undefined);
-    }
-    const [bag, head] = [
-      new TokenBag(tensor(TOKEN_TABLE)),
-      await startHead(tensor(HEADS.tokenWeight), tensor(HEADS.tokenBias), wasm),
-    ];
-    const second = {
+    const bag = part.exits.second
+      ? new TokenBag(tensor(TOKEN_TABLE))
+      : new TokenBag(tensor(HEADS.tokenTable), valuesOf(tensor(HEADS.tokenSquares)));
+    const head = await startHead(tensor(HEADS.tokenWeight), tensor(HEADS.tokenBias), wasm);
+    const second = part.exits.second && {
       encoder: await Encoder.start(part, wasm),
       centre: valuesOf(tensor(HEADS.centre)),
       logits: await startHead(tensor(HEADS.textWeight), tensor(HEADS.textBias), wasm),
       cosines: await startHead(tensor(HEADS.centroids), undefined, wasm),
     };
-    return new EncodedModel(parts, part, second.encoder.tokenizer, (ids) => head(bag.vectorOf(ids)), second);
+    const tokenizer = second?.encoder.tokenizer ?? new Tokenizer(part);
+    return new EncodedModel(parts, part, tokenizer, (ids) => head(bag.vectorOf(ids)), second);
   }
 
   /** The exit after s2's own. */

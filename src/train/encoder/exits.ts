@@ -1,19 +1,17 @@
 // Joins s2 and the encoder's heads into two calibrated exits, on the rows that all of them held out.
-import { range, sum } from "../../base/statistics.js";
-import { TOKEN_TABLE } from "../../encoders/definition.js";
-import { makeTensor, readRows, storeValues } from "../../encoders/tensors.js";
-import { TokenBag } from "../../encoders/token-bag.js";
+import { sum } from "../../base/statistics.js";
+import { makeTensor, storeValues } from "../../encoders/tensors.js";
 import { type ScoredAnswer, scoreAnswer } from "../../eval/scored-answer.js";
 import type { StoredTensor } from "../../gguf/read.js";
 import { optionStarts } from "../../models/catalog.js";
 import { type EncoderPart, type Exits, HEADS, type Mix, paddedOptions } from "../../models/encoded/file.js";
-import { startHead } from "../../models/encoded/heads.js";
 import type { ModelDefinition } from "../../models/model.js";
 import { fitTopicality } from "../calibrate/topicality.js";
 import type { Run } from "../run.js";
 import type { HeldOutLogits } from "../supervised/out-of-fold.js";
 import { trainingRows } from "../supervised/splits.js";
 import { centroidGate } from "./centroids.js";
+import { distilledTensors, factorize, logitsThrough } from "./distill.js";
 import { fitHeads } from "./features.js";
 import type { Linear } from "./logistic.js";
 import { fitMix, mixed } from "./mix.js";
@@ -34,26 +32,6 @@ export interface JoinedExits {
   answers: ScoredAnswer[][];
   /** Given the held-out rows that get an answer: the model's part of the file, and the rows that its gate stops. */
   finish(answered: readonly number[]): Promise<{ part: EncoderPart; lost: Set<number> }>;
-}
-
-/** The token table times the head, and the squares of its rows, which is all that the first exit needs of an encoder. */
-async function projectTable({ encoder }: Teacher, head: StoredTensor): Promise<[string, StoredTensor][]> {
-  const table = encoder.tensors.get(TOKEN_TABLE) as StoredTensor;
-  const [tokens, width] = table.shape;
-  const [project, bag, row] = [await startHead(head, undefined), new TokenBag(table), new Float32Array(width)];
-  return [
-    [
-      HEADS.tokenWeight,
-      makeTensor([tokens, head.shape[0]], table.precision, (id, into) => into.set(project(readRows(table, id, row)))),
-    ],
-    [
-      HEADS.tokenSquares,
-      storeValues(
-        [tokens],
-        Float32Array.from(range(tokens), (id) => bag.squareOf(id)),
-      ),
-    ],
-  ];
 }
 
 /** The text head with the names added to it, each at its question's weight. */
@@ -110,8 +88,12 @@ export async function joinExits(
   const firstBackground = lastFit.heldOut.length;
   lastFit.heldOut.push(...teacher.background);
   const tokenHeads = await fitHeads(run, "tokens", dataset, encoded, fits, teacher.nameRows);
+  const factors = isDistilled && tokenHeads.map(({ weight }) => factorize(weight, centre.length));
   const tokenLogits = (fit: number, slot: number, question: number): Float32Array =>
-    tokenHeads[fit].logits.subarray(slot * options + starts[question], slot * options + starts[question + 1]);
+    (factors
+      ? logitsThrough(factors[fit], tokenHeads[fit].bias, fits[fit].heldOut[slot].tokens)
+      : tokenHeads[fit].logits.subarray(slot * options)
+    ).subarray(starts[question], starts[question + 1]);
   const cases = heldOut.map((own, question) =>
     own.map(({ logits, ...held }) => {
       const { fold, slot, row } = held;
@@ -127,15 +109,14 @@ export async function joinExits(
     own.map((held) => scoreAnswer(mixed(held, first[question]), held.target, false)),
   );
   const { weight, bias } = tokenHeads[tokenHeads.length - 1];
-  const tokenWeight = storeValues([options, centre.length], weight);
   const partWith = (exits: Exits, tensors: Iterable<[string, StoredTensor]>): EncoderPart => ({
     ...encoder,
     exits,
     tensors: new Map([...tensors, [HEADS.tokenBias, storeValues([options], bias)]]),
   });
   const mixesOf = (weights: number[][]): Mix[] => weights.map(([s2, tokens]) => [s2, tokens]);
-  if (isDistilled) {
-    const part = partWith({ first: mixesOf(first) }, await projectTable(teacher, tokenWeight));
+  if (factors) {
+    const part = partWith({ first: mixesOf(first) }, await distilledTensors(encoder, factors[factors.length - 1]));
     return { answers: early, finish: async () => ({ part, lost: new Set() }) };
   }
 
@@ -172,7 +153,7 @@ export async function joinExits(
       fitted,
       originals,
       (_, text) => isFar[text] && isSure.some((holds) => holds(text)),
-      { ...STRICT_GATE, max: Math.min(0.25, 4 / Math.sqrt(originals.length)) },
+      { ...STRICT_GATE, max: Math.min(0.25, 0.015 + 70 / originals.length) },
     ) ?? {};
   if ("scores" in topicality) definition.inputs = { ...inputs, vocabulary: { ...inputs.vocabulary, topicality } };
   const encodedRows = new Set<number>();
@@ -206,7 +187,7 @@ export async function joinExits(
         encodedRows.has(row) && !encoded[row].isEmpty && gate.nearnessOf(row) < (threshold ?? -1);
       const tensors = [
         ...encoder.tensors,
-        [HEADS.tokenWeight, tokenWeight] as [string, StoredTensor],
+        [HEADS.tokenWeight, storeValues([options, centre.length], weight)] as [string, StoredTensor],
         ...textTensors(foldNames(teacher, second), centre, gate.centroids),
       ];
       return {

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { kMeans } from "../../../src/base/k-means.js";
 import { createRandom } from "../../../src/base/random.js";
 import { range, sum } from "../../../src/base/statistics.js";
+import { factorize, logitsThrough } from "../../../src/train/encoder/distill.js";
 import { logisticTask } from "../../../src/train/encoder/logistic.js";
 import { fitMix } from "../../../src/train/encoder/mix.js";
 
@@ -45,6 +46,21 @@ test("mixing finds the weight that made the labels, and gives none to a model th
   const priors = range(2).map(() => ({ mean: 0.5, deviation: 2 }));
   expect(fitMix(cases, priors)).toEqual([expect.closeTo(1.5, 0.7), 0]);
   expect(fitMix([], priors)).toEqual([0.5, 0.5]);
+});
+
+test.each([
+  [32, 32],
+  [160, 40],
+])("a head of %i options and rank %i loses nothing when it is factorized", (K, rank) => {
+  const [random, D] = [createRandom(6), 96];
+  const noise = (count) => Float32Array.from(range(count), () => random() - 0.5);
+  const [basis, bias, vector] = [range(rank).map(() => noise(D)), noise(K), noise(D)];
+  const rows = range(K)
+    .map(() => noise(rank))
+    .map((shares) => range(D).map((d) => sum(basis.map((own, r) => shares[r] * own[d]))));
+  const logits = logitsThrough(factorize(Float32Array.from(rows.flat()), D), bias, vector);
+  for (const k of range(K))
+    expect(logits[k]).toBeCloseTo(bias[k] + sum(rows[k].map((value, d) => value * vector[d])), 3);
 });
 
 test("k-means gives one member of each cluster, and no more than there are", async () => {
