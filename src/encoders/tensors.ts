@@ -24,8 +24,11 @@ function encodeRow(values: Float32Array, into: DataView): void {
   const inverse = half === 0 ? 0 : 1 / fromHalf(half);
   for (let start = 0, offset = 0; start < values.length; start += BLOCK.values, offset += BLOCK.bytes) {
     into.setUint16(offset, half, true);
-    for (let index = 0; index < BLOCK.values; index++)
-      into.setInt8(offset + 2 + index, Math.max(-127, Math.min(127, Math.round(inverse * values[start + index]))));
+    for (let index = 0; index < BLOCK.values; index++) {
+      // Several times as fast as Math.round.
+      const rounded = ((inverse * values[start + index] + 1024.5) | 0) - 1024;
+      into.setInt8(offset + 2 + index, Math.max(-127, Math.min(127, rounded)));
+    }
   }
 }
 

@@ -1,5 +1,5 @@
 // The one threshold over which answers are right often enough. Lists of answers are sorted, the most confident first.
-import { mean, rateInterval, tally, Z_95, Z_ONE_SIDED_95 } from "../../base/statistics.js";
+import { mean, rateInterval, standardDeviation, tally, Z_95, Z_ONE_SIDED_95 } from "../../base/statistics.js";
 import type { ScoredAnswer } from "../../eval/scored-answer.js";
 import type { RiskCurve } from "./risk-curve.js";
 
@@ -13,6 +13,7 @@ const SPARE_MISTAKES = 0.3;
 /** The share of rows with a label never seen that get a confident answer all the same. */
 const UNSEEN_ANSWERED = 0.25;
 const MAX_LAG = 1000;
+const QUOTA = { labels: 20, rows: 30, weight: 0.7 };
 
 /** A threshold at the observed rate would break its promise half the time, so the low end of a 95% interval must reach it. */
 export const assures = (hits: number, trials: number, target: number, z = Z_95): boolean =>
@@ -47,11 +48,15 @@ export function longestRun(answers: readonly ScoredAnswer[], holds: (hits: numbe
   return longest;
 }
 
-/** The chance that a new row has a label that none of these has: the share of labels seen once (Good–Turing). */
-function unseenShare(answers: readonly ScoredAnswer[]): number {
+function labelCounts(answers: readonly ScoredAnswer[]): Map<number | string, number> {
   const counts = new Map<number | string, number>();
   for (const { label } of answers) tally(counts, label);
-  return [...counts.values()].filter((count) => count === 1).length / answers.length;
+  return counts;
+}
+
+/** The chance that a new row has a label that none of these has: the share of labels seen once (Good–Turing). */
+function unseenShare(answers: readonly ScoredAnswer[]): number {
+  return [...labelCounts(answers).values()].filter((count) => count === 1).length / answers.length;
 }
 
 /** How many of the leading answers meet the target on weaker evidence than an assurance takes. */
@@ -102,4 +107,17 @@ export function evidenceWeight(inTimeOrder: readonly ScoredAnswer[]): number {
     effect += 2 * correlation;
   }
   return 1 / effect;
+}
+
+/**
+ * The same for rows that were gathered as a few of each label. Real traffic has another mix of labels, so their mean error is less
+ * sure to hold there.
+ */
+export function quotaWeight(answers: readonly ScoredAnswer[]): number {
+  const counts = [...labelCounts(answers).values()];
+  const typical = mean(counts);
+  // Labels of one frequency would still differ by the root of their count in a random sample.
+  const isQuota =
+    counts.length >= QUOTA.labels && typical <= QUOTA.rows && standardDeviation(counts) ** 2 < typical / 4;
+  return isQuota ? QUOTA.weight : 1;
 }

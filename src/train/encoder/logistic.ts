@@ -23,8 +23,8 @@ export interface Linear {
 }
 
 const HISTORY = 6;
-/** A large fit stops short, as its last steps cost seconds and change hardly an answer. */
-const STEPS = { least: 25, most: 80, products: 1e10 };
+/** A fit stops short, as its last steps cost seconds and change hardly an answer. */
+const STEPS = { least: 25, most: 40, products: 1e10 };
 const TOLERANCE = 2e-4;
 const ROWS_AT_ONCE = 128;
 

@@ -9,7 +9,7 @@ import { type Inputs, ownerOf } from "../../inputs/inputs.js";
 import { Engine } from "../../models/engine.js";
 import type { ModelDefinition } from "../../models/model.js";
 import type { State } from "../../schema/state.js";
-import { evidenceWeight } from "../calibrate/accuracy.js";
+import { evidenceWeight, quotaWeight } from "../calibrate/accuracy.js";
 import { coverageAdvice } from "../calibrate/advice.js";
 import { type GoalOptions, goalsFor } from "../calibrate/goals.js";
 import { setThresholds, type Target, targetsOf } from "../calibrate/thresholds.js";
@@ -137,6 +137,7 @@ export async function trainSupervised(
     store.describe(question, index, true);
     question.temperatures = temperatures[index];
     if (splits.order) goals[index].weight = evidenceWeight(inOrder(answers[index], outOfFold.rowsOf(index), splits));
+    else goals[index].weight = quotaWeight(answers[index]);
     setThresholds(question, answers[index], goals[index]);
   }
   const thresholds = definition.questions.map(({ abstain_below }) => abstain_below);

@@ -79,8 +79,10 @@ test.each([
   ["s2", 1],
   ["s1", 2],
   ["s2", 2],
-])("an %s file of format %d gives the answers that it gave when it was written", async (family, version) => {
-  const stored = join(ROOT, `tests/fixtures/${family}-format-${version}`);
+  ["s2-encoder", 2],
+  ["s2-distilled", 2],
+])("an %s file of format %d gives the answers that it gave when it was written", async (kind, version) => {
+  const [stored, family] = [join(ROOT, `tests/fixtures/${kind}-format-${version}`), kind.slice(0, 2)];
   const engine = await Engine.load(`${stored}.gguf`);
   const cases = JSON.parse(readFileSync(`${stored}.answers.json`, "utf8"));
   expect(engine.info()).toMatchObject({ family, format_version: version });

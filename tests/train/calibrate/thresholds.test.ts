@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { createRandom } from "../../../src/base/random.js";
 import { mean, range, sigmoid } from "../../../src/base/statistics.js";
 import { scoreAnswer } from "../../../src/eval/scored-answer.js";
-import { evidenceWeight, NEVER, rowsNeeded } from "../../../src/train/calibrate/accuracy.js";
+import { evidenceWeight, NEVER, quotaWeight, rowsNeeded } from "../../../src/train/calibrate/accuracy.js";
 import { RiskCurve } from "../../../src/train/calibrate/risk-curve.js";
 import { ThresholdFinder } from "../../../src/train/calibrate/thresholds.js";
 
@@ -162,4 +162,12 @@ describe("among 77 labels", () => {
   test("one with two rows moves no threshold", () => {
     expect(withLast(2, () => 0).coverage).toBe(1);
   });
+});
+
+test("a few rows of each of many labels count as less evidence than a random sample of them", () => {
+  const random = createRandom(8);
+  const weightOf = (count, labelOf) => quotaWeight(range(count).map((index) => row(0, 0.9, labelOf(index), 40)));
+  expect(weightOf(400, (index) => index % 40)).toBeLessThan(1);
+  expect(weightOf(400, () => Math.floor(40 * random()))).toBe(1);
+  expect(weightOf(4000, (index) => index % 40)).toBe(1);
 });

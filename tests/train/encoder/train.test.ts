@@ -143,6 +143,18 @@ test("names that mislead do no harm", async () => {
   expect(accuracyOf(await Engine.load(bytes, { exitThreshold: 1 }))).toBeGreaterThan(0.95);
 });
 
+test("where the rows bear the names out, an option with no rows is learned from its name", async () => {
+  const things = "atlas novel dictionary biography cookbook comic map room fee penalty screen club".split(" ");
+  const questions = { thing: choice("Which thing?", Object.fromEntries(things.map((thing) => [thing, null]))) };
+  const rows = things
+    .slice(1)
+    .flatMap((thing) =>
+      ["my %", "the % please", "a % for me"].map((form) => ({ text: form.replace("%", thing), thing })),
+    );
+  const { engine } = await trainRows(rows, { ...OPTIONS, label: "thing", questions });
+  expect(engine.ask("the atlas").thing.choice).toBe("atlas");
+});
+
 test("a model from no rows answers a clear case, abstains on others, and says that nothing was measured", async () => {
   const desk = choice("Which desk?", { loan: "renew borrow", fee: "pay fine penalty", room: "quiet study meeting" });
   const { engine, summary } = await trainQuestions({ desk, upset: noul("Upset?") }, { encoder: OPTIONS.encoder });
