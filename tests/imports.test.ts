@@ -32,7 +32,9 @@ function sourcesIn(folder) {
 }
 
 const importsOf = (text) =>
-  [...text.matchAll(/(?:\bfrom |^import |\b(?:import|require)\(\s*)"([^"]+)"/gm)].map(([, name]) => name);
+  [...text.matchAll(/(?:^(?:import|export) [^;"]* from |^import |\b(?:import|require)\(\s*)"([^"]+)"/gm)].map(
+    ([, name]) => name,
+  );
 const resolve = (path, name) => posix.join(posix.dirname(path), name).replace(/\.js$/, "");
 const folderOf = (path) => (path.includes("/") ? path.split("/")[0] : undefined);
 const rowOf = (path) => ROWS.findIndex((row) => row.split(" ").includes(folderOf(path)));
