@@ -6,6 +6,8 @@ import { readNumber } from "./numbers.js";
 import { type FileSource, MAX_ROW_LENGTH, type Row, type Table, type TextStyle } from "./table.js";
 
 const SEPARATORS = [",", ";", "\t", "|"];
+/** A line that tells Excel the separator. Above a single column it would pass for the header. */
+const EXCEL_HINT = /^sep=.\s*$/;
 const LINE_END = /\r\n|\n|\r/g;
 /** Enough for the header and some rows of all but the widest files. */
 export const SAMPLE_LENGTH = 2 ** 17;
@@ -152,7 +154,10 @@ export async function openCsv(source: FileSource, sample: string, { wanted, styl
     const quoted: Dialect = { delimiter, quote: '"' };
     const dialect: Dialect = delimiter !== "\t" || isWellQuoted(sample, quoted) ? quoted : { delimiter, quote: false };
     const head = await headRows(sample, dialect);
-    const header = findHeader(head, wanted);
+    const header = findHeader(
+      head.filter(({ text }) => !EXCEL_HINT.test(text ?? "")),
+      wanted,
+    );
     if (header && !(best && header.merit <= best.merit)) best = { ...header, dialect, head };
   }
   if (!best) {

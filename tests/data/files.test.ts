@@ -84,6 +84,11 @@ test.each([
   expect(await read("a.csv", content)).toEqual(EXPECTED),
 );
 
+test("a line for Excel is not the header of a single column", async () => {
+  const { table } = await openData(file("a.csv", "sep=,\nnote\nit broke\nit burned\n"), { wanted: [] });
+  expect(table.columns).toEqual(["note"]);
+});
+
 test("a stray quote inside a line is text", async () => {
   expect(await read("a.csv", 'note,team\na 5" disk,x\n"Hi" she said,y')).toEqual([
     [{ note: 'a 5" disk' }, "x"],

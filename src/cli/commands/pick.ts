@@ -21,7 +21,7 @@ export async function pickCommand(model: string, path: string, flags: PickOption
   warn(warnings);
   note(
     flags.suspects
-      ? `Found ${count(rows.length)} rows whose label looks wrong.`
-      : `Picked ${count(rows.length)} rows. Fill in their labels, and add the file to those of train.`,
+      ? `Rows whose label looks wrong: ${count(rows.length)}.`
+      : `Rows picked: ${count(rows.length)}. Fill in their labels, and add the file to those of train.`,
   );
 }
