@@ -2,7 +2,7 @@
 import { CODECS, fromHalf, type Precision, storedBytes, toHalf } from "../gguf/precision.js";
 import type { StoredTensor } from "../gguf/read.js";
 
-const BLOCK = { values: 32, bytes: 34 };
+export const BLOCK = { values: 32, bytes: 34 };
 
 const columnsOf = ({ shape }: StoredTensor): number => shape[shape.length - 1];
 

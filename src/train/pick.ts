@@ -111,8 +111,9 @@ async function pickUnsure({ runtime }: Engine, table: Table, count: number, opti
     .slice(0, Math.max(count, Math.min(CANDIDATES * count, MAX_CANDIDATES, unsure)));
   const vectors: Float32Array[] = [];
   for (const { row, answers } of candidates) {
-    await model.prepare?.(states.read(row), undefined);
-    model.read(states.read(row));
+    const state = states.read(row);
+    await model.prepare?.(state, undefined);
+    model.read(state);
     vectors.push(model.embedding?.() ?? Float32Array.from(answers));
   }
   const chosen = (await kMeans(vectors, count, random, options.signal)).sort((first, second) => first - second);

@@ -4,15 +4,14 @@ import { expect, test } from "vitest";
 import { workshop } from "../support/cli.js";
 import { DESK, deskMessages } from "../support/desk.js";
 import { saveFolder } from "../support/encoder.js";
+import { toCsv } from "../support/tables.js";
 
 const { path, write, succeed, json, refuse } = workshop();
 const MESSAGES = deskMessages(300);
-const csv = (rows) =>
-  `${[Object.keys(rows[0]), ...rows.map(Object.values)].map((row) => row.map((cell) => `"${cell}"`)).join("\n")}\n`;
 const read = (name) => parse(readFileSync(path(name)), { columns: true });
 write("questions.json", JSON.stringify({ desk: DESK.desk }));
-write("inbox.csv", csv(MESSAGES.map(({ text }, ticket) => ({ ticket, message: text }))));
-write("labelled.csv", csv(MESSAGES.slice(0, 120).map(({ text, desk }) => ({ message: text, desk }))));
+write("inbox.csv", toCsv(MESSAGES.map(({ text }, ticket) => ({ ticket, message: text }))));
+write("labelled.csv", toCsv(MESSAGES.slice(0, 120).map(({ text, desk }) => ({ message: text, desk }))));
 saveFolder(path("tiny"));
 
 test("from no labels: the options' names, then rows that were picked and filled in", () => {
@@ -26,7 +25,7 @@ test("from no labels: the options' names, then rows that were picked and filled 
       ["ticket", "message", "desk_guess", "desk"],
       "",
     ]);
-    write(round, csv(picked.map((row) => ({ ...row, desk: MESSAGES[row.ticket].desk }))));
+    write(round, toCsv(picked.map((row) => ({ ...row, desk: MESSAGES[row.ticket].desk }))));
     const files = round === "one.csv" ? round : "one.csv two.csv";
     const { inferred } = json(`train ${files} --questions questions.json --encoder tiny --out desk.gguf`);
     expect(inferred.inputs.map(({ name }) => name)).toEqual(["message"]);
@@ -54,7 +53,7 @@ test("pick --suspects lists the rows whose label looks wrong", () => {
     message: text,
     desk: row === 7 ? (desk === "loans" ? "fines" : "loans") : desk,
   }));
-  succeed(`train ${write("slip.csv", csv(rows))} --label desk --out slip.gguf`);
+  succeed(`train ${write("slip.csv", toCsv(rows))} --label desk --out slip.gguf`);
   succeed("pick slip.gguf slip.csv --suspects --out suspects.csv");
   expect(read("suspects.csv")).toMatchObject([{ ...rows[7], desk_guess: MESSAGES[7].desk }]);
   expect(refuse("pick slip.gguf inbox.csv --suspects")).toMatch(/inbox\.csv has no column "desk"/);

@@ -1,6 +1,7 @@
 // What an encoder adds to an s2 file. docs/encoders.md describes it. K = all questions' options, D = the encoder's width.
 import { checkConfig, type EncoderDefinition, tensorOf, tensorShapes } from "../../encoders/definition.js";
-import { convertTensor } from "../../encoders/tensors.js";
+import { BLOCK, convertTensor } from "../../encoders/tensors.js";
+import { alignUp } from "../../gguf/format.js";
 import type { Precision } from "../../gguf/precision.js";
 import { damaged, type Metadata, type StoredTensor } from "../../gguf/read.js";
 import type { Attachment } from "../../gguf/write.js";
@@ -49,7 +50,10 @@ export interface EncoderPart extends EncoderDefinition {
 
 /** The heads' K, padded to whole blocks. */
 export const paddedOptions = (questions: readonly LearnedQuestion[]): number =>
-  32 * Math.ceil(optionStarts(questions)[questions.length] / 32);
+  alignUp(optionStarts(questions)[questions.length], BLOCK.values);
+
+/** A side of a tensor, in whole blocks and at least one. */
+export const paddedSide = (length: number): number => alignUp(length || 1, BLOCK.values);
 
 export const isQuantizable = (name: string): boolean =>
   !/position_emb|token_type|^head\.(text|tokens\.weight)/.test(name);
@@ -97,8 +101,7 @@ export function readEncoderPart(
   fields.member("exits").member("on_topic_from").optional()?.number();
 
   const [options, { width }] = [paddedOptions(questions), config];
-  const inBlocks = (name: string, axis: number): number =>
-    32 * Math.ceil((stored.get(name)?.shape[axis] ?? 0) / 32 || 1);
+  const inBlocks = (name: string, axis: number): number => paddedSide(stored.get(name)?.shape[axis] ?? 0);
   const columns = exits.second ? width : inBlocks(HEADS.tokenTable, 1);
   const shapes = exits.second
     ? tensorShapes(config, tokens.length)

@@ -1,6 +1,6 @@
 // The encoder's gate against other subjects: how near a text is to the nearest label's mean.
 // The vectors are not centred here, as what a model's texts share is their subject.
-import { groupBy } from "../../base/collections.js";
+import { getOrCreate, groupBy } from "../../base/collections.js";
 import { argmax, sum } from "../../base/statistics.js";
 import type { Example } from "../../datasets/dataset.js";
 import { toUnitLength } from "../../encoders/network.js";
@@ -56,7 +56,7 @@ export function centroidGate(
   };
   const known = new Map<number, number>();
   const nearnessOf = (row: number): number =>
-    known.get(row) ?? (known.set(row, nearness(encoded[row].uncentred, groupOf.get(row))).get(row) as number);
+    getOrCreate(known, row, () => nearness(encoded[row].uncentred, groupOf.get(row)));
   const nearnessesOf = (judged: readonly number[]): number[] =>
     judged
       .filter((row) => !encoded[row].isEmpty)

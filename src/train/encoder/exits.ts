@@ -4,7 +4,7 @@ import { makeTensor, storeValues } from "../../encoders/tensors.js";
 import { type ScoredAnswer, scoreAnswer } from "../../eval/scored-answer.js";
 import type { StoredTensor } from "../../gguf/read.js";
 import { optionStarts } from "../../models/catalog.js";
-import { type EncoderPart, type Exits, HEADS, type Mix, paddedOptions } from "../../models/encoded/file.js";
+import { type EncoderPart, type Exits, HEADS, type Mix, paddedOptions, paddedSide } from "../../models/encoded/file.js";
 import type { ModelDefinition } from "../../models/model.js";
 import { fitTopicality } from "../calibrate/topicality.js";
 import type { Run } from "../run.js";
@@ -56,18 +56,34 @@ export function textTensors(
   centre: Float32Array,
   centroids: readonly Float32Array[],
 ): [string, StoredTensor][] {
-  const rows = 32 * Math.max(1, Math.ceil(centroids.length / 32));
   return [
     [HEADS.textWeight, storeValues([bias.length, centre.length], weight)],
     [HEADS.textBias, storeValues([bias.length], bias)],
     [HEADS.centre, storeValues([centre.length], centre)],
     [
       HEADS.centroids,
-      makeTensor([rows, centre.length], "q8_0", (row, into) =>
+      makeTensor([paddedSide(centroids.length), centre.length], "q8_0", (row, into) =>
         centroids[row] ? into.set(centroids[row]) : into.fill(0),
       ),
     ],
   ];
+}
+
+/** The lowest τ from which the first exit costs little accuracy, or else the highest. */
+function lowestExitThreshold(
+  early: readonly ScoredAnswer[],
+  late: readonly ScoredAnswer[],
+  leaves: (index: number, threshold: number) => boolean,
+): number {
+  const costsLittle = (threshold: number): boolean => {
+    const gaps = late.map(({ correct }, index) =>
+      leaves(index, threshold) ? Number(correct) - Number(early[index].correct) : 0,
+    );
+    // With a standard error, and one more change than these rows show.
+    return Math.max(0, sum(gaps)) + Math.sqrt(1 + sum(gaps.map(Math.abs))) <= MAX_LOSS * late.length;
+  };
+  const lowest = EXIT_THRESHOLDS.findLastIndex((candidate) => !costsLittle(candidate)) + 1;
+  return EXIT_THRESHOLDS[Math.min(lowest, EXIT_THRESHOLDS.length - 1)];
 }
 
 /** Sets each question's τ in `definition`, and the gate of its first exit. */
@@ -165,15 +181,7 @@ export async function joinExits(
     );
     const leaves = (index: number, threshold: number): boolean =>
       early[question][index].probability >= threshold && !strange?.has(splits.copyOf[own[index].row]);
-    const costsLittle = (threshold: number): boolean => {
-      const gaps = late.map(({ correct }, index) =>
-        leaves(index, threshold) ? Number(correct) - Number(early[question][index].correct) : 0,
-      );
-      // With a standard error, and one more change than these rows show.
-      return Math.max(0, sum(gaps)) + Math.sqrt(1 + sum(gaps.map(Math.abs))) <= MAX_LOSS * own.length;
-    };
-    const lowest = EXIT_THRESHOLDS.findLastIndex((candidate) => !costsLittle(candidate)) + 1;
-    const threshold = EXIT_THRESHOLDS[Math.min(lowest, EXIT_THRESHOLDS.length - 1)];
+    const threshold = lowestExitThreshold(early[question], late, leaves);
     definition.questions[question].exit_threshold = threshold;
     for (const [index, { row }] of own.entries()) if (!leaves(index, threshold)) encodedRows.add(row);
     return late.map((answer, index) => (leaves(index, threshold) ? early[question][index] : answer));
