@@ -100,8 +100,8 @@ describe("a browser without SIMD", () => {
       async before(page) {
         await page.addInitScript(NO_SIMD);
         await page.route("**/worker-*.js", async (route) => {
-          const response = await route.fetch();
-          await route.fulfill({ response, body: NO_SIMD + (await response.text()) });
+          const source = await (await fetch(route.request().url())).text();
+          await route.fulfill({ contentType: "text/javascript", body: NO_SIMD + source });
         });
       },
     });

@@ -42,7 +42,11 @@ export function openSite(browserArgs = []) {
     [host, browser] = await Promise.all([serveFolder(shop.path("site")), launchChromium(browserArgs)]);
   });
   afterEach(async () => {
-    for (const context of browser.contexts()) await context.close();
+    for (const context of browser.contexts()) {
+      // A route that is still answering would reject once its page has closed.
+      for (const page of context.pages()) await page.unrouteAll({ behavior: "ignoreErrors" });
+      await context.close();
+    }
     expect(problems.splice(0)).toEqual([]);
   });
   afterAll(async () => {
