@@ -24,11 +24,13 @@ export default defineConfig({
     globalSetup: ["tests/support/build.ts"],
     forceRerunTriggers: ["**/src/**"],
     projects: [
-      project("unit", "tests/{*,!(package|browser|pretrained)/**/*}.test.ts", ["tests/support/setup.ts"]),
+      project("unit", "tests/{*,!(package|browser|pretrained|interop)/**/*}.test.ts", ["tests/support/setup.ts"]),
       // These install from the npm registry.
       project("package", "tests/package/*.test.ts"),
       // These download the real encoders.
       project("pretrained", "tests/pretrained/*.test.ts", ["tests/support/setup.ts"]),
+      // These need Python and C compilers.
+      project("interop", "tests/interop/*.test.ts", ["tests/support/setup.ts"]),
       // These need Chromium.
       project("browser", "tests/browser/*.test.ts"),
     ],

@@ -13,7 +13,7 @@ const ROWS = [
   "inputs",
   "encoders",
   "models",
-  "datasets",
+  "datasets export",
   "eval arena server",
   "train",
   "node",

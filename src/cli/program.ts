@@ -1,5 +1,6 @@
 // A command's code is only loaded when it runs, which keeps `skycmd ask` quick to start.
 import { program } from "./flags/command.js";
+import { addExportCommand } from "./flags/export.js";
 import { addGameCommands } from "./flags/games.js";
 import { addModelCommands } from "./flags/models.js";
 import { guardOutputs } from "./flags/outputs.js";
@@ -10,6 +11,7 @@ import { addTrainingCommands } from "./flags/training.js";
 
 addTrainingCommands();
 addModelCommands();
+addExportCommand();
 addGameCommands();
 addPlayCommand();
 addPlanCommands();

@@ -1,4 +1,5 @@
 // The kinds of file that commands write, each told by its content, since a name proves nothing.
+import { EXPORT_MARK } from "../export/mark.js";
 import { LOG_KEY } from "../schema/log.js";
 
 export interface FileKind {
@@ -107,6 +108,11 @@ export const FILE_KINDS = {
   },
   // Training reads it before it writes it, and stops at one that is not of the same run.
   checkpoint: { name: "saved progress", matches: () => true },
+  exported: {
+    name: "an output of skycmd export",
+    matches: (head) => startOf(head).includes(EXPORT_MARK),
+    prints: true,
+  },
   report: { name: "a report of skycmd", matches: (head) => REPORT_START.test(startOf(head)) },
   result: { name: "a JSON result of skycmd", matches: isResult, prints: true },
   predictions: { name: "an output of skycmd predict", matches: isPredictions, prints: true },

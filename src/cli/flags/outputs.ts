@@ -20,6 +20,7 @@ const SHARED: Outputs = { json: "result", report: "report" };
 const COMMANDS: Record<string, Declaration> = {
   train: { writes: { out: "model" }, updates: "from", checkpoints: true },
   convert: { writes: { out: "model" }, updates: "model" },
+  export: { writes: { out: "exported" } },
   predict: { writes: { out: "predictions" } },
   pick: { writes: { out: "picks" } },
   arena: { writes: { out: "folder", trace: "trace" } },
