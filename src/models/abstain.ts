@@ -18,8 +18,8 @@ export interface Needs {
   required: readonly number[];
 }
 
-const MAX_VALUES = 32;
-const JOINT_TRIALS = 48;
+export const MAX_VALUES = 32;
+export const JOINT_TRIALS = 48;
 const MAX_SUSPECTS = 12;
 
 export const LOW_CONFIDENCE: AbstainReason = Object.freeze({ code: "low_confidence" });
@@ -27,8 +27,20 @@ const OUT_OF_SCOPE: AbstainReason = Object.freeze({ code: "out_of_scope" });
 export const UNKNOWN_QUESTION: AbstainReason = Object.freeze({ code: "unknown_question" });
 
 /** Categories are in the order of their counts. A word among numbers is no value to try in place of a number. */
-const valueCount = ({ knots, categories }: FieldInput): number =>
+export const valueCount = ({ knots, categories }: FieldInput): number =>
   knots.length || Math.min(MAX_VALUES, categories.length);
+
+/**
+ * For fields with these counts of known values: the value of each in each trial. One field takes every value. Several
+ * take all their first, all their last, and fixed random draws.
+ */
+export function trialsOf(counts: readonly number[]): number[][] {
+  if (counts.length === 1) return range(counts[0]).map((value) => [value]);
+  const random = createRandom(0);
+  return range(JOINT_TRIALS).map((trial) =>
+    counts.map((count) => (trial < 2 ? trial * (count - 1) : uniformInt(random, 0, count - 1))),
+  );
+}
 
 export class Abstainer<Bound extends BoundQuestion & { readonly needs: Needs }> {
   readonly #inputs: Inputs;
@@ -100,15 +112,9 @@ export class Abstainer<Bound extends BoundQuestion & { readonly needs: Needs }> 
     return inputs.filter((input) => this.featurizer.knows(input)).length < least_inputs;
   }
 
-  /** Every known value of one field. For several: all at their first, all at their last, and fixed random draws. */
   #trials(doubts: readonly Doubt[]): Substitution[][] {
-    const counts = doubts.map(({ input }) => valueCount(this.#inputs.fields[input]));
-    const random = createRandom(0);
-    const valueIn = (trial: number, count: number): number =>
-      doubts.length === 1 ? trial : trial < 2 ? trial * (count - 1) : uniformInt(random, 0, count - 1);
-    return range(doubts.length === 1 ? counts[0] : JOINT_TRIALS).map((trial) =>
-      doubts.map(({ input }, index) => [input, valueIn(trial, counts[index])] as const),
-    );
+    const trials = trialsOf(doubts.map(({ input }) => valueCount(this.#inputs.fields[input])));
+    return trials.map((values) => doubts.map(({ input }, index) => [input, values[index]] as const));
   }
 
   /** The doubt that the answer hangs on: with some known value in its place, the answer would be another. */
