@@ -85,8 +85,8 @@ export function typesModule(model: Model): string {
   });
   const state = stateCode(model, sources);
   const parts = [
-    `/* ${EXPORT_MARK} from the model ${quotedInComment(name)}. Export it again after each training. */
-import type * as skycmd from "skycmd";`,
+    `/* ${EXPORT_MARK} from the model ${quotedInComment(name)}. Export it again after each training. */`,
+    'import type * as skycmd from "skycmd";',
     `export const questions = ${object(questions.map((question, index) => [ids[index], questionCode(question)]))} as const;`,
     sources.length > 1 &&
       `/** The questions of each game, or other source. */\nexport const questionsOf = ${object(bySource)} as const;`,
