@@ -9,6 +9,7 @@ export type { Target } from "./train/calibrate/thresholds.js";
 export type { Draft } from "./train/dagger/policy.js";
 export { type GamesSummary, type TrainGamesOptions, trainGames } from "./train/dagger/train-games.js";
 export type { ZeroShotSummary } from "./train/encoder/zero-shot.js";
+export { type LabelOptions, type LabelSummary, labelRows, type SavedLabel } from "./train/label/labeller.js";
 export { type OpenedTable, type OpenTableOptions, openTable } from "./train/open-table.js";
 export { type PickOptions, pickRows } from "./train/pick.js";
 export type { Progress, Trained, TrainOptions } from "./train/run.js";

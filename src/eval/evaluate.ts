@@ -20,7 +20,7 @@ import {
 } from "../data/table.js";
 import { recordAsQuestion } from "../datasets/records/questions.js";
 import { stateReader, wantedColumns } from "../datasets/table/states.js";
-import { labelReader } from "../inputs/label-reader.js";
+import { hasModelLabels, labelReader } from "../inputs/label-reader.js";
 import { type LearnedQuestion, optionNames } from "../models/catalog.js";
 import type { Engine } from "../models/engine.js";
 import { Evaluator } from "./evaluator.js";
@@ -162,6 +162,9 @@ export async function evaluateFiles(
   const evaluation = evaluator.evaluation();
   const checks = checkBounds(evaluation, options);
   if (baseline) checks.push(...compareWithBaseline(evaluator, await scoreFiles(baseline, files, options)));
+  const columns = engine.runtime.model.definition.questions.map(({ id, labels }) => labels?.column ?? id);
+  if (files.some(({ table, isLog }) => isLog || hasModelLabels(table, [...columns, options.label ?? []].flat())))
+    evaluation.model_labelled = true;
   return { ...evaluation, checks, passed: checks.every(({ passed }) => passed) };
 }
 

@@ -59,8 +59,13 @@ export interface Evaluation {
   questions: Record<string, QuestionScores>;
   /** By column of tags, if the model has any. */
   tags?: Record<string, TagTotals>;
+  /** Set where the labels are another model's. Each accuracy is then agreement with that model. */
+  model_labelled?: true;
   warnings: string[];
 }
+
+export const AGREEMENT_NOTE =
+  "The labels are a model's, so these figures are agreement with it, which may be wrong too.";
 
 const BINS = 15;
 const CURVE_POINTS = 100;

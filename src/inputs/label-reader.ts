@@ -3,7 +3,7 @@ import { getOrCreate } from "../base/collections.js";
 import { InputError, listNames, show } from "../base/errors.js";
 import { option } from "../base/option-names.js";
 import { cellText } from "../data/profile.js";
-import type { Cell } from "../data/table.js";
+import { type Cell, columnOf, type Table } from "../data/table.js";
 import { isGap } from "../schema/state.js";
 import { ANY_OTHER, labelKey, truthOf } from "./labels.js";
 import { listItems, splitTags, USUAL_SEPARATORS } from "./tags.js";
@@ -22,6 +22,12 @@ export interface LabelColumn {
   /** The texts that meant no label, as keys. */
   gaps?: string[];
 }
+
+/** The column that names the model which gave the labels of `column`. */
+export const labelledBy = (column: string): string => `${column}_labelled_by`;
+
+export const hasModelLabels = (table: Table, columns: readonly string[]): boolean =>
+  columns.some((column) => columnOf(table, labelledBy(column)) >= 0);
 
 /** A cell's one label. Labelling tools write it as a list of one. */
 export function labelText(cell: Cell, column: string): string | undefined {

@@ -7,6 +7,7 @@ export type KernelBuild = keyof typeof BINARIES;
 const PAGE_BYTES = 65536;
 /** Pointers cross into WASM as signed 32-bit integers. */
 const MAX_PAGES = 32768;
+export const MAX_MEMORY_BYTES = MAX_PAGES * PAGE_BYTES;
 const CACHE_LINE = 64;
 
 /** Hands out offsets in a memory that does not exist yet, so that it can be made once, at its final size. */
@@ -22,7 +23,7 @@ export class Layout {
 }
 
 export function checkMemory({ bytes }: Pick<Layout, "bytes">): void {
-  if (bytes <= MAX_PAGES * PAGE_BYTES) return;
+  if (bytes <= MAX_MEMORY_BYTES) return;
   const needed = Math.ceil(bytes / 2 ** 20);
   throw new InputError(`the model needs ${needed} MiB of WASM memory, and the limit is 2048. Use a smaller one.`);
 }
@@ -31,6 +32,18 @@ export function createMemory(layout: Layout, shared = false): WebAssembly.Memory
   checkMemory(layout);
   const pages = Math.ceil(layout.bytes / PAGE_BYTES);
   return new WebAssembly.Memory({ initial: pages, maximum: pages, shared });
+}
+
+/** A memory that `growMachine` may enlarge. */
+export function createGrowingMemory(layout: Layout): WebAssembly.Memory {
+  checkMemory(layout);
+  return new WebAssembly.Memory({ initial: Math.ceil(layout.bytes / PAGE_BYTES), maximum: MAX_PAGES });
+}
+
+/** The old machine's views are of no use afterwards. */
+export function growMachine({ kernels }: Machine, memory: WebAssembly.Memory, layout: Layout): Machine {
+  memory.grow(Math.max(0, Math.ceil((layout.bytes - memory.buffer.byteLength) / PAGE_BYTES)));
+  return { kernels, f32: new Float32Array(memory.buffer), i32: new Int32Array(memory.buffer) };
 }
 
 function decode(build: KernelBuild): Uint8Array<ArrayBuffer> {

@@ -1,4 +1,4 @@
-import { fraction, locate } from "../base/errors.js";
+import { fraction } from "../base/errors.js";
 import { checkPrecision, type Precision } from "../gguf/precision.js";
 import { type Answer, type AnswersTo, type Explained, toAnswers } from "../schema/answer.js";
 import { responseText } from "../schema/answer-text.js";
@@ -9,7 +9,7 @@ import type { State } from "../schema/state.js";
 import { describeModel, type ModelInfo } from "./info.js";
 import { readModelFile, startModel } from "./open.js";
 import { type EngineOptions, Runtime } from "./runtime.js";
-import { type ModelSource, readModel, withoutSecrets } from "./source.js";
+import { locateModel, type ModelSource, readModel } from "./source.js";
 import { chooseTarget, noTargets, overrideThresholds } from "./thresholds.js";
 
 /** A loaded model. */
@@ -41,7 +41,7 @@ export class Engine {
         overrideThresholds(questions, options.abstainBelow);
       return new Engine(new Runtime(await startModel(file, options), bytes, { ...options }));
     } catch (error) {
-      throw typeof source === "string" || source instanceof URL ? locate(withoutSecrets(source), error) : error;
+      throw locateModel(source, error);
     }
   }
 

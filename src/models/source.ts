@@ -1,4 +1,5 @@
-import { InputError, messageOf, show } from "../base/errors.js";
+import { InputError, locate, messageOf, show } from "../base/errors.js";
+import type { S1Shape } from "./s1/shape.js";
 
 /** A path, a URL, the name of a shipped model, or a file's bytes. */
 export type ModelSource = string | URL | Uint8Array | ArrayBuffer;
@@ -17,6 +18,9 @@ export function checkModelSize(bytes: number): void {
 /** A location for a message. A URL's password or token is in its user, its query or its fragment. */
 export const withoutSecrets = (location: string | URL): string =>
   String(location).replace(/^([a-z][a-z\d+.-]*:\/\/)(?:[^/]*@)?([^?#]*).*/is, "$1$2");
+
+export const locateModel = (source: ModelSource, error: unknown): unknown =>
+  typeof source === "string" || source instanceof URL ? locate(withoutSecrets(source), error) : error;
 
 /** A download that brings less than this in half a minute has stalled. */
 const MIN_PACE = { bytes: 32 * 1024, ms: 30_000 };
@@ -50,15 +54,18 @@ export async function fetchModel(url: string | URL): Promise<Uint8Array> {
   }
 }
 
-let readLocation = fetchModel;
+/** May refuse a Laya folder by its sizes, before its weights are read. */
+export type ShapeCheck = (shape: S1Shape) => Promise<void>;
+
+let readLocation: (location: string | URL, checkShape?: ShapeCheck) => Promise<Uint8Array> = fetchModel;
 
 /** Node's entry points hand in a reader that also knows paths and shipped names. */
-export function setModelReader(reader: (location: string | URL) => Promise<Uint8Array>): void {
+export function setModelReader(reader: typeof readLocation): void {
   readLocation = reader;
 }
 
-export async function readModel(source: ModelSource): Promise<Uint8Array> {
-  if (typeof source === "string" || source instanceof URL) return readLocation(source);
+export async function readModel(source: ModelSource, checkShape?: ShapeCheck): Promise<Uint8Array> {
+  if (typeof source === "string" || source instanceof URL) return readLocation(source, checkShape);
   const bytes = source instanceof ArrayBuffer ? new Uint8Array(source) : source;
   if (!ArrayBuffer.isView(bytes))
     throw new InputError(`a model is a path, a URL or bytes, but this is ${show(source)}.`);

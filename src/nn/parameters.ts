@@ -27,8 +27,8 @@ export class Workspace {
   ) {}
 
   /** Another workspace over the same weights. */
-  fork(): Workspace {
-    return new Workspace(this.layout, this.batch, this.training, this.values);
+  fork(layout = this.layout, batch = this.batch): Workspace {
+    return new Workspace(layout, batch, this.training, this.values);
   }
 
   parameter(name: string, shape: readonly number[], gradientSize?: number): Parameter {

@@ -13,6 +13,9 @@ export interface FileKind {
   prints?: boolean;
 }
 
+/** The first key of each answer that `label` saves. Its value is the version of the format. */
+export const SAVED_LABELS_KEY = "skycmd_label";
+
 const startOf = (head: Buffer): string => head.toString("utf8", 0, 4096);
 const firstLines = (head: Buffer, count: number): string[] => head.toString().split("\n", count);
 
@@ -59,9 +62,9 @@ function isResult(head: Buffer): boolean {
   return Object.values(RESULT_KEYS).some((keys) => has(value, ...keys));
 }
 
-/** A header, or a line of JSON, with the columns that `predict` adds. A title or blank rows may stand above it. */
-function isPredictions(head: Buffer): boolean {
-  const columns = ["answer", "probability", "abstain"].map((part) => new RegExp(`_${part}(":|"?([,;|\t\r]|$))`));
+/** A header, or a line of JSON, with columns that end so. A title or blank rows may stand above it. */
+function hasColumns(head: Buffer, endings: readonly string[]): boolean {
+  const columns = endings.map((part) => new RegExp(`_${part}(":|"?([,;|\t\r]|$))`));
   // It is in its input's encoding. In UTF-16, the names' letters have a zero byte each.
   const isWide = [0xfffe, 0xfeff].includes(head[0] * 256 + head[1]);
   const lines = firstLines(isWide ? Buffer.from(head.filter(Boolean)) : head, 20);
@@ -93,8 +96,8 @@ function isPlan(head: Buffer): boolean {
 }
 
 /** A full disk or a crash may have torn the first line anywhere. */
-function isLog(head: Buffer): boolean {
-  const start = `{"${LOG_KEY}":`;
+function isLog(head: Buffer, key: string): boolean {
+  const start = `{"${key}":`;
   return start.startsWith(startOf(head)) || firstLines(head, 20).some((line) => line.startsWith(start));
 }
 
@@ -115,11 +118,21 @@ export const FILE_KINDS = {
   },
   report: { name: "a report of skycmd", matches: (head) => REPORT_START.test(startOf(head)) },
   result: { name: "a JSON result of skycmd", matches: isResult, prints: true },
-  predictions: { name: "an output of skycmd predict", matches: isPredictions, prints: true },
+  predictions: {
+    name: "an output of skycmd predict",
+    matches: (head) => hasColumns(head, ["answer", "probability", "abstain"]),
+    prints: true,
+  },
   picks: { name: "an output of skycmd pick with no label filled in", matches: isUnlabelledPicks, prints: true },
+  labels: { name: "an output of skycmd label", matches: (head) => hasColumns(head, ["labelled_by"]) },
+  savedLabels: {
+    name: "the saved answers of skycmd label",
+    matches: (head) => isLog(head, SAVED_LABELS_KEY),
+    appends: true,
+  },
   records: { name: "records of a game", matches: isRecords, prints: true },
   trace: { name: "a trace", matches: (head) => has(parsed(firstLines(head, 1)[0]), "trace", "game", "game_version") },
   plan: { name: "a corrected plan", matches: isPlan },
   map: { name: "a map of skycmd plan", matches: (head) => MAP_START.test(startOf(head)) },
-  log: { name: "a log of skycmd serve", matches: isLog, appends: true, prints: true },
+  log: { name: "a log of skycmd serve", matches: (head) => isLog(head, LOG_KEY), appends: true, prints: true },
 } satisfies Record<string, FileKind>;

@@ -3,7 +3,7 @@ import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { InputError, listNames, locate } from "../base/errors.js";
-import { checkModelSize, fetchModel } from "../models/source.js";
+import { checkModelSize, fetchModel, type ShapeCheck } from "../models/source.js";
 import { explainFileError } from "./file-errors.js";
 import { packageFile } from "./package-files.js";
 
@@ -27,14 +27,14 @@ async function readModelFile(path: string): Promise<Uint8Array> {
   return readFile(path);
 }
 
-async function readLayaFolder(folder: string): Promise<Uint8Array> {
+async function readLayaFolder(folder: string, checkShape?: ShapeCheck): Promise<Uint8Array> {
   const { layaToGguf } = await import("../models/s1/laya.js");
-  return layaToGguf(basename(resolve(folder)), (file) =>
+  const read = (file: string): Promise<Uint8Array> =>
     readModelFile(join(folder, file)).catch((error: NodeJS.ErrnoException) => {
       if (error.code !== "ENOENT") throw locate(file, explainFileError(error));
       throw new InputError(`this folder has no ${file}, which a Laya folder needs. Give one, or a .gguf file.`);
-    }),
-  );
+    });
+  return layaToGguf(basename(resolve(folder)), read, checkShape);
 }
 
 async function shippedHint(name: string): Promise<string> {
@@ -45,7 +45,7 @@ async function shippedHint(name: string): Promise<string> {
 }
 
 /** A shipped name, the path of a file or a Laya folder, or a URL. */
-export async function readModelAt(location: string | URL): Promise<Uint8Array> {
+export async function readModelAt(location: string | URL, checkShape?: ShapeCheck): Promise<Uint8Array> {
   const text = String(location);
   if (/^(https?|data|blob):/i.test(text)) return fetchModel(location);
   const isName = /^[\w-]+$/.test(text);
@@ -53,7 +53,7 @@ export async function readModelAt(location: string | URL): Promise<Uint8Array> {
   try {
     if (shipped) return await readModelFile(shipped);
     const path = /^file:/i.test(text) ? fileURLToPath(text) : text;
-    return await ((await stat(path)).isDirectory() ? readLayaFolder(path) : readModelFile(path));
+    return await ((await stat(path)).isDirectory() ? readLayaFolder(path, checkShape) : readModelFile(path));
   } catch (error) {
     const explained = explainFileError(error);
     if ((error as NodeJS.ErrnoException).code === "ENOENT" && explained instanceof InputError && isName)

@@ -1,8 +1,8 @@
-import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import { type BirpcReturn, createBirpc } from "birpc";
 import { InputError, wholeNumber } from "../base/errors.js";
 import { callingThread, type Pool, type Task } from "../base/pool.js";
+import { usableCores } from "./cores.js";
 import { packageFile } from "./package-files.js";
 import type { WorkerServices } from "./worker.js";
 
@@ -80,7 +80,7 @@ const NO_WORKERS =
   "training ran on one thread, since skycmd is bundled and worker threads need its files. To use more, install skycmd beside the bundle.";
 
 /** Each worker starts when it is first needed. */
-export function openPool(threads = Math.min(availableParallelism(), MAX_DEFAULT_THREADS)): Pool {
+export function openPool(threads = Math.min(usableCores(), MAX_DEFAULT_THREADS)): Pool {
   if (wholeNumber("the number of threads", threads, 1, MAX_THREADS) === 1) return callingThread;
   const program = packageFile("dist/node/worker.js");
   return program ? new WorkerPool(threads, program) : { ...callingThread, warning: NO_WORKERS };

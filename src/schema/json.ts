@@ -41,11 +41,11 @@ export function checkNesting(depth: number): void {
 /** The text is no JSON at all, as opposed to JSON of the wrong shape. */
 export class JsonSyntaxError extends InputError {}
 
-/** Hears of each object as soon as it is read: the keys that lead to it ("" in a list), and its position in the text. */
-export type OnObject = (path: readonly string[], object: Map<string, unknown>, start: number, end: number) => void;
+/** Hears of each object and list as soon as it is read: the keys that lead to it ("" in a list), and its position. */
+export type OnContainer = (path: readonly string[], container: unknown, start: number, end: number) => void;
 
 /** Parses JSON text, with objects as Maps. */
-export function parseJson(text: string, onObject?: OnObject): unknown {
+export function parseJson(text: string, onContainer?: OnContainer): unknown {
   const root: unknown[] = [];
   const open: (unknown[] | Map<string, unknown>)[] = [root];
   const path: string[] = [];
@@ -66,7 +66,7 @@ export function parseJson(text: string, onObject?: OnObject): unknown {
   const end = (offset: number): void => {
     const container = open.pop();
     const start = starts.pop() as number;
-    if (container instanceof Map) onObject?.(path, container, start, offset + 1);
+    onContainer?.(path, container, start, offset + 1);
     path.pop();
   };
   visit(

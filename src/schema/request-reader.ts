@@ -1,67 +1,68 @@
 // Reads requests from their text. Traffic asks the same questions over and over, and they are most of each body, so
 // questions that were seen before are cut out of the text, and neither parsed nor rendered again.
 import { at, InputError } from "../base/errors.js";
-import { parseJson, RawJson } from "./json.js";
-import { checkOptionCount, identityOf, type RenderedQuestion } from "./question.js";
-import { checkState, readRequest } from "./request.js";
+import { parseJson, RawJson, stringifyJson } from "./json.js";
+import { checkOptionCount, identityOf, type RenderedQuestion, renderQuestions } from "./question.js";
+import { checkState } from "./request.js";
 
 const MAX_QUESTIONS = 256;
 
 const MAX_REMEMBERED = 64;
 const LONGEST_REMEMBERED = 2 ** 16;
-const QUESTIONS_KEY = /"questions"\s*:\s*(?=\{)/g;
+const QUESTIONS_KEY = /"questions"\s*:\s*(?=[{[])/g;
 
 /** A request's `questions`. While it is remembered, the same text gives the same object. */
 export class QuestionSet extends RawJson {
-  constructor(
-    text: string,
-    readonly list: readonly RenderedQuestion[],
-  ) {
+  readonly list: readonly RenderedQuestion[];
+
+  constructor(questions: unknown, text = stringifyJson(questions)) {
     super(text);
+    this.list = renderQuestions(questions);
+    for (const question of this.list) question.identity = identityOf(question);
   }
 }
 
-export interface ReadRequest {
-  /** All that the request holds, in its order. `stringifyJson` writes it again. */
-  members: Map<string, unknown>;
+/** What is asked, in whatever format it came. */
+export interface DecisionRequest {
   state: unknown;
   questions: QuestionSet;
+  model?: unknown;
 }
 
-function readWhole(text: string): ReadRequest {
-  let questionsText = "";
-  let asked = 0;
-  const parsed = parseJson(text, (path, object, start, end) => {
-    if (path[0] !== "questions") return;
-    if (path.length === 1) questionsText = text.slice(start, end);
-    if (path.length === 2 && ++asked > MAX_QUESTIONS) {
-      throw new InputError(`"questions" holds more than the limit of ${MAX_QUESTIONS}. Split the request.`);
-    }
-    if (path.length === 3 && path[2] === "criteria") at(`questions.${path[1]}`, () => checkOptionCount(object.size));
-  });
-  const { state, questions: list } = readRequest(parsed);
-  for (const question of list) question.identity = identityOf(question);
-  const questions = new QuestionSet(questionsText, list);
-  return { members: (parsed as Map<string, unknown>).set("questions", questions), state, questions };
-}
+/** All that a request holds, in its order. `stringifyJson` writes it again. */
+export type Members = Map<string, unknown>;
 
-export class RequestReader {
+/** Parses bodies whose `questions` are kept as `read` makes them, from their value and their text. */
+export class BodyReader<Questions extends RawJson> {
   /** The latest first. */
-  readonly #remembered: QuestionSet[] = [];
+  readonly #remembered: Questions[] = [];
   /** Stands where the questions were cut out. No caller can guess it, so it proves that the cut was at the top level. */
   #mark: string | undefined;
 
-  read(text: string): ReadRequest {
+  constructor(private readonly readQuestions: (value: unknown, text: string, members: Members) => Questions) {}
+
+  read(text: string): [Members, Questions] {
     const known = this.#readKnown(text);
     if (known) return known;
-    const request = readWhole(text);
-    if (request.questions.text.length <= LONGEST_REMEMBERED) {
-      if (this.#remembered.unshift(request.questions) > MAX_REMEMBERED) this.#remembered.pop();
-    }
-    return request;
+    let questionsText = "";
+    let asked = 0;
+    const members = parseJson(text, (path, container, start, end) => {
+      if (path[0] !== "questions") return;
+      if (path.length === 1) questionsText = text.slice(start, end);
+      if (path.length === 2 && ++asked > MAX_QUESTIONS) {
+        throw new InputError(`"questions" holds more than the limit of ${MAX_QUESTIONS}. Split the request.`);
+      }
+      if (path.length === 3 && path[2] === "criteria" && container instanceof Map)
+        at(`questions.${path[1]}`, () => checkOptionCount(container.size));
+    });
+    if (!(members instanceof Map)) throw new InputError(`a request must be an object with "state" and "questions".`);
+    const questions = this.readQuestions(members.get("questions"), questionsText, members);
+    if (questionsText.length <= LONGEST_REMEMBERED && this.#remembered.unshift(questions) > MAX_REMEMBERED)
+      this.#remembered.pop();
+    return [members.set("questions", questions), questions];
   }
 
-  #readKnown(text: string): ReadRequest | undefined {
+  #readKnown(text: string): [Members, Questions] | undefined {
     QUESTIONS_KEY.lastIndex = 0;
     if (!QUESTIONS_KEY.test(text)) return undefined;
     const start = QUESTIONS_KEY.lastIndex;
@@ -80,8 +81,26 @@ export class RequestReader {
       return undefined;
     }
     if (!(members instanceof Map) || members.get("questions") !== this.#mark) return undefined;
+    return [members.set("questions", questions), questions];
+  }
+}
+
+export interface ReadRequest extends DecisionRequest {
+  members: Members;
+}
+
+/** Reads `/v1/systemone` requests. */
+export class RequestReader {
+  readonly #bodies = new BodyReader((questions, text, members) => {
+    // As in llama.cpp, a fault of the state is named first.
+    checkState(members.get("state"));
+    return new QuestionSet(questions, text);
+  });
+
+  read(text: string): ReadRequest {
+    const [members, questions] = this.#bodies.read(text);
     const state = members.get("state");
     checkState(state);
-    return { members: members.set("questions", questions), state, questions };
+    return { members, state, questions, model: members.get("model") };
   }
 }

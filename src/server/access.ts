@@ -1,6 +1,7 @@
 // Who may call.
 import type { MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
+import { show } from "../base/errors.js";
 import type { Caller } from "./call.js";
 import { HttpError } from "./errors.js";
 
@@ -22,19 +23,37 @@ export function checkKey({ headers }: Caller, key: string | undefined): void {
 export function checkContentType({ headers }: Caller, origins: readonly string[]): void {
   const origin = headers.get("origin");
   const type = headers.get("content-type")?.toLowerCase() ?? "";
-  if (type.startsWith("multipart/")) {
-    throw new HttpError(415, "multipart bodies and images are not supported. Send the request as JSON.");
-  }
   // A browser asks before it sends JSON to another site, but not before it sends text, which could run up a bill.
   if (origin === null || type.startsWith("application/json") || origins.includes(origin) || origins.includes("*"))
     return;
   throw new HttpError(403, "a web page must send Content-Type: application/json, from an origin that CORS allows.");
 }
 
+/**
+ * A site can point its own name at this machine (DNS rebinding), and its pages then count as this server's own. So a
+ * browser must call by a name that no site can own, unless its origin is allowed.
+ */
+export function checkHost({ headers }: Caller, ownName: string, origins: readonly string[]): void {
+  const origin = headers.get("origin");
+  if (origin === null && !headers.get("user-agent")?.startsWith("Mozilla/")) return;
+  const host = (headers.get("host") ?? "").toLowerCase();
+  const name = host.replace(/\.?(:\d+)?$/, "");
+  if (name === ownName.toLowerCase() || /^([\d.]*|\[.*\]|(.*\.)?localhost)$/.test(name)) return;
+  if (
+    origins.some((allowed) => allowed === "*" || (origin === null ? allowed.endsWith(`//${host}`) : allowed === origin))
+  )
+    return;
+  throw new HttpError(
+    403,
+    `a browser may not call this server as ${show(name)}. Call it by its address, allow the page's origin with CORS, or set a key.`,
+  );
+}
+
 const EXPOSED_HEADERS = [
   "x-skycmd-source",
   "x-skycmd-reason",
   "x-typesafe-request-id",
+  "x-request-id",
   "retry-after",
   "retry-after-ms",
 ];

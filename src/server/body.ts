@@ -58,7 +58,11 @@ async function unpack(bytes: Uint8Array, encoding: string, maxBytes: number): Pr
 }
 
 /** `sent` is absent where the body passed the limit on its way in. */
-export async function bodyText({ headers }: Caller, sent: Uint8Array | undefined, maxBytes: number): Promise<string> {
+export async function bodyBytes(
+  { headers }: Caller,
+  sent: Uint8Array | undefined,
+  maxBytes: number,
+): Promise<Uint8Array> {
   const encoding = headers.get("content-encoding")?.toLowerCase() || "identity";
   const bytes = sent && encoding !== "identity" ? await unpack(sent, encoding, maxBytes) : sent;
   if (!bytes) {
@@ -67,6 +71,10 @@ export async function bodyText({ headers }: Caller, sent: Uint8Array | undefined
       `the body ${sent ? "unpacks to" : "has"} more than the limit of ${count(maxBytes)} bytes. Send a shorter state, or fewer questions.`,
     );
   }
+  return bytes;
+}
+
+export function bodyText(bytes: Uint8Array): string {
   try {
     return UTF8.decode(bytes);
   } catch {

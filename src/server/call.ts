@@ -1,7 +1,7 @@
 // The little that a decision needs of HTTP. A web `Request` has it all, and Node can offer it far more cheaply.
 
 export interface Caller {
-  headers: Pick<Headers, "get">;
+  headers: Pick<Headers, "get"> & { forEach(visit: (value: string, name: string) => void): void };
   signal: Pick<AbortSignal, "aborted">;
 }
 

@@ -1,144 +1,171 @@
-// Who answers a request: the local models, the upstream, or both.
-import { InputError, messageOf } from "../base/errors.js";
+// The one decision core: who answers a request, the local models or the upstream. It knows no wire format.
+import { messageOf, show } from "../base/errors.js";
 import { argmax } from "../base/statistics.js";
-import { stringifyJson } from "../schema/json.js";
+import type { Engine } from "../models/engine.js";
+import type { CheckedResponse } from "../schema/foreign-answer.js";
 import { type ForwardReason, logLine } from "../schema/log.js";
-import { type ReadRequest, RequestReader } from "../schema/request-reader.js";
-import type { Background, Caller } from "./call.js";
-import { HttpError } from "./errors.js";
-import { isComplete, LocalModels, responseText, type Verdict } from "./local.js";
-import type { Metrics, Source } from "./metrics.js";
-import type { Settings } from "./options.js";
-import { Turn, waitAtMost } from "./turns.js";
-import { type Forwarded, HOPS_HEADER, Upstream } from "./upstream.js";
+import type { DecisionRequest } from "../schema/request-reader.js";
+import type { Background } from "./call.js";
+import { HttpError, isCallersFault } from "./errors.js";
+import { isComplete, LocalModels, type Verdict } from "./local.js";
+import type { Metrics } from "./metrics.js";
+import { type Turn, waitAtMost } from "./turns.js";
 
-export interface Decision {
-  source: Source;
-  body: string;
-  headers?: Record<string, string>;
+export interface Policy {
+  engines: () => readonly Engine[];
+  hasUpstream: boolean;
+  auditRate: number;
+  /** The most requests that may wait for the upstream at once. */
+  maxForwards: number;
+  shadow?: boolean;
+  fallback?: boolean;
+  onLog?: (line: string) => unknown;
+  onWarning?: (message: string) => void;
 }
 
-interface Case {
-  text: string;
-  read: ReadRequest;
-  verdict: Verdict;
-  hops: number;
+/** A request, and the way to put it to the upstream. */
+export interface Case<Response extends CheckedResponse> {
+  request: DecisionRequest;
+  /** The length of its text. */
+  characters: number;
+  turn: Turn;
+  forward(isAudit: boolean): Promise<Response>;
+  background?: Background;
 }
 
-const MEDIA_FIELDS = ["files", "images", "videos"];
-/** Just to read a text of this length may take a whole turn. */
-const LONG_TEXT = 32_768;
+export type Decision<Response> =
+  | { source: "local" | "fallback"; verdict: Verdict; reason?: ForwardReason }
+  | { source: "upstream"; response: Response; reason: ForwardReason };
+
 /** No caller waits for an audit, so nothing else bounds their number. */
 const MAX_AUDITS = 256;
+const SUSPICIOUS_AUDITS = 10;
 /** An answer waits for its line to be written, but not on a disk that has stalled. */
 const LOG_PATIENCE_MS = 100;
 
-export const hopsOf = (caller: Caller): number => Math.max(0, Number(caller.headers.get(HOPS_HEADER)) || 0);
-
-function checkTextOnly({ members }: ReadRequest): void {
-  for (const field of MEDIA_FIELDS) {
-    const media = members.get(field) ?? [];
-    if (!Array.isArray(media) || media.length > 0) {
-      throw new InputError(`"${field}" is not supported: a model here reads only the state. Leave it out.`);
-    }
-  }
-}
-
 export class Decider {
-  readonly upstream: Upstream | undefined;
-  readonly #reader = new RequestReader();
   #models: LocalModels | undefined;
-  #audits = 0;
+  #forwards = 0;
 
   constructor(
-    private readonly settings: Settings,
+    private readonly policy: Policy,
     private readonly metrics: Metrics,
-  ) {
-    this.upstream = settings.upstream && new Upstream(settings.upstream);
-  }
+  ) {}
 
   /** A request keeps the models that it began with, whatever replaces them. */
   get models(): LocalModels {
-    const engines = this.settings.engines();
+    const { engines: current, hasUpstream, shadow, auditRate } = this.policy;
+    const engines = current();
     const known = this.#models?.engines;
     if (known?.length !== engines.length || engines.some((engine, index) => engine !== known[index])) {
-      this.#models = new LocalModels([...engines], this.upstream !== undefined);
+      this.#models = new LocalModels([...engines], hasUpstream, shadow ? 1 : auditRate, this.#models);
     }
     return this.#models as LocalModels;
   }
 
-  async decide(text: string, caller: Caller, background: Background | undefined): Promise<Decision> {
-    const { shadow, auditRate, fallback } = this.settings;
+  async decide<Response extends CheckedResponse>(asked: Case<Response>): Promise<Decision<Response>> {
+    const { hasUpstream, shadow, fallback } = this.policy;
     const { models } = this;
-    const turn = new Turn(caller);
-    if (text.length > LONG_TEXT) await turn.next();
-    const read = this.#reader.read(text);
-    checkTextOnly(read);
-    const verdict = await models.evaluate(read, text.length, turn);
-    this.metrics.recordVerdict(read.questions.list, verdict, models.learnedIds);
-    if (!this.upstream) return { source: "local", body: responseText(verdict) };
+    const verdict = await models.evaluate(asked.request, asked.characters, asked.turn);
+    this.metrics.recordVerdict(asked.request.questions.list, verdict, models.learnedIds);
+    if (!hasUpstream) return { source: "local", verdict };
 
     const reason = shadow ? "shadow" : verdict.outcome;
     if (reason === "confident") {
-      if (Math.random() < auditRate) {
-        const audit = this.#audit({ text, read, verdict, hops: hopsOf(caller) });
-        background?.waitUntil?.(audit);
-      }
-      return { source: "local", body: responseText(verdict) };
+      this.#audit(asked, verdict);
+      return { source: "local", verdict };
     }
-    const why = { "x-skycmd-reason": reason };
     try {
-      const { response, headers } = await this.#forward({ text, read, verdict, hops: hopsOf(caller) }, reason, 1);
-      for (const answer of (response.get("answers") as Map<string, unknown>).values()) {
-        if (answer instanceof Map) answer.set("abstain", answer.get("abstain") === true).set("source", "upstream");
-      }
-      return { source: "upstream", body: stringifyJson(response), headers: { ...headers, ...why } };
+      return { source: "upstream", response: await this.#learn(asked, verdict, reason, 1), reason };
     } catch (error) {
-      if (!(fallback && error instanceof HttpError && error.status === 502 && isComplete(verdict))) throw error;
+      if (!(fallback && error instanceof HttpError && !isCallersFault(error) && isComplete(verdict))) throw error;
       for (const answer of verdict.answers) if (answer) answer.abstain ??= { code: "upstream_failed" };
-      return { source: "fallback", body: responseText(verdict), headers: why };
+      return { source: "fallback", verdict, reason };
     }
   }
 
-  async #audit(audited: Case): Promise<void> {
-    if (this.#audits >= MAX_AUDITS) return this.metrics.forwarded("audit", "skipped");
-    this.#audits++;
-    // A failure has been counted and reported, and the caller has its answers.
-    await this.#forward(audited, "audit", this.settings.auditRate).catch(() => {});
-    this.#audits--;
-  }
-
-  async #forward({ text, read, verdict, hops }: Case, reason: ForwardReason, rate: number): Promise<Forwarded> {
-    let forwarded: Forwarded;
+  /** Counts a call of the upstream, and refuses one too many. */
+  async forward<Response>(reason: ForwardReason | "unsupported", call: () => Promise<Response>): Promise<Response> {
+    const { maxForwards, onWarning } = this.policy;
+    if (this.#forwards >= maxForwards) {
+      this.metrics.forwarded(reason, "skipped");
+      const message = `${maxForwards} requests are waiting for the upstream already, which is the limit.`;
+      onWarning?.(message);
+      throw new HttpError(503, `${message} Try again.`, { "retry-after": "1" });
+    }
+    this.#forwards++;
     try {
-      forwarded = await (this.upstream as Upstream).ask(text, read, hops);
+      const response = await call();
+      this.metrics.forwarded(reason, "answered");
+      return response;
     } catch (error) {
-      const refused = error instanceof HttpError && error.status < 500;
-      this.metrics.forwarded(reason, refused ? "refused" : "failed");
-      if (!refused) this.settings.onWarning?.(messageOf(error));
+      this.metrics.forwarded(reason, isCallersFault(error) ? "refused" : "failed");
+      // An error of another program may quote its key, and a caller who waits gets it whole.
+      if (error instanceof HttpError ? !isCallersFault(error) : reason === "audit")
+        onWarning?.(error instanceof HttpError ? error.message : `an audit failed with ${(error as Error)?.name}.`);
       throw error;
+    } finally {
+      this.#forwards--;
     }
-    this.metrics.forwarded(reason, "answered");
-    verdict.answers.forEach((answer, index) => {
-      const { pick, probabilities, abstain } = forwarded.answers[index];
-      if (!answer || abstain) return;
+  }
+
+  #audit(asked: Case<CheckedResponse>, verdict: Verdict): void {
+    const { auditRate, maxForwards } = this.policy;
+    const isSuspicious = verdict.route.monitors.some((monitor) => monitor?.isSuspicious);
+    const rate = isSuspicious ? Math.min(1, SUSPICIOUS_AUDITS * auditRate) : auditRate;
+    if (Math.random() >= rate) return;
+    // Callers who wait come first.
+    if (this.#forwards >= Math.min(MAX_AUDITS, maxForwards / 2)) this.metrics.forwarded("audit", "skipped");
+    else {
+      // A failure has been counted and reported, and the caller has its answers.
+      const audit = this.#learn(asked, verdict, "audit", rate).catch(() => {});
+      asked.background?.waitUntil?.(audit);
+    }
+  }
+
+  /** Asks the upstream, compares its answers with ours, and logs them. */
+  async #learn<Response extends CheckedResponse>(
+    { request, forward }: Case<Response>,
+    verdict: Verdict,
+    reason: ForwardReason,
+    rate: number,
+  ): Promise<Response> {
+    const response = await this.forward(reason, () => forward(reason === "audit"));
+    this.#compare(verdict, response);
+    if (this.policy.onLog && response.checked.some(Boolean))
+      await waitAtMost(LOG_PATIENCE_MS, this.#log(logLine(request, response, reason, rate)));
+    return response;
+  }
+
+  #compare({ answers, outcome, route }: Verdict, { checked }: CheckedResponse): void {
+    // A request that was forwarded for another question is a hard one, and no fair test of this one.
+    const isCovered = outcome === "confident" || outcome === "drifted";
+    for (const [index, theirs] of checked.entries()) {
+      const answer = answers[index];
+      if (!answer || !theirs || theirs.abstain) continue;
+      const { question, probabilities } = answer;
+      const own = argmax(probabilities);
       // Rounding makes ties, and in a score or a noul neither side of one is the upstream's pick.
-      const own = argmax(answer.probabilities);
-      const agreed = answer.question.type === "choice" ? own === pick : probabilities[own] === probabilities[pick];
-      this.metrics.compared(read.questions.list[index].id, verdict.outcome === "confident", agreed);
-    });
-    if (this.settings.onLog)
-      await waitAtMost(LOG_PATIENCE_MS, this.#log(logLine(read, forwarded.response, reason, rate)));
-    return forwarded;
+      const agreed = theirs.probabilities[own] === theirs.probabilities[theirs.pick];
+      this.metrics.compared(question.id, isCovered, agreed);
+      const monitor = route.monitors[index];
+      if (!isCovered || !monitor?.record(agreed, probabilities[own])) continue;
+      this.metrics.drifted(question.id, monitor.isDrifted);
+      this.policy.onWarning?.(
+        monitor.isDrifted
+          ? `the question ${show(question.id)} has drifted: the upstream agrees with clearly fewer than ${monitor.target} of the model's answers. It is forwarded until they agree again, or a new model is loaded. Train one on what is logged from now on.`
+          : `the upstream agrees with the model on ${show(question.id)} again, so it is answered here.`,
+      );
+    }
   }
 
   async #log(line: string): Promise<void> {
     try {
-      await this.settings.onLog?.(line);
+      await this.policy.onLog?.(line);
       this.metrics.count("log_lines_total", { result: "written" });
     } catch (error) {
       this.metrics.count("log_lines_total", { result: "lost" });
-      this.settings.onWarning?.(`the log is losing lines: ${messageOf(error)}`);
+      this.policy.onWarning?.(`the log is losing lines: ${messageOf(error)}`);
     }
   }
 }

@@ -7,6 +7,8 @@ const TYPES = new Map([
   [401, "authentication_error"],
   [403, "permission_error"],
   [404, "not_found_error"],
+  [429, "rate_limit_error"],
+  [503, "unavailable_error"],
 ]);
 
 export class HttpError extends Error {
@@ -14,10 +16,19 @@ export class HttpError extends Error {
     readonly status: number,
     message: string,
     readonly headers: Record<string, string> = {},
+    /** The upstream's own error as JSON, which the caller gets in place of ours. */
+    readonly body?: string,
   ) {
     super(message);
   }
 }
+
+/** The upstream answered, and was paid, but with nothing that can be used. */
+export class UnsoundResponse extends HttpError {}
+
+/** The status blames the request. Any other fault is ours or the upstream's. */
+export const isCallersFault = (error: unknown): boolean =>
+  error instanceof HttpError && [400, 413, 415, 422].includes(error.status);
 
 /** Any error but ours is a bug, and what it says is not for callers. */
 function asHttpError(error: unknown): HttpError {
@@ -28,11 +39,11 @@ function asHttpError(error: unknown): HttpError {
 }
 
 export function errorReply(error: unknown): Reply {
-  const { status, message, headers } = asHttpError(error);
+  const { status, message, headers, body: relayed } = asHttpError(error);
   const details =
     error instanceof PromptTooLongError
       ? { type: "exceed_context_size_error", n_prompt_tokens: error.tokens, n_ctx: error.limit }
       : { type: TYPES.get(status) ?? (status < 500 ? "invalid_request_error" : "server_error") };
-  const body = JSON.stringify({ error: { code: status, message, ...details } });
+  const body = relayed ?? JSON.stringify({ error: { code: status, message, ...details } });
   return { status, headers: { "content-type": JSON_TYPE, ...headers }, body };
 }

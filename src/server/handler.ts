@@ -1,12 +1,16 @@
 import { Hono } from "hono";
-import { allowOrigins, checkContentType, checkKey } from "./access.js";
-import { bodyText, receive } from "./body.js";
+import { allowOrigins, checkContentType, checkHost, checkKey } from "./access.js";
+import { bodyBytes, bodyText, receive } from "./body.js";
 import { type Background, type Caller, JSON_TYPE, type Reply, toResponse } from "./call.js";
-import { Decider, hopsOf } from "./decider.js";
+import { Decider } from "./decider.js";
 import { errorReply, HttpError } from "./errors.js";
 import { Metrics } from "./metrics.js";
-import { modelList } from "./model-list.js";
+import { borrowedList, modelList } from "./model-list.js";
 import { type HandlerOptions, readOptions } from "./options.js";
+import { DecisionRoute } from "./route.js";
+import { Upstream } from "./upstream.js";
+import { decisionsRoute } from "./wire/decisions.js";
+import { systemOneRoute } from "./wire/systemone.js";
 
 type Fetch = (request: Request, environment?: unknown, background?: Background) => Promise<Response>;
 
@@ -15,65 +19,93 @@ export type Handler = Fetch & { fetch: Fetch };
 
 export interface Service {
   handler: Handler;
-  /** The route of decisions by itself. `read` gives the body, or nothing if it has more than `maxBytes` bytes. */
+  /** A route of decisions by itself. `read` gives the body, or nothing if it has more than `maxBytes` bytes. */
   decide(
+    path: string,
     caller: Caller,
     read: (maxBytes: number) => Promise<Uint8Array | undefined> | Uint8Array | undefined,
     background: Background | undefined,
   ): Promise<Reply>;
 }
 
-export const DECISION_PATH = "/v1/systemone";
+const FORMATS = { "/v1/systemone": systemOneRoute, "/v1/decisions": decisionsRoute };
+export const DECISION_PATHS: readonly string[] = Object.keys(FORMATS);
 const HEALTH_PATHS = ["/health", "/v1/health"];
 const MODELS_PATHS = ["/models", "/v1/models"];
 const METRICS_PATH = "/metrics";
 
-export const PATHS: readonly string[] = [DECISION_PATH, ...HEALTH_PATHS, ...MODELS_PATHS, METRICS_PATH];
+export const PATHS: readonly string[] = [...DECISION_PATHS, ...HEALTH_PATHS, ...MODELS_PATHS, METRICS_PATH];
 
 const json = (text: string): Response => new Response(text, { headers: { "content-type": JSON_TYPE } });
 
-/** `report` gives the text of `/metrics`, which may cover other processes too. */
-export function buildService(
-  options: HandlerOptions,
-  metrics: Metrics,
-  report: () => string | Promise<string> = () => metrics.text(),
-): Service {
+export interface Hosting {
+  /** The text of `/metrics`, which may cover other processes too. */
+  report?: () => string | Promise<string>;
+  /** The name or address that the server listens on, where it has a port of its own. */
+  host?: string;
+}
+
+export function buildService(options: HandlerOptions, metrics: Metrics, hosting: Hosting = {}): Service {
+  const { report = () => metrics.text(), host } = hosting;
   const settings = readOptions(options);
   const { apiKey, origins, maxBodyBytes } = settings;
   const decider = new Decider(settings, metrics);
+  const upstream = settings.upstream && new Upstream(settings.upstream);
+  const routes = new Map(
+    Object.entries(FORMATS).map(([path, format]) => [path, new DecisionRoute(format(), decider, upstream)]),
+  );
+  const checkAccess = (caller: Caller): void => {
+    if (apiKey === undefined && host !== undefined) checkHost(caller, host, origins);
+    checkKey(caller, apiKey);
+  };
+  // workerd allows no random numbers before the first request.
+  let [idPrefix, requests] = ["", 0];
+  const nextId = (): string => {
+    idPrefix ||= `req_${Math.random().toString(36).slice(2)}_`;
+    return idPrefix + ++requests;
+  };
   const fail = (error: unknown): Reply => {
     const reply = errorReply(error);
     metrics.count("errors_total", { status: reply.status });
     return reply;
   };
-  const decide: Service["decide"] = async (caller, read, background) => {
+  const decide: Service["decide"] = async (path, caller, read, background) => {
+    const route = routes.get(path) as DecisionRoute;
+    let reply: Reply;
     try {
       const began = performance.now();
-      checkKey(caller, apiKey);
+      checkAccess(caller);
       checkContentType(caller, origins);
-      const text = await bodyText(caller, await read(maxBodyBytes), maxBodyBytes);
-      const { source, body, headers } = await decider.decide(text, caller, background);
+      const bytes = await bodyBytes(caller, await read(maxBodyBytes), maxBodyBytes);
+      const { source, body, headers } = await (/^multipart\//i.test(caller.headers.get("content-type") ?? "")
+        ? route.passOn(bytes, undefined, caller)
+        : route.answer(bodyText(bytes), caller, background));
       metrics.responded(source, (performance.now() - began) / 1000);
-      return { status: 200, headers: { "content-type": JSON_TYPE, "x-skycmd-source": source, ...headers }, body };
+      reply = { status: 200, headers: { "content-type": JSON_TYPE, "x-skycmd-source": source, ...headers }, body };
     } catch (error) {
-      return fail(error);
+      reply = fail(error);
     }
+    reply.headers[route.format.idHeader] ??= nextId();
+    return reply;
   };
 
   const app = new Hono<{ Bindings: { background?: Background } }>();
   if (origins.length > 0) app.use(allowOrigins(origins));
-  app.post(DECISION_PATH, async ({ req: { raw: request }, env }) =>
-    toResponse(await decide(request, (maxBytes) => receive(request, maxBytes), env.background)),
-  );
+  for (const path of DECISION_PATHS) {
+    app.post(path, async ({ req: { raw: request }, env }) =>
+      toResponse(await decide(path, request, (maxBytes) => receive(request, maxBytes), env.background)),
+    );
+  }
   app.on("GET", HEALTH_PATHS, () => json('{"status":"ok"}'));
   app.on("GET", MODELS_PATHS, async ({ req }) => {
-    checkKey(req.raw, apiKey);
-    const { infos, loadedAt } = decider.models;
-    const borrowed = infos.length === 0 ? await decider.upstream?.models(hopsOf(req.raw)) : undefined;
-    return json(borrowed ?? JSON.stringify(modelList(infos, loadedAt)));
+    checkAccess(req.raw);
+    const { engines, loadedAt } = decider.models;
+    return json(
+      upstream && engines.length === 0 ? borrowedList(await upstream.models(req.raw)) : modelList(engines, loadedAt),
+    );
   });
   app.get(METRICS_PATH, async ({ req }) => {
-    checkKey(req.raw, apiKey);
+    checkAccess(req.raw);
     return new Response(await report(), { headers: { "content-type": "text/plain; version=0.0.4; charset=utf-8" } });
   });
   app.notFound(({ req }) =>
@@ -85,5 +117,5 @@ export function buildService(
   return { handler: Object.assign(handle, { fetch: handle }), decide };
 }
 
-/** A `/v1/systemone` server, for any host that speaks `Request` and `Response`. */
+/** A server of `/v1/systemone` and `/v1/decisions`, for any host that speaks `Request` and `Response`. */
 export const createHandler = (options: HandlerOptions): Handler => buildService(options ?? {}, new Metrics()).handler;

@@ -1,18 +1,18 @@
 // The models of this server: which of them takes each question, and what they make of a request.
-import { groupBy } from "../base/collections.js";
+import { getOrCreate, groupBy } from "../base/collections.js";
 import { InputError, listNames } from "../base/errors.js";
 import { argmax, range } from "../base/statistics.js";
 import type { Engine } from "../models/engine.js";
 import type { ModelInfo } from "../models/info.js";
 import type { Runtime } from "../models/runtime.js";
 import type { RawAnswer } from "../schema/answer.js";
-import { answerText } from "../schema/answer-text.js";
-import type { RenderedQuestion } from "../schema/question.js";
-import type { QuestionSet, ReadRequest } from "../schema/request-reader.js";
+import { identityOf, type RenderedQuestion } from "../schema/question.js";
+import type { DecisionRequest, QuestionSet } from "../schema/request-reader.js";
+import { DriftMonitor } from "./drift.js";
 import type { Turn } from "./turns.js";
 
 /** What the models make of a question, from best to worst. A request is as bad as its worst question. */
-export const OUTCOMES = ["confident", "abstained", "unreadable", "unlearned"] as const;
+export const OUTCOMES = ["confident", "drifted", "abstained", "unreadable", "unlearned"] as const;
 
 export type Outcome = (typeof OUTCOMES)[number];
 
@@ -28,6 +28,8 @@ export interface Verdict {
 interface Model {
   runtime: Runtime;
   info: ModelInfo;
+  /** By the index of a learned question. A model from elsewhere lists none, and goes by their wording. */
+  monitors: Map<number | string, DriftMonitor>;
 }
 
 /** The questions that one model takes. */
@@ -41,11 +43,18 @@ interface Route {
   /** The model that the request asked for, if it is one of ours. */
   named: string | undefined;
   steps: Step[];
-  /** Pieces of the response that are the same for every state. */
-  opening: string;
+  monitors: (DriftMonitor | undefined)[];
+  /** Of the models that answer. */
+  name: string;
+  /** Pieces of a response in JSON that are the same for every state. */
+  nameText: string;
   keys: string[];
   credits: string[];
 }
+
+/** For a question that was trained with no target, such as a game's. */
+const DEFAULT_TARGET = 0.95;
+const MAX_MONITORS = 1024;
 
 /** An s1 model reads this many characters in about the time that it takes to answer a question. */
 const CHARACTERS_A_PASS = 16_384;
@@ -79,12 +88,25 @@ export class LocalModels {
   readonly learnedIds: ReadonlySet<string>;
   readonly loadedAt = Date.now();
 
-  /** With an upstream, what the models cannot answer is an outcome. Without one it is the caller's mistake. */
+  /**
+   * With an upstream, what the models cannot answer is an outcome. Without one it is the caller's mistake. A model that
+   * is among the `earlier` ones keeps what its audits have shown.
+   */
   constructor(
     readonly engines: readonly Engine[],
     private readonly hasUpstream: boolean,
+    private readonly auditRate: number,
+    earlier?: LocalModels,
   ) {
-    this.#models = engines.map((engine) => ({ runtime: engine.runtime, info: engine.info() }));
+    const kept = earlier ? earlier.#models : [];
+    this.#models = engines.map(
+      (engine) =>
+        kept.find(({ runtime }) => runtime === engine.runtime) ?? {
+          runtime: engine.runtime,
+          info: engine.info(),
+          monitors: new Map(),
+        },
+    );
     this.infos = this.#models.map(({ info }) => info);
     this.learnedIds = new Set(this.infos.flatMap(({ questions }) => questions.map(({ id }) => id)));
   }
@@ -110,6 +132,16 @@ export class LocalModels {
     );
   }
 
+  #monitorOf({ runtime, monitors }: Model, question: RenderedQuestion): DriftMonitor | undefined {
+    const index = runtime.bind(question).match.question;
+    const key = index < 0 ? identityOf(question) : index;
+    if (monitors.size >= MAX_MONITORS && !monitors.has(key)) return undefined;
+    const target = runtime.model.definition.questions[index]?.target_accuracy;
+    // Thresholds that were set by hand, or never set, promise only what each answer's probability does.
+    const isPromised = target !== undefined && runtime.options.abstainBelow === undefined;
+    return getOrCreate(monitors, key, () => new DriftMonitor(target ?? DEFAULT_TARGET, isPromised, this.auditRate));
+  }
+
   async #plan({ list }: QuestionSet, named: string | undefined, turn: Turn): Promise<Route> {
     const takers: (Model | undefined)[] = [];
     for (const question of list) {
@@ -131,10 +163,15 @@ export class LocalModels {
     const credit = (model: Model | undefined): string =>
       (this.hasUpstream ? ',"source":"local"' : "") +
       (names.size > 1 ? `,"model":${JSON.stringify(model?.info.name)}` : "");
+    const name = [...names].join("+");
     return {
       named,
       steps,
-      opening: `{"model":${JSON.stringify([...names].join("+"))},"answers":{`,
+      monitors: takers.map((model, index) =>
+        model && this.hasUpstream ? this.#monitorOf(model, list[index]) : undefined,
+      ),
+      name,
+      nameText: JSON.stringify(name),
       keys: list.map(({ id }, index) => `${index > 0 ? "," : ""}${JSON.stringify(id)}:`),
       credits: takers.map(credit),
     };
@@ -145,8 +182,11 @@ export class LocalModels {
   }
 
   /** `characters` is the length of the request's text. */
-  async evaluate({ members, state, questions }: ReadRequest, characters: number, turn: Turn): Promise<Verdict> {
-    const wanted = members.get("model");
+  async evaluate(
+    { model: wanted, state, questions }: DecisionRequest,
+    characters: number,
+    turn: Turn,
+  ): Promise<Verdict> {
     const named = this.infos.find(({ name }) => name === wanted)?.name;
     let route = this.#routes.get(questions);
     if (!route || route.named !== named) {
@@ -155,6 +195,7 @@ export class LocalModels {
     }
     const outcomes = questions.list.map((): Outcome => "unlearned");
     const answers: Verdict["answers"] = questions.list.map(() => undefined);
+    const { monitors } = route;
     let tokens = 0;
     for (const step of route.steps) {
       for (const { model, indices, questions: asked } of partsOf(step, characters)) {
@@ -167,7 +208,8 @@ export class LocalModels {
           given.forEach((answer, index) => {
             // The model writes its next answer over these probabilities.
             answers[indices[index]] = { ...answer, probabilities: copyOf(answer.probabilities) };
-            outcomes[indices[index]] = answer.abstain ? "abstained" : "confident";
+            const isDrifted = monitors[indices[index]]?.isDrifted;
+            outcomes[indices[index]] = answer.abstain ? "abstained" : isDrifted ? "drifted" : "confident";
           });
         } catch (error) {
           this.#forgive(error);
@@ -180,13 +222,4 @@ export class LocalModels {
   }
 }
 
-export const isComplete = ({ outcome }: Verdict): boolean => outcome === "confident" || outcome === "abstained";
-
-/** The response of a verdict that has every answer. */
-export function responseText({ answers, tokens, route: { opening, keys, credits } }: Verdict): string {
-  let text = opening;
-  for (let index = 0; index < answers.length; index++) {
-    text += keys[index] + answerText(answers[index] as RawAnswer, credits[index]);
-  }
-  return `${text}},"usage":{"input_tokens":${tokens},"output_tokens":0}}`;
-}
+export const isComplete = ({ answers }: Verdict): boolean => !answers.includes(undefined);

@@ -23,6 +23,7 @@ const COUNTERS = {
   errors_total: "Error responses, by status.",
   upstream_requests_total: "Requests to the upstream, by reason and result.",
   comparisons_total: "Local answers beside the upstream's. A covered one is of a request that is wholly confident.",
+  drift_changes_total: "Times that a question was found to have drifted, or to agree again.",
   log_lines_total: "Lines of the log that were written or lost.",
   model_reloads_total: "Model files that changed, by whether they could be loaded.",
 };
@@ -92,7 +93,11 @@ export class Metrics {
     this.count("comparisons_total", { question: this.#questions.has(id) ? id : OTHER_IDS, covered, agreed });
   }
 
-  forwarded(reason: ForwardReason, result: "answered" | "refused" | "failed" | "skipped"): void {
+  drifted(id: string, drifted: boolean): void {
+    this.count("drift_changes_total", { question: this.#questions.has(id) ? id : OTHER_IDS, drifted });
+  }
+
+  forwarded(reason: ForwardReason | "unsupported", result: "answered" | "refused" | "failed" | "skipped"): void {
     this.count("upstream_requests_total", { reason, result });
   }
 

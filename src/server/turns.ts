@@ -24,7 +24,7 @@ let lastTurn = Promise.resolve();
 export class Turn {
   #began = performance.now();
 
-  constructor(private readonly caller: Caller) {}
+  constructor(private readonly signal: Caller["signal"]) {}
 
   get isOver(): boolean {
     return performance.now() - this.#began > SLICE_MS;
@@ -33,7 +33,7 @@ export class Turn {
   async next(): Promise<void> {
     lastTurn = waitAtMost(LONGEST_WAIT_MS, lastTurn).then(afterWaitingRequests);
     await lastTurn;
-    if (this.caller.signal.aborted) throw new HttpError(499, "the caller has gone.");
+    if (this.signal.aborted) throw new HttpError(499, "the caller has gone.");
     this.#began = performance.now();
   }
 }

@@ -11,7 +11,7 @@ import type { LearnedQuestion } from "../models/catalog.js";
 import { Engine } from "../models/engine.js";
 import type { Sizes } from "../models/model.js";
 import { type ModelFile, readModelFile } from "../models/open.js";
-import type { ModelSource } from "../models/source.js";
+import { locateModel, type ModelSource, readModel, type ShapeCheck } from "../models/source.js";
 import type { Json } from "../schema/json.js";
 import { familyOf, loadFamily } from "./families.js";
 import type { Family, InitialModel } from "./family.js";
@@ -65,6 +65,19 @@ export function setPoolOpener(opener: typeof openPool): void {
 const archOf = ({ arch }: TrainOptions): string | undefined =>
   arch === undefined ? undefined : String(arch).toLowerCase();
 
+/** A model that is too large to train is refused by its sizes alone. */
+async function readStartingFile(from: ModelSource | Engine, threads: number): Promise<ModelFile> {
+  const checkShape: ShapeCheck = async (shape) => (await import("./s1/learner.js")).checkTrainable(shape, threads);
+  const source = from instanceof Engine ? from.runtime.bytes : from;
+  try {
+    const file = await readModelFile(await readModel(source, checkShape));
+    if (file.family === "s1") await checkShape(file.definition.shape);
+    return file;
+  } catch (error) {
+    throw locateModel(source, error);
+  }
+}
+
 export class Run implements DatasetContext {
   readonly seed: number;
   readonly precision: Precision | undefined;
@@ -103,11 +116,10 @@ export class Run implements DatasetContext {
   static async perform<Result>(options: TrainOptions, work: (run: Run) => Promise<Result>): Promise<Result> {
     const { from, threads, signal } = options;
     signal?.throwIfAborted();
-    const engine = from === undefined || from instanceof Engine ? from : await Engine.load(from);
     const pool = openPool(threads);
     try {
       pool.warm?.(stepsTask);
-      const file = engine && (await readModelFile(engine.runtime.bytes));
+      const file = from === undefined ? undefined : await readStartingFile(from, pool.threads);
       const arch = archOf(options);
       const family = await (arch === undefined ? loadFamily(file?.family ?? "s2") : familyOf(arch));
       return await work(new Run(options, pool, file, family));

@@ -22,6 +22,7 @@ export async function trainWithLogs(
   logs.finish(records.length);
   const trained = await trainLocatedRecords(records, validation, options);
   trained.summary.warnings.unshift(...logs.omissions.warnings());
+  if ((validation ?? records).some(({ logged }) => logged)) trained.summary.model_labelled = true;
   return trained;
 }
 

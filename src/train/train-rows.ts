@@ -6,6 +6,7 @@ import { recordDataset } from "../datasets/records/dataset.js";
 import { type Inferred, type SideTables, type TableOptions, tableDataset } from "../datasets/table/dataset.js";
 import { readUnlabelled } from "../datasets/table/unlabelled.js";
 import { stateNames } from "../inputs/inputs.js";
+import { hasModelLabels } from "../inputs/label-reader.js";
 import type { Questions } from "../schema/question.js";
 import { type DecisionRecord, type Split, validateRecord } from "../schema/record.js";
 import type { GoalOptions } from "./calibrate/goals.js";
@@ -67,6 +68,9 @@ export function trainTables(
       selectsColumns: options.inputs === undefined,
     });
     const used = stateNames(trained.engine.runtime.model.definition.inputs);
+    const measuredOn = sideTables.validation ? [sideTables.validation] : tables;
+    const labelColumns = plan.dataset.questions.flatMap(({ labels }) => labels?.column ?? []);
+    if (measuredOn.some((table) => hasModelLabels(table, labelColumns))) trained.summary.model_labelled = true;
     return { ...trained, summary: { ...trained.summary, inferred: withColumnsUsed(inferred, used) } };
   });
 }

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { appendFileSync, readFileSync, renameSync, statSync } from "node:fs";
+import { request } from "node:http";
 import { connect } from "node:net";
 import { gzipSync } from "node:zlib";
 import * as sdk6 from "typesafe-sdk-0.6";
@@ -8,9 +9,9 @@ import * as sdk7 from "typesafe-sdk-0.7";
 import { describe, expect, test } from "vitest";
 import { games } from "../../src/games.js";
 import { Engine } from "../../src/index.node.js";
-import { trainLog } from "../../src/train.js";
+import { trainLog, trainRecords } from "../../src/train.js";
 import { workshop } from "../support/cli.js";
-import { DESK, deskMessages } from "../support/desk.js";
+import { DESK, deskMessages, record } from "../support/desk.js";
 import { ANSWERS, expectSameResponse, GOLDEN_BYTES, REQUESTS } from "../support/s1.js";
 import { eventually, GIBBERISH, hostedResponse, mockUpstream, SURE, serve, zstdFrame } from "../support/server.js";
 
@@ -234,4 +235,49 @@ test("it refuses to start on a bad flag", async () => {
   ]) {
     expect(refuse(["serve", "--port", "0", ...args])).toMatch(message);
   }
+});
+
+test("a page cannot reach it by pointing its own name at this machine", async () => {
+  const mock = await mockUpstream();
+  const flags = ["--upstream", mock.url, "--cors", "https://app.example.com"];
+  const [open, keyed] = await Promise.all([serve(flags), serve([...flags, "--api-key", "k"])]);
+  const statusOf = async ({ port }, host, headers, path = "/v1/systemone") => {
+    const method = path === "/metrics" ? "GET" : "POST";
+    const sent = request({
+      host: "127.0.0.1",
+      port,
+      path,
+      method,
+      headers: { host, "content-type": "application/json", ...headers },
+    });
+    const [response] = await once(sent.end(method === "POST" ? FRAME : undefined), "response");
+    return response.resume().statusCode;
+  };
+  const pageAt = (host, ...rest) => statusOf(open, host, { origin: `http://${host}` }, ...rest);
+  for (const host of ["rebound.example:9931", "localhost.example", "127.0.0.1.example"])
+    expect(await pageAt(host)).toBe(403);
+  expect(await pageAt("rebound.example", "/v1/decisions")).toBe(403);
+  expect(await statusOf(open, "rebound.example", { "user-agent": "Mozilla/5.0" }, "/metrics")).toBe(403);
+  expect(mock.seen).toEqual([]);
+  for (const host of ["localhost:9931", "127.0.0.1:9931", "[::1]:9931"]) expect(await pageAt(host)).toBe(200);
+  expect(await statusOf(open, "service-name:9931", {})).toBe(200);
+  expect(await statusOf(open, "api.example.com", { origin: "https://app.example.com" })).toBe(200);
+  expect(await statusOf(keyed, "api.example.com", { origin: "https://api.example.com", "x-api-key": "k" })).toBe(200);
+});
+
+test("a new model with another option leaves the old one to answer the old options, and says so", async () => {
+  const options = (keys) => ({ desk: { ...DESK.desk, criteria: Object.fromEntries(keys.map((key) => [key, null])) } });
+  const [two, three] = [options(["loans", "fines"]), options(["loans", "fines", "rooms"])];
+  const modelOf = async ({ desk }) => {
+    const messages = deskMessages(200).filter((message) => message.desk in desk.criteria);
+    const records = messages.map((message) => record("desk", desk, message.text, message.desk));
+    return (await trainRecords(records, { threads: 1 })).bytes;
+  };
+  const server = await serve([write("growing.gguf", await modelOf(two))], { cwd });
+  write("growing.gguf", await modelOf(three));
+  await eventually(() => expect(server.output.stderr).toMatch(/warning: the new growing.gguf does not answer desk/));
+  for (const questions of [two, three])
+    expect((await server.ask(SURE, questions)).json.answers.desk.choice).toBe("loans");
+  const listed = (await server.call("/v1/models")).json.models.map(({ questions }) => questions);
+  expect(listed).toEqual([three, two]);
 });

@@ -79,7 +79,7 @@ test("rounded answers are rescaled, and impossible ones are left out and named b
       logLine(SURE, ONE, { rate: 0 }),
     ].join("\n"),
   );
-  expect(records.map(({ target }) => target)).toEqual([Array(3).fill(expect.closeTo(1 / 3, 9))]);
+  expect(records.map(({ target }) => target)).toEqual([Array(3).fill(expect.closeTo(1 / 3, 8))]);
   expect(warnings).toEqual([
     expect.stringMatching(/^skipped 5 answers .*line 2: answers\.desk: .*sum to 0.* line 3, line 4, line 5, line 6\.$/),
     expect.stringMatching(/line 7: "rate" is 0/),

@@ -1,11 +1,13 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createRandom } from "../../src/base/random.js";
 import { choice, Engine, noul } from "../../src/index.js";
+import { readForeignAnswer } from "../../src/schema/foreign-answer.js";
+import { renderQuestion } from "../../src/schema/question.js";
 import { createHandler } from "../../src/server.js";
 import { trainRecords } from "../../src/train.js";
 import { DESK, deskMessages, deskRecords } from "../support/desk.js";
 import { GOLDEN_BYTES, REQUESTS } from "../support/s1.js";
-import { clientOf, eventually, GIBBERISH, hostedResponse, mockUpstream, SURE } from "../support/server.js";
+import { clientOf, eventually, GIBBERISH, hostedResponse, mockUpstream, SURE, speaking } from "../support/server.js";
 
 const { engine: desk } = await trainRecords(deskRecords(300), { name: "desk", threads: 1 });
 const KEY = "upstream-secret-0123456789";
@@ -94,18 +96,68 @@ test("a base URL may have a path or the route, and the model may be renamed", as
 });
 
 test("a malformed request is not forwarded, but one that is too long for s1 is", async () => {
-  const { ask, post, mock } = await start({ engines: [await Engine.load(GOLDEN_BYTES)] });
-  expect((await ask(SURE, { q: { type: "yesno" } })).status).toBe(400);
+  const { post, mock } = await start({ engines: [await Engine.load(GOLDEN_BYTES)] });
+  for (const body of ["{", "[]", '{"state":"x"}']) expect((await post(body)).status).toBe(400);
   expect(origins(await post(REQUESTS[0]))).toEqual(["local", null, "local"]);
   expect(mock.seen).toEqual([]);
   expect(origins(await post(REQUESTS[25]))).toEqual(["upstream", "unreadable", "upstream"]);
 });
 
+test.each([
+  ["images", { state: SURE, questions: DESK, images: ["data:image/png;base64,AA=="] }],
+  ["files", { state: SURE, questions: DESK, files: [{ id: 1 }] }],
+  [
+    "an image in a chat",
+    { state: [{ role: "user", content: [{ type: "image_url", image_url: "x" }] }], questions: DESK },
+  ],
+  ["a type that is new", { state: SURE, questions: { where: { type: "box", instructions: "Where?" } } }],
+])("a request with %s is forwarded as it is, and not learned from", async (_, request) => {
+  const reply = { answers: { ...hostedResponse({ state: SURE, questions: DESK }).answers, where: { type: "box" } } };
+  const { post, mock, lines } = await start({}, (response) => response.end(JSON.stringify(reply)));
+  const response = await post(JSON.stringify(request));
+  expect(origins(response)).toEqual(["upstream", "unsupported", "upstream"]);
+  expect(response.json).toMatchObject(reply);
+  expect([JSON.parse(mock.seen[0].body), lines]).toEqual([request, []]);
+  expect((await clientOf(createHandler({ engines: [desk] })).post(JSON.stringify(request))).status).toBe(400);
+});
+
+test("a multipart request is forwarded with its boundary", async () => {
+  const { post, mock } = await start({}, (response) => response.end('{"answers":{}}'));
+  const form = new FormData();
+  form.set("request", "{}");
+  expect((await post(form)).status).toBe(200);
+  const [{ headers, body }] = mock.seen;
+  expect((await new Response(body, { headers }).formData()).get("request")).toBe("{}");
+});
+
+test("a vendor's headers are forwarded, but none that holds a key or says who is calling", async () => {
+  const { ask, mock } = await start();
+  const kept = { "x-typesafe-beta": "box-2026-11-01", "openai-beta": "decisions=v1", "x-zero-retention": "true" };
+  const held = {
+    authorization: "Bearer hunter2hunter2",
+    "x-api-key": "a",
+    "api-key": "b",
+    "x-goog-api-key": "c",
+    "helicone-auth": "d",
+    "openai-organization": "e",
+    "x-forwarded-for": "10.0.0.1",
+    "x-custom": "is hunter2hunter2",
+    "x-other": "sk-abc",
+    "x-random": "q7w8e9r0t1y2u3i4o5p6a7s8",
+  };
+  await ask(GIBBERISH, DESK, { ...kept, ...held });
+  const { authorization, ...seen } = mock.seen[0].headers;
+  expect([seen, authorization]).toMatchObject([kept, `Bearer ${KEY}`]);
+  expect(Object.keys(held).filter((name) => name in seen)).toEqual([]);
+});
+
 test("with no model here, the list of models is the upstream's", async () => {
   const { call, mock } = await start({ engines: [] }, (response) => response.end('{"models":[{"name":"hosted"}]}'));
   expect((await call("/v1/models")).json.models).toEqual([{ name: "hosted" }]);
-  mock.reply = (response) => response.writeHead(500).end();
-  expect((await call("/v1/models")).json.models).toEqual([]);
+  mock.reply = (response) => response.end('{"data":[{"id":"chatty"}]}');
+  expect((await call("/v1/models")).json).toMatchObject({ models: [{ name: "chatty" }], data: [{ id: "chatty" }] });
+  mock.reply = (response) => response.writeHead(401).end('{"detail":"who?"}');
+  expect(await call("/v1/models")).toMatchObject({ status: 401, json: { detail: "who?" } });
 });
 
 test("shadow mode forwards everything and measures agreement", async () => {
@@ -163,7 +215,6 @@ describe("an upstream that fails", () => {
     ["a page", (response) => response.end(`<html>${KEY}`), /not JSON/],
     ["a huge body", (response) => response.end(Buffer.alloc(5 * 2 ** 20)), /more than the limit/],
     ["a 500 that quotes the key", (response) => response.writeHead(500).end(`{"error":"${KEY}"}`), /500\. \[key\]/],
-    ["a 401", (response) => response.writeHead(401).end(), /Check the upstream's key/],
     ["a redirect", (response) => response.writeHead(307, { location: "/moved" }).end(), /Redirects are not followed/],
     ["a broken connection", (response) => response.destroy(), /cannot be reached/],
   ])("with %s gives a 502, and nothing to learn from", async (_, reply, message) => {
@@ -195,15 +246,49 @@ describe("an upstream that fails", () => {
     expect((await ask("x", { q: choice("?", probabilities) })).status).toBe(502);
   });
 
-  test("passes on its complaint about the request, and when to try again", async () => {
-    const { ask, mock } = await start({}, (response) => response.writeHead(422).end('{"detail":"too long"}'));
-    expect((await ask(GIBBERISH)).json.error).toMatchObject({
-      code: 422,
-      message: "the upstream answered 422. too long",
-    });
-    mock.reply = (response) => response.writeHead(429, { "retry-after": "3" }).end();
-    const { status, headers } = await ask(GIBBERISH);
-    expect([status, headers.get("retry-after")]).toEqual([502, "3"]);
+  test("by rounding its choice under another option is believed, and the choice is the label", async () => {
+    const { ask, logged, mock } = await start({}, giving([0.47, 0.46, 0.07], "fines"));
+    expect((await ask(GIBBERISH)).json.answers.desk.choice).toBe("fines");
+    const [line] = logged();
+    const { probabilities } = readForeignAnswer(renderQuestion("desk", DESK.desk), line.answers);
+    expect(probabilities).toEqual([0.46, 0.47, 0.07].map((p) => expect.closeTo(p, 6)));
+    mock.reply = giving([0.48, 0.46, 0.06], "fines");
+    expect((await ask(GIBBERISH)).status).toBe(502);
+  });
+
+  test.each([400, 401, 402, 403, 404, 413, 422, 429])("with a %i is seen by the caller as it is", async (status) => {
+    const body = { error: { type: "exceed_context_size_error", message: "no", n_ctx: 256 }, detail: [1] };
+    const { ask, lines } = await start({}, (response) =>
+      response.writeHead(status, { "retry-after": "3", "set-cookie": "a=b" }).end(JSON.stringify(body)),
+    );
+    const response = await ask(GIBBERISH);
+    expect([response.status, response.json, lines]).toEqual([status, body, []]);
+    expect(["retry-after", "set-cookie"].map((name) => response.headers.get(name))).toEqual(["3", null]);
+  });
+
+  test.each([KEY, `Bearer ${KEY}.`, "upstream-sec****6789", "upstream-secret-01...", "...23456789", `?key=${KEY}&a`])(
+    "and quotes the key as %s gives it to nobody",
+    async (quoted) => {
+      const body = JSON.stringify({ error: { message: `Incorrect key: ${quoted}`, details: [{ quoted }] } });
+      const { ask, warnings } = await start({}, (response) => response.writeHead(401).end(body));
+      const { text } = await ask(GIBBERISH);
+      for (const said of [text, warnings[0]]) expect(said).toMatch(/Incorrect key: .*\[key\]/);
+      expect(text + warnings).not.toMatch(/-sec|6789/);
+    },
+  );
+
+  test("to keep up gets no more than the limit at once, and the rest are refused quickly", async () => {
+    const held = [];
+    const { ask, mock } = await start({ maxForwards: 3 }, (...pair) => held.push(pair));
+    const waiting = [0, 1, 2].map(() => ask(GIBBERISH));
+    await eventually(() => expect(held).toHaveLength(3));
+    const [refused, local] = [await ask(GIBBERISH), await ask(SURE)];
+    expect([refused.status, refused.headers.get("retry-after"), local.status]).toEqual([503, "1", 200]);
+    mock.reply = speaking("systemone");
+    for (const pair of held) mock.reply(...pair);
+    expect([...(await Promise.all(waiting)), await ask(GIBBERISH)].map(({ status }) => status)).toEqual([
+      200, 200, 200, 200,
+    ]);
   });
 
   test("is replaced, where that is asked for, by local answers that abstain, and never by invented ones", async () => {

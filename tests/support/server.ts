@@ -6,26 +6,24 @@ import { text } from "node:stream/consumers";
 import { expect, onTestFinished, vi } from "vitest";
 import { MAIN } from "./cli.js";
 import { DESK, deskMessages } from "./desk.js";
+import { APIS, hostedText } from "./upstreams.mjs";
 
 export const SURE = "please renew my loan of the atlas, no rush, thank you";
 export const GIBBERISH = "qzv xxk wlorp";
 
 const LABELS = new Map(deskMessages(2000).map((message) => [message.text, message]));
 
-/** What a hosted model would say: 0.8 for a desk message's label, or else for the last option. */
-export function hostedResponse({ state, questions }) {
-  const answerTo = (id, { type, criteria }) => {
-    const label = Object.hasOwn(DESK, id) ? LABELS.get(state)?.[id] : undefined;
-    if (type === "noul") return { type, noul: label === false ? 0.2 : 0.8 };
-    const keys = Object.keys(criteria);
-    const top = String(label ?? keys.at(-1));
-    const rest = 0.2 / (keys.length - 1);
-    const probabilities = Object.fromEntries(keys.map((key) => [key, key === top ? 0.8 : rest]));
-    return { type, ...(type === "choice" ? { choice: top } : { score: Number(top) }), probabilities, confidence: 0.7 };
-  };
-  const answers = Object.fromEntries(Object.entries(questions).map(([id, question]) => [id, answerTo(id, question)]));
-  return { model: "hosted", answers, usage: { input_tokens: 11, output_tokens: 3 } };
-}
+/** A desk message's label, or else the last option. */
+export const deskPolicy = (state, id, options) =>
+  (Object.hasOwn(DESK, id) ? LABELS.get(state)?.[id] : undefined) ?? options.at(-1);
+
+export const hostedResponse = (request) => APIS.systemone(deskPolicy, request);
+
+/** A reply for `mockUpstream`. */
+export const speaking =
+  (api, policy = deskPolicy) =>
+  (response, body) =>
+    response.setHeader("content-type", "application/json").end(hostedText(api, policy, body));
 
 export const logLine = (state, questions, changes = {}) =>
   JSON.stringify({
@@ -43,7 +41,7 @@ export async function mockUpstream(reply?) {
   const mock = {
     url: "",
     seen: [],
-    reply: reply ?? ((response, body) => response.end(JSON.stringify(hostedResponse(JSON.parse(body))))),
+    reply: reply ?? speaking("systemone"),
   };
   const server = createServer(async (request, response) => {
     const body = await text(request).catch(() => undefined);

@@ -17,7 +17,10 @@ import { note } from "../print/output.js";
 
 interface ServeFlags
   extends EngineOptions,
-    Pick<HandlerOptions, "apiKey" | "upstreamModel" | "shadow" | "auditRate" | "fallback" | "maxBodyBytes"> {
+    Pick<
+      HandlerOptions,
+      "apiKey" | "upstreamApi" | "upstreamModel" | "maxForwards" | "shadow" | "auditRate" | "fallback" | "maxBodyBytes"
+    > {
   host: string;
   port: number;
   workers: number;
@@ -50,7 +53,8 @@ function withoutRepeats(quietMs: number, tell: (message: string) => void): (mess
 }
 
 async function start(paths: string[], flags: ServeFlags, metrics: Metrics, shared: Shared): Promise<Started> {
-  const { upstream, upstreamModel, shadow, auditRate, fallback, maxBodyBytes, cors, log } = flags;
+  const { upstream, upstreamApi, upstreamModel, maxForwards, shadow, auditRate, fallback, maxBodyBytes, cors, log } =
+    flags;
   const { targetAccuracy, abstainBelow, exitThreshold, truncate, apiKey = process.env.SKYCMD_API_KEY } = flags;
   const engineOptions = { targetAccuracy, abstainBelow, exitThreshold, truncate };
   const engines = await followModels(paths, engineOptions, metrics, shared);
@@ -58,7 +62,9 @@ async function start(paths: string[], flags: ServeFlags, metrics: Metrics, share
     engines,
     upstream,
     upstreamKey: process.env.SKYCMD_UPSTREAM_KEY,
+    upstreamApi,
     upstreamModel,
+    maxForwards,
     upstreamTimeoutMs: timeoutOf(flags),
     shadow,
     auditRate,
@@ -69,7 +75,8 @@ async function start(paths: string[], flags: ServeFlags, metrics: Metrics, share
     cors: cors === true ? "*" : cors?.includes(",") ? commaList(cors) : cors,
     maxBodyBytes,
   };
-  const listening = await listen(buildService(options, metrics, shared.report), flags.host, flags.port);
+  const service = buildService(options, metrics, { report: shared.report, host: flags.host });
+  const listening = await listen(service, flags.host, flags.port);
   return { ...listening, names: engines.map((engine) => engine.info().name) };
 }
 

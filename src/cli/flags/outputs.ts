@@ -22,6 +22,7 @@ const COMMANDS: Record<string, Declaration> = {
   convert: { writes: { out: "model" }, updates: "model" },
   export: { writes: { out: "exported" } },
   predict: { writes: { out: "predictions" } },
+  label: { writes: { out: "labels" } },
   pick: { writes: { out: "picks" } },
   arena: { writes: { out: "folder", trace: "trace" } },
   gen: { writes: { out: "folder" } },

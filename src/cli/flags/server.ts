@@ -1,15 +1,15 @@
 import { DEFAULT_MODEL } from "../../node/models.js";
 import { command } from "./command.js";
 import { number } from "./parsers.js";
-import { answers, listens } from "./shared.js";
+import { answers, listens, UPSTREAM_API } from "./shared.js";
 
 export function addServerCommand(): void {
   const serve = command(
     "serve",
-    "answer /v1/systemone requests over HTTP, alone or in front of a hosted model",
+    "answer /v1/systemone and /v1/decisions over HTTP, alone or in front of a hosted model",
     "router.gguf",
     "--upstream https://api.example.com --log traffic.jsonl",
-    "copy.gguf --upstream https://api.example.com --log traffic.jsonl",
+    "copy.gguf --upstream https://api.example.com/v1 --upstream-api chat --upstream-model NAME",
   ).argument(
     "[models...]",
     `files, folders, URLs or shipped names (default: ${DEFAULT_MODEL}, or none with --upstream)`,
@@ -22,10 +22,16 @@ export function addServerCommand(): void {
   answers(serve)
     .optionsGroup("Forwarding (the upstream's key comes from SKYCMD_UPSTREAM_KEY):")
     .option("--upstream <url>", "the base URL of the model that gets what is not answered here")
+    .option(...UPSTREAM_API)
     .option("--log <file>", "append the upstream's answers, for skycmd train; - is standard output")
     .option("--shadow", "forward every request, and only measure the models")
     .option("--audit-rate <share>", "the share of confident requests that also go upstream (default: 0.02)", number)
-    .option("--fallback", "when the upstream fails, give the local answers as abstaining, in place of a 502")
+    .option("--fallback", "when the upstream fails, give the local answers as abstaining, in place of an error")
+    .option(
+      "--max-forwards <n>",
+      "the most requests that may wait for the upstream; more get a 503 (default: 256)",
+      number,
+    )
     .option("--upstream-timeout <seconds>", "how long to wait for the upstream (default: 8)", number)
     .option("--upstream-model <name>", "the model to ask the upstream for, in place of the caller's")
     .action(async (models, flags) => (await import("../commands/serve.js")).serveCommand(models, flags));

@@ -19,6 +19,11 @@ export const EXIT_THRESHOLD = [
   number,
 ] as const;
 
+export const UPSTREAM_API = [
+  "--upstream-api <api>",
+  "what it speaks: systemone (the default), decisions, or chat for any OpenAI-compatible server",
+] as const;
+
 const ABSTAIN_BELOW = [
   "--abstain-below <p>",
   "abstain under this probability, not the model's own; or QUESTION=P",

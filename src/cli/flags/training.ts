@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { command } from "./command.js";
 import { trainsOnGames } from "./games.js";
 import { assignments, number, numberAssignments, repeated } from "./parsers.js";
-import { answers, JSON_FLAG, MODEL, THREADS } from "./shared.js";
+import { answers, JSON_FLAG, MODEL, THREADS, UPSTREAM_API } from "./shared.js";
 
 const TABLES = "CSV, TSV, xlsx, JSON, JSONL or Parquet";
 const REPORT = ["--report <file>", "write an HTML report"] as const;
@@ -128,4 +128,24 @@ export function addTrainingCommands(): void {
       .option(...THREADS)
       .option("--no-escape-formulas", "do not put ' before a cell that a spreadsheet would run"),
   ).action(async (model, file, flags) => (await import("../commands/pick.js")).pickCommand(model, file, flags));
+
+  readsTables(
+    command(
+      "label",
+      "have a hosted model label a table. Its key comes from SKYCMD_UPSTREAM_KEY",
+      "inbox.csv --questions questions.json --upstream http://127.0.0.1:8080/v1 --upstream-api chat --out labelled.csv",
+    )
+      .argument("<file>", `a table (${TABLES})`)
+      .requiredOption("--questions <file>", "a request's questions as JSON. Each id becomes a column")
+      .requiredOption("--upstream <url>", "the base URL of the model")
+      .option(...UPSTREAM_API)
+      .option("--upstream-model <name>", "the model to ask for")
+      .option("--upstream-timeout <seconds>", "how long to wait for an answer (default: 60)", number)
+      .requiredOption("--out <file>", "a .csv, .tsv, .json or .jsonl file. The same command goes on where it stopped")
+      .option("--max-rows <n>", "the most rows to ask about in this run", number)
+      .option("--concurrency <n>", "the most requests under way at once (default: 8)", number)
+      .option("--inputs <columns>", "the only columns to send", repeated)
+      .option("--ignore <columns>", "columns to hold back", repeated)
+      .option("--no-escape-formulas", "do not put ' before a cell that a spreadsheet would run"),
+  ).action(async (file, flags) => (await import("../commands/label.js")).labelCommand(file, flags));
 }

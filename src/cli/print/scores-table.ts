@@ -2,7 +2,7 @@ import { groupBy } from "../../base/collections.js";
 import { listNames } from "../../base/errors.js";
 import { count, percent } from "../../base/format.js";
 import { type LabelScores, rareLabels } from "../../eval/label-scores.js";
-import type { Evaluation } from "../../eval/metrics.js";
+import { AGREEMENT_NOTE, type Evaluation } from "../../eval/metrics.js";
 import type { RecordsSummary } from "../../train/supervised/supervised.js";
 import { formatTable, printable } from "./output.js";
 
@@ -12,7 +12,13 @@ const WELL_CAUGHT = 0.75;
 
 const share = (value: number | null): string => (value === null ? "-" : percent(value));
 
-function questionsTable({ questions }: Evaluation): string {
+const wordsFor = ({ model_labelled }: Evaluation) =>
+  model_labelled
+    ? { accuracy: "agreement", answered: "agrees when answering" }
+    : { accuracy: "accuracy", answered: "right when answering" };
+
+function questionsTable(evaluation: Evaluation): string {
+  const [{ questions }, words] = [evaluation, wordsFor(evaluation)];
   const hasAuc = Object.values(questions).some(({ auc }) => auc !== undefined);
   const hasScores = Object.values(questions).some(({ type }) => type === "score");
   const rows = Object.entries(questions).map(([id, scores]) => [
@@ -32,7 +38,7 @@ function questionsTable({ questions }: Evaluation): string {
   const header = [
     "question",
     "rows",
-    "accuracy",
+    words.accuracy,
     "95% interval",
     "majority",
     "macro F1",
@@ -40,7 +46,7 @@ function questionsTable({ questions }: Evaluation): string {
     "log loss",
     ...(hasAuc ? ["AUC"] : []),
     "coverage",
-    "right when answering",
+    words.answered,
   ];
   return formatTable([[...header, hasScores ? "mean error" : ""], ...rows], 1);
 }
@@ -56,7 +62,8 @@ const labelRow = (name: string, scores: Omit<LabelScores, "label">): string[] =>
 ];
 
 /** The labels that an average hides, and the totals of each column of tags. */
-function labelsTable({ questions, tags = {} }: Evaluation): string {
+function labelsTable(evaluation: Evaluation): string {
+  const { questions, tags = {} } = evaluation;
   const labels = Object.entries(questions).flatMap(([id, scores]) => {
     const rare = new Set(rareLabels(scores));
     return scores.labels
@@ -65,7 +72,15 @@ function labelsTable({ questions, tags = {} }: Evaluation): string {
   });
   const totals = Object.entries(tags).map(([column, scores]) => labelRow(`${column}, all ${scores.tags}`, scores));
   if (labels.length + totals.length === 0) return "";
-  const header = ["label", "rows", "recall", "precision", "found", "given another answer", "right when answering"];
+  const header = [
+    "label",
+    "rows",
+    "recall",
+    "precision",
+    "found",
+    "given another answer",
+    wordsFor(evaluation).answered,
+  ];
   const hidden = labels.length - MAX_LABELS_SHOWN;
   const table = formatTable([header, ...labels.slice(0, MAX_LABELS_SHOWN), ...totals], 1);
   return `\n${table}${hidden > 0 ? `--report and --json show ${hidden} more.\n` : ""}`;
@@ -79,15 +94,19 @@ function neverAnswered({ questions }: Evaluation): string {
 }
 
 export const scoresTable = (evaluation: Evaluation): string =>
-  questionsTable(evaluation) + labelsTable(evaluation) + neverAnswered(evaluation);
+  questionsTable(evaluation) +
+  labelsTable(evaluation) +
+  neverAnswered(evaluation) +
+  (evaluation.model_labelled ? `\n${AGREEMENT_NOTE}\n` : "");
 
 /** Says of each question that answers at all whether its target is assured or estimated. */
-export function targetNotes({ questions, targets }: RecordsSummary): string {
+export function targetNotes(summary: RecordsSummary): string {
+  const { questions, targets } = summary;
   const ids = Object.keys(questions).filter((id) => questions[id].coverage > 0 && targets[id].target_accuracy > 0);
   const claims = groupBy(ids, (id) => {
     const { target_accuracy, assured } = targets[id];
     const basis = assured ? "assured" : "estimated, as the rows are too few to assure it";
-    return `the target accuracy of ${target_accuracy} is ${basis}`;
+    return `the target ${wordsFor(summary).accuracy} of ${target_accuracy} is ${basis}`;
   });
   const lines = Array.from(claims, ([claim, members]) => `${printable(listNames(members, 8))}: ${claim}.\n`);
   return lines.length > 0 ? `\n${lines.join("")}` : "";

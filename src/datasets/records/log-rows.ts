@@ -51,7 +51,9 @@ function keepSampleFair(context: DatasetContext, rows: readonly LoggedRow[]): vo
   const audits = rows.filter(({ reason }) => reason === "audit");
   const rate = audits.length === 0 ? 0 : 1 / mean(audits.map(({ stands }) => stands));
   const random = createRandom(context.seed, 4);
-  const surplus = new Set(rows.filter(({ reason }) => reason === "abstained" && random() >= rate));
+  const surplus = new Set(
+    rows.filter(({ reason }) => (reason === "abstained" || reason === "drifted") && random() >= rate),
+  );
   const fairRows = new Map<number, number>();
   for (const row of rows) for (const { question } of row.labels) tally(fairRows, question, Number(!surplus.has(row)));
   let biased = 0;

@@ -7,6 +7,7 @@ import { ColumnProfile, type Spellings } from "../../data/profile.js";
 import { columnOf, locationOf, missingColumn, type Row, type Table } from "../../data/table.js";
 import { inferFormat } from "../../inputs/formats.js";
 import { numberOrDate, StringCounts } from "../../inputs/kinds.js";
+import { labelledBy } from "../../inputs/label-reader.js";
 import type { ValueFormat } from "../../inputs/values.js";
 import { INPUT_KINDS, type InputKind, Unreadable } from "../../schema/state.js";
 import { checkOneUnit, formatInFile, listIn, readCell } from "./cells.js";
@@ -167,6 +168,8 @@ export function chooseInputs(
     if (ignored.includes(name) || (asked && !asked.includes(name))) chosen.leftOut.push({ name, reason: "as asked" });
     else if (!asked && taken.some((label) => [`${label}_guess`, `${label}_label_probability`].includes(name)))
       chosen.leftOut.push({ name, reason: "it is a model's guess at the label" });
+    else if (!asked && name.endsWith(labelledBy("")))
+      chosen.leftOut.push({ name, reason: "it says which model gave a label" });
     else chosen.columns.push(read(name));
   }
   leaveOut(whyUninformative, true);

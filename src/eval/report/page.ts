@@ -1,6 +1,6 @@
 import { count, percent } from "../../base/format.js";
 import type { LabelScores } from "../label-scores.js";
-import type { Evaluation, QuestionScores } from "../metrics.js";
+import { AGREEMENT_NOTE, type Evaluation, type QuestionScores } from "../metrics.js";
 import { html, type Markup } from "./html.js";
 import { coveragePlot, reliabilityPlot } from "./plots.js";
 import { STYLE } from "./style.js";
@@ -20,15 +20,19 @@ ${shown.map((row) => html`<tr>${row.map((cell, column) => html`<td${kind(column)
   return html`${part(rows.slice(0, ROWS_SHOWN))}<details><summary>${rows.length - ROWS_SHOWN} more ${noun}</summary>${part(rows.slice(ROWS_SHOWN))}</details>`;
 }
 
-function figures(scores: QuestionScores): Markup {
+type Measure = "Accuracy" | "Agreement";
+
+function figures(scores: QuestionScores, measure: Measure): Markup {
   const { answered_accuracy, mean_error, log_loss, auc } = scores;
   const cards = [
-    ["Accuracy", percent(scores.accuracy), `${scores.accuracy_ci95.map(percent).join(" to ")} at 95%`],
+    [measure, percent(scores.accuracy), `${scores.accuracy_ci95.map(percent).join(" to ")} at 95%`],
     ["Majority baseline", percent(scores.majority_baseline), `always “${scores.majority_label}”`],
     [
       "Answers",
       percent(scores.coverage),
-      answered_accuracy === null ? "it always abstains" : `right in ${percent(answered_accuracy)} of those`,
+      answered_accuracy === null
+        ? "it always abstains"
+        : `${measure === "Accuracy" ? "right" : "agrees"} in ${percent(answered_accuracy)} of those`,
     ],
     ["Macro F1", scores.macro_f1.toFixed(3), `over ${scores.labels.length} labels`],
     ["Calibration error", scores.ece.toFixed(3), "0 is perfect"],
@@ -56,7 +60,7 @@ function tagsSection({ tags }: Evaluation): Markup | undefined {
 ${table(["Column", "Tags", ...LABEL_HEADER], rows, 1)}`;
 }
 
-function section(id: string, scores: QuestionScores, index: number): Markup {
+function section(id: string, scores: QuestionScores, index: number, measure: Measure): Markup {
   const labelRows = new Map(scores.labels.map(({ label, rows }) => [label, rows]));
   const confusions = scores.confusions.map(({ label, answer, rows }) => [
     label,
@@ -74,10 +78,10 @@ function section(id: string, scores: QuestionScores, index: number): Markup {
     percent(probability),
   ]);
   return html`<section><h2 id="question-${index}">${id} <small>${scores.type}, ${count(scores.rows)} rows</small></h2>
-${figures(scores)}
+${figures(scores, measure)}
 <div class="pair">
 <div><h3>Reliability</h3><p>On the dashed line, a probability means what it says. A larger dot is more rows.</p>${reliabilityPlot(scores)}</div>
-<div><h3>Accuracy against coverage</h3><p>What abstaining on the least sure rows buys. The orange dot is where this model stands.</p>${coveragePlot(scores)}</div>
+<div><h3>${measure} against coverage</h3><p>What abstaining on the least sure rows buys. The orange dot is where this model stands.</p>${coveragePlot(scores)}</div>
 </div>
 <h3>Most confused pairs</h3><p>Two labels that are confused both ways may be one label, or need a clearer rule.</p>
 ${table(["Label", "Model's answer", "Rows", "Of the label"], confusions, 2, "pairs")}
@@ -91,6 +95,7 @@ ${table(["Row", "Label", "Model's answer", "Probability"], suspects, 3)}
 /** One HTML page that loads nothing and runs no script. It quotes some of the rows. */
 export function renderReport(evaluation: Evaluation & { measured_on?: string }, title = "skycmd report"): string {
   const questions = Object.entries(evaluation.questions);
+  const measure = evaluation.model_labelled ? "Agreement" : "Accuracy";
   const overview = questions.map(([id, scores], index) => [
     html`<a href="#question-${index}">${id}</a>`,
     ...[scores.accuracy, scores.majority_baseline, scores.coverage].map(percent),
@@ -103,10 +108,11 @@ export function renderReport(evaluation: Evaluation & { measured_on?: string }, 
 <title>${title}</title><style>${STYLE}</style></head><body>
 <h1>${title}</h1>
 <p>${count(evaluation.rows)} rows${evaluation.measured_on && `. The figures come from ${evaluation.measured_on}: no row was scored by a model that had trained on it, and copies count once`}.</p>
+${evaluation.model_labelled && html`<p>${AGREEMENT_NOTE}</p>`}
 ${evaluation.warnings.map((warning) => html`<p class="warning">${warning}</p>`)}
-${questions.length > 1 && table(["Question", "Accuracy", "Baseline", "Answers", "Macro F1"], overview, 1, "questions")}
+${questions.length > 1 && table(["Question", measure, "Baseline", "Answers", "Macro F1"], overview, 1, "questions")}
 ${tagsSection(evaluation)}
-${questions.map(([id, scores], index) => section(id, scores, index))}
+${questions.map(([id, scores], index) => section(id, scores, index, measure))}
 </body></html>
 `.text;
 }

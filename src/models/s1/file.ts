@@ -8,8 +8,8 @@ import { formatVersionOf, OWN_KEYS } from "../file-checks.js";
 import { checkTensor, decodeTensor, valuesToWrite, type Weights } from "../tensors.js";
 import type { S1Definition } from "./definition.js";
 import { readMetadata, writeMetadata } from "./metadata.js";
-import { S1Network, workspaceFor } from "./network.js";
 import { type S1Shape, sizesOf, tensorAxes, valueCount } from "./shape.js";
+import { firstNetwork } from "./sizing.js";
 
 export interface S1File {
   family: "s1";
@@ -22,8 +22,7 @@ export interface S1File {
 }
 
 /** Refuses a model that could not run, from its sizes alone. */
-export const checkFits = (shape: S1Shape): void =>
-  checkMemory(new S1Network(workspaceFor(shape, false), shape).workspace.layout);
+export const checkFits = (shape: S1Shape): void => checkMemory(firstNetwork(shape).workspace.layout);
 
 /** Checks everything but the weights' values, and allocates nothing for them. */
 export function readS1(gguf: GgufFile): S1File {

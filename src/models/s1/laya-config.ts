@@ -1,6 +1,6 @@
 // The JSON files of a Laya folder, as an s1 definition.
 import { at, InputError, show, wholeNumber } from "../../base/errors.js";
-import { range } from "../../base/statistics.js";
+import { clamp, range } from "../../base/statistics.js";
 import { NO_INPUTS } from "../../inputs/inputs.js";
 import type { S1Definition } from "./definition.js";
 import { activationNamed, MAX_SIZES } from "./metadata.js";
@@ -98,7 +98,7 @@ function readTable(json: unknown, vocabulary: number): TokenTable {
   return { tokens, types, merges: merges.map(spell) };
 }
 
-/** Laya's `choice:3-5` and `choice:11+` are llama.cpp's `choice.3_5` and `choice.11`. */
+/** Laya's `choice:3-5` and `choice:11+` are llama.cpp's `choice.3_5` and `choice.11`. Laya keeps each from 0.5 to 5. */
 function readTemperatures(json: unknown): Map<string, number> {
   const byType = valueAt(json, "temperature") ?? [];
   const given = [
@@ -110,12 +110,13 @@ function readTemperatures(json: unknown): Map<string, number> {
       .filter(([, value]) => value !== undefined)
       .map(([key, value]) => [
         key.replace(":", ".").replace("-", "_").replace("+", ""),
-        positive(`the temperature of ${key}`, value),
+        clamp(positive(`the temperature of ${key}`, value), 0.5, 5),
       ]),
   );
 }
 
 export function readLayaConfig(name: string, { head, encoder, tokenizer, specials }: LayaConfig): S1Definition {
+  at(CONFIG_FILES.head, () => expect(head, "option_layout", "sequential", undefined));
   const sizes = at(CONFIG_FILES.encoder, () => readEncoder(encoder));
   const table = at(CONFIG_FILES.tokenizer, () => readTable(tokenizer, sizes.vocabulary));
   const setting = (key: string, absent: number, max: number): number =>

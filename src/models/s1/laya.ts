@@ -4,6 +4,7 @@ import { CODECS } from "../../gguf/precision.js";
 import { damaged, type StoredTensor } from "../../gguf/read.js";
 import { readSafetensors } from "../../gguf/safetensors.js";
 import { writeGguf } from "../../gguf/write.js";
+import type { ShapeCheck } from "../source.js";
 import { checkTensor } from "../tensors.js";
 import { checkFits } from "./file.js";
 import { CONFIG_FILES, type LayaConfig, readLayaConfig } from "./laya-config.js";
@@ -43,7 +44,11 @@ function layaName(name: string, encoderLayers: number): string {
 }
 
 /** `read` gives a file of the folder by its path there. The weights are only asked for once the sizes are known to fit. */
-export async function layaToGguf(name: string, read: (path: string) => Promise<Uint8Array>): Promise<Uint8Array> {
+export async function layaToGguf(
+  name: string,
+  read: (path: string) => Promise<Uint8Array>,
+  checkShape?: ShapeCheck,
+): Promise<Uint8Array> {
   const config: Partial<LayaConfig> = {};
   for (const [part, path] of Object.entries(CONFIG_FILES)) {
     const text = new TextDecoder().decode(await read(path));
@@ -56,6 +61,7 @@ export async function layaToGguf(name: string, read: (path: string) => Promise<U
   const definition = readLayaConfig(name, config as LayaConfig);
   const { shape } = definition;
   checkFits(shape);
+  await checkShape?.(shape);
 
   const bytes = await read(WEIGHTS_FILE);
   return at(WEIGHTS_FILE, () => {

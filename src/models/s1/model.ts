@@ -1,7 +1,7 @@
 import { softmax, sum } from "../../base/statistics.js";
 import type { Precision } from "../../gguf/precision.js";
 import { respell } from "../../inputs/respell.js";
-import { createMemory, floatsAt, type Machine, startMachine } from "../../kernels/machine.js";
+import { createGrowingMemory, floatsAt, growMachine, type Machine, startMachine } from "../../kernels/machine.js";
 import type { Attribution } from "../../schema/answer.js";
 import type { RenderedQuestion } from "../../schema/question.js";
 import { Abstainer, type Needs, UNKNOWN_QUESTION } from "../abstain.js";
@@ -14,9 +14,10 @@ import { PromptTooLongError } from "../too-long.js";
 import { type S1Definition, type S1Question, temperatureOf, unpackTokenSet } from "./definition.js";
 import { decodeS1Weights, type S1File, writeS1 } from "./file.js";
 import { ARCHITECTURE } from "./metadata.js";
-import { S1Network, workspaceFor } from "./network.js";
+import type { S1Network } from "./network.js";
 import { type Frame, Prompter } from "./prompt.js";
 import { type Axis, isPadded, spread, tensorAxes, valueCount } from "./shape.js";
+import { firstNetwork, largerNetwork, longestPrompt } from "./sizing.js";
 
 export interface S1Bound extends BoundQuestion {
   readonly id: string;
@@ -43,17 +44,22 @@ export class S1Model implements Model {
   /** The network reads a state as text. This reads it beside that, to find the values that training never had. */
   readonly #featurizer: Featurizer;
   readonly #abstainer: Abstainer<S1Bound>;
+  readonly #context: number;
+  #network: S1Network;
   #isReadable = true;
   #state: unknown;
   #stateTokens: number[] = [];
 
   private constructor(
     readonly file: S1File,
-    private readonly network: S1Network,
-    private readonly machine: Machine,
+    private readonly first: S1Network,
+    private machine: Machine,
+    private readonly memory: WebAssembly.Memory,
     private readonly truncates: boolean,
   ) {
     this.definition = file.definition;
+    this.#network = first;
+    this.#context = longestPrompt(first);
     const { encoderUnits, headUnits } = this.definition.shape;
     this.layers = encoderUnits.length + headUnits.length;
     this.layersUsed = this.layers;
@@ -64,8 +70,9 @@ export class S1Model implements Model {
 
   static async start(file: S1File, { truncate = false, wasm }: RunOptions = {}): Promise<S1Model> {
     const { shape } = file.definition;
-    const network = new S1Network(workspaceFor(shape, false), shape);
-    const machine = await startMachine(createMemory(network.workspace.layout), wasm);
+    const network = firstNetwork(shape);
+    const memory = createGrowingMemory(network.workspace.layout);
+    const machine = await startMachine(memory, wasm);
     const allAxes = tensorAxes(shape);
     for (const { name, value, size } of network.workspace.parameters) {
       const [axes, into] = [allAxes.get(name) as Axis[], floatsAt(machine, value, size)];
@@ -73,7 +80,7 @@ export class S1Model implements Model {
       else decodeTensor(file.tensors, name, into);
     }
     network.pack(machine.kernels);
-    return new S1Model(file, network, machine, truncate);
+    return new S1Model(file, network, machine, memory, truncate);
   }
 
   bind(asked: RenderedQuestion, match: Match, guessed: boolean): S1Bound {
@@ -105,9 +112,8 @@ export class S1Model implements Model {
 
   /** How many of the state's tokens go into the prompt. */
   #tokensKept({ id, frame }: S1Bound): number {
-    const { shape, cutLength } = this.definition;
     const [around, state] = [frame.before.length + 1, this.#stateTokens.length];
-    const limit = this.truncates ? cutLength : shape.context;
+    const limit = Math.min(this.#context, this.truncates ? this.definition.cutLength : Number.POSITIVE_INFINITY);
     if (around + (this.truncates ? 0 : state) <= limit) return Math.min(state, limit - around);
     const remedy =
       around > limit
@@ -120,15 +126,26 @@ export class S1Model implements Model {
     );
   }
 
+  #makeRoom(tokens: number): void {
+    if (tokens <= this.#network.workspace.batch) return;
+    this.#network = largerNetwork(this.first, Math.min(this.#context, 2 * tokens));
+    const [start, { layout }] = [this.first.workspace.layout.bytes, this.#network.workspace];
+    const end = this.memory.buffer.byteLength;
+    this.machine = growMachine(this.machine, this.memory, layout);
+    // Padding must be zero, and the last network left its values here.
+    this.machine.f32.fill(0, start >> 2, end >>> 2);
+  }
+
   logits(bound: S1Bound): void {
     const { frame, probabilities } = bound;
     const kept = this.#tokensKept(bound);
-    this.network.forward(this.machine, frame, this.#stateTokens, kept);
+    this.#makeRoom(frame.before.length + kept + 1);
+    this.#network.forward(this.machine, frame, this.#stateTokens, kept);
     this.tokens += frame.before.length + kept + 1;
     bound.cutTokens = this.#stateTokens.length - kept;
     const { scoreBiases } = this.definition;
     for (let option = 0; option < probabilities.length; option++) {
-      probabilities[option] = this.machine.f32[(this.network.logits >> 2) + option];
+      probabilities[option] = this.machine.f32[(this.#network.logits >> 2) + option];
       if (!Number.isFinite(probabilities[option])) throw overflow();
       if (frame.type === "score") probabilities[option] += scoreBiases.get(`${probabilities.length}.${option}`) ?? 0;
     }
@@ -168,7 +185,7 @@ export class S1Model implements Model {
       hidden_size: shape.width,
       n_heads: shape.heads,
       vocab_size: shape.vocabulary,
-      max_tokens: shape.context,
+      max_tokens: this.#context,
       temperatures: Object.fromEntries([...temperatures].map(([bucket, value]) => [bucket, [value]])),
     };
   }

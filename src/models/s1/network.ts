@@ -13,8 +13,8 @@ export const QUESTION_TYPES: readonly QuestionType[] = ["choice", "score", "noul
 const EXACT_GELU = ACTIVATIONS.indexOf("gelu");
 
 /** Attention reads keys four rows at a time, so there is room for a few more than a prompt can have. */
-export const workspaceFor = ({ context }: S1Shape, training: boolean): Workspace =>
-  new Workspace(new Layout(), wholePanels(context), training);
+export const workspaceFor = (tokens: number, training: boolean): Workspace =>
+  new Workspace(new Layout(), wholePanels(tokens), training);
 
 /** N = tokens, M = options, D = width. It takes one prompt at a time, whose matrices then stay in the cache. */
 export class S1Network {

@@ -1,6 +1,7 @@
 // The models of a running server, which follow their files.
 import { fraction, InputError, listNames, messageOf, show } from "../../base/errors.js";
 import { nameKey } from "../../base/names.js";
+import { canonicalForm } from "../../models/catalog.js";
 import { Engine } from "../../models/engine.js";
 import type { EngineOptions } from "../../models/runtime.js";
 import type { Metrics } from "../../server/metrics.js";
@@ -26,7 +27,19 @@ async function load(path: string, { abstainBelow, ...options }: EngineOptions): 
   return own.length === 0 ? plain : Engine.load(path, { ...options, abstainBelow: Object.fromEntries(own) });
 }
 
-/** The list changes in place when a file does. A file that cannot be loaded leaves its old model there. */
+const MAX_RETIRED = 8;
+
+/** The ids of the questions that `old` answers, and none of the others does. */
+const lostWith = (old: Engine, others: readonly Engine[]): string[] =>
+  old.runtime.model.definition.questions
+    .map(canonicalForm)
+    .filter((question) => !others.some(({ runtime }) => runtime.knows(question)))
+    .map(({ id }) => id);
+
+/**
+ * The list changes in place when a file does. A file that cannot be loaded leaves its old model there. Callers may still
+ * ask what only an old model answers, so such a model stays, after the present ones.
+ */
 export async function followModels(
   paths: readonly string[],
   options: EngineOptions,
@@ -44,9 +57,18 @@ export async function followModels(
     engines.push(await load(path, options));
     void watchPath(path, known, async () => {
       try {
-        engines[index] = await load(path, options);
+        const loaded = await load(path, options);
+        const [old] = engines.splice(index, 1, loaded);
+        const lost = lostWith(old, engines.slice(0, paths.length));
+        for (const retired of [old, ...engines.splice(paths.length)].slice(0, MAX_RETIRED))
+          if (lostWith(retired, engines).length > 0) engines.push(retired);
         metrics.count("model_reloads_total", { result: "loaded" });
         tell(`Loaded the new ${path}.`);
+        if (lost.length > 0) {
+          warn(
+            `the new ${path} does not answer ${listNames(lost)} with the old wording and options. The old model answers such requests until the server restarts, so update the callers first. /v1/models lists the questions.`,
+          );
+        }
       } catch (error) {
         metrics.count("model_reloads_total", { result: "failed" });
         warn(`${messageOf(error)} The old model goes on serving.`);

@@ -1,7 +1,7 @@
 // A model answers in less time than it takes to make a web `Request` and `Response`, so the usual request goes without.
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import type { Background, Caller } from "../../server/call.js";
-import { DECISION_PATH, type Service } from "../../server/handler.js";
+import { DECISION_PATHS, type Service } from "../../server/handler.js";
 
 const NO_BYTES = new Uint8Array(0);
 
@@ -15,6 +15,10 @@ class NodeCaller implements Caller {
     return (this.incoming.headers[name] as string | undefined) ?? null;
   }
 
+  forEach(visit: (value: string, name: string) => void): void {
+    for (const [name, value] of Object.entries(this.incoming.headers)) visit(String(value), name);
+  }
+
   get aborted(): boolean {
     return this.incoming.socket.destroyed;
   }
@@ -22,14 +26,14 @@ class NodeCaller implements Caller {
 
 /** A decision whose body has all arrived, and which needs no CORS. */
 const isUsual = ({ method, url, complete, destroyed, headers }: IncomingMessage): boolean =>
-  method === "POST" && url === DECISION_PATH && complete && !destroyed && headers.origin === undefined;
+  method === "POST" && DECISION_PATHS.includes(url as string) && complete && !destroyed && headers.origin === undefined;
 
 /** Answers the usual requests itself, and passes any other to `general`. */
 export function withShortcut({ decide }: Service, background: Background, general: RequestListener): RequestListener {
   const answer = async (incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> => {
     const bytes: Uint8Array = incoming.read() ?? NO_BYTES;
     const read = (most: number): Uint8Array | undefined => (bytes.length > most ? undefined : bytes);
-    const { status, headers, body } = await decide(new NodeCaller(incoming), read, background);
+    const { status, headers, body } = await decide(incoming.url as string, new NodeCaller(incoming), read, background);
     headers["content-length"] = `${Buffer.byteLength(body)}`;
     outgoing.writeHead(status, headers).end(body);
   };

@@ -1,7 +1,9 @@
+import { InputError } from "../../base/errors.js";
+import { option } from "../../base/option-names.js";
 import type { Random } from "../../base/random.js";
 import { range, sum } from "../../base/statistics.js";
 import type { Pointer } from "../../kernels/kernels.js";
-import type { Layout, Machine } from "../../kernels/machine.js";
+import { type Layout, MAX_MEMORY_BYTES, type Machine } from "../../kernels/machine.js";
 import type { PromptRules } from "../../models/s1/definition.js";
 import { S1Network, workspaceFor } from "../../models/s1/network.js";
 import type { Frame } from "../../models/s1/prompt.js";
@@ -14,7 +16,7 @@ import { MAX_OPTIONS } from "../../schema/question.js";
 import { Barrier } from "../fit/barrier.js";
 import { asFloats, type PackedExamples } from "../fit/examples.js";
 import { type Learner, type LearnerPlan, type LearningRates, partitionByCost, unpackTarget } from "../fit/learner.js";
-import { canonicalFrame, drawFrame, type TokenWordings } from "./wordings.js";
+import { canonicalFrame, drawFrame, MAX_TRAINED_TOKENS, type TokenWordings } from "./wordings.js";
 
 export interface S1Plan extends LearnerPlan {
   shape: S1Shape;
@@ -50,7 +52,7 @@ export class S1Learner implements Learner {
   readonly #canonical = new Float32Array(MAX_OPTIONS);
 
   constructor(readonly plan: S1Plan) {
-    const workspace = workspaceFor(plan.shape, true);
+    const workspace = workspaceFor(plan.shape.context, true);
     const { layout } = workspace;
     this.layout = layout;
     this.networks = range(plan.threads).map(() => new S1Network(workspace.fork(), plan.shape));
@@ -152,4 +154,16 @@ export class S1Learner implements Learner {
       optimizer.update(kernels, gradient, optimizer instanceof Muon ? learningRates.other : learningRates.dense, step);
     }
   }
+}
+
+/** Each thread has its own gradients and activations, so fewer threads may fit where more do not. */
+export function checkTrainable(shape: S1Shape, threads: number): void {
+  const trained = { ...shape, context: Math.min(shape.context, MAX_TRAINED_TOKENS) };
+  const bytesOn = (count: number): number =>
+    new S1Learner({ shape: trained, threads: count, weightDecay: 0 } as S1Plan).layout.bytes;
+  if (bytesOn(threads) <= MAX_MEMORY_BYTES) return;
+  const most = range(threads).findLast((count) => count > 0 && bytesOn(count) <= MAX_MEMORY_BYTES);
+  throw new InputError(
+    `training this model needs ${Math.ceil(bytesOn(most ? threads : 1) / 2 ** 20)} MiB of WASM memory, and the limit is 2048. ${most ? `Set ${option("threads", String(most))}.` : "Go on from a smaller one."}`,
+  );
 }

@@ -1,0 +1,128 @@
+// The decision core as a model for the AI SDK's `experimental_decide`.
+import { InputError, show } from "../base/errors.js";
+import type { Engine } from "../models/engine.js";
+import { pairAsObject, type RawAnswer } from "../schema/answer.js";
+import { parseJson } from "../schema/json.js";
+import type { DecisionRequest } from "../schema/request-reader.js";
+import { Decider } from "./decider.js";
+import type { Verdict } from "./local.js";
+import { Metrics } from "./metrics.js";
+import { type HandlerOptions, readAuditRate, readEngines } from "./options.js";
+import { Turn } from "./turns.js";
+import { type DecisionModel, readSdkResult, SdkReader, type SdkResult, toSdkAnswer } from "./wire/ai-sdk.js";
+
+export interface DecisionModelOptions extends Pick<HandlerOptions, "onLog" | "auditRate" | "shadow"> {
+  /** The model that gets what the engine is not sure of. With none, such a question is refused. */
+  fallback?: DecisionModel;
+  /** Hears that a question has drifted, or that an audit or `onLog` has failed. The default is `console.warn`. */
+  onWarning?: (message: string) => void;
+  /** Keeps an audit alive after the answer, on a host that would otherwise stop it. */
+  waitUntil?: (audit: Promise<unknown>) => void;
+}
+
+type Engines = Engine | readonly Engine[] | undefined;
+
+const OWN_TYPES = ["choice", "score", "boolean"] as const;
+const NEVER_ABORTED = { aborted: false };
+const WARNING_QUIET_MS = 10_000;
+
+/** A failing fallback fails for every audit. */
+function warnOnConsole(): (message: string) => void {
+  let [last, time] = ["", 0];
+  return (message) => {
+    if (message === last && Date.now() - time < WARNING_QUIET_MS) return;
+    [last, time] = [message, Date.now()];
+    console.warn(`skycmd: ${message}`);
+  };
+}
+
+function checkOptions({ fallback, onLog, shadow }: DecisionModelOptions, hasEngine: boolean): void {
+  if (fallback !== undefined && typeof fallback?.doDecide !== "function") {
+    throw new InputError(
+      `"fallback" must be a decision model, such as openai.decisionModel("…"), but is ${show(fallback)}.`,
+    );
+  }
+  if (fallback) return;
+  if (!hasEngine) throw new InputError(`there is nothing to answer with. Give an engine or a "fallback".`);
+  if (onLog || shadow)
+    throw new InputError(`"${onLog ? "onLog" : "shadow"}" needs the answers of a "fallback". Give one.`);
+}
+
+function localResult({ answers, tokens, route }: Verdict): SdkResult {
+  const raws = answers as RawAnswer[];
+  const ids = raws.map(({ question }) => question.id);
+  const skycmd: Record<string, unknown> = { source: "local" };
+  if (raws.some(({ abstain }) => abstain))
+    skycmd.abstainReasons = pairAsObject(
+      ids,
+      raws.map(({ abstain }) => abstain),
+    );
+  return {
+    answers: pairAsObject(ids, raws.map(toSdkAnswer)),
+    usage: { inputTokens: tokens, outputTokens: 0 },
+    warnings: [],
+    providerMetadata: { skycmd },
+    response: { modelId: route.name },
+  };
+}
+
+const forwardedResult = (result: SdkResult, reason: string): SdkResult => ({
+  ...result,
+  providerMetadata: { ...result.providerMetadata, skycmd: { source: "upstream", reason } },
+});
+
+/**
+ * Answers what `engine` is sure of, and passes the rest to `fallback`. With no engine yet, it only forwards and logs.
+ * A function is called for each decision, so it can swap the engine.
+ */
+export function decisionModel(engine: Engines | (() => Engines), options: DecisionModelOptions = {}): DecisionModel {
+  const { fallback, onLog, shadow, waitUntil, onWarning = warnOnConsole() } = options;
+  const listed = (given: Engines): readonly Engine[] => (Array.isArray(given) ? given : given ? [given as Engine] : []);
+  const engines = readEngines(typeof engine === "function" ? () => listed(engine()) : listed(engine), "the engine");
+  checkOptions(options, engines().length > 0);
+  const auditRate = readAuditRate(options.auditRate);
+  const policy = {
+    engines,
+    hasUpstream: Boolean(fallback),
+    auditRate,
+    maxForwards: Infinity,
+    shadow,
+    onLog,
+    onWarning,
+  };
+  const decider = new Decider(policy, new Metrics());
+  const reader = new SdkReader();
+  const background = waitUntil && { waitUntil };
+  return {
+    specificationVersion: "v4",
+    provider: "skycmd",
+    modelId: engines()[0]?.runtime.model.definition.name ?? fallback?.modelId ?? "",
+    supportedQuestionTypes: [...new Set([...OWN_TYPES, ...(fallback?.supportedQuestionTypes ?? [])])],
+    async doDecide(call) {
+      let request: DecisionRequest;
+      try {
+        request = reader.read(call);
+      } catch (error) {
+        if (!(fallback && error instanceof InputError)) throw error;
+        return forwardedResult(await fallback.doDecide(call), "unsupported");
+      }
+      const forward = async (isAudit: boolean) => {
+        // The caller may change its state, or end its signal, while an audit is under way.
+        if (typeof request.state !== "string") request.state = snapshotOf(request.state);
+        const own = isAudit
+          ? { ...call, ...structuredClone({ state: call.state, questions: call.questions }), abortSignal: undefined }
+          : call;
+        const result = await (fallback as DecisionModel).doDecide(own);
+        const response = { modelId: fallback?.modelId, ...result.response };
+        return { ...readSdkResult(request.questions, { ...result, response }, onWarning), result };
+      };
+      const turn = new Turn(NEVER_ABORTED);
+      const decision = await decider.decide({ request, characters: 1, turn, forward, background });
+      if (decision.source === "upstream") return forwardedResult(decision.response.result, decision.reason);
+      return localResult(decision.verdict);
+    },
+  };
+}
+
+const snapshotOf = (state: unknown): unknown =>
+  parseJson(JSON.stringify(state, (_key, value) => (value instanceof Map ? Object.fromEntries(value) : value)));

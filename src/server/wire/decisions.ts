@@ -1,0 +1,177 @@
+// OpenAI's POST /v1/decisions, as a route and as an upstream.
+import { InputError, show } from "../../base/errors.js";
+import { argmax } from "../../base/statistics.js";
+import { choiceConfidence, expectedLevel, type RawAnswer, scoreConfidence } from "../../schema/answer.js";
+import { type CheckedResponse, type ForeignResponse, REFUSAL, tokensOf } from "../../schema/foreign-answer.js";
+import { isObject, stringifyJson } from "../../schema/json.js";
+import type { QuestionType, RenderedQuestion } from "../../schema/question.js";
+import { BodyReader, type Members, type QuestionSet } from "../../schema/request-reader.js";
+import type { Verdict } from "../local.js";
+import { DecisionsQuestions, type WireQuestion, writeQuestion } from "./decisions-questions.js";
+import { type Asker, dig, type Exchange, listAt, type RouteFormat, stateOfParts } from "./format.js";
+
+/** The state of a message's content. Its images go to `images`. */
+function contentOf(content: unknown, images: string[]): unknown {
+  if (typeof content === "string") return content;
+  if (!Array.isArray(content)) throw new InputError(`input: a content must be a text or a list, not ${show(content)}.`);
+  const parts = content.flatMap((part): unknown[] => {
+    const type = dig(part, "type");
+    const value = dig(
+      part,
+      { input_json: "data", input_image: "image_url", refusal: "refusal" }[String(type)] ?? "text",
+    );
+    if (typeof value !== "string" && type !== "input_json")
+      throw new InputError(`input: a part of type ${show(type)} cannot be read. Send input_text or input_json.`);
+    if (type !== "input_image") return [value];
+    images.push(value as string);
+    return [];
+  });
+  return stateOfParts(parts);
+}
+
+/** A lone message of the user is its content. Any other list is a chat, with a role and a content for each item. */
+function stateOf(input: unknown, images: string[]): unknown {
+  if (typeof input === "string") return input;
+  if (!Array.isArray(input)) throw new InputError(`"input" must be a text or a list of messages, not ${show(input)}.`);
+  const messages = input.map((item) => {
+    const [role, name] = [dig(item, "role") ?? dig(item, "type"), dig(item, "name")];
+    const given = ["content", "output", "arguments", "input"].map((key) => dig(item, key)).find((one) => one != null);
+    return { role, ...(name !== undefined && { name }), content: contentOf(given, images) };
+  });
+  return messages.length === 1 && messages[0].role === "user" ? messages[0].content : messages;
+}
+
+function readAnswer({ id, type, keys }: RenderedQuestion, answer: unknown): unknown {
+  const given = dig(answer, "type");
+  if (given === "refusal") return REFUSAL;
+  if (given === "predicate") return { type: "noul", noul: dig(answer, "probability") };
+  if (given !== type) throw new InputError(`answers.${id}: "type" is ${show(given)}, which its question is not.`);
+  // An option that is left out has no chance, which the check of the sum confirms.
+  const probabilities = new Map<string, unknown>(keys.map((key) => [key, 0]));
+  for (const entry of listAt(answer, "probabilities"))
+    probabilities.set(String(dig(entry, "value")), dig(entry, "probability"));
+  if (type === "score") return { type, score: dig(answer, "score"), probabilities };
+  return { type, choice: String(dig(answer, "choice")), probabilities };
+}
+
+/** Answers come in the order of the questions, but where their names are those of the questions, the names decide. */
+function readResponse(response: Members, { list }: QuestionSet): ForeignResponse {
+  const given = listAt(response, "answers");
+  if (given.length !== list.length) throw new InputError(`it has ${given.length} answers to ${list.length} questions.`);
+  const byName = new Map(given.map((answer) => [dig(answer, "name"), answer]));
+  const areNamed = list.every(({ id }) => byName.has(id));
+  const answers = list.map(
+    (question, index) =>
+      [question.id, readAnswer(question, areNamed ? byName.get(question.id) : given[index])] as const,
+  );
+  const [input_tokens, output_tokens] = ["input_tokens", "output_tokens"].map((key) => dig(response, "usage", key));
+  return { model: response.get("model"), answers: new Map(answers), usage: { input_tokens, output_tokens } };
+}
+
+/** The pieces of an answer that are the same for every state. */
+interface Template {
+  name: string;
+  values: string[];
+  /** What comes before each probability. */
+  entries: string[];
+}
+
+const templates = new WeakMap<WireQuestion, Template>();
+
+function templateOf(question: WireQuestion): Template {
+  let template = templates.get(question);
+  if (template) return template;
+  const values = question.values.map((value) => JSON.stringify(value));
+  const entries = values.map((value, index) => {
+    const label = question.labels ? `"label":${JSON.stringify(question.labels[index])},` : "";
+    return [index === 0 ? "[" : "},", '{"value":', value, ",", label, '"probability":'].join("");
+  });
+  template = { name: JSON.stringify(question.name), values, entries };
+  templates.set(question, template);
+  return template;
+}
+
+/** With no probabilities it is a refusal. `extra` is more members, each after a comma. */
+function answerText(
+  question: WireQuestion,
+  type: QuestionType,
+  p: ArrayLike<number> | undefined,
+  extra: string,
+): string {
+  const { name, values, entries } = templateOf(question);
+  if (!p) return `{"type":"refusal","name":${name}${extra}}`;
+  if (type === "noul") return `{"type":"predicate","name":${name},"probability":${p[1]}${extra}}`;
+  let text =
+    type === "choice"
+      ? `{"type":"choice","name":${name},"choice":${values[argmax(p)]},"confidence":${choiceConfidence(p)},"probabilities":`
+      : `{"type":"score","name":${name},"score":${expectedLevel(p)},"confidence":${scoreConfidence(p)},"probabilities":`;
+  for (let index = 0; index < entries.length; index++) text += entries[index] + p[index];
+  return `${text}}]${extra}}`;
+}
+
+const responseText = (model: string, answers: readonly string[], input: number, output: number): string =>
+  `{"model":${model},"answers":[${answers}],"usage":{"input_tokens":${input},"input_tokens_details":{"cached_tokens":0,"cache_write_tokens":0},"output_tokens":${output},"output_tokens_details":{"reasoning_tokens":0},"total_tokens":${input + output}}}`;
+
+class DecisionsExchange implements Exchange {
+  readonly state: unknown;
+  readonly questions: QuestionSet;
+  readonly model: unknown;
+  readonly images: string[] | undefined;
+  readonly #wire: readonly WireQuestion[];
+
+  constructor(
+    readonly members: Members,
+    { set, wire }: DecisionsQuestions,
+  ) {
+    const images: string[] = [];
+    this.state = stateOf(members.get("input"), images);
+    this.images = images.length > 0 ? images : undefined;
+    this.questions = set;
+    this.model = members.get("model");
+    this.#wire = wire;
+  }
+
+  /** This format's clients know nothing of `abstain`, so they get a refusal and never a guess. */
+  local({ answers, tokens, route: { nameText, credits } }: Verdict): string {
+    const texts = (answers as RawAnswer[]).map(({ question, probabilities, abstain }, index) => {
+      const reason = abstain ? `,"abstain_reason":${JSON.stringify(abstain)}` : "";
+      return answerText(this.#wire[index], question.type, abstain ? undefined : probabilities, reason + credits[index]);
+    });
+    return responseText(nameText, texts, tokens, 0);
+  }
+
+  translate({ model, usage, checked }: CheckedResponse): string {
+    const texts = this.questions.list.map(({ type }, index) => {
+      const probabilities = checked[index]?.abstain ? undefined : checked[index]?.probabilities;
+      return answerText(this.#wire[index], type, probabilities, ',"source":"upstream"');
+    });
+    return responseText(stringifyJson(model ?? ""), texts, ...tokensOf(usage));
+  }
+
+  read(response: Members): ForeignResponse {
+    return readResponse(response, this.questions);
+  }
+}
+
+export function decisionsRoute(): RouteFormat {
+  const reader = new BodyReader((questions, text) => new DecisionsQuestions(questions, text));
+  return {
+    api: "decisions",
+    idHeader: "x-request-id",
+    read: (text) => new DecisionsExchange(...reader.read(text)),
+    mark(response) {
+      for (const answer of listAt(response, "answers")) if (answer instanceof Map) answer.set("source", "upstream");
+    },
+  };
+}
+
+export const askDecisions: Asker = async ({ model, state, questions, images = [] }, post) => {
+  const isData = Array.isArray(state) ? state.length > 0 && state.every(isObject) : isObject(state);
+  const text = typeof state === "string" ? state : stringifyJson(state);
+  const content = [
+    isData ? { type: "input_json", data: state } : { type: "input_text", text },
+    ...images.map((image_url) => ({ type: "input_image", image_url })),
+  ];
+  const input = isData || images.length > 0 ? [{ role: "user", content }] : text;
+  return readResponse(await post({ model, input, questions: questions.list.map(writeQuestion) }), questions);
+};

@@ -1,0 +1,56 @@
+// Asks an upstream with patience: a failure that may pass holds back every request, for longer each time.
+import type { CheckedResponse } from "../../schema/foreign-answer.js";
+import type { DecisionRequest } from "../../schema/request-reader.js";
+import { HttpError, UnsoundResponse } from "../../server/errors.js";
+import type { Upstream } from "../../server/upstream.js";
+
+const FIRST_WAIT_MS = 500;
+const LONGEST_WAIT_MS = 60_000;
+/** A rate limit passes within a minute or two. A server that is down is given a few seconds. */
+const MAX_TRIES = { limited: 10, failed: 4 };
+
+/** How often a request that failed so may be tried. */
+function triesFor(error: HttpError): number {
+  if (error instanceof UnsoundResponse || /insufficient_quota/.test(error.body ?? "")) return 1;
+  if (error.status === 429) return MAX_TRIES.limited;
+  return error.status >= 500 || error.status === 408 ? MAX_TRIES.failed : 1;
+}
+
+/** `Retry-After` is in seconds, or a date. */
+function askedWait({ headers }: HttpError): number {
+  const after = headers["retry-after"];
+  return Number(headers["retry-after-ms"]) || 1000 * Number(after) || Date.parse(after) - Date.now() || 0;
+}
+
+export class PatientUpstream {
+  #resumeAt = 0;
+
+  constructor(
+    private readonly upstream: Upstream,
+    private readonly signal: AbortSignal,
+    private readonly onWait: (milliseconds: number, error: HttpError) => void,
+  ) {}
+
+  async #pause(): Promise<void> {
+    while (Date.now() < this.#resumeAt && !this.signal.aborted)
+      await new Promise((resume) => setTimeout(resume, Math.min(200, this.#resumeAt - Date.now())));
+  }
+
+  /** Gives nothing if the signal ends before the request is sent. One that is under way is paid for, so it finishes. */
+  async ask(request: DecisionRequest): Promise<CheckedResponse | undefined> {
+    for (let tries = 1; ; tries++) {
+      await this.#pause();
+      if (this.signal.aborted) return undefined;
+      try {
+        return await this.upstream.ask(request);
+      } catch (error) {
+        if (!(error instanceof HttpError) || tries >= triesFor(error)) throw error;
+        const asked = askedWait(error);
+        if (asked > 10 * LONGEST_WAIT_MS) throw error;
+        const wait = asked > 0 ? asked : Math.min(LONGEST_WAIT_MS, FIRST_WAIT_MS * 2 ** (tries - 1));
+        if (Date.now() >= this.#resumeAt) this.onWait(wait, error);
+        this.#resumeAt = Math.max(this.#resumeAt, Date.now() + wait);
+      }
+    }
+  }
+}
