@@ -8,7 +8,19 @@ import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
 import { createRandom } from "../dist/base/random.js";
 import * as api from "../dist/plan.js";
-import { at, box, circle, jump, polygon, qgcPlan, RETURN, takeoff, waypoint } from "../tests/support/missions.mjs";
+import {
+  at,
+  box,
+  circle,
+  jump,
+  place as placed,
+  polygon,
+  qgcPlan,
+  RETURN,
+  takeoff,
+  waypoint,
+  waypoints,
+} from "../tests/support/missions.mjs";
 import { examine, randomCase } from "../tests/support/plan-properties.mjs";
 
 function properties(plans = 100_000, seed = 1) {
@@ -48,12 +60,13 @@ function missions() {
           ring(12, x, y, () => 15),
         );
   });
-  const outlines = times(100, () =>
-    polygon(
-      true,
-      ring(100, 0, 0, () => 480 + 2 * random()),
-    ),
-  );
+  const outlines = (radius) =>
+    times(100, () =>
+      polygon(
+        true,
+        ring(100, 0, 0, () => radius + 2 * random()),
+      ),
+    );
   // Their circles cover the whole flight, and the legs run between them.
   const strips = times(100, (place) => box(false, -300, 6 * place - 299, 300, 6 * place - 297));
   const betweenStrips = times(9996, (place) =>
@@ -67,13 +80,22 @@ function missions() {
     return waypoint(x, y);
   });
   const anywhere = times(9998, () => waypoint(600 * random() - 300, 600 * random() - 300));
-  const flight = (items, zones) => qgcPlan([takeoff(), ...items, RETURN], { zones });
+  // No battery lasts for 10,000 of these legs, and a failsafe would cross the zones.
+  const limits = { energy: { pct_per_min: 0.001, pct_per_km: 0 }, allow_failsafe_breach: true };
+  const flight = (items, zones) => [qgcPlan([takeoff(), ...items, RETURN], { zones }), limits];
+  // With no vehicle named, all six must fly it.
+  const unnamed = (items, zones) => [
+    waypoints([takeoff(), ...items, waypoint(0, 300), placed(21, 0, 0, 0)]),
+    { energy: limits.energy, geofence_radius_m: 5000, zones: api.readMission(qgcPlan([], { zones })).zones },
+  ];
   const loop = [waypoint(60, 0), waypoint(0, 0)];
   return {
     "10,000 items between 100 zones": flight([...inLanes, waypoint(x, 0)], grid),
     "10,000 items across 100 zones": flight(anywhere, grid),
     "10,000 items between 100 long strips": flight([waypoint(-310, 0), ...betweenStrips, waypoint(-310, 0)], strips),
-    "10,000 items inside 100 polygons of 100 corners": flight(anywhere, outlines),
+    "10,000 items inside 100 polygons of 100 corners": flight(anywhere, outlines(480)),
+    "the same as text, on all six vehicles": unnamed(anywhere, outlines(900)),
+    "10,000 items across 100 zones, as text, on all six vehicles": unnamed(anywhere, grid),
     "an endless jump, 100 zones": flight([...loop, jump(2, -1)], grid),
     "1,000 nested jumps of a billion each, 100 zones": flight([...loop, ...times(1000, () => jump(2, 1e9))], grid),
   };
@@ -84,17 +106,18 @@ const quickest = (work) => Math.round(Math.min(...[1, 2, 3].map(work)));
 
 function speed() {
   const folder = mkdtempSync(join(tmpdir(), "skycmd-"));
-  const file = join(folder, "mission.plan");
+  const [file, limitsFile] = ["mission", "limits.json"].map((name) => join(folder, name));
   const node = (...args) => spawnSync(process.execPath, args, { encoding: "utf8", maxBuffer: 2 ** 28 }).stdout;
   const main = fileURLToPath(new URL("../dist/cli/main.cjs", import.meta.url));
   const rows = {};
-  for (const [name, text] of Object.entries(missions())) {
+  for (const [name, [text, limits]] of Object.entries(missions())) {
     writeFileSync(file, text);
-    const { verdict, violations } = api.validateMission(text);
-    const ms = quickest(() => Number(node(fileURLToPath(import.meta.url), "first-call", file)));
+    writeFileSync(limitsFile, JSON.stringify(limits));
+    const { verdict, violations } = api.validateMission(text, {}, limits);
+    const ms = quickest(() => Number(node(fileURLToPath(import.meta.url), "first-call", file, limitsFile)));
     const whole = quickest(() => {
       const start = performance.now();
-      node(main, "plan", file);
+      node(main, "plan", file, "--limits", limitsFile);
       return performance.now() - start;
     });
     rows[name] = { verdict, violations: violations.length, "first call, ms": ms, "command, ms": whole };
@@ -119,15 +142,16 @@ function speed() {
 }
 
 /** In a fresh process, so that nothing is compiled yet. It includes parsing the text. */
-function firstCall(file) {
+function firstCall(file, limitsFile) {
+  const limits = JSON.parse(readFileSync(limitsFile, "utf8"));
   const text = readFileSync(file, "utf8");
   const start = performance.now();
-  api.validateMission(text);
+  api.validateMission(text, {}, limits);
   console.log(String(performance.now() - start));
 }
 
 const [job = "speed", ...rest] = process.argv.slice(2);
 if (job === "speed") speed();
 else if (job === "properties") properties(...rest.map(Number));
-else if (job === "first-call") firstCall(rest[0]);
+else if (job === "first-call") firstCall(...rest);
 else throw new Error("Give speed or properties.");

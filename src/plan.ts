@@ -2,7 +2,7 @@ export type { Action, Plan } from "./plan/actions/actions.js";
 export { type PlanResult, validatePlan } from "./plan/actions/validate.js";
 export type { FlightSummary } from "./plan/energy.js";
 export type { Verdict, Violation, Warning } from "./plan/findings.js";
-export type { EnergyModel, Limits } from "./plan/limits.js";
+export type { EnergyModel, Limits, VehicleName } from "./plan/limits.js";
 export { drawMap } from "./plan/map/map.js";
 export { readMission, writeMission } from "./plan/mission/files.js";
 export { toMission } from "./plan/mission/from-plan.js";

@@ -1,10 +1,12 @@
 // Where a drone may be: between two heights, within the radius, and on the right side of every zone.
-import { type Finding, finding, metres, type ViolationCode, type Warning } from "./findings.js";
-import { distance, HOME, inTriangle, type Point, TINY, tangentPoints } from "./geometry/plane.js";
+import { type Finding, finding, metres, type ViolationCode } from "./findings.js";
+import { type Disc, discAt, hullOf, inHull } from "./geometry/hull.js";
+import { distance, distanceToSegment, HOME, inTriangle, type Point, TINY, tangentPoints } from "./geometry/plane.js";
 import { projectionError } from "./geometry/projection.js";
 import { DEPTH_PRECISION } from "./geometry/shapes.js";
+import { Sieve } from "./geometry/sieve.js";
 import type { FullLimits } from "./limits.js";
-import type { Leg, LegKind, Position } from "./path.js";
+import type { Bound, Leg, LegKind, Position } from "./path.js";
 import type { Fence } from "./zones.js";
 
 type Breach = Finding<ViolationCode>;
@@ -19,10 +21,15 @@ const SUBJECTS: Partial<Record<LegKind, string>> = {
   circle: "The circle",
 };
 
-function subjectOf({ kind, alternative }: Leg): string {
-  if (!alternative) return SUBJECTS[kind] ?? "The leg";
-  return kind === "return" ? "The return leg to the nearest rally point" : "After a take-off straight up, the path";
-}
+const CAUSES: Record<Bound["cause"], string> = {
+  corner: "The vehicle may cut this corner",
+  turn: "The wing may swing wide as it turns onto this leg",
+  curve: "The file does not hold this leg's curve",
+  circle: "The wing may circle here, and swing wide",
+  "take-off": "The file does not hold the path of the climb after take-off",
+  transition: "The vehicle runs on while it transitions",
+  landing: "The wing may overshoot the landing",
+};
 
 /** An unknown height breaks no limit here. Whoever made it unknown reports it. */
 export function checkHeight(index: number | null, up: number, limits: FullLimits, subject = "It"): Breach[] {
@@ -41,6 +48,8 @@ export class Airspace {
   readonly #radius: number;
   /** For each fence, the room that a leg must keep. Touching is a breach even with no margin. */
   readonly #gaps: number[];
+  readonly #sieve: Sieve;
+  readonly #exclusions: Fence[];
   #zoneBreaches = 0;
 
   /** Where home is a guess, it may be off by the radius, and only a place twice as far is surely outside. */
@@ -51,6 +60,11 @@ export class Airspace {
   ) {
     this.#radius = (limits.geofence_radius_m - limits.margin_m) * (homeIsKnown ? 1 : 2);
     this.#gaps = fences.map(({ shape }) => Math.max(limits.margin_m - TINY, TINY) + projectionError(shape.reach));
+    this.#exclusions = fences.filter(({ shape }) => !shape.inclusion);
+    this.#sieve = new Sieve(
+      fences.map(({ shape }) => shape),
+      this.#gaps,
+    );
   }
 
   /** How far a position is beyond each limit; 0 where it is within. */
@@ -93,7 +107,7 @@ export class Airspace {
     const breaches: Breach[] = [];
     const exits = spread > 0 ? tangentPoints(from, spread, to) : [];
     const bend = projectionError(Math.min(Math.max(distance(HOME, from), distance(HOME, to)), this.#radius));
-    for (let fence = 0; fence < this.fences.length; fence++) {
+    for (const fence of this.#sieve.suspects(from, to, bend + radius + spread)) {
       const { shape } = this.fences[fence];
       const gap = this.#gaps[fence] + bend;
       if (!shape.clears(from, to, gap + radius)) breaches.push(this.#breachOf(fence, index, from, to, radius, subject));
@@ -122,13 +136,13 @@ export class Airspace {
   checkLeg(leg: Leg, everyZone = false): Breach[] {
     const { index, kind, from, to } = leg;
     if (kind === "land" || kind === "hold" || kind === "speed") return [];
-    const subject = subjectOf(leg);
+    const subject = leg.name ?? SUBJECTS[kind] ?? "The leg";
     const heights = checkHeight(index, to.up, this.limits, kind === "return" ? subject : "It");
     if (kind === "takeoff" && heights.length === 0 && to.up <= from.up) {
       const message = `It takes off to ${metres(to.up)}, but the drone already stands ${metres(from.up)} above home.`;
       heights.push(finding("altitude", index, to.up, from.up, message));
     }
-    const setsHeight = kind === "takeoff" || kind === "fly" || to.up > from.up;
+    const setsHeight = kind === "takeoff" || kind === "fly" || to.up !== from.up;
     return [
       ...(setsHeight ? heights : []),
       ...this.#checkRadius(
@@ -163,19 +177,62 @@ export class Airspace {
     return [finding("outside_limits", index, value, limit, `${message} This does not bring it back.`)];
   }
 
+  /** The first fence that does not leave the convex hull of some discs clear, but for those that are `excused`. */
+  #fenceAcross(discs: readonly Disc[], excused: readonly Finding[] = []): Fence | undefined {
+    const { 0: a, 1: b } = discs;
+    let reach = 0;
+    for (const disc of discs) reach = Math.max(reach, distanceToSegment(disc, a, b) + disc.radius);
+    const bend = projectionError(Math.min(Math.max(distance(HOME, a), distance(HOME, b)) + reach, this.#radius));
+    let hull: Point[] | undefined;
+    const across = this.#sieve.suspects(a, b, bend + reach).find((fence) => {
+      const { name, shape } = this.fences[fence];
+      const gap = this.#gaps[fence] + bend;
+      if (shape.clears(a, b, gap + reach) || excused.some(({ zone }) => zone === name)) return false;
+      hull ??= hullOf(discs);
+      if (!shape.inclusion && inHull(shape.anchor, hull)) return true;
+      return hull.some((corner, index, all) => !shape.clears(corner, all[(index + 1) % all.length], gap));
+    });
+    return across === undefined ? undefined : this.fences[across];
+  }
+
+  /** A breach of a bound is not sure, so it leaves the flight unchecked. What the drone was found to breach is `excused`. */
+  checkBound({ index, cause, discs, heights }: Bound, excused: readonly Finding[]): Breach[] {
+    const breach = (value: number | string, limit: number | string, what: string): Breach =>
+      finding("no_path", index, value, limit, `${CAUSES[cause]}, and it may ${what}. Give it more room.`);
+    const [height] = heights.flatMap((up) => checkHeight(index, up, this.limits));
+    if (height)
+      return [breach(height.value as number, height.limit as number, `be ${metres(height.value as number)} high`)];
+    const far = discs.reduce((most, disc) => Math.max(most, distance(HOME, disc) + disc.radius), 0);
+    if (far > this.#radius + TINY && !excused.some(({ code }) => code === "geofence")) {
+      const limit = this.limits.geofence_radius_m - this.limits.margin_m;
+      return [breach(far, limit, `be ${metres(far, limit)} from home, over the limit of ${metres(limit)}`)];
+    }
+    const zone = this.#fenceAcross(discs, excused)?.name;
+    return zone ? [{ ...breach(cause, "room", `breach ${zone}`), zone }] : [];
+  }
+
+  /** The first fence between a leg and home. The way home from its start was judged with the leg before. */
+  #fenceBehind(from: Point, to: Point, home: Point): Fence | undefined {
+    const crossed = this.#sieve
+      .suspects(to, home, 0)
+      .find((fence) => !this.fences[fence].shape.clears(to, home, this.#gaps[fence]));
+    if (crossed !== undefined) return this.fences[crossed];
+    return this.#exclusions.find(({ shape }) => inTriangle(shape.anchor, from, to, home));
+  }
+
   /** A lost link starts a straight return from wherever the drone is. This names the first leg where that is not clear. */
-  checkFailsafe(legs: Iterable<Leg>): Warning[] {
-    for (const { index, kind, from, to, home } of legs) {
-      if (kind !== "fly" && kind !== "approach") continue;
+  checkFailsafe(legs: Iterable<Leg>): Finding<"failsafe_return">[] {
+    for (const { index, kind, from, to, radius, home } of legs) {
+      if (kind === "return" || kind === "land" || kind === "speed") continue;
       const { name } =
-        this.fences.find(
-          ({ shape }, fence) =>
-            !shape.clears(to, home, this.#gaps[fence]) ||
-            (!shape.inclusion && inTriangle(shape.anchor, from, to, home)),
-        ) ?? {};
+        (radius > 0 ? this.#fenceAcross([discAt(to, radius), discAt(home, 0)]) : this.#fenceBehind(from, to, home)) ??
+        {};
       if (name === undefined) continue;
-      const message = `A failsafe return from this leg, straight home, would breach ${name}.`;
-      return [{ ...finding("failsafe_return", index, null, null, message), zone: name }];
+      const advice = this.limits.allow_failsafe_breach
+        ? ""
+        : " If the vehicle lands or steers around instead, set allow_failsafe_breach in the limits.";
+      const message = `A failsafe return from this leg, straight home, would breach ${name}.${advice}`;
+      return [{ ...finding("failsafe_return", index, "a breach", "a clear way", message), zone: name }];
     }
     return [];
   }

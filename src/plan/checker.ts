@@ -31,6 +31,8 @@ export class Checker {
   readonly limits: FullLimits;
   /** What is wrong before any order is given. No plan is to blame for it, so these are warnings. */
   readonly warnings: Warning[];
+  /** The same, with the code of each limit that the start breaks. */
+  readonly breaches: Finding<ViolationCode>[];
   readonly #start: Progress;
 
   constructor(
@@ -39,9 +41,8 @@ export class Checker {
     battery: number,
   ) {
     this.limits = airspace.limits;
-    this.warnings = airspace
-      .checkPosition(state.at, state.airborne)
-      .map((breach) => ({ ...breach, code: "outside_limits" }));
+    this.breaches = airspace.checkPosition(state.at, state.airborne);
+    this.warnings = this.breaches.map((breach) => ({ ...breach, code: "outside_limits" }));
     const recovering = state.airborne && this.warnings.length > 0;
     const needed = this.limits.min_battery_pct + (state.airborne ? costOfReturn(state, this.limits) : 0);
     const low = battery < needed - TINY;
@@ -93,7 +94,14 @@ export class Checker {
     return breaches;
   }
 
+  /** For a command plan. It has a failsafe to allow for only where it is for a named autopilot. */
   check(legs: readonly Leg[], progress: Progress): Finding<ViolationCode>[] {
-    return legs.flatMap((leg) => [...this.checkPlace(leg, progress), ...this.checkEnergy(leg, progress)]);
+    const hasFailsafe = this.limits.vehicle !== undefined && !this.limits.allow_failsafe_breach;
+    return legs.flatMap((leg) => {
+      const { recovering } = progress;
+      const breaches = this.checkPlace(leg, progress);
+      if (hasFailsafe && !recovering && breaches.length === 0) breaches.push(...this.airspace.checkFailsafe([leg]));
+      return [...breaches, ...this.checkEnergy(leg, progress)];
+    });
   }
 }

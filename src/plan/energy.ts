@@ -1,4 +1,4 @@
-import { distance } from "./geometry/plane.js";
+import { distance, HOME } from "./geometry/plane.js";
 import type { EnergyModel, FullLimits } from "./limits.js";
 import { type FlightState, type Leg, returnHeight, riseOf, verticalSeconds } from "./path.js";
 
@@ -30,21 +30,29 @@ export interface FlightSummary {
   highest_m: number | null;
 }
 
-export function summarize(legs: readonly Leg[], model: EnergyModel): FlightSummary {
-  const summary: FlightSummary = { length_m: 0, duration_s: 0, battery_used_pct: 0, farthest_m: 0, highest_m: null };
-  let highest = Number.NEGATIVE_INFINITY;
-  for (const leg of legs) {
-    if (leg.alternative) continue;
-    const { from, to } = leg;
-    summary.length_m += leg.metres;
-    summary.duration_s += leg.seconds;
-    summary.battery_used_pct += costOf(leg, model);
-    summary.farthest_m = Math.max(
-      summary.farthest_m,
-      Math.hypot(from.east, from.north),
-      Math.hypot(to.east, to.north) + leg.radius,
-    );
-    highest = Math.max(highest, leg.kind === "takeoff" ? to.up : from.up, leg.kind === "land" ? from.up : to.up);
+/** Adds up a flight, a leg at a time. */
+export class Summary {
+  readonly #sum = { length_m: 0, duration_s: 0, battery_used_pct: 0, farthest_m: 0 };
+  #highest = Number.NEGATIVE_INFINITY;
+
+  constructor(readonly model: EnergyModel) {}
+
+  add(leg: Leg): this {
+    if (leg.alternative) return this;
+    const { from, to, kind } = leg;
+    const sum = this.#sum;
+    sum.length_m += leg.metres;
+    sum.duration_s += leg.seconds;
+    sum.battery_used_pct += costOf(leg, this.model);
+    sum.farthest_m = Math.max(sum.farthest_m, distance(HOME, from), distance(HOME, to) + leg.radius);
+    this.#highest = Math.max(this.#highest, kind === "takeoff" ? to.up : from.up, kind === "land" ? from.up : to.up);
+    return this;
   }
-  return { ...summary, highest_m: Number.isFinite(highest) ? highest : null };
+
+  total(): FlightSummary {
+    return { ...this.#sum, highest_m: Number.isFinite(this.#highest) ? this.#highest : null };
+  }
 }
+
+export const summarize = (legs: readonly Leg[], model: EnergyModel): FlightSummary =>
+  legs.reduce((summary, leg) => summary.add(leg), new Summary(model)).total();

@@ -1,7 +1,8 @@
 // Fields of plans and missions, whose faults are findings.
-import { InputError } from "../base/errors.js";
+import { InputError, show } from "../base/errors.js";
 import { type FieldFault, Field as JsonField } from "../schema/field.js";
 import { parseJson } from "../schema/json.js";
+import { visit } from "../schema/jsonc.js";
 import { type BadInputCode, type Finding, finding } from "./findings.js";
 import type { LatLon } from "./geometry/projection.js";
 
@@ -54,12 +55,47 @@ export class Field extends JsonField {
   }
 }
 
+function countKeys(root: unknown): number {
+  let keys = 0;
+  const open = [root];
+  while (open.length > 0) {
+    const value = open.pop();
+    if (typeof value !== "object" || value === null) continue;
+    const members = Object.values(value);
+    if (!Array.isArray(value)) keys += members.length;
+    for (const member of members) if (typeof member === "object") open.push(member);
+  }
+  return keys;
+}
+
+function refuseRepeatedKey(text: string): void {
+  const open: Set<string>[] = [];
+  visit(text, {
+    onObjectBegin: () => void open.push(new Set()),
+    onObjectEnd: () => void open.pop(),
+    onObjectProperty: (key, _offset, _length, line) => {
+      const keys = open[open.length - 1];
+      if (keys.has(key)) throw new InputError(`line ${line + 1}: ${show(key)} is given twice. Keep one of them.`);
+      keys.add(key);
+    },
+  });
+}
+
+/** Of a key that is given twice, JSON.parse would keep the last, and drop a limit or a fence. */
 export function readJson(text: string): unknown {
+  let value: unknown;
   try {
-    return JSON.parse(text);
+    value = JSON.parse(text);
   } catch (error) {
     // It is slower, but names the line.
     parseJson(text);
     throw error;
   }
+  // Each key has a colon, so as many colons as keys spare the slow search.
+  if (text.split(":").length - 1 > countKeys(value)) {
+    // It refuses a nesting too deep to search.
+    parseJson(text);
+    refuseRepeatedKey(text);
+  }
+  return value;
 }

@@ -35,34 +35,37 @@ export type BadInputCode = (typeof BAD_INPUT)[number];
 export type ViolationCode =
   | (typeof UNSAFE)[number]
   | BadInputCode
+  | "unknown_vehicle"
   | "unknown_command"
+  | "unknown_parameter"
   | "unknown_height"
   | "unknown_home"
   | "unknown_position"
   | "unknown_radius"
   | "unknown_speed"
   | "unknown_wait"
+  | "assumed_speed"
+  | "return_height"
+  | "failsafe_return"
   | "no_path"
   | "bad_jump"
   | "too_many_steps"
   | "bad_fence"
   | "not_an_aircraft"
+  | "not_a_multirotor"
   | "empty";
 
 export type WarningCode =
-  | "energy"
   | "low_battery"
   | "outside_limits"
   | "no_takeoff"
-  | "no_landing"
-  | "unknown_wait"
   | "unknown_battery"
   | "ends_in_hover"
   | "camera_only"
   | "adjusted"
   | "failsafe_return"
-  | "return_height"
-  | "assumed_speed"
+  | "other_vehicle"
+  | "refused"
   | "curved_leg"
   | "keeps_height"
   | "home_moved"
@@ -113,6 +116,8 @@ export function rounded(value: number, limit = 0): number {
 
 export const metres = (value: number, limit?: number): string => `${rounded(value, limit)} m`;
 
+const isUnsafe = ({ code }: Finding): boolean => (UNSAFE as readonly string[]).includes(code);
+
 function excess({ value, limit }: Finding): number {
   return typeof value === "number" && typeof limit === "number" ? Math.abs(value - limit) : 0;
 }
@@ -120,12 +125,18 @@ function excess({ value, limit }: Finding): number {
 /** Keeps the worst finding of each kind for each item, however many legs it has or how often it is flown. */
 class Worst<Code extends ViolationCode | WarningCode> {
   readonly #kept = new Map<string, Finding<Code>>();
+  hasUnsafe = false;
+
+  get size(): number {
+    return this.#kept.size;
+  }
 
   add(...findings: Finding<Code>[]): void {
     for (const found of findings) {
       const key = `${found.index} ${found.code} ${found.zone}`;
       const earlier = this.#kept.get(key);
       if (!earlier || excess(found) > excess(earlier)) this.#kept.set(key, found);
+      this.hasUnsafe ||= isUnsafe(found);
     }
   }
 
@@ -145,12 +156,17 @@ export class Findings {
   readonly violations = new Worst<ViolationCode>();
   readonly warnings = new Worst<WarningCode>();
 
+  constructor(earlier?: Findings) {
+    for (const found of earlier?.violations.list() ?? []) this.violations.add(found);
+    for (const found of earlier?.warnings.list() ?? []) this.warnings.add(found);
+  }
+
   /** A broken rule outweighs an unchecked one: no further knowledge could make it safe. */
   judgement(): Judgement {
     const violations = this.violations.list().map(
       (found): Violation => ({
         ...found,
-        verdict: (UNSAFE as readonly string[]).includes(found.code) ? "unsafe" : "unchecked",
+        verdict: isUnsafe(found) ? "unsafe" : "unchecked",
       }),
     );
     const ok = violations.length === 0;

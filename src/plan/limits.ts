@@ -15,7 +15,16 @@ export interface EnergyModel {
   descent_mps: number;
 }
 
+/** The vehicles that can fly a command plan. */
+export const MULTIROTORS = ["arducopter", "px4-multicopter"] as const;
+
+export const VEHICLES = [...MULTIROTORS, "arduplane", "quadplane", "px4-plane", "px4-vtol"] as const;
+
+export type VehicleName = (typeof VEHICLES)[number];
+
 export interface Limits {
+  /** What will fly it. Without this a mission must be safe on every vehicle that its file could be for. */
+  vehicle?: VehicleName;
   max_alt_m?: number;
   min_alt_m?: number;
   max_speed_mps?: number;
@@ -35,15 +44,23 @@ export interface Limits {
   /** The radius that the vehicle takes where a mission's circle gives none. */
   loiter_radius_m?: number;
   max_actions?: number;
-  /** Lets a plan end in the air, for a program that sends one plan after another. */
+  /** Lets a flight end in the air, for an operator or a program that takes over. */
   allow_hover?: boolean;
+  /** Lets a flight go where a failsafe's straight return would breach a zone. */
+  allow_failsafe_breach?: boolean;
 }
 
-type Unset = "battery_pct" | "return_alt_m" | "loiter_radius_m";
+type Unset = "vehicle" | "battery_pct" | "return_alt_m" | "loiter_radius_m";
 
-export type FullLimits = Required<Omit<Limits, Unset | "energy">> & Pick<Limits, Unset> & { energy: EnergyModel };
+export type FullLimits = Required<Omit<Limits, Unset | "energy">> &
+  Pick<Limits, Unset> & {
+    energy: EnergyModel;
+    /** `cruise_mps` as it was given. A plan is held to the speed limit, but a mission is flown at the vehicle's own speed. */
+    own_speed_mps?: number;
+  };
 
 export const MIN_SPEED = 0.1;
+export const DEFAULT_CRUISE = 5;
 const MAX_ACTIONS = 10_000;
 
 type Range = readonly [least: number, most: number, usual?: number];
@@ -65,7 +82,7 @@ const ENERGY_RANGES: Record<keyof EnergyModel, Range> = {
   pct_per_min: [0.001, 100, 4],
   pct_per_km: [0, 1000, 1],
   pct_per_100m_climb: [0, 100, 1],
-  cruise_mps: [MIN_SPEED, 1000, 5],
+  cruise_mps: [MIN_SPEED, 1000, DEFAULT_CRUISE],
   climb_mps: [MIN_SPEED, 1000, 2.5],
   descent_mps: [MIN_SPEED, 1000, 1.5],
 };
@@ -84,10 +101,17 @@ function numbers(parent: Field, ranges: Record<string, Range>): object {
   );
 }
 
-/** `cruise` is the speed that a mission file assumes, which counts unless the limits name one. */
-export function readLimits(value: unknown = {}, cruise: number | null = null): FullLimits {
+export function readLimits(value: unknown = {}): FullLimits {
   const root = new Field(value, "limits", "bad_limits");
-  root.only([...Object.keys(RANGES), "zones", "energy", "max_actions", "allow_hover"]);
+  root.only([
+    ...Object.keys(RANGES),
+    "vehicle",
+    "zones",
+    "energy",
+    "max_actions",
+    "allow_hover",
+    "allow_failsafe_breach",
+  ]);
   const energy = optional(root.member("energy"), (field) => field, new Field({}, "", "bad_limits"));
   const limits = {
     ...numbers(root, RANGES),
@@ -95,13 +119,15 @@ export function readLimits(value: unknown = {}, cruise: number | null = null): F
     zones: optional<readonly Zone[]>(root.member("zones"), (field) => field.list(0, MAX_ZONES).map(readZone), []),
     max_actions: optional(root.member("max_actions"), (field) => field.whole(1, MAX_ACTIONS), 6),
     allow_hover: optional(root.member("allow_hover"), (field) => field.boolean(), false),
+    allow_failsafe_breach: optional(root.member("allow_failsafe_breach"), (field) => field.boolean(), false),
+    vehicle: optional(root.member("vehicle"), (field) => field.oneOf(VEHICLES), undefined),
   } as FullLimits;
   if (limits.min_alt_m > limits.max_alt_m) root.member("max_alt_m").refuse(`at least min_alt_m (${limits.min_alt_m})`);
   if (limits.margin_m >= limits.geofence_radius_m) {
     root.member("margin_m").refuse(`less than geofence_radius_m (${limits.geofence_radius_m})`);
   }
   limits.critical_battery_pct = Math.min(limits.critical_battery_pct, limits.min_battery_pct);
-  if (cruise !== null && cruise >= MIN_SPEED && !energy.member("cruise_mps").given) limits.energy.cruise_mps = cruise;
+  if (energy.member("cruise_mps").given) limits.own_speed_mps = limits.energy.cruise_mps;
   limits.energy.cruise_mps = Math.min(limits.energy.cruise_mps, limits.max_speed_mps);
   return limits;
 }

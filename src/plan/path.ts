@@ -1,4 +1,5 @@
 // The one kind of path that plans and missions both expand into.
+import type { Disc } from "./geometry/hull.js";
 import { distance, HOME, type Point } from "./geometry/plane.js";
 import type { FullLimits } from "./limits.js";
 
@@ -35,6 +36,20 @@ export interface Leg {
   home: Point;
   /** Another way that the vehicle may take. It must be clear too, but costs no energy. */
   alternative: boolean;
+  /** What a message calls it, if not by its kind. */
+  name?: string;
+}
+
+/** The room for a part of the path that the vehicle shapes itself: the convex hull of some discs. */
+export interface Bound {
+  index: number;
+  /** The index of the leg that it lies along. */
+  leg: number;
+  cause: "corner" | "turn" | "curve" | "circle" | "take-off" | "transition" | "landing";
+  /** The first two are at the ends of that leg. */
+  discs: Disc[];
+  /** Any that it may reach beyond those of the ends. */
+  heights: readonly number[];
 }
 
 export interface FlightState {
@@ -82,11 +97,11 @@ export class Flight implements FlightState {
     this.home = state.home;
   }
 
-  #add(kind: LegKind, from: Position, to: Position, alternative: boolean): Leg {
-    const { index, pace, home } = this;
+  #add(kind: LegKind, to: Position, alternative: boolean): Leg {
+    const { index, pace, home, at: from } = this;
     const metres = distance(from, to);
     const seconds = Math.max(metres / pace.level, verticalSeconds(riseOf({ from, to }), pace));
-    const spread = metres > 0 && from === this.at ? this.spread : 0;
+    const spread = metres > 0 ? this.spread : 0;
     const leg = { index, kind, from, to, radius: 0, spread, metres, seconds, pace, home, alternative };
     this.legs.push(leg);
     return leg;
@@ -94,14 +109,14 @@ export class Flight implements FlightState {
 
   /** In a straight line. */
   go(kind: LegKind, to: Position): Leg {
-    const leg = this.#add(kind, this.at, to, false);
+    const leg = this.#add(kind, to, false);
     if (leg.metres > 0) this.spread = 0;
     this.at = to;
     return leg;
   }
 
-  mayGo(kind: LegKind, from: Position, to: Position): Leg {
-    return this.#add(kind, from, to, true);
+  mayGo(kind: LegKind, to: Position): Leg {
+    return this.#add(kind, to, true);
   }
 
   takeOff(up: number): void {
@@ -131,13 +146,9 @@ export class Flight implements FlightState {
     this.airborne = false;
   }
 
-  climbToReturn(): void {
+  returnHome(): void {
     const up = returnHeight(this.at.up, this.limits);
     if (up > this.at.up) this.go("return", atHeight(this.at, up));
-  }
-
-  returnHome(): void {
-    this.climbToReturn();
     this.go("return", atHeight(this.home, this.at.up));
     this.land();
   }

@@ -3,17 +3,25 @@ import type { FlightSummary } from "./energy.js";
 import { Refusal } from "./field.js";
 import { Findings, type Judgement } from "./findings.js";
 import type { Point } from "./geometry/plane.js";
-import type { Leg } from "./path.js";
+import type { Projection } from "./geometry/projection.js";
+import type { VehicleName } from "./limits.js";
+import type { Bound, Leg } from "./path.js";
 
 export interface Result<Corrected> extends Judgement {
   corrected: Corrected | null;
   /** Of the corrected plan, or of the mission. */
   summary: FlightSummary | null;
+  /** Those that a mission was checked for. The summary is the first one's. */
+  vehicles?: VehicleName[];
 }
 
 /** What a map shows. */
 export interface Scene {
   airspace: Airspace;
+  projection: Projection;
+  /** The one whose path this is. */
+  vehicle?: VehicleName;
+  bounds: readonly Bound[];
   /** As they were asked for. */
   legs: readonly Leg[];
   corrected?: readonly Leg[];

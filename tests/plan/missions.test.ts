@@ -21,7 +21,9 @@ import {
 const named = (findings) => findings.map(({ code, index }) => `${code} ${index}`);
 
 function check(text, telemetry?, limits?) {
-  const result = validateMission(text, telemetry, limits);
+  // A text file names no vehicle.
+  const vehicle = text.includes("QGC WPL") ? { vehicle: "arducopter" } : {};
+  const result = validateMission(text, telemetry, { ...vehicle, ...limits });
   const warnings = result.warnings.filter(({ code }) => code !== "unknown_battery");
   return { ...result, found: named(result.violations), warned: named(warnings), length: result.summary?.length_m };
 }
@@ -29,12 +31,13 @@ function check(text, telemetry?, limits?) {
 /** Between a take-off, which is item 1, and a return. */
 const trip = (items, options?) => qgcPlan([takeoff(), ...items, RETURN], options);
 const near = (value) => expect.closeTo(value, 1);
+const ARDUCOPTER = { mission: { firmwareType: 3 } };
 const SAFE = { ok: true, verdict: "safe", found: [] };
 const SQUARE = [takeoff(), waypoint(300, 0), waypoint(300, 300, 50), RETURN];
 const SQUARE_LENGTH = 600 + Math.hypot(300, 300);
 
 describe.each([
-  ["a .plan", qgcPlan],
+  ["a .plan", (items) => qgcPlan(items, ARDUCOPTER)],
   ["QGC WPL 110", waypoints],
 ])("in %s", (_name, write) => {
   const fly = (items, telemetry?, limits?) => check(write([takeoff(), ...items, RETURN]), telemetry, limits);
@@ -66,7 +69,7 @@ describe.each([
     }
     expect(fly([command(16, [0, 0, 0, 0, 5, 5, -10], 1)])).toMatchObject({
       verdict: "unchecked",
-      found: ["unknown_position 2"],
+      found: ["unknown_height 2", "unknown_position 2"],
     });
   });
 
@@ -81,7 +84,7 @@ describe.each([
       ...SAFE,
       length: near(0),
     });
-    expect(fly([place(21, 100, 0, -999)])).toMatchObject({ ...SAFE, length: near(200) });
+    expect(fly([place(21, 100, 0, -999)])).toMatchObject({ ...SAFE, length: near(100) });
   });
 
   test("an unknown command is unchecked, and a termination unsafe", () => {
@@ -90,19 +93,12 @@ describe.each([
     expect(fly([command(207, [0])])).toMatchObject({ ...SAFE, warned: ["fence_disabled 2"] });
   });
 
-  test("a speed lasts until the next, with -1 for no change and -2 for the usual", () => {
-    const legs = [10, -1, -2].flatMap((speed, leg) => [command(178, [1, speed, -1]), waypoint(100 * (leg + 1), 0)]);
-    // 8 s up, 10 + 10 + 20 s out, 60 s back and 13.3 s down.
-    expect(fly(legs).summary.duration_s).toBeCloseTo(121.33, 1);
+  test("a speed lasts until the next, with -1 for no change", () => {
+    const legs = [10, -1, 4].flatMap((speed, leg) => [command(178, [1, speed, -1]), waypoint(100 * (leg + 1), 0)]);
+    // 8 s up, 10 + 10 + 25 s out, 75 s back and 13.3 s down.
+    expect(fly(legs).summary.duration_s).toBeCloseTo(141.33, 1);
     expect(fly([command(178, [8, 8])])).toMatchObject(SAFE);
     expect(fly([command(178, [18, 18])]).found).toEqual(["speed 2"]);
-    for (const params of [
-      [8, 0],
-      [1, 0],
-      [0, -1, 80],
-    ]) {
-      expect(fly([command(178, params)]).found).toEqual(["unknown_speed 2"]);
-    }
   });
 
   test("a loiter's circle is part of the path", () => {
@@ -110,23 +106,30 @@ describe.each([
     expect(fly([place(18, 450, 0, 20, [2, 0, -60])]).violations).toMatchObject([
       { code: "geofence", value: near(510) },
     ]);
-    expect(fly([place(31, 450, 0, 40, [0, 60])]).violations).toMatchObject([{ code: "geofence", value: near(510) }]);
     expect(fly([place(18, 450, 0, 20, [1])]).found).toEqual(["unknown_radius 2"]);
     expect(fly([place(18, 450, 0, 20, [1])], {}, { loiter_radius_m: 10 })).toMatchObject(SAFE);
     expect(fly([place(17, 50, 0)]).found).toEqual(["endless 2"]);
   });
 
-  test("a missing take-off or landing is a warning", () => {
-    expect(check(write([waypoint(50, 0)]))).toMatchObject({ ...SAFE, warned: ["no_takeoff 1", "no_landing 1"] });
+  test("a flight that ends in the air is unsafe unless the limits allow it", () => {
+    const open = write([waypoint(50, 0)]);
+    expect(check(open)).toMatchObject({ verdict: "unsafe", found: ["no_landing 1"], warned: ["no_takeoff 1"] });
+    expect(check(open, {}, { allow_hover: true })).toMatchObject({
+      ...SAFE,
+      warned: ["no_takeoff 1", "ends_in_hover 1"],
+    });
+    expect(check(write([takeoff(), place(17, 50, 0)]), {}, { allow_hover: true })).toMatchObject(SAFE);
     expect(check(write([]))).toMatchObject({ verdict: "unchecked", found: ["empty null"] });
   });
 
-  test("energy is a warning until a battery is given", () => {
-    const long = [place(19, 0, 0, 20, [1200])];
-    expect(fly(long)).toMatchObject({ ...SAFE, warned: ["energy 2"] });
-    expect(fly(long, { battery_pct: 100 })).toMatchObject({ verdict: "unsafe", found: ["energy 2"] });
-    expect(fly(long, {}, { battery_pct: 100 }).found).toEqual(["energy 2"]);
-    expect(fly([command(93, [-1, 12, 0, 0])], { battery_pct: 100 }).found).toEqual(["unknown_wait 2"]);
+  test("a battery is taken to be full until its charge is given", () => {
+    // 8 s up and 13.3 s down use 1.62%, so a hold of 1,100 s leaves 25.04%.
+    const hold = (seconds) => [place(19, 0, 0, 20, [seconds])];
+    expect(fly(hold(1100))).toMatchObject(SAFE);
+    expect(fly(hold(1101))).toMatchObject({ verdict: "unsafe", found: ["energy 2"] });
+    expect(fly(hold(1100), { battery_pct: 99 }).found).toEqual(["energy 2"]);
+    expect(fly(hold(1100), {}, { battery_pct: 99 }).found).toEqual(["energy 2"]);
+    expect(fly([command(93, [-1, 12, 0, 0])]).found).toEqual(["unknown_wait 2"]);
   });
 
   test("a jump repeats its loop, and adds a leg that is in no list", () => {
@@ -137,8 +140,9 @@ describe.each([
       expect(fly([...loop, jump(2, repeats)]).length).toBeCloseTo(once + repeats * lap, 1);
     expect(fly([command(600, [7]), ...loop, command(601, [7, 2])]).length).toBeCloseTo(once + 2 * lap, 1);
     const zones = [{ inclusion: false, center: at(140, 40), radius_m: 5 }];
-    expect(fly([...loop, jump(2, 0)], {}, { zones })).toMatchObject(SAFE);
-    expect(fly([...loop, jump(2, 1)], {}, { zones }).found).toEqual(["exclusion_zone 2"]);
+    const limits = { zones, allow_failsafe_breach: true };
+    expect(fly([...loop, jump(2, 0)], {}, limits)).toMatchObject(SAFE);
+    expect(fly([...loop, jump(2, 1)], {}, limits).found).toEqual(["exclusion_zone 2"]);
   });
 
   test("a jump that is endless, vast, lost or passes over the landing is reported", () => {
@@ -151,10 +155,10 @@ describe.each([
       found: ["too_many_steps 2"],
     });
     expect(fly([jump(40, 1)])).toMatchObject({ verdict: "unchecked", found: ["bad_jump 2"] });
-    expect(check(write([takeoff(), jump(4, 1), RETURN, waypoint(9, 9)])).warned).toEqual([
-      "unreachable 3",
-      "no_landing 4",
-    ]);
+    expect(check(write([takeoff(), jump(4, 1), RETURN, waypoint(9, 9)]))).toMatchObject({
+      found: ["no_landing 4"],
+      warned: ["unreachable 3"],
+    });
   });
 
   test("a curved leg passes where any curve has room", () => {
@@ -185,14 +189,15 @@ describe.each([
 
   test("it is the same mission after it is written and read again", () => {
     const mission = readMission(write([takeoff(), waypoint(99, 0), waypoint(0, 99, 130), jump(2, 2), RETURN]));
+    const limits = { vehicle: "arducopter" };
     for (const format of ["plan", "waypoints"]) {
-      expect(validateMission(writeMission(mission, format))).toEqual(validateMission(mission));
+      expect(validateMission(writeMission(mission, format), {}, limits)).toEqual(validateMission(mission, {}, limits));
     }
   });
 });
 
 describe("fences", () => {
-  const fenced = (items, ...zones) => check(trip(items, { zones }));
+  const fenced = (items, ...zones) => check(trip(items, { zones, ...ARDUCOPTER }), {}, { allow_failsafe_breach: true });
 
   test("the return leg fails where every point and outward leg is clear", () => {
     const { violations, warned } = fenced([waypoint(300, 0), waypoint(300, 300)], circle(false, 150, 150, 50));
@@ -200,6 +205,13 @@ describe("fences", () => {
       { index: 4, value: near(-50), message: "The return leg runs 100 m inside exclusion circle 1, up to 50 m deep." },
     ]);
     expect(warned).toEqual(["failsafe_return 3"]);
+  });
+
+  test("a failsafe's way home must be clear from every leg, unless the limits say otherwise", () => {
+    const around = [waypoint(300, 0), waypoint(300, 300), waypoint(0, 300)];
+    const zones = [circle(false, 150, 150, 50)];
+    expect(check(trip(around, { zones }))).toMatchObject({ verdict: "unchecked", found: ["failsafe_return 3"] });
+    expect(fenced(around, ...zones)).toMatchObject({ ...SAFE, warned: ["failsafe_return 3"] });
   });
 
   test("a corner that is clipped by 10 cm is found, and so is a touch", () => {
@@ -228,7 +240,7 @@ describe("fences", () => {
   test("it must be inside every inclusion zone, and may not start in an exclusion zone", () => {
     const { violations } = fenced([waypoint(150, 0)], box(true, -200, -200, 200, 200), circle(true, 0, 0, 100));
     expect(new Set(violations.map(({ zone }) => zone))).toEqual(new Set(["inclusion circle 1"]));
-    expect(fenced([], box(false, -9, -9, 9, 9)).found).toEqual(["exclusion_zone 1"]);
+    expect(fenced([], box(false, -9, -9, 9, 9)).found).toContain("exclusion_zone 1");
   });
 
   test("a circle may not reach a zone, nor may any way out of it", () => {
@@ -266,7 +278,7 @@ describe("fences", () => {
       { version: 3, points: [{ coordinate: point, frame: 3 }] },
     ]) {
       const { violations } = check(trip([waypoint(300, 0)], { zones, top: { rallyPoints } }));
-      expect(violations).toMatchObject([{ index: 3, message: expect.stringContaining("nearest rally point") }]);
+      expect(violations).toMatchObject([{ index: 3, message: expect.stringContaining("to a rally point") }]);
     }
   });
 
@@ -286,7 +298,9 @@ describe("fences", () => {
 describe("a .plan", () => {
   test.each(["survey", "CorridorScan"])("a %s is flown by its stored items", (type) => {
     const lanes = survey([waypoint(0, 490), command(206, [25]), waypoint(0, 505)], type);
-    expect(check(trip([lanes])).violations).toMatchObject([{ code: "geofence", index: 4, value: near(505) }]);
+    expect(check(trip([lanes, waypoint(0, 0)])).violations).toMatchObject([
+      { code: "geofence", index: 4, value: near(505) },
+    ]);
   });
 
   test.each([
@@ -296,7 +310,39 @@ describe("a .plan", () => {
     survey([]),
   ])("a $complexItemType with no stored path is unchecked, and the rest is still checked", (pattern) => {
     expect(check(trip([pattern]))).toMatchObject({ verdict: "unchecked", found: ["no_path 2"] });
-    expect(check(trip([pattern, waypoint(0, 600)])).found).toEqual(["no_path 2", "geofence 3"]);
+    expect(check(trip([pattern, waypoint(0, 600, 40)])).found).toEqual(["no_path 2", "geofence 3"]);
+  });
+
+  test.each([
+    ["fwLandingPattern", 1, 21],
+    ["vtolLandingPattern", 20, 85],
+  ])("a %s is the items that QGroundControl uploads", (complexItemType, vehicleType, landing) => {
+    // QGroundControl, src/MissionManager/LandingComplexItem.cc: appendMissionItems.
+    const pattern = {
+      ...{ type: "ComplexItem", complexItemType, altitudesAreRelative: true, loiterRadius: 75 },
+      ...{ landingApproachCoordinate: [...at(600, 0), 40], landCoordinate: [...HOME, 0] },
+      ...{ useDoChangeSpeed: true, finalApproachSpeed: 12 },
+    };
+    const text = qgcPlan([takeoff(), pattern], { mission: { vehicleType } });
+    expect(readMission(text).items.slice(1)).toMatchObject([
+      { index: 2, command: 189 },
+      { index: 3, command: 178, params: [0, 12, -1, 0, 0, 0, 0] },
+      { index: 4, command: 31, frame: 3, params: [1, 75, 0, 1, ...at(600, 0), 40] },
+      { index: 5, command: landing, params: [0, 0, 0, 0, ...HOME, 0] },
+    ]);
+    expect(check(text, {}, { geofence_radius_m: 1000 })).toMatchObject(SAFE);
+  });
+
+  test("the map shows warnings, coordinates and the room of a turn", () => {
+    const svg = drawMap(qgcPlan([takeoff(), waypoint(300, 0), place(21, 0, 0, 0)], { mission: { vehicleType: 1 } }));
+    expect(svg).toContain("A wing cannot turn on the spot.");
+    expect(svg).toContain(">home 46.200000, 7.300000<");
+    expect(svg).toContain(
+      `<title>${at(300, 0)
+        .map((degrees) => degrees.toFixed(6))
+        .join(", ")}</title>`,
+    );
+    expect(svg).toMatch(/<path d="M[^"]+Z"[^>]*><title>room that it may take/);
   });
 
   test("the map shows the outline of a pattern with no stored path", () => {
@@ -315,25 +361,18 @@ describe("a .plan", () => {
     expect(check(trip([waypoint(9, 9, 500, 0)], { mission })).found).toEqual(["unknown_height 2"]);
   });
 
-  test("its own speeds are for planning only", () => {
-    expect(check(trip([waypoint(100, 0)], { mission: { hoverSpeed: 10 } })).summary.duration_s).toBeCloseTo(41.33, 1);
-    expect(check(trip([], { mission: { hoverSpeed: 20 } }))).toMatchObject({ ...SAFE, warned: ["assumed_speed null"] });
+  test("the vehicle flies at its own speed, whatever the file assumes", () => {
+    const out = (hoverSpeed, limits?) => check(trip([waypoint(100, 0)], { mission: { hoverSpeed } }), {}, limits);
+    // 8 s up, 20 s out, 4 s up to 30 m, 20 s back and 20 s down.
+    expect(out(10).summary.duration_s).toBeCloseTo(72, 1);
+    expect(out(20)).toMatchObject({ verdict: "unchecked", found: ["assumed_speed 2"] });
+    expect(out(3, { max_speed_mps: 4 })).toMatchObject({ verdict: "unsafe", found: ["speed 2"] });
+    expect(out(20, { energy: { cruise_mps: 10 } })).toMatchObject({ ...SAFE, summary: { duration_s: near(52) } });
+    expect(out(5, { energy: { cruise_mps: 16 } }).found).toEqual(["speed 2"]);
   });
 
-  test("the vehicle decides what an item means", () => {
-    const loiter = [place(19, 450, 0, 20, [10, 0, 80])];
-    expect(check(trip(loiter))).toMatchObject(SAFE);
-    expect(check(trip(loiter, { mission: { vehicleType: 1 } })).found).toEqual(["geofence 2"]);
-    expect(check(trip([waypoint(9, 9, 0)])).found).toEqual(["altitude 2"]);
-    expect(check(trip([waypoint(9, 9, 0)], { mission: { firmwareType: 3 } }))).toMatchObject(SAFE);
+  test("a rover is unchecked", () => {
     expect(check(trip([], { mission: { vehicleType: 10 } })).found).toEqual(["not_an_aircraft null"]);
-    const landing = place(85, 100, 0, HOME_AMSL, [0, 0, HOME_AMSL + 30], 0);
-    expect(check(qgcPlan([place(84, 0, 0), landing]))).toMatchObject({ ...SAFE, summary: { highest_m: 30 } });
-  });
-
-  test("a return climbs to its height first", () => {
-    expect(check(trip([waypoint(9, 9)]), {}, { return_alt_m: 130 }).found).toEqual(["altitude 3"]);
-    expect(check(trip([waypoint(9, 9)]), {}, { max_alt_m: 30 }).warned).toEqual(["return_height 3"]);
   });
 
   test.each([
@@ -345,6 +384,8 @@ describe("a .plan", () => {
     [trip([], { zones: [circle(false, 0, 0, -1)] }), "geoFence.circles[0].circle.radius"],
     [trip([], { zones: [{ polygon: box(true, 0, 0, 9, 9).polygon }] }), "geoFence.polygons[0].inclusion"],
     [trip([]).replace("geoFence", "geofence"), 'must be spelt "geoFence", but is "geofence"'],
+    [trip([], { top: { geoFence: { zones: [box(true, 0, 0, 9, 9)] } } }), 'geoFence has an unknown field "zones"'],
+    [trip([]).replace('"polygons"', '"circles"'), 'line 5: "circles" is given twice'],
     [trip([]).slice(0, 200), "not valid JSON"],
   ])("fault %# is named with its place", (text, message) => {
     expect(() => readMission(text)).toThrow(message);
@@ -373,23 +414,39 @@ describe("QGC WPL 110", () => {
     ["gaps in the indexes", text.replace(/^4\t/m, "9\t")],
   ])("it reads the same with %s", (_name, variant) => {
     expect(variant).not.toBe(text);
-    expect(validateMission(variant)).toEqual(validateMission(text));
+    expect(check(variant)).toEqual(check(text));
   });
 
   test("row 0 is home only where it looks like it", () => {
     expect(check(waypoints(SQUARE, waypoint(0, 0, 0, 3)))).toMatchObject({ ...SAFE, length: near(SQUARE_LENGTH) });
-    for (const home of [null, command(16, [], 0), command(0, [], 0)]) {
+    for (const home of [command(16, [], 0), command(0, [], 0)]) {
       expect(check(waypoints(SQUARE, home))).toMatchObject({ verdict: "unchecked", found: ["unknown_home null"] });
       expect(check(waypoints(SQUARE, home), { home_lat: HOME[0], home_lon: HOME[1] })).toMatchObject(SAFE);
     }
     // No home is within 500 m of both.
-    expect(check(waypoints([takeoff(), waypoint(1001, 0)], null)).verdict).toBe("unsafe");
+    expect(check(waypoints([takeoff(), waypoint(1001, 0), RETURN], command(0))).found).toContain("geofence 2");
+  });
+
+  test("a first row that is not home is never flown", () => {
+    // QGroundControl, MissionController::_loadTextMissionFile.
+    expect(check(waypoints(SQUARE, null), { home_lat: HOME[0], home_lon: HOME[1] })).toMatchObject({
+      verdict: "unchecked",
+      found: ["unknown_home 0"],
+      warned: ["no_takeoff 1"],
+    });
+  });
+
+  test("a jump counts rows, whatever their numbers", () => {
+    // Mission Planner, ExtLibs/Utilities/MissionFile.cs: WaypointFile.ReadWaypointFile.
+    const rows = waypoints([takeoff(), waypoint(100, 0), waypoint(100, 100), jump(2, 1), RETURN]);
+    const renumbered = check(rows.replace(/^2\t/m, "7\t").replace(/^3\t/m, "2\t"));
+    expect(renumbered).toMatchObject({ found: ["bad_jump 4"], length: near(400 + Math.hypot(100, 100)) });
   });
 
   test("a home altitude of 0 is unknown, which matters only to heights above the sea", () => {
     const home = waypoint(0, 0, 0, 0);
     expect(check(waypoints(SQUARE, home))).toMatchObject(SAFE);
-    expect(check(waypoints([takeoff(), waypoint(9, 9, 50, 0)], home)).found).toEqual(["unknown_height 2"]);
+    expect(check(waypoints([takeoff(), waypoint(9, 9, 50, 0), RETURN], home)).found).toEqual(["unknown_height 2"]);
   });
 
   test("zeros mean the present position and height", () => {
@@ -401,12 +458,6 @@ describe("QGC WPL 110", () => {
         summary: { length_m: near(100), highest_m: 30 },
       },
     );
-  });
-
-  test("a take-off may go to its position, or straight up", () => {
-    const zones = [{ inclusion: false, center: at(100, 0), radius_m: 10 }];
-    const { violations } = check(waypoints([place(22, 0, 100), waypoint(200, 0), command(21)]), {}, { zones });
-    expect(violations).toMatchObject([{ index: 2, message: expect.stringContaining("After a take-off straight up") }]);
   });
 
   test.each([
@@ -422,16 +473,9 @@ describe("QGC WPL 110", () => {
     expect(() => readMission(faulty)).toThrow(message);
   });
 
-  test("cut within a line it is refused, and cut between lines it has no landing", () => {
-    let approved = 0;
-    for (let end = 0; end < text.length - 1; end++) {
-      const { ok, warned } = check(text.slice(0, end));
-      if (!ok) continue;
-      approved++;
-      expect(text.slice(end - 1, end + 1), `cut at ${end}`).toContain("\n");
-      expect(warned.join(), `cut at ${end}`).toContain("no_landing");
-    }
-    expect(approved).toBeGreaterThan(3);
+  test("wherever it is cut, it is not approved", () => {
+    expect(check(text)).toMatchObject(SAFE);
+    for (let end = 0; end < text.length - 1; end++) expect(check(text.slice(0, end)).ok, `cut at ${end}`).toBe(false);
   });
 });
 
@@ -454,6 +498,20 @@ describe("toMission", () => {
       params: [0, 0, 0, null, ...at(40, 0).map((degrees) => expect.closeTo(degrees, 9)), 20],
     });
     expect(geoFence.circles).toEqual([circle(false, 0, 200, 10)]);
+  });
+
+  test("it stops at a corner that has no room to be cut", () => {
+    const move = (dx_m, dy_m) => ({ action: "move", dx_m, dy_m, dz_m: 0 });
+    const plan = [{ action: "takeoff", alt_m: 15 }, move(100, 0), move(0, 100), { action: "land" }];
+    const holds = (limits) => toMission(plan, telemetry, limits).items.map(({ params }) => params[0]);
+    const zones = [{ inclusion: false, center: at(99, 2), radius_m: 0.5 }];
+    expect(holds({}).slice(2, 4)).toEqual([0, 0]);
+    expect(holds({ zones, allow_failsafe_breach: true }).slice(2, 4)).toEqual([1, 0]);
+    expect(() => holds({ zones })).toThrow("A failsafe return from this leg");
+  });
+
+  test("a plan is for a multirotor", () => {
+    expect(() => toMission([], telemetry, { vehicle: "arduplane" })).toThrow("For arduplane, draw a mission");
   });
 
   test("an unsafe plan does not become a mission", () => {

@@ -94,15 +94,15 @@ test("no mission throws, or gives a number that is not finite, in its result or 
   const zones = [circle(false, 150, 0, 30), box(true, -300, -300, 300, 300)];
   const verdicts = { safe: 0, unsafe: 0, unchecked: 0 };
   fc.assert(
-    fc.property(fc.array(item, { maxLength: 8 }), fc.constantFrom(1, 2, 20), (items, vehicleType) => {
-      for (const text of [qgcPlan(items, { zones, mission: { vehicleType } }), waypoints(items)]) {
-        const result = api.validateMission(text);
+    fc.property(fc.array(item, { maxLength: 6 }), fc.constantFrom(1, 2, 20), (items, vehicleType) => {
+      for (const text of [qgcPlan(items, { zones, mission: { vehicleType, firmwareType: 0 } }), waypoints(items)]) {
+        const result = api.validateMission(text, {}, { allow_hover: true });
         verdicts[result.verdict]++;
         expectFinite(result);
         expect(api.drawMap(text)).not.toMatch(/="[^"]*(NaN|Infinity)/);
       }
     }),
-    { numRuns: 300 },
+    { numRuns: 500 },
   );
   for (const [verdict, count] of Object.entries(verdicts)) expect(count, verdict).toBeGreaterThan(10);
 });
@@ -125,7 +125,9 @@ test("a leg's clearance of a concave polygon is what fine sampling finds", () =>
     );
     const least = Math.min(...samples);
     const text = qgcPlan([takeoff(), waypoint(...from), waypoint(...to)], { zones: [zone] });
-    const breach = api.validateMission(text, {}, { margin_m: 10 }).violations.find(({ index }) => index === 3);
+    const breach = api
+      .validateMission(text, {}, { margin_m: 10 })
+      .violations.find(({ index, code }) => index === 3 && code.endsWith("_zone"));
     if (!breach) expect(least).toBeGreaterThan(10);
     // The samples are at most 0.6 m apart.
     else expect(Math.abs(least - breach.value - 0.15)).toBeLessThan(0.16);

@@ -4,6 +4,7 @@ import { destination, fly, USUAL } from "./drone.mjs";
 
 const ODD_NUMBERS = [0, -0, -1, -300, 1e-320, 1e-9, 1e5, 1e11, 1e308, -1e308, Number.NaN, Infinity, -Infinity];
 const JUNK = [null, undefined, "10", true, [], {}, Number.NaN, -Infinity];
+const MULTIROTORS = ["arducopter", "px4-multicopter"];
 const HOMES = [
   [48.8566, 2.3522],
   [0, 0],
@@ -51,6 +52,11 @@ export function randomCase(random) {
       energy: { pct_per_min: between(1, 8), pct_per_km: between(0, 9), cruise_mps: between(2, 20) },
     })),
   };
+  Object.assign(
+    limits,
+    sometimes(0.67, () => ({ vehicle: pick(MULTIROTORS) })),
+    sometimes(0.5, () => ({ allow_failsafe_breach: true })),
+  );
   const airborne = random() < 0.4;
   const [lat, lon] = airborne || random() < 0.2 ? place(pick([200, 200, 650])) : home;
   const telemetry = {
@@ -129,7 +135,8 @@ export function examine(api, { plan, telemetry, limits, spoiled }) {
     must(/^[a-z_]+$/.test(code) && isPlaced && value !== null && limit !== null, "5: code, index, value and limit");
     must(!/undefined|\[object/.test(message), "5: a message in words");
   }
-  must(spoiled === (corrected === null) && spoiled === (verdict === "unchecked"), "only bad input is unchecked");
+  const isUnchecked = verdict === "unchecked" && violations.some(({ code }) => code !== "failsafe_return");
+  must(spoiled === (corrected === null) && spoiled === isUnchecked, "only bad input or a failsafe is unchecked");
   if (!corrected) return { failures, kind: "bad input" };
 
   const again = api.validatePlan(corrected, telemetry, limits);
@@ -154,7 +161,9 @@ export function examine(api, { plan, telemetry, limits, spoiled }) {
 
   const asked = fly(plan.plan, telemetry, limits);
   // The simulator samples, and sees only an orbit's rim, so it vouches only for a plan with room to spare.
-  const blind = limits.zones && plan.plan.some(({ action }) => action === "orbit");
+  // Nor does it fly a failsafe.
+  const hasFailsafe = limits.vehicle && !limits.allow_failsafe_breach;
+  const blind = limits.zones && (hasFailsafe || plan.plan.some(({ action }) => action === "orbit"));
   if (!asked.fault && !asked.airborne && !blind && least(asked.room) > 2.1) must(ok, "a sound plan is approved");
   if (!asked.fault) {
     const places = [[0, 0], ...fly([{ action: "end" }], telemetry, limits).stops, ...asked.stops];
@@ -162,16 +171,40 @@ export function examine(api, { plan, telemetry, limits, spoiled }) {
     must(flight.stops.every(wasAsked), "it goes only where it was asked, or home");
   }
 
-  const mission = api.toMission(corrected, telemetry, limits);
+  // PX4 flies no faster than 12 m/s, so above that it may need more of the battery than the plan does.
+  const speeds = [limits.energy?.cruise_mps ?? 0, ...corrected.plan.map(({ mps = 0 }) => mps)];
+  const isTooFast = limits.vehicle !== "arducopter" && Math.max(...speeds) > 12;
+  let mission;
+  try {
+    mission = api.toMission(corrected, telemetry, limits);
+  } catch ({ message }) {
+    const wasWarned = !limits.vehicle && warnings.some(({ code }) => code === "failsafe_return");
+    const isExplained = message.includes("failsafe") ? wasWarned : isTooFast && message.includes("battery");
+    must(isExplained, `it becomes a mission (${message})`);
+    return { failures, kind: "no mission", codes: violations.map(({ code }) => code) };
+  }
+  // An orbit is written as a polygon, and a tight corner as a stop of one second.
+  const orbits = corrected.plan.filter(({ action }) => action === "orbit");
+  const rounding = orbits.reduce(
+    (sum, { radius_m }) => sum + (radius_m < 2 ? Infinity : 0.003 * summary.duration_s),
+    0,
+  );
+  const stops = mission.items.filter(({ command, params }) => command === 16 && params[0] === 1).length;
   for (const format of ["plan", "waypoints"]) {
     const text = api.writeMission(mission, format);
-    const readBack = api.validateMission(text, telemetry, limits);
-    // In a file, a home at 0, 0 means that none is set.
-    const { airborne, alt_m, lat, home_lat, home_lon } = telemetry;
-    const isAtHome = !airborne && alt_m === 0 && lat === home_lat && home_lon !== 0;
-    must(!isAtHome || api.validateMission(text, undefined, limits).ok, `it is safe from home as ${format}`);
-    must(readBack.ok, `it reads back as safe from ${format}`);
-    must(Math.abs(readBack.summary.duration_s - summary.duration_s) < 0.05, `it is the same flight in ${format}`);
+    // A .plan names its own vehicle.
+    for (const vehicle of format === "plan" || limits.vehicle ? [limits.vehicle] : MULTIROTORS) {
+      const named = { ...limits, vehicle };
+      const readBack = api.validateMission(text, telemetry, named);
+      // In a file, a home at 0, 0 means that none is set.
+      const { airborne, alt_m, lat, home_lat, home_lon } = telemetry;
+      const isAtHome = !airborne && alt_m === 0 && lat === home_lat && home_lon !== 0;
+      must(!isAtHome || api.validateMission(text, undefined, named).ok, `it is safe from home as ${format}`);
+      must(readBack.ok, `it reads back as safe from ${format}`);
+      must(!readBack.warnings.some(({ code }) => code === "refused"), `the vehicle takes all of the ${format}`);
+      const longer = readBack.summary.duration_s - summary.duration_s;
+      must(longer > -0.05 - rounding && (isTooFast || longer < 0.05 + stops), `it is the same flight in ${format}`);
+    }
   }
   return {
     failures,

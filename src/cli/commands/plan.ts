@@ -1,12 +1,15 @@
+import { rm } from "node:fs/promises";
 import { basename, extname } from "node:path";
 import { at, InputError } from "../../base/errors.js";
+import { withFile } from "../../node/file-errors.js";
 import { nameOfPath, readText } from "../../node/read.js";
-import { writeAtomically } from "../../node/write.js";
+import { destinationOf, writeAtomically } from "../../node/write.js";
 import { type Plan, readActions } from "../../plan/actions/actions.js";
 import { reviewPlan } from "../../plan/actions/validate.js";
-import { readJson } from "../../plan/field.js";
-import { type Limits, readLimits } from "../../plan/limits.js";
+import { Field, readJson } from "../../plan/field.js";
+import { type Limits, MULTIROTORS, readLimits, VEHICLES } from "../../plan/limits.js";
 import { drawReview } from "../../plan/map/map.js";
+import { readFence } from "../../plan/mission/fence-file.js";
 import {
   isJsonText,
   MAX_CHARACTERS,
@@ -24,6 +27,7 @@ import { emit, type JsonFlag, note } from "../print/output.js";
 import { formatResult } from "../print/plan-table.js";
 
 interface Flags extends JsonFlag {
+  vehicle?: string;
   telemetry?: string;
   limits?: string;
   fence?: string;
@@ -61,12 +65,13 @@ function checked(limits: unknown): Limits {
   return limits as Limits;
 }
 
-async function loadLimits(flags: Flags): Promise<Limits> {
-  const limits = flags.limits === undefined ? {} : await load(flags.limits, (text) => checked(readJson(text)));
-  if (flags.fence === undefined) return limits;
-  return load(flags.fence, (text) => {
-    const { zones } = readMission(text);
-    if (zones.length === 0) throw new InputError("it holds no zones. Give --fence a file with a fence.");
+async function loadLimits({ limits: path, vehicle, fence }: Flags): Promise<Limits> {
+  const limits = path === undefined ? {} : await load(path, (text) => checked(readJson(text)));
+  if (vehicle !== undefined) limits.vehicle = new Field(vehicle, "--vehicle", "bad_limits").oneOf(VEHICLES);
+  if (fence === undefined) return limits;
+  return load(fence, (text) => {
+    const { zones, unused } = readFence(text);
+    if (unused.length > 0) note(`only the zones of ${nameOfPath(fence)} are used, and not its ${unused.join(" or ")}`);
     return checked({ ...limits, zones: [...(limits.zones ?? []), ...zones] });
   });
 }
@@ -76,14 +81,32 @@ function checkInputs(file: string, flags: Flags): void {
   if (inputs.filter((path) => path === "-").length > 1) throw new InputError("only one file can be standard input.");
 }
 
+/** The output of an earlier run would pass for this one's, so it goes. */
+async function writeNothing(out: string, why: string): Promise<void> {
+  const { target, found, isStream } = await destinationOf(out);
+  const isStale = found !== undefined && !isStream;
+  if (isStale) await withFile(out, () => rm(target));
+  note(`${out} was not written${isStale ? ", and the older one was removed" : ""}: ${why}`);
+  process.exitCode = 1;
+}
+
 async function writeCorrected(out: string, plan: Plan | null, telemetry: Telemetry, limits: Limits): Promise<void> {
-  if (!plan) return note(`nothing is safe, so ${out} was not written`);
+  if (!plan) return writeNothing(out, "nothing is safe.");
   const format = FORMATS.get(extname(out).toLowerCase());
-  const text = format ? writeMission(toMission(plan, telemetry, limits), format) : `${JSON.stringify(plan, null, 2)}\n`;
-  await writeAtomically(out, text);
+  let mission: Mission | undefined;
+  try {
+    mission = format && toMission(plan, telemetry, limits);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return writeNothing(out, error.message);
+  }
+  await writeAtomically(out, mission ? writeMission(mission, format) : `${JSON.stringify(plan, null, 2)}\n`);
   note(`wrote ${out}`);
-  if (format === "waypoints" && limits.zones?.length) note("that format holds no zones, so they are left out");
-  if (format && !validateMission(text, undefined, limits).ok) {
+  if (format === "waypoints") {
+    note(`that format names no vehicle, so check it with --vehicle ${limits.vehicle ?? MULTIROTORS.join(" or ")}`);
+    if (limits.zones?.length) note("that format holds no zones, so they are left out");
+  }
+  if (mission && !validateMission(mission, undefined, limits).ok) {
     note("it is safe only from where the drone is now, so check it with the same --telemetry");
   }
 }

@@ -19,7 +19,7 @@ function formatSummary({ length_m, duration_s, farthest_m, highest_m, battery_us
 }
 
 export function formatResult(name: string, result: Result<Plan>, unit: string): string {
-  const { verdict, violations, warnings, corrected, summary } = result;
+  const { verdict, violations, warnings, corrected, summary, vehicles = [] } = result;
   const rows = [...violations, ...warnings.map((warning) => ({ ...warning, verdict: "warning" }))].map((found) => [
     found.verdict,
     cell(found.index),
@@ -34,7 +34,11 @@ export function formatResult(name: string, result: Result<Plan>, unit: string): 
     const actions = corrected.plan.map((action) => `  ${printable(JSON.stringify(action))}\n`);
     parts.push(actions.length > 0 ? `Corrected:\n${actions.join("")}` : "Corrected: stay on the ground.\n");
   }
-  if (summary && summary.duration_s > 0)
-    parts.push(`${corrected && !result.ok ? "Corrected flight" : "Flight"}: ${formatSummary(summary)}.\n`);
+  const lines = vehicles.length > 1 ? [`Checked for ${vehicles.join(", ")}.\n`] : [];
+  if (summary && summary.duration_s > 0) {
+    const flight = corrected && !result.ok ? "Corrected flight" : "Flight";
+    lines.push(`${flight}${vehicles.length > 0 ? ` on ${vehicles[0]}` : ""}: ${formatSummary(summary)}.\n`);
+  }
+  if (lines.length > 0) parts.push(lines.join(""));
   return parts.join("\n");
 }

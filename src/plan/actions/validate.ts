@@ -3,7 +3,7 @@ import { Checker, type Progress } from "../checker.js";
 import { summarize } from "../energy.js";
 import { type Finding, Findings, finding, metres, type ViolationCode } from "../findings.js";
 import { distance, HOME } from "../geometry/plane.js";
-import { type Limits, readLimits } from "../limits.js";
+import { type FullLimits, type Limits, MULTIROTORS, readLimits } from "../limits.js";
 import type { FlightState, Leg } from "../path.js";
 import { type Result, type Review, reviewOrRefuse } from "../review.js";
 import { readTelemetry, type Telemetry } from "../telemetry.js";
@@ -161,11 +161,19 @@ class Repair {
   }
 }
 
+/** The actions hover, turn on the spot and climb straight up at a set speed. */
+function checkVehicle({ vehicle }: FullLimits): Finding<"not_a_multirotor">[] {
+  if (vehicle === undefined || MULTIROTORS.some((name) => name === vehicle)) return [];
+  const message = `A command plan is for ${MULTIROTORS.join(" or ")}. For ${vehicle}, draw a mission in a ground station.`;
+  return [finding("not_a_multirotor", null, vehicle, "a multirotor", message)];
+}
+
 export function reviewPlan(plan: unknown, telemetry: unknown, limits?: unknown): Review<Plan> {
   return reviewOrRefuse(() => {
     const drone = new Drone(readTelemetry(telemetry), readLimits(limits));
     const actions = readActions(plan);
-    const { fences, faults } = buildFences(drone.limits.zones, drone.projection);
+    const { fences, faults: badFences } = buildFences(drone.limits.zones, drone.projection);
+    const faults = [...badFences, ...checkVehicle(drone.limits)];
     const airspace = new Airspace(drone.limits, fences);
     const battery = Math.min(drone.telemetry.battery_pct, drone.limits.battery_pct ?? 100);
     const repair = new Repair(actions, drone, new Checker(airspace, drone.start, battery));
@@ -183,6 +191,8 @@ export function reviewPlan(plan: unknown, telemetry: unknown, limits?: unknown):
       },
       scene: () => ({
         airspace,
+        projection: drone.projection,
+        bounds: [],
         legs: askedLegs(actions, drone),
         corrected: usable && !judgement.ok ? legs : undefined,
         rally: [],

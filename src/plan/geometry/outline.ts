@@ -3,7 +3,7 @@ import { cross, distance, distanceBetweenSegments, distanceToSegment, type Point
 export type Edge = readonly [Point, Point];
 
 /** A rectangle, by its middle and half its sides. */
-interface Box extends Point {
+export interface Box extends Point {
   halfWidth: number;
   halfHeight: number;
 }
@@ -132,6 +132,13 @@ export class Outline {
     this.#middle = { east: this.#root.east, north: this.#root.north };
     this.#innerRadius = this.nearest(this.#middle, this.#middle).gap;
     this.#outerRadius = corners.reduce((most, corner) => Math.max(most, distance(this.#middle, corner)), 0);
+  }
+
+  /** Its box, and about the box's middle a radius that lies wholly inside it, or one that holds it. */
+  sketch(inside: boolean): Box & { radius: number } {
+    const { east, north, halfWidth, halfHeight } = this.#root;
+    const inner = this.contains(this.#middle) ? this.#innerRadius : 0;
+    return { east, north, halfWidth, halfHeight, radius: inside ? inner : this.#outerRadius };
   }
 
   /** A quick test: true only if the whole polygon is further than `gap` from the segment. */

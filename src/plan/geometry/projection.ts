@@ -9,7 +9,8 @@ const DEGREE = Math.PI / 180;
 export const isOnEarth = ([lat, lon]: LatLon): boolean => Math.abs(lat) <= 90 && Math.abs(lon) <= 180;
 
 /** A bound on the error of lengths between points within `reach` metres of home: 8 µm at 1 km, 1 m at 50 km. */
-export const projectionError = (reach: number): number => Math.min(reach ** 3 / (3 * EARTH_RADIUS ** 2), reach / 2);
+export const projectionError = (reach: number): number =>
+  Math.min((reach * reach * reach) / (3 * EARTH_RADIUS ** 2), reach / 2);
 
 /** Azimuthal equidistant: the distance from home is the great-circle one, at the poles and the date line too. */
 export class Projection {

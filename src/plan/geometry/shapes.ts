@@ -1,6 +1,6 @@
 // Exact tests of a straight leg against a circle or a polygon that it must stay inside (inclusion) or out of.
 import { clamp } from "../../base/statistics.js";
-import { type Nearest, Outline } from "./outline.js";
+import { type Box, type Nearest, Outline } from "./outline.js";
 import { between, distance, distanceToSegment, HOME, type Point, shareNearest } from "./plane.js";
 
 /** A stretch of a leg, as shares of its length. */
@@ -12,6 +12,8 @@ export interface Shape {
   anchor: Point;
   /** How far from home it reaches. */
   reach: number;
+  /** Its box, with the radius of a disc that an inclusion zone holds, or that holds an exclusion zone. */
+  sketch: Box & { radius: number };
   /** Whether all of the leg is on the right side, by `gap` metres or more. */
   clears(a: Point, b: Point, gap: number): boolean;
   /** The leg's least distance from the boundary. On the wrong side it is negative. */
@@ -37,6 +39,7 @@ function wrongSpans(cuts: number[], isWrong: (share: number) => boolean): Span[]
 
 export class Circle implements Shape {
   readonly reach: number;
+  readonly sketch: Shape["sketch"];
 
   constructor(
     readonly inclusion: boolean,
@@ -44,6 +47,7 @@ export class Circle implements Shape {
     readonly radius: number,
   ) {
     this.reach = distance(HOME, anchor) + radius;
+    this.sketch = { ...anchor, halfWidth: radius, halfHeight: radius, radius };
   }
 
   clears(a: Point, b: Point, gap: number): boolean {
@@ -78,6 +82,7 @@ export class Polygon implements Shape {
   readonly outline: Outline;
   readonly anchor: Point;
   readonly reach: number;
+  readonly sketch: Shape["sketch"];
   /** The end of the last leg that was clear. The next one mostly shares it, and is then on the right side too. */
   #lastClear?: Point;
 
@@ -87,13 +92,15 @@ export class Polygon implements Shape {
   ) {
     this.outline = new Outline(corners);
     this.anchor = corners[0];
+    this.sketch = this.outline.sketch(inclusion);
     this.reach = corners.reduce((most, corner) => Math.max(most, distance(HOME, corner)), 0);
   }
 
   clears(a: Point, b: Point, gap: number): boolean {
     if (this.outline.isFarFrom(a, b, gap)) return !this.inclusion;
     if (this.outline.isNear(a, b, gap)) return false;
-    if (a !== this.#lastClear && b !== this.#lastClear && this.#isWrong(a)) return false;
+    const last = this.#lastClear;
+    if (!(last && Math.min(distance(a, last), distance(b, last)) === 0) && this.#isWrong(a)) return false;
     this.#lastClear = b;
     return true;
   }

@@ -1,4 +1,5 @@
 // The view from above, with north up.
+import { hullOf } from "../geometry/hull.js";
 import { between, distance, HOME, type Point } from "../geometry/plane.js";
 import { Circle } from "../geometry/shapes.js";
 import type { Leg } from "../path.js";
@@ -20,6 +21,7 @@ import {
   PATH,
   type Pixel,
   pixels,
+  ROOM,
   RULE,
   roundStep,
   SOFT,
@@ -47,10 +49,11 @@ function boundsOf(points: readonly Point[]): [Point, Point] {
 }
 
 /** All of the path, and the limits and zones that do not make it much smaller. */
-function frameOf({ legs, corrected = [], airspace, rally, patterns }: Scene): [Point, Point] {
+function frameOf({ legs, bounds, corrected = [], airspace, rally, patterns }: Scene): [Point, Point] {
   const path = boundsOf([
     HOME,
     ...patterns.flatMap(({ corners }) => corners),
+    ...bounds.flatMap(({ discs }) => discs.flatMap((disc) => around(disc, disc.radius))),
     ...[...legs, ...corrected].flatMap(({ from, to, radius }) => [from, ...around(to, radius)]),
   ]);
   const size = Math.max(MIN_SPAN, distance(...path));
@@ -59,7 +62,7 @@ function frameOf({ legs, corrected = [], airspace, rally, patterns }: Scene): [P
     ...airspace.fences.map(cornersOf),
     ...rally.map((point) => [point]),
   ];
-  const near = extras.map(boundsOf).filter((bounds) => distance(...boundsOf([...path, ...bounds])) < 2 * size);
+  const near = extras.map(boundsOf).filter((box) => distance(...boundsOf([...path, ...box])) < 2 * size);
   return boundsOf([...path, ...near.flat()]);
 }
 
@@ -85,6 +88,11 @@ class View {
       x + width / 2 + (east - this.#middle.east) * this.scale,
       y + height / 2 - (north - this.#middle.north) * this.scale,
     ];
+  }
+
+  point([x, y]: Pixel): Point {
+    const [originX, originY] = this.pixel(HOME);
+    return { east: (x - originX) / this.scale, north: (originY - y) / this.scale };
   }
 
   ring(center: Point, radius: number, attributes: Attributes, ...children: Content[]): Content {
@@ -135,6 +143,41 @@ function drawPattern({ index, corners }: Scene["patterns"][number], view: View):
   ];
 }
 
+/** One path for all, so that overlaps are no darker. */
+function drawRoom({ bounds }: Scene, view: View): Content {
+  const outlines = bounds.map(({ discs }) => hullOf(discs).map((corner) => view.pixel(corner).map(pixels).join(" ")));
+  const d = outlines.map((corners) => `M${[...new Set(corners)].join("L")}Z`).join("");
+  return d !== "" && tag("path", { d, fill: ROOM, "fill-opacity": "0.4" }, tag("title", {}, "room that it may take"));
+}
+
+const coordinatesOf = ({ projection }: Scene, point: Point): string =>
+  projection
+    .toLatLon(point)
+    .map((degrees) => degrees.toFixed(6))
+    .join(", ");
+
+/** Latitudes down the left edge, and longitudes along the top. Each is that of its own tick, so it is right at any latitude. */
+function drawCoordinates({ projection }: Scene, view: View): Content {
+  const { x, y, width, height } = view.box;
+  const degrees = (pixel: Pixel, axis: number): string => `${projection.toLatLon(view.point(pixel))[axis].toFixed(5)}°`;
+  const style = { "font-size": 11, class: "halo" };
+  return [0.2, 0.5, 0.8].map((share) => {
+    const [left, top]: Pixel[] = [
+      [x, y + share * height],
+      [x + share * width, y],
+    ];
+    const ticks: Pixel[][] = [
+      [left, [x + 6, left[1]]],
+      [top, [top[0], y + 6]],
+    ];
+    return [
+      lines(ticks, SOFT, { "stroke-width": 1 }),
+      label([x + 9, left[1] + 4], degrees(left, 0), style),
+      label([top[0], y + 18], degrees(top, 1), { ...style, "text-anchor": "middle" }),
+    ];
+  });
+}
+
 function drawArrows(legs: readonly Leg[], view: View): Content {
   const hasRoom = spacer(26);
   return legs.map(({ from, to }) => {
@@ -149,19 +192,21 @@ function drawArrows(legs: readonly Leg[], view: View): Content {
 function drawPlaces(scene: Scene, marks: readonly Mark[], view: View): Content {
   const hasRoom = spacer(20);
   const [x, y] = view.pixel(HOME);
+  const titled = (point: Point, content: Content): Content =>
+    tag("g", {}, tag("title", {}, coordinatesOf(scene, point)), content);
   const badges = marks.map(({ index, color, leg, share }) => {
     const pixel = view.pixel(between(leg.from, leg.to, share));
-    return hasRoom(pixel) && badge(pixel, String(index), color);
+    return hasRoom(pixel) && titled(between(leg.from, leg.to, share), badge(pixel, String(index), color));
   });
   hasRoom([x, y]);
   const ends = new Map(scene.legs.filter((leg) => !leg.alternative).map(({ index, to }) => [index, to]));
   const stops = [...ends].map(([index, to]) => {
     const [cx, cy] = view.pixel(to);
     if (!hasRoom([cx, cy])) return false;
-    return [
+    return titled(to, [
       tag("circle", { cx, cy, r: 3.5, fill: "#fff", stroke: PATH, "stroke-width": 2 }),
       label([cx + 7, cy - 6], String(index), { fill: INK, class: "halo" }),
-    ];
+    ]);
   });
   const rally = scene.rally.map((point) => {
     const [cx, cy] = view.pixel(point);
@@ -171,7 +216,10 @@ function drawPlaces(scene: Scene, marks: readonly Mark[], view: View): Content {
     rally,
     stops,
     tag("rect", { x: x - 5, y: y - 5, width: 10, height: 10, fill: INK }),
-    label([x + 13, y + 17], scene.airspace.homeIsKnown ? "home" : "first position", { fill: INK, class: "halo" }),
+    label([x + 13, y + 17], `${scene.airspace.homeIsKnown ? "home" : "first position"} ${coordinatesOf(scene, HOME)}`, {
+      fill: INK,
+      class: "halo",
+    }),
     badges,
   ];
 }
@@ -210,6 +258,7 @@ export function drawGround(scene: Scene, marks: readonly Mark[], box: Box): Cont
     tag(
       "g",
       { "clip-path": "url(#ground)" },
+      drawRoom(scene, view),
       fences.map((fence) => drawFence(fence, view)),
       scene.patterns.map((pattern) => drawPattern(pattern, view)),
       homeIsKnown && view.ring(HOME, limits.geofence_radius_m, { stroke: SOFT, "stroke-width": 1.5, ...DASHED }),
@@ -232,6 +281,7 @@ export function drawGround(scene: Scene, marks: readonly Mark[], box: Box): Cont
       lines(trespasses, UNSAFE, { "stroke-width": 5 }),
       drawPlaces(scene, marks, view),
     ),
+    drawCoordinates(scene, view),
     drawScale(view),
   ];
 }

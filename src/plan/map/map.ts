@@ -2,14 +2,13 @@ import { InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import type { Action } from "../actions/actions.js";
 import { reviewPlan } from "../actions/validate.js";
-import type { Violation } from "../findings.js";
 import type { Limits } from "../limits.js";
 import { isMission, type Mission } from "../mission/mission.js";
 import { reviewMission } from "../mission/validate.js";
 import type { Review, Scene } from "../review.js";
 import type { Telemetry } from "../telemetry.js";
 import { drawGround } from "./ground.js";
-import { colorOf, marksOf } from "./marks.js";
+import { colorOf, marksOf, type Note } from "./marks.js";
 import { drawProfile } from "./profile.js";
 import {
   ALLOWED,
@@ -22,6 +21,7 @@ import {
   lengthText,
   lines,
   PATH,
+  ROOM,
   SOFT,
   tag,
   UNSAFE,
@@ -34,16 +34,18 @@ const PROFILE = { x: 84, y: 682, width: WIDTH - 84 - LEFT, height: 160 };
 const LIST_TOP = 892;
 const LINE = 20;
 const MAX_LISTED = 12;
+const LINE_CHARACTERS = 118;
 const MAX_MARKED = 2000;
 
 const shortened = (text: string, most: number): string => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
-function drawLegend({ legs, corrected, airspace }: Scene, y: number): Content {
+function drawLegend({ legs, bounds, corrected, airspace }: Scene, y: number): Content {
   const hasZone = (inclusion: boolean): boolean => airspace.fences.some(({ shape }) => shape.inclusion === inclusion);
   const entries: [shown: boolean, name: string, color: string, style?: Attributes][] = [
     [true, "path", PATH],
     [legs.some(({ kind }) => kind === "return"), "return", PATH, DASHED],
     [legs.some(({ alternative }) => alternative), "other way", PATH, DOTTED],
+    [bounds.length > 0, "room", ROOM, { "stroke-width": 10, "stroke-opacity": "0.5" }],
     [corrected !== undefined, "corrected", ALLOWED, { "stroke-width": 8, "stroke-opacity": "0.35" }],
     [airspace.homeIsKnown, `radius ${lengthText(airspace.limits.geofence_radius_m)}`, SOFT, DASHED],
     [hasZone(true), "stay inside", ALLOWED],
@@ -70,24 +72,31 @@ function drawLegend({ legs, corrected, airspace }: Scene, y: number): Content {
   });
 }
 
-function drawList(violations: readonly Violation[], unit: string): Content[] {
-  const rows: Content[] = violations.slice(0, MAX_LISTED).map((violation, row) => {
-    const y = LIST_TOP + row * LINE;
-    const place = violation.index === null ? "all" : `${unit} ${violation.index}`;
-    return [
-      label([LEFT, y], place, { fill: colorOf(violation), "font-weight": "700" }),
-      label([LEFT + 84, y], shortened(violation.message, 124), { fill: INK }),
-    ];
-  });
-  const more = violations.length - MAX_LISTED;
-  return more > 0 ? [...rows, label([LEFT, LIST_TOP + MAX_LISTED * LINE], `and ${count(more)} more`)] : rows;
+const wrapped = (text: string): string[] =>
+  text.match(new RegExp(`\\S.{0,${LINE_CHARACTERS}}(?= |$)|\\S{${LINE_CHARACTERS}}`, "gs")) ?? [];
+
+/** A line of the picture for each row. */
+function drawList(notes: readonly Note[], unit: string): Content[] {
+  const rows: Content[] = [];
+  const y = (): number => LIST_TOP + rows.length * LINE;
+  for (const note of notes.slice(0, MAX_LISTED)) {
+    const style = { fill: colorOf(note), "font-weight": "700" };
+    const place = note.index === null ? "all" : `${unit} ${note.index}`;
+    const head = [label([LEFT, y()], note.verdict, style), label([LEFT + 84, y()], place, style)];
+    for (const [line, text] of wrapped(note.message).entries()) {
+      rows.push([line === 0 && head, label([LEFT + 160, y()], text, { fill: INK })]);
+    }
+  }
+  if (notes.length > MAX_LISTED) rows.push(label([LEFT, y()], `and ${count(notes.length - MAX_LISTED)} more`));
+  return rows;
 }
 
 export function drawReview({ result, scene: sceneOf }: Review<unknown>, title: string): string {
   if (!sceneOf) throw new InputError(result.violations[0].message);
   const scene = sceneOf();
-  const marks = marksOf(result.violations.slice(0, MAX_MARKED), scene);
-  const list = drawList(result.violations, scene.unit);
+  const notes = [...result.violations, ...result.warnings.map((found): Note => ({ ...found, verdict: "warning" }))];
+  const marks = marksOf(notes.slice(0, MAX_MARKED), scene);
+  const list = drawList(notes, scene.unit);
   const height = LIST_TOP - 8 + LINE * list.length;
   const heading = { "font-size": 18, "font-weight": "700" };
   return tag(
@@ -106,7 +115,10 @@ export function drawReview({ result, scene: sceneOf }: Review<unknown>, title: s
     tag("title", {}, `${title}: ${result.verdict}`),
     tag("style", {}, ".halo { paint-order: stroke; stroke: #f8f9fb; stroke-width: 3px }"),
     tag("rect", { width: WIDTH, height, fill: "#fff" }),
-    label([LEFT, 34], shortened(title, 70), { fill: INK, ...heading }),
+    label([LEFT, 34], `${shortened(title, 50)}${scene.vehicle ? `, on ${scene.vehicle}` : ""}`, {
+      fill: INK,
+      ...heading,
+    }),
     label([WIDTH - LEFT, 34], result.verdict, {
       fill: result.ok ? ALLOWED : colorOf(result),
       "text-anchor": "end",
@@ -120,7 +132,7 @@ export function drawReview({ result, scene: sceneOf }: Review<unknown>, title: s
   ).text;
 }
 
-/** An SVG picture of a plan or a mission: its path, its fences and its violations, over a height profile. */
+/** An SVG picture of a plan or a mission: its path, the room beside it, its fences and its findings, over a height profile. */
 export function drawMap(
   flight: { plan: readonly Action[] } | readonly Action[] | Mission | string,
   telemetry?: Partial<Telemetry>,

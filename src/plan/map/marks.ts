@@ -1,11 +1,14 @@
 import { groupBy } from "../../base/collections.js";
-import type { Violation } from "../findings.js";
+import type { Finding } from "../findings.js";
 import { between, distance, HOME, type Point } from "../geometry/plane.js";
 import type { Leg } from "../path.js";
 import type { Scene } from "../review.js";
-import { UNCHECKED, UNSAFE } from "./svg.js";
+import { SOFT, UNCHECKED, UNSAFE } from "./svg.js";
 
-/** Where on the path a violation is. */
+/** A violation or a warning. */
+export type Note = Finding & { verdict: "unsafe" | "unchecked" | "warning" };
+
+/** Where on the path a note is. */
 export interface Mark {
   index: number;
   color: string;
@@ -16,14 +19,19 @@ export interface Mark {
   trespasses: Point[][];
 }
 
-export const colorOf = ({ verdict }: { verdict: string }): string => (verdict === "unsafe" ? UNSAFE : UNCHECKED);
+/** The worst first. */
+const COLORS = [UNSAFE, UNCHECKED, SOFT];
+
+export const colorOf = ({ verdict }: { verdict: string }): string =>
+  verdict === "unsafe" ? UNSAFE : verdict === "unchecked" ? UNCHECKED : SOFT;
 
 const highest = (legs: readonly Leg[], score: (leg: Leg) => number): Leg =>
   legs.reduce((best, leg) => (score(leg) >= score(best) ? leg : best));
 
-function placeOf(violation: Violation, legs: readonly Leg[], scene: Scene): Omit<Mark, "index" | "color"> {
+function placeOf(violation: Note, legs: readonly Leg[], scene: Scene): Omit<Mark, "index" | "color"> {
   const shape = scene.airspace.fences.find(({ name }) => name === violation.zone)?.shape;
-  if (!shape) {
+  // A cut corner is at its item, and a failsafe is on no leg.
+  if (!shape || violation.verdict !== "unsafe") {
     const moving = legs.filter(({ kind }) => kind !== "land");
     const reach = (leg: Leg): number => (violation.code === "geofence" ? distance(HOME, leg.to) + leg.radius : 0);
     return { leg: highest(moving.length > 0 ? moving : legs, reach), share: 1, trespasses: [] };
@@ -37,7 +45,7 @@ function placeOf(violation: Violation, legs: readonly Leg[], scene: Scene): Omit
 }
 
 /** An item without legs, such as a speed, is marked where the drone is when it runs. */
-export function marksOf(violations: readonly Violation[], scene: Scene): Mark[] {
+export function marksOf(violations: readonly Note[], scene: Scene): Mark[] {
   const byIndex = groupBy(scene.legs, (leg) => leg.index);
   const marks = violations.flatMap((violation): Mark[] => {
     const { index } = violation;
@@ -47,6 +55,6 @@ export function marksOf(violations: readonly Violation[], scene: Scene): Mark[] 
     const before = scene.legs.findLast((leg) => leg.index < index && !leg.alternative);
     return [{ index, color: colorOf(violation), leg: before ?? scene.legs[0], share: before ? 1 : 0, trespasses: [] }];
   });
-  // Where two fall on one spot, the unsafe one gets it.
-  return marks.sort((a, b) => Number(b.color === UNSAFE) - Number(a.color === UNSAFE));
+  // Where two fall on one spot, the worse one gets it.
+  return marks.sort((a, b) => COLORS.indexOf(a.color) - COLORS.indexOf(b.color));
 }

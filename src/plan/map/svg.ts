@@ -7,6 +7,7 @@ export const PATH = "#1f66d1";
 export const ALLOWED = "#1a7f4b";
 export const UNSAFE = "#c62828";
 export const UNCHECKED = "#a85200";
+export const ROOM = "#9dbff0";
 
 /** Markup that is safe to put in the picture. Any other text is escaped. */
 export class Markup {

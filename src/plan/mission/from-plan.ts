@@ -1,15 +1,22 @@
+// A command plan as a mission for a multirotor, in commands that both autopilots take and read alike.
 import { InputError } from "../../base/errors.js";
 import type { Action } from "../actions/actions.js";
 import { Drone } from "../actions/expand.js";
 import { validatePlan } from "../actions/validate.js";
+import type { Violation } from "../findings.js";
 import type { Projection } from "../geometry/projection.js";
-import { type Limits, readLimits } from "../limits.js";
-import type { Flight, Position } from "../path.js";
+import { type Limits, MULTIROTORS, readLimits } from "../limits.js";
+import { atHeight, type Flight, type Leg, type Position } from "../path.js";
 import { readTelemetry, type Telemetry } from "../telemetry.js";
-import { CMD, FIRMWARE, FRAME, QUADROTOR } from "./mavlink.js";
-import { type Command, type Mission, seal } from "./mission.js";
+import { vehicleNamed } from "../vehicles/candidates.js";
+import { CMD, FIRMWARE, FRAME, GOES_THERE, TYPE } from "./mavlink.js";
+import { type Command, MAX_ITEMS, type Mission, seal } from "./mission.js";
+import { validateMission } from "./validate.js";
 
 type Order = Pick<Command, "command" | "frame" | "params">;
+
+const CORNERS_A_TURN = 24;
+const MIN_SIDE = 0.5;
 
 const order = (command: number, ...params: number[]): Order => ({
   command,
@@ -19,29 +26,31 @@ const order = (command: number, ...params: number[]): Order => ({
 
 const speedOrder = (speed: number): Order => order(CMD.changeSpeed, 1, speed, -1);
 
-function ordersOf(action: Action, flight: Flight, projection: Projection): Order[] {
-  const place = (command: number, at: Position, first = 0, third = 0): Order => {
-    const [lat, lon] = projection.toLatLon(at);
-    // Exactly 0, 0 would mean the present position.
-    const params = [
-      first,
-      0,
-      third,
-      command === CMD.loiterTurns ? 0 : null,
-      lat || (lon === 0 ? 1e-14 : 0),
-      lon,
-      at.up,
-    ];
-    return { command, frame: FRAME.relative, params };
+/** A polygon inside the circle. PX4 has no command for turns, and ArduPilot's keeps only whole metres. */
+function orbit({ to, radius }: Leg, turns: number): Position[] {
+  const sweep = 2 * Math.PI * turns;
+  const sides = Math.ceil(Math.min(CORNERS_A_TURN * turns, (sweep * radius) / MIN_SIDE, MAX_ITEMS)) || 1;
+  const corners = Array.from({ length: sides + 1 }, (_, corner) => {
+    const angle = (sweep * corner) / sides;
+    return atHeight({ east: to.east + radius * Math.sin(angle), north: to.north + radius * Math.cos(angle) }, to.up);
+  });
+  return [...corners, to];
+}
+
+function ordersOf(action: Action, { at, legs }: Flight, projection: Projection, mayTakeOff: boolean): Order[] {
+  const place = (command: number, to: Position, seconds = 0): Order => {
+    const [lat, lon] = projection.toLatLon(to);
+    // MAVLink counts in 1e-7°, and 0, 0 would mean the present position.
+    const isZero = Math.abs(lat) < 1e-7 && Math.abs(lon) < 1e-7;
+    return { command, frame: FRAME.relative, params: [seconds, 0, 0, null, isZero ? 1e-7 : lat, lon, to.up] };
   };
-  const { at, legs } = flight;
   switch (action.action) {
     case "takeoff":
-      return [place(CMD.takeoff, at)];
+      return [place(mayTakeOff ? CMD.takeoff : CMD.waypoint, at)];
     case "hover":
-      return [place(CMD.loiterTime, at, action.s)];
+      return [place(CMD.waypoint, at, action.s)];
     case "orbit":
-      return [place(CMD.loiterTurns, at, action.turns, action.radius_m), place(CMD.waypoint, at)];
+      return orbit(legs[0], action.turns).map((corner) => place(CMD.waypoint, corner));
     case "set_speed":
       return [speedOrder(action.mps)];
     case "inspect":
@@ -51,29 +60,28 @@ function ordersOf(action: Action, flight: Flight, projection: Projection): Order
       return [order(CMD.startVideo)];
     case "stop_video":
       return [order(CMD.stopVideo)];
-    case "return_home":
-      return [order(CMD.returnToLaunch)];
     default:
-      return legs.map((leg) => place(leg.kind === "land" ? CMD.land : CMD.waypoint, leg.to));
+      // A landing flies level to its position. The vehicle's own return would pick its own height, speed and goal.
+      return legs
+        .filter(({ kind, from, to }) => kind !== "return" || to.up > from.up)
+        .map((leg) => place(leg.kind === "land" ? CMD.land : CMD.waypoint, leg.to));
   }
 }
 
-/** The mission that flies a safe plan along the very legs that were checked. It holds the limits' zones as its fence. */
-export function toMission(
-  plan: { plan: readonly Action[] } | readonly Action[],
-  telemetry: Telemetry,
-  limits?: Limits,
-): Mission {
-  const { ok, violations, corrected } = validatePlan(plan, telemetry, limits);
-  if (!ok || !corrected) throw new InputError(`only a safe plan becomes a mission. ${violations[0].message}`);
-  const drone = new Drone(readTelemetry(telemetry), readLimits(limits));
+function missionOf(actions: readonly Action[], drone: Drone): Mission {
+  const { vehicle, zones } = drone.limits;
+  const firmware = vehicle ? vehicleNamed(vehicle).firmware : FIRMWARE.any;
   const orders: Order[] = [];
   let state = drone.start;
   // The vehicle's own speed may be any, so the one that was checked is set as soon as it flies.
   if (state.airborne) orders.push(speedOrder(state.pace.level));
-  for (const [index, action] of corrected.plan.entries()) {
+  for (const [index, action] of actions.entries()) {
     const flight = drone.fly(state, action, index);
-    if (action.action !== "set_speed" || state.airborne) orders.push(...ordersOf(action, flight, drone.projection));
+    // PX4 refuses a take-off after any other position, and climbs to a waypoint without one.
+    const mayTakeOff = firmware === FIRMWARE.ardupilot || !orders.some(({ command }) => GOES_THERE.has(command));
+    if (action.action !== "set_speed" || state.airborne) {
+      for (const next of ordersOf(action, flight, drone.projection, mayTakeOff)) orders.push(next);
+    }
     if (action.action === "takeoff") orders.push(speedOrder(state.pace.level));
     state = flight;
   }
@@ -83,10 +91,45 @@ export function toMission(
     home: drone.projection.home,
     home_amsl_m: drone.telemetry.home_amsl_m ?? null,
     items: orders.map((item, place) => ({ index: place + 1, ...item, autocontinue: true })),
-    zones: drone.limits.zones,
+    zones,
     rally: [],
-    firmware: FIRMWARE.any,
-    vehicle: QUADROTOR,
+    firmware,
+    vehicle: TYPE.quadrotor,
     speed_mps: drone.start.pace.level,
+    doubts: [],
   });
+}
+
+/** A second's hold keeps a vehicle from cutting a corner. */
+function withStops(mission: Mission, corners: ReadonlySet<number | null>): Mission {
+  const items = (mission.items as Command[]).map((item) =>
+    corners.has(item.index) && item.command === CMD.waypoint
+      ? { ...item, params: [Math.max(1, item.params[0] ?? 0), ...item.params.slice(1)] }
+      : item,
+  );
+  return seal({ ...mission, items });
+}
+
+/**
+ * The mission that flies a safe plan along the legs that were checked, with the limits' zones as its fence. It is safe on
+ * the limits' vehicle, or on both multirotors where they name none.
+ */
+export function toMission(
+  plan: { plan: readonly Action[] } | readonly Action[],
+  telemetry: Telemetry,
+  limits?: Limits,
+): Mission {
+  const { ok, violations, corrected } = validatePlan(plan, telemetry, limits);
+  if (!ok || !corrected) throw new InputError(`only a safe plan becomes a mission. ${violations[0].message}`);
+  const drone = new Drone(readTelemetry(telemetry), readLimits(limits));
+  const vehicles = drone.limits.vehicle ? [drone.limits.vehicle] : MULTIROTORS;
+  const faultsOf = (mission: Mission): Violation[] =>
+    vehicles.flatMap((vehicle) => validateMission(mission, telemetry, { ...limits, vehicle, zones: [] }).violations);
+  const mission = missionOf(corrected.plan, drone);
+  const corners = new Set(faultsOf(mission).map(({ index }) => index));
+  if (corners.size === 0) return mission;
+  const stopping = withStops(mission, corners);
+  const [fault] = faultsOf(stopping);
+  if (fault) throw new InputError(`the plan is safe, but an autopilot would not fly it safely. ${fault.message}`);
+  return stopping;
 }

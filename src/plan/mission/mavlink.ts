@@ -1,4 +1,6 @@
 // MAVLink's numbers, as far as they bear on where a vehicle goes.
+import { LARGEST } from "../field.js";
+import type { Command } from "./mission.js";
 
 export const CMD = {
   waypoint: 16,
@@ -16,12 +18,13 @@ export const CMD = {
   delay: 93,
   placePayload: 94,
   conditionDelay: 112,
-  changeHeight: 113,
+  conditionDistance: 114,
+  conditionYaw: 115,
   jump: 177,
   changeSpeed: 178,
   setHome: 179,
   terminate: 185,
-  changeAltitude: 186,
+  landStart: 189,
   enableFence: 207,
   parachute: 208,
   tag: 600,
@@ -35,13 +38,14 @@ export const CMD = {
   exclusionCorner: 5002,
   inclusionCircle: 5003,
   exclusionCircle: 5004,
+  homeCircle: 5005,
   rallyPoint: 5100,
 } as const;
 
 /** Commands that leave the path as it is, even where they hold a position. */
 export const HARMLESS: ReadonlySet<number> = new Set([
-  // Conditions, yaw, markers and jumps, which the order of items has already taken into account.
-  ...[114, 115, 4501, 188, 189, 215, CMD.tag, CMD.jump, CMD.jumpToTag],
+  // Markers that only a failsafe or a resumed mission uses.
+  ...[188, CMD.landStart, 215],
   // Where the camera looks.
   ...[80, 195, 196, 197, 198, 201, 204, 205, 220, 1000, 1001],
   // The camera.
@@ -52,6 +56,13 @@ export const HARMLESS: ReadonlySet<number> = new Set([
   // The log and the telemetry link.
   ...[511, 512, 2510, 2511, 2600],
 ]);
+
+/** MAVLink counts parameters from 1. */
+export const param = (item: Command, number: number): number =>
+  Math.max(-LARGEST, Math.min(LARGEST, item.params[number - 1] ?? 0));
+
+/** As opposed to a condition or an order, which runs beside one of these. */
+export const isNavigation = (command: number): boolean => command <= 95;
 
 export const TAKEOFFS: readonly number[] = [CMD.takeoff, CMD.vtolTakeoff];
 
@@ -78,10 +89,12 @@ export const datumOf = (frame: number): "sea" | "home" | "terrain" | undefined =
 
 export const FIRMWARE = { any: 0, ardupilot: 3, px4: 12 } as const;
 
-export const QUADROTOR = 2;
+export const TYPE = { any: 0, fixedWing: 1, quadrotor: 2, vtol: 20 } as const;
+
+export const VTOL_STATE = { hover: 3, wing: 4 } as const;
 
 /** Helicopters count too: they can hold still. */
-export const isMultirotor = (vehicle: number): boolean => [QUADROTOR, 3, 4, 13, 14, 15, 29, 35, 43].includes(vehicle);
+export const isMultirotor = (vehicle: number): boolean => [2, 3, 4, 13, 14, 15, 29, 35, 43].includes(vehicle);
 
 export const isWinged = (vehicle: number): boolean => vehicle === 1 || (vehicle >= 19 && vehicle <= 25);
 

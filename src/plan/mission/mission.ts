@@ -1,5 +1,6 @@
 import { InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
+import type { Finding } from "../findings.js";
 import type { LatLon } from "../geometry/projection.js";
 import type { Zone } from "../zones.js";
 
@@ -44,6 +45,8 @@ export interface Mission {
   readonly vehicle: number;
   /** What the ground station assumes until a command sets one. */
   readonly speed_mps: number | null;
+  /** Where the programs that upload a text file read it in different ways. */
+  readonly doubts: readonly Finding<"unknown_home" | "bad_jump">[];
 }
 
 export const MAX_ITEMS = 200_000;

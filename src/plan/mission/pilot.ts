@@ -1,356 +1,282 @@
-// What each mission command means, as legs. Where autopilots differ, the path covers each of their ways.
-import { show } from "../../base/errors.js";
-import { checkSpeed } from "../checker.js";
-import { LARGEST } from "../field.js";
+// The manoeuvres that commands are made of, as legs and the room beside them. `vehicles/` says which a command means.
 import { type Finding, finding, metres, type ViolationCode, type WarningCode } from "../findings.js";
-import { distance } from "../geometry/plane.js";
-import { MIN_SPEED } from "../limits.js";
-import { atHeight, type Flight, type Leg, type Pace, type Position } from "../path.js";
-import type { Curve } from "./curves.js";
-import { CMD, FIRMWARE, HARMLESS, isEarthbound, isMultirotor, isWinged } from "./mavlink.js";
-import type { Command, MissionItem } from "./mission.js";
+import { between, distance, type Point } from "../geometry/plane.js";
+import { DEFAULT_CRUISE, MIN_SPEED } from "../limits.js";
+import { atHeight, type Flight, type Leg, type Position, returnHeight, riseOf } from "../path.js";
+import { isEarthbound, isWinged } from "./mavlink.js";
+import type { Command } from "./mission.js";
+import { Room } from "./room.js";
 import type { Site } from "./site.js";
+import { type OwnSpeed, Speed } from "./speed.js";
 
-/** Nearer than this, two positions are one. */
-const SAME_PLACE = 0.01;
+/** Nearer than this, two positions are one. MAVLink rounds them to about a centimetre. */
+export const SAME_PLACE = 0.02;
 
-const SPEED_TYPES: (keyof Pace)[] = ["level", "level", "climb", "descent"];
+/** A turn at 30° of bank, in m/s². Both autopilots allow 45° or more. */
+const TURN_ACCELERATION = 9.81 * Math.tan(Math.PI / 6);
+/** A wing steers for a point about this many seconds ahead, so it turns no tighter than that distance. */
+const LOOK_AHEAD_S = 4;
+const TAKEOFF_RUN_S = 5;
+/** Half of the sink rate that both autopilots allow, in m/s. */
+const WING_SINK = 2.5;
 
-/** MAVLink counts parameters from 1. */
-const param = (item: Command, number: number): number =>
-  Math.max(-LARGEST, Math.min(LARGEST, item.params[number - 1] ?? 0));
+/** An autopilot's default parameters. */
+export interface Airframe {
+  /** In m/s, for each way of flying that it has. */
+  hoverSpeed?: number;
+  wingSpeed?: number;
+  /** Of a circle that gives no radius. */
+  loiterRadius?: number;
+  /** Whether a position of 0, 0 means the present one. */
+  zeroIsHere: boolean;
+}
 
 type Value = Finding["value"];
 
 export class Pilot {
+  readonly room = new Room();
+  readonly speed: Speed;
+  /** It flies on its wing now. */
+  winged = false;
   /** After an item with no known end, the next leg has no known start. */
   lost = false;
   /** Some of the path is missing. */
   hasGaps = false;
-  /** It will never get past an item. */
+  /** It has come to an item that it never gets past. */
   stuck = false;
-  winged: boolean;
-  /** A wait in the air of unknown length. */
-  readonly waits: Finding<"unknown_wait">[] = [];
-  readonly curves = new Map<Leg, Curve>();
-  readonly rally: Position[];
-  readonly #usualPace: Pace;
-  /** Where a vehicle is that climbed straight up, and did not go to the take-off's position. */
-  #aboveLaunch?: Position;
+  /** A condition holds back the orders after it, and the next position may come first and cancel them. */
+  conditional = false;
+  widestTurn = 0;
+  /** Where the last leg to a position started. */
+  #before?: Position;
+  /** How much higher than planned a wing may be, after a descent that was too steep for it. */
+  #tooHigh = 0;
 
   constructor(
+    readonly airframe: Airframe,
     readonly flight: Flight,
     readonly site: Site,
   ) {
-    this.#usualPace = flight.pace;
-    this.winged = isWinged(site.mission.vehicle);
-    this.rally = site.mission.rally.map(({ position, alt_m, frame }) =>
-      atHeight(site.projection.toPoint(position), site.convert(alt_m, frame)),
-    );
+    this.speed = new Speed(flight, site.findings);
+    this.setMode(airframe.wingSpeed !== undefined && (flight.airborne || airframe.hoverSpeed === undefined));
   }
 
-  #report(code: ViolationCode, value: Value, limit: Value, message: string): void {
+  report(code: ViolationCode, value: Value, limit: Value, message: string): void {
     this.site.findings.violations.add(finding(code, this.flight.index, value, limit, message));
   }
 
-  #warn(code: WarningCode, value: Value, message: string): void {
+  warn(code: WarningCode, value: Value, message: string): void {
     this.site.findings.warnings.add(finding(code, this.flight.index, value, null, message));
   }
 
-  #ensureAirborne(up: number): void {
-    const { flight } = this;
-    if (flight.airborne) return;
-    if (!isEarthbound(this.site.mission.vehicle) && !this.lost) {
-      this.#warn("no_takeoff", null, "No take-off comes before it. The drone is taken to climb straight up first.");
-    }
-    flight.takeOff(up);
+  get ownSpeed(): OwnSpeed {
+    const { hoverSpeed, wingSpeed } = this.airframe;
+    const { speed_mps, vehicle } = this.site.mission;
+    const isMain = this.winged || wingSpeed === undefined;
+    const given = isMain ? this.flight.limits.own_speed_mps : undefined;
+    if (given !== undefined) return { usual: given, planned: given };
+    const usual = (this.winged ? wingSpeed : hoverSpeed) as number;
+    const isPlanned = speed_mps !== null && speed_mps >= MIN_SPEED && isWinged(vehicle) === this.winged;
+    return { usual, planned: isPlanned ? speed_mps : this.winged ? usual : DEFAULT_CRUISE };
   }
 
-  #travel(kind: "fly" | "approach" | "return", to: Position): void {
-    const { flight } = this;
-    const moves = this.lost || kind === "fly" || distance(flight.at, to) > SAME_PLACE;
-    if (this.lost) flight.at = to;
-    else if (this.#aboveLaunch) flight.mayGo(kind === "return" ? "approach" : kind, this.#aboveLaunch, to);
-    this.lost = false;
-    this.#aboveLaunch = undefined;
-    if (moves) flight.go(kind, to);
-    flight.spread = 0;
+  get turnRadius(): number {
+    const speed = Math.min(this.speed.fastest, 1000);
+    return this.winged ? Math.max(LOOK_AHEAD_S * speed, speed ** 2 / TURN_ACCELERATION) : 0;
   }
 
-  #heightOf(item: Command): number {
-    const { flight, site } = this;
-    if (item.params[6] !== 0 || !flight.airborne || site.mission.firmware !== FIRMWARE.ardupilot || this.winged) {
-      return site.heightOf(item.index, item.params[6], item.frame);
-    }
-    this.#warn(
-      "keeps_height",
-      0,
-      "Its altitude of 0 is taken as ArduPilot's multirotors take it: keep the present height.",
-    );
-    return flight.at.up;
+  get loiterRadius(): number {
+    return this.flight.limits.loiter_radius_m ?? this.airframe.loiterRadius ?? 0;
   }
 
-  #climb(up: number): void {
-    this.#ensureAirborne(up);
-    if (this.#aboveLaunch) this.#aboveLaunch = atHeight(this.#aboveLaunch, up);
-    this.flight.go("fly", atHeight(this.flight.at, up));
+  setMode(winged: boolean): void {
+    this.winged = winged;
+    this.speed.useOwn(this.ownSpeed);
   }
 
-  #goTo(item: Command): void {
-    const place = this.site.placeOf(item);
-    const up = place ? this.#heightOf(item) : Number.NaN;
-    if (place === "here") this.#climb(up);
-    else if (place) {
-      this.#ensureAirborne(up);
-      this.#travel("fly", atHeight(place, up));
-    } else this.#lose();
+  /** A position, the present one, or nothing, with a report. */
+  placeOf(item: Command): Point | undefined {
+    const place = this.site.placeOf(item, this.airframe.zeroIsHere);
+    return place === "here" ? this.flight.at : place;
   }
 
-  /** Returns the legs that curve. */
-  #curveTo(item: Command, curve: Curve): Leg[] {
-    const first = this.flight.legs.length;
-    this.#goTo(item);
-    const legs = this.flight.legs.slice(first).filter(({ kind }) => kind === "fly");
-    for (const leg of legs) this.curves.set(leg, curve);
-    return legs;
+  heightOf({ index, params, frame }: Command): number {
+    return this.site.heightOf(index, params[6], frame);
   }
 
-  #arcTo(item: Command): void {
-    const degrees = Math.abs(param(item, 1));
-    if (degrees >= 360) this.#report("no_path", degrees, "under 360", `An arc of ${degrees}° has no known size.`);
-    if (degrees < 1e-6 || degrees >= 360) return void this.#goTo(item);
-    const angle = (degrees * Math.PI) / 180;
-    for (const leg of this.#curveTo(item, angle)) {
-      leg.metres *= angle / 2 / Math.sin(angle / 2);
-      leg.seconds = Math.max(leg.seconds, leg.metres / leg.pace.level);
-    }
+  /** For an altitude of 0, where the vehicle takes that as "no change". */
+  heightOrPresent(item: Command): number {
+    if (item.params[6] !== 0 || !this.flight.airborne) return this.heightOf(item);
+    this.warn("keeps_height", 0, "Its altitude of 0 is taken as ArduPilot takes it: keep the present height.");
+    return this.flight.at.up;
   }
 
-  #lose(): void {
-    this.lost = true;
-    this.hasGaps = true;
-    this.flight.airborne = true;
+  lose(): void {
+    this.lost = this.hasGaps = this.flight.airborne = true;
     this.flight.at = atHeight(this.flight.at, Number.NaN);
+    this.room.forget();
   }
 
-  #takeOff(item: Command): void {
-    const { flight, site } = this;
-    const place = site.placeOf(item);
-    if (!place) return void this.#lose();
-    const up = site.heightOf(item.index, item.params[6], item.frame);
-    if (flight.airborne) this.#climb(up);
-    else flight.takeOff(up);
-    if (place === "here" || distance(place, flight.at) <= SAME_PLACE) return;
-    const above = this.lost ? undefined : flight.at;
-    this.#travel("fly", atHeight(place, up));
-    if (site.mission.firmware !== FIRMWARE.px4) this.#aboveLaunch = above;
+  /** It may fly anywhere within `radius` of a point, and goes on from there. */
+  stray(cause: "circle" | "take-off" | "transition" | "turn" | "landing", radius: number, center?: Point): void {
+    if (!this.lost) this.room.stray(this.flight.index, cause, center ?? this.flight.at, radius);
   }
 
-  /** Its altitude is the ground's, and often junk. The vehicle flies level, then descends. */
-  #land(item: Command): void {
-    const { flight, site } = this;
-    const place = site.placeOf(item);
-    if (!place) this.#lose();
-    else if (place !== "here" && (flight.airborne || distance(place, flight.at) > SAME_PLACE)) {
-      this.#ensureAirborne(flight.limits.min_alt_m);
-      if (item.command === CMD.vtolLand && param(item, 3) > 0) {
-        this.#travel("fly", atHeight(place, site.heightOf(item.index, param(item, 3), item.frame)));
-      } else this.#travel("approach", atHeight(place, flight.at.up));
+  /** Straight up. In the air it is a change of height. */
+  climb(up: number): void {
+    if (this.flight.airborne) this.flight.go("fly", atHeight(this.flight.at, up));
+    else this.flight.takeOff(up);
+  }
+
+  /** A wing runs and climbs straight ahead until it is `up` high: towards a point, or else whichever way it was launched. */
+  launch(up: number, towards?: Point): void {
+    const { at, pace } = this.flight;
+    const run = this.speed.fastest * (TAKEOFF_RUN_S + Math.max(0, up - at.up || 0) / pace.climb);
+    const far = towards ? distance(at, towards) : 0;
+    this.speed.check();
+    this.climb(up);
+    if (!towards || far < this.turnRadius) this.stray("take-off", run);
+    else this.stray("take-off", Math.max(run, far) / 2, between(at, towards, Math.max(run, far) / 2 / far));
+  }
+
+  #ensureAirborne(up: number): void {
+    if (this.flight.airborne) return;
+    if (!isEarthbound(this.site.mission.vehicle)) {
+      this.warn("no_takeoff", null, "No take-off comes before it. The drone is taken to take off where it stands.");
     }
-    flight.land();
+    if (this.winged) this.launch(up);
+    else this.climb(up);
   }
 
-  /** A vehicle may be set to return to a rally point that is nearer than home. ArduPilot climbs to that point's height. */
-  #mayRally(): void {
-    const { at, home } = this.flight;
-    const nearer = this.rally.filter((point) => distance(at, point) < distance(at, home));
-    if (nearer.length === 0 || this.lost) return;
-    const nearest = nearer.reduce((best, point) => (distance(at, point) < distance(at, best) ? point : best));
-    this.flight.mayGo("return", at, atHeight(nearest, Math.max(nearest.up, at.up)));
-    if (Number.isNaN(nearest.up)) {
-      const message = "The height above home of the nearest rally point is unknown.";
-      this.#report("unknown_height", "a rally point", "a height above home", message);
-    }
+  /** In a straight line. */
+  travel(kind: "fly" | "approach" | "return", to: Position): Leg {
+    const { flight, room, turnRadius } = this;
+    if (this.lost) flight.at = to;
+    this.lost = false;
+    room.leadTo(to);
+    this.#before = flight.at;
+    const leg = flight.go(kind, to);
+    if (leg.metres > SAME_PLACE) {
+      this.speed.check();
+      const detour = room.follow(leg, turnRadius);
+      leg.seconds = Math.max(leg.seconds, (leg.metres + detour) / leg.pace.level);
+      this.widestTurn = Math.max(this.widestTurn, turnRadius);
+    } else if (this.winged) this.stray("turn", 2 * turnRadius);
+    if (this.winged)
+      this.#tooHigh = Math.max(0, this.#tooHigh - riseOf(leg) - (WING_SINK * leg.metres) / this.speed.fastest);
+    return leg;
   }
 
-  #returnToLaunch(): void {
-    const { flight, site } = this;
-    if (!flight.airborne && distance(flight.at, flight.home) <= SAME_PLACE) return;
-    this.#ensureAirborne(flight.limits.min_alt_m);
-    if (site.homeIsKnown) {
-      flight.climbToReturn();
-      this.#mayRally();
-      this.#travel("return", atHeight(flight.home, flight.at.up));
-    } else this.lost = true;
-    flight.land();
-  }
-
-  #hold(seconds: number): void {
-    if (seconds > 0 && this.flight.airborne) this.flight.hold(seconds);
-  }
-
-  #circle(item: Command): void {
-    const { flight, site } = this;
-    const { command } = item;
-    this.#goTo(item);
-    const mustCircle = command === CMD.loiterTurns || this.winged;
-    const holdsStill = command === CMD.loiterTime && isMultirotor(site.mission.vehicle);
-    const written = holdsStill ? 0 : Math.abs(param(item, command === CMD.loiterToHeight ? 2 : 3));
-    // ArduPilot's planes write 1 or -1 for the direction alone.
-    const isGiven = written > (this.winged ? 1 : 0);
-    const radius = isGiven || !mustCircle ? written : flight.limits.loiter_radius_m;
-    if (radius === undefined) {
-      const message =
-        "Its circle has the vehicle's own radius, which the file does not hold. Give loiter_radius_m in the limits.";
-      this.#report("unknown_radius", written, "a radius", message);
-    } else if (radius > 0 && !this.lost) {
-      flight.circle(radius, command === CMD.loiterTurns ? Math.abs(param(item, 1)) : 0);
-      flight.spread += radius;
-      if (this.#aboveLaunch) flight.mayGo("circle", this.#aboveLaunch, this.#aboveLaunch).radius = radius;
-    }
-    if (command === CMD.loiterTime) this.#hold(param(item, 1));
-    if (command === CMD.loiterForever) {
-      this.#report("endless", "for ever", "a time or turns", "It loiters without end, until the battery gives out.");
-      this.stuck = true;
-    }
-  }
-
-  #changeSpeed(item: Command): void {
+  /** To an item's position. It gives no leg where that is not known. */
+  goTo(item: Command, up: number): Leg | undefined {
     const { flight } = this;
-    const [kind, speed, throttle] = [param(item, 1), item.params[1] ?? -1, param(item, 3)];
-    const type = SPEED_TYPES[kind] ?? "level";
-    // Some files have the speed in the first parameter too. The limit is the same for every type.
-    if (!(kind in SPEED_TYPES) && kind !== speed) {
-      this.#report("unknown_speed", kind, "type 0 to 3", `Its type of speed, ${kind}, is not known.`);
-      if (speed <= 0) return;
-    }
-    if (speed === -2) flight.setPace({ [type]: this.#usualPace[type] });
-    else if (speed <= 0 && throttle > 0) {
-      this.#report("unknown_speed", speed, "a speed", `It sets the throttle to ${throttle}%, and no speed.`);
-    } else if (speed === 0) {
-      this.#report("unknown_speed", speed, "a speed", "It sets a speed of 0, which a vehicle may ignore or obey.");
-    } else if (speed !== -1) {
-      this.site.findings.violations.add(...checkSpeed(item.index, speed, flight.limits));
-      if (speed >= MIN_SPEED) flight.setPace({ [type]: speed });
-    }
+    const place = this.placeOf(item);
+    if (!place) return void this.lose();
+    this.#ensureAirborne(up);
+    if (this.lost && distance(place, flight.at) === 0) return flight.go("fly", atHeight(place, up));
+    // A climb to the return height is all that a drone which is short of charge may do before it heads home.
+    const startsReturn =
+      up > flight.at.up && up === returnHeight(flight.at.up, flight.limits) && distance(place, flight.at) <= SAME_PLACE;
+    const isHere = place === flight.at;
+    const leg = this.travel(startsReturn ? "return" : "fly", atHeight(place, up));
+    // "Here" is still anywhere on a circle before it.
+    if (!isHere) flight.spread = 0;
+    return leg;
   }
 
-  #setHome(item: Command): void {
-    const { flight, site } = this;
-    const place = param(item, 1) > 0 ? "here" : site.placeOf(item);
-    if (!place) return;
-    const home = place === "here" ? flight.at : atHeight(place, site.convert(param(item, 7), item.frame));
-    const moved = distance(home, flight.home);
-    flight.home = home;
-    if (!(Math.abs(home.up) <= 1)) site.relativeIsLost = true;
-    if (moved <= SAME_PLACE) return;
-    this.#warn(
-      "home_moved",
-      moved,
-      `It moves home by ${metres(moved)}. Returns go there; the radius stays where it was.`,
-    );
+  /** It goes on from this far short of the position. At 0 it stops there. */
+  accept(radius: number): void {
+    this.room.accept(this.flight.index, radius);
   }
 
-  #waitUnknown(message: string): void {
-    if (this.flight.airborne) this.waits.push(finding("unknown_wait", this.flight.index, null, "a time", message));
+  splineTo(item: Command, up: number): void {
+    const before = this.#before;
+    const leg = this.goTo(item, up);
+    if (leg) this.room.spline(leg, before ?? leg.from);
   }
 
-  #run(item: Command): void {
-    const { flight, site } = this;
-    const { command } = item;
-    switch (command) {
-      case CMD.waypoint:
-        this.#goTo(item);
-        this.#hold(param(item, 1));
-        break;
-      case CMD.spline:
-        this.#curveTo(item, "spline");
-        this.#hold(param(item, 1));
-        break;
-      case CMD.arc:
-        this.#arcTo(item);
-        break;
-      case CMD.loiterForever:
-      case CMD.loiterTurns:
-      case CMD.loiterTime:
-      case CMD.loiterToHeight:
-        this.#circle(item);
-        break;
-      case CMD.takeoff:
-      case CMD.vtolTakeoff:
-        this.#takeOff(item);
-        break;
-      case CMD.land:
-      case CMD.vtolLand:
-        this.#land(item);
-        break;
-      case CMD.returnToLaunch:
-        this.#returnToLaunch();
-        break;
-      case CMD.placePayload: {
-        this.#goTo(item);
-        const { up } = flight.at;
-        flight.land();
-        flight.takeOff(up);
-        break;
-      }
-      case CMD.changeHeight:
-        this.#climb(site.heightOf(item.index, item.params[6], item.frame));
-        break;
-      case CMD.changeAltitude:
-        this.#climb(site.heightOf(item.index, item.params[0], param(item, 2)));
-        break;
-      case CMD.delay:
-      case CMD.conditionDelay:
-        if (command === CMD.delay && param(item, 1) < 0) this.#waitUnknown("It waits in the air until a time of day.");
-        else this.#hold(param(item, 1));
-        break;
-      case CMD.changeSpeed:
-        this.#changeSpeed(item);
-        break;
-      case CMD.setHome:
-        this.#setHome(item);
-        break;
-      case CMD.terminate:
-        if (param(item, 1) > 0.5) this.#report("termination", param(item, 1), 0.5, "It stops the motors in flight.");
-        break;
-      case CMD.parachute:
-        if (param(item, 1) >= 2) this.#report("termination", param(item, 1), 1, "It releases the parachute.");
-        break;
-      case CMD.enableFence:
-        if (param(item, 1) !== 1)
-          this.#warn("fence_disabled", param(item, 1), "It turns the vehicle's own fence, or its floor, off.");
-        break;
-      case CMD.transition:
-        break;
-      default:
-        if (HARMLESS.has(command)) break;
-        this.#report(
-          "unknown_command",
-          command,
-          "a known command",
-          `What command ${command} does to the path is not known.`,
-        );
+  hold(seconds: number): void {
+    if (seconds <= 0 || !this.flight.airborne) return;
+    if (this.winged) this.stray("circle", this.loiterRadius + this.turnRadius);
+    this.flight.hold(seconds);
+  }
+
+  /** A wait of unknown length costs nothing on the ground. */
+  waitUnknown(until: string): void {
+    if (this.flight.airborne) this.report("unknown_wait", "unknown", "a time", `It waits in the air ${until}.`);
+  }
+
+  /** Around the present position. A wing overshoots as it joins, and needs up to a lap more to line up for the exit. */
+  circle(radius: number, turns = 0): void {
+    const { flight, turnRadius } = this;
+    if (this.lost) return;
+    this.speed.check();
+    flight.circle(radius, turns + Number(this.winged));
+    flight.spread += radius;
+    if (this.winged) this.stray("circle", Math.max(radius, turnRadius) + turnRadius);
+    else this.room.forget();
+  }
+
+  /** Level to a position, then down. */
+  #approach(place: Point, up: number): void {
+    const { flight } = this;
+    if (this.lost || distance(place, flight.at) > SAME_PLACE) {
+      this.travel(distance(place, flight.home) <= SAME_PLACE ? "return" : "approach", atHeight(place, up));
     }
   }
 
-  fly(item: MissionItem): void {
-    this.flight.index = item.index;
-    if ("pattern" in item) {
-      this.#report(
-        "no_path",
-        item.pattern,
-        "a stored path",
-        `The file does not hold the path of this ${show(item.pattern)}.`,
-      );
-      this.#lose();
+  /** A hovering landing. The item's altitude is the ground's, and often junk. */
+  land(item: Command): void {
+    const { flight } = this;
+    const place = this.placeOf(item);
+    if (!place) this.lose();
+    else if (place !== flight.at && (flight.airborne || distance(place, flight.at) > SAME_PLACE)) {
+      this.#ensureAirborne(flight.limits.min_alt_m);
+      this.#approach(place, flight.at.up);
+    }
+    this.touchDown(this.turnRadius);
+  }
+
+  /** A wing's landing. It aims at the item's altitude, and overshoots where the slope is too steep for it. */
+  glide(item: Command): void {
+    const { flight } = this;
+    const place = this.placeOf(item);
+    if (place === flight.at && flight.airborne) {
+      this.report("unknown_position", "none", "a position", "A wing cannot land on the spot. Give it a position.");
+    }
+    if (!place || place === flight.at) {
+      this.land(item);
       return;
     }
-    if ([CMD.vtolTakeoff, CMD.vtolLand, CMD.transition].some((command) => command === item.command)) this.winged = true;
-    this.#run(item);
-    // ArduPilot goes on regardless.
-    if (!item.autocontinue && this.site.mission.firmware !== FIRMWARE.ardupilot) {
-      this.#waitUnknown("It waits in the air until the operator lets it go on.");
+    this.#ensureAirborne(flight.limits.min_alt_m);
+    const up = Math.max(flight.at.up, this.heightOf(item));
+    const glide = (this.speed.fastest * ((up || 0) + this.#tooHigh)) / WING_SINK;
+    const overshoot = Math.max(0, glide - distance(flight.at, place));
+    this.#approach(place, up);
+    this.touchDown(this.turnRadius + overshoot);
+  }
+
+  touchDown(overshoot = 0): void {
+    if (overshoot > 0 && this.flight.airborne) this.stray("landing", overshoot);
+    this.room.leadTo();
+    this.room.forget();
+    this.flight.land();
+    this.flight.spread = this.#tooHigh = 0;
+  }
+
+  /** The flight ends in the air, which only the limits can allow. */
+  stayUp(code: "no_landing" | "endless", why: string): void {
+    const { at, home, limits } = this.flight;
+    if (!limits.allow_hover) {
+      this.report(
+        code,
+        "in the air",
+        "on the ground",
+        `${why} End it with a landing, or set allow_hover in the limits.`,
+      );
+    } else if (!this.stuck) {
+      this.warn("ends_in_hover", at.up || null, `${why} It stays ${metres(distance(at, home))} from home.`);
     }
+    this.stuck = true;
   }
 }

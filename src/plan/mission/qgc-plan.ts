@@ -1,7 +1,7 @@
 // QGroundControl's .plan files. They carry keys for the editor, which are passed over.
 import { Field } from "../field.js";
 import { MAX_CORNERS, MAX_ZONES, readCorners, readRadius, type Zone } from "../zones.js";
-import { FRAME, isWinged } from "./mavlink.js";
+import { CMD, FRAME, isWinged } from "./mavlink.js";
 import { type Command, MAX_ITEMS, type Mission, type MissionItem, type Pattern, type RallyPoint } from "./mission.js";
 
 const listOrNone = (field: Field, most: number): Field[] => (field.given ? field.list(0, most) : []);
@@ -47,6 +47,39 @@ function readPattern(item: Field, index: number): Pattern {
   return { index, pattern: item.member("complexItemType").text(), outline };
 }
 
+/** The items that QGroundControl makes of a landing pattern when it uploads, less those for the camera. */
+function landingItems(item: Field, firstIndex: number): Command[] {
+  const type = item.member("complexItemType").value;
+  const relative = item.member("altitudesAreRelative");
+  if ((type !== "fwLandingPattern" && type !== "vtolLandingPattern") || !relative.given) return [];
+  const frame = relative.boolean() ? FRAME.relative : FRAME.seaLevel;
+  const place = (field: Field): number[] => [...field.latLon(), field.list(3, 3)[2].number()];
+  const approach = place(item.member("loiterCoordinate").optional() ?? item.member("landingApproachCoordinate"));
+  const circles = item.member("useLoiterToAlt").optional()?.boolean() ?? true;
+  const setsSpeed = item.member("useDoChangeSpeed").optional()?.boolean();
+  const orders: [command: number, frame: number, params: number[]][] = [
+    [CMD.landStart, FRAME.none, [0, 0, 0, 0, 0, 0, 0]],
+    circles
+      ? [CMD.loiterToHeight, frame, [1, item.member("loiterRadius").number(), 0, 1, ...approach]]
+      : [CMD.waypoint, frame, [0, 0, 0, 0, ...approach]],
+    [
+      type === "fwLandingPattern" ? CMD.land : CMD.vtolLand,
+      frame,
+      [0, 0, 0, 0, ...place(item.member("landCoordinate"))],
+    ],
+  ];
+  if (setsSpeed) {
+    orders.splice(1, 0, [CMD.changeSpeed, FRAME.none, [0, item.member("finalApproachSpeed").number(), -1, 0, 0, 0, 0]]);
+  }
+  return orders.map(([command, frame, params], offset) => ({
+    index: firstIndex + offset,
+    command,
+    frame,
+    params,
+    autocontinue: true,
+  }));
+}
+
 function readItems(list: readonly Field[], items: MissionItem[], nested: boolean): MissionItem[] {
   for (const item of list) {
     const type = item.member("type");
@@ -54,8 +87,9 @@ function readItems(list: readonly Field[], items: MissionItem[], nested: boolean
     if (type.value === "SimpleItem") items.push(readCommand(item, nextIndex));
     else if (type.value !== "ComplexItem" || nested) type.refuse(`"SimpleItem"${nested ? "" : ' or "ComplexItem"'}`);
     else {
-      const stored = storedItems(item);
+      const [stored, landing] = [storedItems(item), landingItems(item, nextIndex)];
       if (stored.length > 0) readItems(stored, items, true);
+      else if (landing.length > 0) items.push(...landing);
       else items.push(readPattern(item, nextIndex));
     }
   }
@@ -74,6 +108,7 @@ function readZones(fence: Field): Zone[] {
   if (!fence.given) return [];
   checkVersion(fence, [1, 2]);
   checkSpelling(fence, ["polygon", "polygons", "circles"]);
+  fence.only(["version", "polygon", "polygons", "circles", "breachReturn", "parameters"]);
   const single = fence.member("polygon");
   return [
     ...(single.given && single.list().length > 0 ? [{ inclusion: true, polygon: readCorners(single) }] : []),
@@ -88,6 +123,7 @@ function readZones(fence: Field): Zone[] {
 function readRally(rally: Field): RallyPoint[] {
   if (!rally.given) return [];
   checkVersion(rally, [1, 2, 3]);
+  checkSpelling(rally, ["points"]);
   return listOrNone(rally.member("points"), MAX_ZONES).map((point) => {
     const bare = Array.isArray(point.value);
     const coordinate = bare ? point : point.member("coordinate");
@@ -124,6 +160,7 @@ export function readQgcPlan(json: unknown): Mission {
     firmware,
     vehicle,
     speed_mps: numberOrNull(mission.member(isWinged(vehicle) ? "cruiseSpeed" : "hoverSpeed")),
+    doubts: [],
   };
 }
 

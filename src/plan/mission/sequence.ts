@@ -11,9 +11,17 @@ const MAX_REPEATED = 200_000;
 interface Jump {
   /** A place in the list. */
   target: number;
+  repeats: number;
   left: number;
   /** Of an endless jump: how many counted jumps had been taken when it last ran. */
   seenAt?: number;
+}
+
+/** How an autopilot counts jumps. */
+export interface JumpRule {
+  /** Whether some versions start a jump afresh once it has run out. Otherwise it is passed over for good. */
+  mayRestartJumps: boolean;
+  maxJumps: number;
 }
 
 const isCommand = (item: MissionItem, ...commands: number[]): item is Command =>
@@ -39,7 +47,10 @@ function readJumps(items: readonly MissionItem[], { violations }: Findings): Map
     } else if (repeats === null || !Number.isInteger(repeats) || repeats < -1) {
       const message = `It jumps ${repeats} times. That must be a whole number, or -1 for ever.`;
       violations.add(finding("bad_jump", item.index, repeats, "a whole number", message));
-    } else jumps.set(place, { target: targets[0], left: repeats === -1 ? Number.POSITIVE_INFINITY : repeats });
+    } else {
+      const left = repeats === -1 ? Number.POSITIVE_INFINITY : repeats;
+      jumps.set(place, { target: targets[0], repeats: left, left });
+    }
   }
   return jumps;
 }
@@ -48,10 +59,12 @@ export interface Sequence {
   order: MissionItem[];
   /** False where a loop was left early, so that nothing can be said of how the mission ends. */
   complete: boolean;
+  /** Whether any item runs twice. */
+  loops: boolean;
 }
 
-/** A jump is taken as often as it says, and then passed over. The work is bounded whatever the counts. */
-export function sequenceOf(items: readonly MissionItem[], findings: Findings): Sequence {
+/** The work is bounded whatever the counts. */
+function sequenceOf(items: readonly MissionItem[], restarts: boolean, findings: Findings): Sequence {
   const jumps = readJumps(items, findings);
   const order: MissionItem[] = [];
   const reached = new Uint8Array(items.length);
@@ -66,12 +79,14 @@ export function sequenceOf(items: readonly MissionItem[], findings: Findings): S
     repeated += reached[place];
     reached[place] = 1;
     const loops = jump !== undefined && jump.target <= place;
-    if (!jump || jump.left === 0 || (loops && exhausted)) place++;
-    else if (loops && jump.seenAt === counted) {
+    if (!jump || jump.left === 0 || (loops && exhausted)) {
+      if (jump && restarts) jump.left = jump.repeats;
+      place++;
+    } else if (loops && jump.seenAt === counted) {
       // Nothing has changed since it was last here. What follows is still checked, as it would be with the loop mended.
       const message = `It jumps back to item ${items[jump.target].index} for ever, so the mission never ends.`;
       findings.violations.add(finding("endless", item.index, -1, "a number of repeats", message));
-      jump.left = 0;
+      jump.left = jump.repeats = 0;
       complete = false;
     } else if (loops && repeated > MAX_REPEATED) {
       const message = `The loops repeat more than ${count(MAX_REPEATED)} items, which is more than is followed.`;
@@ -89,5 +104,21 @@ export function sequenceOf(items: readonly MissionItem[], findings: Findings): S
     const message = `A jump passes over ${missed.length === 1 ? "this item" : `${missed.length} items from here on`}, never to be flown or checked.`;
     findings.warnings.add(finding("unreachable", missed[0].index, missed.length, null, message));
   }
-  return { order, complete };
+  return { order, complete, loops: repeated > 0 };
+}
+
+/** Each order that a vehicle's versions may fly, the newest first. */
+export function sequencesOf(items: readonly MissionItem[], rule: JumpRule, findings: Findings): Sequence[] {
+  const jumps = items.filter((item) => isCommand(item, CMD.jump, CMD.jumpToTag));
+  if (jumps.length > rule.maxJumps) {
+    const message = `The mission has ${jumps.length} jumps, and the vehicle may keep count of only ${rule.maxJumps}.`;
+    findings.violations.add(finding("bad_jump", jumps[rule.maxJumps].index, jumps.length, rule.maxJumps, message));
+  }
+  const plain = sequenceOf(items, false, findings);
+  if (!rule.mayRestartJumps || jumps.length < 2 || !plain.complete) return [plain];
+  const restarting = sequenceOf(items, true, findings);
+  const isSame =
+    restarting.order.length === plain.order.length &&
+    restarting.order.every((item, step) => item === plain.order[step]);
+  return isSame ? [plain] : [restarting, plain];
 }

@@ -4,8 +4,9 @@ import { LARGEST } from "../field.js";
 import { type Findings, finding, metres } from "../findings.js";
 import { distance, HOME, type Point } from "../geometry/plane.js";
 import { isOnEarth, type LatLon, Projection } from "../geometry/projection.js";
+import { atHeight, type Position } from "../path.js";
 import type { Telemetry } from "../telemetry.js";
-import { CMD, datumOf, FIRMWARE, FRAME, GOES_THERE, isEarthbound } from "./mavlink.js";
+import { CMD, datumOf, FRAME, GOES_THERE, isEarthbound } from "./mavlink.js";
 import type { Command, Mission } from "./mission.js";
 
 /** Further than this from the planned home, its height says nothing of the real one's. */
@@ -28,18 +29,17 @@ function plannedHome(mission: Mission): LatLon | undefined {
   return firstPosition(mission)?.every((degrees) => Math.abs(degrees) < 1) ? mission.home : undefined;
 }
 
-export class Site {
+export class Ground {
   readonly projection: Projection;
   readonly homeIsKnown: boolean;
-  /** Set once the mission has moved home to another height. */
-  relativeIsLost = false;
+  readonly rally: readonly Position[];
   /** Above sea level, or NaN. */
   readonly #homeHeight: number;
 
   constructor(
     readonly mission: Mission,
     telemetry: Partial<Telemetry>,
-    readonly findings: Findings,
+    findings: Findings,
   ) {
     const planned = plannedHome(mission);
     const { home_lat, home_lon } = telemetry;
@@ -50,6 +50,9 @@ export class Site {
     // A height of exactly 0 is what is written where the ground station has no terrain data.
     this.#homeHeight =
       telemetry.home_amsl_m ?? ((planned && moved <= SAME_GROUND && mission.home_amsl_m) || Number.NaN);
+    this.rally = mission.rally.map(({ position, alt_m, frame }) =>
+      atHeight(this.projection.toPoint(position), this.convert(alt_m, frame, 0)),
+    );
     if (moved > SAME_GROUND) {
       const message = `The telemetry's home is ${metres(moved)} from the planned one, and is the one that counts.`;
       findings.warnings.add(finding("home_moved", null, moved, null, message));
@@ -60,15 +63,40 @@ export class Site {
     }
   }
 
+  /** Metres above the first home, or NaN. `homeUp` is the height of the present one. */
+  convert(altitude: number, frame: number, homeUp: number): number {
+    const datum = datumOf(frame);
+    const bounded = Math.max(-LARGEST, Math.min(LARGEST, altitude));
+    if (datum === "sea") return bounded - this.#homeHeight;
+    return datum === "home" ? bounded + homeUp : Number.NaN;
+  }
+}
+
+/** The ground as one flight finds it. It reports what it cannot place. */
+export class Site {
+  /** Changes when the mission moves home. */
+  homeUp = 0;
+
+  constructor(
+    readonly ground: Ground,
+    readonly findings: Findings,
+  ) {}
+
+  get mission(): Mission {
+    return this.ground.mission;
+  }
+
   /** Where an item goes: "here" where it stays, and nothing, with a report, where that is not known. */
-  placeOf({ index, command, frame, params }: Command): Point | "here" | undefined {
-    const [lat, lon] = params.slice(4);
+  placeOf({ index, command, frame, params }: Command, zeroIsHere: boolean): Point | "here" | undefined {
+    const { 4: lat, 5: lon } = params;
     const report = (value: number | string, limit: string, message: string): undefined =>
       void this.findings.violations.add(finding("unknown_position", index, value, limit, message));
-    // Only ArduPilot takes a plain waypoint at 0, 0 for the present position, and none takes one without a position.
+    // No autopilot takes a plain waypoint without a position.
     const isWaypoint = command === CMD.waypoint;
     const blank = lat === null && lon === null && !isWaypoint;
-    const zero = lat === 0 && lon === 0 && !(isWaypoint && this.mission.firmware === FIRMWARE.px4);
+    const zero = lat === 0 && lon === 0 && (zeroIsHere || !isWaypoint);
+    if (zero && !zeroIsHere)
+      report("0, 0", "a position", "PX4 does not take 0, 0 for the present position. Give it one.");
     if ((blank || zero) && (datumOf(frame) || frame === FRAME.none)) return "here";
     if (!datumOf(frame)) {
       return report(
@@ -77,16 +105,13 @@ export class Site {
         `Its frame ${frame} does not hold a latitude and a longitude.`,
       );
     }
-    if (lat !== null && lon !== null && isOnEarth([lat, lon])) return this.projection.toPoint([lat, lon]);
+    if (lat !== null && lon !== null && isOnEarth([lat, lon])) return this.ground.projection.toPoint([lat, lon]);
     return report(`${lat}, ${lon}`, "±90, ±180", `Its position ${lat}, ${lon} is not a latitude and a longitude.`);
   }
 
-  /** Metres above home, or NaN. */
+  /** Metres above the first home, or NaN. */
   convert(altitude: number, frame: number): number {
-    const datum = datumOf(frame);
-    const bounded = Math.max(-LARGEST, Math.min(LARGEST, altitude));
-    if (datum === "sea") return bounded - this.#homeHeight;
-    return datum === "home" && !this.relativeIsLost ? bounded : Number.NaN;
+    return this.ground.convert(altitude, frame, this.homeUp);
   }
 
   /** The same, with a report where it is not known. */
@@ -103,7 +128,8 @@ export class Site {
       if (altitude <= 0) violations.add(finding("altitude", index, altitude, 0, "It is at or under the terrain."));
     } else if (datum === "sea") {
       message = `It is ${metres(altitude)} above sea level, and home's height is unknown. Give home_amsl_m in the telemetry.`;
-    } else if (datum === "home") message = `It is ${metres(altitude)} above a home that was moved to another height.`;
+    } else if (datum === "home")
+      message = `It is ${metres(altitude)} above a home that was moved to an unknown height.`;
     violations.add(finding("unknown_height", index, altitude, "a height above home", message));
     return up;
   }

@@ -1,28 +1,23 @@
-import { getOrCreate } from "../../base/collections.js";
+import { groupBy } from "../../base/collections.js";
 import { InputError, show } from "../../base/errors.js";
+import { option } from "../../base/option-names.js";
 import { Airspace } from "../airspace.js";
-import { Checker } from "../checker.js";
-import { type FlightSummary, summarize } from "../energy.js";
 import { Refusal } from "../field.js";
-import { Findings, finding, metres, rounded } from "../findings.js";
-import { type FullLimits, type Limits, readLimits } from "../limits.js";
-import { atHeight, Flight, type FlightState, type Leg, startState } from "../path.js";
+import { Findings, finding, type Judgement, type Violation } from "../findings.js";
+import { type Limits, readLimits, type VehicleName } from "../limits.js";
 import { type Result, type Review, reviewOrRefuse, type Scene } from "../review.js";
 import { readSomeTelemetry, type Telemetry } from "../telemetry.js";
+import { candidatesFor, vehicleNamed } from "../vehicles/candidates.js";
+import type { Vehicle } from "../vehicles/vehicle.js";
 import { buildFences } from "../zones.js";
-import { checkCurves } from "./curves.js";
 import { readMission } from "./files.js";
+import { type Flown, flyMission } from "./flown.js";
 import { isEarthbound } from "./mavlink.js";
 import { isMission, type Mission } from "./mission.js";
-import { Pilot } from "./pilot.js";
-import { sequenceOf } from "./sequence.js";
-import { Site } from "./site.js";
+import { Ground } from "./site.js";
 
 /** A mission is never corrected: that is for the ground station that drew it. */
 export type MissionResult = Result<never>;
-
-/** The higher of the two autopilots' defaults, which is PX4's. */
-const USUAL_RETURN_HEIGHT = 60;
 
 function missionOf(source: unknown): Mission {
   if (isMission(source)) return source;
@@ -38,79 +33,53 @@ function missionOf(source: unknown): Mission {
   }
 }
 
-function startOf(site: Site, telemetry: Partial<Telemetry>, limits: FullLimits): FlightState {
-  const { lat, lon = 0, alt_m = 0, airborne } = telemetry;
-  return startState(
-    limits,
-    lat === undefined ? undefined : atHeight(site.projection.toPoint([lat, lon]), alt_m),
-    airborne,
-  );
-}
+const namesOf = (vehicles: readonly Vehicle[]): string => vehicles.map(({ name }) => name).join(", ");
 
-/** Tells whether a leg is new. A loop flies the same ones again and again, and they need judging only once. */
-function novelty(): (leg: Leg) => boolean {
-  const seen = new Map<number, Leg[]>();
-  const keys = ["east", "north", "up"] as const;
-  return (leg) => {
-    const earlier = getOrCreate(seen, leg.index, () => []);
-    const repeats = earlier.some(
-      (other) =>
-        other.kind === leg.kind &&
-        other.radius === leg.radius &&
-        other.spread === leg.spread &&
-        keys.every((key) => Object.is(other.from[key], leg.from[key]) && Object.is(other.to[key], leg.to[key])),
-    );
-    if (!repeats && earlier.push(leg) > 16) earlier.shift();
-    return !repeats;
-  };
-}
-
-/** What the file cannot tell, and the verdict therefore assumes. */
-function addCaveats(pilot: Pilot, summary: FlightSummary, hasBattery: boolean): void {
-  const { mission, findings } = pilot.site;
-  const { legs, limits } = pilot.flight;
-  const { warnings } = findings;
-  if (!hasBattery && legs.length > 0) {
-    const used = summary.battery_used_pct;
-    const message = `The battery is unchecked. The flight takes about ${rounded(used)}% of it; give battery_pct to check it.`;
-    warnings.add(finding("unknown_battery", null, used, null, message));
-  }
-  if (pilot.waits.length > 0) (hasBattery ? findings.violations : warnings).add(pilot.waits[0]);
-  if (mission.speed_mps !== null && mission.speed_mps > limits.max_speed_mps) {
-    const message = `The file assumes ${mission.speed_mps} m/s until a speed is set, over the limit of ${limits.max_speed_mps} m/s. Check the vehicle's own setting.`;
-    warnings.add(finding("assumed_speed", null, mission.speed_mps, limits.max_speed_mps, message));
-  }
-  const returning = legs.find(({ kind }) => kind === "return");
-  if (returning && limits.return_alt_m === undefined && limits.max_alt_m < USUAL_RETURN_HEIGHT) {
-    const message = `The vehicle may climb over ${metres(limits.max_alt_m)} to return. Give its setting as return_alt_m in the limits.`;
-    warnings.add(finding("return_height", returning.index, USUAL_RETURN_HEIGHT, limits.max_alt_m, message));
-  }
-  if (pilot.winged) {
-    const message =
-      "A wing cannot turn on the spot, but corners are checked as sharp. Set margin_m to its turning radius.";
-    warnings.add(finding("winged", null, null, null, message));
-  }
-}
-
-function flyMission(site: Site, flight: Flight): Pilot {
-  const { mission, findings } = site;
-  const pilot = new Pilot(flight, site);
-  const { order, complete } = sequenceOf(mission.items, findings);
-  for (const item of order) pilot.fly(item);
-  if (mission.items.length === 0) {
-    const hint = mission.zones.length > 0 ? " It holds only a fence." : "";
-    findings.violations.add(finding("empty", null, 0, 1, `The mission has no items.${hint}`));
-  } else if (isEarthbound(mission.vehicle)) {
+/** The vehicle in the limits counts before the file's. A file for some other kind is flown as a multirotor, for its track. */
+function vehiclesFor(mission: Mission, name: VehicleName | undefined, { violations, warnings }: Findings): Vehicle[] {
+  const candidates = candidatesFor(mission);
+  if (isEarthbound(mission.vehicle)) {
     const message = "It is for a rover, a boat or a submarine. Only its track is checked.";
-    findings.violations.add(finding("not_an_aircraft", null, mission.vehicle, "an aircraft", message));
-  } else if (flight.airborne && complete && !pilot.lost && !pilot.stuck) {
-    const message = "The mission ends in the air, with no landing or return.";
-    findings.warnings.add(finding("no_landing", flight.index, "in the air", "on the ground", message));
+    violations.add(finding("not_an_aircraft", null, mission.vehicle, "an aircraft", message));
+  } else if (name === undefined && candidates.length === 0) {
+    const kind = `firmwareType ${mission.firmware} and vehicleType ${mission.vehicle}`;
+    const message = `How a vehicle of ${kind} flies is not known. Name another with ${option("vehicle")}.`;
+    violations.add(finding("unknown_vehicle", null, kind, "a known vehicle", message));
+  } else if (name !== undefined && !candidates.includes(vehicleNamed(name))) {
+    const message = `The file is for ${namesOf(candidates) || "another vehicle"}, but is checked for ${name}.`;
+    warnings.add(finding("other_vehicle", null, name, null, message));
   }
-  return pilot;
+  return name === undefined && candidates.length > 0 ? candidates : [vehicleNamed(name ?? "arducopter")];
 }
 
-const patternsOf = ({ mission, projection }: Site): Scene["patterns"] =>
+const keyOf = ({ code, index }: Violation): string => `${code} ${index}`;
+
+/** A verdict stands if every vehicle gives it. The findings are the first vehicle's, and one reason from each of the others. */
+function agree(flights: readonly Flown[]): Judgement {
+  const [{ ok, verdict, violations, warnings }] = flights;
+  const byVerdict = groupBy(flights, (flown) => flown.verdict);
+  const isAgreed = byVerdict.size === 1;
+  const listed = new Set(isAgreed ? violations.map(keyOf) : []);
+  const reasons = flights.flatMap((flown) => {
+    const reason = flown.violations.find((found) => found.verdict === flown.verdict);
+    return reason && !listed.has(keyOf(reason)) ? { vehicle: flown.vehicle, reason } : [];
+  });
+  const others = [...groupBy(reasons, ({ reason }) => `${keyOf(reason)} ${reason.message}`).values()].map((same) => {
+    const { reason } = same[0];
+    const message = `On ${namesOf(same.map(({ vehicle }) => vehicle))}: ${reason.message}`;
+    return { ...reason, message, verdict: isAgreed ? reason.verdict : ("unchecked" as const) };
+  });
+  if (isAgreed) return { ok, verdict, violations: [...violations, ...others], warnings };
+  const split = [...byVerdict].map(([found, same]) => `${found} on ${namesOf(same.map(({ vehicle }) => vehicle))}`);
+  const message = `It is ${split.join("; ")}. Name the vehicle with ${option("vehicle")}.`;
+  const unknown = {
+    ...finding("unknown_vehicle", null, "not named", "a vehicle", message),
+    verdict: "unchecked" as const,
+  };
+  return { ok: false, verdict: "unchecked", violations: [unknown, ...others], warnings };
+}
+
+const patternsOf = ({ mission, projection }: Ground): Scene["patterns"] =>
   mission.items.flatMap((item) =>
     "pattern" in item && item.outline.length > 0
       ? [{ index: item.index, corners: item.outline.map((corner) => projection.toPoint(corner)) }]
@@ -121,44 +90,33 @@ export function reviewMission(source: unknown, givenTelemetry?: unknown, givenLi
   return reviewOrRefuse<never>(() => {
     const mission = missionOf(source);
     const telemetry = readSomeTelemetry(givenTelemetry ?? {});
-    const limits = readLimits(givenLimits, mission.speed_mps);
+    const limits = readLimits(givenLimits);
     const findings = new Findings();
-    const site = new Site(mission, telemetry, findings);
-    const start = startOf(site, telemetry, limits);
-    const pilot = flyMission(site, new Flight(limits, start));
+    const vehicles = vehiclesFor(mission, limits.vehicle, findings);
+    const ground = new Ground(mission, telemetry, findings);
     const zones = [...mission.zones, ...limits.zones].filter(
-      (zone) => site.homeIsKnown || "polygon" in zone || zone.center !== "home",
+      (zone) => ground.homeIsKnown || "polygon" in zone || zone.center !== "home",
     );
-    const { fences, faults } = buildFences(zones, site.projection);
-    const airspace = new Airspace(limits, fences, site.homeIsKnown);
-    const hasBattery = (telemetry.battery_pct ?? limits.battery_pct) !== undefined;
-    const checker = new Checker(airspace, start, Math.min(telemetry.battery_pct ?? 100, limits.battery_pct ?? 100));
-    findings.violations.add(...faults);
-    if (site.homeIsKnown && mission.items.length > 0) findings.warnings.add(...checker.warnings);
-
-    const { legs } = pilot.flight;
-    const progress = checker.start();
-    const isNew = novelty();
-    const distinct: Leg[] = [];
-    const clear: Leg[] = [];
-    for (const leg of legs) {
-      if (isNew(leg) || progress.recovering) {
-        const breaches = checker.checkPlace(leg, progress);
-        findings.violations.add(...breaches);
-        distinct.push(leg);
-        if (!breaches.some((breach) => breach.zone)) clear.push(leg);
-      }
-      (hasBattery ? findings.violations : findings.warnings).add(...checker.checkEnergy(leg, progress));
+    const { fences, faults } = buildFences(zones, ground.projection);
+    for (const found of [...faults, ...mission.doubts]) findings.violations.add(found);
+    if (mission.items.length === 0) {
+      const hint = mission.zones.length > 0 ? " It holds only a fence." : "";
+      findings.violations.add(finding("empty", null, 0, 1, `The mission has no items.${hint}`));
     }
-    checkCurves(legs, pilot.curves, airspace, novelty(), findings);
-    if (site.homeIsKnown) findings.warnings.add(...airspace.checkFailsafe(clear));
-    const summary = summarize(legs, limits.energy);
-    if (pilot.hasGaps) summary.highest_m = null;
-    addCaveats(pilot, summary, hasBattery);
-    return {
-      result: { ...findings.judgement(), corrected: null, summary },
-      scene: () => ({ airspace, legs: distinct, rally: pilot.rally, patterns: patternsOf(site), unit: "item" }),
+    // Ground stations take a text file's first row for home, whatever it holds.
+    const items = mission.items.slice(Number(mission.doubts.some(({ code }) => code === "unknown_home")));
+    const airspace = new Airspace(limits, fences, ground.homeIsKnown);
+    const setting = { ground, items, telemetry, airspace, findings };
+    const flights = vehicles.map((vehicle, rank) => flyMission(vehicle, setting, rank > 0));
+    const scene = (): Scene => {
+      const worst = flights.find(({ ok }) => !ok) ?? flights[0];
+      const { legs, bounds, vehicle } = worst === flights[0] ? worst : flyMission(worst.vehicle, setting);
+      const { projection, rally } = ground;
+      const patterns = patternsOf(ground);
+      return { airspace, projection, legs, bounds, vehicle: vehicle.name, rally, patterns, unit: "item" };
     };
+    const names = vehicles.map(({ name }) => name);
+    return { result: { ...agree(flights), corrected: null, summary: flights[0].summary, vehicles: names }, scene };
   });
 }
 

@@ -1,9 +1,10 @@
 // The QGC WPL 110 text files of Mission Planner, MAVProxy and older ground stations.
 import { at, InputError, show } from "../../base/errors.js";
 import { Field } from "../field.js";
+import { finding } from "../findings.js";
 import type { LatLon } from "../geometry/projection.js";
 import { MAX_CORNERS, MAX_ZONES, readRadius, type Zone } from "../zones.js";
-import { CMD, datumOf, FIRMWARE, FRAME, GOES_THERE, TAKEOFFS } from "./mavlink.js";
+import { CMD, datumOf, FIRMWARE, FRAME, GOES_THERE, TAKEOFFS, TYPE } from "./mavlink.js";
 import type { Command, Mission, RallyPoint } from "./mission.js";
 
 /** A spreadsheet may quote it, or pad it to the width of the rows. */
@@ -17,27 +18,49 @@ const COLUMNS = [
 
 const NUMBER = /^[+-]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 
+type Doubt = Mission["doubts"][number];
+
 interface Row extends Command {
   line: number;
 }
 
-/** An empty cell between tabs is kept, so that it cannot shift the rest. */
+const trim = (line: string): string => line.replace(/^\s+|(?<![\s,;])[\s,;]+$/g, "");
+
+/** The split that gives so many cells, or else the longest. An empty cell between tabs is kept, so that it cannot shift the rest. */
+export function splitCells(line: string, wanted: number): string[] {
+  const trimmed = trim(line);
+  let longest: string[] = [];
+  for (const separator of [/\s+/, /\t/, /;/, /,/]) {
+    const cells = trimmed.split(separator).map((cell) => cell.trim());
+    if (cells.length === wanted && !/[,;]$/.test(cells[0])) return cells.map((cell) => cell.replace(/^"(.*)"$/, "$1"));
+    if (cells.length > longest.length) longest = cells;
+  }
+  return longest;
+}
+
 function cellsOf(line: string, isLast: boolean): string[] {
-  const trimmed = line.replace(/^\s+|(?<![\s,;])[\s,;]+$/g, "");
-  const splits = [/\s+/, /\t/, /;/, /,/].map((separator) => trimmed.split(separator).map((cell) => cell.trim()));
-  const cells = splits.find((split) => split.length === COLUMNS.length && !/[,;]$/.test(split[0]));
-  if (cells) return cells.map((cell) => cell.replace(/^"(.*)"$/, "$1"));
-  const found = Math.max(...splits.map((split) => split.length));
+  const cells = splitCells(line, COLUMNS.length);
+  const [found, trimmed] = [cells.length, trim(line)];
+  if (found === COLUMNS.length) return cells;
   if (!/^"?\d/.test(trimmed)) throw new InputError(`${show(trimmed)} is not an item. Remove it, or start it with #.`);
   let cause = isLast ? "The file may be cut short. Save it again." : "Fill in those that are missing.";
   if (found > COLUMNS.length) cause = "Put each item on its own line.";
   throw new InputError(`an item has ${COLUMNS.length} fields, but this has ${found}. ${cause}`);
 }
 
-function fieldOf(cell: string, column: number): Field {
-  // Where a comma is not the separator it is a decimal mark: no writer of this format groups thousands.
-  const value = NUMBER.test(cell) ? Number(cell.replace(",", ".")) : /^[+-]?nan$/i.test(cell) ? null : cell;
-  return new Field(value, COLUMNS[column], "bad_mission");
+/** Where a comma is not the separator it is a decimal mark: no writer of these formats groups thousands. Other text is kept. */
+export function numberOf(cell: string): number | string | null {
+  return NUMBER.test(cell) ? Number(cell.replace(",", ".")) : /^[+-]?nan$/i.test(cell) ? null : cell;
+}
+
+const fieldOf = (cell: string, column: number): Field => new Field(numberOf(cell), COLUMNS[column], "bad_mission");
+
+/** The lines that hold something, without their comments. A spreadsheet's #N/A or #REF! is a bad cell, and starts none. */
+export function linesOf(text: string): { content: string; line: number }[] {
+  return text
+    .split(/\r\n|\n|\r/)
+    .map((line, offset) => ({ content: line.split(/^#|#(?![A-Z][A-Z/0]+[!?A]\s)/, 1)[0], line: offset + 1 }))
+    .filter(({ content }) => !/^[\s,;"]*$/.test(content));
 }
 
 function readRow(text: string, line: number, isLast: boolean): Row {
@@ -82,7 +105,10 @@ function sortRows(rows: readonly Row[]): Pick<Mission, "items" | "zones" | "rall
     } else if (command === CMD.inclusionCircle || command === CMD.exclusionCircle) {
       const radius_m = readRadius(firstParam(row, "the radius"));
       zones.push({ inclusion: command === CMD.inclusionCircle, center: positionOf(row), radius_m });
+    } else if (command === CMD.homeCircle) {
+      zones.push({ inclusion: true, center: "home", radius_m: readRadius(firstParam(row, "the radius")) });
     } else if (command === CMD.rallyPoint) rally.push({ position: positionOf(row), alt_m: params[6] ?? 0, frame });
+    // A vehicle goes to the return point only after a breach.
     else if (command !== CMD.fenceReturnPoint) items.push(item);
     if (Math.max(zones.length, rally.length) > MAX_ZONES) {
       throw new InputError(`line ${line}: a file may have ${MAX_ZONES} zones, and as many rally points. Split it.`);
@@ -101,34 +127,51 @@ function isHomeRow([first, ...others]: readonly Row[]): boolean {
   );
 }
 
-export function readWaypoints(text: string): Mission {
-  const lines = text.split(/\r\n|\n|\r/);
-  const header = lines.findIndex((line) => HEADER.test(line));
-  const version = HEADER.exec(lines[header] ?? "")?.[1];
+/** Ground stations upload the rows in their order, so a jump's target is a position in the file, whatever the first column says. */
+function aimJumps(rows: readonly Row[], doubts: Doubt[]): Row[] {
+  if (rows[0]?.index !== 0) return [...rows];
+  return rows.map((row) => {
+    const [target, ...rest] = row.params;
+    if (row.command !== CMD.jump || target === null || rows[target]?.index === target) return row;
+    const reached = rows[target] ? `the row numbered ${rows[target].index}` : "no row";
+    const message = `It jumps to ${target}. Ground stations count the rows from 0, which leads to ${reached}. Number the rows in order, and check the jump.`;
+    doubts.push(finding("bad_jump", row.index, target, "one item", message));
+    return { ...row, params: [rows[target]?.index ?? target, ...rest] };
+  });
+}
+
+function readRows(text: string): Row[] {
+  const lines = linesOf(text);
+  const header = lines.find(({ content }) => HEADER.test(content)) ?? { content: "", line: 1 };
+  const version = HEADER.exec(header.content)?.[1];
   if (version !== "110") {
-    throw new InputError(`line ${header + 1}: this is version ${show(version)} of QGC WPL. Save it as version 110.`);
+    throw new InputError(`line ${header.line}: this is version ${show(version)} of QGC WPL. Save it as version 110.`);
   }
-  const last = lines.findLastIndex((line) => line.trim() !== "");
-  const rows: Row[] = [];
-  for (const [offset, line] of lines.entries()) {
-    // A spreadsheet's #N/A or #REF! is a bad cell, and starts no comment.
-    const content = line.split(/^#|#(?![A-Z][A-Z/0]+[!?A]\s)/, 1)[0];
-    if (offset === header || /^[\s,;"]*$/.test(content)) continue;
-    if (offset > header) rows.push(at(`line ${offset + 1}`, () => readRow(content, offset + 1, offset === last)));
-    else if (/^\s*(?:[-\d.]+[\s,;]+){11}/.test(content)) {
-      throw new InputError(
-        `line ${offset + 1}: this item stands above the line QGC WPL 110. Move that line to the top.`,
-      );
-    }
-  }
+  return lines.flatMap(({ content, line }, offset) => {
+    if (line > header.line) return at(`line ${line}`, () => readRow(content, line, offset === lines.length - 1));
+    if (!/^\s*(?:[-\d.]+[\s,;]+){11}/.test(content)) return [];
+    throw new InputError(`line ${line}: this item stands above the line QGC WPL 110. Move that line to the top.`);
+  });
+}
+
+export function readWaypoints(text: string): Mission {
+  const doubts: Doubt[] = [];
+  const rows = aimJumps(readRows(text), doubts);
   const home = isHomeRow(rows) ? rows.shift() : undefined;
+  const sorted = sortRows(rows);
+  if (!home && sorted.items.length > 0) {
+    const message =
+      "The first row does not look like home, but ground stations take it for that and never fly it. Put a row 0 for home before it.";
+    doubts.push(finding("unknown_home", sorted.items[0].index, "an item", "a row for home", message));
+  }
   return {
     home: home && home.params[4] !== null ? positionOf(home) : null,
     home_amsl_m: home && datumOf(home.frame) === "sea" ? home.params[6] : null,
-    ...sortRows(rows),
-    firmware: home ? FIRMWARE.ardupilot : FIRMWARE.any,
-    vehicle: 0,
+    ...sorted,
+    firmware: FIRMWARE.any,
+    vehicle: TYPE.any,
     speed_mps: null,
+    doubts,
   };
 }
 

@@ -1,0 +1,100 @@
+// A mission as one vehicle flies it, checked against the limits.
+import type { Airspace } from "../airspace.js";
+import { Checker } from "../checker.js";
+import { type FlightSummary, Summary } from "../energy.js";
+import { Findings, finding, type Judgement, metres, rounded } from "../findings.js";
+import { atHeight, type Bound, Flight, type Leg, startState } from "../path.js";
+import type { Telemetry } from "../telemetry.js";
+import { flyItem, type Vehicle } from "../vehicles/vehicle.js";
+import { Inspector } from "./inspector.js";
+import { isEarthbound } from "./mavlink.js";
+import type { MissionItem } from "./mission.js";
+import { Pilot } from "./pilot.js";
+import { type Sequence, sequencesOf } from "./sequence.js";
+import { type Ground, Site } from "./site.js";
+
+/** What is the same for every vehicle. */
+export interface Setting {
+  ground: Ground;
+  items: readonly MissionItem[];
+  telemetry: Partial<Telemetry>;
+  airspace: Airspace;
+  /** What is wrong with the file, whoever flies it. */
+  findings: Findings;
+}
+
+export interface Flown extends Judgement {
+  vehicle: Vehicle;
+  summary: FlightSummary;
+  /** Each once, however often it is flown. */
+  legs: Leg[];
+  bounds: Bound[];
+}
+
+/** Each item is judged as soon as it is flown, so that a brief check can stop early. Returns the summary of all that was flown. */
+function fly(vehicle: Vehicle, { order, complete }: Sequence, pilot: Pilot, inspector: Inspector): FlightSummary {
+  const { flight, room, site } = pilot;
+  const summary = new Summary(flight.limits.energy);
+  const inspect = (): void => {
+    for (const leg of flight.legs.splice(0)) {
+      inspector.leg(leg);
+      summary.add(leg);
+    }
+    for (const bound of room.bounds.splice(0)) inspector.bound(bound);
+  };
+  for (const item of order) {
+    flyItem(vehicle, pilot, item);
+    inspect();
+    if (inspector.isBrief && site.findings.violations.hasUnsafe) return summary.total();
+  }
+  if (flight.airborne && complete && !pilot.lost && !pilot.stuck && !isEarthbound(site.mission.vehicle)) {
+    vehicle.finish?.(pilot);
+    if (!pilot.stuck) pilot.stayUp("no_landing", "The mission ends in the air.");
+  }
+  room.leadTo();
+  inspect();
+  return pilot.hasGaps ? { ...summary.total(), highest_m: null } : summary.total();
+}
+
+/** What the file cannot tell, and the verdict therefore assumes. */
+function addAssumptions(pilot: Pilot, bounds: readonly Bound[], summary: FlightSummary, hasBattery: boolean): void {
+  const { warnings } = pilot.site.findings;
+  if (!hasBattery && summary.duration_s > 0) {
+    const used = summary.battery_used_pct;
+    const message = `The battery is taken to be full, and the flight needs about ${rounded(used)}% of it. Give battery_pct to check the real charge.`;
+    warnings.add(finding("unknown_battery", null, used, null, message));
+  }
+  if (pilot.widestTurn > 0) {
+    const message = `A wing cannot turn on the spot. Its turns are given room for a radius of up to ${metres(pilot.widestTurn)}.`;
+    warnings.add(finding("winged", null, pilot.widestTurn, null, message));
+  }
+  const curves = bounds.filter(({ cause }) => cause === "curve");
+  if (curves.length === 0) return;
+  const { index, discs } = curves.reduce((best, bound) =>
+    bound.discs[0].radius > best.discs[0].radius ? bound : best,
+  );
+  const message = `The vehicle shapes curved legs itself. This one is given the most room, ${metres(discs[0].radius)} to each side.`;
+  warnings.add(finding("curved_leg", index, discs[0].radius, null, message));
+}
+
+/** A brief check gives the same verdict, but stops at its first reason and keeps no path. */
+export function flyMission(vehicle: Vehicle, setting: Setting, isBrief = false): Flown {
+  const { ground, items, telemetry, airspace } = setting;
+  const { limits } = airspace;
+  const findings = new Findings(setting.findings);
+  const { lat, lon = 0, alt_m = 0, airborne, battery_pct } = telemetry;
+  const at = lat === undefined ? undefined : atHeight(ground.projection.toPoint([lat, lon]), alt_m);
+  const start = startState(limits, at, airborne);
+  const checker = new Checker(airspace, start, Math.min(battery_pct ?? 100, limits.battery_pct ?? 100));
+  if (ground.homeIsKnown && items.length > 0) findings.warnings.add(...checker.warnings);
+  // Every order that its versions may take must pass. The first is the one that is shown.
+  const [shown] = sequencesOf(items, vehicle, findings).map((sequence, variant) => {
+    const pilot = new Pilot(vehicle, new Flight(limits, start), new Site(ground, findings));
+    const inspector = new Inspector(checker, findings, sequence.loops, isBrief);
+    const summary = fly(vehicle, sequence, pilot, inspector);
+    const { legs, bounds } = inspector;
+    if (variant === 0) addAssumptions(pilot, bounds, summary, (battery_pct ?? limits.battery_pct) !== undefined);
+    return { summary, legs, bounds };
+  });
+  return { ...findings.judgement(), vehicle, ...shown };
+}
