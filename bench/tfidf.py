@@ -22,4 +22,8 @@ def accuracy(model):
     return make_pipeline(make_union(words, characters), model).fit(*read(sys.argv[1])).score(*read(sys.argv[2]))
 
 
-print(json.dumps({"svm": accuracy(LinearSVC(random_state=0)), "logistic": accuracy(LogisticRegression(C=20, max_iter=300))}))
+print(
+    json.dumps(
+        {"svm": accuracy(LinearSVC(random_state=0)), "logistic": accuracy(LogisticRegression(C=20, max_iter=300))}
+    )
+)

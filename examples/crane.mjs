@@ -47,6 +47,7 @@ export default defineGame({
     return { answers: { motor: stop > 0 ? "left" : "right" }, reason: "the trolley could not stop on the rail" };
   },
   proven: true,
+  fallback: { motor: "coast" },
   step(world, { motor }, random) {
     const crane = after(world.crane, PUSH[motor]);
     crane.swaySpeed += 0.04 * (random() - 0.5); // wind

@@ -2,7 +2,7 @@ export { InputError } from "./base/errors.js";
 export { nameOptions, type OptionNamer } from "./base/option-names.js";
 export { version } from "./base/version.js";
 export { UnknownQuestionError } from "./models/catalog.js";
-export { Engine } from "./models/engine.js";
+export { type AskOptions, Engine } from "./models/engine.js";
 export type { ModelInfo } from "./models/info.js";
 export type { TargetPoint } from "./models/model.js";
 export type { EngineOptions } from "./models/runtime.js";
@@ -18,6 +18,7 @@ export type {
   NoulAnswer,
   ScoreAnswer,
 } from "./schema/answer.js";
+export type { Legal } from "./schema/legal.js";
 export {
   type ChoiceQuestion,
   choice,

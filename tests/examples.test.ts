@@ -39,3 +39,14 @@ test("s2-nano-doom plays all four games, and s2-nano its three", () => {
   expect(games.doom.model.kill_rate).toBeGreaterThan(0.95 * games.doom.oracle.kill_rate);
   expect(Object.keys(play("s2-nano"))).toEqual(["flappy", "rescue", "dodge"]);
 });
+
+test("connect four never gets an illegal move, which its step would throw on, and stays under its teacher", () => {
+  const game = join(ROOT, "examples/connect-four.mjs");
+  succeed(["train", "--game", game, "--states", "2000", "--rounds", "1", "--out", "four.gguf"]);
+  const { model, oracle, random } = json(["arena", "four.gguf", "--game", game, "--episodes", "200"]).games[
+    "connect-four"
+  ];
+  expect([model.vetoes, random.vetoes]).toEqual([0, 0]);
+  expect(model.success_rate).toBeGreaterThan(random.success_rate + 0.1);
+  expect(oracle.success_rate).toBeGreaterThan(model.success_rate + 0.1);
+});

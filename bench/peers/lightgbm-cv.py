@@ -2,6 +2,7 @@
 
 python3 bench/peers/lightgbm-cv.py TRAIN.csv TEST.csv LABEL THREADS [COLUMN_TO_IGNORE...]
 """
+
 import json
 import sys
 import time

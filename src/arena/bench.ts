@@ -24,7 +24,7 @@ export interface BenchResult {
   p95_us: number;
   mean_us: number;
   decisions_per_s: number;
-  /** Passes over the state. All of a decision's questions share one. */
+  /** Passes over the state: one for all of s2's questions, and one for each of s1's. */
   forwards_per_decision: number;
   mean_layers_used: number;
   max_layers: number;
@@ -37,7 +37,7 @@ export function bench(engine: Engine, n = 100_000, game?: Game | string, options
   wholeNumber("the number of decisions", n, 1, 1e8);
   const played = findGame(game ?? learnedGames(engine)[0] ?? Object.keys(games)[0]);
   const session = new GameSession(played, SEED, options);
-  const totals = { layers: 0, staticHits: 0, reusedStates: 0 };
+  const totals = { layers: 0, forwards: 0, staticHits: 0, reusedStates: 0 };
   const play = (decisions: number, counts: typeof totals): void => {
     for (let left = decisions; left > 0; ) {
       if (session.done()) session.reset();
@@ -45,6 +45,7 @@ export function bench(engine: Engine, n = 100_000, game?: Game | string, options
       if (!decided || !info) continue;
       left--;
       counts.layers += info.layers_used;
+      counts.forwards += info.forwards;
       counts.staticHits += Number(info.static_hit);
       counts.reusedStates += Number(info.state_reused);
     }
@@ -71,7 +72,7 @@ export function bench(engine: Engine, n = 100_000, game?: Game | string, options
     p95_us,
     mean_us,
     decisions_per_s: 1e6 / mean_us,
-    forwards_per_decision: 1 - totals.reusedStates / n,
+    forwards_per_decision: totals.forwards / n,
     mean_layers_used: totals.layers / n,
     max_layers: n_blocks,
     static_hit_rate: totals.staticHits / n,

@@ -42,7 +42,7 @@ export function generate(
     seed: wholeNumber("the seed", seed, 0),
     firstEpisode: firstEpisode("records", engine ? 1e4 : 0),
     options: samplingOptions([found], options)[0],
-    model: engine && new ModelPlayer(engine, found, "acting"),
+    model: engine && new ModelPlayer(engine, found, "acting", true),
   };
   const dagger = engine && sampleStates(found, { ...settings, purpose: "training", budgeted: false });
   const visits = dagger?.visits ?? visitStates(found, { ...settings, vetoShare: 1 });

@@ -1,6 +1,6 @@
 import { type Interval, mean, meanInterval, range, rateInterval, sum, summarizeTiming } from "../base/statistics.js";
-import { poolFigure } from "../games/episode.js";
 import { isSuccess, type Outcome } from "../games/game.js";
+import { poolFigure } from "../games/stats.js";
 import type { Rollout } from "./rollout.js";
 
 /** Counts are totals over all episodes. */
@@ -24,6 +24,9 @@ export interface Metrics {
   wrong_aborts: number;
   vetoes: number;
   episodes_with_veto: number;
+  /** The decisions on which the model abstained, and those of them on which the game's fallback ran. */
+  abstentions: number;
+  fallbacks: number;
   mean_steps: number;
   decisions: number;
   /** The time from the world to the answers, without the physics. */
@@ -64,13 +67,15 @@ export function summarize(game: string, rollouts: readonly Rollout[]): Metrics {
     wrong_aborts: count("abort"),
     vetoes: sum(results.map(({ vetoes }) => vetoes)),
     episodes_with_veto: results.filter(({ vetoes }) => vetoes > 0).length,
+    abstentions: sum(results.map(({ abstentions }) => abstentions)),
+    fallbacks: sum(results.map(({ fallbacks }) => fallbacks)),
     mean_steps: mean(results.map(({ steps }) => steps)),
     decisions,
     median_us,
     p95_us,
     ...(exitCounts.length > 0 && {
       exit_counts: exitCounts,
-      mean_layers_used: sum(exitCounts.map((answered, exit) => answered * exit)) / Math.max(1, decisions),
+      mean_layers_used: sum(rollouts.map(({ layers }) => layers)) / Math.max(1, decisions),
     }),
   };
   const own = Object.keys(results[0].figures)

@@ -2,7 +2,6 @@ import { mean, quantile, range } from "../base/statistics.js";
 import { Episode } from "../games/episode.js";
 import type { Game } from "../games/game.js";
 import { turns } from "./play.js";
-import { likeliest } from "./players.js";
 import type { RolloutSettings } from "./rollout.js";
 
 const BATCHES = 24;
@@ -21,7 +20,7 @@ export function timeOracle(game: Game, { seed, options }: Pick<RolloutSettings, 
       const start = performance.now();
       const labels = episode.label();
       times.push(performance.now() - start);
-      episode.advance(likeliest(episode, labels));
+      episode.advance(episode.likeliest(labels));
       if (performance.now() >= end) break;
     }
     paces.push(mean(times) / 1000);

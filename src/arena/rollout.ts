@@ -22,6 +22,8 @@ export interface EpisodeResult {
   score: number;
   outcome: Outcome;
   vetoes: number;
+  abstentions: number;
+  fallbacks: number;
   steps: number;
   decisions: number;
   figures: Figures;
@@ -31,8 +33,9 @@ export interface Rollout {
   results: EpisodeResult[];
   /** The times of an even sample of the decisions. */
   micros: number[];
-  /** For a model: how many actions each exit answered. */
+  /** For a model: how many actions each exit answered, and the layers that they all ran. */
   exitCounts: number[];
+  layers: number;
 }
 
 const MAX_TIMINGS = 4096;
@@ -41,7 +44,12 @@ export function playEpisodes(game: Game, contender: Contender, settings: Rollout
   const { seed, firstEpisode, episodes, options, veto, decideEvery, enoughDecisions = Infinity } = settings;
   const player = playerFor(contender, game);
   const model = player instanceof ModelPlayer ? player : undefined;
-  const rollout: Rollout = { results: [], micros: [], exitCounts: new Array(model?.model.exits ?? 0).fill(0) };
+  const rollout: Rollout = {
+    results: [],
+    micros: [],
+    exitCounts: new Array(model?.model.exits ?? 0).fill(0),
+    layers: 0,
+  };
   let untilTiming = 0;
   let timeEvery = 1;
   for (let index = 0, made = 0; index < episodes && made < enoughDecisions; index++) {
@@ -59,14 +67,15 @@ export function playEpisodes(game: Game, contender: Contender, settings: Rollout
         untilTiming = timeEvery - 1;
       }
       if (model) rollout.exitCounts[model.bound[episode.rules.acts[0]].exit]++;
+      rollout.layers += model?.model.layersUsed ?? 0;
       decisions++;
       episode.advance(answers);
     }
     made += Math.max(1, decisions);
     const { score: _, ...figures } = episode.figures() ?? {};
-    const { score, vetoes, ticks: steps } = episode;
+    const { score, vetoes, abstentions, fallbacks, ticks: steps } = episode;
     const outcome = episode.outcome as Outcome;
-    rollout.results.push({ score, outcome, vetoes, steps, decisions, figures });
+    rollout.results.push({ score, outcome, vetoes, abstentions, fallbacks, steps, decisions, figures });
   }
   return rollout;
 }

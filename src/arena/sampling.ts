@@ -37,6 +37,11 @@ const ASKED = { unsure: 0.5, sure: 0.1 };
 /** Of those where the model was sure, the share of its sound moves that are kept. All of its mistakes are. */
 const SOUND_KEPT = 0.3;
 
+/** Where steps cost more than labels do, fewer of them go to waste. */
+const SLOW_STEPS = { plainKept: 0.7, unsure: 1, sure: 0.4 };
+
+const hasSlowSteps = ({ game }: Rules): boolean => (game.sampling?.playShare ?? 1) < 1;
+
 /** Whether a state is worth its label. */
 type Sampler = (visit: Visit) => boolean;
 
@@ -44,12 +49,14 @@ type Sampler = (visit: Visit) => boolean;
  * Thins out the commonest answers of an oracle that gives probabilities. A plain answer may be a lucky one, as from an
  * oracle that sees the future, and thinning by it would shift which answer is the likeliest.
  */
-function oracleSampler({ questions, acts }: Rules, random: Random): Sampler {
+function oracleSampler(rules: Rules, random: Random): Sampler {
+  const { questions, acts } = rules;
+  const plainKept = hasSlowSteps(rules) ? SLOW_STEPS.plainKept : PLAIN_KEPT;
   const balancer = new Balancer(questions[acts[0]].keys.length);
   return ({ label }) => {
     const action = label()[acts[0]];
     const answer = argmax(action);
-    const chance = action[answer] === 1 ? PLAIN_KEPT : Math.max(MIN_KEPT, balancer.offer(answer));
+    const chance = action[answer] === 1 ? plainKept : Math.max(MIN_KEPT, balancer.offer(answer));
     return random() < chance;
   };
 }
@@ -63,14 +70,16 @@ function isSure(probabilities: ArrayLike<number>): boolean {
 }
 
 /** Spends labels where the model is unsure. Those states are kept whatever the oracle says, for the same reason. */
-function modelSampler({ acts }: Rules, random: Random, model: ModelPlayer, budgeted: boolean): Sampler {
+function modelSampler(rules: Rules, random: Random, model: ModelPlayer, budgeted: boolean): Sampler {
+  const { acts } = rules;
+  const asked = hasSlowSteps(rules) && !budgeted ? SLOW_STEPS : ASKED;
   const mistakes = new Set<string>();
   return ({ label }) => {
     if (!acts.every((index) => isSure(model.bound[index].probabilities))) {
-      return random() < ASKED.unsure;
+      return random() < asked.unsure;
     }
-    if (budgeted) return random() < ASKED.sure * SOUND_KEPT;
-    if (random() >= ASKED.sure) return false;
+    if (budgeted) return random() < asked.sure * SOUND_KEPT;
+    if (random() >= asked.sure) return false;
     const isMistake = acts.some((index) => {
       const target = label()[index];
       return target[argmax(target)] - target[argmax(model.bound[index].probabilities)] > MISTAKE;

@@ -11,7 +11,7 @@ import { memberOf } from "../schema/json.js";
 import type { RenderedQuestion } from "../schema/question.js";
 import type { DecisionRecord } from "../schema/record.js";
 import type { State } from "../schema/state.js";
-import { likeliest, ModelPlayer, plays } from "./players.js";
+import { ModelPlayer, plays } from "./players.js";
 import { recordsOfTick } from "./recording.js";
 import type { AiStep, DecisionInfo, Gauge, KeyProbability, SessionQuestion, Snapshot, StepReport } from "./steps.js";
 import { keepState } from "./visits.js";
@@ -146,13 +146,10 @@ export class GameSession {
       mean_layers: this.#layers / ++this.#modelDecisions,
       max_layers: layers,
       static_hit: alreadyBound,
-      state_reused: false,
+      forwards: family === "s1" ? player.questions : 1,
+      state_reused: family === "s2" && player.questions > 1,
     };
-    this.#show(
-      player.bound.map(({ probabilities }) => probabilities),
-      player.state,
-      info,
-    );
+    this.#show(player.probabilities, player.state, info);
     return this.#finish("model", true, answers, start);
   }
 
@@ -161,7 +158,7 @@ export class GameSession {
     if (!this.#episode.takeTurn(this.#decideEvery)) return this.#finish("oracle", false, undefined, start);
     const labels = this.#episode.label();
     this.#show(labels, this.#episode.observe(), null);
-    return this.#finish("oracle", true, likeliest(this.#episode, labels), start);
+    return this.#finish("oracle", true, this.#episode.likeliest(labels), start);
   }
 
   /** `key` is one of `actionKeys()`, and counts at the next due tick. An empty key, or `none`, presses nothing. */
@@ -222,6 +219,8 @@ export class GameSession {
       executed: over ? "none" : this.#rules.nameOf(episode.executed),
       vetoed: episode.vetoReason !== null,
       veto_reason: episode.vetoReason,
+      abstain_reason: episode.abstainReason,
+      fallback: episode.ranFallback,
       event: episode.event,
       reward: episode.reward,
       done: episode.outcome !== null,
@@ -230,9 +229,10 @@ export class GameSession {
   }
 
   #finish(policy: AiStep["policy"], decided: boolean, answers: Answers | undefined, start: number): AiStep {
-    if (decided) this.#action = answers ? this.#rules.nameOf(answers) : "none";
+    if (answers) this.#action = this.#rules.nameOf(answers);
     this.#pressed = undefined;
-    const { action, executed, vetoed, veto_reason, event, reward, done, score } = this.#advance(answers);
+    const { action, executed, vetoed, veto_reason, abstain_reason, fallback, event, reward, done, score } =
+      this.#advance(answers);
     const micros = 1000 * (performance.now() - start);
     if (decided) this.#micros[this.#timed++ % TIMING_WINDOW] = micros;
     const { probs, secondary, others, info, state_text } = this.#shown ?? {
@@ -253,6 +253,8 @@ export class GameSession {
       info,
       vetoed,
       veto_reason,
+      abstain_reason,
+      fallback,
       micros,
       state_text,
       event,

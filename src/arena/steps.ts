@@ -1,5 +1,6 @@
 // What a session reports. These shapes are also JSON, so their fields are snake_case.
-import type { EpisodeStats } from "../games/episode.js";
+import type { EpisodeStats } from "../games/stats.js";
+import type { AbstainReason } from "../schema/answer.js";
 import type { QuestionType } from "../schema/question.js";
 import type { State } from "../schema/state.js";
 
@@ -11,6 +12,9 @@ export interface StepReport {
   vetoed: boolean;
   /** Why the veto replaced the request on this tick. */
   veto_reason: string | null;
+  /** Why the model abstained on this tick, and whether the game's fallback was asked for in its place. */
+  abstain_reason: AbstainReason | null;
+  fallback: boolean;
   event: string;
   reward: number;
   done: boolean;
@@ -42,7 +46,8 @@ export interface DecisionInfo {
   max_layers: number;
   /** Whether the questions were already matched to the model, which happens on a session's first decision. */
   static_hit: boolean;
-  /** Whether an earlier frame's work on the state was used. s2 reads every state afresh. */
+  /** The passes over the state, and whether several questions shared one. s1 makes a pass for each question. */
+  forwards: number;
   state_reused: boolean;
 }
 

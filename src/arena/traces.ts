@@ -1,20 +1,25 @@
 // Episodes written down, and played again.
 
 import { InputError, listNames, show } from "../base/errors.js";
+import { isLevel, optionIndex } from "../games/answers.js";
 import { findGame } from "../games/builtin.js";
 import { Episode } from "../games/episode.js";
 import type { Trace, TracedDecision } from "../games/fault.js";
 import { type Answers, type Game, OUTCOMES, type Outcome } from "../games/game.js";
 import { resolveOptions } from "../games/options.js";
-import { optionIndex } from "../games/rules.js";
-import { pairAsObject } from "../schema/answer.js";
+import { proposalIn, tracedProposal } from "../games/proposal.js";
+import type { AbstainReason } from "../schema/answer.js";
 import { Field } from "../schema/field.js";
 import { isObject, memberOf } from "../schema/json.js";
 import type { State } from "../schema/state.js";
 import { type EvaluateOptions, rolloutSettings } from "./evaluate.js";
 import { idleUntil, turns } from "./play.js";
-import { type Contender, likeliest, ModelPlayer, playerFor } from "./players.js";
+import { type Contender, playerFor } from "./players.js";
 import { keepState } from "./visits.js";
+
+/** A state that could not be read is a part of the episode, and no mistake that ends it. */
+const stateIn = (episode: Episode, abstain: AbstainReason | undefined): State =>
+  abstain ? structuredClone(episode.observe()) : keepState(episode);
 
 /** The episodes that `evaluate` plays with the same arguments, each with its decisions. */
 export function* traceEpisodes(game: Game, contender: Contender, given: EvaluateOptions): Generator<Trace, void> {
@@ -22,19 +27,12 @@ export function* traceEpisodes(game: Game, contender: Contender, given: Evaluate
   const player = playerFor(contender, game);
   for (let index = 0; index < episodes; index++) {
     const episode = new Episode(game, { seed, episode: firstEpisode + index }, options, veto);
-    const { questions, acts } = episode.rules;
-    const ids = acts.map((question) => questions[question].id);
     const decisions: TracedDecision[] = [];
     for (const _ of turns(episode, { decideEvery })) {
       const answers = player.decide(episode);
-      if (!answers) {
-        episode.advance();
-        continue;
-      }
-      const rounded = (model: ModelPlayer): number[][] =>
-        acts.map((question) => Array.from(model.bound[question].probabilities, (p) => Math.round(1e4 * p) / 1e4));
-      const probabilities = player instanceof ModelPlayer ? pairAsObject(ids, rounded(player)) : undefined;
-      const decision: TracedDecision = { step: episode.ticks, state: keepState(episode), probabilities, answers };
+      const { proposal, rules, ticks: step } = episode;
+      const state = stateIn(episode, proposal?.abstain);
+      const decision: TracedDecision = { step, state, ...(proposal && tracedProposal(rules, proposal)), answers };
       episode.advance(answers);
       const { executed, vetoReason } = episode;
       decisions.push(vetoReason === null ? decision : { ...decision, executed, veto_reason: vetoReason });
@@ -94,10 +92,11 @@ export interface ReplayEnd {
   departure: string | null;
 }
 
-function checkAnswers({ rules }: Episode, { step, answers }: TracedDecision): void {
+function checkAnswers({ rules }: Episode, { step, answers, abstain_reason }: TracedDecision): void {
   for (const question of rules.acts.map((index) => rules.questions[index])) {
     const answer = memberOf(answers, question.id);
-    if (optionIndex(question, answer) >= 0) continue;
+    const isOwn = abstain_reason !== undefined && typeof answer === "string";
+    if (isOwn || isLevel(question, answer) || optionIndex(question, answer) >= 0) continue;
     throw new InputError(
       `the trace's answer to ${question.id} at step ${step} is ${show(answer)}, but the game takes: ${listNames(question.keys)}.`,
     );
@@ -115,21 +114,32 @@ export function* replay(game: Game | string, trace: Trace, first = 0): Generator
     trace.veto,
   );
   let departure: string | null = null;
-  const askOracle = (): Answers | undefined => found.oracle && likeliest(episode, episode.label());
+  const askOracle = (): Answers | undefined => found.oracle && episode.likeliest(episode.label());
   idleUntil(episode, decisions[0]?.step ?? steps);
   for (const [index, decision] of decisions.entries()) {
     if (episode.outcome !== null) break;
     checkAnswers(episode, decision);
-    const { step, probabilities, answers } = decision;
-    const state = keepState(episode);
+    const { step, probabilities, answers, abstain_reason } = decision;
+    const state = stateIn(episode, abstain_reason);
     const [then, now] = [decision.state ?? state, state].map((seen) => JSON.stringify(seen));
     if (then !== now) departure ??= `at step ${step} the state was ${then}, and is now ${now}`;
     const oracle = index >= first ? askOracle() : undefined;
+    episode.proposal = proposalIn(episode.rules, decision);
     episode.advance(answers, true);
     const { executed, vetoReason } = episode;
     const event = idleUntil(episode, decisions[index + 1]?.step ?? steps, episode.event);
     if (index >= first) {
-      yield { step, state, probabilities, answers, oracle, executed, veto_reason: vetoReason ?? undefined, event };
+      yield {
+        step,
+        state,
+        probabilities,
+        answers,
+        abstain_reason,
+        oracle,
+        executed,
+        veto_reason: vetoReason ?? undefined,
+        event,
+      };
     }
   }
   if (outcome === null && episode.outcome === null && episode.ticks === steps) {

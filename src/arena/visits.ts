@@ -4,7 +4,7 @@ import { Episode } from "../games/episode.js";
 import type { Answers, Game, GameOptions } from "../games/game.js";
 import { forEachField, type State } from "../schema/state.js";
 import { turns } from "./play.js";
-import { likeliest, type ModelPlayer } from "./players.js";
+import type { ModelPlayer } from "./players.js";
 
 /** Each episode of the oracle's draws one of these as its share of random moves, so the data shows how to recover. */
 const NOISE_LEVELS = [0, 0.05, 0.15, 0.3];
@@ -68,7 +68,7 @@ export function randomStates(
 }
 
 function demonstrate(episode: Episode, labels: ArrayLike<number>[]): Answers {
-  const answers = likeliest(episode, labels);
+  const answers = episode.likeliest(labels);
   const { sampling } = episode.game;
   try {
     return sampling?.detour ? episode.amend(answers, sampling.detour(answers, episode.random)) : answers;
@@ -97,7 +97,7 @@ export function* visitStates(game: Game, settings: VisitSettings): Generator<Vis
       };
       if (random() < keep) yield { episode, label };
       const swapped = random() < share;
-      if (model) episode.advance(swapped ? likeliest(episode, label()) : proposed);
+      if (model) episode.advance(swapped ? episode.likeliest(label()) : proposed);
       else episode.advance(swapped ? episode.randomAnswers() : demonstrate(episode, label()));
     }
     if (visits === 0) throw episode.fault("locked", "the episode ended before any decision was due.");

@@ -17,6 +17,9 @@ export interface Pool {
   close(): Promise<void>;
 }
 
+/** What this thread must do before it ends, such as to close a child process. */
+export const threadCleanups = new Set<() => void>();
+
 const PAUSE_EVERY_MS = 50;
 let lastPause = 0;
 
@@ -71,3 +74,11 @@ export async function mapTasks<Input, Output>(
   }
   return outputs;
 }
+
+/** Ends when `work` does, well or badly, or when the time is up. */
+export const waitAtMost = (milliseconds: number, work: Promise<unknown>): Promise<void> =>
+  new Promise((resume) => {
+    const timer = setTimeout(resume, milliseconds);
+    const done = (): void => resume(clearTimeout(timer));
+    work.then(done, done);
+  });

@@ -1,5 +1,6 @@
 import type { Inputs } from "../inputs/inputs.js";
 import type { LearnedQuestion } from "../models/catalog.js";
+import type { LegalMask } from "../schema/legal.js";
 import type { Split } from "../schema/record.js";
 import type { State } from "../schema/state.js";
 
@@ -9,6 +10,8 @@ export interface Label {
   /** In the model's option order. */
   target: ArrayLike<number>;
   weight: number;
+  /** Where it is set, the model learns to choose among these options alone. */
+  legal?: LegalMask;
 }
 
 /** A state with its answers: what the trainer fits, whatever the source. */

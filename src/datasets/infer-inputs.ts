@@ -74,6 +74,14 @@ class Column {
     return this.strings.isText && this.strings.total > this.numbers.length;
   }
 
+  /** Single words that come again and again, such as the squares of a board, however many there are. */
+  get isCodes(): boolean {
+    const { counts, total, written } = this.strings;
+    return (
+      counts.size <= Math.min(MAX_CATEGORIES, total / 4) && ![...written.values()].some((code) => code.includes(" "))
+    );
+  }
+
   toField(name: string, isRevealed: boolean, old: readonly string[]): FieldInput {
     const { counts, total, written } = this.strings;
     // Among many rows, a category that came up once would only learn that row's label.
@@ -147,7 +155,8 @@ export function inferInputs(sources: readonly (readonly State[])[], options: Inf
   const fields: FieldInput[] = [];
   for (const [name, column] of columns) {
     // A pair's value is one piece, so it is never a text.
-    if (!kinds.has(name) && column.isText && !sourcesArePairs.every(Boolean)) textNames.add(name);
+    if (!kinds.has(name) && column.isText && !(simulated && column.isCodes) && !sourcesArePairs.every(Boolean))
+      textNames.add(name);
     if (textNames.has(name)) continue;
     const owner = ownerOf({ dates, lists }, name);
     const isRevealed =

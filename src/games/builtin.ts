@@ -31,7 +31,7 @@ export function findGame(game: Game | string): Game {
   return found;
 }
 
-/** A game, a built-in name, or the URL of a module that default-exports a game. */
+/** A game, a built-in name, or the URL of a module that default-exports a game, or in Node that of a simulator's program. */
 export type GameSource = Game | string | URL;
 
 /** How a task names its game. Only a string can reach another thread. */
@@ -42,8 +42,19 @@ export function toGameRef(source: GameSource): GameRef {
   return typeof source !== "string" && BUILT_IN.includes(source) ? source.name : source;
 }
 
+let loadSimulator = async (url: URL): Promise<Game> => {
+  throw new InputError(`${url} is no JavaScript module, and only Node can run a simulator's program.`);
+};
+
+export function setSimulatorLoader(loader: typeof loadSimulator): void {
+  loadSimulator = loader;
+}
+
+const MODULE = /\.[cm]?[jt]sx?$/i;
+
 export async function loadGame(ref: GameRef): Promise<Game> {
   if (typeof ref !== "string" || !/^(file|https?|blob|data):/.test(ref)) return findGame(ref);
+  if (ref.startsWith("file:") && !MODULE.test(new URL(ref).pathname)) return loadSimulator(new URL(ref));
   let module: { default?: Game };
   try {
     module = await import(/* @vite-ignore */ /* webpackIgnore: true */ ref);

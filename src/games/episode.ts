@@ -1,12 +1,16 @@
 import { InputError, listNames, show } from "../base/errors.js";
-import { createRandom, type Random } from "../base/random.js";
+import { createRandom, pick, type Random } from "../base/random.js";
+import type { AbstainReason } from "../schema/answer.js";
 import { isObject, memberOf } from "../schema/json.js";
-import type { RenderedQuestion } from "../schema/question.js";
-import { probabilityFault } from "../schema/record.js";
+import { type LegalMask, readLegal } from "../schema/legal.js";
 import type { State } from "../schema/state.js";
+import { answerAt, isLegal, isLevel, optionIndex, readLabel } from "./answers.js";
 import { describeCause, type GameFault, refuseWaiting, type Trace, type TracedDecision } from "./fault.js";
-import { type Answers, type Figures, type Game, type GameOptions, isSuccess, OUTCOMES, type Outcome } from "./game.js";
-import { DEFAULT_MAX_TICKS, optionIndex, type Rules, rulesOf } from "./rules.js";
+import { type Answers, type Figures, type Game, type GameOptions, OUTCOMES, type Outcome } from "./game.js";
+import { copyIfPlain } from "./plain-data.js";
+import { type Proposal, RequestContext, tracedProposal } from "./proposal.js";
+import { DEFAULT_MAX_TICKS, type Rules, rulesOf } from "./rules.js";
+import { type EpisodeStats, poolFigure, statsOf } from "./stats.js";
 
 /** One episode of a seed. */
 export interface EpisodeId {
@@ -17,47 +21,7 @@ export interface EpisodeId {
 /** Each has its own random numbers, so that every policy meets the same world and the same luck. */
 const STREAMS = { world: 0, chance: 1, oracle: 2, player: 3 };
 
-export interface EpisodeStats {
-  score: number;
-  outcome: Outcome | null;
-  success: boolean;
-  crashed: boolean;
-  aborted: boolean;
-  safe_abort: boolean;
-  stalled: boolean;
-  vetoes: number;
-  steps: number;
-  /** The game's own figures. */
-  [figure: string]: number | boolean | string | null;
-}
-
-/** The mean of a figure over episodes, or for a rate, all of its parts over all of its wholes. */
-export function poolFigure(figures: readonly Figures[string][]): number {
-  let parts = 0;
-  let wholes = 0;
-  for (const figure of figures) {
-    parts += Array.isArray(figure) ? figure[0] : Number(figure);
-    wholes += Array.isArray(figure) ? figure[1] : 1;
-  }
-  return wholes === 0 ? 0 : parts / wholes;
-}
-
-function toProbabilities(question: RenderedQuestion, label: unknown): ArrayLike<number> {
-  const { id, type, keys } = question;
-  if (typeof label === "object" && label !== null) {
-    const fault = probabilityFault(label, keys.length);
-    if (fault) throw new InputError(`its answer to ${id} ${fault}.`);
-    return label as ArrayLike<number>;
-  }
-  if (type === "noul" && typeof label === "number" && label >= 0 && label <= 1) return [1 - label, label];
-  const index = optionIndex(question, label);
-  if (index < 0) {
-    throw new InputError(
-      `its answer to ${id} is ${show(label)}. Give one of ${listNames(keys)}, or ${keys.length} probabilities.`,
-    );
-  }
-  return keys.map((_, option) => Number(option === index));
-}
+const NOT_LEGAL = "it is not a legal move";
 
 /** Runs one episode of any game: the schedule of decisions, the veto, and checks on all that the game returns. */
 export class Episode {
@@ -65,19 +29,26 @@ export class Episode {
   world: unknown;
   ticks = 0;
   vetoes = 0;
+  abstentions = 0;
+  /** The abstentions on which the fallback ran. */
+  fallbacks = 0;
   totalReward = 0;
   /** Null while it runs. */
   outcome: Outcome | null = null;
   /** The request that the veto refused on the latest due tick. */
   refused: Answers | null = null;
+  /** A player that has probabilities sets this, for the tick that is due. */
+  proposal: Proposal | undefined;
   // The latest tick.
+  abstainReason: AbstainReason | null = null;
+  ranFallback = false;
   executed: Answers;
   vetoReason: string | null = null;
   event = "none";
   reward = 0;
 
   /** Every request so far with its tick, so that a mistake can be played again. */
-  readonly #requests: (number | Answers)[] = [];
+  readonly #requests: TracedDecision[] = [];
   readonly #chance: Random;
   #dueTicks = 0;
   #oracleRandom: Random | undefined;
@@ -141,13 +112,10 @@ export class Episode {
   }
 
   /** The episode so far. Its decisions are the bare requests, unless fuller ones are given. */
-  trace(decisions?: TracedDecision[]): Trace {
-    const requests = this.#requests;
+  trace(decisions = [...this.#requests]): Trace {
     const { game, id, options, vetoOn: veto, outcome, ticks: steps } = this;
-    const bare = (_: unknown, index: number) => ({ step: requests[2 * index], answers: requests[2 * index + 1] });
-    const played = decisions ?? (Array.from({ length: requests.length / 2 }, bare) as TracedDecision[]);
     const about = { game: game.name, game_version: game.version ?? 1 };
-    return { trace: 1, ...about, ...id, options, veto, outcome, steps, decisions: played };
+    return { trace: 1, ...about, ...id, options, veto, outcome, steps, decisions };
   }
 
   observe(): State {
@@ -160,6 +128,20 @@ export class Episode {
     }
   }
 
+  /** A mask for each question that is limited now. */
+  legal(): (LegalMask | undefined)[] | undefined {
+    const { game } = this;
+    try {
+      return game.legal && readLegal(this.rules.questions, refuseWaiting(game.legal(this.world)));
+    } catch (error) {
+      throw this.fault("legal", error);
+    }
+  }
+
+  likeliest(probabilities: readonly ArrayLike<number>[]): Answers {
+    return this.rules.likeliest(probabilities, this.legal());
+  }
+
   /** The oracle's probabilities for each question. */
   label(): ArrayLike<number>[] {
     const { game, rules } = this;
@@ -168,12 +150,15 @@ export class Episode {
         `game ${game.name} has no oracle. Add one, or record play with a GameSession and train on that file.`,
       );
     this.#oracleRandom ??= this.#stream(STREAMS.oracle);
+    const legal = this.legal();
     try {
       const labels: unknown = refuseWaiting(game.oracle(this.world, this.#oracleRandom));
       if (!isObject(labels)) {
         throw new InputError(`it returned ${show(labels)}. Return an object with an answer for each question id.`);
       }
-      return rules.questions.map((question) => toProbabilities(question, memberOf(labels, question.id)));
+      return rules.questions.map((question, index) =>
+        readLabel(question, memberOf(labels, question.id), legal?.[index]),
+      );
     } catch (error) {
       throw this.fault("oracle", error);
     }
@@ -187,7 +172,8 @@ export class Episode {
       const question = this.rules.questions[index];
       const answer = memberOf(changes, question.id);
       if (answer === undefined || answer === base[question.id]) continue;
-      if (typeof answer !== "string" && optionIndex(question, answer) < 0) {
+      const isBetween = this.rules.continuous.includes(index) && isLevel(question, answer);
+      if (typeof answer !== "string" && !isBetween && optionIndex(question, answer) < 0) {
         throw new InputError(
           `its answer to ${question.id} is ${show(answer)}. Give one of ${listNames(question.keys)}.`,
         );
@@ -197,14 +183,28 @@ export class Episode {
     return amended;
   }
 
+  /** `answers`, with each illegal one replaced by the option that `choose` takes from the legal ones. */
+  #madeLegal(answers: Answers, choose: (options: number[]) => number): Answers {
+    const legal = this.legal();
+    let made = answers;
+    for (const index of legal ? this.rules.acts : []) {
+      const [question, mask] = [this.rules.questions[index], legal?.[index] as LegalMask];
+      if (isLegal(question, answers[question.id], mask)) continue;
+      const options = [...mask.keys()].filter((option) => mask[option]);
+      made = { ...made, [question.id]: answerAt(question, choose(options)) };
+    }
+    return made;
+  }
+
   randomAnswers(): Answers {
     const { game, rules, random } = this;
-    const even = rules.decision((question) => Math.floor(random() * rules.questions[question].keys.length));
+    let answers = rules.decision((question) => Math.floor(random() * rules.questions[question].keys.length));
     try {
-      return game.randomAnswers ? this.amend(even, game.randomAnswers(random)) : even;
+      if (game.randomAnswers) answers = this.amend(answers, game.randomAnswers(random));
     } catch (error) {
       throw this.fault("randomAnswers", error);
     }
+    return this.#madeLegal(answers, (options) => pick(random, options));
   }
 
   /**
@@ -212,15 +212,23 @@ export class Episode {
    * to be executed, so a silent or slow policy is as safe as any other.
    */
   advance(request?: Answers, due = this.due): void {
+    const proposal = this.proposal?.answers === request ? this.proposal : undefined;
+    this.proposal = undefined;
+    this.abstainReason = null;
+    this.ranFallback = false;
     this.vetoReason = null;
     this.event = "none";
     this.reward = 0;
     if (this.outcome !== null) return;
     const { game, world } = this;
     const fresh = due && request !== undefined;
-    if (fresh && this.#requests.length < 2 * DEFAULT_MAX_TICKS) this.#requests.push(this.ticks, request);
+    if (fresh && this.#requests.length < DEFAULT_MAX_TICKS) {
+      const bare = { step: this.ticks, answers: request };
+      const matters = proposal && (proposal.abstain || this.rules.vetoSeesProbabilities);
+      this.#requests.push(matters ? { ...bare, ...tracedProposal(this.rules, proposal) } : bare);
+    }
     const answers = fresh ? request : this.held();
-    if (due) this.permit(answers);
+    if (due) this.permit(answers, proposal);
     else this.executed = answers;
     try {
       this.#settle(refuseWaiting(game.step(world, this.executed, this.#chance, { due, fresh })));
@@ -230,22 +238,35 @@ export class Episode {
   }
 
   /** The whole answers that the veto would put in place of these, whether it is on or not. */
-  vetoFor(answers: Answers): { answers: Answers; reason: string } | undefined {
+  vetoFor(answers: Answers, proposal?: Proposal): { answers: Answers; reason: string } | undefined {
     try {
-      const veto = refuseWaiting(this.game.veto?.(this.world, answers));
+      const veto = refuseWaiting(
+        this.game.veto?.(this.world, answers, new RequestContext(this.rules, answers, proposal)),
+      );
       if (!veto) return undefined;
       if (!isObject(veto.answers)) throw new InputError("to refuse, it must return { answers, reason }.");
       const stranger = Object.keys(veto.answers).find((id) => !this.rules.questions.some((asked) => asked.id === id));
       if (stranger !== undefined) throw new InputError(`it answers ${show(stranger)}, which is none of the questions.`);
-      return { answers: this.amend(answers, veto.answers), reason: String(veto.reason ?? "vetoed") };
+      const replaced = this.amend(answers, veto.answers);
+      if (this.#madeLegal(replaced, ([first]) => first) !== replaced)
+        throw new InputError("its answer is not legal. Have it choose among the legal moves.");
+      return { answers: replaced, reason: String(veto.reason ?? "vetoed") };
     } catch (error) {
       throw this.fault("veto", error);
     }
   }
 
-  /** Puts answers through the veto, and returns what is to be executed. */
-  permit(answers: Answers): Answers {
-    const veto = this.vetoOn ? this.vetoFor(answers) : undefined;
+  /** Puts answers through the legal moves and the veto, and returns what is to be executed. */
+  permit(answers: Answers, proposal?: Proposal): Answers {
+    this.abstainReason = proposal?.abstain ?? null;
+    this.ranFallback = proposal?.isFallback ?? false;
+    if (this.abstainReason) this.abstentions++;
+    if (this.ranFallback) this.fallbacks++;
+    // Only a person, a held answer or a fallback can ask for an illegal move.
+    const legal = this.game.legal ? this.#madeLegal(answers, ([first]) => first) : answers;
+    const veto =
+      (this.vetoOn ? this.vetoFor(legal, proposal) : undefined) ??
+      (legal === answers ? undefined : { answers: legal, reason: NOT_LEGAL });
     this.refused = veto ? answers : null;
     this.vetoReason = veto ? veto.reason : null;
     if (veto) this.vetoes++;
@@ -253,15 +274,32 @@ export class Episode {
     return this.executed;
   }
 
+  #withOwn(member: "hold" | "fallback", base: Answers): Answers {
+    const own = this.game[member];
+    try {
+      return own === undefined
+        ? base
+        : this.amend(base, refuseWaiting(typeof own === "function" ? own(this.world) : own));
+    } catch (error) {
+      throw this.fault(member, error);
+    }
+  }
+
   /** What a tick with no decision would do now. */
   held(): Answers {
-    const { hold } = this.game;
-    if (hold === undefined) return this.executed;
-    try {
-      return this.amend(this.executed, typeof hold === "function" ? hold(this.world) : hold);
-    } catch (error) {
-      throw this.fault("hold", error);
-    }
+    return this.#withOwn("hold", this.executed);
+  }
+
+  /** The game's fallback, with `hold` for what that leaves out. No earlier answer is ever a part of it. */
+  fallback(): Answers | undefined {
+    const { questions, acts } = this.rules;
+    const lacking = (answers: Answers) =>
+      acts.map((index) => questions[index].id).find((id) => !Object.hasOwn(answers, id));
+    const own = this.#withOwn("fallback", {});
+    const whole = lacking(own) === undefined ? own : { ...this.#withOwn("hold", {}), ...own };
+    if (lacking(whole) === undefined) return whole;
+    if (this.game.fallback === undefined) return undefined;
+    throw this.fault("fallback", `it gives no answer to ${lacking(whole)}. Give one to each question that acts.`);
   }
 
   #settle(result: ReturnType<Game["step"]> | undefined): void {
@@ -294,7 +332,8 @@ export class Episode {
   view(): unknown {
     const { game, world, refused, rules } = this;
     try {
-      return game.view ? game.view(world, refused && rules.nameOf(refused)) : structuredClone(world);
+      if (game.view) return game.view(world, refused && rules.nameOf(refused));
+      return copyIfPlain(world) ?? structuredClone(this.observe());
     } catch (error) {
       throw this.fault("view", error);
     }
@@ -305,18 +344,6 @@ export class Episode {
   }
 
   stats(): EpisodeStats {
-    const { outcome } = this;
-    return {
-      ...Object.fromEntries(Object.entries(this.figures() ?? {}).map(([name, figure]) => [name, poolFigure([figure])])),
-      score: this.score,
-      outcome,
-      success: isSuccess(outcome),
-      crashed: outcome === "crash",
-      aborted: outcome === "abort" || outcome === "safe_abort",
-      safe_abort: outcome === "safe_abort",
-      stalled: outcome === "stall",
-      vetoes: this.vetoes,
-      steps: this.ticks,
-    };
+    return statsOf(this.figures() ?? {}, this);
   }
 }

@@ -1,4 +1,5 @@
 import { InputError, messageOf } from "../base/errors.js";
+import type { AbstainReason } from "../schema/answer.js";
 import type { State } from "../schema/state.js";
 import type { Answers, GameOptions, Outcome } from "./game.js";
 
@@ -9,6 +10,8 @@ export interface TracedDecision {
   /** A model's probabilities for each acting question, in option order. */
   probabilities?: Record<string, number[]>;
   answers: Answers;
+  /** Why the model abstained. The answers are then the game's fallback, if it has one. */
+  abstain_reason?: AbstainReason;
   /** What the veto made of the answers, and why. */
   executed?: Answers;
   veto_reason?: string;

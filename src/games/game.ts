@@ -1,5 +1,6 @@
 // What a game is made of. docs/games.md explains each member.
 import type { Random } from "../base/random.js";
+import type { Legal } from "../schema/legal.js";
 import type { ChoiceQuestion, Questions, ScoreQuestion } from "../schema/question.js";
 import type { State } from "../schema/state.js";
 
@@ -14,7 +15,7 @@ export type Decision<Asked extends Questions = Questions, Fallback extends strin
     : never;
 };
 
-/** For each question an answer, or probabilities in option order. */
+/** For each question an answer, which for a score may lie between two levels, or probabilities in option order. */
 export type Labels<Asked extends Questions = Questions> = {
   [Id in keyof Asked]: Decision<Asked>[Id] | ArrayLike<number>;
 };
@@ -47,6 +48,14 @@ export interface Veto<Asked extends Questions = Questions, Fallback extends stri
   reason: string;
 }
 
+/** What the veto may know of a request. */
+export interface VetoContext<Asked extends Questions = Questions> {
+  /** For each acting question, by option key. The answers of anyone but a model have a probability of 1. */
+  readonly probabilities: Readonly<Record<keyof Asked & string, Readonly<Record<string, number>>>>;
+  /** Whether the model abstained. The answers are then the game's fallback. */
+  readonly abstain: boolean;
+}
+
 /** Texts by language code. `en` stands for the language of the canonical question. */
 export type Phrases = Readonly<Record<string, readonly string[]>>;
 
@@ -74,14 +83,26 @@ export interface GameDefinition<
   questions: Asked;
   /** The ids of the questions whose answers reach `step`. The default is the first. */
   acts?: readonly (keyof Asked & string)[];
+  /** The ids of the scores that reach `step` as their expected level, such as 1.4, and not as the likeliest. */
+  continuous?: readonly (keyof Asked & string)[];
   /** The game's settings, with their defaults. */
   options?: Options;
   start(random: Random, options: Options): World;
   /** All that a model sees. */
   observe(world: World): State;
   oracle?(world: World, random: Random): Labels<NoInfer<Asked>>;
-  /** The veto. It may answer with a fallback that is no option. */
-  veto?(world: World, answers: Decision<NoInfer<Asked>, NoInfer<Fallback>>): Veto<NoInfer<Asked>, Fallback> | undefined;
+  /** The options that each question may take now. No player, in training or in play, takes another. */
+  legal?(world: World): Legal<NoInfer<Asked>>;
+  /** What to do when the model abstains, or the state cannot be read. It goes through the veto. The default is `hold`. */
+  fallback?:
+    | Partial<Decision<NoInfer<Asked>, NoInfer<Fallback>>>
+    | ((world: World) => Partial<Decision<NoInfer<Asked>, NoInfer<Fallback>>>);
+  /** The veto. It may give an answer that is no option. */
+  veto?(
+    world: World,
+    answers: Decision<NoInfer<Asked>, NoInfer<Fallback>>,
+    context: VetoContext<NoInfer<Asked>>,
+  ): Veto<NoInfer<Asked>, Fallback> | undefined;
   /** Whether the game claims that no policy can crash under its veto. */
   proven?: boolean;
   step(world: World, answers: Decision<NoInfer<Asked>, NoInfer<Fallback>>, random: Random, tick: Tick): StepResult;
@@ -112,6 +133,8 @@ export interface GameDefinition<
     keep?: number;
     /** The most calls of the oracle in a training run. Without it, the trainer times the oracle and budgets a slow one. */
     maxLabels?: number;
+    /** For a simulator whose steps are slow: how much training plays to compare models, as a share of the usual. */
+    playShare?: number;
     /** Changes what the oracle does, but not what it teaches, to reach states that it would avoid. */
     detour?(answers: Decision<NoInfer<Asked>>, random: Random): Partial<Decision<NoInfer<Asked>>>;
   };

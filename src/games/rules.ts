@@ -1,37 +1,32 @@
 import { at, InputError, listNames, show, wholeNumber } from "../base/errors.js";
-import { range } from "../base/statistics.js";
-import { pairAsObject } from "../schema/answer.js";
+import { argmax, range } from "../base/statistics.js";
+import { expectedLevel, pairAsObject } from "../schema/answer.js";
 import { isObject } from "../schema/json.js";
+import type { LegalMask } from "../schema/legal.js";
 import { type Questions, type RenderedQuestion, renderQuestions } from "../schema/question.js";
+import { answerAt, isLegal } from "./answers.js";
 import type { Answers, Game, GameDefinition, GameOptions } from "./game.js";
 import { checkWordings } from "./wordings.js";
 
 export const DEFAULT_MAX_TICKS = 1e6;
 
 const REQUIRED = ["start", "observe", "step"] as const;
-const OPTIONAL = ["oracle", "veto", "locked", "randomAnswers", "stats", "view"] as const;
+const OPTIONAL = ["oracle", "legal", "veto", "locked", "randomAnswers", "stats", "view"] as const;
 
 export const checkMaxLabels = (name: string, value: number): number =>
   value === Number.POSITIVE_INFINITY ? value : wholeNumber(name, value, 100);
-
-/** An option's index as a game gets it. */
-function answerAt({ type, keys }: RenderedQuestion, option: number): Answers[string] {
-  return type === "choice" ? keys[option] : type === "score" ? option : option === 1;
-}
-
-/** The reverse of `answerAt`, or −1. */
-export function optionIndex({ type, keys }: RenderedQuestion, answer: unknown): number {
-  const fits = type === "noul" ? typeof answer === "boolean" : typeof answer === "string" || typeof answer === "number";
-  return fits ? keys.indexOf(String(answer)) : -1;
-}
 
 /** A checked game, with what follows from its definition worked out once. */
 export class Rules {
   readonly questions: RenderedQuestion[];
   /** The indices, in `questions`, of those that reach `step`. The first is the action. */
   readonly acts: number[];
+  /** Those of them that take their expected level. */
+  readonly continuous: number[];
   readonly decideEvery: number;
   readonly maxTicks: number;
+  /** Whether the veto takes its third argument, which a replay then needs exactly. */
+  readonly vetoSeesProbabilities: boolean;
   /** The first option of each acting question. */
   readonly firstAnswers: Answers;
   readonly #decisions = new Map<number, Answers>();
@@ -49,13 +44,23 @@ export class Rules {
       throw new InputError(`"acts" must be a list of question ids, from: ${listNames(ids)}.`);
     }
     this.acts = range(ids.length).filter((index) => acts.includes(ids[index]));
+    const scores = this.acts.filter((index) => this.questions[index].type === "score");
+    const { continuous = [], fallback = {} } = game;
+    if (!Array.isArray(continuous) || !continuous.every((id) => scores.includes(ids.indexOf(id))))
+      throw new InputError(`"continuous" must be a list of the ids of scores that act.`);
+    this.continuous = scores.filter((index) => continuous.includes(ids[index]));
+    if (typeof fallback !== "function" && !isObject(fallback))
+      throw new InputError(`"fallback" must be answers by question id, or a function that gives them.`);
     this.decideEvery = wholeNumber('"decideEvery"', game.decideEvery ?? 1, 1);
     this.maxTicks =
       game.maxTicks === Infinity ? Infinity : wholeNumber('"maxTicks"', game.maxTicks ?? DEFAULT_MAX_TICKS, 1);
-    const { keep = 1, maxLabels } = game.sampling ?? {};
-    if (!(keep >= 0.001 && keep <= 1))
-      throw new InputError(`"sampling.keep" must be from 0.001 to 1, but is ${show(keep)}.`);
+    const { keep = 1, playShare = 1, maxLabels } = game.sampling ?? {};
+    for (const [name, share] of Object.entries({ keep, playShare })) {
+      if (!(share >= 0.001 && share <= 1))
+        throw new InputError(`"sampling.${name}" must be from 0.001 to 1, but is ${show(share)}.`);
+    }
     if (maxLabels !== undefined) checkMaxLabels('"sampling.maxLabels"', maxLabels);
+    this.vetoSeesProbabilities = (game.veto?.length ?? 0) > 2;
     checkWordings(game.wordings ?? {}, this.questions);
     this.firstAnswers = this.decision(() => 0);
     this.#checkHumanKeys();
@@ -83,6 +88,20 @@ export class Rules {
     let code = 0;
     for (const question of this.acts) code = code * this.questions[question].keys.length + choose(question);
     return this.#decisions.get(code) ?? this.#decode(code);
+  }
+
+  /** The likeliest legal answers, or for a continuous score its expected level. */
+  likeliest(probabilities: readonly ArrayLike<number>[], legal?: readonly (LegalMask | undefined)[]): Answers {
+    let answers = this.decision((index) => {
+      const [own, mask] = [probabilities[index], legal?.[index]];
+      return argmax(mask ? Array.from(mask, (isAllowed, option) => (isAllowed ? own[option] : -1)) : own);
+    });
+    for (const index of this.continuous) {
+      const question = this.questions[index];
+      const level = Math.min(expectedLevel(probabilities[index]), question.keys.length - 1);
+      if (isLegal(question, level, legal?.[index])) answers = { ...answers, [question.id]: level };
+    }
+    return answers;
   }
 
   #decode(code: number): Answers {

@@ -3,6 +3,7 @@ import { checkPrecision, type Precision } from "../gguf/precision.js";
 import { type Answer, type AnswersTo, type Explained, toAnswers } from "../schema/answer.js";
 import { responseText } from "../schema/answer-text.js";
 import { parseJson } from "../schema/json.js";
+import type { Legal } from "../schema/legal.js";
 import { type Questions, renderQuestions } from "../schema/question.js";
 import { checkState, readRequest, type SystemOneRequest, type SystemOneResponse } from "../schema/request.js";
 import type { State } from "../schema/state.js";
@@ -11,6 +12,11 @@ import { readModelFile, startModel } from "./open.js";
 import { type EngineOptions, Runtime } from "./runtime.js";
 import { locateModel, type ModelSource, readModel } from "./source.js";
 import { chooseTarget, noTargets, overrideThresholds } from "./thresholds.js";
+
+export interface AskOptions<Asked extends Questions = Questions> {
+  /** The options that each question may take this time. The others get a probability of 0. */
+  legal?: Legal<Asked>;
+}
 
 /** A loaded model. */
 export class Engine {
@@ -46,26 +52,31 @@ export class Engine {
   }
 
   /** Answers questions about a state. Without questions, it answers every one that the model learned. */
-  ask(state: State): Record<string, Answer>;
-  ask<const Asked extends Questions>(state: State, questions: Asked): AnswersTo<Asked>;
-  ask(state: State, questions?: Questions): Record<string, Answer> {
-    return this.#answer(state, questions, false);
+  ask(state: State, questions?: undefined, options?: AskOptions): Record<string, Answer>;
+  ask<const Asked extends Questions>(
+    state: State,
+    questions: Asked,
+    options?: AskOptions<NoInfer<Asked>>,
+  ): AnswersTo<Asked>;
+  ask(state: State, questions?: Questions, options?: { legal?: unknown }): Record<string, Answer> {
+    return this.#answer(state, questions, false, options?.legal);
   }
 
   /** The same answers as `ask`, each with an `explanation`. It is slower, by a factor of about the number of words. */
-  explain(state: State): Record<string, Explained<Answer>>;
+  explain(state: State, questions?: undefined, options?: AskOptions): Record<string, Explained<Answer>>;
   explain<const Asked extends Questions>(
     state: State,
     questions: Asked,
+    options?: AskOptions<NoInfer<Asked>>,
   ): { [Id in keyof Asked]: Explained<AnswersTo<Asked>[Id]> };
-  explain(state: State, questions?: Questions): Record<string, Answer> {
-    return this.#answer(state, questions, true);
+  explain(state: State, questions?: Questions, options?: { legal?: unknown }): Record<string, Answer> {
+    return this.#answer(state, questions, true, options?.legal);
   }
 
-  #answer(state: State, questions: Questions | undefined, explain: boolean): Record<string, Answer> {
+  #answer(state: State, questions: Questions | undefined, explain: boolean, legal: unknown): Record<string, Answer> {
     checkState(state);
     const asked = questions === undefined ? undefined : renderQuestions(questions);
-    return toAnswers(this.#runtime.answer(state, asked, explain));
+    return toAnswers(this.#runtime.answer(state, asked, explain, legal));
   }
 
   /** A `/v1/systemone` request to its response. JSON text keeps the order of its keys, which an object may not. */

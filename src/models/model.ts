@@ -4,6 +4,7 @@ import type { Precision } from "../gguf/precision.js";
 import type { Inputs } from "../inputs/inputs.js";
 import type { AbstainReason, Attribution } from "../schema/answer.js";
 import type { Json } from "../schema/json.js";
+import type { LegalMask } from "../schema/legal.js";
 import type { RenderedQuestion } from "../schema/question.js";
 import type { LearnedQuestion, Match } from "./catalog.js";
 
@@ -55,6 +56,8 @@ export interface ModelDefinition {
 export interface BoundQuestion {
   /** In the order of the asked options. */
   readonly probabilities: Float64Array;
+  /** The options that the next answer may take. */
+  legal?: LegalMask;
   abstain: AbstainReason | undefined;
   /** Whether the state is of the kind that the question was trained on. */
   applies: boolean;

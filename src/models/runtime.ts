@@ -1,7 +1,8 @@
 import { InputError } from "../base/errors.js";
 import { option } from "../base/option-names.js";
-import { argmax, range } from "../base/statistics.js";
+import { argmax, range, sum } from "../base/statistics.js";
 import type { RawAnswer } from "../schema/answer.js";
+import { readLegal } from "../schema/legal.js";
 import { identityOf, type RenderedQuestion } from "../schema/question.js";
 import { LOW_CONFIDENCE } from "./abstain.js";
 import { Catalog, canonicalForm, type Match } from "./catalog.js";
@@ -28,18 +29,37 @@ const MAX_CACHED_LENGTH = 65536;
 const unlisted = ({ options }: RenderedQuestion): Match => ({ question: -1, options: range(options.length) });
 
 /** Where the caller left out the out-of-scope option, the others share its probability. */
-function amongAsked({ keys: { length } }: RenderedQuestion, { probabilities }: BoundQuestion): Float64Array {
+function amongAsked({ keys: { length } }: RenderedQuestion, { probabilities, legal }: BoundQuestion): Float64Array {
   if (probabilities.length === length) return probabilities;
   const asked = probabilities.slice(0, length);
   const total = asked.reduce((first, second) => first + second);
-  return asked.map((probability) => (total > 0 ? probability / total : 1 / length));
+  return asked.map((probability, option) =>
+    total > 0 ? probability / total : legal ? legal[option] / sum(legal) : 1 / length,
+  );
+}
+
+interface Asked {
+  question: RenderedQuestion;
+  bound: BoundQuestion;
+}
+
+/** Copies, as a bound question is shared by every caller who asks it. */
+function withLegal(asked: readonly Asked[], legal: unknown): Asked[] {
+  const masks = readLegal(
+    asked.map(({ question }) => question),
+    legal,
+  );
+  return asked.map(({ question, bound }, index) => ({
+    question,
+    bound: { ...bound, probabilities: bound.probabilities.slice(), legal: masks[index] },
+  }));
 }
 
 /** What is behind an `Engine`, and what the rest of this package works with. */
 export class Runtime {
   readonly catalog: Catalog;
   readonly #cache = new Map<string, BoundQuestion>();
-  #learned: { question: RenderedQuestion; bound: BoundQuestion }[] | undefined;
+  #learned: Asked[] | undefined;
 
   constructor(
     readonly model: Model,
@@ -88,7 +108,7 @@ export class Runtime {
   }
 
   /** Every learned question in its canonical wording. */
-  learned(): { question: RenderedQuestion; bound: BoundQuestion }[] {
+  learned(): Asked[] {
     this.checkListed();
     this.#learned ??= this.model.definition.questions.map(canonicalForm).map((question, index) => ({
       question,
@@ -130,9 +150,10 @@ export class Runtime {
   }
 
   /** Answers the given questions, or all the learned ones. The next call writes over the probabilities. */
-  answer(state: unknown, questions?: readonly RenderedQuestion[], explain = false): RawAnswer[] {
+  answer(state: unknown, questions?: readonly RenderedQuestion[], explain = false, legal?: unknown): RawAnswer[] {
     const { model } = this;
-    const asked = questions?.map((question) => ({ question, bound: this.bind(question) })) ?? this.learned();
+    const unlimited = questions?.map((question) => ({ question, bound: this.bind(question) })) ?? this.learned();
+    const asked = legal === undefined ? unlimited : withLegal(unlimited, legal);
     model.read(state);
     const answers: RawAnswer[] = [];
     const answered: BoundQuestion[] = [];

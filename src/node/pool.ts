@@ -1,7 +1,7 @@
 import { Worker } from "node:worker_threads";
 import { type BirpcReturn, createBirpc } from "birpc";
 import { InputError, wholeNumber } from "../base/errors.js";
-import { callingThread, type Pool, type Task } from "../base/pool.js";
+import { callingThread, type Pool, type Task, waitAtMost } from "../base/pool.js";
 import { usableCores } from "./cores.js";
 import { packageFile } from "./package-files.js";
 import type { WorkerServices } from "./worker.js";
@@ -11,10 +11,12 @@ const MAX_DEFAULT_THREADS = 8;
 const MAX_THREADS = 64;
 /** Every run has work for this many. */
 const MAX_WARMED = 4;
+const CLEANUP_MS = 2500;
 
 interface Thread {
   worker: Worker;
   remote: BirpcReturn<WorkerServices, object>;
+  needsCleanup?: boolean;
 }
 
 class WorkerPool implements Pool {
@@ -58,6 +60,7 @@ class WorkerPool implements Pool {
   async run<Input, Output>(thread: number, task: Task<Input, Output>, input: Input): Promise<Output> {
     if (this.#failure) throw this.#failure;
     const reply = await this.#remote(thread).perform(task.name, input);
+    (this.#started.get(thread) as Thread).needsCleanup = reply.needsCleanup;
     if ("output" in reply) return reply.output as Output;
     throw Object.defineProperty(new InputError(reply.badInput), "trace", { value: reply.trace });
   }
@@ -71,6 +74,9 @@ class WorkerPool implements Pool {
   }
 
   async close(): Promise<void> {
+    const cleanups = [...this.#started.values()].map(({ remote, needsCleanup }) => needsCleanup && remote.cleanUp());
+    // A thread that is still at work is not waited for.
+    await waitAtMost(CLEANUP_MS, Promise.allSettled(cleanups));
     this.#fail(new Error("the worker threads have been closed"));
     await Promise.all([...this.#started.values()].map(({ worker }) => worker.terminate()));
   }

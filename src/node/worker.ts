@@ -2,20 +2,26 @@
 import { type MessagePort, parentPort } from "node:worker_threads";
 import { createBirpc } from "birpc";
 import { InputError } from "../base/errors.js";
-import type { Task } from "../base/pool.js";
+import { type Task, threadCleanups } from "../base/pool.js";
 import type { GameFault, Trace } from "../games/fault.js";
 
 /** An error loses its class on the way between threads, so an input error travels as its message, and a game's with its trace. */
-type TaskReply = { output: unknown } | { badInput: string; trace?: Trace };
+type TaskReply = ({ output: unknown } | { badInput: string; trace?: Trace }) & { needsCleanup?: boolean };
 
 export interface WorkerServices {
   load(task: string): Promise<void>;
   perform(task: string, input: unknown): Promise<TaskReply>;
+  cleanUp(): void;
+}
+
+async function withGames<Module>(module: Promise<Module>): Promise<Module> {
+  (await import("./simulator/loader.js")).allowSimulators();
+  return module;
 }
 
 const TASKS: Record<string, () => Promise<Task<never, unknown>>> = {
-  rollout: async () => (await import("../arena/rollout.js")).rolloutTask,
-  collect: async () => (await import("../train/dagger/collect.js")).collectTask,
+  rollout: async () => (await withGames(import("../arena/rollout.js"))).rolloutTask,
+  collect: async () => (await withGames(import("../train/dagger/collect.js"))).collectTask,
   steps: async () => (await import("../train/fit/steps-task.js")).stepsTask,
   fold: async () => (await import("../train/supervised/fold.js")).foldTask,
   encode: async () => (await import("../train/encoder/encode.js")).encodeTask,
@@ -41,10 +47,13 @@ let queue: Promise<unknown> = Promise.resolve();
 const services: WorkerServices = {
   load: async (task) => void (await load(task)),
   perform(task, input) {
-    const reply = queue.then(() => perform(task, input));
+    const reply = queue.then(async () => ({ ...(await perform(task, input)), needsCleanup: threadCleanups.size > 0 }));
     // One more turn lets the reply leave before the next task can change the memory that it points to.
     queue = Promise.allSettled([reply]).then(() => new Promise(setImmediate));
     return reply;
+  },
+  cleanUp() {
+    for (const cleanup of threadCleanups) cleanup();
   },
 };
 

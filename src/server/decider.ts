@@ -1,5 +1,6 @@
 // The one decision core: who answers a request, the local models or the upstream. It knows no wire format.
 import { messageOf, show } from "../base/errors.js";
+import { waitAtMost } from "../base/pool.js";
 import { argmax } from "../base/statistics.js";
 import type { Engine } from "../models/engine.js";
 import type { CheckedResponse } from "../schema/foreign-answer.js";
@@ -9,7 +10,7 @@ import type { Background } from "./call.js";
 import { HttpError, isCallersFault } from "./errors.js";
 import { isComplete, LocalModels, type Verdict } from "./local.js";
 import type { Metrics } from "./metrics.js";
-import { type Turn, waitAtMost } from "./turns.js";
+import type { Turn } from "./turns.js";
 
 export interface Policy {
   engines: () => readonly Engine[];

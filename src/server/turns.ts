@@ -1,18 +1,11 @@
 // Models run on the thread that serves, so a long request has to let the others in.
+import { waitAtMost } from "../base/pool.js";
 import type { Caller } from "./call.js";
 import { HttpError } from "./errors.js";
 
 const SLICE_MS = 5;
 /** workerd drops the timers of a request that is cancelled, and a turn that never ends must not hold up the rest. */
 const LONGEST_WAIT_MS = 10_000;
-
-/** Ends when `work` does, well or badly, or when the time is up. */
-export const waitAtMost = (milliseconds: number, work: Promise<unknown>): Promise<void> =>
-  new Promise((resume) => {
-    const timer = setTimeout(resume, milliseconds);
-    const done = (): void => resume(clearTimeout(timer));
-    work.then(done, done);
-  });
 
 const afterWaitingRequests = (): Promise<void> =>
   new Promise((resume) => (globalThis.setImmediate ?? setTimeout)(() => resume()));

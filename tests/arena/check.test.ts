@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { checkGame } from "../../src/games.js";
 import thermostat from "../fixtures/thermostat.mjs";
 
-const check = (change) => checkGame({ ...thermostat, ...change }, { episodes: 8 });
+const check = (change) => checkGame({ ...thermostat, fallback: { heater: "off" }, ...change }, { episodes: 8 });
 const names = (findings) => findings.map((finding) => finding.check);
 
 /** The room burns above 30°, and heating adds at most 0.6° a step. */
@@ -20,7 +20,7 @@ test("a sound game passes with no warning, although its play crowds along the or
   const report = check(burning(29.4));
   expect(report).toMatchObject({ game: "thermostat", ok: true, errors: [], warnings: [] });
   expect(names(report.passed).sort().join(" ")).toBe(
-    "beats_random ends look_alikes observations oracle_answers plain_world proven replays vetoed_oracle",
+    "beats_random ends look_alikes observations oracle_answers plain_world proven replays sensors vetoed_oracle",
   );
 });
 
@@ -41,8 +41,11 @@ test.each([
   ["replays", { step: (world, answers) => thermostat.step(world, answers, Math.random) }, /world.temp.*Math.random/],
   ["replays", { oracle: () => ({ heater: Math.random() < 0.5 ? "on" : "off" }) }, /oracle differed/],
   ["replays", { start: () => shared }, /keep all state in the world/],
-  ["plain_world", { start: () => new Room() }, /world does not survive structuredClone/],
-  ["plain_world", { start: (random) => ({ temp: 15, minutes: 0, random }) }, /Keep functions out/],
+  [
+    "plain_world",
+    { start: () => new Room(), oracle: (world) => ({ heater: world.temp++ < 20 ? "on" : "off" }) },
+    /Calling oracle changes the play/,
+  ],
   ["plain_world", { oracle: (world) => ({ heater: world.temp++ < 20 ? "on" : "off" }) }, /oracle changes world.temp/],
   ["ends", { step: () => ({ reward: 0 }) }, /did not end.*maxTicks/],
   ["observations", { observe: ({ minutes }) => ({ rate: 1 / (250 - minutes) }) }, /step 250.*"rate" is Infinity/],
@@ -61,6 +64,22 @@ test.each([
     ok: false,
     errors: [{ check: name, message: expect.stringMatching(message) }],
   });
+});
+
+test("a world that is no plain data gets every check", () => {
+  const plain = names(check({}).passed);
+  for (const start of [() => new Room(), (random) => ({ temp: 15, minutes: 0, random })])
+    expect(names(check({ start }).passed)).toEqual(plain);
+});
+
+test.each([
+  ["members", { mask: () => [1, 0], fallBack: {} }, /mean nothing to skycmd: mask, fallBack/],
+  ["members", { sampling: { max_labels: 5 } }, /sampling.max_labels/],
+  ["sensors", { fallback: undefined }, /no fallback/],
+  ["sensors", { veto: ({ temp }) => void temp.toFixed() }, /world.temp at null.*veto/],
+  ["sensors", { fallback: ({ temp }) => ({ heater: temp < 100 ? "off" : 7 }) }, /world.temp at NaN.*fallback/],
+])("a warning of %s is given (%#)", (name, change, message) => {
+  expect(check(change).warnings).toMatchObject([{ check: name, message: expect.stringMatching(message) }]);
 });
 
 describe("a warning", () => {

@@ -47,9 +47,9 @@ describe("recorded play", () => {
   });
 
   test("pilot applies the veto to it", () => {
-    const veto = ({ temp }) => (temp < 5 ? { answers: { heater: "off" }, reason: "frozen" } : undefined);
+    const veto = ({ temp }) => (temp < 12 ? { answers: { heater: "off" }, reason: "frozen" } : undefined);
     const flown = pilot(engine, { ...game, veto });
-    expect([flown.last(), flown.act({ temp: 12 }), flown.act({ temp: 1 })]).toEqual([
+    expect([flown.last(), flown.act({ temp: 15 }), flown.act({ temp: 11.5 })]).toEqual([
       null,
       { heater: "on" },
       { heater: "off" },

@@ -3,6 +3,8 @@ import type { Trace } from "../../games/fault.js";
 
 export type CheckName =
   | "runs"
+  | "members"
+  | "sensors"
   | "plain_world"
   | "replays"
   | "ends"

@@ -3,7 +3,6 @@ import { count } from "../../base/format.js";
 import type { Episode } from "../../games/episode.js";
 import type { Answers } from "../../games/game.js";
 import { rulesOf } from "../../games/rules.js";
-import { likeliest } from "../players.js";
 import { keepState } from "../visits.js";
 import { describeSpot, spotOf } from "./findings.js";
 import type { Decide, Inspection } from "./inspection.js";
@@ -27,7 +26,7 @@ function lapsing(): Decide {
   let isLapsing = false;
   return (episode) => {
     if (episode.random() < 0.04) isLapsing = !isLapsing;
-    return isLapsing ? lapse(episode) : likeliest(episode, episode.label());
+    return isLapsing ? lapse(episode) : episode.likeliest(episode.label());
   };
 }
 

@@ -10,7 +10,9 @@ import { type CheckName, type CheckReport, describeSpot, spotOf } from "./findin
 import { checkVeto } from "./fuzz.js";
 import { type CheckOptions, type Decide, Inspection } from "./inspection.js";
 import { checkReplay, checkWorld } from "./integrity.js";
+import { checkMembers } from "./members.js";
 import { checkOracle } from "./oracle.js";
+import { checkSensors } from "./sensors.js";
 
 const STATES_AN_EPISODE = 2000;
 
@@ -63,6 +65,7 @@ function checkEnding(inspection: Inspection, players: Record<string, Episode[]>)
 }
 
 function inspect(inspection: Inspection): void {
+  checkMembers(inspection);
   // The other checks play episodes again, so they mean nothing unless these two hold.
   if (!checkWorld(inspection) || !checkReplay(inspection)) return;
   const random = checkObservations(inspection);
@@ -74,6 +77,7 @@ function inspect(inspection: Inspection): void {
   checkEnding(inspection, { "random play": random, "the oracle": oracle });
   if (inspection.report.errors.some(({ check }) => check === "ends")) return;
   checkVeto(inspection);
+  checkSensors(inspection);
   const { errors, warnings } = inspection.report;
   if (![...errors, ...warnings].some(({ check }) => check === "observations")) {
     inspection.pass("observations", "Every state was finite, and of a kind that a model reads.");

@@ -5,13 +5,12 @@ import { getOrCreate, ranked } from "../../base/collections.js";
 import { count, percent } from "../../base/format.js";
 import { argmax, range, tally } from "../../base/statistics.js";
 import type { Episode } from "../../games/episode.js";
+import { firstDifference } from "../../games/plain-data.js";
 import { rulesOf } from "../../games/rules.js";
 import { asNumber, type FieldValue, forEachField, type State, splitPieces } from "../../schema/state.js";
 import { idleUntil } from "../play.js";
-import { likeliest } from "../players.js";
 import { brief, describeSpot } from "./findings.js";
 import type { Inspection } from "./inspection.js";
-import { firstDifference } from "./plain-data.js";
 
 export interface Sighting {
   episode: Episode;
@@ -164,7 +163,7 @@ export function checkLookAlikes(inspection: Inspection, sightings: readonly Sigh
     ...episode.id,
     step,
     state,
-    oracle: likeliest(episode, labels),
+    oracle: episode.likeliest(labels),
   }));
   const tell = (spot: typeof first): string =>
     `${brief(spot.state)} gets ${brief(spot.oracle)} (${describeSpot(spot)})`;

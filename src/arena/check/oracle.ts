@@ -3,12 +3,11 @@ import { count, percent } from "../../base/format.js";
 import { mean, standardDeviation } from "../../base/statistics.js";
 import type { Episode } from "../../games/episode.js";
 import { isSuccess } from "../../games/game.js";
-import { likeliest } from "../players.js";
+import { firstDifference } from "../../games/plain-data.js";
 import { keepState } from "../visits.js";
 import { brief, describeSpot, type Finding, spotOf } from "./findings.js";
 import type { Decide, Inspection } from "./inspection.js";
 import { checkLookAlikes, type Sighting } from "./look-alikes.js";
-import { firstDifference } from "./plain-data.js";
 
 const SIGHTINGS = { perEpisode: 200, max: 20_000 };
 const SIGHTINGS_AN_EPISODE = 500;
@@ -59,7 +58,7 @@ export function checkOracle(inspection: Inspection, random: Episode[]): Episode[
       if (seen++ < SIGHTINGS_AN_EPISODE && sightings.length < room) {
         sightings.push({ episode, step: episode.ticks, state, labels });
       }
-      const answers = likeliest(episode, labels);
+      const answers = episode.likeliest(labels);
       if (noise > 0) return episode.random() < noise ? episode.randomAnswers() : answers;
       const veto = episode.vetoFor(answers);
       tally.decisions++;

@@ -11,7 +11,7 @@ import { openPool } from "../../node/pool.js";
 import { writeAtomically } from "../../node/write.js";
 import { type GameFlags, gameOptions, gameRefs, shippedModelFor } from "../flags/game-options.js";
 import { metricsTable } from "../print/metrics-table.js";
-import { emit, type JsonFlag, note, printable } from "../print/output.js";
+import { emit, type JsonFlag, note, printable, warn } from "../print/output.js";
 import { withProgress } from "../print/progress.js";
 import { tracingFaults } from "../trace-files.js";
 import { writeRecords } from "./gen.js";
@@ -78,4 +78,11 @@ export async function arenaCommand(given: string | undefined, flags: ArenaFlags)
     const title = `${printable(result.model)}, seed ${result.seed}, veto ${result.veto ? "on" : "off"}`;
     return `${title}\n\n${metricsTable(Object.values(result.games).flatMap(Object.entries))}`;
   });
+  const unguarded = Object.values(result.games).filter(({ model }) => model.abstentions > model.fallbacks);
+  warn(
+    unguarded.map(
+      ({ model }) =>
+        `${model.game} has no fallback, so the model's guess was played where it abstained. In your own loop, pilot would throw there.`,
+    ),
+  );
 }

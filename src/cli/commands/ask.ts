@@ -8,6 +8,7 @@ import { expectedLevel, type RawAnswer, reasonText } from "../../schema/answer.j
 import { responseText } from "../../schema/answer-text.js";
 import { parseJson, RawJson } from "../../schema/json.js";
 import { NOUL_KEYS } from "../../schema/question.js";
+import { checkState } from "../../schema/request.js";
 import { emit, formatTable, type JsonFlag, note, print } from "../print/output.js";
 
 interface AskFlags extends EngineOptions, JsonFlag {
@@ -17,6 +18,15 @@ interface AskFlags extends EngineOptions, JsonFlag {
 
 const MAX_OPTIONS_SHOWN = 5;
 
+/** A line with no questions asks every learned one. */
+function respond(engine: Engine, text: string): string {
+  const request = parseJson(text);
+  if (!(request instanceof Map) || request.has("questions")) return engine.systemOne(text);
+  const { runtime } = engine;
+  checkState(request.get("state"));
+  return responseText(runtime.model.definition.name, runtime.answer(request.get("state")), runtime.model.tokens);
+}
+
 /** A bad request gets an error in its place, so that line n of the output still answers request n. */
 async function* answerRequests(engine: Engine, path: string): AsyncGenerator<string> {
   const { splitLines } = await import("../../data/lines.js");
@@ -24,7 +34,7 @@ async function* answerRequests(engine: Engine, path: string): AsyncGenerator<str
   for await (const lines of splitLines(readText(path), nameOfPath(path))) {
     const responses = lines.map(({ text, number }) => {
       try {
-        return engine.systemOne(text);
+        return respond(engine, text);
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
         note(`skycmd: ${nameOfPath(path)}: line ${number}: ${error.message}`);

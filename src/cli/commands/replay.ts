@@ -1,11 +1,13 @@
 import { type ReplayEnd, type ReplayedDecision, replay, type TraceHead } from "../../arena/traces.js";
 import { InputError, listNames, show, wholeNumber } from "../../base/errors.js";
 import { count, percent } from "../../base/format.js";
+import { optionIndex } from "../../games/answers.js";
 import { games, loadGame } from "../../games/builtin.js";
 import type { Trace } from "../../games/fault.js";
 import { type Answers, type Game, isSuccess } from "../../games/game.js";
-import { optionIndex, rulesOf } from "../../games/rules.js";
+import { rulesOf } from "../../games/rules.js";
 import { nameOfPath } from "../../node/read.js";
+import { reasonText } from "../../schema/answer.js";
 import { gameRefs } from "../flags/game-options.js";
 import { emit, formatTable, type JsonFlag, note, print, printable } from "../print/output.js";
 import { readTraces } from "../trace-files.js";
@@ -39,18 +41,20 @@ function decisionTable(game: Game, decisions: readonly ReplayedDecision[]): stri
   const name = (answers: Answers | undefined): string =>
     answers ? acts.map((index) => answers[questions[index].id]).join(" ") : "";
   const action = questions[acts[0]];
-  const rows = decisions.map(({ step, state, probabilities, answers, oracle, executed, veto_reason, event }) => {
-    const p = probabilities?.[action.id]?.[optionIndex(action, answers[action.id])];
-    return [
-      String(step),
-      name(answers),
-      typeof p === "number" ? percent(p) : "",
-      name(oracle) === name(answers) ? "same" : name(oracle),
-      veto_reason === undefined ? "" : `${name(executed)}: ${veto_reason}`,
-      event === "none" ? "" : String(event),
-      typeof state === "string" ? state : JSON.stringify(state),
-    ];
-  });
+  const rows = decisions.map(
+    ({ step, state, probabilities, answers, abstain_reason, oracle, executed, veto_reason, event }) => {
+      const p = probabilities?.[action.id]?.[optionIndex(action, answers[action.id])];
+      return [
+        String(step),
+        name(answers),
+        abstain_reason ? reasonText(abstain_reason) : typeof p === "number" ? percent(p) : "",
+        name(oracle) === name(answers) ? "same" : name(oracle),
+        veto_reason === undefined ? "" : `${name(executed)}: ${veto_reason}`,
+        event === "none" ? "" : String(event),
+        typeof state === "string" ? state : JSON.stringify(state),
+      ];
+    },
+  );
   return formatTable([["step", "asked", "p", "oracle", "veto", "event", "state"], ...rows]);
 }
 

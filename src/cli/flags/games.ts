@@ -4,7 +4,7 @@ import { command } from "./command.js";
 import { assignments, number } from "./parsers.js";
 import { EXIT_THRESHOLD, JSON_FLAG, MODEL, THREADS } from "./shared.js";
 
-const GAMES = "all, names such as flappy,dodge, or the path of a module that default-exports a game";
+const GAMES = "all, names such as flappy,dodge, or the path of a game's module or of a simulator's Python script";
 const PLAYER = `${MODEL} (default: ${DEFAULT_MODEL}, or another shipped one that plays the game)`;
 const OPTION = [
   "--option <key=value>",

@@ -11,10 +11,12 @@ const HEADER = [
   "success",
   "95% interval",
   "crashes",
+  "failures",
   "stalls",
   "timeouts",
   "aborts (safe)",
   "vetoes",
+  "abstained",
   "µs",
 ];
 
@@ -28,10 +30,12 @@ export function metricsTable(rows: readonly [player: string, metrics: Metrics][]
     percent(metrics.success_rate),
     metrics.success_ci95.map(percent).join("–").replace("%", ""),
     count(metrics.crashes),
+    count(metrics.failures),
     count(metrics.stalls),
     count(metrics.timeouts),
     metrics.aborts > 0 ? `${count(metrics.aborts)} (${count(metrics.safe_aborts)})` : "0",
     count(metrics.vetoes),
+    count(metrics.abstentions),
     metrics.median_us.toFixed(1),
   ]);
   return formatTable([HEADER, ...cells], 2);

@@ -27,6 +27,7 @@ export const dodge = defineGame<World, typeof questions, GameOptions, "stop">({
   decideEvery: FRAMES_A_DECISION,
   locked: (world) => world.aborting,
   hold: (world) => ({ maneuver: world.maneuver, abort: world.aborting }),
+  fallback: { maneuver: "brake", abort: false },
   humanKeys: {
     over: ["ArrowUp", "KeyW"],
     around: ["ArrowDown", "KeyS"],

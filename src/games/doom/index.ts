@@ -36,6 +36,7 @@ export const doom = defineGame<World, typeof questions, { skill: string }, "wait
   },
   decideEvery: 4,
   hold: ({ action }) => ({ action }),
+  fallback: { action: "wait" },
   humanKeys: {
     forward: ["ArrowUp", "KeyW"],
     turn_left: ["ArrowLeft"],

@@ -1,4 +1,5 @@
 // An s2 model with an encoder. Its first exit adds the encoder's token table to s2, and its second runs the encoder.
+
 import { argmax, softmax, sum } from "../../base/statistics.js";
 import { TOKEN_TABLE } from "../../encoders/definition.js";
 import { Encoder } from "../../encoders/encoder.js";
@@ -8,6 +9,7 @@ import { Tokenizer } from "../../encoders/tokenizer.js";
 import type { Precision } from "../../gguf/precision.js";
 import type { StoredTensor } from "../../gguf/read.js";
 import type { Attribution } from "../../schema/answer.js";
+import { maskLogits } from "../../schema/legal.js";
 import { explainByLeavingOut } from "../leave-out.js";
 import type { ModelFacts, RunOptions } from "../model.js";
 import type { S2Bound } from "../s2/definition.js";
@@ -123,7 +125,7 @@ export class EncodedModel extends S2Model {
         mix[0] * probabilities[option] + mix[1] * tokenLogits[own] + (textLogits ? textLogits[own] : 0);
       if (!Number.isFinite(probabilities[option])) throw overflow();
     }
-    return softmax(probabilities, 1);
+    return softmax(maskLogits(probabilities, bound.legal), 1);
   }
 
   /** Answers at the first exit, and returns whether that will do. What is strange to it may be plain to the encoder. */

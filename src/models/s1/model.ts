@@ -3,6 +3,7 @@ import type { Precision } from "../../gguf/precision.js";
 import { respell } from "../../inputs/respell.js";
 import { createGrowingMemory, floatsAt, growMachine, type Machine, startMachine } from "../../kernels/machine.js";
 import type { Attribution } from "../../schema/answer.js";
+import { maskLogits } from "../../schema/legal.js";
 import type { RenderedQuestion } from "../../schema/question.js";
 import { Abstainer, type Needs, UNKNOWN_QUESTION } from "../abstain.js";
 import type { Match } from "../catalog.js";
@@ -154,7 +155,7 @@ export class S1Model implements Model {
   answer(bound: S1Bound): void {
     const { probabilities, learned, stateTokens } = bound;
     this.logits(bound);
-    softmax(probabilities, bound.temperature);
+    softmax(maskLogits(probabilities, bound.legal), bound.temperature);
     if (stateTokens) {
       let known = 0;
       for (const id of this.#stateTokens) known += (stateTokens[id >> 3] >> (id & 7)) & 1;

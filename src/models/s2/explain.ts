@@ -5,6 +5,7 @@ import { argmax, softmax, tally } from "../../base/statistics.js";
 import { fieldRowStarts, ownerOf } from "../../inputs/inputs.js";
 import { fieldSalt, forEachFeature, splitWords } from "../../inputs/text-features.js";
 import type { Attribution } from "../../schema/answer.js";
+import { maskLogits } from "../../schema/legal.js";
 import { logOdds, strongest } from "../attribution.js";
 import type { Featurizer } from "../featurizer.js";
 import type { Definition, S2Bound } from "./definition.js";
@@ -64,7 +65,7 @@ export function explainAnswers(model: Explainable, bound: readonly S2Bound[], ma
     asked.map(({ question, answer, exit }) => {
       const scratch = { ...question, probabilities: new Float64Array(question.probabilities.length) };
       model.logits(scratch, exit);
-      softmax(scratch.probabilities, question.learned.temperatures[exit]);
+      softmax(maskLogits(scratch.probabilities, question.legal), question.learned.temperatures[exit]);
       return logOdds(scratch.probabilities, answer);
     });
   const whole = measure();

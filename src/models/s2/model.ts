@@ -5,6 +5,7 @@ import { createMemory, floatsAt, Layout, type Machine, startMachine } from "../.
 import { PANEL, wholePanels } from "../../nn/linear.js";
 import { Workspace } from "../../nn/parameters.js";
 import type { Attribution } from "../../schema/answer.js";
+import { maskLogits } from "../../schema/legal.js";
 import type { RenderedQuestion } from "../../schema/question.js";
 import { Abstainer, type Substitution } from "../abstain.js";
 import { type Match, optionStarts, uniqueIds } from "../catalog.js";
@@ -148,7 +149,7 @@ export class S2Model implements Model {
   /** Sets the question's calibrated probabilities at its `exit`, and returns the greatest. */
   protected probabilitiesAt(bound: S2Bound): number {
     this.logits(bound, bound.exit);
-    return softmax(bound.probabilities, bound.learned.temperatures[bound.exit]);
+    return softmax(maskLogits(bound.probabilities, bound.legal), bound.learned.temperatures[bound.exit]);
   }
 
   /** Goes on to the first exit that is sure enough. */
@@ -175,7 +176,7 @@ export class S2Model implements Model {
     if (bound.applies) this.classify(bound);
     else {
       bound.exit = 0;
-      bound.probabilities.fill(1 / bound.probabilities.length);
+      softmax(maskLogits(bound.probabilities.fill(0), bound.legal), 1);
     }
     bound.abstain = this.#abstainer.reason(bound, bound.learned, this.strangeText(bound));
   }

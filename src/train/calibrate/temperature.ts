@@ -2,6 +2,7 @@ import { groupBy } from "../../base/collections.js";
 import { argmax, clamp, range, softmax, sum } from "../../base/statistics.js";
 import type { Example } from "../../datasets/dataset.js";
 import type { Runtime } from "../../models/runtime.js";
+import { MASKED_LOGIT } from "../fit/learner.js";
 
 /** One question's answer to one held-out state, before any temperature. */
 export interface Prediction {
@@ -18,10 +19,10 @@ export function predict(runtime: Runtime, examples: readonly Example[]): Predict
   const predictions = bound.map((): Prediction[] => []);
   for (const { state, labels } of examples) {
     model.read(state);
-    for (const { question, target, weight } of labels) {
+    for (const { question, target, weight, legal } of labels) {
       const logits = range(model.exits).map((exit) => {
         model.logits(bound[question], exit);
-        return bound[question].probabilities.slice();
+        return bound[question].probabilities.map((logit, option) => (legal?.[option] === 0 ? MASKED_LOGIT : logit));
       });
       predictions[question].push({ logits, target, weight });
     }

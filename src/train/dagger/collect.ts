@@ -7,6 +7,7 @@ import { sum } from "../../base/statistics.js";
 import { type GameRef, loadGame } from "../../games/builtin.js";
 import { rulesOf } from "../../games/rules.js";
 import type { State } from "../../schema/state.js";
+import { ILLEGAL } from "../fit/examples.js";
 
 export interface CollectJob extends Omit<SamplingSettings, "model"> {
   game: GameRef;
@@ -17,7 +18,7 @@ export interface CollectJob extends Omit<SamplingSettings, "model"> {
 
 export interface Collected {
   states: State[];
-  /** For each state, the oracle's probabilities for every question, end to end. */
+  /** For each state, the oracle's probabilities for every question, end to end, with `ILLEGAL` for an option that is. */
   targets: Float32Array;
 }
 
@@ -26,7 +27,7 @@ export const collectTask: Task<CollectJob, Collected> = {
   async run({ game: ref, count, model: portable, ...settings }) {
     const game = await loadGame(ref);
     const rules = rulesOf(game);
-    const model = portable && new ModelPlayer(await fromPortable(portable), game, "acting");
+    const model = portable && new ModelPlayer(await fromPortable(portable), game, "acting", true);
     const { visits, isWanted } = sampleStates(game, { ...settings, model });
     const states: State[] = [];
     const targets = new Float32Array(count * sum(rules.questions.map(({ keys }) => keys.length)));
@@ -35,9 +36,11 @@ export const collectTask: Task<CollectJob, Collected> = {
       if (!isWanted(visit)) continue;
       const labels = visit.label();
       states.push(keepState(visit.episode));
-      for (const label of labels) {
+      const legal = visit.episode.legal();
+      for (const [question, label] of labels.entries()) {
         const total = sum(label);
-        for (let option = 0; option < label.length; option++) targets[end++] = label[option] / total;
+        for (let option = 0; option < label.length; option++)
+          targets[end++] = legal?.[question]?.[option] === 0 ? ILLEGAL : label[option] / total;
       }
     }
     return { states, targets };

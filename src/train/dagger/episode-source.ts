@@ -14,6 +14,10 @@ export interface Environment {
   acts: number[];
   /** Its own limit on the calls of its oracle. */
   maxLabels?: number;
+  /** Under 1 where its steps are slow. */
+  playShare: number;
+  /** Whether it takes a score's expected level, which an early exit would blur. */
+  takesLevels: boolean;
   /** The share of the usual labels that its oracle gives. The trainer sets it where their number is limited. */
   budgetShare?: number;
 }

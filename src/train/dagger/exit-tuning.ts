@@ -32,6 +32,8 @@ export async function tuneExits(source: EpisodeSource, questions: TrainedQuestio
     for (const question of environment.questions.filter((question) => !acts.includes(question))) {
       questions[question].exit_threshold = safeThresholds([question])[0] ?? 1;
     }
+    // Beside a slow step, an early exit saves nothing that is worth the play to try it.
+    if (environment.takesLevels || environment.playShare < 1) continue;
     for (const exitThreshold of safeThresholds(acts)) {
       const [played] = await source.play({ bytes: full.bytes, options: { exitThreshold } }, [environment]);
       if (played.crashes > full.played[index].crashes) continue;

@@ -18,6 +18,7 @@ import { rulesOf } from "../../games/rules.js";
 import { allWordings, wordingsOf } from "../../games/wordings.js";
 import type { LearnedQuestion } from "../../models/catalog.js";
 import type { State } from "../../schema/state.js";
+import { ILLEGAL } from "../fit/examples.js";
 import type { Run } from "../run.js";
 import { type Collected, collectTask } from "./collect.js";
 import type { Comparison, Environment, EpisodeSource } from "./episode-source.js";
@@ -66,13 +67,15 @@ export class GameEpisodes implements EpisodeSource {
     const source = new GameEpisodes(run, playShare);
     games.forEach((game, index) => {
       const firstQuestion = source.questions.length;
-      const { questions, acts } = rulesOf(game);
+      const { questions, acts, continuous } = rulesOf(game);
       source.environments.push({
         name: game.name,
         version: game.version ?? 1,
         questions: questions.map((_, question) => firstQuestion + question),
         acts: acts.map((question) => firstQuestion + question),
         maxLabels: game.sampling?.maxLabels,
+        playShare: game.sampling?.playShare ?? 1,
+        takesLevels: continuous.length > 0,
         ref: refs[index],
         game,
         samplingOptions: sampling[index],
@@ -177,7 +180,7 @@ export class GameEpisodes implements EpisodeSource {
       seed: this.run.seed,
       firstEpisode: firstEpisode(purpose, part),
       episodes: MAX_EPISODES_PER_PART,
-      enoughDecisions: decisions / PARTS,
+      enoughDecisions: (environment.playShare * decisions) / PARTS,
       veto: false,
       decideEvery: 1,
     }));
@@ -211,7 +214,10 @@ function toExamples({ game, questions: indices }: GameEnvironment, { states, tar
     state,
     labels: questions.map(({ keys }, index) => {
       end += keys.length;
-      return { question: indices[index], target: targets.subarray(end - keys.length, end), weight: 1 };
+      const label = { question: indices[index], target: targets.subarray(end - keys.length, end), weight: 1 };
+      if (!label.target.includes(ILLEGAL)) return label;
+      const legal = Uint8Array.from(label.target, (share) => Number(share !== ILLEGAL));
+      return { ...label, target: label.target.map((share) => Math.max(0, share)), legal };
     }),
   }));
 }

@@ -145,6 +145,9 @@ export class TrainedPolicy {
   async calibrate(chosen: Candidate, heldOut: readonly Example[][], random: Metrics[]): Promise<void> {
     const { run, source, progress } = this.context;
     const { questions } = this.definition;
+    // These states are healthy play too, so they widen what the model takes for usual.
+    for (const example of heldOut.flat()) this.#store.add(example);
+    for (const [index, question] of questions.entries()) this.#store.describe(question, index, false);
     const predictions = predict((await Engine.load(chosen.bytes)).runtime, heldOut.flat());
     const exits = questions[0].temperatures.length;
     await yieldToEventLoop(run.signal);

@@ -1,7 +1,6 @@
 // Choosing by play. Held-out accuracy says little about how a model flies.
 
 import type { Metrics } from "../../arena/metrics.js";
-import { percent } from "../../base/format.js";
 import { argmax, sum } from "../../base/statistics.js";
 import type { Weights } from "../../models/tensors.js";
 import type { Environment, EpisodeSource } from "./episode-source.js";
@@ -34,12 +33,6 @@ export function bestRound(rounds: readonly (readonly Metrics[])[], random: reado
   return argmax(merits);
 }
 
-/** How far a model has come, on the scale from random play's score at 0 to the oracle's at 1. */
-const shareOfOracle = (model: Metrics, oracle: Metrics, random: Metrics): number =>
-  oracle.mean_score > random.mean_score
-    ? (model.mean_score - random.mean_score) / (oracle.mean_score - random.mean_score)
-    : 1;
-
 /** The model after a round, and its play on the selection episodes. */
 export interface Candidate {
   weights: Weights;
@@ -55,7 +48,6 @@ export const bestCandidate = (candidates: readonly Candidate[], random: readonly
 
 /** A game that falls no further short of its oracle than this needs no extra round. */
 const NEAR_ENOUGH = 0.01;
-const POOR_SHARE = 0.9;
 
 /**
  * The games that another round could help: those that gained from the latest one, and those short of their oracle. A
@@ -78,22 +70,4 @@ export async function stillImproving(
     if (!comparison || isShort(comparison.model, comparison.oracle)) improving.push(environment);
   }
   return improving;
-}
-
-export async function poorPlayWarnings(
-  source: EpisodeSource,
-  bytes: Uint8Array,
-  random: readonly Metrics[],
-): Promise<string[]> {
-  const warnings: string[] = [];
-  for (const [index, environment] of source.environments.entries()) {
-    if (environment.budgetShare !== undefined) continue;
-    const { model, oracle } = await source.compare({ bytes }, environment);
-    const share = shareOfOracle(model, oracle, random[index]);
-    if (share >= POOR_SHARE) continue;
-    warnings.push(
-      `in ${environment.name}, the model gets ${percent(share)} of the way from random play's score to the oracle's. The oracle may use something that observe leaves out: skycmd check looks for that.`,
-    );
-  }
-  return warnings;
 }

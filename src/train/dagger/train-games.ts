@@ -7,9 +7,9 @@ import { Run, type Trained, type TrainOptions } from "../run.js";
 import { type DaggerResult, dagger } from "./dagger.js";
 import { GameEpisodes } from "./game-episodes.js";
 import type { DaggerContext, Draft } from "./policy.js";
+import { poorPlayWarnings } from "./poor-play.js";
 import { DaggerProgress } from "./progress.js";
 import { budgetLabels, type PlanOptions, planRun } from "./rounds.js";
-import { poorPlayWarnings } from "./selection.js";
 
 export interface TrainGamesOptions extends TrainOptions, PlanOptions {
   /** The games' own settings. */
@@ -36,7 +36,7 @@ const byGame = (played: readonly Metrics[]): Record<string, Metrics> =>
 
 async function finish(context: DaggerContext, result: DaggerResult): Promise<Trained<GamesSummary>> {
   const { run, source, plan, maxLabels, progress } = context;
-  const { policy, candidates, best, random } = result;
+  const { policy, candidates, best, random, heldOut } = result;
   const { labels } = source;
   const { samples } = policy;
   policy.definition.training = {
@@ -52,9 +52,7 @@ async function finish(context: DaggerContext, result: DaggerResult): Promise<Tra
   const bytes = policy.write(candidates[best].weights);
   progress.stage("playing fresh episodes");
   const tested = await source.test({ bytes });
-  if (plan.rounds.some(({ isExtra }) => isExtra)) {
-    run.warnings.push(...(await poorPlayWarnings(source, candidates[best].bytes, random)));
-  }
+  run.warnings.push(...(await poorPlayWarnings(source, candidates[best], random, heldOut)));
   progress.stage("done");
   const summary = {
     seconds: run.seconds,

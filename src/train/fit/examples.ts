@@ -6,7 +6,8 @@ import type { State } from "../../schema/state.js";
 /**
  * Examples as flat arrays that any thread can read. Example i owns the words from `starts[i]` up to `starts[i + 1]`:
  * a count, its state as that many items of its family's kind, and then for each label
- * (question, weight, count) and `count` pairs of (option, probability). Weights and probabilities are f32.
+ * (question, weight, count) and `count` pairs of (option, probability). Weights and probabilities are f32. An option
+ * that was not legal has `ILLEGAL` as its probability.
  */
 export interface PackedExamples {
   starts: Int32Array;
@@ -15,6 +16,8 @@ export interface PackedExamples {
 
 export const asFloats = (words: Int32Array): Float32Array =>
   new Float32Array(words.buffer, words.byteOffset, words.length);
+
+export const ILLEGAL = -1;
 
 const SIZE_SAMPLE = 500;
 /** With room to grow, an index into the words still has to fit 32 bits. */
@@ -90,13 +93,14 @@ export abstract class ExampleStore {
     words[end++] = own.length / this.wordsPerItem;
     words.set(own, end);
     end += own.length;
-    for (const { question, target, weight } of labels) {
+    for (const { question, target, weight, legal } of labels) {
       const head = end;
       end += 3;
       for (let option = 0; option < target.length; option++) {
-        if (target[option] === 0) continue;
+        const share = legal?.[option] === 0 ? ILLEGAL : target[option];
+        if (share === 0) continue;
         words[end++] = option;
-        floats[end++] = target[option];
+        floats[end++] = share;
       }
       words[head] = question;
       floats[head + 1] = weight;

@@ -4,7 +4,7 @@ import { argmax, range } from "../../base/statistics.js";
 import type { Pointer } from "../../kernels/kernels.js";
 import type { Layout, Machine } from "../../kernels/machine.js";
 import type { Parameter } from "../../nn/parameters.js";
-import type { PackedExamples } from "./examples.js";
+import { ILLEGAL, type PackedExamples } from "./examples.js";
 
 export interface Recipe {
   /** The examples in one step, over all threads. */
@@ -84,6 +84,7 @@ export function unpackTarget(
   const end = word + 3 + 2 * words[word + 2];
   for (let option = 0; option < options; option++) f32[first + option] = labelSmoothing / options;
   for (let pair = word + 3; pair < end; pair += 2) {
+    if (floats[pair + 1] === ILLEGAL) continue;
     const option = words[pair];
     const below = option > 0 ? spill : 0;
     const above = option < options - 1 ? spill : 0;
@@ -92,4 +93,20 @@ export function unpackTarget(
     if (below > 0) f32[first + option - 1] += below * share;
     if (above > 0) f32[first + option + 1] += above * share;
   }
+}
+
+/** Far enough under any logit that an option has no share of the loss, and no gradient. */
+export const MASKED_LOGIT = -1e4;
+
+/** Takes the label's illegal options out of the logits from `first` on. `order` lists the option at each position. */
+export function maskIllegal(
+  f32: Float32Array,
+  first: number,
+  words: Int32Array,
+  floats: Float32Array,
+  word: number,
+  order?: readonly number[],
+): void {
+  for (let pair = word + 3; pair < word + 3 + 2 * words[word + 2]; pair += 2)
+    if (floats[pair + 1] === ILLEGAL) f32[first + (order ? order.indexOf(words[pair]) : words[pair])] = MASKED_LOGIT;
 }

@@ -15,7 +15,14 @@ import type { Parameter } from "../../nn/parameters.js";
 import { MAX_OPTIONS } from "../../schema/question.js";
 import { Barrier } from "../fit/barrier.js";
 import { asFloats, type PackedExamples } from "../fit/examples.js";
-import { type Learner, type LearnerPlan, type LearningRates, partitionByCost, unpackTarget } from "../fit/learner.js";
+import {
+  type Learner,
+  type LearnerPlan,
+  type LearningRates,
+  maskIllegal,
+  partitionByCost,
+  unpackTarget,
+} from "../fit/learner.js";
 import { canonicalFrame, drawFrame, MAX_TRAINED_TOKENS, type TokenWordings } from "./wordings.js";
 
 export interface S1Plan extends LearnerPlan {
@@ -135,6 +142,7 @@ export class S1Learner implements Learner {
       const spill = frame.type === "score" ? levelSmoothing : 0;
       unpackTarget(this.#canonical, 0, words, floats, label, order.length, labelSmoothing, spill);
       for (const [index, option] of order.entries()) f32[(target >> 2) + index] = this.#canonical[option];
+      maskIllegal(f32, network.logits >> 2, words, floats, label, order);
       loss += kernels.softmaxLoss(
         network.dLogits,
         network.logits,

@@ -9,7 +9,14 @@ import { type Parameter, Workspace } from "../../nn/parameters.js";
 import { Ramps } from "../../nn/ramps.js";
 import { Barrier } from "../fit/barrier.js";
 import { asFloats, type PackedExamples } from "../fit/examples.js";
-import { type Learner, type LearnerPlan, type LearningRates, partitionByCost, unpackTarget } from "../fit/learner.js";
+import {
+  type Learner,
+  type LearnerPlan,
+  type LearningRates,
+  maskIllegal,
+  partitionByCost,
+  unpackTarget,
+} from "../fit/learner.js";
 import { Dropout } from "./dropout.js";
 
 export interface FieldRows {
@@ -170,9 +177,9 @@ export class S2Learner implements Learner {
         const weight = floats[word + 1] / (threads * batch.length);
         const spill = ordered[words[word]] ? levelSmoothing : 0;
         unpackTarget(f32, target >> 2, words, floats, word, options, labelSmoothing, spill);
-        word += 3 + 2 * words[word + 2];
         const index = 4 * (state * columns + firstOption);
         for (let exit = 0; exit < logits.length; exit++) {
+          maskIllegal(f32, (logits[exit] + index) >> 2, words, floats, word);
           loss += kernels.softmaxLoss(
             dLogits[exit] + index,
             logits[exit] + index,
@@ -181,6 +188,7 @@ export class S2Learner implements Learner {
             weight * this.#exitWeights[exit],
           );
         }
+        word += 3 + 2 * words[word + 2];
       }
     }
     network.backward(machine, batch.length);

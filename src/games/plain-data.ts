@@ -17,3 +17,13 @@ export function firstDifference(first: unknown, second: unknown, seen = new Set<
   }
   return undefined;
 }
+
+/** A copy of a world that is plain data. An instance of a class has none, as a copy would lose its methods. */
+export function copyIfPlain(world: unknown): unknown {
+  try {
+    const copy = structuredClone(world);
+    return firstDifference(world, copy) === undefined ? copy : undefined;
+  } catch {
+    return undefined;
+  }
+}

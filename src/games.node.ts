@@ -1,0 +1,2 @@
+export * from "./games.js";
+export { loadSimulator } from "./node/simulator/simulator.js";
