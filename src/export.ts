@@ -1,1 +1,7 @@
-export { type Exported, type ExportOptions, type ExportTarget, exportModel } from "./export/export-model.js";
+export {
+  type Exported,
+  type ExportOptions,
+  type ExportTarget,
+  encodeState,
+  exportModel,
+} from "./export/export-model.js";

@@ -62,7 +62,8 @@ const extendCode = (code: number, unit: number): number =>
 /** How far past the ends of training a number may lie, as a share of the range, and how many times nearer to 0. */
 const MARGIN = { share: 0.25, ratio: 4 };
 
-function usualRange({ knots, range, open }: FieldInput): [least: number, most: number] {
+/** A number beyond these is out of range. */
+export function usualRange({ knots, range, open }: FieldInput): [least: number, most: number] {
   if (open || knots.length < 2) return [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
   const [least, most] = range ?? [knots[0], knots[knots.length - 1]];
   const margin = MARGIN.share * most - MARGIN.share * least;
@@ -88,6 +89,8 @@ export class Featurizer {
   readonly givenTexts = new Map<string, string>();
   lastText = -1;
   readonly doubts: Doubt[] = [];
+  /** The last number that each field was given. */
+  readonly numbers: Float64Array;
 
   readonly #slots: Slot[];
   readonly #byName: Map<string, Slot>;
@@ -114,6 +117,7 @@ export class Featurizer {
   ) {
     const { fields, texts, vocabulary } = inputs;
     const starts = fieldRowStarts(inputs);
+    this.numbers = new Float64Array(fields.length);
     this.#slots = inputNames(inputs).map((name, index) => {
       const field = fields[index] ?? { name, knots: [], categories: [] };
       const { knots, categories } = field;
@@ -320,6 +324,7 @@ export class Featurizer {
 
   /** A mix of the two rows around the value. Beyond the range of training, it counts as the nearest end. */
   #readNumber({ knots, firstRow, least, most, index }: Slot, value: number): void {
+    this.numbers[index] = value;
     if (value < least || value > most) this.doubts.push({ code: "out_of_range", input: index, value });
     let below = 0;
     for (let above = knots.length; above - below > 1; ) {

@@ -1,0 +1,157 @@
+// A model's constants, as the arrays that runtime.ts reads.
+import { range, sum } from "../../base/statistics.js";
+import { JOINT_TRIALS } from "../../models/abstain.js";
+import { type ExportedField, UNKNOWN_WORD } from "../fields.js";
+import { roundUp, shortest } from "../float32.js";
+import { NORM_EPSILON, type PortableModel, transposed } from "../portable.js";
+import { TILES } from "./kernels.js";
+import { TYPES } from "./runtime.js";
+
+const PER_LINE = 8;
+
+const doubleLiteral = (value: number): string => String(value).replace(/^-?\d+$/, "$&.0");
+
+export const floatLiteral = (value: number): string => `${doubleLiteral(shortest(value))}f`;
+
+/** C has no empty array, so one that is never read gets a 0. */
+export function array(type: string, name: string, items: readonly (string | number)[], perLine = PER_LINE): string {
+  const lines = range(Math.ceil(items.length / perLine)).map((line) =>
+    items.slice(line * perLine, (line + 1) * perLine).join(", "),
+  );
+  return `static const ${type} ${name}[] = {\n  ${lines.join(",\n  ") || 0}\n};`;
+}
+
+const floats = (name: string, parts: readonly ArrayLike<number>[], type = "float"): string =>
+  array(
+    type,
+    name,
+    parts.flatMap((part) => Array.from(part, floatLiteral)),
+  );
+
+const weights = (name: string, parts: readonly ArrayLike<number>[]): string => floats(name, parts, "float @_ALIGNED");
+
+/** The running totals before each count. */
+function startsOf(counts: readonly number[]): number[] {
+  let total = 0;
+  return counts.map((count) => {
+    total += count;
+    return total - count;
+  });
+}
+
+/** In ascending order, each with its row, or −1 for a gap. */
+const codesOf = ({ firstRow, knots, categories, gaps }: ExportedField): [code: number, row: number][] =>
+  [
+    ...categories.map(({ code }, index): [number, number] => [code, firstRow + knots.length + index]),
+    ...gaps.map((code): [number, number] => [code, -1]),
+  ].sort(([first], [second]) => first - second);
+
+function fieldTables(fields: readonly ExportedField[]): string[] {
+  const codes = fields.map(codesOf);
+  const knots = fields.flatMap((field) => field.knots);
+  const [firstKnots, firstCodes] = [fields.map((field) => field.knots), codes].map((lists) =>
+    startsOf(lists.map(({ length }) => length)),
+  );
+  const rows = fields.map((field, index) => {
+    const counts = [field.firstRow, firstKnots[index], field.knots.length, firstCodes[index], codes[index].length];
+    const word = field.categories.length === 0 ? "@_UNREADABLE" : field.isOpen ? "@_IGNORED" : "@_NEW";
+    return `{${[...counts, field.values, word, floatLiteral(field.least), floatLiteral(field.most)].join(", ")}}`;
+  });
+  return [
+    array("$_field", "$_fields", rows, 1),
+    array("double", "$_knots", knots.map(doubleLiteral)),
+    "/* The least float that is not under each knot. */",
+    floats("$_knot_floats", [knots.map(roundUp)]),
+    floats("$_codes", [codes.flat().map(([code]) => code)]),
+    array(
+      "int",
+      "$_code_rows",
+      codes.flat().map(([, row]) => row),
+    ),
+  ];
+}
+
+/** (outputs, width) → (outputs / tile, width, tile) */
+const tiled = (weight: Float32Array, width: number, tile: number): Float32Array[] =>
+  range(weight.length / width / tile).map((index) =>
+    transposed(weight.subarray(index * tile * width, (index + 1) * tile * width), width),
+  );
+
+/** Those of all questions, in whole tiles. */
+const optionCount = ({ questions }: PortableModel): number =>
+  Math.ceil(sum(questions.map(({ options }) => options.length)) / TILES.heads) * TILES.heads;
+
+function questionTables(model: PortableModel): string[] {
+  const { questions, draws, blocks, width } = model;
+  const firstOptions = startsOf(questions.map(({ options }) => options.length));
+  const firstInputs = startsOf(questions.map(({ inputs }) => inputs.length));
+  const rows = questions.map(({ options, inputs, leastInputs, answersWithMean, exitRisk, heads }, index) => {
+    const counts = [firstOptions[index], options.length, firstInputs[index], inputs.length, leastInputs];
+    const temperatures = heads.map(({ temperature }) => floatLiteral(temperature)).join(", ");
+    return `{${counts.join(", ")}, ${Number(answersWithMean)}, ${floatLiteral(exitRisk)}, {${temperatures}}}`;
+  });
+  const exits = range(blocks.length + 1).map((exit) => {
+    const [weight, bias] = [new Float32Array(optionCount(model) * width), new Float32Array(optionCount(model))];
+    for (const [index, { heads }] of questions.entries()) {
+      weight.set(heads[exit].weight, firstOptions[index] * width);
+      bias.set(heads[exit].bias, firstOptions[index]);
+    }
+    return { weight, bias };
+  });
+  const required = questions.flatMap(({ inputs, required }) => inputs.map((input) => Number(required.includes(input))));
+  return [
+    array("$_question", "$_questions", rows, 1),
+    array(
+      "int",
+      "$_inputs",
+      questions.flatMap(({ inputs }) => inputs),
+    ),
+    array("unsigned char", "$_required", required),
+    floats("$_max_risks", [questions.flatMap(({ maxRisks }) => maxRisks)]),
+    floats("$_draws", [draws]),
+    weights(
+      "$_heads",
+      exits.flatMap(({ weight }) => tiled(weight, width, TILES.heads)),
+    ),
+    floats(
+      "$_head_bias",
+      exits.map(({ bias }) => bias),
+    ),
+  ];
+}
+
+function blockTables({ blocks, width, hidden }: PortableModel): string[] {
+  return Object.entries({
+    $_gain: blocks.map(({ gain }) => gain),
+    $_up: blocks.flatMap(({ up }) => tiled(up.weight, width, TILES.up)),
+    $_up_bias: blocks.map(({ up }) => up.bias),
+    $_down: blocks.map(({ down }) => transposed(down.weight, hidden)),
+    $_down_bias: blocks.map(({ down }) => down.bias),
+  }).map(([name, parts]) => weights(name, parts));
+}
+
+export function tables(model: PortableModel): string {
+  const { fields, questions } = model;
+  const options = questions.map((question) => question.options.length);
+  const sizes = {
+    FIELDS: fields.length,
+    WIDTH: model.width,
+    HIDDEN: model.hidden,
+    BLOCKS: model.blocks.length,
+    QUESTIONS: questions.length,
+    OPTIONS: optionCount(model),
+    MAX_OPTIONS: Math.max(...options),
+    MAX_INPUTS: Math.max(1, ...questions.map(({ inputs }) => inputs.length)),
+    TRIALS: JOINT_TRIALS,
+    EPSILON: floatLiteral(NORM_EPSILON),
+    WORD: `((float)${floatLiteral(UNKNOWN_WORD)})`,
+  };
+  return [
+    ...Object.entries(sizes).map(([name, size]) => `#define @_${name} ${size}`),
+    `\n${TYPES}\n`,
+    ...fieldTables(fields),
+    ...questionTables(model),
+    weights("$_table", [model.table]),
+    ...(model.blocks.length > 0 ? blockTables(model) : []),
+  ].join("\n");
+}

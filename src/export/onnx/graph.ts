@@ -1,0 +1,162 @@
+// Builds an ONNX graph, and writes it in Protocol Buffers' wire format. The field numbers are those of onnx.proto.
+import { version } from "../../base/version.js";
+import { EXPORT_MARK } from "../mark.js";
+
+/** Operator set 13 and its file format, of 2020, which Unity and every maintained runtime read. */
+const OPSET = 13;
+const IR_VERSION = 7;
+
+export const TYPE = { float: 1, int32: 6, int64: 7, bool: 9, double: 11 } as const;
+
+/** A number is a varint. Anything else has a length: a text, bytes, or a message. */
+type Message = readonly (readonly [field: number, value: number | string | Uint8Array | Message])[];
+
+function varint(value: number): Uint8Array {
+  const bytes: number[] = [];
+  let rest = BigInt.asUintN(64, BigInt(value));
+  for (; rest > 127n; rest >>= 7n) bytes.push(Number(rest & 127n) | 128);
+  return Uint8Array.of(...bytes, Number(rest));
+}
+
+function encode(message: Message): Uint8Array {
+  const pieces = message.flatMap(([field, value]) => {
+    if (typeof value === "number") return [varint(8 * field), varint(value)];
+    const bytes =
+      typeof value === "string" ? new TextEncoder().encode(value) : value instanceof Uint8Array ? value : encode(value);
+    return [varint(8 * field + 2), varint(bytes.length), bytes];
+  });
+  const joined = new Uint8Array(pieces.reduce((total, { length }) => total + length, 0));
+  let offset = 0;
+  for (const piece of pieces) {
+    joined.set(piece, offset);
+    offset += piece.length;
+  }
+  return joined;
+}
+
+const repeated = <Value>(field: number, values: readonly Value[]) => values.map((value) => [field, value] as const);
+
+/** A text is a dimension of any size. */
+function valueInfo(name: string, type: number, shape: readonly (number | string)[]): Message {
+  const dimensions = shape.map((size): Message => [[typeof size === "string" ? 2 : 1, size]]);
+  const tensor: Message = [
+    [1, type],
+    [2, repeated(1, dimensions)],
+  ];
+  return [
+    [1, name],
+    [2, [[1, tensor]]],
+  ];
+}
+
+const INT_ATTRIBUTE = 2;
+const INTS_ATTRIBUTE = 7;
+
+type Attributes = Readonly<Record<string, number | readonly number[]>>;
+
+const attribute = ([name, value]: [string, Attributes[string]]): Message => [
+  [1, name],
+  ...(typeof value === "number" ? repeated(3, [value]) : repeated(8, value)),
+  [20, typeof value === "number" ? INT_ATTRIBUTE : INTS_ATTRIBUTE],
+];
+
+/** Values go by their names. A number among a node's inputs is a float constant. */
+export class Graph {
+  readonly #nodes: Message[] = [];
+  readonly #constants: Message[] = [];
+  readonly #inputs: Message[] = [];
+  readonly #outputs: Message[] = [];
+
+  input(name: string, type: number, shape: readonly (number | string)[]): string {
+    this.#inputs.push(valueInfo(name, type, shape));
+    return name;
+  }
+
+  output(name: string, value: string, type: number, shape: readonly (number | string)[]): void {
+    this.op("Identity", [value], {}, name);
+    this.#outputs.push(valueInfo(name, type, shape));
+  }
+
+  readonly op = (
+    type: string,
+    inputs: readonly (string | number)[],
+    attributes: Attributes = {},
+    output?: string,
+  ): string => {
+    const name = `${type}${this.#nodes.length}`;
+    const names = inputs.map((input) => (typeof input === "number" ? this.floats([input], []) : input));
+    const attributeFields = repeated(5, Object.entries(attributes).map(attribute));
+    this.#nodes.push([...repeated(1, names), [2, output ?? name], [3, name], [4, type], ...attributeFields]);
+    return output ?? name;
+  };
+
+  toFloat(values: string): string {
+    return this.op("Cast", [values], { to: TYPE.float });
+  }
+
+  /** The sum along these axes, which stay. */
+  total(values: string, ...axes: number[]): string {
+    return this.op("ReduceSum", [values, this.integers(axes)]);
+  }
+
+  squeeze(values: string, ...axes: number[]): string {
+    return this.op("Squeeze", [values, this.integers(axes)]);
+  }
+
+  unsqueeze(values: string, axis: number): string {
+    return this.op("Unsqueeze", [values, this.integers([axis])]);
+  }
+
+  slice(values: string, axis: number, first: number, end: number, step = 1): string {
+    return this.op("Slice", [values, ...[first, end, axis, step].map((bound) => this.integers([bound]))]);
+  }
+
+  /** One index of the second axis, which goes. */
+  column(values: string, index: number): string {
+    return this.op("Gather", [values, this.integers([index], [])], { axis: 1 });
+  }
+
+  floats(values: ArrayLike<number>, shape: readonly number[] = [values.length]): string {
+    return this.#constant(TYPE.float, Float32Array.from(values), shape);
+  }
+
+  integers(values: readonly number[], shape: readonly number[] = [values.length]): string {
+    return this.#constant(TYPE.int64, BigInt64Array.from(values, BigInt), shape);
+  }
+
+  doubles(values: readonly number[], shape: readonly number[] = [values.length]): string {
+    return this.#constant(TYPE.double, Float64Array.from(values), shape);
+  }
+
+  /** Raw data is little-endian, as the kernels too take the machine to be. */
+  #constant(type: number, values: ArrayBufferView, shape: readonly number[]): string {
+    const name = `constant${this.#constants.length}`;
+    this.#constants.push([...repeated(1, shape), [2, type], [8, name], [9, new Uint8Array(values.buffer)]]);
+    return name;
+  }
+
+  toModel(name: string, metadata: Readonly<Record<string, string>>): Uint8Array {
+    const graph: Message = [
+      ...repeated(1, this.#nodes),
+      [2, name],
+      ...repeated(5, this.#constants),
+      ...repeated(11, this.#inputs),
+      ...repeated(12, this.#outputs),
+    ];
+    const properties = Object.entries(metadata).map(
+      ([key, value]): Message => [
+        [1, key],
+        [2, value],
+      ],
+    );
+    return encode([
+      [1, IR_VERSION],
+      [2, "skycmd"],
+      [3, version],
+      [6, `${EXPORT_MARK}.`],
+      [7, graph],
+      [8, [[2, OPSET]]],
+      ...repeated(14, properties),
+    ]);
+  }
+}
