@@ -229,6 +229,8 @@ test("poor play is warned of with an oracle on a budget, and with a fixed number
   const warningsOf = async (game, options) => (await trainGames(game, { ...QUICK, ...options })).summary.warnings;
   for (const options of [{}, { maxLabels: 1000 }])
     expect(await warningsOf(coin, options)).toEqual([expect.stringContaining("random play")]);
+  const halfSeen = { ...coin, observe: ({ coin, noise }) => ({ hint: noise < 0.5 ? Number(coin) : 0.5 }) };
+  expect(await warningsOf(halfSeen, { maxLabels: 2000 })).toEqual([expect.stringMatching(/gets \d+.\d% of the way/)]);
   expect(await warningsOf(tank, { maxLabels: 1000 })).toEqual([]);
 });
 

@@ -10,7 +10,7 @@ import { Child } from "./child.js";
 
 const PROTOCOL = 1;
 /** A step in another process takes a hundred times as long as one of a module. */
-const PLAY_SHARE = 0.4;
+const PLAY_SHARE = 0.3;
 
 interface Reply extends StepResult {
   state?: unknown;

@@ -5,6 +5,7 @@ import { keepState } from "../../arena/visits.js";
 import type { Task } from "../../base/pool.js";
 import { sum } from "../../base/statistics.js";
 import { type GameRef, loadGame } from "../../games/builtin.js";
+import type { Episode } from "../../games/episode.js";
 import { rulesOf } from "../../games/rules.js";
 import type { State } from "../../schema/state.js";
 import { ILLEGAL } from "../fit/examples.js";
@@ -20,6 +21,8 @@ export interface Collected {
   states: State[];
   /** For each state, the oracle's probabilities for every question, end to end, with `ILLEGAL` for an option that is. */
   targets: Float32Array;
+  /** Of the episodes that an oracle on a budget played to their end. */
+  scores: number[];
 }
 
 export const collectTask: Task<CollectJob, Collected> = {
@@ -31,8 +34,11 @@ export const collectTask: Task<CollectJob, Collected> = {
     const { visits, isWanted } = sampleStates(game, { ...settings, model });
     const states: State[] = [];
     const targets = new Float32Array(count * sum(rules.questions.map(({ keys }) => keys.length)));
+    const budgetedDemonstration = settings.budgeted && !model;
+    const episodes = new Set<Episode>();
     for (let end = 0; states.length < count; ) {
       const visit = visits.next().value;
+      if (budgetedDemonstration) episodes.add(visit.episode);
       if (!isWanted(visit)) continue;
       const labels = visit.label();
       states.push(keepState(visit.episode));
@@ -43,6 +49,6 @@ export const collectTask: Task<CollectJob, Collected> = {
           targets[end++] = legal?.[question]?.[option] === 0 ? ILLEGAL : label[option] / total;
       }
     }
-    return { states, targets };
+    return { states, targets, scores: [...episodes].flatMap(({ outcome, score }) => (outcome ? [score] : [])) };
   },
 };

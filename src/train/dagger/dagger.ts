@@ -1,6 +1,5 @@
 // DAgger (Ross, Gordon and Bagnell, 2011): a model learns from the oracle's labels on the states that its own play reaches.
 import type { Metrics } from "../../arena/metrics.js";
-import type { Example } from "../../datasets/dataset.js";
 import { type DaggerContext, TrainedPolicy } from "./policy.js";
 import { bestCandidate, type Candidate, stillImproving } from "./selection.js";
 
@@ -11,8 +10,6 @@ export interface DaggerResult {
   best: number;
   /** Random play on the selection episodes. */
   random: Metrics[];
-  /** Labelled states of the best model's play, which no model was fitted on. */
-  heldOut: Example[][];
 }
 
 export async function dagger(context: DaggerContext): Promise<DaggerResult> {
@@ -42,10 +39,10 @@ export async function dagger(context: DaggerContext): Promise<DaggerResult> {
   }
 
   // Select by play, since the last round need not be the best.
-  const best = bestCandidate(candidates, random);
+  const best = bestCandidate(source, candidates, random);
 
   progress.stage("calibrating");
   const heldOut = await source.collect(plan.calibrationStates, "calibration", { bytes: candidates[best].bytes });
   await policy.calibrate(candidates[best], heldOut, random);
-  return { policy, candidates, best, random, heldOut };
+  return { policy, candidates, best, random };
 }

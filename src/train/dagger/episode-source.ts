@@ -14,6 +14,8 @@ export interface Environment {
   acts: number[];
   /** Its own limit on the calls of its oracle. */
   maxLabels?: number;
+  /** The scores of the whole episodes that its oracle played while it labelled. */
+  demonstrated: number[];
   /** Under 1 where its steps are slow. */
   playShare: number;
   /** Whether it takes a score's expected level, which an early exit would blur. */

@@ -74,6 +74,7 @@ export class GameEpisodes implements EpisodeSource {
         questions: questions.map((_, question) => firstQuestion + question),
         acts: acts.map((question) => firstQuestion + question),
         maxLabels: game.sampling?.maxLabels,
+        demonstrated: [],
         playShare: game.sampling?.playShare ?? 1,
         takesLevels: continuous.length > 0,
         ref: refs[index],
@@ -118,6 +119,8 @@ export class GameEpisodes implements EpisodeSource {
     const examples = environments.map((environment, index) =>
       collected[index].flatMap((part) => toExamples(environment, part)),
     );
+    for (const [index, environment] of environments.entries())
+      environment.demonstrated = environment.demonstrated.concat(...collected[index].map(({ scores }) => scores));
     for (const { length } of examples) this.labels += length;
     return examples;
   }

@@ -1,7 +1,7 @@
 // Choosing by play. Held-out accuracy says little about how a model flies.
 
 import type { Metrics } from "../../arena/metrics.js";
-import { argmax, sum } from "../../base/statistics.js";
+import { argmax, sum, Z_95 } from "../../base/statistics.js";
 import type { Weights } from "../../models/tensors.js";
 import type { Environment, EpisodeSource } from "./episode-source.js";
 
@@ -17,17 +17,35 @@ export function shortfall(
   );
 }
 
+/** The shortfall that luck could explain. It is heeded where steps are slow, as a model then plays few episodes. */
+function luck({ playShare }: Pick<Environment, "playShare">, played: Metrics, random: Metrics): number {
+  if (playShare === 1) return 0;
+  const errorOfRate = Z_95 * Math.sqrt((played.success_rate * (1 - played.success_rate)) / played.episodes);
+  const best = { success_rate: played.success_rate + errorOfRate, mean_score: played.score_ci95[1] };
+  return shortfall(played, best, random);
+}
+
 /** Shortfalls this small are luck. A later round has seen more, so it wins by this much a round. */
 const LATER_ROUND_EDGE = 0.002;
 
 /** `rounds[r][g]` is round r's play of game g. The best round is the one whose worst game falls least short. */
-export function bestRound(rounds: readonly (readonly Metrics[])[], random: readonly Metrics[]): number {
+export function bestRound(
+  rounds: readonly (readonly Metrics[])[],
+  random: readonly Metrics[],
+  environments: readonly Pick<Environment, "playShare">[] = [],
+): number {
   const bests = random.map((_, game) => ({
     success_rate: Math.max(...rounds.map((round) => round[game].success_rate)),
     mean_score: Math.max(...rounds.map((round) => round[game].mean_score)),
   }));
   const merits = rounds.map((round, index) => {
-    const shortfalls = round.map((played, game) => shortfall(played, bests[game], random[game]));
+    const shortfalls = round.map((played, game) =>
+      Math.max(
+        0,
+        shortfall(played, bests[game], random[game]) -
+          luck(environments[game] ?? { playShare: 1 }, played, random[game]),
+      ),
+    );
     return index * LATER_ROUND_EDGE - Math.max(...shortfalls) - sum(shortfalls) / 10;
   });
   return argmax(merits);
@@ -40,10 +58,15 @@ export interface Candidate {
   played: Metrics[];
 }
 
-export const bestCandidate = (candidates: readonly Candidate[], random: readonly Metrics[]): number =>
+export const bestCandidate = (
+  { environments }: EpisodeSource,
+  candidates: readonly Candidate[],
+  random: readonly Metrics[],
+): number =>
   bestRound(
     candidates.map(({ played }) => played),
     random,
+    environments,
   );
 
 /** A game that falls no further short of its oracle than this needs no extra round. */
@@ -58,7 +81,7 @@ export async function stillImproving(
   candidates: readonly Candidate[],
   random: readonly Metrics[],
 ): Promise<Environment[]> {
-  const { bytes } = candidates[bestCandidate(candidates, random)];
+  const { bytes } = candidates[bestCandidate(source, candidates, random)];
   const improving: Environment[] = [];
   for (const [index, environment] of source.environments.entries()) {
     const isShort = (played: Metrics, better: Metrics): boolean =>
@@ -67,7 +90,11 @@ export async function stillImproving(
     const latest = earlier.pop() as Metrics;
     const mayBeDone = environment.budgetShare === undefined && !earlier.every((played) => isShort(played, latest));
     const comparison = mayBeDone && (await source.compare({ bytes }, environment));
-    if (!comparison || isShort(comparison.model, comparison.oracle)) improving.push(environment);
+    const isDone =
+      comparison &&
+      !isShort(comparison.model, comparison.oracle) &&
+      luck(environment, comparison.model, random[index]) <= NEAR_ENOUGH;
+    if (!isDone) improving.push(environment);
   }
   return improving;
 }

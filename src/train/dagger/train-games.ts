@@ -36,7 +36,7 @@ const byGame = (played: readonly Metrics[]): Record<string, Metrics> =>
 
 async function finish(context: DaggerContext, result: DaggerResult): Promise<Trained<GamesSummary>> {
   const { run, source, plan, maxLabels, progress } = context;
-  const { policy, candidates, best, random, heldOut } = result;
+  const { policy, candidates, best, random } = result;
   const { labels } = source;
   const { samples } = policy;
   policy.definition.training = {
@@ -52,7 +52,7 @@ async function finish(context: DaggerContext, result: DaggerResult): Promise<Tra
   const bytes = policy.write(candidates[best].weights);
   progress.stage("playing fresh episodes");
   const tested = await source.test({ bytes });
-  run.warnings.push(...(await poorPlayWarnings(source, candidates[best], random, heldOut)));
+  run.warnings.push(...(await poorPlayWarnings(source, candidates[best], random)));
   progress.stage("done");
   const summary = {
     seconds: run.seconds,
