@@ -43,7 +43,9 @@ test.each(PAGES)("the links and commands in %s exist", (page) => {
 test("the reference names every command, and every export that is no type", async () => {
   const page = readPage("docs/reference.md");
   const entries = await Promise.all(
-    ["index", "train", "games", "server.node", "plan"].map((name) => import(`../src/${name}.ts`)),
+    ["index", "train", "games.node", "server.node", "plan", "ai-sdk", "export"].map(
+      (name) => import(`../src/${name}.ts`),
+    ),
   );
   const names = [...program.commands.map((command) => command.name()), ...entries.flatMap(Object.keys)];
   expect(names.filter((name) => !page.includes(`\`${name}\``))).toEqual([]);

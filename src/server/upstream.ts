@@ -71,7 +71,9 @@ export class Upstream {
     }
     const said = body?.error?.message ?? body?.error ?? body?.message ?? body?.detail?.message ?? body?.detail ?? "";
     const complaint = (typeof said === "string" ? said : JSON.stringify(said)).slice(0, MAX_QUOTED);
-    const message = [`the upstream answered ${status}.`, complaint, adviceOn(status)].filter(Boolean).join(" ");
+    const message = [`the upstream answered ${status}.`, complaint.replace(/\w$/, "$&."), adviceOn(status)]
+      .filter(Boolean)
+      .join(" ");
     if (status < 400 || status >= 500) return new HttpError(502, message, headers);
     // Every client reads OpenAI's shape of an error. Another is only for the upstream's own clients.
     return new HttpError(status, message, headers, isOwnClient || body?.error ? JSON.stringify(body) : undefined);

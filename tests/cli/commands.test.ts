@@ -86,6 +86,12 @@ describe("gen and train", () => {
   );
 });
 
+test("a request with only a state asks every learned question", () => {
+  const state = "vy 0 dx 36 up 9 dn 7 nxt 10 alt 32";
+  const { stdout } = succeed("ask s2-nano --requests -", JSON.stringify({ state }));
+  expect(JSON.parse(stdout)).toEqual(json(["ask", "s2-nano", state]));
+});
+
 test("stored records still open, with or without their optional fields", () => {
   expect(json(["eval", "s2-nano", join(ROOT, "tests/fixtures/records-1.jsonl")]).rows).toBe(6);
 });

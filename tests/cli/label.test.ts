@@ -1,11 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { copyFileSync, existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { labelRows } from "../../src/train.js";
-import { MAIN, workshop } from "../support/cli.js";
+import { MAIN, ROOT, workshop } from "../support/cli.js";
 import { DESK, deskMessages } from "../support/desk.js";
 import { deskPolicy, eventually, mockUpstream, speaking } from "../support/server.js";
 import { toCsv } from "../support/tables.js";
@@ -97,6 +98,19 @@ test("a killed run goes on, a corrected label stays, and a reworded question is 
     status: 2,
     stderr: expect.stringContaining("would be lost"),
   });
+});
+
+test("answers that were saved in the first format are not paid for again", async () => {
+  const mock = await mockUpstream(speaking("chat"));
+  copyFileSync(join(ROOT, "tests/fixtures/label-1.answers"), path("saved.csv.answers"));
+  const questions = ["--questions", join(ROOT, "examples/questions.json")];
+  await start(
+    mock,
+    write("one.csv", "id,message\n1,I was charged twice for the same order\n"),
+    "saved.csv",
+    ...questions,
+  );
+  expect([rowsOf("saved.csv")[0].team, mock.seen]).toEqual(["account", []]);
 });
 
 test("it waits out a 429, and gives no label for a refusal or a reply that is no option", async () => {

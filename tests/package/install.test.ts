@@ -16,6 +16,7 @@ const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, encodi
 
 const TYPED = `
 import { choice, Engine } from "skycmd";
+import { decisionModel } from "skycmd/ai-sdk";
 import { defineGame, evaluate } from "skycmd/games";
 import { validatePlan } from "skycmd/plan";
 import { createHandler } from "skycmd/server";
@@ -27,7 +28,9 @@ const game = defineGame({
   start: (random) => ({ level: 10 * random(), ticks: 0 }),
   observe: (world) => ({ level: world.level }),
   oracle: (world) => ({ valve: world.level > 5 ? "open" : "shut" }),
-  veto: (world, { valve }) => (valve === "shut" && world.level > 9 ? { answers: { valve: "open" }, reason: "full" } : undefined),
+  legal: (world) => ({ valve: world.level < 0 ? ["shut"] : ["open", "shut"] }),
+  fallback: { valve: "open" },
+  veto: (world, { valve }, { probabilities }) => (probabilities.valve.shut > 0 && valve === "shut" && world.level > 9 ? { answers: { valve: "open" }, reason: "full" } : undefined),
   step(world, { valve }) {
     // @ts-expect-error: it is no key
     if (valve === "ajar") return {};
@@ -42,6 +45,9 @@ export async function main(): Promise<"open" | "shut"> {
   (await createHandler({ engines: [engine] })(new Request("http://127.0.0.1/health"))).status.toFixed();
   // @ts-expect-error: a plan needs the whole telemetry
   validatePlan([], {});
+  decisionModel(engine).modelId.trim();
+  // @ts-expect-error: it is no key
+  engine.ask({ level: 1 }, game.questions, { legal: { valve: ["ajar"] } });
   // @ts-expect-error: it was not asked
   engine.ask({ level: 1 }, game.questions).other;
   return engine.ask({ level: 1 }, game.questions).valve.choice;
@@ -115,6 +121,20 @@ describe.each([
     const tsc = join(ROOT, "node_modules/.bin/tsc");
     expect(run(app, tsc, "--noEmit", "--strict", "--module", "nodenext", "typed.mts", "typed.cts")).toBe("");
   });
+});
+
+test("the AI SDK's types take the model, and the model takes the SDK's", () => {
+  const app = path("a tarball");
+  const from = (name) => JSON.stringify(join(ROOT, "node_modules", name, "dist/index.js"));
+  const program = `import { experimental_decide } from ${from("ai")};
+    import { openai } from ${from("@ai-sdk/openai")};
+    import { decisionModel } from "skycmd/ai-sdk";
+    const model = decisionModel(undefined, { fallback: openai.decisionModel("any"), onLog: (line) => line.length });
+    const { answers } = await experimental_decide({ model, state: "", questions: { ok: { type: "boolean", instructions: "?" } } });
+    answers.ok.probability.toFixed();`;
+  writeFileSync(join(app, "sdk.mts"), program);
+  const flags = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext"];
+  expect(run(app, join(ROOT, "node_modules/.bin/tsc"), ...flags, "sdk.mts")).toBe("");
 });
 
 testServerHosts(path("a tarball"));

@@ -1,3 +1,6 @@
+// The state gives, in metres, the distance, the speed, the climb needed, the spare height and width, the slide to the gap
+// and the room under the deck. A fifth of the episodes have a wall with under 0.5 m of clearance, and passing one is a
+// failure. The oracle judges on the state's bins, since a model cannot copy a threshold that it cannot see.
 import { pick } from "../../base/random.js";
 import type { GameOptions } from "../game.js";
 import { defineGame } from "../rules.js";

@@ -1,4 +1,5 @@
-// Allows a maneuver only if the drone could still stop afterwards. docs/games.md gives the proof.
+// Allows a maneuver only if the drone could still stop afterwards. Its box, stretched by its braking distance, then
+// meets nothing. A stop keeps that true, as it freezes height and side and never moves the stopping point forward.
 
 import { aim, brakingDistance, collides, FRAMES_A_DECISION, fly, type Maneuver } from "./flight.js";
 import { DRONE, frontOf, isImpassable } from "./obstacles.js";

@@ -1,4 +1,8 @@
 // An original grid shooter. Nothing in it comes from the commercial game.
+// The state gives the bearing and distance of the nearest enemy (`ea`, `ed`), the waypoint (`gb`, `gd`) and a fireball (`pb`,
+// `pd`); whether the aim is on (`al`), the enemies in sight, health, ammo, the room to three walls, and a door in reach.
+// The waypoint and the dodge are given, so a model learns to steer and to choose, and not to find its way. `danger` depends
+// on hidden cooldowns, so no model can match it exactly.
 import { InputError, listNames, show } from "../../base/errors.js";
 import { defineGame } from "../rules.js";
 import { SKILLS, type Skill } from "./level.js";

@@ -1,3 +1,6 @@
+// The state gives the vertical speed in 25 px/s and, in 8 px, the distance to the pipe, the room above and below, the step
+// to the next gap, and the height. The game is easy: to thrust when `dn` is 4 or less never crashes. What it tests is the
+// copying of a planner whose choices are often close to a tie.
 import { wholeNumber } from "../../base/errors.js";
 import { defineGame } from "../rules.js";
 import { oracle } from "./oracle.js";

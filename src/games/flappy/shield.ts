@@ -1,4 +1,6 @@
-// The opt-in veto. docs/games.md gives the proof, and a test holds the inequalities that it rests on.
+// The opt-in veto. It allows a move only if thrusting just above the gap's floor would still reach a band of 61 px there.
+// A frame's fall and a thrust fit in that band, the band fits in the gap, and the largest change of gap takes at most 58 of
+// the 63 frames between pipes. A test holds these inequalities.
 import { DRONE, type Drone, fly, margin, PIPE, type Pipe, upcoming, type World } from "./world.js";
 
 /** The fallback's floor lies this far above the lowest safe height in the gap. */

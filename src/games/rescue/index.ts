@@ -1,3 +1,6 @@
+// For each direction, the state gives the battery that it takes to fetch a hiker and fly home (`h`), and to fly home (`b`).
+// `x` is blocked, `-` means that no hiker is left, and `?` is a dropout of the sensor, whose right answer is `unknown`.
+// About one map in 1,500 times out even for the oracle, because waiting out dropouts costs battery.
 import { defineGame } from "../rules.js";
 import { HIKERS } from "./map.js";
 import { oracle } from "./oracle.js";

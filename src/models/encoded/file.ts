@@ -1,4 +1,4 @@
-// What an encoder adds to an s2 file. docs/encoders.md describes it. K = all questions' options, D = the encoder's width.
+// What an encoder adds to an s2 file. K = all questions' options, D = the encoder's width.
 import { checkConfig, type EncoderDefinition, tensorOf, tensorShapes } from "../../encoders/definition.js";
 import { BLOCK, convertTensor } from "../../encoders/tensors.js";
 import { alignUp } from "../../gguf/format.js";
