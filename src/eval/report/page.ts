@@ -6,6 +6,7 @@ import { coveragePlot, reliabilityPlot } from "./plots.js";
 import { STYLE } from "./style.js";
 
 const ROWS_SHOWN = 12;
+const TILES_IN_A_ROW = 6;
 
 type Row = (string | Markup)[];
 
@@ -40,7 +41,9 @@ function figures(scores: QuestionScores, measure: Measure): Markup {
     ...(typeof auc === "number" ? [["AUC", auc.toFixed(3), "0.5 is chance"]] : []),
     ...(mean_error === undefined ? [] : [["Mean error", mean_error.toFixed(2), "in levels"]]),
   ];
-  return html`<dl>${cards.map(([name, value, note]) => html`<div><dt>${name}</dt><dd>${value}<small>${note}</small></dd></div>`)}</dl>`;
+  // The tiles fill one row, or two of nearly equal length.
+  const half = Math.ceil(cards.length / 2);
+  return html`<dl style="--wide:${cards.length <= TILES_IN_A_ROW ? cards.length : half};--narrow:${half}">${cards.map(([name, value, note]) => html`<div><dt>${name}</dt><dd>${value}<small>${note}</small></dd></div>`)}</dl>`;
 }
 
 const LABEL_HEADER = ["Rows", "Precision", "Recall", "Found", "Caught", "Right when answering", "F1"];

@@ -15,8 +15,10 @@ p, small, dt, th { color: var(--soft); font-weight: 400; }
 p { margin: 2px 0 10px; }
 a { color: var(--accent); }
 .warning { margin-top: 12px; padding: 8px 14px; border-left: 4px solid var(--warn); background: var(--card); color: var(--ink); }
-dl { display: grid; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); gap: 10px; margin: 0; }
-dl div { padding: 10px 14px; border-radius: 8px; background: var(--card); }
+dl { --tiles: var(--wide); display: flex; flex-wrap: wrap; gap: 10px; margin: 0; }
+@media (max-width: 980px) { dl { --tiles: var(--narrow); } }
+@media (max-width: 620px) { dl { --tiles: 2; } }
+dl div { flex: 1 1 calc(100% / var(--tiles) - 10px); min-width: 0; padding: 10px 14px; border-radius: 8px; background: var(--card); }
 dd { margin: 0; font-size: 24px; font-weight: 600; }
 dd small { display: block; font-size: 13px; overflow-wrap: anywhere; }
 .pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(340px, 100%), 1fr)); gap: 0 32px; }
