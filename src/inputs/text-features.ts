@@ -41,12 +41,32 @@ export function splitWords(text: string): string[] {
   return words ?? [];
 }
 
-/** Calls `visit` once for each occurrence of a feature, with the indices of its first and last word. */
+type Visit = (hash: number, first: number, last: number) => void;
+
+/** The features that lie within one word, which are most of a text's. */
+export function forEachPiece(word: string, index: number, salt: number, visit: Visit): void {
+  // Few numbers come up twice, but their shapes do: a price, a year, a phone number.
+  if (DIGIT.test(word)) visit(finish(hashText(mix(salt, 2), word.replace(DIGITS, "0"))) | 1, index, index);
+  // The n-grams are those of the word with a space on each side.
+  for (let start = -1; start + SHORTEST_GRAM <= word.length + 1; start++) {
+    let gram = salt;
+    for (let at = start; at < start + LONGEST_GRAM && at <= word.length; at++) {
+      gram = mix(gram, at < 0 || at === word.length ? SPACE : word.charCodeAt(at));
+      if (at - start + 1 >= SHORTEST_GRAM) visit(finish(gram), index, index);
+    }
+  }
+}
+
+/**
+ * Calls `visit` once for each occurrence of a feature, with the indices of its first and last word. With `onWord`, that
+ * gets each word with its own hash in place of its pieces, which a caller may have kept.
+ */
 export function forEachFeature(
   words: readonly string[],
   salt: number,
-  visit: (hash: number, first: number, last: number) => void,
-) {
+  visit: Visit,
+  onWord?: (word: string, hash: number, salt: number) => void,
+): void {
   let previous = 0;
   for (let index = 0; index < words.length; index++) {
     const word = words[index];
@@ -57,15 +77,7 @@ export function forEachFeature(
     // The start and the end of the text pair with a word too.
     if (index === 0) visit(finish(hashText(mix(salt, 3), word)) | 1, index, index);
     if (index === words.length - 1) visit(finish(hashText(mix(salt, 4), word)) | 1, index, index);
-    // Few numbers come up twice, but their shapes do: a price, a year, a phone number.
-    if (DIGIT.test(word)) visit(finish(hashText(mix(salt, 2), word.replace(DIGITS, "0"))) | 1, index, index);
-    // The n-grams are those of the word with a space on each side.
-    for (let start = -1; start + SHORTEST_GRAM <= word.length + 1; start++) {
-      let gram = salt;
-      for (let at = start; at < start + LONGEST_GRAM && at <= word.length; at++) {
-        gram = mix(gram, at < 0 || at === word.length ? SPACE : word.charCodeAt(at));
-        if (at - start + 1 >= SHORTEST_GRAM) visit(finish(gram), index, index);
-      }
-    }
+    if (onWord) onWord(word, finish(hash) | 1, salt);
+    else forEachPiece(word, index, salt, visit);
   }
 }

@@ -15,8 +15,9 @@ import {
   type TextInput,
 } from "../inputs/inputs.js";
 import { InputReader } from "../inputs/reader.js";
-import { boostOf, fieldSalt, forEachFeature, hasLetters, splitWords } from "../inputs/text-features.js";
+import { boostOf, fieldSalt, forEachFeature, forEachPiece, hasLetters, splitWords } from "../inputs/text-features.js";
 import type { Reading } from "../inputs/values.js";
+import { WordPieces } from "../inputs/word-pieces.js";
 import type { AbstainReason } from "../schema/answer.js";
 import { entriesOf, isObject } from "../schema/json.js";
 import { asNumber, type FieldValue, isGap, splitPieces, Unreadable } from "../schema/state.js";
@@ -99,6 +100,7 @@ export class Featurizer {
   readonly #reader: InputReader;
   readonly #plainText: Slot | undefined;
   readonly #vocabulary: HashIndex;
+  readonly #pieces: WordPieces;
   readonly #firstTextRow: number;
   /** For each feature of the vocabulary, side by side to share a cache line: its repeats in this text, its weight and its topicality. */
   readonly #entries: Float32Array;
@@ -152,6 +154,7 @@ export class Featurizer {
     this.#reader = InputReader.of(inputs, this.#readField);
     this.#vocabulary = new HashIndex(vocabulary.hashes.length);
     for (const hash of vocabulary.hashes) this.#vocabulary.add(hash);
+    this.#pieces = new WordPieces(this.#vocabulary);
     this.#firstTextRow = starts[fields.length];
     this.#entries = new Float32Array(ENTRY_SIZE * vocabulary.hashes.length);
     for (let entry = 0; entry < vocabulary.hashes.length; entry++) {
@@ -360,7 +363,7 @@ export class Featurizer {
     const words = splitWords(text);
     const first = this.count;
     this.#unknownSquares = 0;
-    forEachFeature(words, slot.salt, this.#countFeature);
+    forEachFeature(words, slot.salt, this.#countFeature, this.#countPieces);
     let squares = 0;
     let topical = 0;
     for (let feature = first; feature < this.count; feature++) {
@@ -388,7 +391,20 @@ export class Featurizer {
   readonly #countFeature = (hash: number): void => {
     const entry = this.#vocabulary.find(hash);
     if (entry < 0) this.#unknownSquares += boostOf(hash) ** 2;
-    else if (this.#entries[ENTRY_SIZE * entry] > 0 || this.#add(this.#firstTextRow + entry, 0))
-      this.#entries[ENTRY_SIZE * entry]++;
+    else this.#countEntry(entry);
   };
+
+  readonly #countPieces = (word: string, hash: number, salt: number): void => {
+    const pieces = this.#pieces.of(word, hash, salt);
+    if (!pieces) forEachPiece(word, 0, salt, this.#countFeature);
+    else {
+      this.#unknownSquares += pieces.unknownSquares;
+      for (const entry of pieces.entries) this.#countEntry(entry);
+    }
+  };
+
+  #countEntry(entry: number): void {
+    if (this.#entries[ENTRY_SIZE * entry] > 0 || this.#add(this.#firstTextRow + entry, 0))
+      this.#entries[ENTRY_SIZE * entry]++;
+  }
 }

@@ -122,31 +122,23 @@ export function pairAsObject<Value>(keys: readonly string[], values: ArrayLike<V
   return object;
 }
 
-export function marksOf({ abstain, truncatedTokens, explanation }: RawAnswer): Partial<Explained<Marks>> & Marks {
-  const marks: Partial<Explained<Marks>> & Marks = { abstain: abstain !== undefined };
-  if (abstain) marks.abstain_reason = abstain;
-  if (truncatedTokens) marks.truncated_tokens = truncatedTokens;
-  if (explanation) marks.explanation = explanation;
-  return marks;
+function marked<Standard extends Marks>(answer: Standard, { abstain, truncatedTokens, explanation }: RawAnswer): Standard {
+  if (abstain) answer.abstain_reason = abstain;
+  if (truncatedTokens) answer.truncated_tokens = truncatedTokens;
+  return explanation ? Object.assign(answer, { explanation }) : answer;
 }
+
+export const marksOf = (raw: RawAnswer): Marks => marked({ abstain: raw.abstain !== undefined }, raw);
 
 export function toAnswer(raw: RawAnswer): Answer {
   const { type, keys, legend = [] } = raw.question;
-  const p = raw.probabilities;
-  if (type === "noul") return { type, noul: p[1], ...marksOf(raw) };
+  const [p, abstain] = [raw.probabilities, raw.abstain !== undefined];
+  if (type === "noul") return marked({ type, noul: p[1], abstain }, raw);
   const probabilities = pairAsObject(keys, p);
-  if (type === "choice") {
-    return { type, choice: keys[argmax(p)], probabilities, confidence: choiceConfidence(p), ...marksOf(raw) };
-  }
+  if (type === "choice")
+    return marked({ type, choice: keys[argmax(p)], probabilities, confidence: choiceConfidence(p), abstain }, raw);
   const levels = pairAsObject(keys, legend as readonly Json[]);
-  return {
-    type,
-    score: expectedLevel(p),
-    legend: levels,
-    probabilities,
-    confidence: scoreConfidence(p),
-    ...marksOf(raw),
-  };
+  return marked({ type, score: expectedLevel(p), legend: levels, probabilities, confidence: scoreConfidence(p), abstain }, raw);
 }
 
 /** By question id. */
