@@ -91,8 +91,8 @@ export function readJson(text: string): unknown {
     parseJson(text);
     throw error;
   }
-  // Each key has a colon, so as many colons as keys spare the slow search.
-  if (text.split(":").length - 1 > countKeys(value)) {
+  // Each key ends in a quote and a colon, so as many of those as keys spare the slow search.
+  if ((text.match(/"\s*:/g)?.length ?? 0) > countKeys(value)) {
     // It refuses a nesting too deep to search.
     parseJson(text);
     refuseRepeatedKey(text);

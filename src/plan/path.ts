@@ -129,10 +129,10 @@ export class Flight implements FlightState {
   }
 
   /** Out from here, around, and back. After another circle, "here" is anywhere on that one. */
-  circle(radius: number, turns: number): void {
+  circle(radius: number, turns: number): Leg {
     const metres = radius * (2 + 2 * Math.PI * turns);
     const leg = this.go("circle", this.at);
-    Object.assign(leg, { radius: radius + this.spread, metres, seconds: metres / this.pace.level });
+    return Object.assign(leg, { radius: radius + this.spread, metres, seconds: metres / this.pace.level });
   }
 
   setPace(change: Partial<Pace>): void {

@@ -189,6 +189,8 @@ function drawArrows(legs: readonly Leg[], view: View): Content {
   });
 }
 
+const originOf = ({ airspace }: Scene): string => (airspace.homeIsKnown ? "home" : "first position");
+
 function drawPlaces(scene: Scene, marks: readonly Mark[], view: View): Content {
   const hasRoom = spacer(20);
   const [x, y] = view.pixel(HOME);
@@ -216,7 +218,7 @@ function drawPlaces(scene: Scene, marks: readonly Mark[], view: View): Content {
     rally,
     stops,
     tag("rect", { x: x - 5, y: y - 5, width: 10, height: 10, fill: INK }),
-    label([x + 13, y + 17], `${scene.airspace.homeIsKnown ? "home" : "first position"} ${coordinatesOf(scene, HOME)}`, {
+    label([x + 13, y + 17], originOf(scene), {
       fill: INK,
       class: "halo",
     }),
@@ -282,6 +284,10 @@ export function drawGround(scene: Scene, marks: readonly Mark[], box: Box): Cont
       drawPlaces(scene, marks, view),
     ),
     drawCoordinates(scene, view),
+    label([box.x + box.width - 12, box.y + box.height - 14], `${originOf(scene)} ${coordinatesOf(scene, HOME)}`, {
+      "text-anchor": "end",
+      class: "halo",
+    }),
     drawScale(view),
   ];
 }

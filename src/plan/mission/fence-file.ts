@@ -27,6 +27,7 @@ function readPoint(line: string): LatLon {
 /** A .fen of ArduPilot's starts with a return point, and a .poly of Mission Planner's does not. The closing corner tells which. */
 function readPointList(text: string): Zone {
   const points = linesOf(text).map(({ content, line }) => at(`line ${line}`, () => readPoint(content)));
+  if (points.length === 0) throw new InputError("it is empty. Give a file with a fence.");
   const last = String(points.at(-1));
   const first = [1, 0].find((start) => points.length >= start + 4 && String(points[start]) === last);
   if (first === undefined) {

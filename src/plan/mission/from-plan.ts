@@ -126,9 +126,12 @@ export function toMission(
   const faultsOf = (mission: Mission): Violation[] =>
     vehicles.flatMap((vehicle) => validateMission(mission, telemetry, { ...limits, vehicle, zones: [] }).violations);
   const mission = missionOf(corrected.plan, drone);
-  const corners = new Set(faultsOf(mission).map(({ index }) => index));
-  if (corners.size === 0) return mission;
-  const stopping = withStops(mission, corners);
+  const faults = faultsOf(mission);
+  if (faults.length === 0) return mission;
+  const stopping = withStops(
+    mission,
+    new Set(faults.filter(({ code }) => code === "no_path").map(({ index }) => index)),
+  );
   const [fault] = faultsOf(stopping);
   if (fault) throw new InputError(`the plan is safe, but an autopilot would not fly it safely. ${fault.message}`);
   return stopping;

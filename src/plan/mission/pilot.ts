@@ -2,7 +2,7 @@
 import { type Finding, finding, metres, type ViolationCode, type WarningCode } from "../findings.js";
 import { between, distance, type Point } from "../geometry/plane.js";
 import { DEFAULT_CRUISE, MIN_SPEED } from "../limits.js";
-import { atHeight, type Flight, type Leg, type Position, returnHeight, riseOf } from "../path.js";
+import { atHeight, type Bound, type Flight, type Leg, type Position, returnHeight, riseOf } from "../path.js";
 import { isEarthbound, isWinged } from "./mavlink.js";
 import type { Command } from "./mission.js";
 import { Room } from "./room.js";
@@ -118,8 +118,9 @@ export class Pilot {
   }
 
   /** It may fly anywhere within `radius` of a point, and goes on from there. */
-  stray(cause: "circle" | "take-off" | "transition" | "turn" | "landing", radius: number, center?: Point): void {
-    if (!this.lost) this.room.stray(this.flight.index, cause, center ?? this.flight.at, radius);
+  stray(cause: Bound["cause"], radius: number, center?: Point): void {
+    const { index, at } = this.flight;
+    if (!this.lost) this.room.stray(index, cause, at, center ?? at, radius);
   }
 
   /** Straight up. In the air it is a change of height. */
@@ -134,7 +135,7 @@ export class Pilot {
     const run = this.speed.fastest * (TAKEOFF_RUN_S + Math.max(0, up - at.up || 0) / pace.climb);
     const far = towards ? distance(at, towards) : 0;
     this.speed.check();
-    this.climb(up);
+    this.climb(this.flight.airborne ? Math.max(up, at.up) : up);
     if (!towards || far < this.turnRadius) this.stray("take-off", run);
     else this.stray("take-off", Math.max(run, far) / 2, between(at, towards, Math.max(run, far) / 2 / far));
   }
@@ -161,7 +162,7 @@ export class Pilot {
       const detour = room.follow(leg, turnRadius);
       leg.seconds = Math.max(leg.seconds, (leg.metres + detour) / leg.pace.level);
       this.widestTurn = Math.max(this.widestTurn, turnRadius);
-    } else if (this.winged) this.stray("turn", 2 * turnRadius);
+    } else if (this.winged) this.stray("turn", 0);
     if (this.winged)
       this.#tooHigh = Math.max(0, this.#tooHigh - riseOf(leg) - (WING_SINK * leg.metres) / this.speed.fastest);
     return leg;
@@ -195,10 +196,19 @@ export class Pilot {
     if (leg) this.room.spline(leg, before ?? leg.from);
   }
 
+  /** On the spot, or on the circle that it has joined. */
   hold(seconds: number): void {
-    if (seconds <= 0 || !this.flight.airborne) return;
-    if (this.winged) this.stray("circle", this.loiterRadius + this.turnRadius);
-    this.flight.hold(seconds);
+    if (seconds > 0 && this.flight.airborne) this.flight.hold(seconds);
+  }
+
+  /** A wing that has to wait, or to change its height, may circle where it is. */
+  mayCircle(): void {
+    if (this.winged && this.flight.airborne) this.stray("circle", this.circlingRoom(this.loiterRadius));
+  }
+
+  /** A wing overshoots a circle as it joins it, and cannot hold one that is tighter than its turns. */
+  circlingRoom(radius: number): number {
+    return this.winged ? Math.max(radius, this.turnRadius) + this.turnRadius : 0;
   }
 
   /** A wait of unknown length costs nothing on the ground. */
@@ -206,18 +216,20 @@ export class Pilot {
     if (this.flight.airborne) this.report("unknown_wait", "unknown", "a time", `It waits in the air ${until}.`);
   }
 
-  /** Around the present position. A wing overshoots as it joins, and needs up to a lap more to line up for the exit. */
-  circle(radius: number, turns = 0): void {
-    const { flight, turnRadius } = this;
+  /** Around the present position. A wing needs up to a lap more to line up for the exit. */
+  circle(radius: number, turns = 0, secondsALap = 0): void {
+    const { flight } = this;
     if (this.lost) return;
     this.speed.check();
-    flight.circle(radius, turns + Number(this.winged));
+    const laps = turns + Number(this.winged);
+    const leg = flight.circle(radius, laps);
+    leg.seconds = Math.max(leg.seconds, laps * secondsALap, (laps * 2 * Math.PI * this.turnRadius) / leg.pace.level);
     flight.spread += radius;
-    if (this.winged) this.stray("circle", Math.max(radius, turnRadius) + turnRadius);
+    if (this.winged) this.stray("circle", this.circlingRoom(radius));
     else this.room.forget();
   }
 
-  /** Level to a position, then down. */
+  /** A landing at home is a return, which a drone that is short of charge may still fly. */
   #approach(place: Point, up: number): void {
     const { flight } = this;
     if (this.lost || distance(place, flight.at) > SAME_PLACE) {

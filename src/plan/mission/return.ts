@@ -27,7 +27,7 @@ export interface Goal extends Position {
   isRally: boolean;
 }
 
-/** It may be this far from its last position, or two turning radii on a wing, when it chooses. */
+/** When it chooses, it may be this many metres from its last position, or two turning radii on a wing. */
 const NEAR_TIE = 5;
 
 /** The goal that it takes, and then those that it might: a near tie, and home, as rally points are uploaded apart. */
@@ -68,17 +68,16 @@ export function flyReturn(pilot: Pilot, rule: ReturnRule): void {
     pilot.speed.useOwn(pilot.ownSpeed, false);
     const [goal, ...others] = goalsOf(pilot, rule);
     const up = heightTo(pilot, goal, rule);
-    const circling = pilot.winged ? Math.max(pilot.loiterRadius, turnRadius) + turnRadius : 0;
     // The reserve is what is left at the goal.
     flight.home = goal;
     if (rule.climbsFirst && up > flight.at.up) {
-      if (pilot.winged) pilot.stray("circle", circling);
+      pilot.mayCircle();
       flight.go("return", atHeight(flight.at, up)).name = nameOf(goal);
     }
     for (const other of pilot.lost ? [] : others) {
       const leg = flight.mayGo("return", atHeight(other, heightTo(pilot, other, rule)));
       leg.name = nameOf(other);
-      room.follow(leg, turnRadius, circling);
+      room.follow(leg, turnRadius, pilot.circlingRoom(pilot.loiterRadius));
     }
     pilot.travel("return", atHeight(goal, up)).name = nameOf(goal);
     if (pilot.winged) pilot.circle(pilot.loiterRadius);

@@ -81,15 +81,13 @@ export class Room {
     this.#cut = { index, disc };
   }
 
-  /** It may fly anywhere within `radius` of a point, and goes on from there. */
-  stray(index: number, cause: Bound["cause"], center: Point, radius: number): void {
-    const earlier = this.#adrift;
-    const disc = discAt(center, coarse(radius + (this.#last?.endOffset ?? 0)));
-    // Only a take-off or a transition runs on from wherever it starts. The others are flown about their point.
-    const runsOn = earlier && (cause === "take-off" || cause === "transition");
-    if (runsOn) disc.radius = coarse(disc.radius + earlier.radius);
+  /** It may fly anywhere within `radius` of a point, and goes on from there. A doubt about where it starts adds to that. */
+  stray(index: number, cause: Bound["cause"], at: Point, center: Point, radius: number): void {
+    const reach = (disc?: Disc): number => (disc ? distance(at, disc) + disc.radius : 0);
+    const doubt = Math.max(this.#last?.endOffset ?? 0, reach(this.#cut?.disc), reach(this.#adrift));
+    const disc = discAt(center, coarse(radius + doubt));
     this.bounds.push({ index, leg: index, cause, discs: [disc, disc], heights: NO_HEIGHTS });
-    this.#adrift = discAt(center, Math.max(disc.radius, earlier ? distance(center, earlier) + earlier.radius : 0));
+    this.#adrift = disc;
   }
 
   /** After a landing, or a gap in the path. */

@@ -128,8 +128,7 @@ export class Site {
       if (altitude <= 0) violations.add(finding("altitude", index, altitude, 0, "It is at or under the terrain."));
     } else if (datum === "sea") {
       message = `It is ${metres(altitude)} above sea level, and home's height is unknown. Give home_amsl_m in the telemetry.`;
-    } else if (datum === "home")
-      message = `It is ${metres(altitude)} above a home that was moved to an unknown height.`;
+    } else if (datum === "home") message = `It is ${metres(altitude)} above a home that was moved to another height.`;
     violations.add(finding("unknown_height", index, altitude, "a height above home", message));
     return up;
   }

@@ -14,6 +14,8 @@ export interface OwnSpeed {
 
 export class Speed {
   fastest = 0;
+  /** The last that a command set. */
+  asked?: number;
   /** Set while the vehicle may be at its own speed. */
   #own?: OwnSpeed;
   #reported = false;
@@ -48,6 +50,7 @@ export class Speed {
     const fastest = speed < MIN_SPEED ? speed : Math.max(speed, least);
     this.findings.violations.add(...checkSpeed(index, fastest, limits));
     if (speed < MIN_SPEED) return;
+    this.asked = speed;
     this.#take(Math.min(fastest, Math.max(most, least)), fastest, isSure);
     if (isSure) this.#own = undefined;
   }

@@ -77,11 +77,7 @@ function circle(pilot: Pilot, item: Command): void {
   if (radius === undefined) {
     const message = "Its circle has no radius in the file. Give the vehicle's own as loiter_radius_m in the limits.";
     pilot.report("unknown_radius", written, "a radius", message);
-  } else if (!pilot.lost) {
-    pilot.circle(radius, turns);
-    const leg = flight.legs[flight.legs.length - 1];
-    leg.seconds = Math.max(leg.seconds, SECONDS_A_TURN * turns);
-  }
+  } else pilot.circle(radius, turns, SECONDS_A_TURN);
 }
 
 /** Here an altitude of 0 is home's level. */

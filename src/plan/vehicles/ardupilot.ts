@@ -22,7 +22,7 @@ const CONDITION: Reading = [
   },
 ];
 
-/** With no time, it waits for the time of day in the other three, unless each is -1. */
+/** With no time, it waits for the time of day in the other three, unless each is -1. A wing flies on, but is charged the time. */
 function delay(pilot: Pilot, item: Command): void {
   if (!pilot.winged) pilot.accept(0);
   if (param(item, 1) > 0) pilot.hold(param(item, 1));

@@ -37,16 +37,14 @@ function pass(pilot: Pilot, radius: number, seconds: number): void {
 /** A wing that comes to a waypoint at the wrong height circles there until it has the right one. */
 function reach(pilot: Pilot, item: Command): void {
   const leg = pilot.goTo(item, pilot.heightOf(item));
-  if (leg && pilot.winged && verticalSeconds(riseOf(leg), leg.pace) * pilot.speed.fastest > leg.metres) {
-    pilot.stray("circle", Math.max(pilot.loiterRadius, pilot.turnRadius) + pilot.turnRadius);
-  }
+  if (leg && verticalSeconds(riseOf(leg), leg.pace) * pilot.speed.fastest > leg.metres) pilot.mayCircle();
 }
 
 function waypoint(pilot: Pilot, item: Command): void {
   reach(pilot, item);
   pass(pilot, param(item, 2) > 0 ? param(item, 2) : acceptanceOf(pilot), param(item, 1));
   // A VTOL that is found in the air is bounded as a wing, but may be hovering.
-  if (pilot.airframe.hoverSpeed !== undefined && param(item, 1) > 0) pilot.flight.hold(param(item, 1));
+  if (pilot.airframe.hoverSpeed !== undefined) pilot.hold(param(item, 1));
 }
 
 /** A multicopter holds still. */
@@ -78,11 +76,15 @@ function takeOff(pilot: Pilot, item: Command): void {
   pass(pilot, acceptanceOf(pilot), 0);
 }
 
+function setSpeed(pilot: Pilot, speed: number, isSure: boolean): void {
+  if (pilot.winged) pilot.speed.set(speed, isSure, FW_AIRSPD_MIN, FW_AIRSPD_MAX);
+  else pilot.speed.set(speed, isSure, undefined, MPC_XY_VEL_MAX);
+}
+
 /** A speed of any type is the level one, and one that is not positive brings back the default. */
 function changeSpeed(pilot: Pilot, item: Command): void {
   const speed = param(item, 2);
-  if (speed > 0 && pilot.winged) pilot.speed.set(speed, true, FW_AIRSPD_MIN, FW_AIRSPD_MAX);
-  else if (speed > 0) pilot.speed.set(speed, true, undefined, MPC_XY_VEL_MAX);
+  if (speed > 0) setSpeed(pilot, speed, true);
   else {
     // MAVLink defines -1 as no change, so either may hold.
     pilot.speed.useOwn(pilot.ownSpeed, speed === -2);
@@ -97,6 +99,7 @@ function setHome(pilot: Pilot, item: Command): void {
 
 function delay(pilot: Pilot, item: Command): void {
   if (param(item, 1) < 0) pilot.waitUnknown("until a time of day");
+  if (param(item, 1) > 0) pilot.mayCircle();
   pilot.hold(param(item, 1));
 }
 
@@ -193,7 +196,11 @@ export const PX4_PLANE: Vehicle = {
   type: TYPE.fixedWing,
   commands: {
     ...COMMANDS,
-    [CMD.takeoff]: [[1, 3, 4], (pilot, item) => pilot.launch(pilot.heightOf(item), pilot.placeOf(item))],
+    [CMD.takeoff]: [
+      [1, 3, 4],
+      (pilot, item) =>
+        pilot.flight.airborne ? takeOff(pilot, item) : pilot.launch(pilot.heightOf(item), pilot.placeOf(item)),
+    ],
     [CMD.land]: [[1, 2, 4], (pilot, item) => pilot.glide(item)],
     // RTL_LAND_DELAY is -1, so it circles and does not land.
     [CMD.returnToLaunch]: [ALL, (pilot) => returnWithWing(pilot, 100, false)],
@@ -203,8 +210,10 @@ export const PX4_PLANE: Vehicle = {
 /** It runs on while it gains or loses speed. */
 function transition(pilot: Pilot, winged: boolean): void {
   const before = pilot.turnRadius;
-  if (winged !== pilot.winged) pilot.setMode(winged);
-  else if (!winged) return;
+  if (winged === pilot.winged) return;
+  pilot.setMode(winged);
+  // Whether a speed that was set outlasts a transition differs by version.
+  if (pilot.speed.asked !== undefined) setSpeed(pilot, pilot.speed.asked, false);
   if (pilot.flight.airborne) pilot.stray("transition", 2 * Math.max(before, pilot.turnRadius));
 }
 

@@ -36,7 +36,8 @@ export const NO_CHANGE: Reading = [ALL, () => {}];
 export function moveHome(pilot: Pilot, home: Position): void {
   const moved = distance(home, pilot.flight.home);
   pilot.flight.home = atHeight(home, 0);
-  pilot.site.homeUp = home.up;
+  // A leg that has already begun keeps the old height, so after more than a small change no relative height is sure.
+  pilot.site.homeUp = Math.abs(home.up) <= 1 ? home.up : Number.NaN;
   if (moved <= SAME_PLACE) return;
   pilot.warn(
     "home_moved",
