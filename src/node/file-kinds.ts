@@ -95,11 +95,11 @@ function isPlan(head: Buffer): boolean {
   );
 }
 
+const hasLineWith = (head: Buffer, firstKey: string): boolean =>
+  firstLines(head, 20).some((line) => line.startsWith(`{"${firstKey}":`));
+
 /** A full disk or a crash may have torn the first line anywhere. */
-function isLog(head: Buffer, key: string): boolean {
-  const start = `{"${key}":`;
-  return start.startsWith(startOf(head)) || firstLines(head, 20).some((line) => line.startsWith(start));
-}
+const isLog = (head: Buffer): boolean => `{"${LOG_KEY}":`.startsWith(startOf(head)) || hasLineWith(head, LOG_KEY);
 
 const REPORT_START = /^<!doctype html>\n<html lang="en"><head>.*\n.*content="default-src 'none'; style-src/;
 const MAP_START = /^<svg [^\n]*<\/title>\n<style>\.halo \{ paint-order/;
@@ -127,12 +127,12 @@ export const FILE_KINDS = {
   labels: { name: "an output of skycmd label", matches: (head) => hasColumns(head, ["labelled_by"]) },
   savedLabels: {
     name: "the saved answers of skycmd label",
-    matches: (head) => isLog(head, SAVED_LABELS_KEY),
+    matches: (head) => hasLineWith(head, SAVED_LABELS_KEY),
     appends: true,
   },
   records: { name: "records of a game", matches: isRecords, prints: true },
   trace: { name: "a trace", matches: (head) => has(parsed(firstLines(head, 1)[0]), "trace", "game", "game_version") },
   plan: { name: "a corrected plan", matches: isPlan },
   map: { name: "a map of skycmd plan", matches: (head) => MAP_START.test(startOf(head)) },
-  log: { name: "a log of skycmd serve", matches: (head) => isLog(head, LOG_KEY), appends: true, prints: true },
+  log: { name: "a log of skycmd serve", matches: isLog, appends: true, prints: true },
 } satisfies Record<string, FileKind>;

@@ -122,7 +122,10 @@ export function pairAsObject<Value>(keys: readonly string[], values: ArrayLike<V
   return object;
 }
 
-function marked<Standard extends Marks>(answer: Standard, { abstain, truncatedTokens, explanation }: RawAnswer): Standard {
+function marked<Standard extends Marks>(
+  answer: Standard,
+  { abstain, truncatedTokens, explanation }: RawAnswer,
+): Standard {
   if (abstain) answer.abstain_reason = abstain;
   if (truncatedTokens) answer.truncated_tokens = truncatedTokens;
   return explanation ? Object.assign(answer, { explanation }) : answer;
@@ -138,7 +141,10 @@ export function toAnswer(raw: RawAnswer): Answer {
   if (type === "choice")
     return marked({ type, choice: keys[argmax(p)], probabilities, confidence: choiceConfidence(p), abstain }, raw);
   const levels = pairAsObject(keys, legend as readonly Json[]);
-  return marked({ type, score: expectedLevel(p), legend: levels, probabilities, confidence: scoreConfidence(p), abstain }, raw);
+  return marked(
+    { type, score: expectedLevel(p), legend: levels, probabilities, confidence: scoreConfidence(p), abstain },
+    raw,
+  );
 }
 
 /** By question id. */
