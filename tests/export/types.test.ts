@@ -51,6 +51,8 @@ const CASES = {
       'engine.explain({ "Amount.Due": 5, plan: "pro" }, questions).team.explanation.length',
       'engine.ask({ "Amount.Due": 5, plan: "pro" }, { team: choice("", { billing: null, sales: null, tech: null }) })',
       'const state: State = { "Amount.Due": 5, plan: "pro" }; plain.ask(state, questions).team.probabilities.tech',
+      'same(engine.ask({ "Amount.Due": 5, plan: "pro" }, questions, { legal: { team: ["tech"] } }).team.choice, "tech")',
+      'same(engine.ask({ "Amount.Due": 5, plan: "pro" }, undefined, { legal: { team: ["tech"] } }).team.choice, "tech")',
       "const whole: Engine = engine; whole.info()",
     ],
     wrong: [
@@ -65,6 +67,8 @@ const CASES = {
       'engine.ask({ "Amount.Due": 5, plan: "pro" }).teem',
       'engine.ask({ "Amount.Due": 5, plan: "pro" }, { teem: questions.team })',
       'engine.ask({ "Amount.Due": 5, plan: "pro" }, { team: choice("", { biling: null, sales: null, tech: null }) })',
+      'engine.ask({ "Amount.Due": 5, plan: "pro" }, questions, { legal: { team: ["teck"] } })',
+      'engine.ask({ "Amount.Due": 5, plan: "pro" }, undefined, { legal: { teem: ["tech"] } })',
       'engine.explain({ "Amount.Due": 5, paln: "pro" })',
       'plain.ask({ "Amount.Due": 5, paln: "pro" } satisfies State, questions)',
       'plain.ask({}, questions).team.choice === "biling"',

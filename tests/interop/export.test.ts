@@ -165,6 +165,20 @@ describe("a model of any shape", () => {
     expectSame(engine, wildStates(engine, 6000).filter(isHealthy), ["low_confidence"], ["native"]);
   });
 
+  test("C adds in the engine's order, so large logits round alike", async () => {
+    const engine = await randomModel({
+      fields: fields.slice(0, 2),
+      questions: [{ id: "q", keys: ["a", "b"] }],
+      offset: 1000,
+    });
+    const states = range(500).map((step) => ({ tenths: Math.fround(0.1 + step / 1000), decaying: (step % 8) / 8 }));
+    const header = exportModel(engine, { to: "c", name: "model" }).content;
+    const rows = states.map((state) => encodeState(engine, state));
+    expect(differences(engineAnswers(engine, states), runC(folder, header, rows, BUILDS.native)).greatest).toBeLessThan(
+      1e-6,
+    );
+  });
+
   test("an infinity, or a word's code in a field of numbers, abstains", async () => {
     const even = { id: "q", keys: ["a", "b"], abstain_below: [0, 0], required: [] };
     const engine = await randomModel({ fields: [numberField("x"), numberField("y")], questions: [even] });

@@ -7,12 +7,13 @@ import { writeS2 } from "../../src/models/s2/file.js";
 export const numberField = (name, knots = [-1, 0, 0.5, 2], more = {}) => ({ name, knots, categories: [], ...more });
 export const categoryField = (name, categories, more = {}) => ({ name, knots: [], categories, ...more });
 
-/** A question is a choice among `keys` that needs every field, unless it says otherwise. `gain` makes the model sharp. */
+/** A question is a choice among `keys` that needs every field, unless it says otherwise. Logits grow by `gain` and `offset`. */
 export function randomModel({
   fields,
   questions,
   sizes = { width: 32, hidden: 32, blocks: 1 },
   gain = 1,
+  offset = 0,
   name = "m",
   ...inputs
 }) {
@@ -31,16 +32,22 @@ export function randomModel({
       tensor,
       Float32Array.from({ length: size }, () => mean + spread * (2 * random() - 1)),
     );
-  const addLayer = (layer, outputs, from, spread) => {
+  const addLayer = (layer, outputs, from, spread, mean = 0) => {
     add(`${layer}.weight`, outputs * from, spread / Math.sqrt(from));
-    add(`${layer}.bias`, outputs, 0.5);
+    add(`${layer}.bias`, outputs, 0.5, mean);
   };
   add("state_embd.weight", fields.flatMap(({ knots, categories }) => [...knots, ...categories]).length * width, 0.6);
   for (let block = 0; block <= blocks; block++) {
     add(`blk.${block}.ffn_norm.weight`, width, 0.3, 1);
     addLayer(`blk.${block}.ffn_up`, hidden, width, 1);
     addLayer(`blk.${block}.ffn_down`, width, hidden, 1);
-    addLayer(`exit.${block}`, 16 * Math.ceil(questions.flatMap(({ keys }) => keys).length / 16), width, 4 * gain);
+    addLayer(
+      `exit.${block}`,
+      16 * Math.ceil(questions.flatMap(({ keys }) => keys).length / 16),
+      width,
+      4 * gain,
+      offset,
+    );
   }
   const definition = { name, sizes, inputs: { ...NO_INPUTS, fields, ...inputs }, questions: learned, training: {} };
   return Engine.load(writeS2(definition, weights, "f32"));

@@ -39,20 +39,20 @@ typedef float $_vector;
 const linear = (name: string, tile: number): string =>
   `/* y (${tile}) = x (width) * weights (width, ${tile}) + bias */
 static inline void ${name}(float *y, const float *x, const float *weights, const float *bias) {
-  enum { SUMS = ${tile} / @_LANES < 4 ? ${tile} / @_LANES : 4 };
+  enum { @_SUMS = ${tile} / @_LANES < 4 ? ${tile} / @_LANES : 4 };
   const $_vector zero = {0};
   int first, d, i;
-  for (first = 0; first < ${tile}; first += SUMS * @_LANES) {
+  for (first = 0; first < ${tile}; first += @_SUMS * @_LANES) {
     const float *row = weights + first;
-    $_vector even[SUMS], odd[SUMS];
-    @_UNROLL for (i = 0; i < SUMS; i++) even[i] = odd[i] = zero;
+    $_vector even[@_SUMS], odd[@_SUMS];
+    @_UNROLL for (i = 0; i < @_SUMS; i++) even[i] = odd[i] = zero;
     for (d = 0; d < @_WIDTH; d += 2, row += 2 * ${tile}) {
-      @_UNROLL for (i = 0; i < SUMS; i++) even[i] = $_madd(x[d], row + i * @_LANES, even[i]);
-      @_UNROLL for (i = 0; i < SUMS; i++) odd[i] = $_madd(x[d + 1], row + ${tile} + i * @_LANES, odd[i]);
+      @_UNROLL for (i = 0; i < @_SUMS; i++) even[i] = $_madd(x[d], row + i * @_LANES, even[i]);
+      @_UNROLL for (i = 0; i < @_SUMS; i++) odd[i] = $_madd(x[d + 1], row + ${tile} + i * @_LANES, odd[i]);
     }
-    @_UNROLL for (i = 0; i < SUMS; i++) (($_vector *)(y + first))[i] = even[i] + odd[i] + ((const $_vector *)(bias + first))[i];
+    @_UNROLL for (i = 0; i < @_SUMS; i++) (($_vector *)(y + first))[i] = even[i] + odd[i] + ((const $_vector *)(bias + first))[i];
   }
-}`.replaceAll("SUMS", "@_SUMS");
+}`;
 
 export const KERNELS = `static inline $_vector $_madd(float weight, const float *values, $_vector sum) {
   const $_vector vector = *(const $_vector *)values;

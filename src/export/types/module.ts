@@ -101,12 +101,17 @@ type Explained<Given> = { [Id in keyof Given]: skycmd.Explained<Given[Id]> };
 
 /** An engine that takes only this model's fields, questions and options. */
 export interface TypedEngine extends skycmd.Engine {
-  ask(state: State): Answers;
-  ask<const Asked extends skycmd.Questions & Checked<Asked>>(state: State, questions: Asked): skycmd.AnswersTo<Asked>;
-  explain(state: State): Explained<Answers>;
+  ask(state: State, questions?: undefined, options?: skycmd.AskOptions<Learned>): Answers;
+  ask<const Asked extends skycmd.Questions & Checked<Asked>>(
+    state: State,
+    questions: Asked,
+    options?: skycmd.AskOptions<NoInfer<Asked>>,
+  ): skycmd.AnswersTo<Asked>;
+  explain(state: State, questions?: undefined, options?: skycmd.AskOptions<Learned>): Explained<Answers>;
   explain<const Asked extends skycmd.Questions & Checked<Asked>>(
     state: State,
     questions: Asked,
+    options?: skycmd.AskOptions<NoInfer<Asked>>,
   ): Explained<skycmd.AnswersTo<Asked>>;
 }
 
