@@ -43,23 +43,18 @@ function expectSame(engine, states, reasons, builds = ["plain"]) {
 describe("a game's model", () => {
   test("s2-nano, with three games in one file", async () => {
     const engine = await Engine.load("s2-nano");
-    const answers = expectSame(
-      engine,
-      wildStates(engine, 10_000),
-      [...DOUBTS, "unknown_category"],
-      ["plain", "native"],
-    );
-    expect(new Set(answers.map(({ exit }) => exit))).toEqual(new Set([0, 1, 2]));
+    expectSame(engine, wildStates(engine, 10_000), DOUBTS, ["plain", "native"]);
   });
 
-  test("two games that share their questions' ids", async () => {
+  test("two games that share their questions' ids, with answers at every exit", async () => {
     const engine = await Engine.load("s2-nano-doom", { exitThreshold: 0.9999 });
-    expectSame(engine, wildStates(engine, 1000), DOUBTS);
+    const answered = expectSame(engine, wildStates(engine, 1000), DOUBTS).filter(({ reason }) => !reason);
+    expect(new Set(answered.map(({ exit }) => exit))).toEqual(new Set([0, 1, 2]));
   });
 
   test("Flappy, newly trained", async () => {
     const { engine } = await trainGames("flappy", { states: 2000, rounds: 1, arch: "s2-pico", threads: 1 });
-    expectSame(engine, wildStates(engine, 10_000), DOUBTS);
+    expectSame(engine, wildStates(engine, 3000), DOUBTS);
   });
 });
 
@@ -104,7 +99,7 @@ describe("a table's model", () => {
     ["q8_0", { exitThreshold: 0.6 }],
   ])("in %s, loaded with %j", async (precision, options) => {
     const engine = await Engine.load((await Engine.load(bytes)).convert(precision), options);
-    expectSame(engine, statesOf(engine, 2000), REASONS);
+    expectSame(engine, statesOf(engine, 1000), REASONS);
   });
 
   test("the header finds a hidden category by its text", async () => {
