@@ -4,20 +4,26 @@ import { InputError, show } from "../base/errors.js";
 import { fileSource, type RawFile } from "../data/file-source.js";
 import type { DataFile } from "../data/open.js";
 import { cellText } from "../data/profile.js";
-import { memoryTable, type Row } from "../data/table.js";
-import { asList } from "../datasets/table/dataset.js";
+import { columnOf, type FileSource, memoryTable, type Row, type Table } from "../data/table.js";
+import { asList, type Inferred, type TableOptions, tableDataset } from "../datasets/table/dataset.js";
 import { wantedColumns } from "../datasets/table/states.js";
 import { type CheckedEvaluation, type EvaluateRowsOptions, evaluateFiles } from "../eval/evaluate.js";
 import { type Predictions, type PredictRowsOptions, predictTable } from "../eval/predict.js";
 import type { Engine } from "../models/engine.js";
+import { type GivenLabels, withLabels } from "./opened/given-labels.js";
+import { type NextRows, type NextRowsOptions, nextRows } from "./opened/next-rows.js";
+import { listSheets } from "./opened/sheets.js";
+import { type CsvOptions, writeCsv } from "./opened/write-csv.js";
 import type { Trained } from "./run.js";
 import { type RowsSummary, type TrainRowsOptions, trainTables } from "./train-rows.js";
 
 export interface OpenTableOptions {
   /** Of a text file. The default is UTF-8. */
   encoding?: string;
-  /** Of a workbook. The default is the one whose header fits best. */
+  /** Of a workbook. The default is the one with the most cells. */
   sheet?: string;
+  /** Labels that were given outside the file. `infer`, `train`, `evaluate`, `pick` and `toCsv` see them as a column. */
+  labels?: GivenLabels;
 }
 
 export interface OpenedTable {
@@ -25,15 +31,28 @@ export interface OpenedTable {
   rowCount: number;
   /** Up to 100 rows, with a text for each column. */
   firstRows: string[][];
+  /** For each column, its first 256 different texts. */
+  values: string[][];
+  /** A workbook's sheets, and the one that was read. Any other file has none. */
+  sheets: string[];
+  sheet?: string;
+  /** What `train` would make of the columns, before the fit leaves out those that do not help. */
+  infer(options: TableOptions): Promise<Inferred & { warnings: string[] }>;
   /** Trains as `skycmd train` does on this file. Messages name its lines. */
   train(options: Omit<TrainRowsOptions, "outOfScope" | "unlabelled">): Promise<Trained<RowsSummary>>;
   /** Scores a model as `skycmd eval` does. */
   evaluate(engine: Engine, options?: EvaluateRowsOptions): Promise<CheckedEvaluation>;
   /** Yields the rows with the columns that `skycmd predict` adds. */
   predict(engine: Engine, options?: PredictRowsOptions): AsyncGenerator<Record<string, unknown> & Predictions>;
+  /** The rows that are most worth labelling, as `skycmd pick` chooses them. */
+  pick(options: NextRowsOptions): Promise<NextRows>;
+  /** Every row as CSV, with the given labels. A cell that a spreadsheet would run as a formula gets a leading `'`. */
+  toCsv(options?: CsvOptions): Promise<string>;
 }
 
 const FIRST_ROWS = 100;
+/** One more than a choice can have. */
+const MAX_VALUES = 256;
 
 function rawFile(file: File): RawFile {
   const refuse = (cause: unknown): never => {
@@ -54,40 +73,80 @@ function rawFile(file: File): RawFile {
   };
 }
 
-/** Reads a CSV, TSV, xlsx, JSON, JSONL or Parquet file, so that its columns can be shown before a label is picked. */
-export async function openTable(file: File, { encoding, sheet }: OpenTableOptions = {}): Promise<OpenedTable> {
-  if (!(file instanceof File)) throw new InputError(`a table to open must be a File, but this is ${show(file)}.`);
-  // The parsers are large, and a page that trains on games or on rows in memory needs none of them.
-  const { openData } = await import("../data/open.js");
-  const open = (wanted: string[]): Promise<DataFile> =>
-    openData(fileSource(rawFile(file), encoding), { wanted, sheet });
-  const { table } = await open([]);
+async function preview(table: Table): Promise<Pick<OpenedTable, "columns" | "rowCount" | "firstRows" | "values">> {
   const first: Row[] = [];
+  const values: Set<string>[] = [];
   let rowCount = 0;
   for await (const batch of table.rows()) {
     first.push(...batch.slice(0, FIRST_ROWS - first.length));
     rowCount += batch.length;
+    for (const index of table.columns.keys()) {
+      values[index] ??= new Set();
+      for (let row = 0; row < batch.length && values[index].size < MAX_VALUES; row++) {
+        const text = cellText(batch[row].cells[index]);
+        if (text !== undefined) values[index].add(text);
+      }
+    }
   }
-  if (rowCount === 0)
-    throw new InputError(`${file.name} has no rows. Give a table with a header and some rows under it.`);
   return {
     columns: [...table.columns],
     rowCount,
     firstRows: first.map(({ cells }) => table.columns.map((_, index) => cellText(cells[index]) ?? "")),
+    values: values.map((own) => [...own]),
+  };
+}
+
+const namedIn = ({ label, multi, inputs, ignore }: TableOptions): string[] =>
+  [label, multi, inputs, ignore].flatMap(asList);
+
+/** Reads a CSV, TSV, xlsx, JSON, JSONL or Parquet file, so that its columns can be shown before a label is picked. */
+export async function openTable(file: File, { encoding, sheet, labels }: OpenTableOptions = {}): Promise<OpenedTable> {
+  if (!(file instanceof File)) throw new InputError(`a table to open must be a File, but this is ${show(file)}.`);
+  // The parsers are large, and a page that trains on games or on rows in memory needs none of them.
+  const { openData } = await import("../data/open.js");
+  const source = (): FileSource => fileSource(rawFile(file), encoding);
+  const read = (wanted: string[], title?: string): Promise<DataFile> => openData(source(), { wanted, sheet: title });
+  const opened = await read([], sheet);
+  const { sheets, fullest } = await listSheets(source());
+  const shownSheet = sheet ?? fullest;
+  const shown = await preview((sheet === undefined && sheets.length > 1 ? await read([], fullest) : opened).table);
+  if (shown.rowCount === 0) {
+    const where = sheets.length > 1 ? `the sheet ${show(shownSheet)} of ${file.name}` : file.name;
+    throw new InputError(`${where} has no rows. Give a table with a header and some rows under it.`);
+  }
+
+  // The sheet that was shown is the one that is used, unless only another can have the columns.
+  const open = (wanted: string[]): Promise<DataFile> =>
+    read(wanted, labels || wanted.every((name) => columnOf(shown, name) >= 0) ? shownSheet : sheet);
+  const openLabelled = async (wanted: string[]): Promise<DataFile> =>
+    labels ? { table: withLabels((await open([])).table, labels) } : open(wanted);
+  return {
+    ...shown,
+    sheets,
+    sheet: shownSheet,
+    async infer(options) {
+      const context = { seed: 1, warnings: [], readsEveryField: false };
+      const { inferred } = await tableDataset(context, [(await openLabelled(namedIn(options))).table], options);
+      return { ...inferred, warnings: context.warnings };
+    },
     async train({ validation, ...options }) {
-      const named = [options.label, options.multi, options.inputs, options.ignore].flatMap(asList);
       return trainTables(
-        [(await open(named)).table],
+        [(await openLabelled(namedIn(options))).table],
         { validation: validation && memoryTable("the validation rows", validation) },
         options,
       );
     },
     async evaluate(engine, options = {}) {
       const wanted = [...wantedColumns(engine.runtime.model.definition), ...asList(options.label)];
-      return evaluateFiles(engine, [await open(wanted)], options);
+      return evaluateFiles(engine, [await openLabelled(wanted)], options);
     },
     async *predict(engine, options = {}) {
       yield* predictTable(engine, (await open(wantedColumns(engine.runtime.model.definition))).table, options);
+    },
+    pick: async (options) => nextRows((await openLabelled([])).table, options),
+    async toCsv(options = {}) {
+      const wanted = options.engine ? wantedColumns(options.engine.runtime.model.definition) : [];
+      return writeCsv((await open(wanted)).table, labels, options);
     },
   };
 }

@@ -26,9 +26,11 @@ export interface Picked {
   added: string[];
   rows: { row: Row; values: Cell[] }[];
   warnings: string[];
+  /** The share of the rows that were looked at which the model answers without abstaining. */
+  coverage?: number;
 }
 
-const DEFAULT_COUNT = 50;
+export const DEFAULT_COUNT = 50;
 /** This many times as many rows as are wanted, those of least margin, are clustered. */
 const CANDIDATES = 20;
 const MAX_CANDIDATES = 20_000;
@@ -60,8 +62,14 @@ function marginOf(probabilities: Float64Array): number {
   );
 }
 
-/** The least sure rows would be much alike, so they are clustered, and each cluster gives one. */
-async function pickUnsure({ runtime }: Engine, table: Table, count: number, options: PickOptions): Promise<Picked> {
+/** The least sure rows would be much alike, so they are clustered, and each cluster gives one. `among` has the numbers of the rows to look at. */
+export async function pickUnsure(
+  { runtime }: Engine,
+  table: Table,
+  count: number,
+  options: PickOptions,
+  among?: ReadonlySet<number>,
+): Promise<Picked> {
   const { model } = runtime;
   const { questions } = model.definition;
   const learned = runtime.learned();
@@ -70,7 +78,7 @@ async function pickUnsure({ runtime }: Engine, table: Table, count: number, opti
   const states = await stateReader(table, model.definition, options);
   const columns = [...new Set(questions.map(columnFor))];
   const rows: Row[] = [];
-  for await (const batch of table.rows()) for (const row of batch) rows.push(row);
+  for await (const batch of table.rows()) for (const row of batch) if (among?.has(row.number) ?? true) rows.push(row);
   checkUsable(table, used);
   const isLabelled = ({ cells }: Row): boolean =>
     columns.every((column) => cellText(cells[columnOf(table, column)]) !== undefined);
@@ -84,7 +92,7 @@ async function pickUnsure({ runtime }: Engine, table: Table, count: number, opti
   const most = Math.max(MAX_ENCODED, CANDIDATES * count);
   if (model.facts().encoder?.distilled === false && pool.length > most) pool = shuffle(random, pool).slice(0, most);
 
-  const asked: { row: Row; margin: number; answers: number[] }[] = [];
+  const asked: { row: Row; margin: number; answers: number[]; abstains: boolean }[] = [];
   let done = 0;
   for await (const run of runtime.prepared(pool, states.read)) {
     for (const row of run) {
@@ -96,14 +104,15 @@ async function pickUnsure({ runtime }: Engine, table: Table, count: number, opti
           row,
           margin: Math.min(...probabilities.map(marginOf)),
           answers: probabilities.map((own) => argmax(own)),
+          abstains: learned.some(({ bound }) => bound.abstain !== undefined),
         });
     }
     done += run.length;
     options.onProgress?.({ stage: "asking the model", fraction: (0.9 * done) / pool.length });
     await yieldToEventLoop(options.signal);
   }
-  if (asked.length === 0)
-    throw new InputError(`${table.name} has no row with an input. Give rows like those that the model is asked about.`);
+  const added = [...columns.map((column) => `${column}_guess`), ...columns];
+  if (asked.length === 0) return { warnings: states.warnings, added, rows: [] };
 
   const unsure = asked.filter(({ margin }) => margin < SURE_MARGIN).length;
   const candidates = asked
@@ -119,7 +128,8 @@ async function pickUnsure({ runtime }: Engine, table: Table, count: number, opti
   const chosen = (await kMeans(vectors, count, random, options.signal)).sort((first, second) => first - second);
   return {
     warnings: states.warnings,
-    added: [...columns.map((column) => `${column}_guess`), ...columns],
+    added,
+    coverage: asked.filter(({ abstains }) => !abstains).length / asked.length,
     rows: chosen.map((index) => {
       const { row, answers } = candidates[index];
       return { row, values: [...guessesOf(questions, answers).values(), ...columns.map(() => null)] };
@@ -130,9 +140,13 @@ async function pickUnsure({ runtime }: Engine, table: Table, count: number, opti
 export async function pickFromTable(engine: Engine, table: Table, options: PickOptions): Promise<Picked> {
   engine.runtime.checkListed();
   const count = options.count === undefined ? undefined : wholeNumber("the count", options.count, 1);
-  if (!options.suspects) return pickUnsure(engine, table, count ?? DEFAULT_COUNT, options);
-  const found = await (await import("./suspects.js")).findSuspects(engine, table, options, guessesOf);
-  return { ...found, rows: found.rows.slice(0, count) };
+  if (options.suspects) {
+    const found = await (await import("./suspects.js")).findSuspects(engine, table, options, guessesOf);
+    return { ...found, rows: found.rows.slice(0, count) };
+  }
+  const picked = await pickUnsure(engine, table, count ?? DEFAULT_COUNT, options);
+  if (picked.rows.length > 0) return picked;
+  throw new InputError(`${table.name} has no row with an input. Give rows like those that the model is asked about.`);
 }
 
 /** Copies of the rows that are most worth labelling, each with `<id>_guess` and a null `<id>`. Or else the suspects. */
