@@ -40,7 +40,7 @@ const PARTS = {
       await page.getByText("Untrained").waitFor();
       const start = performance.now();
       await page.getByRole("button", { name: "Start training" }).click();
-      const link = page.getByRole("link", { name: "Download" });
+      const link = page.getByRole("link", { name: "Download the model" });
       await link.waitFor();
       const seconds = (performance.now() - start) / 1000;
       const [download] = await Promise.all([page.waitForEvent("download"), link.click()]);

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { Engine } from "skycmd";
 import { defineConfig, type Plugin } from "vite";
+import { manualFiles } from "./manual.js";
 import { gamesOf, type Manifest } from "./src/manifest.js";
 
 const MODELS = new URL("../models/", import.meta.url);
@@ -18,7 +19,7 @@ const POLICY = [
 ].join("; ");
 
 async function siteFiles(): Promise<Map<string, string | Uint8Array>> {
-  const files = new Map<string, string | Uint8Array>();
+  const files = manualFiles();
   const manifest: Manifest = { version: 1, models: [] };
   for (const file of readdirSync(MODELS).filter((name) => name.endsWith(".gguf"))) {
     const bytes = readFileSync(new URL(file, MODELS));

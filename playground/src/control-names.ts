@@ -2,24 +2,34 @@ import type { OptionNamer } from "skycmd";
 
 /** What the table page calls the control for each option of the library. */
 export const CONTROLS: Record<string, string> = {
-  label: "Label",
-  type: "Kind",
+  label: "Column to predict",
+  type: "Kind of answer",
   encoding: "Encoding",
   sheet: "Sheet",
   dateOrder: "Date order",
   decimal: "Decimal mark",
-  ignore: "Columns to leave out",
+  inputs: "Columns",
+  kinds: "Columns",
   targetAccuracy: "Target accuracy",
   trueValue: "True value",
   levels: "Levels",
+  na: "Words for no value",
+  encoder: "Encoder",
 };
 
 /** The values of the controls that are menus, with what the page calls each. */
 export const MENUS: Record<string, Record<string, string>> = {
-  type: { choice: "One of several", score: "Ordered levels", noul: "True or false" },
+  type: { choice: "One of several", score: "Ordered levels", noul: "Yes or no", multi: "Several tags" },
   dateOrder: { dmy: "Day first", mdy: "Month first" },
   decimal: { point: "Point", comma: "Comma" },
+  encoder: { english: "English", multilingual: "Multilingual" },
 };
 
-export const nameAsControl: OptionNamer = (name, value) =>
-  `“${CONTROLS[name] ?? name}${value === undefined ? "" : `: ${MENUS[name]?.[value] ?? value}`}”`;
+export const nameAsControl: OptionNamer = (name, value) => {
+  if (name === "ignore") return "the columns that are left out, by unticking it under “Columns”";
+  if (name === "multi") return nameAsControl("type", "multi");
+  return `“${CONTROLS[name] ?? name}${value === undefined ? "" : `: ${MENUS[name]?.[value] ?? value}`}”`;
+};
+
+/** Whether a message tells the visitor to use this option's control. */
+export const asksFor = (message: string, name: string): boolean => message.includes(`“${CONTROLS[name]}`);

@@ -11,3 +11,8 @@ export const fileSize = (bytes: number): string =>
 export const words = (key: string): string => key.replaceAll("_", " ");
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export const counted = (value: number, noun: string): string => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+/** A file's name without its extensions. */
+export const stemOf = (name: string): string => name.replace(/(\.\w+)?(\.gz)?$/, "") || "table";

@@ -7,10 +7,11 @@ import { Home } from "./pages/home.js";
 import { Play } from "./pages/play.js";
 import { Train } from "./pages/train.js";
 import { IconButton, Notice } from "./parts/controls.js";
-import { link, useRoute } from "./route.js";
+import { link, MANUAL, useRoute } from "./route.js";
 import "./styles/base.css";
 import "./styles/parts.css";
 import "./styles/pages.css";
+import "./styles/table.css";
 
 const PAGES = [
   { path: "", title: "Home", Page: Home },
@@ -47,6 +48,7 @@ function App(): JSX.Element {
               {page.title}
             </a>
           ))}
+          <a href={MANUAL}>Docs</a>
         </nav>
         <IconButton icon="theme" label="Switch between light and dark" onClick={switchTheme} />
       </header>

@@ -5,6 +5,7 @@ import { GameSession } from "skycmd/games";
 import { messageOf } from "./format.js";
 import { gamesOf, type Manifest } from "./manifest.js";
 import type { Scene } from "./scenes/scene.js";
+import { siteFile } from "./site-file.js";
 
 export interface Model {
   name: string;
@@ -27,20 +28,19 @@ export async function loadEngine(source: string | Uint8Array | ArrayBuffer): Pro
 }
 
 async function fetchManifest(): Promise<Manifest> {
+  const text = await (await siteFile("manifest.json")).text();
   try {
-    const response = await fetch("manifest.json");
-    if (!response.ok) throw new Error(`the server answered ${response.status}`);
-    const found: Manifest = await response.json();
-    if (found.version !== 1 || !Array.isArray(found.models)) throw new Error("it is not a list of models");
-    return found;
-  } catch (error) {
-    manifest = undefined;
-    throw new Error(`manifest.json: the download failed (${messageOf(error)}). Reload the page.`);
-  }
+    const found: Manifest = JSON.parse(text);
+    if (found.version === 1 && Array.isArray(found.models)) return found;
+  } catch {}
+  throw new Error("manifest.json: it is not a list of models. Reload the page.");
 }
 
 export function readManifest(): Promise<Manifest> {
-  manifest ??= fetchManifest();
+  manifest ??= fetchManifest().catch((error) => {
+    manifest = undefined;
+    throw error;
+  });
   return manifest;
 }
 
@@ -56,7 +56,7 @@ function download(file: string): Promise<Engine> {
 export function keepModel(name: string, engine: Engine): Model {
   const model = { name, games: gamesOf(engine), load: async () => engine };
   if (model.games.length === 0) {
-    throw new Error(`${name} is a model, but it learned none of these games. Train one with skycmd train --game.`);
+    throw new Error(`${name} is a model, but it learned none of these games. Train a pilot on the Train page.`);
   }
   own.set(name, model);
   return model;

@@ -6,6 +6,9 @@ export interface Route {
   query: URLSearchParams;
 }
 
+/** The first page of the docs, which the build puts into the site. */
+export const MANUAL = "manual/README.html";
+
 function readRoute(): Route {
   const [page, ...query] = location.hash.replace(/^#\/?/, "").split("?");
   return { page: page.replace(/\/$/, ""), query: new URLSearchParams(query.join("?")) };

@@ -1,17 +1,20 @@
-import { readdirSync } from "node:fs";
+import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ROOT } from "../support/cli.js";
-import { alerts, button, eventually, openSite, PHONE, stateText, ticks } from "../support/site.js";
+import { alerts, button, eventually, manualFrames, openSite, PHONE, stateText, ticks } from "../support/site.js";
 
 describe("the site", () => {
-  const { visit, json } = openSite();
+  const { visit, json, succeed, path } = openSite();
   const paper = (page) => page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor);
   const skyOf = (page) => page.locator("canvas").evaluate((canvas) => canvas.toDataURL());
 
-  test("home has a model at play, its cost and the install command, and leads to every page", async () => {
+  test("home has a model at play, its cost and a command that works, and leads to every page", async () => {
     const page = await visit("");
-    await page.getByText("npm install skycmd").waitFor();
+    const [npx, program, ...args] = (await page.locator(".command code").textContent()).split(" ");
+    expect([npx, program]).toEqual(["npx", "skycmd"]);
+    cpSync(join(ROOT, "examples"), path("examples"), { recursive: true });
+    succeed(args);
     await page.getByText("s2-nano is playing").waitFor();
     await eventually(() => page.locator(".cost b").textContent()).toMatch(/^[\d,]+ µs$/);
     const first = await stateText(page);
@@ -26,6 +29,30 @@ describe("the site", () => {
     await page.goBack();
     await page.getByRole("heading", { name: "Train a pilot" }).waitFor();
     expect(await alerts(page)).toEqual([]);
+  });
+
+  test("“Take the controls” opens Rescue by hand, and a key then outlines nothing", async () => {
+    const page = await visit("", { reducedMotion: "reduce" });
+    await page.getByRole("link", { name: "Take the controls" }).click();
+    await page.getByRole("heading", { name: "Rescue" }).waitFor();
+    expect(await button(page, "You").getAttribute("aria-pressed")).toBe("true");
+    expect(await page.getByLabel("Veto", { exact: true }).isChecked()).toBe(true);
+    await eventually(() => page.evaluate(() => document.activeElement.tagName)).toBe("MAIN");
+    await page.keyboard.press("p");
+    await page.getByText("Paused").waitFor();
+    expect(await page.evaluate(() => getComputedStyle(document.activeElement).outlineStyle)).toBe("none");
+  });
+
+  test("the site holds the docs, and their links and pictures lead to files that it has", async () => {
+    const page = await visit("", { reducedMotion: "reduce" });
+    await page.getByRole("link", { name: "read the docs" }).click();
+    await page.waitForURL("**/manual/README.html");
+    await page.goto(new URL("docs/playground.html", page.url()).href);
+    await page.getByRole("heading", { name: "The playground" }).waitFor();
+    const targets = await page.locator("a, img").evaluateAll((all) => all.map((one) => one.href ?? one.src));
+    const own = targets.filter((url) => url.startsWith(new URL(page.url()).origin));
+    expect(own).toContainEqual(expect.stringMatching(/\.webp$/));
+    for (const url of own) expect((await fetch(url, { method: "HEAD" })).status, url).toBe(200);
   });
 
   test("the bench times every shipped model on each game that it learned", async () => {
@@ -43,7 +70,8 @@ describe("the site", () => {
     expect(await page.locator(".lane b").allTextContents()).toEqual(rows.map(([, , median]) => `${median} µs`));
 
     await page.route("**/*.gguf", (route) => route.fulfill({ body: "not a model" }));
-    await button(page, "Run again").click();
+    await button(page, "Run again").dblclick();
+    await page.getByText(`Timed 0 of ${rows.length}; ${rows.length} failed`).waitFor();
     await eventually(() => alerts(page)).toContainEqual(expect.stringMatching(/s2-nano\.gguf: .*not a GGUF/));
   });
 
@@ -64,13 +92,16 @@ describe("the site", () => {
   });
 
   test("with reduced motion, nothing moves until it is asked to", async () => {
-    const page = await visit("", { reducedMotion: "reduce" });
+    const page = await visit("", { reducedMotion: "reduce", before: (page) => page.addInitScript(manualFrames) });
     await page.getByText("s2-nano is playing").waitFor();
+    await page.evaluate(() => showFrames(2, 20));
+    await eventually(() => page.locator("canvas").getAttribute("width")).not.toBeNull();
     const picture = await skyOf(page);
-    await page.waitForTimeout(300);
+    await page.evaluate(() => showFrames(30, 20));
     expect(await ticks(page)).toBe(0);
     expect(await skyOf(page)).toBe(picture);
-    await button(page, "Resume").click();
+    await button(page, "Resume").dispatchEvent("click");
+    await page.evaluate(() => showFrames(30, 20));
     await eventually(() => ticks(page)).toBeGreaterThan(0);
   });
 
@@ -118,7 +149,7 @@ describe("a browser without SIMD", () => {
     await saysSo();
     await open("train?on=table", "Train on your table");
     await button(page, "Use sample tickets").click();
-    await page.getByRole("table").waitFor();
+
     await button(page, "Start training").click();
     await saysSo();
     await open("bench", "Bench");

@@ -10,6 +10,8 @@ import {
   dropFile,
   eventually,
   figures,
+  isInView,
+  LAPTOP,
   manualFrames,
   openSite,
   PHONE,
@@ -132,20 +134,95 @@ test("a model that overruns the frame is asked less often", async () => {
   await page.getByText("overruns the frame").waitFor();
 });
 
-test("a veto shows the request, its replacement and the reason, until it is off", async () => {
+test.each([
+  ["a phone", PHONE],
+  ["a laptop", LAPTOP],
+])("on %s, a veto shows on the picture and in the panel, until it is off", async (_, screen) => {
   const session = new GameSession("rescue", 1);
   let [presses, report] = [1, session.stepHuman("south")];
   for (; !report.vetoed; presses++) report = session.stepHuman("south");
 
-  const page = await visit("play?game=rescue&seed=1&pilot=human&paused");
+  const page = await visit("play?game=rescue&seed=1&pilot=human&paused", screen);
   await page.getByText("Paused").waitFor();
   await pressAll(page, Array(presses).fill("ArrowDown"));
   await eventually(() => figures(page, "Action")).toEqual(["south", report.executed]);
   expect(await region(page, "Action").textContent()).toContain(`Veto at tick ${presses}: ${report.veto_reason}`);
 
+  const banner = page.locator(".screen .banner");
+  expect(await banner.textContent()).toContain(report.veto_reason);
+  expect([await isInView(banner), await isInView(page.locator(".pad"))]).toEqual([true, true]);
+
   await page.getByLabel("Veto", { exact: true }).uncheck();
+  await eventually(() => region(page, "Action").textContent()).toContain("The veto is off");
+  expect(await banner.count()).toBe(0);
   await pressAll(page, ["ArrowDown"]);
   await page.getByRole("heading", { name: "Crashed" }).waitFor();
+  await page.getByText("flew into a rock").waitFor();
+});
+
+test("an abstention shows its reason, and that the game's fallback ran", async () => {
+  const engine = await Engine.load("s2-nano", { abstainBelow: 0.999 });
+  const bytes = engine.convert("f32");
+  const [session, loaded] = [new GameSession("dodge", 1), await Engine.load(bytes)];
+  let [steps, report] = [1, session.stepAi(loaded)];
+  for (; !report.abstain_reason && !report.done; steps++) report = session.stepAi(loaded);
+  expect(report).toMatchObject({ abstain_reason: { code: "low_confidence" }, fallback: true });
+
+  const page = await visit("play?game=dodge&seed=1&paused");
+  await page.getByText("The model has not abstained.").waitFor();
+  await pickFile(page, "shy.gguf", bytes);
+  await eventually(() => page.getByLabel("Model", { exact: true }).inputValue()).toBe("shy.gguf");
+  await step(page, steps);
+  await page.getByText(`Abstained at tick ${steps}: it is not sure enough. The game's fallback`).waitFor();
+});
+
+test("a crash gives its cause, and taps that go on through it do not press the card's buttons", async () => {
+  const page = await visit("play?game=flappy&seed=5&pilot=human&paused", PHONE);
+  await page.getByText("Paused").waitFor();
+  const setClock = (now) => page.evaluate((own) => Object.assign(performance, { now: () => own }) && undefined, now);
+  await setClock(0);
+  await step(page, 100);
+  await page.getByText("The drone hit the ground.").waitFor();
+  for (const now of [400, 800, 1200]) {
+    await setClock(now);
+    await button(page, "Next seed").tap();
+  }
+  expect(await page.getByLabel("Seed").inputValue()).toBe("5");
+  await setClock(2000);
+  await button(page, "Next seed").tap();
+  await eventually(() => page.getByLabel("Seed").inputValue()).toBe("6");
+});
+
+test("Dodge by hand says what to press once the drone has stopped", async () => {
+  const page = await visit("play?game=dodge&seed=1&pilot=human&paused");
+  await page.getByText("Paused").waitFor();
+  const session = new GameSession("dodge", 1);
+  let steps = 0;
+  for (; !session.done(); steps++) session.stepHuman("");
+  await step(page, steps - 10);
+  await page.getByText("The drone has stopped. Go over").waitFor();
+  await step(page, 10);
+  await page.getByText("stood still for five seconds").waitFor();
+});
+
+test("after Speed or Seed, the keys fly the game again", async () => {
+  const page = await visit("play?game=rescue&pilot=human&paused");
+  const [speed, seed] = [page.getByLabel("Speed"), page.getByLabel("Seed")];
+  const fliesTo = async (tick) => {
+    await page.keyboard.press("ArrowDown");
+    await eventually(() => ticks(page)).toBe(tick);
+  };
+  await speed.focus();
+  await speed.selectOption("2");
+  await fliesTo(1);
+  await speed.dispatchEvent("pointerdown");
+  await speed.focus();
+  await fliesTo(2);
+  expect(await speed.inputValue()).toBe("2");
+  await seed.fill("9");
+  await page.keyboard.press("Enter");
+  await eventually(() => ticks(page)).toBe(0);
+  await fliesTo(1);
 });
 
 test("a key that was not pressed is not shown as a request", async () => {
@@ -237,6 +314,26 @@ describe("bad input", () => {
     expect((await alerts(page))[0]).toMatch(/^No model loaded, so the oracle plays/);
     await eventually(() => ticks(page)).toBeGreaterThan(0);
   });
+
+  test.each([".gguf", "manifest.json"])(
+    "a download of %s that hangs is given up, and the oracle plays",
+    async (name) => {
+      const hang = (end) => {
+        const real = fetch;
+        window.fetch = (url, options) =>
+          String(url).endsWith(end)
+            ? new Promise((_, reject) => options.signal.addEventListener("abort", () => reject(options.signal.reason)))
+            : real(url, options);
+      };
+      const before = (page) => Promise.all([page.clock.install(), page.addInitScript(hang, name)]);
+      const page = await visit("play?game=doom&paused", { before });
+      await page.getByText("Loading the model…").waitFor();
+      await eventually(async () => {
+        await page.clock.fastForward(31_000);
+        return alerts(page);
+      }).toEqual([expect.stringMatching(/the oracle plays.*stalled/)]);
+    },
+  );
 
   test("when one model fails to load, the next one plays", async () => {
     const models = ["gone", "s2-nano"].map((name) => ({ name, file: `models/${name}.gguf`, games: ["flappy"] }));

@@ -1,5 +1,6 @@
 // The playground as a plain static host serves it: under a base path, with no special headers.
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import express from "express";
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
 import { launchChromium } from "./browser.mjs";
@@ -29,7 +30,8 @@ export function manualFrames() {
   };
 }
 
-export const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
+export const PHONE = { viewport: { width: 360, height: 720 }, hasTouch: true, isMobile: true };
+export const LAPTOP = { viewport: { width: 1366, height: 657 } };
 
 /** After each test, its pages must have logged no error, and sent no request but a GET to the site. */
 export function openSite(browserArgs = []) {
@@ -54,8 +56,11 @@ export function openSite(browserArgs = []) {
     host?.close();
   });
 
-  /** `before` prepares the page. `failing` allows the browser's own line about a download that a test makes fail. */
-  async function visit(fragment, { before = (_page) => {}, failing = false, ...options } = {}) {
+  /**
+   * `before` prepares the page. `failing` allows the browser's own line about a download that a test makes fail.
+   * `elsewhere` has the starts of other URLs that the page may get, which the test has to answer.
+   */
+  async function visit(fragment, { before = (_page) => {}, failing = false, elsewhere = [], ...options } = {}) {
     const context = await browser.newContext({ viewport: { width: 1000, height: 760 }, ...options });
     context.setDefaultTimeout(90_000);
     context.on("weberror", (error) => problems.push(error.error().message));
@@ -64,7 +69,7 @@ export function openSite(browserArgs = []) {
       if (message.type() === "error" && !allowed) problems.push(message.text());
     });
     context.on("request", (request) => {
-      const own = request.url().startsWith(host.url) || request.url().startsWith("blob:");
+      const own = [host.url, "blob:", ...elsewhere].some((start) => request.url().startsWith(start));
       if (!own || request.method() !== "GET") problems.push(`${request.method()} ${request.url()}`);
     });
     const page = await context.newPage();
@@ -84,11 +89,18 @@ export const figures = (page, name) => region(page, name).locator("dd").allTextC
 export const ticks = async (page) => Number((await page.locator(".ticks dd").textContent()).replaceAll(",", ""));
 export const stateText = async (page) => (await page.locator(".state").textContent()).trim();
 
-export const pickFile = (page, name, content) =>
-  page.locator("input[type=file]").setInputFiles({ name, mimeType: "", buffer: Buffer.from(content) });
+export const pickFile = (page, name, content, input = page.locator("input[type=file]").first()) =>
+  input.setInputFiles({ name, mimeType: "", buffer: Buffer.from(content) });
+
+/** Picks a table, and waits until it has taken the place of the one before. */
+export async function pickTable(page, name, content) {
+  await pickFile(page, name, content);
+  await page.getByRole("heading", { name, exact: true }).waitFor();
+  await menu(page, "Column to predict").waitFor();
+}
 
 export async function dropFile(page, name, content) {
-  await page.locator("input[type=file]").waitFor({ state: "attached" });
+  await page.locator("input[type=file]").first().waitFor({ state: "attached" });
   await page.evaluate(
     async ([name, base64]) => {
       const dataTransfer = new DataTransfer();
@@ -101,10 +113,26 @@ export async function dropFile(page, name, content) {
   );
 }
 
-export async function download(page, path) {
-  const [file] = await Promise.all([
-    page.waitForEvent("download"),
-    page.getByRole("link", { name: "Download" }).click(),
-  ]);
+/** Saves the file that `start` makes the page download. By default that is the model. */
+export async function download(page, path, start = () => modelLink(page).click()) {
+  const [file] = await Promise.all([page.waitForEvent("download"), start()]);
   await file.saveAs(path);
+  return readFileSync(path);
+}
+
+/** It has no address, and so is no link, while its file is being written. */
+export const modelLink = (page) => page.getByRole("link", { name: "Download the model" });
+export const menu = (page, name) => page.getByRole("combobox", { name, exact: true });
+export const notes = (page) => page.getByRole("note").allInnerTexts();
+
+export const isInView = (locator) =>
+  locator.evaluate((element) => {
+    const { top, bottom } = element.getBoundingClientRect();
+    return top >= 0 && bottom <= innerHeight && bottom > top;
+  });
+
+/** Starts training on the table that has just been picked, and waits for its model. */
+export async function trainOnTable(page) {
+  await button(page, "Start training").click();
+  await button(page, "Train again").waitFor();
 }

@@ -1,5 +1,5 @@
 // One episode on the page: a session, who flies it, and what the panels show of it. It knows no canvas and no DOM.
-import type { Engine, State } from "skycmd";
+import type { AbstainReason, Engine, State } from "skycmd";
 import { type AiStep, type Game, GameSession, games, type Snapshot, type StepReport } from "skycmd/games";
 import { messageOf } from "../format.js";
 import type { Scene } from "../scenes/scene.js";
@@ -32,6 +32,8 @@ export class Flight {
   answer: AiStep | undefined;
   /** The latest tick that the veto changed, and whether its replacement is still in force. */
   veto: (StepReport & { tick: number; standing: boolean }) | undefined;
+  /** The latest tick on which the model abstained, and whether that is still its latest answer. */
+  abstention: { reason: AbstainReason; fallback: boolean; tick: number; standing: boolean } | undefined;
   /** Why a model was replaced by the oracle in mid-flight. */
   fault: string | undefined;
 
@@ -73,6 +75,13 @@ export class Flight {
     this.session.setDecideEvery(1);
     this.hands.releaseAll();
     if (pilot === "human") this.answer = undefined;
+    this.abstention = undefined;
+    this.#show();
+  }
+
+  setVeto(on: boolean): void {
+    this.session.setVeto(on);
+    if (!on) this.veto = undefined;
     this.#show();
   }
 
@@ -145,6 +154,9 @@ export class Flight {
     this.snapshot = session.snapshot();
     if (report.vetoed) this.veto = { ...report, tick: this.snapshot.stats.steps, standing: true };
     else if (this.veto && due) this.veto.standing = false;
+    const { abstain_reason: reason, fallback } = report;
+    if (reason) this.abstention = { reason, fallback, tick: this.snapshot.stats.steps, standing: true };
+    else if (this.abstention && this.answer?.decided) this.abstention.standing = false;
     if (this.past.push(this.snapshot.view) > KEPT_VIEWS) this.past.shift();
     this.#unshown = true;
   }

@@ -44,8 +44,15 @@ export function useKeyboard(flight: Flight, shortcuts: Record<string, () => void
   useLayoutEffect(() => {
     const bindings = Object.entries(flight.session.humanKeys());
     const actions = new Map(bindings.flatMap(([action, codes]) => codes.map((code) => [code, action])));
+    let pointed: EventTarget | null = null;
     const onDown = (event: KeyboardEvent): void => {
-      const { code, repeat, target } = event;
+      const { code, repeat } = event;
+      let { target } = event;
+      // A menu that was opened with the pointer and closed unchanged still has the focus, and would take the game's keys.
+      if (target instanceof HTMLSelectElement && target === pointed && flight.pilot === "human" && actions.has(code)) {
+        target.blur();
+        [target, pointed] = [null, null];
+      }
       // A field keeps all of its keys, and a button the space bar.
       const owners = code === "Space" ? "input, select, button, summary" : "input:not([type=checkbox]), select";
       if (event.ctrlKey || event.metaKey || event.altKey || (target instanceof Element && target.closest(owners)))
@@ -57,6 +64,13 @@ export function useKeyboard(flight: Flight, shortcuts: Record<string, () => void
       } else if (!repeat || flight.paused) newest.current[event.key.toLowerCase()]?.();
     };
     const listening = new AbortController();
+    addEventListener(
+      "pointerdown",
+      ({ target }) => {
+        pointed = target;
+      },
+      listening,
+    );
     addEventListener("keydown", onDown, listening);
     addEventListener("keyup", ({ code }) => flight.hands.release(actions.get(code) ?? ""), listening);
     addEventListener("blur", () => flight.hands.releaseAll(), listening);

@@ -5,6 +5,7 @@ import { count, figure, fileSize, messageOf, percent } from "../format.js";
 import { readManifest } from "../models.js";
 import { Notice, Scroll } from "../parts/controls.js";
 import { Icon } from "../parts/icon.js";
+import { ToggleButton } from "../parts/train-button.js";
 import type { Timed } from "../work/jobs.js";
 import { runJob, useFreshSignal } from "../work/run-job.js";
 
@@ -92,6 +93,9 @@ export function Bench(): JSX.Element {
       setRows([...planned]);
       for (const row of planned) {
         try {
+          // A download that hangs takes half a minute to give up, so it is not tried for each game.
+          const failed = planned.find(({ file, fault }) => file === row.file && fault?.includes("download"));
+          if (failed) throw new Error(failed.fault);
           row.timed = await runJob("time", { url: new URL(row.file, location.href).href, game: row.game }, signal);
         } catch (error) {
           if (signal.aborted) return;
@@ -110,22 +114,25 @@ export function Bench(): JSX.Element {
   };
   useEffect(() => void run(), []);
 
-  const finished = rows.filter((row) => row.timed || row.fault).length;
+  const [timed, failed] = [rows.filter((row) => row.timed).length, rows.filter((row) => row.fault).length];
+  const tally = running ? `Timing ${timed + failed + 1} of ${rows.length || "…"}` : `Timed ${timed} of ${rows.length}`;
   return (
     <>
       <div class="page-head">
         <div>
           <h1>Bench</h1>
-          <p>Every shipped model, timed in this browser: the state text, all of the questions and the physics.</p>
+          <p>
+            How long each of the included models takes to decide in this browser, with the game's own step counted in.
+          </p>
         </div>
         <div class="row">
           <span class="hint" role="status">
-            {running ? `Timing ${finished + 1} of ${rows.length || "…"}` : `Timed ${finished} of ${rows.length}`}
+            {failed > 0 ? `${tally}; ${failed} failed` : tally}
           </span>
-          <button type="button" class={running ? "button" : "button primary"} onClick={running ? stop : run}>
+          <ToggleButton primary={!running} onClick={running ? stop : run}>
             <Icon name={running ? "pause" : "restart"} />
             {running ? "Stop" : "Run again"}
-          </button>
+          </ToggleButton>
         </div>
       </div>
       {[...new Set([fault, ...rows.map((row) => row.fault)])].map((text) => (

@@ -10,18 +10,22 @@ import { Icon } from "../parts/icon.js";
 import { PauseButton } from "../parts/pause-button.js";
 import { StateText } from "../parts/readings.js";
 import { Stage } from "../parts/stage.js";
-import { link } from "../route.js";
+import { link, MANUAL } from "../route.js";
 import { SCENES, sceneNamed } from "../scenes/index.js";
 
 const DOORS = [
-  [link("play"), "Take the controls", "Four games. Fly them yourself, and see plain code veto a bad move."],
-  [link("train"), "Train a pilot", "From random weights to flying, in this tab, while you watch."],
   [
     link("train", { on: "table" }),
-    "Train on your table",
-    "Drop in a CSV and pick the label. The rows stay in the tab.",
+    "Sort your own rows",
+    "Drop in a spreadsheet, with or without labels. Nothing is uploaded.",
   ],
-  [link("bench"), "Time it here", "Every shipped model on every game, measured in this browser."],
+  [
+    link("play", { game: "rescue", pilot: "human" }),
+    "Take the controls",
+    "Fly a drone yourself, and see plain code overrule a bad move.",
+  ],
+  [link("train"), "Train a pilot", "Watch a new model learn a game in seconds, in this tab."],
+  [link("bench"), "Time it here", "Measure how long a decision takes in this browser."],
 ];
 
 function Live({ flight }: { flight: Flight }): JSX.Element {
@@ -62,18 +66,24 @@ export function Home(): JSX.Element {
             Tiny models that decide in <em>microseconds</em>
           </h1>
           <p>
-            skycmd trains a small decision model on your own examples, in seconds on a CPU, and answers typed questions
-            with calibrated probabilities, in Node or a browser.
+            skycmd learns a decision from your examples, such as which team takes a ticket or how a drone should move.
+            It trains in seconds on a CPU, runs in Node or a browser, and says when it is unsure.
           </p>
-          <Command text="npm install skycmd" />
           <div class="row">
-            <a class="button primary large" href={link("play", { game: scene.name })}>
-              Play
+            <a class="button primary large" href={link("train", { on: "table" })}>
+              Train on your table
               <Icon name="next" />
             </a>
-            <a class="button large" href={link("train")}>
-              Train one in this tab
+            <a class="button large" href={link("play", { game: scene.name })}>
+              Watch it play
             </a>
+          </div>
+          <div class="stack">
+            <p class="hint">
+              There is a command line too. Run this in a checkout after <code>npm ci</code>, or{" "}
+              <a href={MANUAL}>read the docs</a>.
+            </p>
+            <Command text="npx skycmd train examples/tickets.csv --label team --out router.gguf" />
           </div>
         </div>
         <div class="demo">

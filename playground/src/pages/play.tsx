@@ -3,12 +3,12 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/ho
 import { prefersCalm } from "../appearance.js";
 import { Flight } from "../flight/flight.js";
 import { useKeyboard, useWatched } from "../flight/hooks.js";
-import { count, messageOf } from "../format.js";
+import { messageOf } from "../format.js";
 import { openModelFile, useModel } from "../models.js";
 import { FileButton, IconButton, Notice, Segments } from "../parts/controls.js";
+import { Curtain } from "../parts/curtain.js";
 import { DecisionPanel, ModelPanel } from "../parts/decision.js";
 import { Guide } from "../parts/guide.js";
-import { Icon } from "../parts/icon.js";
 import { Pad } from "../parts/pad.js";
 import { PauseButton } from "../parts/pause-button.js";
 import { Stage } from "../parts/stage.js";
@@ -16,46 +16,6 @@ import { SCENES, sceneNamed } from "../scenes/index.js";
 import { linkTo, PILOTS, readSeed, readSettings, type Settings } from "./play-settings.js";
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 16];
-
-interface CurtainProps {
-  flight: Flight;
-  onRestart(): void;
-  onNext(): void;
-}
-
-/** What lies over the picture when the game stands still. */
-function Curtain({ flight, onRestart, onNext }: CurtainProps): JSX.Element {
-  useWatched(flight);
-  const { scene, snapshot, pilot, waiting, paused } = flight;
-  const { outcome, score, vetoes, success } = snapshot.stats;
-  // A game of turns always waits, and the words could hide the drone.
-  const prompt = waiting && scene.input !== "turn" ? "Press a control to start" : "";
-  const word = !pilot ? "Loading the model…" : paused ? "Paused" : prompt;
-  return (
-    <div class="curtain" role="status">
-      {outcome ? (
-        <div class="ending" data-success={success}>
-          <h2>{scene.endings[outcome] ?? outcome}</h2>
-          <p>
-            {scene.scoreUnit}: {count(score)} · vetoes: {count(vetoes)}
-          </p>
-          <div class="row">
-            <button type="button" class="button" onClick={onRestart}>
-              <Icon name="restart" />
-              Again
-            </button>
-            <button type="button" class="button primary" onClick={onNext}>
-              Next seed
-              <Icon name="next" />
-            </button>
-          </div>
-        </div>
-      ) : (
-        word && <p class="word">{word}</p>
-      )}
-    </div>
-  );
-}
 
 function FlightFault({ flight }: { flight: Flight }): JSX.Element {
   useWatched(flight);
@@ -69,6 +29,7 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
   const [speed, setSpeed] = useState(1);
   const [attempt, setAttempt] = useState(0);
   const screen = useRef<HTMLDivElement>(null);
+  const seedField = useRef<HTMLInputElement>(null);
   const latest = useRef<Flight | undefined>(undefined);
 
   const { scene, seed, pilot, vetoOn = scene.veto.byDefault } = settings;
@@ -83,9 +44,12 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
   }, [scene, seed, attempt]);
   useLayoutEffect(() => {
     flight.speed = speed;
-    flight.session.setVeto(vetoOn);
+    flight.setVeto(vetoOn);
     flight.setPilot(flown);
   }, [flight, flown, speed, vetoOn]);
+  useLayoutEffect(() => {
+    if (seedField.current) seedField.current.value = String(seed);
+  }, [seed]);
   useEffect(() => history.replaceState(null, "", linkTo(settings)), [settings]);
 
   const focusGame = (): void => {
@@ -172,7 +136,13 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
             </label>
             <label class="field">
               Speed
-              <select value={speed} onChange={(event) => setSpeed(Number(event.currentTarget.value))}>
+              <select
+                value={speed}
+                onChange={({ currentTarget }) => {
+                  setSpeed(Number(currentTarget.value));
+                  focusGame();
+                }}
+              >
                 {SPEEDS.map((option) => (
                   <option key={option} value={option}>
                     {option}×
@@ -185,12 +155,14 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
               <input
                 class="seed"
                 inputMode="numeric"
-                key={seed}
-                defaultValue={String(seed)}
+                ref={seedField}
                 onChange={({ currentTarget }) => {
                   const typed = readSeed(currentTarget.value);
                   if (typed === undefined) setFault("A seed is a whole number from 0, such as 42.");
                   else change({ seed: typed });
+                }}
+                onKeyUp={({ key, currentTarget }) => {
+                  if (key === "Enter" && readSeed(currentTarget.value) !== undefined) focusGame();
                 }}
               />
             </label>
@@ -207,7 +179,10 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
             <select
               aria-label="Model"
               value={choice?.model?.name ?? ""}
-              onChange={({ currentTarget }) => change({ pilot: "model", model: currentTarget.value })}
+              onChange={({ currentTarget }) => {
+                change({ pilot: "model", model: currentTarget.value });
+                focusGame();
+              }}
             >
               {choice?.offered.map(({ name }) => (
                 <option key={name} value={name}>

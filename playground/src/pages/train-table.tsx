@@ -1,261 +1,95 @@
 import type { JSX } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
-import type { Engine } from "skycmd";
-import type { Inferred, Progress } from "skycmd/train";
-import sampleUrl from "../../../examples/tickets.csv?url";
-import { count, fileSize, messageOf } from "../format.js";
-import { loadEngine } from "../models.js";
-import { Command, DownloadButton, FileButton, Notice, ProgressBar, Scroll } from "../parts/controls.js";
-import { TrainButton } from "../parts/train-button.js";
-import { type ResultOf, runJob, useFreshSignal } from "../work/run-job.js";
-import { AskForm } from "./ask-form.js";
-import { MoreSettings, optionsOf, Setting, type Settings } from "./table-settings.js";
+import type { Inferred } from "skycmd/train";
+import { counted } from "../format.js";
+import { useKept } from "../kept.js";
+import { Notice } from "../parts/controls.js";
+import { EncoderField, useEncoder } from "../table/encoder.js";
+import { FileBar } from "../table/file-bar.js";
+import { LabellingDesk } from "../table/labelling.js";
+import { DEFAULT_TARGET, type TableModel, verdictOn } from "../table/model.js";
+import { FullReport, Result } from "../table/result.js";
+import { planOf, stampOf } from "../table/setup.js";
+import { SetupCard } from "../table/setup-card.js";
+import { TrainingDesk } from "../table/training.js";
+import { useTable } from "../table/use-table.js";
 
-type Table = ResultOf<"peekTable">;
-type Trained = ResultOf<"trainTable"> & { engine: Engine };
-
-const ENCODINGS = ["utf-8", "windows-1252", "utf-16le", "shift_jis", "gbk", "windows-1251"];
-const PREVIEW = { rows: 5, columns: 40, characters: 200 };
-const MODEL_FILE = "model.gguf";
-
-const isWorkbook = ({ name }: File): boolean => /\.xls[xm]$/i.test(name);
-
-/** The last column whose values repeat, as a label's do. */
-function likelyLabel({ columns, firstRows }: Table): string {
-  const repeats = (place: number): boolean => {
-    const values = new Set(firstRows.map((row) => row[place]).filter(Boolean));
-    return values.size > 0 && values.size <= firstRows.length / 2;
-  };
-  return columns.findLast((_, place) => repeats(place)) ?? columns[columns.length - 1];
-}
-
-function Preview({ table, label }: { table: Table; label: string }): JSX.Element {
-  const columns = table.columns.slice(0, PREVIEW.columns);
-  const marked = (column: string): string | undefined => (column === label ? "label" : undefined);
-  return (
-    <Scroll label="The first rows">
-      <table class="preview">
-        <thead>
-          <tr>
-            {columns.map((column) => (
-              <th key={column} scope="col" class={marked(column)}>
-                {column}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {table.firstRows.slice(0, PREVIEW.rows).map((row, number) => (
-            <tr key={number}>
-              {columns.map((column, place) => (
-                <td key={column} class={marked(column)}>
-                  {row[place].slice(0, PREVIEW.characters)}
-                </td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </Scroll>
-  );
-}
-
-/** A page in a frame that may run no script, as tall as its content. */
-function Report({ html }: { html: string }): JSX.Element {
-  const frame = useRef<HTMLIFrameElement>(null);
-  const [page, setPage] = useState<HTMLElement>();
-  useEffect(() => {
-    if (!page) return;
-    const sizes = new ResizeObserver(() =>
-      requestAnimationFrame(() => frame.current?.style.setProperty("height", `${page.offsetHeight + 1}px`)),
-    );
-    sizes.observe(page);
-    return () => sizes.disconnect();
-  }, [page]);
-  return (
-    <iframe
-      class="card report"
-      title="Report"
-      sandbox="allow-same-origin"
-      srcdoc={html}
-      ref={frame}
-      onLoad={({ currentTarget }) => setPage(currentTarget.contentDocument?.body)}
-    />
-  );
-}
-
-const remarksOn = ({ left_out, skipped, notes }: Inferred): string[] => [
-  ...left_out.map(({ name, reason }) => `Left out ${name}: ${reason}`),
-  ...skipped.map(({ reason, rows, first }) => `Rows skipped for ${reason}: ${count(rows)} (the first is ${first})`),
-  ...notes,
-];
-
-function Outcome({ trained, table }: { trained: Trained; table: Table }): JSX.Element {
-  const { engine, bytes, summary, report } = trained;
+/** Says what the model is for, because it stays until another one is trained. */
+function Status({ model, target, isStale }: { model: TableModel; target: number; isStale: boolean }): JSX.Element {
+  const { label, table, summary } = model;
   return (
     <>
-      <div class="card panel">
-        <section aria-label="Ask the model">
-          <h2>Ask it</h2>
-          <AskForm engine={engine} table={table} />
-        </section>
-        <section aria-label="The model's file">
-          <div class="row">
-            <DownloadButton bytes={bytes} name={MODEL_FILE} />
-            <Command text={`npx skycmd info ${MODEL_FILE}`} />
-            <p class="hint">
-              {fileSize(bytes.length)}, trained on {count(summary.trained_rows)} rows in {summary.seconds.toFixed(1)} s.
-            </p>
-          </div>
-          {remarksOn(summary.inferred).map((remark) => (
-            <p class="hint" key={remark}>
-              {remark}
-            </p>
-          ))}
-        </section>
-      </div>
-      <Report html={report} />
+      <p class="trained" role="status">
+        This model predicts “<bdi>{label}</bdi>”. It learned from {counted(summary.trained_rows, "row")} of{" "}
+        <bdi>{table.source.file.name}</bdi>.
+      </p>
+      <Notice calm>
+        {isStale ? "The file or the settings have changed since this model was trained." : verdictOn(model, target)}
+      </Notice>
     </>
   );
 }
 
 export function TrainTable(): JSX.Element {
-  const [source, setSource] = useState<{ file: File; encoding: string; sheet?: string }>();
-  const [table, setTable] = useState<Table>();
-  const [label, setLabel] = useState("");
-  const [settings, setSettings] = useState<Settings>({});
-  const [progress, setProgress] = useState<Progress>();
-  const [trained, setTrained] = useState<Trained>();
-  const [cancelled, setCancelled] = useState(false);
-  const [fault, setFault] = useState("");
-  const freshSignal = useFreshSignal();
+  const file = useTable();
+  const { opened, change } = file;
+  const [model, setModel] = useKept<TableModel | undefined>("table model", undefined);
+  const [target, setTarget] = useKept("target", DEFAULT_TARGET);
+  const [encoder, keepEncoder] = useEncoder(opened?.setup.encoder ?? "");
+  const plan = opened && planOf(opened.table, opened.setup);
+  const stamp = opened && plan ? stampOf(opened.table, plan, encoder?.name) : "";
+  const isTrained = model?.stamp === stamp;
+  const status = model && <Status model={model} target={target} isStale={!isTrained} />;
+  const brief = model?.table.key !== opened?.table.key;
+  const result = model && <Result model={model} target={target} onTarget={setTarget} brief={brief} />;
+  const described = model && (
+    <>
+      <section aria-label="Model">{status}</section>
+      {result}
+    </>
+  );
 
-  async function begin(stage: string, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
-    const signal = freshSignal();
-    setTrained(undefined);
-    setCancelled(false);
-    setFault("");
-    setProgress({ stage, fraction: 0 });
-    await work(signal).catch((error) => signal.aborted || setFault(messageOf(error)));
-    if (!signal.aborted) setProgress(undefined);
+  function desk(): JSX.Element | undefined {
+    if (!opened || !plan) return described && <div class="card panel">{described}</div>;
+    const { table, setup } = opened;
+    const training = { ...plan, targetAccuracy: target, encoder: encoder?.bytes };
+    const shared = { table, training, stamp, onModel: setModel };
+    // Training knows more of the columns than a first look does: it leaves out those that do not help.
+    const setupCard = (fault: string, attempt = 0, inferred?: Inferred & { warnings: string[] }): JSX.Element => (
+      <SetupCard
+        {...{ table, setup, change, fault, attempt }}
+        inferred={isTrained ? model.summary.inferred : inferred}
+        warnings={inferred?.warnings ?? []}
+      >
+        <EncoderField
+          name={setup.encoder}
+          isReady={Boolean(encoder)}
+          onName={(name) => change({ encoder: name })}
+          onDownloaded={keepEncoder}
+        />
+      </SetupCard>
+    );
+    return !setup.label && setup.labelling ? (
+      <LabellingDesk
+        key={table.key}
+        {...shared}
+        {...{ change, setupCard }}
+        labelling={setup.labelling}
+        isSaved={file.isSaved}
+      >
+        {described}
+      </LabellingDesk>
+    ) : (
+      <TrainingDesk key={table.key} {...shared} {...{ setup, isTrained, setupCard, status }}>
+        {result}
+      </TrainingDesk>
+    );
   }
-  const open = (file: File, encoding = ENCODINGS[0], sheet?: string): Promise<void> =>
-    begin("reading the file", async (signal) => {
-      setSource({ file, encoding, sheet });
-      setTable(undefined);
-      const opened = await runJob("peekTable", { file, encoding, sheet }, signal);
-      setTable(opened);
-      setLabel(likelyLabel(opened));
-      setSettings({});
-    });
-  const openSample = async (): Promise<void> => {
-    try {
-      const response = await fetch(sampleUrl);
-      if (!response.ok) throw new Error(`the server answered ${response.status}`);
-      await open(new File([await response.blob()], "tickets.csv"));
-    } catch (error) {
-      setFault(`tickets.csv: the download failed (${messageOf(error)}). Try again.`);
-    }
-  };
-  const train = (): Promise<void> =>
-    begin("starting", async (signal) => {
-      if (!source || !table) return;
-      const job = { ...source, label, ...optionsOf(settings, table.columns) };
-      const result = await runJob("trainTable", job, signal, setProgress);
-      const engine = await loadEngine(result.bytes);
-      if (!signal.aborted) setTrained({ ...result, engine });
-    });
-  const cancel = (): void => {
-    freshSignal();
-    setProgress(undefined);
-    setCancelled(true);
-  };
 
   return (
     <>
-      <Notice>{fault}</Notice>
-      <div class="card panel">
-        <section class={source ? "picker" : "picker empty"} aria-label="File">
-          <div>
-            <h2>
-              <bdi>{source ? source.file.name : "Drop a CSV here"}</bdi>
-            </h2>
-            <p class="hint">
-              {table
-                ? `${count(table.rowCount)} rows, ${count(table.columns.length)} columns`
-                : "Or TSV, xlsx, JSON, JSONL or Parquet, with a column that holds the right answers."}
-            </p>
-          </div>
-          <div class="row">
-            {source && isWorkbook(source.file) && (
-              <Setting
-                name="sheet"
-                value={source.sheet}
-                disabled={Boolean(progress)}
-                onChange={(sheet) => open(source.file, source.encoding, sheet || undefined)}
-              />
-            )}
-            {source && !isWorkbook(source.file) && (
-              <label class="field">
-                Encoding
-                <select
-                  value={source.encoding}
-                  onChange={({ currentTarget }) => open(source.file, currentTarget.value)}
-                >
-                  {ENCODINGS.map((name) => (
-                    <option key={name}>{name}</option>
-                  ))}
-                </select>
-              </label>
-            )}
-            <FileButton primary={!source} onFile={open}>
-              Choose a file
-            </FileButton>
-            <button type="button" class="button" onClick={openSample}>
-              Use sample tickets
-            </button>
-          </div>
-        </section>
-        {table && <Preview table={table} label={label} />}
-        {table && <MoreSettings settings={settings} disabled={Boolean(progress)} onChange={setSettings} />}
-        {(table || progress) && (
-          <section class="row settings" aria-label="Training">
-            {table && (
-              <>
-                <label class="field">
-                  Label
-                  <select
-                    value={label}
-                    disabled={Boolean(progress)}
-                    onChange={({ currentTarget }) => setLabel(currentTarget.value)}
-                  >
-                    {table.columns.map((column) => (
-                      <option key={column} value={column}>
-                        {column}
-                      </option>
-                    ))}
-                  </select>
-                </label>
-                <Setting
-                  name="type"
-                  value={settings.type}
-                  disabled={Boolean(progress)}
-                  onChange={(type) => setSettings({ ...settings, type })}
-                />
-              </>
-            )}
-            <TrainButton isRunning={Boolean(progress)} hasResult={Boolean(trained)} onTrain={train} onCancel={cancel} />
-            {progress ? (
-              <ProgressBar {...progress} />
-            ) : (
-              <p class="hint" role="status">
-                {cancelled ? "Cancelled." : trained && "Trained."}
-              </p>
-            )}
-          </section>
-        )}
-      </div>
-      {trained && table && <Outcome trained={trained} table={table} />}
+      <FileBar {...file} />
+      {desk()}
+      {model && !brief && <FullReport model={model} target={target} />}
     </>
   );
 }

@@ -12,8 +12,8 @@ export function Train({ query }: { query: URLSearchParams }): JSX.Element {
           <h1>{onTable ? "Train on your table" : "Train a pilot"}</h1>
           <p>
             {onTable
-              ? "A model learns one column from the others. The file never leaves this tab."
-              : "The oracle teaches a new model, on one thread of this tab. The game plays the newest weights."}
+              ? "A model learns to fill in one column from the others. Your file is never uploaded."
+              : "A new model learns a game by copying the oracle, a program that already plays it well."}
           </p>
         </div>
         <nav class="segments" aria-label="What to train">

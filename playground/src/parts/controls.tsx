@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Icon, type IconName } from "./icon.js";
 
 interface SegmentsProps<Value> {
@@ -41,12 +41,38 @@ export const IconButton = ({ icon, label, shortcut, onClick }: IconButtonProps):
   </button>
 );
 
-export const Notice = ({ children }: { children: ComponentChildren }): JSX.Element | null =>
-  children ? (
-    <p class="notice" role="alert">
+interface MenuProps {
+  label: string;
+  value: string;
+  options: readonly (readonly [value: string, text: string])[];
+  onPick(value: string): void;
+}
+
+export const Menu = ({ label, value, options, onPick }: MenuProps): JSX.Element => (
+  <label class="field">
+    <span>{label}</span>
+    <select aria-label={label} value={value} onChange={({ currentTarget }) => onPick(currentTarget.value)}>
+      {options.map(([option, text]) => (
+        <option key={option} value={option}>
+          {text}
+        </option>
+      ))}
+    </select>
+  </label>
+);
+
+/** An error, which brings itself into view. A calm one is only advice, and leaves the page where it is. */
+export function Notice({ children, calm }: { children?: string | false; calm?: boolean }): JSX.Element | null {
+  const element = useRef<HTMLParagraphElement>(null);
+  useLayoutEffect(() => {
+    if (!calm) element.current?.scrollIntoView({ block: "nearest" });
+  }, [children]);
+  return children ? (
+    <p class={calm ? "notice calm" : "notice"} role={calm ? "note" : "alert"} ref={element}>
       {children}
     </p>
   ) : null;
+}
 
 /** Content that may not fit, which the arrow keys can scroll too. */
 export const Scroll = ({ label, children }: { label: string; children: ComponentChildren }): JSX.Element => (
@@ -59,15 +85,18 @@ export const Scroll = ({ label, children }: { label: string; children: Component
 interface FileButtonProps {
   children: ComponentChildren;
   primary?: boolean;
+  /** False for a page's second button, as only one can take a dropped file. */
+  takesDrops?: boolean;
   onFile(file: File): void;
 }
 
 /** Picks a file. While it is on the page, a file that is dropped anywhere goes to it too. */
-export function FileButton({ children, primary, onFile }: FileButtonProps): JSX.Element {
+export function FileButton({ children, primary, takesDrops = true, onFile }: FileButtonProps): JSX.Element {
   const [hovering, setHovering] = useState(false);
   const newest = useRef(onFile);
   newest.current = onFile;
-  useEffect(() => {
+  useLayoutEffect(() => {
+    if (!takesDrops) return;
     const listening = new AbortController();
     const onDrag = (event: DragEvent): void => {
       if (!event.dataTransfer?.types.includes("Files")) return;
@@ -97,17 +126,21 @@ export function FileButton({ children, primary, onFile }: FileButtonProps): JSX.
   );
 }
 
-export function DownloadButton({ bytes, name }: { bytes: Uint8Array; name: string }): JSX.Element {
-  const [url, setUrl] = useState<string>();
-  useEffect(() => {
-    const made = URL.createObjectURL(new Blob([bytes as Uint8Array<ArrayBuffer>]));
-    setUrl(made);
-    return () => URL.revokeObjectURL(made);
-  }, [bytes]);
+interface DownloadButtonProps {
+  /** Missing while the file is being written. */
+  bytes?: Uint8Array;
+  name: string;
+  primary?: boolean;
+  children?: ComponentChildren;
+}
+
+export function DownloadButton({ bytes, name, primary, children }: DownloadButtonProps): JSX.Element {
+  const url = useMemo(() => bytes && URL.createObjectURL(new Blob([bytes as Uint8Array<ArrayBuffer>])), [bytes]);
+  useEffect(() => () => url && URL.revokeObjectURL(url), [url]);
   return (
-    <a class="button" href={url} download={name}>
+    <a class={primary ? "button primary" : "button"} href={url} download={name}>
       <Icon name="download" />
-      Download {name}
+      {children ?? `Download ${name}`}
     </a>
   );
 }

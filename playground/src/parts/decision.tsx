@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Engine } from "skycmd";
 import type { AiStep } from "skycmd/games";
+import { whyAbstained } from "../abstention.js";
 import { type Reading, useAdvice } from "../flight/advice.js";
 import type { Flight } from "../flight/flight.js";
 import { useWatched } from "../flight/hooks.js";
@@ -41,6 +42,20 @@ function Verdict({ flight: { report, veto }, vetoOn }: { flight: Flight; vetoOn:
         )}
       </p>
     </section>
+  );
+}
+
+/** The line stays after the model answers again, as one tick is too short to read it. */
+function Abstention({ flight: { abstention } }: { flight: Flight }): JSX.Element {
+  if (!abstention) return <p class="abstention">The model has not abstained.</p>;
+  const { tick, reason, fallback, standing } = abstention;
+  return (
+    <p class="abstention" data-standing={standing}>
+      <b>Abstained at tick {count(tick)}:</b> {whyAbstained(reason)}.{" "}
+      {fallback
+        ? "The game's fallback, a safe move, ran in its place."
+        : "This game has no fallback, so its best guess ran."}
+    </p>
   );
 }
 
@@ -101,6 +116,7 @@ export function DecisionPanel({ flight, vetoOn, adviser }: DecisionPanelProps): 
             probs={answer?.probs}
             readings={answer ? [answer.secondary, ...answer.others] : []}
           />
+          {typeof pilot === "object" && <Abstention flight={flight} />}
         </section>
       ) : (
         adviser && <Advice flight={flight} engine={adviser} />

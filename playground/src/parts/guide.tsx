@@ -13,8 +13,9 @@ export const Guide = ({ scene }: { scene: Scene }): JSX.Element => (
   <section class="card padded guide" aria-label="Guide">
     <h2>How to read it</h2>
     <p class="hint">
-      A model sees only the state, and answers every question about it. The oracle, its teacher, reads the whole
-      simulator. The veto is plain code that may overrule any pilot. {scene.veto.promise}
+      A model sees only the state, which is the row of numbers in the panel. It abstains where it is unsure. The oracle
+      is the program that taught it, and reads the whole game. A tick is one step of the game, and a seed picks the
+      course. The veto is plain code that may overrule any pilot. {scene.veto.promise}
     </p>
     <dl>
       {Object.entries(scene.fields).map(([keys, meaning]) => (

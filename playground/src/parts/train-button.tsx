@@ -1,5 +1,23 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { Icon } from "./icon.js";
+
+interface ToggleButtonProps {
+  primary?: boolean;
+  large?: boolean;
+  onClick(): void;
+  children: ComponentChildren;
+}
+
+/** A button that starts some work and then cancels it. It ignores the second click of a double click. */
+export const ToggleButton = ({ primary, large, onClick, children }: ToggleButtonProps): JSX.Element => (
+  <button
+    type="button"
+    class={["button", primary && "primary", large && "large"].filter(Boolean).join(" ")}
+    onClick={({ detail }) => detail < 2 && onClick()}
+  >
+    {children}
+  </button>
+);
 
 interface TrainButtonProps {
   isRunning: boolean;
@@ -9,12 +27,9 @@ interface TrainButtonProps {
   onCancel(): void;
 }
 
-export function TrainButton({ isRunning, hasResult, large, onTrain, onCancel }: TrainButtonProps): JSX.Element {
-  const classes = ["button", !isRunning && !hasResult && "primary", large && "large"].filter(Boolean).join(" ");
-  return (
-    <button type="button" class={classes} onClick={isRunning ? onCancel : onTrain}>
-      {!isRunning && <Icon name={hasResult ? "restart" : "play"} />}
-      {isRunning ? "Cancel" : hasResult ? "Train again" : "Start training"}
-    </button>
-  );
-}
+export const TrainButton = ({ isRunning, hasResult, large, onTrain, onCancel }: TrainButtonProps): JSX.Element => (
+  <ToggleButton primary={!isRunning && !hasResult} large={large} onClick={isRunning ? onCancel : onTrain}>
+    {!isRunning && <Icon name={hasResult ? "restart" : "play"} />}
+    {isRunning ? "Cancel" : hasResult ? "Train again" : "Start training"}
+  </ToggleButton>
+);

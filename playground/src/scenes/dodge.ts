@@ -213,6 +213,14 @@ function draw(frame: Frame<View>): void {
   drawProfile(frame, solids, x, z);
 }
 
+/** In m/s. Five seconds under it end the episode. */
+const STANDING_SPEED = 0.5;
+const WAYS_ON = "Go over (↑) or around (↓), or abort (X) at a red wall.";
+const CAUSES: Record<string, string> = {
+  crash: "The drone hit an obstacle.",
+  stall: `The drone stood still for five seconds. ${WAYS_ON}`,
+};
+
 export const dodge: Scene<View> = {
   name: "dodge",
   title: "Dodge",
@@ -244,6 +252,8 @@ export const dodge: Scene<View> = {
     crash: "Crashed",
     timeout: "Out of time",
   },
+  cause: (outcome) => CAUSES[outcome],
+  hint: ({ drone, frame }) => (drone.v < STANDING_SPEED && frame > 0 ? `The drone has stopped. ${WAYS_ON}` : undefined),
   readouts: ({ passed, obstacles, drone }) => [
     { label: "Passed", value: `${passed}/${obstacles.length}` },
     { label: "Speed", value: `${drone.v.toFixed(0)} m/s` },

@@ -12,7 +12,7 @@ interface Pipe {
 /** Pixels, with y up from the ground. */
 interface View {
   height: number;
-  drone: { x: number; y: number; w: number; vy: number };
+  drone: { x: number; y: number; w: number; h: number; vy: number };
   pipes: Pipe[];
   pipes_passed: number;
   frame: number;
@@ -114,6 +114,11 @@ export const flappy: Scene<View> = {
   veto: { byDefault: false, promise: "With it on from the start, no pilot can crash." },
   training: { states: 6000, rounds: 2, trial: { max_pipes: 20 } },
   endings: { success: "All 200 pipes", crash: "Crashed" },
+  cause(outcome, { drone, height }) {
+    if (outcome !== "crash") return undefined;
+    if (drone.y < drone.h / 2) return "The drone hit the ground.";
+    return drone.y > height - drone.h / 2 ? "The drone hit the ceiling." : "The drone hit a pipe.";
+  },
   readouts: (view) => [{ label: "Pipes", value: String(view.pipes_passed) }],
   draw,
 };

@@ -192,6 +192,11 @@ export const rescue: Scene<View> = {
   veto: { byDefault: true, promise: "With it on from the start, the battery always covers the way home." },
   training: { states: 16_000, rounds: 2 },
   endings: { success: "Everyone is home", crash: "Crashed", timeout: "Out of time" },
+  cause(outcome, view, before) {
+    if (outcome !== "crash") return undefined;
+    // A move that is blocked costs no battery.
+    return view.battery < before.battery ? "The battery ran out." : "The drone flew into a rock or the map's edge.";
+  },
   readouts: (view) => [
     { label: "Hikers", value: `${view.rescued}/${view.hikers.length}` },
     { label: "Battery", value: String(view.battery), level: view.battery / view.battery_max },

@@ -43,6 +43,10 @@ export interface Scene<View = unknown> {
   training: { states: number; rounds: number; trial?: Scene["options"] };
   /** What to say at the end, by outcome. */
   endings: Record<string, string>;
+  /** Why the episode ended so, where the ending alone does not say. `before` is the view one tick earlier. */
+  cause?(outcome: string, view: View, before: View): string | undefined;
+  /** What to tell a person who seems to be stuck. */
+  hint?(view: View): string | undefined;
   readouts(view: View): Readout[];
   draw(frame: Frame<View>): void;
 }

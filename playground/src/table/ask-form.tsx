@@ -1,34 +1,21 @@
 // Asks a model that was trained on a table, as the visitor types.
 import type { JSX } from "preact";
 import { useId, useMemo, useState } from "preact/hooks";
-import type { AbstainReason, Answer, Engine, Explained, ModelInfo } from "skycmd";
+import type { Answer, Engine, Explained, ModelInfo } from "skycmd";
+import { whyAbstained } from "../abstention.js";
 import { messageOf } from "../format.js";
 import { Notice } from "../parts/controls.js";
 import { Bars } from "../parts/readings.js";
+import type { Table } from "./setup.js";
 
 type Input = ModelInfo["inputs"][number];
 
 const MAX_BARS = 6;
 const MAX_ATTRIBUTIONS = 5;
 
-const REASONS: Record<AbstainReason["code"], (input?: string) => string> = {
-  low_confidence: () => "not sure enough",
-  out_of_range: (input) => `${input} is far outside what it has seen`,
-  unknown_category: (input) => `it has never seen this ${input}`,
-  missing_input: (input = "an input") => `${input} is missing`,
-  unreadable_value: (input = "a value") => `it cannot read ${input}`,
-  unfamiliar_text: () => "this is unlike the texts that it knows",
-  out_of_scope: () => "this is out of scope",
-  unknown_question: () => "it never learned this question",
-  upstream_failed: () => "the upstream failed",
-};
-
-const describe = ({ code, input, detail }: AbstainReason): string =>
-  REASONS[code](input) + (detail ? `: ${detail}` : "");
-
 function hintFor({ kind, unit, decimal, date_order, has_time }: Input): string {
   if (kind === "number") return `${decimal === "comma" ? "1.234,5" : "1234.5"} ${unit ?? ""}`;
-  if (kind === "list") return "One item a line";
+  if (kind === "list") return "Items, with commas between";
   if (kind !== "date") return kind === "text" ? "Type a message" : "";
   return { dmy: "31/01/2024", mdy: "01/31/2024", iso: "2024-01-31" }[date_order ?? "iso"] + (has_time ? " 09:30" : "");
 }
@@ -85,12 +72,14 @@ function Reply({
   return (
     <>
       <p class="reply" role="status">
-        <bdi>{ranked[0].key}</bdi>
-        {answer.abstain_reason && <span class="tag">abstains: {describe(answer.abstain_reason)}</span>}
+        {answer.abstain_reason ? "No answer" : <bdi>{ranked[0].key}</bdi>}
       </p>
+      {answer.abstain_reason && (
+        <p class="abstains">The model abstains because {whyAbstained(answer.abstain_reason)}.</p>
+      )}
       <Bars probs={ranked.slice(0, MAX_BARS)} />
       <p class="reasons">
-        {reasons.length > 0 && "Because of"}
+        {reasons.length > 0 && "It leans on"}
         {reasons.map((driver) => (
           <span class="tag" key={JSON.stringify(driver)}>
             <bdi>{driver.word ?? driver.input}</bdi> {driver.effect > 0 ? "+" : "−"}
@@ -102,40 +91,67 @@ function Reply({
   );
 }
 
-/** It starts from the table's first row. */
-export function AskForm({
-  engine,
-  table,
-}: {
+/** A column of tags has a yes-or-no question for each tag. */
+function TagsReply({ answers }: { answers: Record<string, Answer> }): JSX.Element {
+  const tags = Object.entries(answers)
+    .map(([key, answer]) => ({ key, p: answer.type === "noul" ? answer.noul : 0, reason: answer.abstain_reason }))
+    .sort((first, second) => second.p - first.p);
+  const given = tags.filter(({ p, reason }) => p > 0.5 && !reason).map(({ key }) => key);
+  const reasons = new Set(tags.flatMap(({ reason }) => (reason ? whyAbstained(reason) : [])));
+  const tagsWith = (why: string): string =>
+    tags.flatMap(({ key, reason }) => (reason && whyAbstained(reason) === why ? key : [])).join(", ");
+  return (
+    <>
+      <p class="reply" role="status">
+        <bdi>{given.join(", ") || (reasons.size > 0 ? "No answer" : "No tag")}</bdi>
+      </p>
+      {[...reasons].map((why) => (
+        <p class="abstains" key={why}>
+          The model abstains on {tagsWith(why)} because {why}.
+        </p>
+      ))}
+      <Bars probs={tags.slice(0, MAX_BARS)} />
+    </>
+  );
+}
+
+interface AskFormProps {
   engine: Engine;
-  table: { columns: string[]; firstRows: string[][] };
-}): JSX.Element {
+  table: Table;
+  isTags: boolean;
+}
+
+/** It starts from the table's first row. */
+export function AskForm({ engine, table, isTags }: AskFormProps): JSX.Element {
   const { questions, inputs: all } = useMemo(() => engine.info(), [engine]);
   const columnOf = ({ name }: Input): number => table.columns.indexOf(name);
   const inputs = all.toSorted((first, second) => columnOf(first) - columnOf(second));
-  const cellsOf = (input: Input): string[] => table.firstRows.map((cells) => cells[columnOf(input)] ?? "");
-  const [typed, setTyped] = useState(() => inputs.map((input) => cellsOf(input)[0]));
-  const fields = inputs.flatMap(({ name, kind }, place) =>
-    typed[place].trim() === "" ? [] : [[name, kind === "list" ? typed[place].trim().split("\n") : typed[place]]],
-  );
-  let reply: JSX.Element = <p class="hint">Type something to see the answer.</p>;
-  try {
-    if (fields.length > 0) {
-      reply = <Reply question={questions[0]} answer={Object.values(engine.explain(Object.fromEntries(fields)))[0]} />;
+  const [typed, setTyped] = useState(new Map<string, string>());
+  const textOf = (input: Input): string => typed.get(input.name) ?? table.firstRows[0][columnOf(input)] ?? "";
+  const reply = useMemo(() => {
+    const fields = inputs.flatMap((input) => {
+      const text = textOf(input).trim();
+      return text === "" ? [] : [[input.name, input.kind === "list" ? text.split(/\n|, /) : text]];
+    });
+    if (fields.length === 0) return <p class="hint">Type something to see the answer.</p>;
+    try {
+      const state = Object.fromEntries(fields);
+      if (isTags) return <TagsReply answers={engine.ask(state)} />;
+      return <Reply question={questions[0]} answer={Object.values(engine.explain(state))[0]} />;
+    } catch (error) {
+      return <Notice calm>{messageOf(error)}</Notice>;
     }
-  } catch (error) {
-    reply = <Notice>{messageOf(error)}</Notice>;
-  }
+  }, [engine, typed]);
   return (
     <div class="ask">
       <div class="fields">
-        {inputs.map((input, place) => (
+        {inputs.map((input) => (
           <Field
             key={input.name}
             input={input}
-            value={typed[place]}
-            seen={cellsOf(input)}
-            onType={(value) => setTyped((before) => before.with(place, value))}
+            value={textOf(input)}
+            seen={table.values[columnOf(input)] ?? []}
+            onType={(value) => setTyped((before) => new Map(before).set(input.name, value))}
           />
         ))}
       </div>

@@ -1,99 +1,52 @@
 import type { JSX } from "preact";
-import type { TrainRowsOptions } from "skycmd/train";
-import { CONTROLS, MENUS } from "../control-names.js";
+import { useRef } from "preact/hooks";
+import { asksFor, CONTROLS, MENUS } from "../control-names.js";
+import { Menu } from "../parts/controls.js";
+import type { Settings } from "./setup.js";
 
-/** The text of each control, by the name of its option. An empty one leaves the option to its default. */
-export type Settings = Partial<
-  Record<"type" | "dateOrder" | "decimal" | "ignore" | "targetAccuracy" | "trueValue" | "levels", string>
->;
+type Name = keyof Settings;
 
-export type TableOptions = Pick<TrainRowsOptions, keyof Settings>;
+const OF_LABELS: Name[] = ["type", "trueValue", "levels"];
+const OF_CELLS: Name[] = ["dateOrder", "decimal", "na"];
+const EXAMPLES: Settings = { trueValue: "spam", levels: "low, medium, high", na: "NA, unknown" };
 
-const commaList = (text: string): string[] =>
-  text
-    .split(",")
-    .map((item) => item.trim())
-    .filter(Boolean);
-
-/** The library checks the values. A comma parts the names of columns, unless one has it in its own. */
-export function optionsOf(settings: Settings, columns: readonly string[]): TableOptions {
-  const { ignore, levels, targetAccuracy, ...texts } = settings;
-  const options = Object.fromEntries(Object.entries(texts).filter(([, text]) => text)) as TableOptions;
-  if (ignore) options.ignore = columns.includes(ignore) ? [ignore] : commaList(ignore);
-  if (levels) options.levels = commaList(levels);
-  if (targetAccuracy) options.targetAccuracy = Number(targetAccuracy.replace(",", "."));
-  return options;
+/** A control that a message has asked for stands beside that message, and stays there. The others are folded away. */
+export function useSettingNames(messages: string, hasOwnLabels: boolean): { asked: Name[]; others: Name[] } {
+  const asked = useRef(new Set<Name>()).current;
+  const names = hasOwnLabels ? [...OF_LABELS, ...OF_CELLS] : OF_CELLS;
+  for (const name of names) if (asksFor(messages, name)) asked.add(name);
+  return { asked: names.filter((name) => asked.has(name)), others: names.filter((name) => !asked.has(name)) };
 }
 
-interface SettingProps {
-  name: string;
-  value?: string;
-  hint?: string;
-  disabled: boolean;
-  onChange(value: string): void;
-}
-
-export function Setting({ name, value = "", hint, disabled, onChange }: SettingProps): JSX.Element {
-  // What is typed must outlast a redraw, though it only counts once the field is left.
-  const field = (
-    <input
-      type="text"
-      defaultValue={value}
-      placeholder={hint}
-      disabled={disabled}
-      onChange={({ currentTarget }) => onChange(currentTarget.value.trim())}
-    />
-  );
-  const menu = MENUS[name] && (
-    <select value={value} disabled={disabled} onChange={({ currentTarget }) => onChange(currentTarget.value)}>
-      <option value="">Work it out</option>
-      {Object.entries(MENUS[name]).map(([option, text]) => (
-        <option key={option} value={option}>
-          {text}
-        </option>
-      ))}
-    </select>
-  );
-  return (
-    // biome-ignore lint/a11y/noLabelWithoutControl: the control is in a variable
-    <label class="field">
-      {CONTROLS[name]}
-      {menu ?? field}
-    </label>
-  );
-}
-
-const MORE: [name: keyof Settings, hint?: string][] = [
-  ["trueValue"],
-  ["levels", "low, medium, high"],
-  ["ignore", "id, notes"],
-  ["targetAccuracy", "0.95"],
-  ["dateOrder"],
-  ["decimal"],
-];
-
-interface MoreSettingsProps {
+interface SettingFieldsProps {
+  names: Name[];
   settings: Settings;
-  disabled: boolean;
   onChange(settings: Settings): void;
 }
 
-export const MoreSettings = ({ settings, disabled, onChange }: MoreSettingsProps): JSX.Element => (
-  <section>
-    <details>
-      <summary>Settings</summary>
-      <div class="row settings">
-        {MORE.map(([name, hint]) => (
-          <Setting
-            key={name}
-            name={name}
-            hint={hint}
-            value={settings[name]}
-            disabled={disabled}
-            onChange={(value) => onChange({ ...settings, [name]: value })}
-          />
-        ))}
-      </div>
-    </details>
-  </section>
-);
+export function SettingFields({ names, settings, onChange }: SettingFieldsProps): JSX.Element | null {
+  const field = (name: Name): JSX.Element => {
+    const set = (value: string): void => onChange({ ...settings, [name]: value });
+    return MENUS[name] ? (
+      <Menu
+        key={name}
+        label={CONTROLS[name]}
+        value={settings[name] ?? ""}
+        options={[["", "Work it out"], ...Object.entries(MENUS[name])]}
+        onPick={set}
+      />
+    ) : (
+      <label key={name} class="field">
+        {CONTROLS[name]}
+        {/* What is typed must outlast a redraw, though it only counts once the field is left. */}
+        <input
+          type="text"
+          defaultValue={settings[name]}
+          placeholder={EXAMPLES[name]}
+          onChange={({ currentTarget }) => set(currentTarget.value.trim())}
+        />
+      </label>
+    );
+  };
+  return names.length > 0 ? <div class="fields settings">{names.map(field)}</div> : null;
+}

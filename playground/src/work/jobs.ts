@@ -1,15 +1,19 @@
 // The long work of the pages. Each job runs in a worker of its own, and tells the page of its progress through `emit`.
 import { Engine } from "skycmd";
 import { bench, evaluate } from "skycmd/games";
-import { openTable, type Progress, renderReport, trainGames } from "skycmd/train";
-import type { TableOptions } from "../pages/table-settings.js";
+import { type Progress, trainGames } from "skycmd/train";
 import type { Scene } from "../scenes/scene.js";
+import * as tableJobs from "./table-jobs.js";
 
 /** Long enough that a clock which ticks once a millisecond is off by a few percent at most. */
 const BATCH_MS = 30;
 const BATCHES = 9;
 /** The episodes on which each draft is tried, for the curve. */
 const TRIAL_EPISODES = 4;
+/** The finished model's record rests on at least this many. Training plays fewer of a game whose episodes are long. */
+const MIN_FRESH_EPISODES = 20;
+/** Not the seed of the drafts' trials. */
+const FRESH_SEED = 101;
 
 export interface Timed {
   params: number;
@@ -68,27 +72,12 @@ async function trainPilot(
     },
   });
   await tried;
-  return { bytes, seconds: summary.seconds, score: scoreOf(engine), played: summary.games[game] };
+  let played = summary.games[game];
+  if (played.episodes < MIN_FRESH_EPISODES) {
+    emit({ progress: { stage: "playing fresh episodes", fraction: 1 } });
+    played = evaluate(game, engine, { episodes: MIN_FRESH_EPISODES, seed: FRESH_SEED, veto: false });
+  }
+  return { bytes, seconds: summary.seconds, score: scoreOf(engine), played };
 }
 
-interface TableFile {
-  file: File;
-  encoding: string;
-  sheet?: string;
-}
-
-async function peekTable({ file, encoding, sheet }: TableFile) {
-  const { columns, rowCount, firstRows } = await openTable(file, { encoding, sheet });
-  return { columns, rowCount, firstRows };
-}
-
-async function trainTable(
-  { file, encoding, sheet, ...options }: TableFile & TableOptions & { label: string },
-  emit: (progress: Progress) => void,
-) {
-  const table = await openTable(file, { encoding, sheet });
-  const { bytes, summary } = await table.train({ ...options, onProgress: emit });
-  return { bytes, summary, report: renderReport(summary, `Report on ${file.name}`) };
-}
-
-export const JOBS = { time, trainPilot, peekTable, trainTable };
+export const JOBS = { time, trainPilot, ...tableJobs };

@@ -1,4 +1,7 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Progress } from "skycmd/train";
+import { messageOf } from "../format.js";
+import { PATIENCE_MS } from "../site-file.js";
 import type { JOBS } from "./jobs.js";
 
 type Jobs = typeof JOBS;
@@ -16,19 +19,26 @@ export function runJob<Name extends keyof Jobs>(
 ): Promise<ResultOf<Name>> {
   signal.throwIfAborted();
   const worker = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
+  let timer: ReturnType<typeof setTimeout>;
   return new Promise<ResultOf<Name>>((resolve, reject) => {
+    const fail = (why: string): void => reject(new Error(`the page's worker stopped (${why}). Reload the page.`));
+    timer = setTimeout(() => fail("its download has stalled"), PATIENCE_MS);
     signal.addEventListener("abort", () => reject(signal.reason));
     worker.onerror = (event) => {
       event.preventDefault();
-      reject(new Error(`the page's worker stopped (${event.message ?? "its download failed"}). Reload the page.`));
+      fail(event.message ?? "its download failed");
     };
     worker.onmessage = ({ data }) => {
-      if ("result" in data) resolve(data.result);
+      if ("started" in data) clearTimeout(timer);
+      else if ("result" in data) resolve(data.result);
       else if ("fault" in data) reject(new Error(data.fault));
       else if (!signal.aborted) onNews?.(data.news);
     };
     worker.postMessage({ name, input });
-  }).finally(() => worker.terminate());
+  }).finally(() => {
+    clearTimeout(timer);
+    worker.terminate();
+  });
 }
 
 /** Gives a function that stops the work before and returns the signal for the next. Leaving the page stops that too. */
@@ -39,5 +49,42 @@ export function useFreshSignal(): () => AbortSignal {
     current.current?.abort();
     current.current = new AbortController();
     return current.current.signal;
+  };
+}
+
+export interface Task {
+  /** Set while it runs. */
+  progress?: Progress;
+  fault: string;
+  isCancelled: boolean;
+  /** Ends the work before, and starts this. */
+  run(
+    stage: string,
+    work: (signal: AbortSignal, onProgress: (progress: Progress) => void) => Promise<void>,
+  ): Promise<void>;
+  cancel(): void;
+}
+
+/** One piece of work at a time, with its progress and its fault. */
+export function useTask(): Task {
+  const [state, setState] = useState<Partial<Task>>({});
+  const freshSignal = useFreshSignal();
+  return {
+    fault: "",
+    isCancelled: false,
+    ...state,
+    async run(stage, work) {
+      const signal = freshSignal();
+      setState({ progress: { stage, fraction: 0 } });
+      const ending = await work(signal, (progress) => setState({ progress })).then(
+        () => ({}),
+        (error) => ({ fault: messageOf(error) }),
+      );
+      if (!signal.aborted) setState(ending);
+    },
+    cancel() {
+      freshSignal();
+      setState(({ progress }) => ({ isCancelled: Boolean(progress) }));
+    },
   };
 }

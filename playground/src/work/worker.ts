@@ -16,3 +16,5 @@ addEventListener(
     }
   },
 );
+
+postMessage({ started: true });

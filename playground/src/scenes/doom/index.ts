@@ -88,6 +88,7 @@ export const doom: Scene<View> = {
   veto: { byDefault: true, promise: "It sidesteps a fireball where it can, and never fires an empty weapon." },
   training: { states: 12_000, rounds: 2 },
   endings: { success: "Level complete", crash: "Killed", timeout: "Out of time", stall: "Stuck" },
+  cause: (outcome) => (outcome === "crash" ? "The monsters took the last of the health." : undefined),
   readouts: ({ player, kills, monsters }) => [
     { label: "Health", value: String(player.health), level: player.health / 100 },
     { label: "Ammo", value: String(player.ammo) },

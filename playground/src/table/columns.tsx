@@ -1,0 +1,76 @@
+// What was made of each column, with the means to change that.
+import type { JSX } from "preact";
+import type { Inferred } from "skycmd/train";
+import { Scroll } from "../parts/controls.js";
+import { type InputKind, labelColumn, type Setup, type Table } from "./setup.js";
+import type { Change } from "./use-table.js";
+
+const KINDS: Record<InputKind, string> = {
+  text: "Text",
+  category: "Category",
+  number: "Number",
+  date: "Date",
+  list: "List",
+};
+const SAMPLE = { values: 6, characters: 160 };
+
+/** Sets a column's entry, or takes it away. */
+const withEntry = <Value,>(entries: [string, Value][], column: string, value?: Value): [string, Value][] => [
+  ...entries.filter(([own]) => own !== column),
+  ...(value === undefined ? [] : [[column, value] as [string, Value]]),
+];
+
+interface ColumnsProps {
+  table: Table;
+  setup: Setup;
+  /** Missing until there are labels to judge the columns by. */
+  inferred?: Inferred;
+  change: Change;
+}
+
+export function Columns({ table, setup, inferred, change }: ColumnsProps): JSX.Element {
+  const [used, kinds] = [new Map(setup.used), new Map(setup.kinds)];
+  const found = new Map(inferred?.inputs.map(({ name, kind }) => [name, kind]));
+  const reasons = new Map(inferred?.left_out.map(({ name, reason }) => [name, reason]));
+  const item = (column: string, index: number): JSX.Element => {
+    const reason = used.has(column) ? undefined : reasons.get(column);
+    // A column that was unticked a moment ago still has that as its reason.
+    const isUsed = used.get(column) ?? (reason === undefined || reason === "as asked");
+    const tick = (): void => change({ used: withEntry(setup.used, column, used.has(column) ? undefined : !isUsed) });
+    const kind = kinds.get(column) ?? found.get(column) ?? "";
+    return (
+      <li key={column} data-used={isUsed}>
+        <label>
+          <input type="checkbox" checked={isUsed} onChange={tick} />
+          <bdi>{column}</bdi>
+        </label>
+        <select
+          aria-label={`Kind of ${column}`}
+          value={isUsed ? kind : ""}
+          disabled={!isUsed}
+          onChange={({ currentTarget: { value } }) =>
+            change({ kinds: withEntry(setup.kinds, column, (value as InputKind) || undefined) })
+          }
+        >
+          <option value="">{isUsed ? "Work it out" : "Left out"}</option>
+          {Object.entries(KINDS).map(([own, name]) => (
+            <option key={own} value={own}>
+              {name}
+            </option>
+          ))}
+        </select>
+        <small class="sample" dir="auto">
+          {table.values[index].slice(0, SAMPLE.values).join(" · ").slice(0, SAMPLE.characters) || "empty"}
+        </small>
+        {!isUsed && reason && <small class="why">Left out because {reason}.</small>}
+      </li>
+    );
+  };
+  return (
+    <Scroll label="Columns">
+      <ul class="columns">
+        {table.columns.flatMap((column, index) => (column === labelColumn(setup) ? [] : item(column, index)))}
+      </ul>
+    </Scroll>
+  );
+}

@@ -1,0 +1,81 @@
+// The table page for a visitor who gives the labels.
+import type { ComponentChildren, JSX } from "preact";
+import { counted, stemOf } from "../format.js";
+import { Notice, ProgressBar } from "../parts/controls.js";
+import { Curve } from "../parts/curve.js";
+import { Icon } from "../parts/icon.js";
+import { runJob, useTask } from "../work/run-job.js";
+import { Labeller } from "./labeller.js";
+import { saveCsv } from "./save-csv.js";
+import { labelsIn } from "./setup.js";
+import { LABELS_A_ROUND, type RoundsProps, useRounds } from "./use-rounds.js";
+
+interface LabellingProps extends RoundsProps {
+  isSaved: boolean;
+  /** The card of settings, which shows the fault of a round beside the control that mends it. */
+  setupCard(fault: string): JSX.Element;
+  /** The newest model. */
+  children: ComponentChildren;
+}
+
+export function LabellingDesk({ isSaved, setupCard, children, ...props }: LabellingProps): JSX.Element {
+  const { table, labelling, training, change } = props;
+  const rounds = useRounds(props);
+  const writing = useTask();
+  const { progress, fault } = rounds.task;
+  const labels = labelsIn(labelling);
+  const download = (): Promise<void> =>
+    writing.run("writing", async (signal) => {
+      const { text } = await runJob("writeTable", { source: training.source, labels: training.labels }, signal);
+      saveCsv(`${stemOf(table.source.file.name)}-labelled.csv`, text);
+    });
+  const forget = (): void => {
+    if (labels === 0 || confirm(`Delete the ${counted(labels, "label")} that you gave? This cannot be undone.`))
+      change({ labelling: undefined });
+  };
+  return (
+    <div class="desk">
+      <div class="first">
+        <Labeller labelling={labelling} rounds={rounds} />
+      </div>
+      <div class="card panel beside">
+        <section aria-label="Progress">
+          <Curve
+            title="Unlabelled rows that the model answers"
+            points={[[0, 0], ...labelling.history.map(([own, coverage]) => [own, 100 * coverage] as const)]}
+            {...{ floor: 0, ceiling: 100, noun: "labels", unit: "%", marks: [], digits: 0, series: 0 }}
+          />
+          <div class="row status">
+            {progress ? (
+              <ProgressBar {...progress} />
+            ) : (
+              <p class="hint">
+                It trains again after every {LABELS_A_ROUND} labels. It starts to answer once it can meet the target
+                accuracy, which may take 100 labels or more.
+              </p>
+            )}
+          </div>
+          <div class="row">
+            <button type="button" class="button" onClick={download}>
+              <Icon name="download" />
+              Download the labelled table
+            </button>
+            <button type="button" class="button" disabled={Boolean(progress)} onClick={rounds.trainNow}>
+              Train now
+            </button>
+            <button type="button" class="button quiet" onClick={forget}>
+              Delete the labels
+            </button>
+          </div>
+          <Notice>{writing.fault}</Notice>
+          <Notice>
+            {!isSaved && "This browser will not store the labels. Download the labelled table before you leave."}
+          </Notice>
+          {isSaved && <p class="hint">This browser keeps the table and your labels, so you can come back to them.</p>}
+        </section>
+        {children}
+      </div>
+      <div class="second">{setupCard(fault)}</div>
+    </div>
+  );
+}

@@ -1,0 +1,109 @@
+// A model that was trained on a table, and what its figures say.
+import { useEffect, useState } from "preact/hooks";
+import { Engine } from "skycmd";
+import { counted, percent } from "../format.js";
+import { loadEngine } from "../models.js";
+import type { ResultOf } from "../work/run-job.js";
+import type { Plan, Table } from "./setup.js";
+
+export interface TableModel extends ResultOf<"trainTable"> {
+  engine: Engine;
+  /** What it was trained from. The page may have moved on since. */
+  table: Table;
+  plan: Plan;
+  label: string;
+  stamp: string;
+}
+
+export const DEFAULT_TARGET = 0.95;
+/** A model that answers less than this share of rows gets a notice. */
+const LITTLE_COVERAGE = 0.5;
+
+export const withEngine = async (model: Omit<TableModel, "engine">): Promise<TableModel> => ({
+  ...model,
+  engine: await loadEngine(model.bytes),
+});
+
+export interface Point {
+  target: number;
+  coverage: number;
+  /** Of the answers that do not abstain. Null if there are none. */
+  accuracy: number | null;
+}
+
+/** A column of tags has a question for each tag, so its figures are means over the questions. */
+function pooled(target: number, points: { coverage: number; answered_accuracy: number | null }[]): Point {
+  const answered = points.reduce((total, { coverage }) => total + coverage, 0);
+  const right = points.reduce((total, point) => total + point.coverage * (point.answered_accuracy ?? 0), 0);
+  return { target, coverage: answered / points.length, accuracy: answered > 0 ? right / answered : null };
+}
+
+export const trainedTarget = ({ summary }: TableModel): number => Object.values(summary.targets)[0].target_accuracy;
+
+/** What each target would give, lowest first. */
+export function curveOf({ summary }: TableModel): Point[] {
+  const curves = Object.values(summary.targets).map(({ curve }) => curve);
+  return curves[0].map(({ target_accuracy }, index) =>
+    pooled(
+      target_accuracy,
+      curves.map((curve) => curve[index]),
+    ),
+  );
+}
+
+/** The target of training has cross-validated figures. Any other has the curve's, which are a little hopeful. */
+export const pointAt = (model: TableModel, target: number): Point =>
+  (target !== trainedTarget(model) && curveOf(model).find((point) => point.target === target)) ||
+  pooled(target, Object.values(model.summary.questions));
+
+export const targetText = (target: number): string => `${Number((100 * target).toFixed(1))}%`;
+
+/** The one thing that is most wrong with a model, if anything is. */
+export function verdictOn(model: TableModel, target: number): string {
+  const { questions, trained_rows } = model.summary;
+  const { coverage } = pointAt(model, target);
+  const scores = Object.values(questions);
+  const isUseless = scores.every(({ accuracy_ci95, majority_baseline }) => accuracy_ci95[0] <= majority_baseline);
+  const lower = curveOf(model).findLast((point) => point.target > 0 && point.coverage >= LITTLE_COVERAGE);
+  const { inputs, encoder } = model.engine.info();
+  const remedies = [
+    "label more rows",
+    ...(inputs.some(({ kind }) => kind === "text") && !encoder ? ["use an “Encoder”"] : []),
+    ...(lower && lower.target < target && !isUseless ? [`lower “Target accuracy” to ${targetText(lower.target)}`] : []),
+  ];
+  const advice = `To improve it, ${new Intl.ListFormat("en-GB", { type: "disjunction" }).format(remedies)}.`;
+  if (coverage === 0)
+    return `This model never answers. From ${counted(trained_rows, "row")} it cannot promise to be right ${targetText(target)} of the time, so it always abstains. ${advice}`;
+  if (isUseless)
+    return `Do not rely on this model. As far as these rows show, it is no better than always answering “${scores[0].majority_label}”. ${advice}`;
+  // Rows that were picked for labelling are hard ones, and say little of the coverage.
+  if (coverage >= LITTLE_COVERAGE || model.plan.labels) return "";
+  return `This model answers only ${percent(Math.max(coverage, 0.01))} of rows, and abstains on the others. ${advice}`;
+}
+
+export interface ModelFile {
+  bytes: Uint8Array;
+  engine: Engine;
+}
+
+/** The model's file with the thresholds of another target in it. Undefined while that is being written. */
+export function useRetargeted(model: TableModel, target: number): ModelFile | undefined {
+  const [made, setMade] = useState<ModelFile & { model: TableModel; target: number }>();
+  const isTrained = target === trainedTarget(model);
+  useEffect(() => {
+    if (isTrained) return;
+    let current = true;
+    // A slider passes many targets on its way, and a file with an encoder takes a while.
+    const timer = setTimeout(async () => {
+      const chosen = await Engine.load(model.bytes, { targetAccuracy: target });
+      const bytes = chosen.convert(chosen.info().precision as Parameters<Engine["convert"]>[0]);
+      const engine = await Engine.load(bytes);
+      if (current) setMade({ bytes, engine, model, target });
+    }, 100);
+    return () => {
+      current = false;
+      clearTimeout(timer);
+    };
+  }, [model, target]);
+  return isTrained ? model : made?.model === model && made.target === target ? made : undefined;
+}

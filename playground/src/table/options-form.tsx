@@ -1,0 +1,99 @@
+// Where a visitor with no labels names the question and its options.
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { Notice } from "../parts/controls.js";
+import type { Labelling, Table } from "./setup.js";
+
+/** Training reads these as an empty cell. */
+const NO_VALUE = /^(#?n\/?a|nan|null|#[a-z/0]+[!?])$/i;
+const BLANK = { name: "", description: "" };
+
+const keyOf = (name: string): string => name.normalize().toLowerCase().replace(/\s+/g, " ");
+
+/** The labels that the file already has in a column of this name. */
+function labelsInFile({ columns, values }: Table, column: string): string[] {
+  const own = values[columns.findIndex((name) => keyOf(name) === keyOf(column))] ?? [];
+  return [...new Map(own.toReversed().map((value) => [keyOf(value), value])).values()]
+    .reverse()
+    .filter((value) => !NO_VALUE.test(value));
+}
+
+export function newLabelling(table: Table, column: string): Labelling {
+  const options = labelsInFile(table, column).map((name) => ({ ...BLANK, name }));
+  return { column, options, marks: [], history: [] };
+}
+
+function faultIn(table: Table, { column, options, marks }: Labelling): string {
+  if (!column) return "The labels need a column. Give it a name under “New column”.";
+  const names = options.flatMap(({ name }) => name || []);
+  const keys = names.map(keyOf);
+  const gap = names.find((name) => NO_VALUE.test(name));
+  const twice = names.find((_, index) => keys.indexOf(keys[index]) < index);
+  const emptied = marks.find(([, option]) => option !== null && !options[option].name)?.[1];
+  const foreign = labelsInFile(table, column).find((value) => !keys.includes(keyOf(value)));
+  if (typeof emptied === "number") return `Some rows have option ${emptied + 1} as their label, so it needs a name.`;
+  if (names.length < 2) return "A question needs at least two options. Name another.";
+  if (gap) return `“${gap}” is read as an empty cell. Give that option another name, such as “other”.`;
+  if (twice) return `Two options are named “${twice}”. Rename one.`;
+  if (!foreign) return "";
+  return `The file has a column “${column}” that holds “${foreign.slice(0, 60)}”. Add that as an option, or change “New column”.`;
+}
+
+interface OptionsFormProps {
+  table: Table;
+  labelling?: Labelling;
+  onDone(named: Pick<Labelling, "column" | "options">): void;
+}
+
+export function OptionsForm({ table, labelling, onDone }: OptionsFormProps): JSX.Element {
+  const emptyColumn = table.columns.findLast((_, index) => table.values[index].length === 0);
+  const [column, setColumn] = useState(labelling?.column ?? emptyColumn ?? "label");
+  const [options, setOptions] = useState(labelling?.options ?? []);
+  const [fault, setFault] = useState("");
+  // There is always an empty line to type the next option in.
+  const shown = [...options, ...(options.at(-1)?.name === "" ? [] : [BLANK])];
+  while (shown.length < 2) shown.push(BLANK);
+  const field = (index: number, key: keyof typeof BLANK, label: string, placeholder: string): JSX.Element => (
+    <input
+      type="text"
+      dir="auto"
+      aria-label={label}
+      placeholder={placeholder}
+      value={shown[index][key]}
+      onInput={({ currentTarget }) => setOptions(shown.with(index, { ...shown[index], [key]: currentTarget.value }))}
+    />
+  );
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    const named = {
+      column: table.columns.find((name) => keyOf(name) === keyOf(column.trim())) ?? column.trim(),
+      options: options.map(({ name, description }) => ({ name: name.trim(), description: description.trim() })),
+    };
+    const found = faultIn(table, { marks: [], history: [], ...labelling, ...named });
+    setFault(found);
+    if (!found) onDone(named);
+  };
+  return (
+    <form class="stack" onSubmit={submit}>
+      <label class="field">
+        New column
+        <input type="text" value={column} onInput={({ currentTarget }) => setColumn(currentTarget.value)} />
+      </label>
+      <p class="hint">
+        Name the options, which are the answers that a row can have. Only an encoder reads the descriptions.
+      </p>
+      {shown.map((_, index) => (
+        <div class="option" key={index}>
+          {field(index, "name", `Option ${index + 1}`, `Option ${index + 1}`)}
+          {field(index, "description", `Description ${index + 1}`, "Description, if you like")}
+        </div>
+      ))}
+      <div class="row">
+        <button type="submit" class="button primary">
+          {labelling ? "Save the options" : "Start labelling"}
+        </button>
+      </div>
+      <Notice>{fault}</Notice>
+    </form>
+  );
+}

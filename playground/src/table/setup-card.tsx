@@ -1,0 +1,119 @@
+// The question to learn, and what to learn it from.
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Inferred } from "skycmd/train";
+import { CONTROLS, MENUS } from "../control-names.js";
+import { count, counted } from "../format.js";
+import { Menu, Notice } from "../parts/controls.js";
+import { Columns } from "./columns.js";
+import { newLabelling, OptionsForm } from "./options-form.js";
+import { SettingFields, useSettingNames } from "./settings.js";
+import type { Settings, Setup, Table } from "./setup.js";
+import type { Change } from "./use-table.js";
+
+const MAX_OPTIONS_SHOWN = 8;
+
+function describeLabel({ questions }: Inferred, isTags: boolean): string {
+  const [{ type, values }] = questions;
+  const names = isTags ? questions.map(({ id }) => id) : values;
+  const more = names.length - MAX_OPTIONS_SHOWN;
+  const listed = names.slice(0, MAX_OPTIONS_SHOWN).join(", ") + (more > 0 ? ` and ${count(more)} more` : "");
+  if (type === "noul" && !isTags) return `${MENUS.type.noul}, where “${values[1]}” is yes.`;
+  return `${MENUS.type[isTags ? "multi" : type]}: ${listed}.`;
+}
+
+interface SetupCardProps {
+  table: Table;
+  setup: Setup;
+  change: Change;
+  inferred?: Inferred;
+  warnings: string[];
+  /** What keeps the table from being read as it is set up. Each new `attempt` brings it into view again. */
+  fault: string;
+  attempt: number;
+  /** The encoder's controls. */
+  children: JSX.Element;
+}
+
+export function SetupCard(props: SetupCardProps): JSX.Element {
+  const { table, setup, change, inferred, warnings, fault, attempt, children } = props;
+  const { label, labelling, settings } = setup;
+  const { skipped = [], notes = [] } = inferred ?? {};
+  const { asked, others } = useSettingNames([fault, ...warnings].join(" "), Boolean(label));
+  const fields = { settings, onChange: (own: Settings) => change({ settings: own }) };
+  // A table may have thousands of columns, and the page is drawn again for each step of a progress bar.
+  const columns = useMemo(
+    () => <Columns table={table} setup={setup} inferred={inferred} change={change} />,
+    [table, setup, inferred],
+  );
+  const unlabelled = label ? skipped.find(({ reason }) => reason === "no label") : undefined;
+  const form = (
+    <OptionsForm
+      table={table}
+      labelling={labelling}
+      onDone={(named) => change((now) => ({ labelling: { marks: [], history: [], ...now.labelling, ...named } }))}
+    />
+  );
+  const remarks = [
+    ...skipped
+      .filter(({ reason }) => label || reason !== "no label")
+      .map(({ reason, rows, first }) => `Skipped for ${reason}: ${counted(rows, "row")}, from ${first}.`),
+    ...notes.map((note) => `${note}.`),
+  ];
+  return (
+    <div class="card panel">
+      <section aria-label="Question">
+        <Menu
+          label={CONTROLS.label}
+          value={label}
+          options={[...table.columns.map((column) => [column, column] as const), ["", "None yet: I will label rows"]]}
+          onPick={(picked) => change({ label: picked, settings: { ...settings, type: "", trueValue: "", levels: "" } })}
+        />
+        {label && inferred && <p class="hint">{describeLabel(inferred, settings.type === "multi")}</p>}
+        {!label && !labelling && form}
+        {!label && labelling && (
+          <details>
+            <summary>Change the options</summary>
+            {form}
+          </details>
+        )}
+        <Notice key={attempt}>{fault}</Notice>
+        {warnings.map((warning) => (
+          <Notice key={warning} calm>
+            {warning}
+          </Notice>
+        ))}
+        <SettingFields names={asked} {...fields} />
+        {remarks.map((remark) => (
+          <p class="hint" key={remark}>
+            {remark}
+          </p>
+        ))}
+        {unlabelled && !labelling && settings.type !== "multi" && (
+          <button
+            type="button"
+            class="button"
+            onClick={() => change({ label: "", labelling: newLabelling(table, label) })}
+          >
+            Label more rows
+          </button>
+        )}
+      </section>
+      <section aria-label="Inputs">
+        <h2>
+          Columns <small>the model reads the ticked ones</small>
+        </h2>
+        {columns}
+      </section>
+      {children}
+      {others.length > 0 && (
+        <section>
+          <details>
+            <summary>More settings</summary>
+            <SettingFields names={others} {...fields} />
+          </details>
+        </section>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,120 @@
+// What a visitor has chosen for one table, and the options of the library that follow from it.
+import { choice, type ModelInfo } from "skycmd";
+import type { OpenedTable, OpenTableOptions, TrainRowsOptions } from "skycmd/train";
+
+export type InputKind = ModelInfo["inputs"][number]["kind"];
+
+export interface Source {
+  file: File;
+  encoding: string;
+  sheet?: string;
+}
+
+export interface Table extends Pick<OpenedTable, "columns" | "rowCount" | "firstRows" | "values" | "sheets"> {
+  source: Source;
+  /** The same for the same content and sheet, whatever the file's name. */
+  key: string;
+}
+
+/** The text of each control, by the name of its option. An empty one leaves the option to its default. */
+export type Settings = Partial<Record<"type" | "dateOrder" | "decimal" | "trueValue" | "levels" | "na", string>>;
+
+export interface Labelling {
+  column: string;
+  /** One with no name has been removed. It keeps its place, because marks refer to options by index. */
+  options: { name: string; description: string }[];
+  /** In the order in which they were made. A row that was skipped has no option. */
+  marks: [row: number, option: number | null][];
+  /** After each round of training: the number of labels, and the share of the other rows that got an answer. */
+  history: [labels: number, coverage: number][];
+}
+
+export interface Setup {
+  /** Empty where the visitor gives the labels. */
+  label: string;
+  /** The columns that the visitor has ticked or unticked. The others are left to training. */
+  used: [column: string, isUsed: boolean][];
+  kinds: [column: string, kind: InputKind][];
+  settings: Settings;
+  encoder: string;
+  labelling?: Labelling;
+}
+
+const LABEL_NAME = /^(labels?|target|class|category|intent|outcome|y)$/i;
+const TIME_NAME = /(^|[^a-z])(year|month|week|day|date|time|hour|created|updated)([^a-z]|$)/i;
+const TIME_VALUE = /^((19|20)\d\d$|\d{1,4}[-/.]\d\d?[-/.]\d)/;
+const MAX_OPTIONS = 255;
+const MAX_LABEL_LENGTH = 60;
+
+/** A label's values are short and repeat, and are no time. It has a label's name, or else stands last or first. */
+export function likelyLabel({ columns, values, rowCount }: Pick<Table, "columns" | "values" | "rowCount">): string {
+  const candidates = columns.filter((column, index) => {
+    const own = values[index];
+    const repeats = own.length > 0 && own.length <= Math.min(MAX_OPTIONS, rowCount / 2);
+    const isTime = TIME_NAME.test(column) || own.every((value) => TIME_VALUE.test(value));
+    return repeats && !isTime && own.join("").length <= MAX_LABEL_LENGTH * own.length && columns.length > 1;
+  });
+  const varied = candidates.filter((column) => values[columns.indexOf(column)].length > 1);
+  const best = varied.length > 0 ? varied : candidates;
+  const atAnEnd = [columns.at(-1), columns[0]].find((column) => best.includes(column as string));
+  return best.find((column) => LABEL_NAME.test(column)) ?? atAnEnd ?? best.at(-1) ?? "";
+}
+
+export const freshSetup = (table: Table): Setup => ({
+  label: likelyLabel(table),
+  used: [],
+  kinds: [],
+  settings: {},
+  encoder: "",
+});
+
+export const labelsIn = ({ marks }: Labelling): number => marks.filter(([, option]) => option !== null).length;
+
+export const labelColumn = ({ label, labelling }: Setup): string => label || (labelling?.column ?? "");
+
+/** All that a worker needs to read a table as the visitor has set it up. */
+export interface Plan {
+  source: Source;
+  labels?: OpenTableOptions["labels"];
+  options: Pick<TrainRowsOptions, keyof Settings | "label" | "multi" | "questions" | "ignore" | "kinds">;
+  /** Columns to read even if training would leave them out. */
+  forced: string[];
+}
+
+const commaList = (text: string | undefined): string[] | undefined =>
+  text ? text.split(",").flatMap((item) => item.trim() || []) : undefined;
+
+export const givenIn = (settings: Settings): Settings =>
+  Object.fromEntries(Object.entries(settings).filter(([, text]) => text));
+
+export function planOf({ source }: Table, setup: Setup): Plan {
+  const { label, labelling, settings } = setup;
+  const isInput = ([column]: [string, unknown]): boolean => column !== labelColumn(setup);
+  const ticked = (wanted: boolean): string[] =>
+    setup.used.filter(isInput).flatMap(([column, isUsed]) => (isUsed === wanted ? column : []));
+  const { type, trueValue, dateOrder, decimal } = givenIn(settings);
+  // The library checks the values.
+  const options = {
+    ...{ dateOrder, decimal, na: commaList(settings.na) },
+    ...{ ignore: ticked(false), kinds: Object.fromEntries(setup.kinds.filter(isInput)) },
+  } as Plan["options"];
+  const plan = { source, options, forced: ticked(true) };
+  if (label || !labelling) {
+    const asked = type === "multi" ? { multi: label } : { label, type, trueValue, levels: commaList(settings.levels) };
+    return { ...plan, options: { ...options, ...asked } as Plan["options"] };
+  }
+  const named = labelling.options.filter(({ name }) => name);
+  const question = choice("", Object.fromEntries(named.map(({ name, description }) => [name, description || null])));
+  const given = labelling.marks.flatMap(([row, option]) =>
+    option === null ? [] : [[row, labelling.options[option].name]],
+  );
+  return {
+    ...plan,
+    labels: { column: labelling.column, byRow: Object.fromEntries(given) },
+    options: { ...options, questions: { [labelling.column]: question } },
+  };
+}
+
+/** Equal for two plans that read the same table in the same way, whatever labels have been given so far. */
+export const stampOf = ({ key }: Table, { source, options, forced }: Plan, encoder = ""): string =>
+  JSON.stringify([key, source.encoding, options, forced, encoder]);

@@ -1,0 +1,107 @@
+// The table page for a file that has its labels.
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Inferred } from "skycmd/train";
+import { Notice, ProgressBar } from "../parts/controls.js";
+import { TrainButton } from "../parts/train-button.js";
+import { type ResultOf, runJob, useTask } from "../work/run-job.js";
+import type { Training } from "../work/table-jobs.js";
+import { type TableModel, withEngine } from "./model.js";
+import { type Setup, stampOf, type Table } from "./setup.js";
+
+interface TrainingDeskProps {
+  table: Table;
+  setup: Setup;
+  training: Training;
+  stamp: string;
+  /** Whether there is a model for just these settings. */
+  isTrained: boolean;
+  onModel(model: TableModel): void;
+  setupCard(fault: string, attempt: number, inferred?: Inferred & { warnings: string[] }): JSX.Element;
+  /** What to say of the newest model beside the button, and the model itself. */
+  status: ComponentChildren;
+  children: ComponentChildren;
+}
+
+export function TrainingDesk(props: TrainingDeskProps): JSX.Element {
+  const { table, setup, training, stamp, isTrained, onModel, setupCard, status, children } = props;
+  const { label } = setup;
+  const [inferring, task] = [useTask(), useTask()];
+  const [found, setFound] = useState<{ label: string; inferred: ResultOf<"inferTable"> }>();
+  const [attempt, setAttempt] = useState(0);
+  const [seconds, setSeconds] = useState<number>();
+  const top = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    if (seconds !== undefined) top.current?.scrollIntoView({ block: "nearest" });
+  }, [seconds]);
+  const { encoder: _, ...plan } = training;
+  useEffect(() => {
+    if (!label) return inferring.cancel();
+    inferring.run("reading the columns", async (signal) => {
+      try {
+        setFound({ label, inferred: await runJob("inferTable", plan, signal) });
+      } catch (error) {
+        if (!signal.aborted) setFound(undefined);
+        throw error;
+      }
+    });
+  }, [stampOf(table, plan)]);
+  // A fault is about the settings that it arose with.
+  useLayoutEffect(() => {
+    if (task.fault) task.cancel();
+  }, [stamp]);
+
+  const train = (): Promise<void> =>
+    task.run("starting", async (signal, onProgress) => {
+      if (setup.encoder && !training.encoder)
+        throw new Error("The encoder has not been downloaded. Press its Download button, or set “Encoder” to None.");
+      const trained = await runJob("trainTable", training, signal, onProgress).catch((error) => {
+        if (!signal.aborted) setAttempt(attempt + 1);
+        throw error;
+      });
+      const model = await withEngine({ ...trained, table, plan, label, stamp });
+      signal.throwIfAborted();
+      onModel(model);
+      setSeconds(model.summary.seconds);
+    });
+  const promise = `A model learns to predict “${label}” from the ticked columns.`;
+  const hint = isTrained ? seconds !== undefined && `Trained in ${seconds.toFixed(1)} s.` : promise;
+  const isSameFault = inferring.progress !== undefined || task.fault === inferring.fault;
+  return (
+    <div class="desk">
+      <div class="first">
+        {setupCard(inferring.fault, attempt, found?.label === label ? found.inferred : undefined)}
+      </div>
+      <div class="card panel beside">
+        <section class="start" aria-label="Training" ref={top}>
+          {label ? (
+            <div class="row status">
+              <TrainButton
+                isRunning={Boolean(task.progress)}
+                hasResult={isTrained}
+                large
+                onTrain={train}
+                onCancel={task.cancel}
+              />
+              {task.progress ? (
+                <ProgressBar {...task.progress} />
+              ) : (
+                <p class="hint" role="status">
+                  {task.isCancelled ? "Cancelled." : hint}
+                </p>
+              )}
+            </div>
+          ) : (
+            <p class="hint">
+              A model learns from rows that have the right answer, which is called their label. Name the options, and
+              the page offers you the rows that are most worth labelling. Each takes one key.
+            </p>
+          )}
+          <Notice>{!isSameFault && task.fault}</Notice>
+          {status}
+        </section>
+        {children}
+      </div>
+    </div>
+  );
+}

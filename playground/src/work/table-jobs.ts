@@ -1,0 +1,141 @@
+// The jobs of the table page.
+import { choice, Engine, InputError } from "skycmd";
+import { type Inferred, type OpenedTable, openTable, type Progress, renderReport, trainQuestions } from "skycmd/train";
+import { nameAsControl } from "../control-names.js";
+import { messageOf } from "../format.js";
+import { givenIn, type Plan, type Settings, type Source, type Table } from "../table/setup.js";
+
+type Emit = (progress: Progress) => void;
+
+/** A run's progress gives this share of its bar to an encoder's download. */
+const DOWNLOAD_SHARE = 0.05;
+/** The rows that a round of labelling offers, and looks at. An encoder takes milliseconds for each. */
+const ROUND = { rows: 20, sample: 5000, sampleWithEncoder: 500 };
+
+/** Two 32-bit FNV-style hashes. `crypto.subtle` is missing on plain HTTP, and cannot read a stream. */
+async function fingerprint(file: File): Promise<string> {
+  let [first, second] = [0x811c9dc5, 0x01000193];
+  const reader = file.stream().getReader();
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    for (const byte of chunk.value) {
+      first = Math.imul(first ^ byte, 0x01000193);
+      second = Math.imul(second ^ byte, 0x5bd1e995) ^ (second >>> 15);
+    }
+  }
+  return [file.size, first >>> 0, second >>> 0].join("-");
+}
+
+const open = ({ source: { file, encoding, sheet }, labels }: Pick<Plan, "source" | "labels">): Promise<OpenedTable> =>
+  openTable(file, { encoding, sheet, labels });
+
+export async function peekTable(source: Source): Promise<Table> {
+  const { columns, rowCount, firstRows, values, sheets, sheet } = await open({ source });
+  const key = `${await fingerprint(source.file)}:${sheet ?? ""}`;
+  return { source: { ...source, sheet }, key, columns, rowCount, firstRows, values, sheets };
+}
+
+/** Only a list of all the inputs makes training read a column that it would leave out. */
+async function settle(table: OpenedTable, { options, forced }: Plan) {
+  if (forced.length === 0) return { options, explained: <Found extends Inferred>(found: Found): Found => found };
+  const { inputs, left_out } = await table.infer(options);
+  const reasons = new Map(left_out.map(({ name, reason }) => [name, reason]));
+  return {
+    options: { ...options, inputs: [...new Set([...inputs.map(({ name }) => name), ...forced])] },
+    explained: <Found extends Inferred>(found: Found): Found => ({
+      ...found,
+      left_out: found.left_out.map(({ name, reason }) => ({ name, reason: reasons.get(name) ?? reason })),
+    }),
+  };
+}
+
+export async function inferTable(plan: Plan) {
+  const table = await open(plan);
+  const { options, explained } = await settle(table, plan);
+  return explained(await table.infer(options));
+}
+
+export interface Training extends Plan {
+  targetAccuracy: number;
+  /** A model that lends its encoder. */
+  encoder?: Uint8Array;
+}
+
+async function train(table: OpenedTable, job: Training, encoder: Engine | undefined, onProgress: Emit) {
+  const { options, explained } = await settle(table, job);
+  const { bytes, engine, summary } = await table.train({
+    ...options,
+    targetAccuracy: job.targetAccuracy,
+    // With one precision for the model and its encoder, the file can be written again for another target.
+    ...(encoder && { encoder, precision: "q8_0" }),
+    onProgress,
+  });
+  const report = renderReport(summary, `Report on ${job.source.file.name}`);
+  return { engine, trained: { bytes, report, summary: { ...summary, inferred: explained(summary.inferred) } } };
+}
+
+export async function trainTable(job: Training, emit: Emit) {
+  return (await train(await open(job), job, job.encoder && (await Engine.load(job.encoder)), emit)).trained;
+}
+
+interface Round extends Awaited<ReturnType<OpenedTable["pick"]>> {
+  trained?: Awaited<ReturnType<typeof trainTable>>;
+  fault?: string;
+}
+
+/** Trains on the labels so far, if `trains`, and picks the rows to label next. It gives rows even if training fails. */
+export async function labelRound(
+  job: Training & { label: string; skip: number[]; trains: boolean },
+  emit: Emit,
+): Promise<Round> {
+  const { label, skip, options } = job;
+  const table = await open(job);
+  const encoder = job.encoder && (await Engine.load(job.encoder));
+  const wanted = { label, skip, count: ROUND.rows, dateOrder: options.dateOrder, decimal: options.decimal };
+  const pick = (engine?: Engine) =>
+    table.pick({
+      ...wanted,
+      engine,
+      sample: encoder ? ROUND.sampleWithEncoder : ROUND.sample,
+      onProgress: ({ fraction }) => emit({ stage: "picking the next rows", fraction }),
+    });
+  let trained: Round["trained"];
+  try {
+    if (!job.trains) {
+      const byNames = encoder && (await trainQuestions(options.questions ?? {}, { encoder, onProgress: emit }));
+      return { rows: (await pick(byNames?.engine)).rows };
+    }
+    const made = await train(table, job, encoder, emit);
+    trained = made.trained;
+    return { ...(await pick(made.engine)), trained };
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return { ...(await pick()), trained, fault: error.message };
+  }
+}
+
+/** Downloads an encoder, and gives the smallest model that holds it. */
+export async function fetchEncoder(name: string, emit: Emit): Promise<Uint8Array> {
+  const onProgress = ({ stage, fraction }: Progress): void => {
+    const [, file, total] = /^downloading (.*) \((\d+) MB\)$/.exec(stage) ?? [];
+    const share = file ? fraction / DOWNLOAD_SHARE : 1;
+    const text = file ? `${Math.round(share * Number(total))} of ${total} MB (${file})` : "preparing the encoder";
+    emit({ stage: text, fraction: share });
+  };
+  try {
+    const questions = { any: choice("", { yes: null, no: null }) };
+    return (await trainQuestions(questions, { encoder: name, precision: "q8_0", onProgress })).bytes;
+  } catch (error) {
+    // The library's advice is about environment variables and folders, which a page does not have.
+    const cause = messageOf(error).replace(/ (Check|Give english)\b.*$/s, "");
+    throw new Error(`${cause} Check ${nameAsControl("encoder")} and your connection, and try again.`);
+  }
+}
+
+/** A table as CSV, with the labels that were given or with a model's answers. */
+export async function writeTable(job: Pick<Plan, "source" | "labels"> & { model?: Uint8Array; settings?: Settings }) {
+  const { dateOrder, decimal } = givenIn(job.settings ?? {}) as Plan["options"];
+  const warnings: string[] = [];
+  const engine = job.model && (await Engine.load(job.model));
+  const text = await (await open(job)).toCsv({ engine, dateOrder, decimal, onWarning: (own) => warnings.push(own) });
+  return { text, warnings };
+}
