@@ -18,6 +18,20 @@ const formatsOf = async (rows, options = {}) => {
   return (await readAs(all, file("t.csv", toCsv(labelled)))).dataset.inputs.formats;
 };
 
+test("a number or a date that stands for a gap is one, and no slip", async () => {
+  const rows = Array.from({ length: 60 }, (_, row) => ({
+    mass: row % 7 === 0 ? -999 : row === 8 ? "heavy" : row * 1.5,
+    seen: row % 5 === 0 ? "1900-01-01" : row === 9 ? "soon" : `2024-03-${10 + (row % 19)}`,
+    y: row % 3,
+  }));
+  const options = { label: "y", inputs: ["mass", "seen"], na: ["-999", "1900-01-01"] };
+  const { warnings } = await readAs(options, file("t.csv", toCsv(rows)));
+  expect(warnings.filter((text) => text.includes("Such cells"))).toEqual([
+    expect.stringMatching(/"heavy" in the column "mass" is no number. Such cells \(1\)/),
+    expect.stringMatching(/"soon" in the column "seen" is no date. Such cells \(1\)/),
+  ]);
+});
+
 afterEach(() => vi.unstubAllEnvs());
 
 test.each([

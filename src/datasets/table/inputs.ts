@@ -3,13 +3,14 @@
 import { InputError, listNames, show } from "../../base/errors.js";
 import { nameKey } from "../../base/names.js";
 import { option } from "../../base/option-names.js";
-import { ColumnProfile, type Spellings } from "../../data/profile.js";
+import { isNumberGap } from "../../data/numbers.js";
+import { ColumnProfile, cellText, type Spellings } from "../../data/profile.js";
 import { columnOf, locationOf, missingColumn, type Row, type Table } from "../../data/table.js";
 import { inferFormat } from "../../inputs/formats.js";
 import { numberOrDate, StringCounts } from "../../inputs/kinds.js";
 import { labelledBy } from "../../inputs/label-reader.js";
-import type { ValueFormat } from "../../inputs/values.js";
-import { INPUT_KINDS, type InputKind, Unreadable } from "../../schema/state.js";
+import { isGapIn, type ValueFormat } from "../../inputs/values.js";
+import { INPUT_KINDS, type InputKind, isGap, Unreadable } from "../../schema/state.js";
 import { checkOneUnit, formatInFile, listIn, readCell } from "./cells.js";
 import { findLeak, type InputColumn, isId, type Labelled, whyUninformative } from "./suspect-columns.js";
 
@@ -72,27 +73,24 @@ function givenKinds(parts: readonly Part[], kinds: InputOptions["kinds"] = {}): 
 }
 
 /** Says where a column of numbers or dates holds something else, since that is often a slip. */
-function describeStrays(
-  parts: readonly Part[],
-  profiles: ColumnProfile[][],
-  { name, kind, values }: InputColumn,
-): string[] {
+function describeStrays(parts: readonly Part[], { name, kind, format, values }: ChosenColumn): string[] {
   if (kind !== "number" && kind !== "date") return [];
+  const isGapText = (text = ""): boolean => isGapIn(format, text) || isGap(text) || isNumberGap(text);
   let first = 0;
-  return parts.flatMap(({ table, rows }, part) => {
-    const columnIndex = columnOf(table, name);
+  return parts.flatMap(({ table, rows }) => {
+    const column = columnOf(table, name);
     const own = values.slice(first, first + rows.length);
     first += rows.length;
-    const { values: filled = 0, fillers = 0 } = profiles[part][columnIndex] ?? {};
-    const strays =
-      filled - fillers - own.filter((value) => typeof value === (kind === "number" ? "number" : "string")).length;
-    if (strays <= 0) return [];
-    const row = rows.find(({ cells }, index) =>
-      kind === "number" ? typeof own[index] === "string" : own[index] === undefined && cells[columnIndex],
-    ) as Row;
+    const strays = rows.filter(({ cells }, index) =>
+      kind === "number"
+        ? typeof own[index] === "string"
+        : own[index] === undefined && !isGapText(cellText(cells[column])),
+    );
+    if (strays.length === 0) return [];
+    const [{ number, cells }] = strays;
     const fate = kind === "number" ? "categories" : "gaps";
     return [
-      `${locationOf(table, row.number)}: ${show(String(row.cells[columnIndex]))} in the column ${show(name)} is no ${kind}. Such cells (${strays}) are read as ${fate}.`,
+      `${locationOf(table, number)}: ${show(String(cells[column]))} in the column ${show(name)} is no ${kind}. Such cells (${strays.length}) are read as ${fate}.`,
     ];
   });
 }
@@ -200,7 +198,7 @@ export function chooseInputs(
     const lacking = parts.find(({ table }) => table.hasHeader && columnOf(table, column.name) < 0);
     if (lacking)
       chosen.warnings.push(`${lacking.table.name} has no column ${show(column.name)}, so its rows have a gap there.`);
-    chosen.warnings.push(...describeStrays(parts, profiles, column));
+    chosen.warnings.push(...describeStrays(parts, column));
   }
   return chosen;
 }
