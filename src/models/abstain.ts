@@ -95,8 +95,13 @@ export class Abstainer<Bound extends BoundQuestion & { readonly needs: Needs }> 
   /** This runs on every frame, so it makes no list unless there is a doubt. */
   #doubts({ inputs, required }: Needs): Doubt[] | undefined {
     const { featurizer } = this;
+    // In the order of the inputs, so that the trials do not depend on the order of a state's keys.
     let doubts =
-      featurizer.doubts.length > 0 ? featurizer.doubts.filter(({ input }) => inputs.includes(input)) : undefined;
+      featurizer.doubts.length > 0
+        ? featurizer.doubts
+            .filter(({ input }) => inputs.includes(input))
+            .sort((first, second) => first.input - second.input)
+        : undefined;
     for (let index = 0; index < required.length; index++) {
       const input = required[index];
       // Nothing can stand in for a text, so a missing one counts only where no other is left to read.

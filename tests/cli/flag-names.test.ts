@@ -15,7 +15,7 @@ test("every option that a message names is both an option of the library and a f
   expect(names).toContain("trueValue");
   const flags = program.commands.flatMap(({ options }) => options.map(({ long }) => long));
   const library = sources.filter((path) => !path.startsWith("cli")).map((path) => read("src", path));
-  const shapes = library.join("").match(/^export interface \w*(Options|Spellings|Bounds)\b.*?^}/gms);
+  const shapes = library.join("").match(/^export interface \w*(Options|Spellings|Bounds|Limits)\b.*?^}/gms);
   const options = [...shapes.join("").matchAll(/(\w+)\?:/g)].map(([, name]) => name);
   expect(names.filter((name) => !flags.includes(nameAsFlag(name)))).toEqual([]);
   expect(names.filter((name) => !options.includes(name))).toEqual([]);

@@ -90,7 +90,8 @@ describe("a table's model", () => {
     const { inputs, questions } = engine.info();
     expect(questions.map(({ type }) => type)).toEqual(["choice", "score", "noul"]);
     expect(inputs.map(({ name }) => name).sort()).toEqual(Object.keys(rows[0]).slice(0, 9).sort());
-    expectSame(engine, [...statesOf(engine, 10_000), ...rows], REASONS, ["plain", "native"]);
+    const reversed = statesOf(engine, 1000).map((state) => new Map([...state].reverse()));
+    expectSame(engine, [...statesOf(engine, 10_000), ...rows, ...reversed], REASONS, ["plain", "native"]);
   });
 
   test.each([
