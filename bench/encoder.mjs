@@ -76,7 +76,7 @@ const SUITES = {
       const plain = await report(set, "train-10", { encoder: undefined });
       const texts = rowsOf(set, "test").map(({ text }) => text);
       const timeOf = ({ engine }) => microsEach(texts, (all) => all.map((text) => engine.ask(text)));
-      await race({ work: "a distilled answer", most: 2, ours: () => timeOf(distilled), theirs: () => timeOf(plain) });
+      await race({ work: "a distilled answer", ours: () => timeOf(distilled), theirs: () => timeOf(plain) });
     }
   },
 

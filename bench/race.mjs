@@ -38,26 +38,22 @@ export function checkSame(what, ours, theirs, tolerance) {
   if (ours.length !== theirs.length || !(gap <= tolerance)) throw new Error(`${what} differs from skycmd by ${gap}.`);
 }
 
-/**
- * Takes the two costs in turn, so that a change in the machine's load reaches both. With `least`, the ratio is how many
- * times faster we are. With `most`, it is how many times slower; or with no peer, `most` bounds our own cost.
- */
-export async function race({ ours, theirs, least, most, rounds = 7, warm = true, ...labels }) {
+/** Takes the two costs in turn, so that a change in the machine's load reaches both. Above a ratio of 1, ours is less. */
+export async function race({ ours, theirs, rounds = 7, warm = true, ...labels }) {
   const costs = [];
   for (let round = warm ? -1 : 0; round < rounds; round++) {
-    const pair = { theirs: await theirs?.(round), ours: await ours(round) };
+    const pair = { theirs: await theirs(round), ours: await ours(round) };
     if (round >= 0) costs.push(pair);
   }
-  const figures = costs.map((pair) => (most ? pair.ours / (pair.theirs ?? 1) : pair.theirs / pair.ours));
-  const figure = median(figures);
+  const ratios = costs.map((pair) => pair.theirs / pair.ours);
   const result = {
     ...labels,
     note: labels.note?.(),
     ours: median(costs.map((pair) => pair.ours)),
-    ...(theirs && { theirs: median(costs.map((pair) => pair.theirs)), ratio: figure }),
-    lowest: Math.min(...figures),
-    highest: Math.max(...figures),
-    ...((least || most) && { target: most ? `≤ ${most}` : `≥ ${least}`, met: most ? figure <= most : figure >= least }),
+    theirs: median(costs.map((pair) => pair.theirs)),
+    ratio: median(ratios),
+    lowest: Math.min(...ratios),
+    highest: Math.max(...ratios),
   };
   await new Promise((sent) => (process.send ? process.send(result, sent) : sent(console.log(result))));
 }

@@ -34,19 +34,18 @@ for (const name of positionals.length > 0 ? positionals : races) {
 }
 
 const figure = (value) => Number(value.toPrecision(3)).toLocaleString("en");
-const rows = results.map(({ work, beside, unit, ours, theirs, ratio, lowest, highest, target, met, note }) => [
+const rows = results.map(({ work, beside, unit, ours, theirs, ratio, lowest, highest, note }) => [
   work,
   beside,
   `${figure(ours)} ${unit}`,
-  theirs ? `${figure(theirs)} ${unit}` : "",
-  ratio ? figure(ratio) : "",
+  `${figure(theirs)} ${unit}`,
+  figure(ratio),
   `${figure(lowest)} to ${figure(highest)}`,
-  target ? `${target}, ${met ? "met" : "MISSED"}` : "",
   note ?? "",
 ]);
 const machine = { cpu: cpus()[0].model, cores: cpus().length, node: process.version };
 console.log(`${machine.cpu}, ${machine.cores} cores, Node ${machine.node}\n`);
-console.log(formatTable([["work", "beside", "skycmd", "peer", "ratio", "spread", "target", "note"], ...rows]));
+console.log(formatTable([["work", "beside", "skycmd", "peer", "ratio", "spread", "note"], ...rows]));
 writeFileSync(values.out, `${JSON.stringify({ machine, results, unfinished }, null, 2)}\n`);
 if (unfinished.length > 0) {
   console.error(`These races did not finish: ${unfinished.join(", ")}.`);

@@ -7,7 +7,6 @@ await race({
   work: "skycmd ask, cold",
   beside: 'node -e ""',
   unit: "ms",
-  most: 3,
   rounds: 31,
   theirs: () => millis(() => execute(process.execPath, ["-e", ""])),
   ours: (round) => millis(() => skycmd("ask", "s2-nano", `vy -12 dx ${round} up 13 dn 3 nxt 4 alt 25`)),

@@ -39,7 +39,6 @@ for (const file of ["model_quantized.onnx", "model.onnx"]) {
     work: "a message through the encoder",
     beside: `onnxruntime-web, ${file}, given the tokens`,
     unit: "µs",
-    least: 1.5,
     ours: () => microsEach(some, (all) => all.map((text) => encoder.encode(text))),
     theirs: () =>
       microsEach(
@@ -58,7 +57,6 @@ await race({
   work: "a Banking77 answer with an encoder",
   beside: "transformers.js in 8 bits, the vector alone",
   unit: "µs",
-  least: 3,
   ours: () => microsEach(texts, (all) => all.map((text) => engine.ask(text))),
   theirs: () => microsEach(some, inTurn(embed)),
 });

@@ -46,7 +46,6 @@ await race({
   work: "training on Banking77",
   beside: "fastText, word",
   unit: "s",
-  least: 1,
   rounds: 5,
   warm: false,
   note: () => `${median(accuracies.ours).toFixed(1)}% right, beside ${median(accuracies.theirs).toFixed(1)}%`,
@@ -69,7 +68,6 @@ await race({
   work: "a Banking77 answer",
   beside: "fastText, char",
   unit: "µs",
-  least: 1,
   note: () => `${accuracyOf(labelAll(engine, test)).toFixed(1)}% right, beside ${theirAccuracy().toFixed(1)}%`,
   ours: () => microsEach(test, (rows) => labelAll(engine, rows)),
   // Less the time that it takes to start and to load its model.

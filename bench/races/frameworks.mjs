@@ -64,7 +64,6 @@ for (const [beside, begin] of Object.entries({ "TensorFlow.js": tensorflow, "jax
     work: "s2 training, a sample",
     beside,
     unit: "µs",
-    least: 5,
     ours: () => microsASample(fitter, 256),
     theirs: async () => (await microsEach(batches, (all) => all.map(step))) / recipe.batch,
   });

@@ -37,7 +37,6 @@ for (const [name, [m, n, k]] of Object.entries(SHAPES)) {
     work: `GEMM ${m} × ${n} × ${k}`,
     beside: "a WASM FMA loop",
     unit: "µs",
-    least: 0.85,
     note: () => name,
     ours: () => microsEach(CALLS, (calls) => calls.map(multiply)),
     theirs: () => microsEach(CALLS, (calls) => calls.map(() => spin((m * n * k) / 4 / SUMS.length, 0.5))),

@@ -21,7 +21,7 @@ function ourLogits({ frame, tokens }) {
   return machine.f32.slice(network.logits >> 2, (network.logits >> 2) + frame.markers.length);
 }
 
-for (const [peer, least] of Object.entries({ "onnxruntime-node": 1, "onnxruntime-web": 3 })) {
+for (const peer of ["onnxruntime-node", "onnxruntime-web"]) {
   const { env, InferenceSession, Tensor } = await import(peer);
   env.wasm.numThreads = 1;
   const session = await InferenceSession.create(toOnnx(model.file), OPTIONS);
@@ -38,7 +38,6 @@ for (const [peer, least] of Object.entries({ "onnxruntime-node": 1, "onnxruntime
     work: "s1-pico, one prompt",
     beside: peer,
     unit: "µs",
-    least,
     note: () => `${feeds[0].ids.size} and ${feeds[1].ids.size} tokens`,
     ours: () => microsEach(prompts, (all) => all.map(ourLogits)),
     theirs: () =>

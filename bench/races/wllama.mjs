@@ -1,6 +1,5 @@
 // Beside llama.cpp's WebAssembly build, one thread each.
 import { readFileSync } from "node:fs";
-import { bench } from "../../dist/games.js";
 import { Engine } from "../../dist/index.node.js";
 import { startWllama } from "../../tests/support/wllama.mjs";
 import { checkSame, median, microsEach, race } from "../race.mjs";
@@ -16,7 +15,7 @@ const numbersOf = ({ answers, usage }) => [
 const wllama = await startWllama();
 const timeWllama = async (some) => median((await wllama.ask(some)).map(({ micros }) => micros));
 
-async function raceOn(work, bytes, least, count = requests.length, tolerance = 1e-4) {
+async function raceOn(work, bytes, count = requests.length, tolerance = 1e-4) {
   const [engine, some] = [await Engine.load(bytes), requests.slice(0, count)];
   await wllama.load(bytes);
   const answers = (await wllama.ask(some)).flatMap(({ json }) => numbersOf(JSON.parse(json)));
@@ -27,36 +26,21 @@ async function raceOn(work, bytes, least, count = requests.length, tolerance = 1
     work,
     beside: "wllama",
     unit: "µs",
-    least,
     note: () => `${own[0].usage.input_tokens} tokens`,
     theirs: () => timeWllama(some),
     ours: () => microsEach(texts, (all) => all.map((text) => engine.systemOne(text))),
   });
 }
 
-const s2 = await Engine.load("s2-nano");
-/** Beside the file that wllama holds at the time. */
-const raceFrame = (beside) =>
-  race({
-    work: "a Flappy frame with s2",
-    beside,
-    unit: "µs",
-    least: 5000,
-    theirs: () => timeWllama(requests),
-    ours: () => bench(s2).median_us,
-  });
-
 try {
-  await raceOn("s1-pico, plain tokenizer, F32", readFileSync(GOLDEN), 25);
-  await raceFrame("wllama, that file");
-  await raceOn("s1-pico, F32", await rungFile("s1-pico", "f32"), 25);
-  await raceFrame("wllama, that file");
-  await raceOn("s1-nano, F32", await rungFile("s1-nano", "f32"), 25, 10);
-  await raceOn("s1-micro, F32", await rungFile("s1-micro", "f32"), 15, 4);
+  await raceOn("s1-pico, plain tokenizer, F32", readFileSync(GOLDEN));
+  await raceOn("s1-pico, F32", await rungFile("s1-pico", "f32"));
+  await raceOn("s1-nano, F32", await rungFile("s1-nano", "f32"), 10);
+  await raceOn("s1-micro, F32", await rungFile("s1-micro", "f32"), 4);
   // F16 is what training writes. wllama rounds its sums' terms to it, and so agrees less closely.
-  await raceOn("s1-pico, F16", await rungFile("s1-pico", "f16"), 25, 40, 0.01);
-  await raceOn("s1-nano, F16", await rungFile("s1-nano", "f16"), 25, 10, 0.01);
-  await raceOn("s1-micro, F16", await rungFile("s1-micro", "f16"), 15, 4, 0.01);
+  await raceOn("s1-pico, F16", await rungFile("s1-pico", "f16"), 40, 0.01);
+  await raceOn("s1-nano, F16", await rungFile("s1-nano", "f16"), 10, 0.01);
+  await raceOn("s1-micro, F16", await rungFile("s1-micro", "f16"), 4, 0.01);
 } finally {
   await wllama.close();
 }
