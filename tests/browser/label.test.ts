@@ -185,6 +185,11 @@ test("an encoder downloads once, only when asked and with its progress shown, an
   await page.getByLabel("Its id on Hugging Face").fill("acme/tiny");
   await button(page, "Download the encoder").click();
   await page.getByText("2 of 4 MB").waitFor();
+  // The download goes on while the labelling starts.
+  await menu(page, "Column to predict").selectOption("");
+  await startLabelling(page, ["loans", "rooms"]);
+  await onOffer(page);
+  await menu(page, "Column to predict").selectOption("desk");
   finish();
   await page.getByText("The encoder is ready").waitFor();
   const requests = asked.length;
@@ -202,7 +207,6 @@ test("an encoder downloads once, only when asked and with its progress shown, an
 
   // With no labels, the encoder picks the first rows by the options' names. A reload finds it in the browser.
   await menu(page, "Column to predict").selectOption("");
-  await startLabelling(page, ["loans", "rooms"]);
   await answer(page, () => "1");
   await page.reload();
   await page.getByText("The encoder is ready").waitFor();

@@ -174,6 +174,7 @@ test("an abstention shows its reason, and that the game's fallback ran", async (
   await eventually(() => page.getByLabel("Model", { exact: true }).inputValue()).toBe("shy.gguf");
   await step(page, steps);
   await page.getByText(`Abstained at tick ${steps}: it is not sure enough. The game's fallback`).waitFor();
+  expect(await page.locator(".screen .banner").textContent()).toMatch(/^Fallback: the model abstained/);
 });
 
 test("a crash gives its cause, and taps that go on through it do not press the card's buttons", async () => {

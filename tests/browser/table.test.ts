@@ -105,9 +105,12 @@ test("the form shows the file's columns in order and as written, and reads its n
 
   // A column that was left out for not helping is read once it is ticked.
   await tick(page, "region").check();
+  expect(await tick(page, "debt").isChecked()).toBe(false);
+  await tick(page, "debt").check();
   await trainOnTable(page);
   expect(await page.locator(".ask .field > bdi").allTextContents()).toEqual(["income", "debt", "region"]);
   expect(await page.locator(".ask option").evaluateAll((all) => all.map(({ value }) => value))).toContain("Süd");
+  
 });
 
 test("a column can be left out or given another kind, and a leak names the control for that", async () => {

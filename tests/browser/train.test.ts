@@ -33,7 +33,7 @@ test("a pilot goes from crashing to 200 pipes, flies in the arena and on the Pla
   expect(captions.filter((caption) => caption.startsWith("Weights after")).length).toBeGreaterThan(5);
   expect(captions.at(-1)).toBe("The finished model");
   const curve = await page.locator(".curve .line").first().getAttribute("d");
-  const heights = curve.split("L").map((point) => 100 - Number(point.split(" ")[1]));
+  const heights = curve.split("L").map((point) => 100 - Number.parseFloat(point.split(" ")[1]));
   expect(heights[0]).toBeLessThan(10);
   expect(Math.max(...heights)).toBe(100);
   expect(heights.length).toBeGreaterThan(20);

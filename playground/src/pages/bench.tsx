@@ -3,9 +3,8 @@ import { useEffect, useState } from "preact/hooks";
 import { FRAME_MICROS } from "../flight/pace.js";
 import { count, figure, fileSize, messageOf, percent } from "../format.js";
 import { readManifest } from "../models.js";
-import { Notice, Scroll } from "../parts/controls.js";
+import { Notice, Scroll, ToggleButton } from "../parts/controls.js";
 import { Icon } from "../parts/icon.js";
-import { ToggleButton } from "../parts/train-button.js";
 import type { Timed } from "../work/jobs.js";
 import { runJob, useFreshSignal } from "../work/run-job.js";
 

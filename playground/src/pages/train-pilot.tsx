@@ -154,10 +154,8 @@ export function TrainPilot(): JSX.Element {
           )}
         </div>
         <Notice>{fault}</Notice>
-      </section>
-      <section class="card panel" aria-label="Results">
         {result && (
-          <section>
+          <section class="stack" aria-label="Results">
             <Figures
               items={[
                 [
@@ -179,6 +177,8 @@ export function TrainPilot(): JSX.Element {
             </div>
           </section>
         )}
+      </section>
+      <section class="card panel" aria-label="Curves">
         <section class="curves">
           <Curve
             title={`${scene.scoreUnit} on a short trial`}

@@ -34,7 +34,8 @@ export function TrainTable(): JSX.Element {
   const { opened, change } = file;
   const [model, setModel] = useKept<TableModel | undefined>("table model", undefined);
   const [target, setTarget] = useKept("target", DEFAULT_TARGET);
-  const [encoder, keepEncoder] = useEncoder(opened?.setup.encoder ?? "");
+  const encoderState = useEncoder(opened?.setup.encoder ?? "");
+  const { encoder } = encoderState;
   const plan = opened && planOf(opened.table, opened.setup);
   const stamp = opened && plan ? stampOf(opened.table, plan, encoder?.name) : "";
   const isTrained = model?.stamp === stamp;
@@ -60,12 +61,7 @@ export function TrainTable(): JSX.Element {
         inferred={isTrained ? model.summary.inferred : inferred}
         warnings={inferred?.warnings ?? []}
       >
-        <EncoderField
-          name={setup.encoder}
-          isReady={Boolean(encoder)}
-          onName={(name) => change({ encoder: name })}
-          onDownloaded={keepEncoder}
-        />
+        <EncoderField name={setup.encoder} onName={(name) => change({ encoder: name })} {...encoderState} />
       </SetupCard>
     );
     return !setup.label && setup.labelling ? (

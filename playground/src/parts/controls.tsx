@@ -41,6 +41,24 @@ export const IconButton = ({ icon, label, shortcut, onClick }: IconButtonProps):
   </button>
 );
 
+interface ToggleButtonProps {
+  primary?: boolean;
+  large?: boolean;
+  onClick(): void;
+  children: ComponentChildren;
+}
+
+/** A button that starts some work and then cancels it. It ignores the second click of a double click. */
+export const ToggleButton = ({ primary, large, onClick, children }: ToggleButtonProps): JSX.Element => (
+  <button
+    type="button"
+    class={["button", primary && "primary", large && "large"].filter(Boolean).join(" ")}
+    onClick={({ detail }) => detail < 2 && onClick()}
+  >
+    {children}
+  </button>
+);
+
 interface MenuProps {
   label: string;
   value: string;
@@ -160,7 +178,9 @@ export function Command({ text }: { text: string }): JSX.Element {
   };
   return (
     <div class="command">
-      <code ref={code}>{text}</code>
+      <code ref={code}>
+        {text.split(/( )/).map((word, index) => (word === " " ? word : <span key={index}>{word}</span>))}
+      </code>
       <IconButton icon={copied ? "check" : "copy"} label={copied ? "Copied" : "Copy the command"} onClick={copy} />
     </div>
   );

@@ -1,6 +1,7 @@
 // What lies over a game's picture, where the player is looking: a veto, a hint, or the ending.
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { whyAbstained } from "../abstention.js";
 import type { Flight } from "../flight/flight.js";
 import { useWatched } from "../flight/hooks.js";
 import { count, words } from "../format.js";
@@ -8,8 +9,8 @@ import { Icon } from "./icon.js";
 
 /** A tap this soon after the ending, or after another such tap, was meant for the game. */
 const STRAY_TAP_MS = 600;
-/** A veto that lasts one tick stays up for this much of the game's time. */
-const VETO_SECONDS = 1.5;
+/** A veto or a fallback that lasts one tick stays up for this much of the game's time. */
+const BANNER_SECONDS = 1.5;
 
 interface CurtainProps {
   flight: Flight;
@@ -65,26 +66,40 @@ function wordFor({ scene, snapshot, pilot, waiting, paused }: Flight): string | 
   return waiting && scene.input !== "turn" ? "Press a control to start" : hint;
 }
 
+/** Says when something other than the pilot's own choice is flown. */
+function Banner({ flight: { scene, snapshot, veto, abstention, pilot } }: { flight: Flight }): JSX.Element | null {
+  const lingers = scene.input === "turn" && pilot === "human" ? 0 : BANNER_SECONDS * scene.ticksPerSecond;
+  const isFresh = ({ standing, tick }: { standing: boolean; tick: number }): boolean =>
+    standing || snapshot.stats.steps - tick < lingers;
+  const isLow = scene.isAtTop?.(snapshot.view);
+  if (veto && isFresh(veto)) {
+    return (
+      <p class="banner" data-low={isLow}>
+        <b>
+          Veto: {words(veto.executed)} in place of {words(veto.action)}
+        </b>
+        , because {veto.veto_reason}.
+      </p>
+    );
+  }
+  return abstention?.fallback && isFresh(abstention) ? (
+    <p class="banner fallback" data-low={isLow}>
+      <b>Fallback:</b> the model abstained, because {whyAbstained(abstention.reason)}.
+    </p>
+  ) : null;
+}
+
 export function Curtain(props: CurtainProps): JSX.Element {
   const { flight } = props;
   useWatched(flight);
-  const { scene, snapshot, veto, pilot } = flight;
-  const { outcome, steps } = snapshot.stats;
-  const lingers = scene.input === "turn" && pilot === "human" ? 0 : VETO_SECONDS * scene.ticksPerSecond;
+  const { outcome } = flight.snapshot.stats;
   const word = wordFor(flight);
   return (
     <>
-      {veto && !outcome && (veto.standing || steps - veto.tick < lingers) && (
-        <p class="banner">
-          <b>
-            Veto: {words(veto.executed)} in place of {words(veto.action)}
-          </b>
-          , because {veto.veto_reason}.
-        </p>
-      )}
       <div class="curtain" role="status">
         {outcome ? <Ending {...props} /> : word && <p class="word">{word}</p>}
       </div>
+      {!outcome && <Banner flight={flight} />}
     </>
   );
 }

@@ -43,7 +43,7 @@ export function Curve(props: CurveProps): JSX.Element {
         <path class="grid" d="M0 0H100M0 50H100M0 100H100" />
         <path class="marks" d={marks.map((x) => `M${(100 * x) / right} 0V100`).join("")} />
         {last && <path class="area" d={`M${placed[0][0]} 100L${path}V100z`} />}
-        {last && <path class="line" d={`M${path}`} />}
+        {last && <path class="line" d={`M${path}h0.01`} />}
       </svg>
       <small>
         {count(last?.[0] ?? 0)} {noun}

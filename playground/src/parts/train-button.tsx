@@ -1,23 +1,6 @@
-import type { ComponentChildren, JSX } from "preact";
+import type { JSX } from "preact";
+import { ToggleButton } from "./controls.js";
 import { Icon } from "./icon.js";
-
-interface ToggleButtonProps {
-  primary?: boolean;
-  large?: boolean;
-  onClick(): void;
-  children: ComponentChildren;
-}
-
-/** A button that starts some work and then cancels it. It ignores the second click of a double click. */
-export const ToggleButton = ({ primary, large, onClick, children }: ToggleButtonProps): JSX.Element => (
-  <button
-    type="button"
-    class={["button", primary && "primary", large && "large"].filter(Boolean).join(" ")}
-    onClick={({ detail }) => detail < 2 && onClick()}
-  >
-    {children}
-  </button>
-);
 
 interface TrainButtonProps {
   isRunning: boolean;

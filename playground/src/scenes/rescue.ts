@@ -194,9 +194,11 @@ export const rescue: Scene<View> = {
   endings: { success: "Everyone is home", crash: "Crashed", timeout: "Out of time" },
   cause(outcome, view, before) {
     if (outcome !== "crash") return undefined;
-    // A move that is blocked costs no battery.
-    return view.battery < before.battery ? "The battery ran out." : "The drone flew into a rock or the map's edge.";
+    // A move that is blocked changes nothing.
+    const isBlocked = view.battery === before.battery && String(view.drone) === String(before.drone);
+    return isBlocked ? "The drone flew into a rock or the map's edge." : "The battery ran out.";
   },
+  isAtTop: ({ drone: [row], n }) => row < n / 3,
   readouts: (view) => [
     { label: "Hikers", value: `${view.rescued}/${view.hikers.length}` },
     { label: "Battery", value: String(view.battery), level: view.battery / view.battery_max },

@@ -45,6 +45,8 @@ export interface Scene<View = unknown> {
   endings: Record<string, string>;
   /** Why the episode ended so, where the ending alone does not say. `before` is the view one tick earlier. */
   cause?(outcome: string, view: View, before: View): string | undefined;
+  /** Whether words over the top of the picture would hide the player. */
+  isAtTop?(view: View): boolean;
   /** What to tell a person who seems to be stuck. */
   hint?(view: View): string | undefined;
   readouts(view: View): Readout[];

@@ -12,6 +12,8 @@ const KINDS: Record<InputKind, string> = {
   date: "Date",
   list: "List",
 };
+/** The reason that an unticked column has, until the table is read again after it is ticked. */
+const AS_ASKED = "as asked";
 const SAMPLE = { values: 6, characters: 160 };
 
 /** Sets a column's entry, or takes it away. */
@@ -32,11 +34,16 @@ export function Columns({ table, setup, inferred, change }: ColumnsProps): JSX.E
   const [used, kinds] = [new Map(setup.used), new Map(setup.kinds)];
   const found = new Map(inferred?.inputs.map(({ name, kind }) => [name, kind]));
   const reasons = new Map(inferred?.left_out.map(({ name, reason }) => [name, reason]));
+  /** Training then chooses no columns, so the others that it left out are unticked, or they would come back too. */
+  const overrule = (column: string): void => {
+    const leftOut = table.columns.filter((own) => !used.has(own) && (reasons.get(own) ?? AS_ASKED) !== AS_ASKED);
+    change({ used: [...setup.used, ...leftOut.map((own): [string, boolean] => [own, own === column])] });
+  };
   const item = (column: string, index: number): JSX.Element => {
     const reason = used.has(column) ? undefined : reasons.get(column);
-    // A column that was unticked a moment ago still has that as its reason.
-    const isUsed = used.get(column) ?? (reason === undefined || reason === "as asked");
-    const tick = (): void => change({ used: withEntry(setup.used, column, used.has(column) ? undefined : !isUsed) });
+    
+    const isUsed = used.get(column) ?? (reason === undefined || reason === AS_ASKED);
+    const tick = (): void => (reason && !isUsed ? overrule(column) : change({ used: withEntry(setup.used, column, isUsed ? false : undefined) }));
     const kind = kinds.get(column) ?? found.get(column) ?? "";
     return (
       <li key={column} data-used={isUsed}>

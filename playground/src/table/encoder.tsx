@@ -1,11 +1,10 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { CONTROLS, MENUS } from "../control-names.js";
 import { useKept } from "../kept.js";
-import { Menu, Notice, ProgressBar } from "../parts/controls.js";
+import { Menu, Notice, ProgressBar, ToggleButton } from "../parts/controls.js";
 import { Icon } from "../parts/icon.js";
-import { ToggleButton } from "../parts/train-button.js";
-import { runJob, useTask } from "../work/run-job.js";
+import { runJob, type Task, useTask } from "../work/run-job.js";
 import { type Encoder, loadFile, saveFile } from "./storage.js";
 
 const SIZES = new Map([
@@ -14,41 +13,41 @@ const SIZES = new Map([
 ]);
 const OTHER = "other";
 
-/** The encoder of that name, if this browser has downloaded it. */
-export function useEncoder(name: string): [Encoder | undefined, (encoder: Encoder) => void] {
+export interface EncoderState {
+  /** Set once this browser has downloaded it. */
+  encoder?: Encoder;
+  task: Task;
+  download(): void;
+}
+
+/** It belongs to the page, so that a download goes on when the labelling starts. */
+export function useEncoder(name: string): EncoderState {
   const [held, setHeld] = useKept<Encoder | undefined>("encoder", undefined);
-  useEffect(() => {
+  const task = useTask();
+  useLayoutEffect(() => {
+    task.cancel();
     if (name && !held) loadFile("encoder").then((saved) => setHeld((before) => before ?? saved));
   }, [name]);
-  const keep = (encoder: Encoder): void => {
-    setHeld(encoder);
-    saveFile("encoder", encoder);
-  };
-  return [held?.name === name ? held : undefined, keep];
-}
-
-interface EncoderFieldProps {
-  name: string;
-  isReady: boolean;
-  onName(name: string): void;
-  onDownloaded(encoder: Encoder): void;
-}
-
-/** Choosing an encoder downloads nothing. Its button does. */
-export function EncoderField({ name, isReady, onName, onDownloaded }: EncoderFieldProps): JSX.Element {
-  const [isOther, setOther] = useState(name !== "" && !SIZES.has(name));
-  const task = useTask();
-  const rename = (own: string): void => {
-    task.cancel();
-    onName(own);
-  };
   const download = (): Promise<void> =>
     task.run("connecting", async (signal, onProgress) => {
       // The named encoders are checked against their SHA-256, which a browser offers only to a secure page.
       if (!isSecureContext && SIZES.has(name))
         throw new Error("This encoder can be checked only on HTTPS or localhost. Open the page there.");
-      onDownloaded({ name, bytes: await runJob("fetchEncoder", name, signal, onProgress) });
+      const encoder = { name, bytes: await runJob("fetchEncoder", name, signal, onProgress) };
+      await saveFile("encoder", encoder);
+      setHeld(encoder);
     });
+  return { encoder: held?.name === name ? held : undefined, task, download };
+}
+
+interface EncoderFieldProps extends EncoderState {
+  name: string;
+  onName(name: string): void;
+}
+
+/** Choosing an encoder downloads nothing. Its button does. */
+export function EncoderField({ name, onName, encoder, task, download }: EncoderFieldProps): JSX.Element {
+  const [isOther, setOther] = useState(name !== "" && !SIZES.has(name));
   const named = [...SIZES].map(([own, size]) => [own, `${MENUS.encoder[own]} (${size})`] as const);
   return (
     <section aria-label="Pretrained encoder">
@@ -59,7 +58,7 @@ export function EncoderField({ name, isReady, onName, onDownloaded }: EncoderFie
           options={[["", "None"], ...named, [OTHER, "Another from Hugging Face"]]}
           onPick={(picked) => {
             setOther(picked === OTHER);
-            rename(picked === OTHER ? "" : picked);
+            onName(picked === OTHER ? "" : picked);
           }}
         />
         {isOther && (
@@ -68,10 +67,10 @@ export function EncoderField({ name, isReady, onName, onDownloaded }: EncoderFie
             aria-label="Its id on Hugging Face"
             placeholder="intfloat/e5-small-v2"
             value={name}
-            onInput={({ currentTarget }) => rename(currentTarget.value.trim())}
+            onInput={({ currentTarget }) => onName(currentTarget.value.trim())}
           />
         )}
-        {name && !isReady && (
+        {name && !encoder && (
           <ToggleButton primary={!task.progress} onClick={task.progress ? task.cancel : download}>
             {!task.progress && <Icon name="download" />}
             {task.progress ? "Stop the download" : `Download ${SIZES.get(name) ?? "the encoder"}`}
@@ -81,7 +80,7 @@ export function EncoderField({ name, isReady, onName, onDownloaded }: EncoderFie
       {task.progress && <ProgressBar {...task.progress} />}
       <Notice>{task.fault}</Notice>
       <p class="hint">
-        {isReady
+        {encoder
           ? "The encoder is ready. The model's file will hold it, and be much larger."
           : name
             ? "It comes from huggingface.co, and is used once you have downloaded it. Your rows stay here."

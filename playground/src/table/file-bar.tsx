@@ -4,11 +4,8 @@ import { asksFor, CONTROLS } from "../control-names.js";
 import { counted } from "../format.js";
 import { FileButton, Menu, Notice } from "../parts/controls.js";
 import { siteFile } from "../site-file.js";
+import { ENCODINGS, EncodingMenu } from "./settings.js";
 import type { useTable } from "./use-table.js";
-
-export const ENCODINGS = ["utf-8", "windows-1252", "utf-16le", "shift_jis", "gbk", "windows-1251"];
-
-const twice = (name: string): [string, string] => [name, name];
 
 export function FileBar({ picked, opened, reading, open }: ReturnType<typeof useTable>): JSX.Element {
   const [encoding] = ENCODINGS;
@@ -30,17 +27,12 @@ export function FileBar({ picked, opened, reading, open }: ReturnType<typeof use
             <Menu
               label={CONTROLS.sheet}
               value={source.sheet ?? ""}
-              options={sheets.map(twice)}
+              options={sheets.map((name) => [name, name])}
               onPick={(sheet) => open({ ...source, sheet }, sheets)}
             />
           )}
           {source && (source.encoding !== encoding || asksFor(reading.fault, "encoding")) && (
-            <Menu
-              label={CONTROLS.encoding}
-              value={source.encoding}
-              options={ENCODINGS.map(twice)}
-              onPick={(own) => open({ ...source, encoding: own })}
-            />
+            <EncodingMenu value={source.encoding} onPick={(own) => open({ ...source, encoding: own })} />
           )}
           <FileButton primary={!source} onFile={(file) => open({ file, encoding })}>
             Choose a file

@@ -10,6 +10,12 @@ import { saveCsv } from "./save-csv.js";
 import { labelsIn } from "./setup.js";
 import { LABELS_A_ROUND, type RoundsProps, useRounds } from "./use-rounds.js";
 
+/** Each with its place in a round's history. Accuracy rises long before the model can promise its target. */
+const CURVES = [
+  ["Other rows it answers", 1],
+  ["Its best guess is right", 2],
+] as const;
+
 interface LabellingProps extends RoundsProps {
   isSaved: boolean;
   /** The card of settings, which shows the fault of a round beside the control that mends it. */
@@ -40,18 +46,22 @@ export function LabellingDesk({ isSaved, setupCard, children, ...props }: Labell
       </div>
       <div class="card panel beside">
         <section aria-label="Progress">
-          <Curve
-            title="Unlabelled rows that the model answers"
-            points={[[0, 0], ...labelling.history.map(([own, coverage]) => [own, 100 * coverage] as const)]}
-            {...{ floor: 0, ceiling: 100, noun: "labels", unit: "%", marks: [], digits: 0, series: 0 }}
-          />
+          <div class="pair">
+            {CURVES.map(([title, figure], series) => (
+              <Curve
+                key={title}
+                {...{ title, series, floor: 0, ceiling: 100, noun: "labels", unit: "%", marks: [], digits: 0 }}
+                points={labelling.history.map((round) => [round[0], 100 * round[figure]])}
+              />
+            ))}
+          </div>
           <div class="row status">
             {progress ? (
               <ProgressBar {...progress} />
             ) : (
               <p class="hint">
-                It trains again after every {LABELS_A_ROUND} labels. It starts to answer once it can meet the target
-                accuracy, which may take 100 labels or more.
+                A model trains after every {LABELS_A_ROUND} labels. It starts to answer once it can meet the target
+                accuracy. That often takes over 100 labels, and fewer with an encoder.
               </p>
             )}
           </div>

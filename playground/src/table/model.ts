@@ -67,6 +67,7 @@ export function verdictOn(model: TableModel, target: number): string {
   const lower = curveOf(model).findLast((point) => point.target > 0 && point.coverage >= LITTLE_COVERAGE);
   const { inputs, encoder } = model.engine.info();
   const remedies = [
+    ...(isUseless ? ["check the labels and the ticked columns"] : []),
     "label more rows",
     ...(inputs.some(({ kind }) => kind === "text") && !encoder ? ["use an “Encoder”"] : []),
     ...(lower && lower.target < target && !isUseless ? [`lower “Target accuracy” to ${targetText(lower.target)}`] : []),

@@ -29,7 +29,7 @@ function faultIn(table: Table, { column, options, marks }: Labelling): string {
   const keys = names.map(keyOf);
   const gap = names.find((name) => NO_VALUE.test(name));
   const twice = names.find((_, index) => keys.indexOf(keys[index]) < index);
-  const emptied = marks.find(([, option]) => option !== null && !options[option].name)?.[1];
+  const emptied = marks.find(([, option]) => option !== null && !options[option]?.name)?.[1];
   const foreign = labelsInFile(table, column).find((value) => !keys.includes(keyOf(value)));
   if (typeof emptied === "number") return `Some rows have option ${emptied + 1} as their label, so it needs a name.`;
   if (names.length < 2) return "A question needs at least two options. Name another.";

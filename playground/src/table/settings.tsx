@@ -10,6 +10,12 @@ const OF_LABELS: Name[] = ["type", "trueValue", "levels"];
 const OF_CELLS: Name[] = ["dateOrder", "decimal", "na"];
 const EXAMPLES: Settings = { trueValue: "spam", levels: "low, medium, high", na: "NA, unknown" };
 
+export const ENCODINGS = ["utf-8", "windows-1252", "utf-16le", "shift_jis", "gbk", "windows-1251"];
+
+export const EncodingMenu = (props: { value: string; onPick(encoding: string): void }): JSX.Element => (
+  <Menu label={CONTROLS.encoding} options={ENCODINGS.map((name) => [name, name])} {...props} />
+);
+
 /** A control that a message has asked for stands beside that message, and stays there. The others are folded away. */
 export function useSettingNames(messages: string, hasOwnLabels: boolean): { asked: Name[]; others: Name[] } {
   const asked = useRef(new Set<Name>()).current;

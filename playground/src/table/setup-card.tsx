@@ -31,7 +31,7 @@ interface SetupCardProps {
   /** What keeps the table from being read as it is set up. Each new `attempt` brings it into view again. */
   fault: string;
   attempt: number;
-  /** The encoder's controls. */
+  /** The encoder's controls, which only a table with a text needs. */
   children: JSX.Element;
 }
 
@@ -105,7 +105,7 @@ export function SetupCard(props: SetupCardProps): JSX.Element {
         </h2>
         {columns}
       </section>
-      {children}
+      {(setup.encoder || (inferred?.inputs.some(({ kind }) => kind === "text") ?? true)) && children}
       {others.length > 0 && (
         <section>
           <details>

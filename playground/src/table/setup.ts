@@ -25,8 +25,8 @@ export interface Labelling {
   options: { name: string; description: string }[];
   /** In the order in which they were made. A row that was skipped has no option. */
   marks: [row: number, option: number | null][];
-  /** After each round of training: the number of labels, and the share of the other rows that got an answer. */
-  history: [labels: number, coverage: number][];
+  /** After each round of training: the number of labels, the coverage of the other rows, and the held-out accuracy. */
+  history: [labels: number, coverage: number, accuracy: number][];
 }
 
 export interface Setup {

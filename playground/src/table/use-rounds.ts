@@ -45,9 +45,9 @@ export function useRounds({ table, labelling, training, stamp, change, onModel }
     change(({ labelling: now }) => (now ? { labelling: { ...now, ...changes(now) } } : {}));
 
   function begin(isAsked = false): void {
-    const [round, labels] = [{ marks: marks.join(" "), count: marks.length }, labelsIn(labelling)];
+    const round = { marks: marks.join(" "), count: marks.length };
     const hasLabelsInFile = (table.values[table.columns.indexOf(column)] ?? []).length > 0;
-    const trains = isAsked || labels >= LABELS_A_ROUND || hasLabelsInFile;
+    const trains = isAsked || labelsIn(labelling) >= LABELS_A_ROUND || hasLabelsInFile;
     const skip = marks.flatMap(([row, option]) => (option === null ? row : []));
     setBegun(round);
     task.run("picking the next rows", async (signal, onProgress) => {
@@ -59,8 +59,11 @@ export function useRounds({ table, labelling, training, stamp, change, onModel }
       offer.rows = [onOffer() ?? [], rows].flat();
       setBegun({ ...round, isDone: rows.length === 0 });
       if (model) onModel(model);
-      if (coverage !== undefined)
-        edit(({ history }) => ({ history: [...history.filter(([own]) => own < labels), [labels, coverage]] }));
+      if (model && coverage !== undefined) {
+        const { trained_rows: size, questions } = model.summary;
+        const [{ accuracy }] = Object.values(questions);
+        edit(({ history }) => ({ history: [...history.filter(([own]) => own < size), [size, coverage, accuracy]] }));
+      }
       if (fault) throw new Error(fault);
     });
   }

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import { useKept } from "../kept.js";
 import { runJob, useTask } from "../work/run-job.js";
 import { freshSetup, type Setup, type Source, type Table } from "./setup.js";
@@ -21,7 +21,7 @@ export type Change = (changes: Partial<Setup> | ((before: Setup) => Partial<Setu
 export function useTable() {
   const [picked, setPicked] = useKept<{ source: Source; sheets: string[] } | undefined>("source", undefined);
   const [opened, setOpened] = useKept<{ table: Table; setup: Setup } | undefined>("table", undefined);
-  const [isSaved, setSaved] = useState(true);
+  const [isSaved, setSaved] = useKept("labels are saved", true);
   const reading = useTask();
   const hasPicked = useRef(Boolean(picked));
 
@@ -35,6 +35,7 @@ export function useTable() {
       const table = await runJob("peekTable", { ...source, file: await copyOf(source.file) }, signal);
       setPicked({ source: table.source, sheets: table.sheets });
       setOpened({ table, setup: loadSetup(table.key) ?? freshSetup(table) });
+      setSaved(true);
     });
   }
   useEffect(() => {
@@ -52,7 +53,7 @@ export function useTable() {
   useEffect(() => {
     if (!table) return;
     const follow = (): void => setOpened({ table, setup: loadSetup(table.key) ?? freshSetup(table) });
-    if (loadSetup(table.key)) follow();
+    if (isSaved && loadSetup(table.key)) follow();
     return watchSetup(table.key, follow);
   }, [table]);
 

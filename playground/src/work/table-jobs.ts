@@ -36,22 +36,29 @@ export async function peekTable(source: Source): Promise<Table> {
 
 /** Only a list of all the inputs makes training read a column that it would leave out. */
 async function settle(table: OpenedTable, { options, forced }: Plan) {
-  if (forced.length === 0) return { options, explained: <Found extends Inferred>(found: Found): Found => found };
-  const { inputs, left_out } = await table.infer(options);
-  const reasons = new Map(left_out.map(({ name, reason }) => [name, reason]));
+  if (forced.length === 0) return { options };
+  const unforced = await table.infer(options);
+  const inputs = [...new Set([...unforced.inputs.map(({ name }) => name), ...forced])];
+  return { options: { ...options, inputs }, unforced };
+}
+
+/** Given such a list, training says of every other column only that it was not asked for. */
+function withReasons(found: Inferred, unforced: Inferred = found): Inferred {
+  const reasons = new Map(unforced.left_out.map(({ name, reason }) => [name, reason]));
   return {
-    options: { ...options, inputs: [...new Set([...inputs.map(({ name }) => name), ...forced])] },
-    explained: <Found extends Inferred>(found: Found): Found => ({
-      ...found,
-      left_out: found.left_out.map(({ name, reason }) => ({ name, reason: reasons.get(name) ?? reason })),
-    }),
+    ...found,
+    left_out: found.left_out.map(({ name, reason }) => ({ name, reason: reasons.get(name) ?? reason })),
   };
 }
 
 export async function inferTable(plan: Plan) {
   const table = await open(plan);
-  const { options, explained } = await settle(table, plan);
-  return explained(await table.infer(options));
+  const { options, unforced } = await settle(table, plan);
+  const found = await table.infer(options);
+  return {
+    ...withReasons(found, unforced),
+    warnings: [...new Set([...found.warnings, ...(unforced?.warnings ?? [])])],
+  };
 }
 
 export interface Training extends Plan {
@@ -61,7 +68,7 @@ export interface Training extends Plan {
 }
 
 async function train(table: OpenedTable, job: Training, encoder: Engine | undefined, onProgress: Emit) {
-  const { options, explained } = await settle(table, job);
+  const { options, unforced } = await settle(table, job);
   const { bytes, engine, summary } = await table.train({
     ...options,
     targetAccuracy: job.targetAccuracy,
@@ -70,7 +77,10 @@ async function train(table: OpenedTable, job: Training, encoder: Engine | undefi
     onProgress,
   });
   const report = renderReport(summary, `Report on ${job.source.file.name}`);
-  return { engine, trained: { bytes, report, summary: { ...summary, inferred: explained(summary.inferred) } } };
+  return {
+    engine,
+    trained: { bytes, report, summary: { ...summary, inferred: withReasons(summary.inferred, unforced) } },
+  };
 }
 
 export async function trainTable(job: Training, emit: Emit) {
