@@ -110,7 +110,6 @@ test("the form shows the file's columns in order and as written, and reads its n
   await trainOnTable(page);
   expect(await page.locator(".ask .field > bdi").allTextContents()).toEqual(["income", "debt", "region"]);
   expect(await page.locator(".ask option").evaluateAll((all) => all.map(({ value }) => value))).toContain("Süd");
-  
 });
 
 test("a column can be left out or given another kind, and a leak names the control for that", async () => {

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Engine } from "skycmd";
 import type { Progress } from "skycmd/train";
 import { useEndlessFlight } from "../flight/hooks.js";
@@ -73,7 +73,7 @@ export function TrainPilot(): JSX.Element {
   }
 
   // Until the visitor starts a run, the game shows the untrained model that a run begins with.
-  useEffect(() => {
+  useLayoutEffect(() => {
     begin(async (signal) => {
       if (result) return;
       await runJob(

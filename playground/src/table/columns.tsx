@@ -41,9 +41,12 @@ export function Columns({ table, setup, inferred, change }: ColumnsProps): JSX.E
   };
   const item = (column: string, index: number): JSX.Element => {
     const reason = used.has(column) ? undefined : reasons.get(column);
-    
+
     const isUsed = used.get(column) ?? (reason === undefined || reason === AS_ASKED);
-    const tick = (): void => (reason && !isUsed ? overrule(column) : change({ used: withEntry(setup.used, column, isUsed ? false : undefined) }));
+    const tick = (): void =>
+      reason && !isUsed
+        ? overrule(column)
+        : change({ used: withEntry(setup.used, column, isUsed ? false : undefined) });
     const kind = kinds.get(column) ?? found.get(column) ?? "";
     return (
       <li key={column} data-used={isUsed}>

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Progress } from "skycmd/train";
 import { messageOf } from "../format.js";
 import { PATIENCE_MS } from "../site-file.js";
@@ -44,7 +44,7 @@ export function runJob<Name extends keyof Jobs>(
 /** Gives a function that stops the work before and returns the signal for the next. Leaving the page stops that too. */
 export function useFreshSignal(): () => AbortSignal {
   const current = useRef<AbortController | undefined>(undefined);
-  useEffect(() => () => current.current?.abort(), []);
+  useLayoutEffect(() => () => current.current?.abort(), []);
   return () => {
     current.current?.abort();
     current.current = new AbortController();
