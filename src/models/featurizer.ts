@@ -51,6 +51,8 @@ interface Slot {
 }
 
 const ENTRY_SIZE = 3;
+const damp = (repeats: number): number => 1 + Math.log(repeats);
+const DAMPED = Float64Array.from({ length: 32 }, (_, repeats) => damp(repeats));
 const SPACE = 32;
 const MINUS = 45;
 const ZERO = 48;
@@ -366,18 +368,19 @@ export class Featurizer {
     forEachFeature(words, slot.salt, this.#countFeature, this.#countPieces);
     let squares = 0;
     let topical = 0;
-    for (let feature = first; feature < this.count; feature++) {
-      const entry = ENTRY_SIZE * (this.#rows[2 * feature] - this.#firstTextRow);
-      const repeats = entries[entry];
-      const weight = entries[entry + 1] * (repeats === 1 ? 1 : 1 + Math.log(repeats));
+    const [rows, weights, firstRow, end] = [this.#rows, this.#weights, this.#firstTextRow, this.count];
+    for (let feature = first; feature < end; feature++) {
+      const entry = ENTRY_SIZE * (rows[2 * feature] - firstRow);
+      const repeats = entries[entry] | 0;
+      const weight = entries[entry + 1] * (repeats < DAMPED.length ? DAMPED[repeats] : damp(repeats));
       entries[entry] = 0;
-      this.#weights[2 * feature + 1] = weight;
+      weights[2 * feature + 1] = weight;
       squares += weight * weight;
       topical += weight * weight * entries[entry + 2];
     }
     const allSquares = squares + this.#unknownSquares * unknownWeight ** 2;
     const scale = 1 / Math.sqrt(allSquares);
-    for (let feature = first; feature < this.count; feature++) this.#weights[2 * feature + 1] *= scale;
+    for (let feature = first; feature < end; feature++) weights[2 * feature + 1] *= scale;
     if (words.length === 0) return;
     this.tokens += words.length;
     this.texts.set(slot.name, text);
@@ -396,11 +399,19 @@ export class Featurizer {
 
   readonly #countPieces = (word: string, hash: number, salt: number): void => {
     const pieces = this.#pieces.of(word, hash, salt);
-    if (!pieces) forEachPiece(word, 0, salt, this.#countFeature);
-    else {
-      this.#unknownSquares += pieces.unknownSquares;
-      for (const entry of pieces.entries) this.#countEntry(entry);
+    if (!pieces || 2 * (this.count + pieces.entries.length) >= this.#rows.length) {
+      forEachPiece(word, 0, salt, this.#countFeature);
+      return;
     }
+    this.#unknownSquares += pieces.unknownSquares;
+    const [own, entries, rows, firstRow] = [pieces.entries, this.#entries, this.#rows, this.#firstTextRow];
+    let { count } = this;
+    for (let index = 0; index < own.length; index++) {
+      // A repeat's row is written over by the next. A branch here would often be mispredicted.
+      rows[2 * count] = firstRow + own[index];
+      count += +(entries[ENTRY_SIZE * own[index]]++ === 0);
+    }
+    this.count = count;
   };
 
   #countEntry(entry: number): void {
