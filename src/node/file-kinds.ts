@@ -1,6 +1,8 @@
 // The kinds of file that commands write, each told by its content, since a name proves nothing.
+
 import { EXPORT_MARK } from "../export/mark.js";
 import { LOG_KEY } from "../schema/log.js";
+import { isGameSource } from "../schema/record.js";
 
 export interface FileKind {
   /** For a message: "this is not …". */
@@ -80,7 +82,7 @@ function isUnlabelledPicks(head: Buffer): boolean {
 
 function isRecords(head: Buffer): boolean {
   const record = parsed(firstLines(head, 1)[0]);
-  return has(record, "src", "state", "target") && String(record.src).startsWith("game:");
+  return has(record, "src", "state", "target") && isGameSource(String(record.src));
 }
 
 /** A person's or a ground station's plan has the same format as a corrected one, and is told by its layout. */

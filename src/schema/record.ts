@@ -101,3 +101,5 @@ export function validateRecord(record: unknown): DecisionRecord {
   if (weight != null && !(Number.isFinite(weight) && (weight as number) > 0)) fail("weight", "above 0", weight);
   return record as unknown as DecisionRecord;
 }
+
+export const isGameSource = (source: string): boolean => source.startsWith("game:");

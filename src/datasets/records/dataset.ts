@@ -1,6 +1,7 @@
 import { groupBy } from "../../base/collections.js";
 import { InputError } from "../../base/errors.js";
 import type { LocatedRecord } from "../../data/log.js";
+import { isGameSource } from "../../schema/record.js";
 import type { Dataset, DatasetContext } from "../dataset.js";
 import { inferInputs } from "../infer-inputs.js";
 import { type LocatedRow, loggedRows, withoutPassingQuestions } from "./log-rows.js";
@@ -16,7 +17,7 @@ export function recordDataset(context: DatasetContext, given: readonly LocatedRe
   const inputs = inferInputs(sources, {
     known: context.knownInputs,
     revealed: context.revealed,
-    simulated: training.every(({ src }) => src.startsWith("game:")),
+    simulated: training.every(({ src }) => isGameSource(src)),
   });
   const rowOf = ({ record, location, logged }: LocatedRecord): LocatedRow => {
     const { state, group, split, weight } = record;

@@ -1,10 +1,11 @@
 import { fraction, InputError, listNames, show } from "../../base/errors.js";
 import { labelKey } from "../../inputs/labels.js";
 import { type LearnedQuestion, optionNames } from "../../models/catalog.js";
+import { isGameSource } from "../../schema/record.js";
 import type { Goal } from "./thresholds.js";
 
 export interface GoalOptions {
-  /** The model abstains so as to be right in this share of what it answers. The default is 0.95, and 0 never abstains for doubt. */
+  /** The model abstains so as to be right in this share of what it answers. 0 never abstains for doubt. The default is 0.95, or 0 for the records of a game. */
   targetAccuracy?: number;
   /**
    * By label, or by `question.label`: the share of its rows that must be answered with it or abstained on. For its
@@ -49,5 +50,9 @@ export function goalsFor(
     }
   }
   const asked = targetAccuracy === undefined ? undefined : target("the target accuracy", targetAccuracy);
-  return recalls.map((own) => ({ accuracy: asked ?? (own.size > 0 ? 0 : DEFAULT_ACCURACY), recalls: own }));
+  return recalls.map((own, question) => {
+    // In a game, a close call is mostly between moves that are as good as each other, and to abstain is to stop playing.
+    const isExempt = own.size > 0 || isGameSource(questions[question].source);
+    return { accuracy: asked ?? (isExempt ? 0 : DEFAULT_ACCURACY), recalls: own };
+  });
 }
