@@ -31,7 +31,7 @@ export default defineConfig({
       project("pretrained", "tests/pretrained/*.test.ts", ["tests/support/setup.ts"]),
       // These need Python and C compilers.
       project("interop", "tests/interop/*.test.ts", ["tests/support/setup.ts"]),
-      // These need Chromium.
+      // These need Chromium and Firefox.
       project("browser", "tests/browser/*.test.ts"),
     ],
   },

@@ -114,7 +114,7 @@ describe("ask", () => {
       .split("\n")
       .map((line) => JSON.parse(line));
     expect([status, first.answers.action.choice, second.error.code, third]).toEqual([2, "thrust", 400, first]);
-    expect(stderr).toMatch(/line 2: "questions" must be/);
+    expect(stderr).toMatch(/line 2: the state's key "1" has no value/);
   });
 });
 

@@ -70,6 +70,9 @@ test("an s1 model abstains on any value that it has not seen, and reads true as 
     arch: "s1-pico",
     inputs: ["paid", "days"],
     targetAccuracy: 0,
+    // These save the folds.
+    validation: rows.map((row) => ({ ...row, days: row.days + 0.5 })),
+    threads: 1,
   });
   const ask = (state) => engine.ask({ days: 3, paid: "yes", ...state }).late;
   expect(ask({ paid: true })).toEqual({ ...ask({}), abstain: false });

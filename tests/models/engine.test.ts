@@ -110,12 +110,13 @@ describe("the shipped model", () => {
   test("takes a missing field for a gap, and abstains on a huge number or a garbled one", () => {
     const ask = (state) => engine.ask(state, { action }).action;
     expect(ask({ vy: -9, dn: 3, up: null })).toEqual(ask({ vy: -9, dn: 3 }));
-    expect(ask({ vy: -9, dn: 1e308 })).toEqual({
-      ...ask({ vy: -9, dn: 20 }),
+    const whole = { vy: -9, dx: 20, dn: 3, nxt: 4, alt: 25 };
+    expect(ask({ ...whole, up: 1e308 })).toEqual({
+      ...ask({ ...whole, up: 20 }),
       abstain: true,
-      abstain_reason: { code: "out_of_range", input: "dn" },
+      abstain_reason: { code: "out_of_range", input: "up" },
     });
-    expect([ask("vy -9 dn 3").abstain, ask("vy -9 dn low").abstain]).toEqual([false, true]);
+    expect([13, "low"].map((up) => ask({ ...whole, up }).abstain)).toEqual([false, true]);
   });
 
   test("answers one question the same alone as among others", () => {
