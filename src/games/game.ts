@@ -92,7 +92,7 @@ export interface GameDefinition<
   observe(world: World): State;
   oracle?(world: World, random: Random): Labels<NoInfer<Asked>>;
   /** The options that each question may take now. No player, in training or in play, takes another. */
-  legal?(world: World): Legal<NoInfer<Asked>>;
+  legal?(world: World): Legal<Record<keyof NoInfer<Asked>, Questions[string]>>;
   /** What to do when the model abstains, or the state cannot be read. It goes through the veto. The default is `hold`. */
   fallback?:
     | Partial<Decision<NoInfer<Asked>, NoInfer<Fallback>>>

@@ -64,12 +64,13 @@ function marginOf(probabilities: Float64Array): number {
 
 /** The least sure rows would be much alike, so they are clustered, and each cluster gives one. `among` has the numbers of the rows to look at. */
 export async function pickUnsure(
-  { runtime }: Engine,
+  engine: Engine,
   table: Table,
   count: number,
   options: PickOptions,
   among?: ReadonlySet<number>,
 ): Promise<Picked> {
+  const { runtime } = engine;
   const { model } = runtime;
   const { questions } = model.definition;
   const learned = runtime.learned();
