@@ -24,7 +24,11 @@ export default defineConfig({
     globalSetup: ["tests/support/build.ts"],
     forceRerunTriggers: ["**/src/**"],
     projects: [
-      project("unit", "tests/{*,!(package|browser|pretrained|interop)/**/*}.test.ts", ["tests/support/setup.ts"]),
+      project("unit", "tests/{*,!(package|browser|pretrained|interop|training)/**/*}.test.ts", [
+        "tests/support/setup.ts",
+      ]),
+      // These train for minutes.
+      project("training", "tests/training/*.test.ts", ["tests/support/setup.ts"]),
       // These install from the npm registry.
       project("package", "tests/package/*.test.ts"),
       // These download the real encoders.

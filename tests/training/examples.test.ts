@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { evaluate } from "../src/games.js";
-import { ROOT, workshop } from "./support/cli.js";
+import { evaluate } from "../../src/games.js";
+import { ROOT, workshop } from "../support/cli.js";
 
 const { succeed, json } = workshop();
 const shareOf = ({ model, oracle, random }) =>
