@@ -16,7 +16,7 @@ const prompts = requests.flatMap(({ state, questions }) =>
 );
 
 function ourLogits({ frame, tokens }) {
-  const { network, machine } = model;
+  const { first: network, machine } = model;
   network.forward(machine, frame, tokens, tokens.length);
   return machine.f32.slice(network.logits >> 2, (network.logits >> 2) + frame.markers.length);
 }
