@@ -1,5 +1,4 @@
 import { InputError, listNames, show } from "../base/errors.js";
-import { HashIndex } from "../base/hash-index.js";
 import { nameKey } from "../base/names.js";
 import { hideCategory } from "../inputs/categories.js";
 import { cleanText } from "../inputs/clean-text.js";
@@ -15,9 +14,9 @@ import {
   type TextInput,
 } from "../inputs/inputs.js";
 import { InputReader } from "../inputs/reader.js";
-import { boostOf, fieldSalt, forEachFeature, forEachPiece, hasLetters, splitWords } from "../inputs/text-features.js";
+import { TextBag } from "../inputs/text-bag.js";
+import { fieldSalt, hasLetters, splitWords } from "../inputs/text-features.js";
 import type { Reading } from "../inputs/values.js";
-import { WordPieces } from "../inputs/word-pieces.js";
 import type { AbstainReason } from "../schema/answer.js";
 import { entriesOf, isObject } from "../schema/json.js";
 import { asNumber, type FieldValue, isGap, splitPieces, Unreadable } from "../schema/state.js";
@@ -50,9 +49,6 @@ interface Slot {
   knownIn: number;
 }
 
-const ENTRY_SIZE = 3;
-const damp = (repeats: number): number => 1 + Math.log(repeats);
-const DAMPED = Float64Array.from({ length: 32 }, (_, repeats) => damp(repeats));
 const SPACE = 32;
 const MINUS = 45;
 const ZERO = 48;
@@ -101,18 +97,13 @@ export class Featurizer {
   readonly #dates: Map<string, { parts: string[]; hasTime?: boolean }>;
   readonly #reader: InputReader;
   readonly #plainText: Slot | undefined;
-  readonly #vocabulary: HashIndex;
-  readonly #pieces: WordPieces;
-  readonly #firstTextRow: number;
-  /** For each feature of the vocabulary, side by side to share a cache line: its repeats in this text, its weight and its topicality. */
-  readonly #entries: Float32Array;
+  readonly #textBag: TextBag;
   readonly #rows: Int32Array;
   readonly #weights: Float32Array;
   #state = 0;
   #named = 0;
   #strangeTexts = 0;
   #topicality = 0;
-  #unknownSquares = 0;
 
   /** Features go to `output`, which needs room for twice `maxFeatures(inputs)` values. */
   constructor(
@@ -154,17 +145,9 @@ export class Featurizer {
     const hasTime = (date: string) => inputs.formats.find(({ name }) => name === date)?.has_time;
     this.#dates = new Map(inputs.dates.map((name) => [name, { parts: dateFields(name), hasTime: hasTime(name) }]));
     this.#reader = InputReader.of(inputs, this.#readField);
-    this.#vocabulary = new HashIndex(vocabulary.hashes.length);
-    for (const hash of vocabulary.hashes) this.#vocabulary.add(hash);
-    this.#pieces = new WordPieces(this.#vocabulary);
-    this.#firstTextRow = starts[fields.length];
-    this.#entries = new Float32Array(ENTRY_SIZE * vocabulary.hashes.length);
-    for (let entry = 0; entry < vocabulary.hashes.length; entry++) {
-      this.#entries[ENTRY_SIZE * entry + 1] = vocabulary.weights[entry];
-      this.#entries[ENTRY_SIZE * entry + 2] = vocabulary.topicality?.scores[entry] ?? 0;
-    }
     this.#rows = output;
     this.#weights = new Float32Array(output.buffer, output.byteOffset, output.length);
+    this.#textBag = new TextBag(vocabulary, starts[fields.length], this.#rows, this.#weights);
   }
 
   /** Whether the last state gave this input a value that the model knows. */
@@ -202,8 +185,7 @@ export class Featurizer {
 
   /** The table row of a text feature, or −1. */
   rowOf(hash: number): number {
-    const entry = this.#vocabulary.find(hash);
-    return entry < 0 ? -1 : this.#firstTextRow + entry;
+    return this.#textBag.rowOf(hash);
   }
 
   read(state: unknown): void {
@@ -318,13 +300,12 @@ export class Featurizer {
     }
   }
 
-  #add(row: number, weight: number): boolean {
+  #add(row: number, weight: number): void {
     // Only hashes that collide between two texts could fill the output.
-    if (2 * this.count === this.#rows.length) return false;
+    if (2 * this.count === this.#rows.length) return;
     this.#rows[2 * this.count] = row;
     this.#weights[2 * this.count + 1] = weight;
     this.count++;
-    return true;
   }
 
   /** A mix of the two rows around the value. Beyond the range of training, it counts as the nearest end. */
@@ -360,62 +341,15 @@ export class Featurizer {
 
   #readText(given: string, slot: Slot, { familiar_from, letterless, cleaned }: TextInput): void {
     const text = cleaned ? cleanText(given) : given;
-    const { unknownWeight } = this.inputs.vocabulary;
-    const entries = this.#entries;
     const words = splitWords(text);
-    const first = this.count;
-    this.#unknownSquares = 0;
-    forEachFeature(words, slot.salt, this.#countFeature, this.#countPieces);
-    let squares = 0;
-    let topical = 0;
-    const [rows, weights, firstRow, end] = [this.#rows, this.#weights, this.#firstTextRow, this.count];
-    for (let feature = first; feature < end; feature++) {
-      const entry = ENTRY_SIZE * (rows[2 * feature] - firstRow);
-      const repeats = entries[entry] | 0;
-      const weight = entries[entry + 1] * (repeats < DAMPED.length ? DAMPED[repeats] : damp(repeats));
-      entries[entry] = 0;
-      weights[2 * feature + 1] = weight;
-      squares += weight * weight;
-      topical += weight * weight * entries[entry + 2];
-    }
-    const allSquares = squares + this.#unknownSquares * unknownWeight ** 2;
-    const scale = 1 / Math.sqrt(allSquares);
-    for (let feature = first; feature < end; feature++) weights[2 * feature + 1] *= scale;
+    this.count = this.#textBag.write(words, slot.salt, this.count);
     if (words.length === 0) return;
     this.tokens += words.length;
     this.texts.set(slot.name, text);
     slot.givenIn = this.#state;
-    if (squares / allSquares < familiar_from || !(letterless || hasLetters(text))) this.#strangeTexts++;
+    if (this.#textBag.familiarity < familiar_from || !(letterless || hasLetters(text))) this.#strangeTexts++;
     this.lastText = slot.index;
     this.givenTexts.set(slot.name, given);
-    this.#topicality += topical / allSquares || 0;
-  }
-
-  readonly #countFeature = (hash: number): void => {
-    const entry = this.#vocabulary.find(hash);
-    if (entry < 0) this.#unknownSquares += boostOf(hash) ** 2;
-    else this.#countEntry(entry);
-  };
-
-  readonly #countPieces = (word: string, hash: number, salt: number): void => {
-    const pieces = this.#pieces.of(word, hash, salt);
-    if (!pieces || 2 * (this.count + pieces.entries.length) >= this.#rows.length) {
-      forEachPiece(word, 0, salt, this.#countFeature);
-      return;
-    }
-    this.#unknownSquares += pieces.unknownSquares;
-    const [own, entries, rows, firstRow] = [pieces.entries, this.#entries, this.#rows, this.#firstTextRow];
-    let { count } = this;
-    for (let index = 0; index < own.length; index++) {
-      // A repeat's row is written over by the next. A branch here would often be mispredicted.
-      rows[2 * count] = firstRow + own[index];
-      count += +(entries[ENTRY_SIZE * own[index]]++ === 0);
-    }
-    this.count = count;
-  };
-
-  #countEntry(entry: number): void {
-    if (this.#entries[ENTRY_SIZE * entry] > 0 || this.#add(this.#firstTextRow + entry, 0))
-      this.#entries[ENTRY_SIZE * entry]++;
+    this.#topicality += this.#textBag.topicality;
   }
 }
