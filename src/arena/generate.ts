@@ -7,7 +7,7 @@ import { samplingOptions } from "../games/options.js";
 import { rulesOf } from "../games/rules.js";
 import { paraphrase, wordingsOf } from "../games/wordings.js";
 import type { Engine } from "../models/engine.js";
-import type { DecisionRecord, Split } from "../schema/record.js";
+import { type DecisionRecord, gameSource, type Split } from "../schema/record.js";
 import { Balancer } from "./balancer.js";
 import { firstEpisode } from "./episode-numbers.js";
 import { ModelPlayer } from "./players.js";
@@ -26,7 +26,7 @@ export interface GenerateOptions {
   engine?: Engine;
 }
 
-export const sourceOf = (game: Game): string => `game:${game.name}`;
+export const sourceOf = (game: Game): string => gameSource(game.name);
 
 /** Frames of one episode are near copies, so a split by frame would leak them into validation. */
 const splitOf = (episode: number): Split => (episode % 20 === 18 ? "val" : episode % 20 === 19 ? "test" : "train");

@@ -1,8 +1,6 @@
 // Users' text, as the languages that we write must hold it.
 import { type LearnedQuestion, uniqueIds } from "../models/catalog.js";
-
-/** `game:flappy` is `flappy`. */
-export const sourceName = (source: string): string => source.replace(/^game:/, "");
+import { sourceName } from "../schema/record.js";
 
 /** Gives each name the first of `name`, `name_2` and so on that is free. The earlier of two namesakes keeps it. */
 export function distinctNames(names: readonly string[], taken = new Set<string>()): string[] {

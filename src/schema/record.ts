@@ -102,4 +102,12 @@ export function validateRecord(record: unknown): DecisionRecord {
   return record as unknown as DecisionRecord;
 }
 
-export const isGameSource = (source: string): boolean => source.startsWith("game:");
+const GAME_PREFIX = "game:";
+
+export const gameSource = (name: string): string => GAME_PREFIX + name;
+
+export const isGameSource = (source: string): boolean => source.startsWith(GAME_PREFIX);
+
+/** `game:flappy` is `flappy`. */
+export const sourceName = (source: string): string =>
+  isGameSource(source) ? source.slice(GAME_PREFIX.length) : source;
