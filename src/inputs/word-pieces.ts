@@ -13,15 +13,18 @@ export interface Pieces {
 
 /** Only the vocabulary's own words are kept, so callers cannot make it grow. */
 export class WordPieces {
-  readonly #kept = new Map<number, Pieces>();
+  /** By the word's own entry. */
+  readonly #kept: (Pieces | undefined)[];
 
-  constructor(private readonly vocabulary: HashIndex) {}
+  constructor(private readonly vocabulary: HashIndex) {
+    this.#kept = new Array(vocabulary.size);
+  }
 
   /** Nothing for a word that is not in the vocabulary. */
   of(word: string, hash: number, salt: number): Pieces | undefined {
     const own = this.vocabulary.find(hash);
     if (own < 0) return undefined;
-    const kept = this.#kept.get(own);
+    const kept = this.#kept[own];
     // Two words may share a hash.
     if (kept) return kept.word === word && kept.salt === salt ? kept : undefined;
     // A copy, because a piece of a long text would keep all of it in memory.
@@ -31,7 +34,7 @@ export class WordPieces {
       if (entry < 0) pieces.unknownSquares += boostOf(piece) ** 2;
       else pieces.entries.push(entry);
     });
-    this.#kept.set(own, pieces);
+    this.#kept[own] = pieces;
     return pieces;
   }
 }

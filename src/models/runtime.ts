@@ -1,7 +1,7 @@
 import { InputError } from "../base/errors.js";
 import { option } from "../base/option-names.js";
 import { argmax, range, sum } from "../base/statistics.js";
-import type { RawAnswer } from "../schema/answer.js";
+import type { Pairer, RawAnswer } from "../schema/answer.js";
 import { readLegal } from "../schema/legal.js";
 import { identityOf, type RenderedQuestion } from "../schema/question.js";
 import { LOW_CONFIDENCE } from "./abstain.js";
@@ -41,6 +41,14 @@ function amongAsked({ keys: { length } }: RenderedQuestion, { probabilities, leg
 interface Asked {
   question: RenderedQuestion;
   bound: BoundQuestion;
+  pairer?: Pairer;
+}
+
+let compilePairer: (keys: readonly string[]) => Pairer | undefined = () => undefined;
+
+/** Node's entry point hands one in. Pages and edge runtimes often forbid code from strings. */
+export function setPairerCompiler(compiler: typeof compilePairer): void {
+  compilePairer = compiler;
 }
 
 /** Copies, as a bound question is shared by every caller who asks it. */
@@ -113,6 +121,7 @@ export class Runtime {
     this.#learned ??= this.model.definition.questions.map(canonicalForm).map((question, index) => ({
       question,
       bound: this.model.bind(question, { question: index, options: range(question.options.length) }, false),
+      pairer: compilePairer(question.keys),
     }));
     return this.#learned;
   }
@@ -152,12 +161,13 @@ export class Runtime {
   /** Answers the given questions, or all the learned ones. The next call writes over the probabilities. */
   answer(state: unknown, questions?: readonly RenderedQuestion[], explain = false, legal?: unknown): RawAnswer[] {
     const { model } = this;
-    const unlimited = questions?.map((question) => ({ question, bound: this.bind(question) })) ?? this.learned();
+    const unlimited: Asked[] =
+      questions?.map((question) => ({ question, bound: this.bind(question) })) ?? this.learned();
     const asked = legal === undefined ? unlimited : withLegal(unlimited, legal);
     model.read(state);
     const answers: RawAnswer[] = [];
     const answered: BoundQuestion[] = [];
-    for (const { question, bound } of asked) {
+    for (const { question, bound, pairer } of asked) {
       model.answer(bound);
       // Two games may use one id. The question whose inputs are in the state gets it.
       const namesake = questions ? -1 : answers.findIndex((answer) => answer.question.id === question.id);
@@ -169,6 +179,7 @@ export class Runtime {
         probabilities: amongAsked(question, bound),
         abstain,
         truncatedTokens: bound.cutTokens,
+        pairer,
       };
       answered[index] = bound;
     }

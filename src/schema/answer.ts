@@ -78,6 +78,9 @@ export interface Attribution {
 /** An answer, with the words and fields that drove it: the strongest support first, the strongest objection last. */
 export type Explained<Given> = Given & { explanation: Attribution[] };
 
+/** Does what `pairAsObject` does, for one question's keys. */
+export type Pairer = (values: ArrayLike<number>) => Record<string, number>;
+
 /** An answer before it takes the shape of an object or of JSON text. */
 export interface RawAnswer {
   question: RenderedQuestion;
@@ -85,6 +88,7 @@ export interface RawAnswer {
   probabilities: ArrayLike<number>;
   abstain: AbstainReason | undefined;
   truncatedTokens?: number;
+  pairer?: Pairer;
   explanation?: Attribution[];
 }
 
@@ -137,7 +141,7 @@ export function toAnswer(raw: RawAnswer): Answer {
   const { type, keys, legend = [] } = raw.question;
   const [p, abstain] = [raw.probabilities, raw.abstain !== undefined];
   if (type === "noul") return marked({ type, noul: p[1], abstain }, raw);
-  const probabilities = pairAsObject(keys, p);
+  const probabilities = raw.pairer?.(p) ?? pairAsObject(keys, p);
   if (type === "choice")
     return marked({ type, choice: keys[argmax(p)], probabilities, confidence: choiceConfidence(p), abstain }, raw);
   const levels = pairAsObject(keys, legend as readonly Json[]);
