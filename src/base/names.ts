@@ -21,13 +21,17 @@ export function normalize(text: string, form: "NFC" | "NFD" | "NFKC" = "NFC"): s
   return done + text.slice(start).normalize(form);
 }
 
+export const isAscii = (text: string): boolean => !/[^\t-~]/.test(text);
+
 /** Drops letter case, and the several ways to write one character: accents, full-width forms, curly quotes, dashes. */
-export const foldText = (text: string): string =>
-  normalize(text, "NFKC")
+export function foldText(text: string): string {
+  if (isAscii(text)) return text.toLowerCase();
+  return normalize(text, "NFKC")
     .toLowerCase()
     .replace(/[‘’]/g, "'")
     .replace(/[“”]/g, '"')
     .replace(/[‐‑–—]/g, "-");
+}
 
 /** Most cells are such, and need no more than their case dropped. */
 const PLAIN_WORDS = /^[!-~]{1,40}(?: [!-~]{1,40}){0,8}$/;

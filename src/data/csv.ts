@@ -64,13 +64,13 @@ async function* parseRows(
   let fault: string | undefined;
   // The lines that the parser was given, of which the first `taken` have become rows.
   let [pending, taken] = [[] as string[], 0];
-  const onRecord = (record: string[]): null => {
+  const onRecord = (record: string[]): void => {
     const breaks = record.reduce((count, cell) => count + (cell.match(LINE_END)?.length ?? 0), 0);
     const text = breaks === 0 ? pending[taken] : pending.slice(taken, taken + breaks + 1).join("");
     if (text.length > MAX_ROW_LENGTH + 2) fault ??= TOO_LONG;
     if (breaks > 0 && record.some((cell) => cell.startsWith('"')) && !isWellQuoted(text, dialect))
       fault ??= BROKEN_QUOTE;
-    if (fault) return null;
+    if (fault) return;
     // The parser leaves the quotes on a value that has a space after them.
     const cells = record.map((cell) =>
       dialect.quote && cell.endsWith(" ") ? cell.replace(/^"(.*)" +$/s, "$1") : cell,
@@ -78,9 +78,13 @@ async function* parseRows(
     rows.push({ number: line, cells, text });
     line += breaks + 1;
     taken += breaks + 1;
-    return null;
   };
-  const parser = new Parser({ ...optionsFor(dialect), relax_quotes: true, on_record: onRecord as never });
+  const parser = new Parser({ ...optionsFor(dialect), relax_quotes: true });
+  // The option `on_record` would describe each record in an object, which takes a fifth of the time.
+  parser.push = (record: string[] | null): boolean => {
+    if (record) onRecord(record);
+    return true;
+  };
   // The parser's build for browsers tells of a fault at the end of the text by this event alone.
   let emitted: unknown;
   parser.on("error", (error) => {

@@ -148,10 +148,13 @@ export function inferInputs(sources: readonly (readonly State[])[], options: Inf
     }
   };
   const timed = new Set(formats.flatMap(({ name, has_time }) => (has_time ? name : [])));
-  forEachValue((name, value) => {
-    if (kinds.get(name) !== "date") return add(name, value);
-    for (const [part, own] of dateValues(String(value), timed.has(name)).entries()) add(dateFields(name)[part], own);
-  });
+  const isAllText = given.length > 0 && given.every(({ kind }) => kind === "text");
+  if (!isAllText) {
+    forEachValue((name, value) => {
+      if (kinds.get(name) !== "date") return add(name, value);
+      for (const [part, own] of dateValues(String(value), timed.has(name)).entries()) add(dateFields(name)[part], own);
+    });
+  }
   const fields: FieldInput[] = [];
   for (const [name, column] of columns) {
     // A pair's value is one piece, so it is never a text.

@@ -1,6 +1,6 @@
 import { getOrCreate } from "../base/collections.js";
 import { HashIndex } from "../base/hash-index.js";
-import { quantile, sum } from "../base/statistics.js";
+import { quantile, range, sum } from "../base/statistics.js";
 import { cleanText } from "../inputs/clean-text.js";
 import type { Inputs, TextInput } from "../inputs/inputs.js";
 import { boostOf, fieldSalt, forEachFeature, hasLetters, splitWords } from "../inputs/text-features.js";
@@ -12,6 +12,11 @@ const FAMILIARITY_SAMPLE = 1000;
 /** A text is strange if it is well under the least familiar few of training, but never if this much of it is known. */
 const STRANGE = { quantile: 0.02, share: 0.75, min: 0.02, max: 0.3 };
 const LETTERLESS_SHARE = 0.02;
+/**
+ * The features are dealt into runs, the commonest first. So the busy rows of the table share few pages of memory, and threads
+ * that each update a stretch of the table get as many of them.
+ */
+const RUNS = 24;
 
 /** Counts the different texts that each feature is in. */
 export class VocabularyBuilder {
@@ -89,9 +94,12 @@ export class VocabularyBuilder {
         .sort()
         .at(-MAX_FEATURES - 1) ?? 0;
     const minCount = Math.max(cut + 1, this.#total < MIN_TEXTS_TO_PRUNE ? 1 : 2);
-    // Threads share out the rows in runs, and hash order gives each run as many common features as the next.
-    const kept = hashes.filter((_, entry) => counts[entry] >= minCount).sort();
-    const weights = Float32Array.from(kept, (hash) => boostOf(hash) * this.#rarity(counts[this.#index.find(hash)]));
+    const ranked = range(counts.length)
+      .filter((entry) => counts[entry] >= minCount)
+      .sort((first, second) => counts[second] - counts[first] || hashes[first] - hashes[second]);
+    const entries = range(RUNS).flatMap((run) => ranked.filter((_, rank) => rank % RUNS === run));
+    const kept = new Int32Array(entries.map((entry) => hashes[entry]));
+    const weights = new Float32Array(entries.map((entry) => boostOf(hashes[entry]) * this.#rarity(counts[entry])));
     const unknownWeight = this.#total > 0 ? Math.fround(this.#rarity(minCount - 1)) : 0;
     return {
       texts: names.map((name) => this.#describe(name, minCount)),

@@ -102,12 +102,16 @@ export const CODECS: Readonly<Record<Precision, Codec>> = {
     encode(values, into) {
       for (let start = 0, offset = 0; start < values.length; start += Q8_VALUES, offset += Q8_BYTES) {
         let largest = 0;
-        for (let index = 0; index < Q8_VALUES; index++) largest = Math.max(largest, Math.abs(values[start + index]));
+        for (let index = 0; index < Q8_VALUES; index++) {
+          const size = Math.abs(values[start + index]);
+          if (size > largest) largest = size;
+        }
         const scale = largest / 127;
         setHalf(into, offset, scale);
         for (let index = 0; scale > 0 && index < Q8_VALUES; index++) {
           const steps = values[start + index] / scale;
-          into.setInt8(offset + 2 + index, Math.trunc(steps + 0.5 * Math.sign(steps)));
+          // Halves round away from 0. A branch on the sign would often be mispredicted.
+          into.setInt8(offset + 2 + index, (steps + (Number(steps > 0) - 0.5)) | 0);
         }
       }
     },

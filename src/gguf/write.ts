@@ -42,7 +42,8 @@ class Writer {
   numbers(type: NumberType, values: ArrayLike<number>): void {
     const { bytes, access } = SCALARS[type];
     this.add(bytes * values.length, (view) => {
-      for (let index = 0; index < values.length; index++) view[`set${access}`](bytes * index, values[index], true);
+      const set = view[`set${access}`].bind(view);
+      for (let index = 0; index < values.length; index++) set(bytes * index, values[index], true);
     });
   }
 

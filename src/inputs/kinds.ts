@@ -25,10 +25,15 @@ export class StringCounts {
     this.#words += value.includes(" ") ? splitPieces(value.slice(0, 200)).length : 1;
   }
 
+  /** Whether no further value could make it anything but text. */
+  get isSurelyText(): boolean {
+    return this.counts.size > MAX_CATEGORIES;
+  }
+
   get isText(): boolean {
     const { counts, total } = this;
     const readsLikeText = this.#words >= 2.5 * total || this.#characters >= 20 * total;
-    return counts.size > MAX_CATEGORIES || (readsLikeText && counts.size > Math.min(12, total / 4));
+    return this.isSurelyText || (readsLikeText && counts.size > Math.min(12, total / 4));
   }
 }
 

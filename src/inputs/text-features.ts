@@ -1,11 +1,10 @@
 // A text as 32-bit hashes of its words, word pairs and character n-grams. Model files hold these hashes, so any
 // change to this file needs a new format version.
-import { foldText, nameKey } from "../base/names.js";
+import { foldText, isAscii, nameKey } from "../base/names.js";
 
 /** A run of letters and digits, or any other visible character. Chinese and Japanese go a character at a time. */
 const WORD = /(?:(?![\p{sc=Han}\p{sc=Hira}\p{sc=Kana}])[\p{L}\p{N}\p{M}])+|[^\s\p{Cc}]/gu;
 const ASCII_WORD = /[a-z0-9]+|[!-~]/g;
-const NOT_ASCII = /[^\t-~]/;
 const WORD_BOOST = 2.5;
 const SHORTEST_GRAM = 2;
 const LONGEST_GRAM = 5;
@@ -37,7 +36,7 @@ function hashText(start: number, text: string): number {
 export const fieldSalt = (name: string): number => mix(hashText(FNV_START, nameKey(name)), 0);
 
 export function splitWords(text: string): string[] {
-  const words = NOT_ASCII.test(text) ? foldText(text).match(WORD) : text.toLowerCase().match(ASCII_WORD);
+  const words = isAscii(text) ? text.toLowerCase().match(ASCII_WORD) : foldText(text).match(WORD);
   return words ?? [];
 }
 

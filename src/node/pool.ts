@@ -66,11 +66,14 @@ class WorkerPool implements Pool {
   }
 
   warm(task: Task<never, unknown>): void {
-    for (let thread = 0; thread < Math.min(this.threads, MAX_WARMED); thread++) {
-      this.#remote(thread)
-        .load(task.name)
-        .catch((error) => this.#fail(error));
-    }
+    const warmed = Math.min(this.threads, MAX_WARMED);
+    // The caller keeps a core to itself.
+    const atOnce = Math.max(1, usableCores() - 1);
+    const warmFrom = async (first: number): Promise<void> => {
+      for (let thread = first; thread < warmed && !this.#failure; thread += atOnce)
+        await this.#remote(thread).load(task.name);
+    };
+    for (let first = 0; first < atOnce; first++) warmFrom(first).catch((error) => this.#fail(error));
   }
 
   async close(): Promise<void> {
@@ -85,9 +88,9 @@ class WorkerPool implements Pool {
 const NO_WORKERS =
   "training ran on one thread, since skycmd is bundled and worker threads need its files. To use more, install skycmd beside the bundle.";
 
-/** Each worker starts when it is first needed. */
-export function openPool(threads = Math.min(usableCores(), MAX_DEFAULT_THREADS)): Pool {
+/** Each worker starts when it is first needed. The bundled program starts sooner, but is not for users' games. */
+export function openPool(threads = Math.min(usableCores(), MAX_DEFAULT_THREADS), { bundled = false } = {}): Pool {
   if (wholeNumber("the number of threads", threads, 1, MAX_THREADS) === 1) return callingThread;
-  const program = packageFile("dist/node/worker.js");
+  const program = packageFile(bundled ? "dist/cjs/worker.cjs" : "dist/node/worker.js");
   return program ? new WorkerPool(threads, program) : { ...callingThread, warning: NO_WORKERS };
 }

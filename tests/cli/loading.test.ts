@@ -20,12 +20,16 @@ const PARTS = {
   worker: /^node\/worker\.js/,
 };
 
-function partsLoadedBy(line) {
+function modulesLoadedBy(line) {
   const list = path(write("modules.txt", ""));
   const options = { cwd: folder, env: { ...process.env, MODULE_LIST: list }, stdio: "pipe" };
   execFileSync(process.execPath, ["--import", LISTER, MAIN, ...line.split(" ")], options);
   const urls = readFileSync(list, "utf8").split("\n");
-  const modules = urls.filter((url) => url.startsWith(DIST)).map((url) => url.slice(DIST.length));
+  return [...new Set(urls.filter((url) => url.startsWith(DIST)).map((url) => url.slice(DIST.length)))];
+}
+
+function partsLoadedBy(line) {
+  const modules = modulesLoadedBy(line);
   expect(modules).toContain("cli/run.js");
   return Object.keys(PARTS).filter((part) => modules.some((module) => PARTS[part].test(module)));
 }
@@ -33,9 +37,15 @@ function partsLoadedBy(line) {
 const rows = Array.from({ length: 40 }, (_, size) => `${size},${size < 20 ? "small" : "large"}\n`);
 write("sizes.csv", `size,kind\n${rows.join("")}`);
 
-// The later commands use the first one's model.
+// The later commands use this one's model.
+test("training on files runs from the bundle, on every thread", () => {
+  expect(modulesLoadedBy("train sizes.csv --label kind --arch s2-pico --threads 2 --out m.gguf").sort()).toEqual([
+    "cjs/worker.cjs",
+    "cli/main.cjs",
+  ]);
+});
+
 test.each([
-  ["train sizes.csv --label kind --arch s2-pico --threads 2 --out m.gguf", ["train", "worker"]],
   ["eval m.gguf sizes.csv", []],
   ["predict m.gguf sizes.csv", []],
   ["info m.gguf", []],

@@ -138,7 +138,8 @@ export function chooseInputs(
       }),
     );
     const strings = new StringCounts();
-    if (!declared) for (const value of values) if (value !== undefined) strings.add(String(value));
+    for (const value of declared ? [] : values)
+      if (value !== undefined && !strings.isSurelyText) strings.add(String(value));
     if (strings.isText) return read(name, "text");
     const agreed = <Way>(ways: (Way | undefined)[]): Way | undefined => {
       const [first, second] = new Set(ways.filter(Boolean));

@@ -1,5 +1,5 @@
 import { groupBy } from "../../base/collections.js";
-import { argmax, clamp, range, softmax, sum } from "../../base/statistics.js";
+import { argmax, clamp, expNegative, range, softmax, sum } from "../../base/statistics.js";
 import type { Example } from "../../datasets/dataset.js";
 import type { Runtime } from "../../models/runtime.js";
 import { MASKED_LOGIT } from "../fit/learner.js";
@@ -36,14 +36,15 @@ function lossCurve(predictions: readonly Prediction[], exit: number, beta: numbe
   const weights = sum(predictions.map(({ weight }) => weight));
   for (const { logits, target, weight } of predictions) {
     const values = logits[exit];
-    const top = values[argmax(values)];
+    let top = values[0];
+    for (let option = 1; option < values.length; option++) if (values[option] > top) top = values[option];
     let total = 0;
     let first = 0;
     let second = 0;
     let matched = 0;
     for (let option = 0; option < values.length; option++) {
       const logit = values[option] - top;
-      const mass = Math.exp(beta * logit);
+      const mass = expNegative(beta * logit);
       total += mass;
       first += mass * logit;
       second += mass * logit * logit;

@@ -1,7 +1,7 @@
 // Tells a model's own subject from others. A classifier is as sure of a message that shares only its common words with
 // training as of one that is about the same things, so naive Bayes sets the training texts against a general background.
-import { range, standardDeviation } from "../../base/statistics.js";
-import { fieldRowStarts, type Inputs } from "../../inputs/inputs.js";
+import { standardDeviation } from "../../base/statistics.js";
+import { fieldRowStarts, type Inputs, maxFeatures } from "../../inputs/inputs.js";
 import { Featurizer } from "../../models/featurizer.js";
 import { pairAsObject } from "../../schema/answer.js";
 import type { State } from "../../schema/state.js";
@@ -24,10 +24,13 @@ export interface GatePolicy {
 const USUAL_POLICY: GatePolicy = { max: 0.035, exchangeRate: 1.5, unlikeness: 0.5, minStopped: 0.6 };
 const MAX_ROWS = 20_000;
 
-/** A state's text features: the entry of each in the vocabulary, and its share of the state's weight. */
-interface Bag {
-  entries: Int32Array;
-  shares: Float32Array;
+/** A state's features, as pairs of a table row and a weight, and how many of its texts have words. */
+export interface Bag {
+  rows: Int32Array;
+  weights: Float32Array;
+  start: number;
+  end: number;
+  texts: number;
 }
 
 export interface Topicality {
@@ -37,25 +40,34 @@ export interface Topicality {
   lost: Set<number>;
 }
 
-function bagReader(inputs: Inputs): (state: State) => Bag {
-  const featurizer = new Featurizer(inputs);
-  const first = fieldRowStarts(inputs)[inputs.fields.length];
+export function bagReader(inputs: Inputs): (state: State) => Bag {
+  const features = new Int32Array(2 * maxFeatures(inputs));
+  const featurizer = new Featurizer(inputs, features);
   return (state) => {
     featurizer.read(state);
-    const [entries, shares] = [new Int32Array(featurizer.count), new Float32Array(featurizer.count)];
-    let count = 0;
-    featurizer.forEachRow(first, Number.POSITIVE_INFINITY, (row, weight) => {
-      entries[count] = row - first;
-      shares[count++] = (weight * weight) / featurizer.texts.size;
-    });
-    return { entries: entries.subarray(0, count), shares };
+    const rows = features.slice(0, 2 * featurizer.count);
+    return { rows, weights: new Float32Array(rows.buffer), start: 0, end: rows.length, texts: featurizer.texts.size };
   };
 }
 
-function countEntries(bags: Iterable<Bag>, size: number): Int32Array {
+/** For each entry of the vocabulary, whose first table row is `first`, the bags that have it. */
+function countEntries(bags: Iterable<Bag>, first: number, size: number): Int32Array {
   const counts = new Int32Array(size);
-  for (const { entries } of bags) for (const entry of entries) counts[entry]++;
+  for (const { rows, start, end } of bags)
+    for (let word = start; word < end; word += 2) if (rows[word] >= first) counts[rows[word] - first]++;
   return counts;
+}
+
+/** The mean score of a bag's text features, by their shares of its weight. Nothing if it has none. */
+function meanScore({ rows, weights, start, end, texts }: Bag, first: number, scores: Float64Array): number | undefined {
+  let total = 0;
+  let count = 0;
+  for (let word = start; word < end; word += 2) {
+    if (rows[word] < first) continue;
+    total += Math.fround(weights[word + 1] ** 2 / texts) * scores[rows[word] - first];
+    count++;
+  }
+  return count > 0 ? total : undefined;
 }
 
 /** The threshold that stops most of the background for the answers that it costs, from the scores of both. */
@@ -84,7 +96,7 @@ export function chooseThreshold(
 /** `fitted` are the different rows of the final fit, and `answered` the held-out rows that get an answer with no gate. */
 export function fitTopicality(
   inputs: Inputs,
-  stateOf: (row: number) => State,
+  bagOf: (row: number) => Bag,
   fitted: readonly number[],
   answered: readonly number[],
   isAnswered: (state: State, index: number) => boolean,
@@ -92,9 +104,9 @@ export function fitTopicality(
 ): Topicality | undefined {
   const size = inputs.vocabulary.hashes.length;
   if (size === 0 || answered.length === 0) return undefined;
-  const bagOf = bagReader(inputs);
+  const first = fieldRowStarts(inputs)[inputs.fields.length];
   const counted = fitted.filter((_, index) => index % Math.ceil(fitted.length / MAX_ROWS) === 0);
-  const own = new Map(counted.map((row) => [row, bagOf(stateOf(row))]));
+  const own = new Map(counted.map((row) => [row, bagOf(row)]));
   const names = inputs.texts.map(({ name }) => name);
   // The background has no punctuation of its own, which would then pass for a subject.
   const others = BACKGROUND.map((sentence, index) =>
@@ -103,8 +115,11 @@ export function fitTopicality(
       names.map(() => sentence + ["?", "", "."][index % 3]),
     ),
   );
-  const background = others.map(bagOf);
-  const [ownCounts, backgroundCounts] = [countEntries(own.values(), size), countEntries(background, size)];
+  const background = others.map(bagReader(inputs));
+  const [ownCounts, backgroundCounts] = [
+    countEntries(own.values(), first, size),
+    countEntries(background, first, size),
+  ];
   const minCount =
     counted.length < fitted.length
       ? 0
@@ -116,22 +131,19 @@ export function fitTopicality(
   const ratio = background.length / own.size;
   const scoreOf = (inOwn: number, inBackground: number): number =>
     Math.log((inOwn * Math.min(1, ratio) + SMOOTHING) / (inBackground * Math.min(1, 1 / ratio) + SMOOTHING)) - UNKNOWN;
-  /** As if the bag had not been counted. */
-  const topicality = ({ entries, shares }: Bag, ownLess: number, backgroundLess: number): number => {
-    let total = 0;
-    for (let feature = 0; feature < entries.length; feature++) {
-      const inOwn = ownCounts[entries[feature]] - ownLess;
-      if (ownLess === 0 || inOwn >= minCount)
-        total += shares[feature] * scoreOf(inOwn, backgroundCounts[entries[feature]] - backgroundLess);
-    }
-    return total;
-  };
+  /** As if one bag of our own, or one of the background, had not been counted. */
+  const scoresWithout = (ownLess: number, backgroundLess: number): Float64Array =>
+    new Float64Array(size).map((_, entry) => {
+      const inOwn = ownCounts[entry] - ownLess;
+      return ownLess === 0 || inOwn >= minCount ? scoreOf(inOwn, backgroundCounts[entry] - backgroundLess) : 0;
+    });
+  const [scores, lessOwn, lessBackground] = [scoresWithout(0, 0), scoresWithout(1, 0), scoresWithout(0, 1)];
   const ofRows = answered.flatMap((row) => {
-    const bag = own.get(row) ?? bagOf(stateOf(row));
-    return bag.entries.length > 0 ? { row, score: topicality(bag, Number(own.has(row)), 0) } : [];
+    const score = meanScore(own.get(row) ?? bagOf(row), first, own.has(row) ? lessOwn : scores);
+    return score === undefined ? [] : { row, score };
   });
   const ofBackground = background.flatMap((bag, index) =>
-    isAnswered(others[index], index) ? topicality(bag, 0, 1) : [],
+    isAnswered(others[index], index) ? (meanScore(bag, first, lessBackground) ?? 0) : [],
   );
   const threshold = chooseThreshold(
     ofRows.map(({ score }) => score),
@@ -140,7 +152,7 @@ export function fitTopicality(
   );
   if (threshold === undefined) return undefined;
   return {
-    scores: Float32Array.from(range(size), (entry) => scoreOf(ownCounts[entry], backgroundCounts[entry])),
+    scores: new Float32Array(scores),
     threshold: Math.fround(threshold),
     lost: new Set(ofRows.flatMap(({ row, score }) => (score < threshold ? row : []))),
   };

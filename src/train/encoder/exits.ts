@@ -6,7 +6,7 @@ import type { StoredTensor } from "../../gguf/read.js";
 import { optionStarts } from "../../models/catalog.js";
 import { type EncoderPart, type Exits, HEADS, type Mix, paddedOptions, paddedSide } from "../../models/encoded/file.js";
 import type { ModelDefinition } from "../../models/model.js";
-import { fitTopicality } from "../calibrate/topicality.js";
+import { bagReader, fitTopicality } from "../calibrate/topicality.js";
 import type { Run } from "../run.js";
 import type { HeldOutLogits } from "../supervised/out-of-fold.js";
 import { trainingRows } from "../supervised/splits.js";
@@ -162,10 +162,11 @@ export async function joinExits(
       return Math.max(...mixed({ logits: [logits] }, alone)) >= SURE_ALONE;
     };
   });
+  const bagOf = bagReader(inputs);
   const { lost: strange, ...topicality } =
     fitTopicality(
       inputs,
-      (row) => dataset.rows[row].state,
+      (row) => bagOf(dataset.rows[row].state),
       fitted,
       originals,
       (_, text) => isFar[text] && isSure.some((holds) => holds(text)),

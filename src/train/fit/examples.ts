@@ -2,6 +2,7 @@ import { at, InputError, locate } from "../../base/errors.js";
 import type { Example } from "../../datasets/dataset.js";
 import type { TrainedQuestion } from "../../models/model.js";
 import type { State } from "../../schema/state.js";
+import type { Bag } from "../calibrate/topicality.js";
 
 /**
  * Examples as flat arrays that any thread can read. Example i owns the words from `starts[i]` up to `starts[i + 1]`:
@@ -44,6 +45,9 @@ export abstract class ExampleStore {
 
   /** Tells a question what its states were like. `areTypical` says that states with far fewer inputs are strange. */
   abstract describe(question: TrainedQuestion, index: number, areTypical: boolean): void;
+
+  /** An example's features, in a family that has such. */
+  readonly bagOf?: (example: number) => Bag;
 
   warnings(): string[] {
     return [];
@@ -109,6 +113,13 @@ export abstract class ExampleStore {
     }
     this.#starts = this.#withRoom(this.#starts, this.count + 2);
     this.#starts[++this.count] = end;
+  }
+
+  /** Where an example's state lies among the words. */
+  protected stateAt(example: number): Omit<Bag, "texts"> {
+    const start = this.#starts[example] + 1;
+    const end = start + this.wordsPerItem * this.#words[start - 1];
+    return { rows: this.#words, weights: this.#floats, start, end };
   }
 
   /** The words in use, for telling one run's examples from another's. */

@@ -2,20 +2,29 @@
 import { clamp } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import type { ModelFile } from "../../models/open.js";
-import { type Candidate, type GameRecipe, hasSoftTargets, MANY_ROWS } from "../fit/recipes.js";
+import { type Candidate, type GameRecipe, hasSoftTargets, MANY_ROWS, type Schedule } from "../fit/recipes.js";
 import { NANO } from "./initialize.js";
 
-function textCandidate({ questions }: Dataset, rows: number): Candidate {
+/** From this many texts, larger steps in fewer passes reach the same held-out loss in less time. */
+const PLENTY_OF_TEXTS = 5000;
+
+function textPace(rows: number, hasFields: boolean): Pick<Schedule, "batch" | "epochs" | "learningRate"> {
+  const epochs = clamp(14 * (MANY_ROWS / rows) ** 0.5, 2, 14);
+  if (rows >= 2 * MANY_ROWS) return { batch: 128, epochs, learningRate: { dense: 0.004, other: 20 } };
+  if (rows >= PLENTY_OF_TEXTS && !hasFields)
+    return { batch: 64, epochs: Math.min(11, epochs), learningRate: { dense: 0.006, other: 13 } };
+  return { batch: 32, epochs, learningRate: { dense: 0.004, other: 5 } };
+}
+
+function textCandidate({ questions, inputs }: Dataset, rows: number): Candidate {
   const options = questions.reduce((count, question) => count + question.options.length, 0);
-  const scale = rows < 2 * MANY_ROWS ? 1 : 4;
+  const pace = textPace(rows, inputs.fields.length > 0);
   return {
     // Blocks make a bag of words overfit sooner, and gain nothing on it.
     sizes: { width: options <= 12 ? 32 : 64, hidden: 128, blocks: 0 },
     schedule: {
-      batch: 32 * scale,
-      epochs: clamp(14 * (MANY_ROWS / rows) ** 0.5, 2, 14),
-      minSteps: clamp(16 * options, 600, 2500),
-      learningRate: { dense: 0.004, other: 5 * scale },
+      ...pace,
+      minSteps: clamp((pace.batch === 64 ? 8 : 16) * options, 600, 2500),
       totalDecay: 0.1,
       featureDropout: 0.65,
       fieldDropout: 0,

@@ -1,6 +1,6 @@
 // A dataset column by column, which is how rows are compared with each other.
 import { getOrCreate } from "../../base/collections.js";
-import { nameKey } from "../../base/names.js";
+import { foldText } from "../../base/names.js";
 import { argmax } from "../../base/statistics.js";
 import type { Dataset, LabelledRow } from "../../datasets/dataset.js";
 import { cleanText } from "../../inputs/clean-text.js";
@@ -34,7 +34,7 @@ export function parseTime(value: unknown): number {
 }
 
 /** A text's letters and digits alone. */
-const plain = (text: string): string => nameKey(text).replace(/[^\p{L}\p{N}\p{M}]+/gu, "") || text;
+const plain = (text: string): string => foldText(text).replace(/[^\p{L}\p{N}\p{M}]+/gu, "") || text;
 
 /** Makes a function that calls `visit` with each value of a state, under the name of the input that reads it. */
 export function valueVisitor(inputs: Inputs, visit: (name: string, value: FieldValue) => void): (state: State) => void {

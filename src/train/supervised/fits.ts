@@ -1,7 +1,7 @@
 // Runs the fits of a supervised run: on which columns and threads, with what progress, and from which checkpoint.
 import { getOrCreate } from "../../base/collections.js";
 import { type Task, yieldToEventLoop } from "../../base/pool.js";
-import { range } from "../../base/statistics.js";
+import { range, sum } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { type Inputs, stateNames } from "../../inputs/inputs.js";
 import type { ModelDefinition } from "../../models/model.js";
@@ -20,8 +20,13 @@ const PROGRESS = { search: 0.1, finalFit: 0.7, end: 0.99 };
 /** Of the search's part of the bar, what is left after the fits that are sure to be made. */
 const UNFORESEEN_SHARE = 0.2;
 
+/** With no rival, the points before a fit's end only show whether it overfits. That takes no more rows or logits than these. */
+const ENOUGH_FOR_A_POINT = { rows: 1000, logits: 100_000 };
+
 export class Fits implements Fitting {
   readonly candidates: Candidate[];
+  /** One in this many held-out rows is predicted at each validation point but the last. */
+  readonly pointStride: number;
   /** Absent where every column stays. */
   readonly #selector: ColumnSelector | undefined;
   readonly #initial = new Map<Inputs, Map<Candidate["sizes"], InitialModel>>();
@@ -64,6 +69,10 @@ export class Fits implements Fitting {
     this.#selector = selected === dataset.inputs ? undefined : selector;
     const fallbacks = this.#selector ? candidatesFor(dataset.inputs) : [];
     this.candidates = [...candidatesFor(selected), ...fallbacks.map((other) => ({ ...other, isFallback: true }))];
+    const options = sum(dataset.questions.map(({ options }) => options.length));
+    const enough = Math.max(ENOUGH_FOR_A_POINT.rows, ENOUGH_FOR_A_POINT.logits / options);
+    const heldOut = sum(splits.folds.map(({ heldOut }) => heldOut.length));
+    this.pointStride = this.candidates.length === 1 ? Math.max(1, Math.floor(heldOut / enough)) : 1;
     this.#freeThreads = run.family.isSlow || splits.folds.length === 1 ? [0] : range(run.pool.threads);
   }
 
@@ -107,7 +116,9 @@ export class Fits implements Fitting {
     const job = this.#lastJob.then(async () => {
       const { definition, weights, store } = await this.#prepare(candidate, rows);
       const { schedule } = candidate;
-      return { family: family.name, definition, weights, schedule, seed, examples: store.packed(), rows, heldOut };
+      const examples = store.packed();
+      const { pointStride } = this;
+      return { family: family.name, definition, weights, schedule, seed, examples, rows, heldOut, pointStride };
     });
     this.#lastJob = job.then(() => yieldToEventLoop()).catch(() => {});
     return job;

@@ -19,11 +19,12 @@ export interface FoldJob {
   seed: number;
   examples: PackedExamples;
   rows: Int32Array;
-  /** The examples to predict at each validation point. */
+  /** The examples to predict at the end. At the validation points before, one in `pointStride` of them. */
   heldOut: Int32Array;
+  pointStride: number;
 }
 
-/** Logits by validation point and then by exit, with a row for each held-out example. */
+/** Logits by validation point and then by exit, with a row for each example that is predicted there. */
 export type FoldLogits = Float32Array[][];
 
 export interface FoldWatch {
@@ -37,25 +38,27 @@ export async function fitFold(
   job: FoldJob,
   watch: FoldWatch = {},
 ): Promise<{ fitter: Fitter; logits: FoldLogits }> {
-  const { family, definition, schedule, seed, examples, rows, heldOut } = job;
+  const { family, definition, schedule, seed, examples, rows, heldOut, pointStride } = job;
   const pauseEvery = Math.ceil(
     Math.max(schedule.minSteps, (schedule.epochs * rows.length) / schedule.batch) / VALIDATION_POINTS,
   );
   const weightDecay = schedule.totalDecay / (schedule.learningRate.dense * pauseEvery * VALIDATION_POINTS);
   const fitter = await Fitter.start(pool, await loadFamily(family), job, { ...schedule, weightDecay }, seed);
   const logits: FoldLogits = [];
+  const sampled = heldOut.filter((_, slot) => slot % pointStride === 0);
   // A slow family has one exit.
-  const remembered = ({ checkpoint, key }: FitCheckpoint): Float32Array[] => {
+  const remembered = ({ checkpoint, key }: FitCheckpoint, predicted: Int32Array): Float32Array[] => {
     const name = `${key} logits ${logits.length}`;
     const columns = wholePanels(optionStarts(definition.questions)[definition.questions.length]);
-    const found = checkpoint.array(name, heldOut.length * columns) ?? fitter.logits(examples, heldOut)[0];
+    const found = checkpoint.array(name, predicted.length * columns) ?? fitter.logits(examples, predicted)[0];
     checkpoint.set(name, found);
     return [found];
   };
   const onPause = (done: number): void => {
     watch.onProgress?.(done / (pauseEvery * VALIDATION_POINTS));
-    if (done % pauseEvery === 0)
-      logits.push(watch.saveTo ? remembered(watch.saveTo) : fitter.logits(examples, heldOut));
+    if (done % pauseEvery !== 0) return;
+    const predicted = done < pauseEvery * VALIDATION_POINTS ? sampled : heldOut;
+    logits.push(watch.saveTo ? remembered(watch.saveTo, predicted) : fitter.logits(examples, predicted));
   };
   await fitter.fit(examples, rows, {
     steps: pauseEvery * VALIDATION_POINTS,

@@ -1,10 +1,10 @@
 // What a gate against other subjects does to a model's held-out answers.
-import type { Dataset } from "../../datasets/dataset.js";
 import type { ScoredAnswer } from "../../eval/scored-answer.js";
 import type { Engine } from "../../models/engine.js";
 import type { ModelDefinition } from "../../models/model.js";
 import type { State } from "../../schema/state.js";
 import { fitTopicality } from "../calibrate/topicality.js";
+import type { ExampleStore } from "../fit/examples.js";
 import { type Splits, trainingRows } from "./splits.js";
 
 /** By question: the held-out answers, and the row of each. */
@@ -21,22 +21,18 @@ export const answeredRows = ({ answers, rows }: Judged): number[] => [
 export function gateOffTopic(
   definition: ModelDefinition,
   engine: Engine,
-  dataset: Dataset,
+  store: ExampleStore,
   splits: Splits,
   answered: readonly number[],
 ): Set<number> | undefined {
   const { inputs } = definition;
+  const { bagOf } = store;
+  if (!bagOf) return undefined;
   const originals = (rows: Iterable<number>): number[] => [...new Set(Array.from(rows, (row) => splits.copyOf[row]))];
   // The background has no fields, and their absence is not what should stop it.
   const isAnswered = (state: State): boolean =>
     engine.runtime.answer(state).some(({ abstain }) => !abstain || abstain.code === "missing_input");
-  const gate = fitTopicality(
-    inputs,
-    (row) => dataset.rows[row].state,
-    originals(trainingRows(splits)),
-    originals(answered),
-    isAnswered,
-  );
+  const gate = fitTopicality(inputs, bagOf, originals(trainingRows(splits)), originals(answered), isAnswered);
   if (!gate) return undefined;
   const { lost, ...topicality } = gate;
   definition.inputs = { ...inputs, vocabulary: { ...inputs.vocabulary, topicality } };

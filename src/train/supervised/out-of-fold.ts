@@ -31,8 +31,8 @@ export interface Trial {
   candidate: Candidate;
   /** By fold, then by exit. */
   logits: Float32Array[][];
-  /** The summed loss of each part's cases. */
-  losses: Float64Array;
+  /** The summed loss of each part's cases, once it has been needed. */
+  losses?: Float64Array;
 }
 
 /** Where along a fit the held-out loss was least. */
@@ -55,6 +55,7 @@ export class OutOfFold {
   /** By question. */
   readonly #cases: Case[][];
   readonly #starts: number[];
+  readonly #temperatures = new Map<Trial, number[][]>();
   readonly #judged = new Map<Trial, ScoredAnswer[][]>();
 
   constructor(
@@ -62,6 +63,7 @@ export class OutOfFold {
     { folds, copyOf }: Splits,
     seed: number,
     private readonly temperatureGroups: readonly string[],
+    private readonly pointStride = 1,
   ) {
     this.#starts = optionStarts(dataset.questions);
     this.#cases = dataset.questions.map(() => []);
@@ -86,10 +88,12 @@ export class OutOfFold {
     }
   }
 
-  #predictions(logits: Trial["logits"], question: number, most = Number.POSITIVE_INFINITY): Prediction[] {
+  /** Of one question's `cases`, or of as many as have `most` logits. */
+  #predictions(logits: Trial["logits"], cases: readonly Case[], most = Number.POSITIVE_INFINITY): Prediction[] {
     const columns = wholePanels(this.#starts[this.#cases.length]);
+    const question = cases[0]?.question ?? 0;
     const [first, end] = this.#starts.slice(question, question + 2);
-    return this.#cases[question].slice(0, Math.ceil(most / (end - first))).map(({ fold, slot, target, weight }) => ({
+    return cases.slice(0, Math.ceil(most / (end - first))).map(({ fold, slot, target, weight }) => ({
       logits: logits[fold].map((exit) => exit.subarray(slot * columns + first, slot * columns + end)),
       target,
       weight,
@@ -97,22 +101,26 @@ export class OutOfFold {
   }
 
   /** Each part's loss at the last exit, once calibrated. */
-  #losses(logits: Trial["logits"]): Float64Array {
+  #losses(logits: Trial["logits"], byQuestion: readonly Case[][]): Float64Array {
     const last = logits[0].length - 1;
     const losses = new Float64Array(PARTS);
-    this.#cases.forEach((cases, question) => {
-      const predictions = this.#predictions(logits, question);
-      const temperature = fitTemperature(this.#predictions(logits, question, MAX_LOGITS_PER_TEMPERATURE / 4), last);
+    for (const cases of byQuestion) {
+      const predictions = this.#predictions(logits, cases);
+      const temperature = fitTemperature(this.#predictions(logits, cases, MAX_LOGITS_PER_TEMPERATURE / 10), last);
       for (const [index, { part }] of cases.entries()) losses[part] += lossAt(predictions[index], last, temperature);
-    });
+    }
     return losses;
   }
 
   add(candidate: Candidate, folds: readonly FoldLogits[]): BestPoint {
+    const stride = this.pointStride;
     const logits = range(VALIDATION_POINTS).map((point) => folds.map((fold) => fold[point]));
-    const losses = logits.map((atPoint) => this.#losses(atPoint));
+    const last = VALIDATION_POINTS - 1;
+    const sampled = this.#cases.map((cases) => cases.filter(({ slot }) => slot % stride === 0));
+    const early = sampled.map((cases) => cases.map((own) => ({ ...own, slot: own.slot / stride })));
+    const losses = logits.map((atPoint, point) => this.#losses(atPoint, point < last ? early : sampled));
     const best = VALIDATION_POINTS - argmax(losses.map((parts) => -sum(parts)).reverse());
-    this.#trials.push({ candidate, logits: logits[VALIDATION_POINTS - 1], losses: losses[VALIDATION_POINTS - 1] });
+    this.#trials.push({ candidate, logits: logits[last], losses: stride === 1 ? losses[last] : undefined });
     return { candidate, point: best, loss: sum(losses[best - 1]), losses: losses[best - 1] };
   }
 
@@ -123,14 +131,21 @@ export class OutOfFold {
   /** The trial with the least loss, on all parts or on all but one. */
   best(withoutPart?: number): Trial {
     const trials = this.#trials;
-    return trials[argmax(trials.map(({ losses }) => (losses[withoutPart ?? -1] ?? 0) - sum(losses)))];
+    if (trials.length === 1) return trials[0];
+    const merits = trials.map((trial) => {
+      trial.losses ??= this.#losses(trial.logits, this.#cases);
+      return (trial.losses[withoutPart ?? -1] ?? 0) - sum(trial.losses);
+    });
+    return trials[argmax(merits)];
   }
 
   /** For each question, a temperature for each exit. */
-  temperatures({ logits }: Trial): number[][] {
-    const predictions = this.#cases.map((_, question) =>
-      this.#predictions(logits, question, MAX_LOGITS_PER_TEMPERATURE),
-    );
+  temperatures(trial: Trial): number[][] {
+    return getOrCreate(this.#temperatures, trial, () => this.#fitTemperatures(trial));
+  }
+
+  #fitTemperatures({ logits }: Trial): number[][] {
+    const predictions = this.#cases.map((cases) => this.#predictions(logits, cases, MAX_LOGITS_PER_TEMPERATURE));
     return fitTemperatures(predictions, this.temperatureGroups, logits[0].length);
   }
 
@@ -138,25 +153,26 @@ export class OutOfFold {
   #scoredAnswers(trial: Trial): ScoredAnswer[][] {
     return getOrCreate(this.#judged, trial, () => {
       const temperatures = this.temperatures(trial);
-      return this.#cases.map((_, question) =>
-        this.#predictions(trial.logits, question).map(({ logits, target }) => {
-          const probabilities = Float64Array.from(logits[logits.length - 1]);
+      return this.#cases.map((cases, question) => {
+        const probabilities = new Float64Array(this.#starts[question + 1] - this.#starts[question]);
+        return this.#predictions(trial.logits, cases).map(({ logits, target }) => {
+          probabilities.set(logits[logits.length - 1]);
           softmax(probabilities, temperatures[question][logits.length - 1]);
           return scoreAnswer(probabilities, target, false);
-        }),
-      );
+        });
+      });
     });
   }
 
-  /** A question's held-out answers, of all parts or of all but one. */
-  answers(trial: Trial, question: number, withoutPart?: number): ScoredAnswer[] {
-    return this.#scoredAnswers(trial)[question].filter((_, index) => this.#cases[question][index].part !== withoutPart);
+  /** A question's held-out answers. */
+  answers(trial: Trial, question: number): ScoredAnswer[] {
+    return this.#scoredAnswers(trial)[question];
   }
 
   /** For each question, in the order of its answers. */
   heldOutLogits(trial: Trial): HeldOutLogits[][] {
-    return this.#cases.map((cases, question) =>
-      this.#predictions(trial.logits, question).map(({ logits }, index) => ({
+    return this.#cases.map((cases) =>
+      this.#predictions(trial.logits, cases).map(({ logits }, index) => ({
         ...cases[index],
         logits: logits[logits.length - 1],
       })),
@@ -180,15 +196,17 @@ export class OutOfFold {
     const chosen = range(PARTS).map((part) => this.best(part));
     return this.#cases.map((cases, question) => {
       const { options, out_of_scope } = this.dataset.questions[question];
-      const thresholds = chosen.map(
-        (trial, part) =>
-          new ThresholdFinder(
-            this.answers(trial, question, part),
-            options.length,
-            out_of_scope,
-            goals[question].weight,
-          ).find(goals[question]).abstain_below,
-      );
+      // Sorted once, so that no finder has more to do than to check the order.
+      const orders = new Map<Trial, number[]>();
+      const thresholds = chosen.map((trial, part) => {
+        const all = this.answers(trial, question);
+        const order = getOrCreate(orders, trial, () =>
+          range(all.length).sort((first, second) => all[second].probability - all[first].probability),
+        );
+        const others = order.filter((index) => cases[index].part !== part).map((index) => all[index]);
+        const goal = goals[question];
+        return new ThresholdFinder(others, options.length, out_of_scope, goal.weight).find(goal).abstain_below;
+      });
       return cases.map(({ row, part }, index) => {
         const scoredAnswer = this.#scoredAnswers(chosen[part])[question][index];
         const { answer, probability } = scoredAnswer;

@@ -123,7 +123,7 @@ export async function trainSupervised(
 
   const fits = new Fits(run, dataset, splits, options.selectsColumns ?? false, teacher && textColumns(dataset.inputs));
   const heldOutOf = (folds: Splits["folds"]): OutOfFold =>
-    new OutOfFold(dataset, { ...splits, folds }, seed, questions.map(family.temperatureGroup));
+    new OutOfFold(dataset, { ...splits, folds }, seed, questions.map(family.temperatureGroup), fits.pointStride);
   const outOfFold = await search(fits.candidates, splits.folds, fits, heldOutOf);
   const best = outOfFold.best();
 
@@ -164,7 +164,7 @@ export async function trainSupervised(
   let engine = await Engine.load(bytes);
   const lost = encoded?.part.exits.second
     ? undefined
-    : gateOffTopic(definition, engine, dataset, splits, answeredRows(judged));
+    : gateOffTopic(definition, engine, store, splits, answeredRows(judged));
   if (lost) {
     judged = withoutRows(definition, judged, lost);
     bytes = family.write(definition, weights, run.precision, attachment);

@@ -12,7 +12,7 @@ const goal = (accuracy = 0) => ({ accuracy, recalls: new Map() });
 const labelOf = (row) => row % 2;
 
 /** The rows are dealt in turn to three folds. With 20 rows, each is a part of its own. */
-function heldOut(count, copyOf = range(count)) {
+function heldOut(count, copyOf = range(count), stride = 1) {
   const dataset = {
     questions: [{ options: ["even", "odd"] }],
     rows: range(count).map((row) => ({
@@ -22,7 +22,7 @@ function heldOut(count, copyOf = range(count)) {
     locationOf: (row) => row,
   };
   const folds = range(3).map((fold) => ({ heldOut: range(count).filter((row) => row % 3 === fold) }));
-  const outOfFold = new OutOfFold(dataset, { folds, copyOf }, 1, ["choice"]);
+  const outOfFold = new OutOfFold(dataset, { folds, copyOf }, 1, ["choice"], stride);
   const logitsOf = (rows, marginOf) => {
     const logits = new Float32Array(rows.length * COLUMNS);
     for (const [slot, row] of rows.entries()) logits[slot * COLUMNS + labelOf(row)] = marginOf(row);
@@ -34,7 +34,17 @@ function heldOut(count, copyOf = range(count)) {
       const points = range(VALIDATION_POINTS).map((point) => (row) => marginOf(row, point + 1));
       return outOfFold.add(
         candidate,
-        folds.map((fold) => points.map((atPoint) => [logitsOf(fold.heldOut, atPoint)])),
+        folds.map(({ heldOut }) =>
+          points.map((atPoint, point) => {
+            const isLast = point === VALIDATION_POINTS - 1;
+            return [
+              logitsOf(
+                heldOut.filter((_, slot) => isLast || slot % stride === 0),
+                atPoint,
+              ),
+            ];
+          }),
+        ),
       );
     },
     /** In the order of the rows. */
@@ -68,6 +78,18 @@ test("odds of 9 to 1 that are right 3 times in 4 get a temperature of 2", () => 
 test("the best point of a fit has the least loss, and is the later of equals", () => {
   const margins = (row, point) => (point === 2 || point === 3 ? (row < 10 ? -log(3) : log(3)) : 0);
   expect(heldOut(40).add("only", margins)).toMatchObject({ point: 3, loss: expect.closeTo(22.4934, 3) });
+});
+
+test("a fit's points are compared on a sample of the rows, and whole fits on all of them", () => {
+  // Each fold's every other row is one whose number, divided by 6, leaves less than 3.
+  const isSampled = (row) => row % 6 < 3;
+  const { outOfFold, add } = heldOut(48, range(48), 2);
+  const atOdds = (row) => (row < 12 ? -log(3) : log(3));
+  const early = add("early", (row, point) => (point === 2 || !isSampled(row) ? atOdds(row) : 0));
+  expect(early).toMatchObject({ point: 2, loss: expect.closeTo(18 * log(4 / 3) + 6 * log(4), 4) });
+  add("good on the sample alone", (row) => (isSampled(row) ? atOdds(row) : -1));
+  expect(outOfFold.best().candidate).toBe("early");
+  expect(outOfFold.answers(outOfFold.best(), 0)).toHaveLength(48);
 });
 
 test("copies of a row are one case", () => {
