@@ -32,7 +32,7 @@ const LATER_ROUND_EDGE = 0.002;
 export function bestRound(
   rounds: readonly (readonly Metrics[])[],
   random: readonly Metrics[],
-  environments: readonly Pick<Environment, "playShare">[] = [],
+  environments: readonly Pick<Environment, "playShare">[],
 ): number {
   const bests = random.map((_, game) => ({
     success_rate: Math.max(...rounds.map((round) => round[game].success_rate)),
@@ -40,11 +40,7 @@ export function bestRound(
   }));
   const merits = rounds.map((round, index) => {
     const shortfalls = round.map((played, game) =>
-      Math.max(
-        0,
-        shortfall(played, bests[game], random[game]) -
-          luck(environments[game] ?? { playShare: 1 }, played, random[game]),
-      ),
+      Math.max(0, shortfall(played, bests[game], random[game]) - luck(environments[game], played, random[game])),
     );
     return index * LATER_ROUND_EDGE - Math.max(...shortfalls) - sum(shortfalls) / 10;
   });

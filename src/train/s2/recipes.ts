@@ -5,26 +5,28 @@ import type { ModelFile } from "../../models/open.js";
 import { type Candidate, type GameRecipe, hasSoftTargets, MANY_ROWS, type Schedule } from "../fit/recipes.js";
 import { NANO } from "./initialize.js";
 
-/** From this many texts, larger steps in fewer passes reach the same held-out loss in less time. */
+const FEW_OPTIONS = 12;
+/** From this many texts, a lone question of many options reaches the same held-out loss sooner by larger steps. Tags do not. */
 const PLENTY_OF_TEXTS = 5000;
 
-function textPace(rows: number, hasFields: boolean): Pick<Schedule, "batch" | "epochs" | "learningRate"> {
+type Pace = Pick<Schedule, "batch" | "epochs" | "minSteps" | "learningRate">;
+
+function textPace(rows: number, options: number, isPlain: boolean): Pace {
   const epochs = clamp(14 * (MANY_ROWS / rows) ** 0.5, 2, 14);
-  if (rows >= 2 * MANY_ROWS) return { batch: 128, epochs, learningRate: { dense: 0.004, other: 20 } };
-  if (rows >= PLENTY_OF_TEXTS && !hasFields)
-    return { batch: 64, epochs: Math.min(11, epochs), learningRate: { dense: 0.006, other: 13 } };
-  return { batch: 32, epochs, learningRate: { dense: 0.004, other: 5 } };
+  const minSteps = clamp(16 * options, 600, 2500);
+  if (rows >= 2 * MANY_ROWS) return { batch: 128, epochs, minSteps, learningRate: { dense: 0.004, other: 20 } };
+  if (rows < PLENTY_OF_TEXTS || options <= FEW_OPTIONS || !isPlain)
+    return { batch: 32, epochs, minSteps, learningRate: { dense: 0.004, other: 5 } };
+  return { batch: 64, epochs: Math.min(11, epochs), minSteps: minSteps / 2, learningRate: { dense: 0.006, other: 13 } };
 }
 
 function textCandidate({ questions, inputs }: Dataset, rows: number): Candidate {
   const options = questions.reduce((count, question) => count + question.options.length, 0);
-  const pace = textPace(rows, inputs.fields.length > 0);
   return {
     // Blocks make a bag of words overfit sooner, and gain nothing on it.
-    sizes: { width: options <= 12 ? 32 : 64, hidden: 128, blocks: 0 },
+    sizes: { width: options <= FEW_OPTIONS ? 32 : 64, hidden: 128, blocks: 0 },
     schedule: {
-      ...pace,
-      minSteps: clamp((pace.batch === 64 ? 8 : 16) * options, 600, 2500),
+      ...textPace(rows, options, questions.length === 1 && inputs.fields.length === 0),
       totalDecay: 0.1,
       featureDropout: 0.65,
       fieldDropout: 0,

@@ -20,7 +20,7 @@ const PROGRESS = { search: 0.1, finalFit: 0.7, end: 0.99 };
 /** Of the search's part of the bar, what is left after the fits that are sure to be made. */
 const UNFORESEEN_SHARE = 0.2;
 
-/** With no rival, the points before a fit's end only show whether it overfits. That takes no more rows or logits than these. */
+/** With no rival, the points before a fit's end only show whether it overfits. A question needs no more rows or logits for that. */
 const ENOUGH_FOR_A_POINT = { rows: 1000, logits: 100_000 };
 
 export class Fits implements Fitting {
@@ -69,7 +69,7 @@ export class Fits implements Fitting {
     this.#selector = selected === dataset.inputs ? undefined : selector;
     const fallbacks = this.#selector ? candidatesFor(dataset.inputs) : [];
     this.candidates = [...candidatesFor(selected), ...fallbacks.map((other) => ({ ...other, isFallback: true }))];
-    const options = sum(dataset.questions.map(({ options }) => options.length));
+    const options = Math.min(...dataset.questions.map(({ options }) => options.length));
     const enough = Math.max(ENOUGH_FOR_A_POINT.rows, ENOUGH_FOR_A_POINT.logits / options);
     const heldOut = sum(splits.folds.map(({ heldOut }) => heldOut.length));
     this.pointStride = this.candidates.length === 1 ? Math.max(1, Math.floor(heldOut / enough)) : 1;

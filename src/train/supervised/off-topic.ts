@@ -3,8 +3,7 @@ import type { ScoredAnswer } from "../../eval/scored-answer.js";
 import type { Engine } from "../../models/engine.js";
 import type { ModelDefinition } from "../../models/model.js";
 import type { State } from "../../schema/state.js";
-import { fitTopicality } from "../calibrate/topicality.js";
-import type { ExampleStore } from "../fit/examples.js";
+import { type Bag, fitTopicality } from "../calibrate/topicality.js";
 import { type Splits, trainingRows } from "./splits.js";
 
 /** By question: the held-out answers, and the row of each. */
@@ -21,13 +20,11 @@ export const answeredRows = ({ answers, rows }: Judged): number[] => [
 export function gateOffTopic(
   definition: ModelDefinition,
   engine: Engine,
-  store: ExampleStore,
+  bagOf: (row: number) => Bag,
   splits: Splits,
   answered: readonly number[],
 ): Set<number> | undefined {
   const { inputs } = definition;
-  const { bagOf } = store;
-  if (!bagOf) return undefined;
   const originals = (rows: Iterable<number>): number[] => [...new Set(Array.from(rows, (row) => splits.copyOf[row]))];
   // The background has no fields, and their absence is not what should stop it.
   const isAnswered = (state: State): boolean =>

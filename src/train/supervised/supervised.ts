@@ -5,6 +5,7 @@ import { sum } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { Evaluator } from "../../eval/evaluator.js";
 import { type Evaluation, scoreWarnings, summarizeScored } from "../../eval/metrics.js";
+import type { Precision } from "../../gguf/precision.js";
 import { type Inputs, ownerOf } from "../../inputs/inputs.js";
 import { Engine } from "../../models/engine.js";
 import type { ModelDefinition } from "../../models/model.js";
@@ -160,16 +161,14 @@ export async function trainSupervised(
     ...(options.minRecall && { min_recall: options.minRecall }),
   };
   const attachment = encoded && encoders?.attachmentOf(encoded.part);
-  let bytes = family.write(definition, weights, run.precision, attachment);
-  let engine = await Engine.load(bytes);
-  const lost = encoded?.part.exits.second
-    ? undefined
-    : gateOffTopic(definition, engine, store, splits, answeredRows(judged));
-  if (lost) {
-    judged = withoutRows(definition, judged, lost);
-    bytes = family.write(definition, weights, run.precision, attachment);
-    engine = await Engine.load(bytes);
+  const write = (precision?: Precision): Uint8Array => family.write(definition, weights, precision, attachment);
+  if (store.bagOf && definition.inputs.texts.length > 0 && !encoded?.part.exits.second) {
+    const ungated = await Engine.load(write("f32"));
+    const lost = gateOffTopic(definition, ungated, store.bagOf, splits, answeredRows(judged));
+    if (lost) judged = withoutRows(definition, judged, lost);
   }
+  const bytes = write(run.precision);
+  const engine = await Engine.load(bytes);
 
   const tested = await evaluateOnTestRows(run, bytes, dataset, splits);
   const evaluation = tested ?? summarizeScored(questions, judged.answers, heldOut);

@@ -89,10 +89,11 @@ test("going on from a model keeps its skill, adds a game, and says what it drops
 
 test("the best round is the one whose worst game is best, and the later of two equals", () => {
   const round = (...rates) => rates.map((rate) => ({ success_rate: rate, mean_score: rate }));
-  expect(bestRound([round(0.9, 0.9), round(1, 0.7), round(0.85, 0.85)], round(0, 0))).toBe(0);
-  expect(bestRound([round(1, 1), round(1, 1), round(0.9, 1)], round(0, 0))).toBe(1);
+  const quick = [{ playShare: 1 }, { playShare: 1 }];
+  expect(bestRound([round(0.9, 0.9), round(1, 0.7), round(0.85, 0.85)], round(0, 0), quick)).toBe(0);
+  expect(bestRound([round(1, 1), round(1, 1), round(0.9, 1)], round(0, 0), quick)).toBe(1);
   const scored = (mean_score) => [{ success_rate: 1, mean_score }];
-  expect(bestRound([scored(-50), scored(-10), scored(-20)], scored(-100))).toBe(1);
+  expect(bestRound([scored(-50), scored(-10), scored(-20)], scored(-100), quick)).toBe(1);
 });
 
 test.each([
