@@ -92,7 +92,8 @@ export async function openData(source: FileSource, options: OpenOptions): Promis
   const sample = await readSample(source, false, isEnough);
   const style = { encoding, bom, lineEnd: /\r\n?|\n/.exec(sample)?.[0] ?? "\n" };
   const isJson = /\.(json|jsonl|ndjson)(\.gz)?$/i.test(name) || /^\s*((\[\s*)?\{|\[\s*\[)/.test(sample);
-  if (!isJson || sample.trim() === "") {
+  if (isJson && sample.trim() === "") throw new InputError(`${name} is empty. Give a file with some rows.`);
+  if (!isJson) {
     const table = await openCsv(source, sample, { wanted, style, once });
     if (once) source.release?.();
     return { table };

@@ -143,6 +143,10 @@ test.each([
   await expect(read("a.csv", content)).rejects.toThrow(message);
 });
 
+test("an empty file of JSON is not asked for a header", async () => {
+  await expect(read("traffic.jsonl", "")).rejects.toThrow("traffic.jsonl is empty. Give a file with some rows.");
+});
+
 test("any cells that we write read back as they were", async () => {
   const cell = fc.string({ unit: fc.constantFrom(..."ab é\",;\n\t|'") }).map((text) => `x${text}x`);
   await fc.assert(

@@ -177,3 +177,13 @@ describe("splits", () => {
       expect([...held].filter((reader) => fitted.has(reader))).toEqual([]);
   });
 });
+
+test("an option with no rows is told apart from a label with one", async () => {
+  const rows = ["loans", "loans", "fines"].map((desk, row) => ({ note: `row ${row}`, desk }));
+  const criteria = { loans: null, fines: null, rooms: null };
+  const { warnings } = await infer(rows, { questions: { desk: { type: "choice", instructions: "Which?", criteria } } });
+  expect(warnings).toEqual([
+    expect.stringMatching(/only one row has fines\./),
+    expect.stringMatching(/no row has rooms\./),
+  ]);
+});

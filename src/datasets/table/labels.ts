@@ -93,6 +93,7 @@ export function surveyLabels(parts: readonly Part[], column: string, { na }: Lab
       `in ${show(column)}, ${show(labels.spellings(key)[0])} is taken for no label. If it is one, list the gaps with ${option("na")}.`,
   );
   for (const key of gaps) labels.counts.delete(key);
+  warnings.push(...describeLabels(column, labels));
   const hasLabel = (cell: Cell): boolean => labels.has(labelText(cell, column) ?? "");
   return { column, labels, gaps, warnings, hasLabel };
 }
@@ -153,7 +154,6 @@ export function labelQuestion(
     levels: settingFor(options.levels, column, columns),
     trueValue: settingFor(options.trueValue, column, columns),
   };
-  const warnings = [...survey.warnings, ...describeLabels(column, labels)];
   // One label is enough where the other is "none of that".
   const isChoice = outOfScope && (labels.counts.size === 1 || planLabels(column, labels, overrides).type === "choice");
   const unknowns = outOfScope?.rows.map(() => (isChoice ? UNKNOWN : undefined)) ?? [];
@@ -183,7 +183,7 @@ export function labelQuestion(
     },
     options: Int16Array.from(readings, (reading) => (typeof reading === "number" ? reading : -1)),
     reason,
-    warnings: [...warnings, ...(type === "choice" ? describeTypos(column, labels) : [])],
+    warnings: [...survey.warnings, ...(type === "choice" ? describeTypos(column, labels) : [])],
   };
 }
 

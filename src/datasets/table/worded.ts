@@ -18,6 +18,7 @@ export function wordedQuestion(
 ): TableQuestion {
   const { id, type, instructions, keys, descriptions } = asked;
   const names = type === "score" ? levelsIn(asked, labels.keys()) : keys;
+  const rowless = type === "noul" ? [] : (names ?? []).filter((name) => !labels.has(name));
   if (type !== "noul") {
     const stranger = labels.keys().find((label) => !(names ?? keys).some((name) => labelKey(name) === label));
     if (!names || stranger !== undefined) {
@@ -25,7 +26,7 @@ export function wordedQuestion(
         `the column ${show(column)} has the label ${show(labels.spellings(stranger ?? labels.keys()[0])[0])}, which is no option of its question. Add it there, or use one of: ${listNames(keys, 12)}.`,
       );
     }
-    for (const name of names) if (!labels.has(name)) labels.add(name);
+    for (const name of rowless) labels.add(name);
   }
   const planned = plan({ type, ...(type === "score" && { levels: names }) });
   const options = planned.learned.options.map((own, option) => {
@@ -33,5 +34,7 @@ export function wordedQuestion(
     return index < 0 ? own : { keys: [keys[index]], descriptions: [descriptions[index]] };
   });
   const learned = { ...planned.learned, id, options, instructions: instructions ? [instructions] : [] };
+  if (rowless.length > 0)
+    planned.warnings.push(`in ${show(column)}, no row has ${listNames(rowless, 8)}. Add rows for every option.`);
   return { ...planned, learned, reason: "as its question says" };
 }
