@@ -73,22 +73,12 @@ function estimatedCount(answers: readonly ScoredAnswer[], curve: RiskCurve, targ
   });
 }
 
-/** How many of the leading answers are assured to meet the target. */
-function assuredCount(answers: readonly ScoredAnswer[], weight: number, target: number): number {
-  let hits = answers.length - mistakesIn(answers);
-  for (let count = answers.length; count > 0; hits -= Number(answers[--count].correct)) {
-    const endsTie = answers[count]?.probability !== answers[count - 1].probability;
-    if (endsTie && assures(weight * hits, weight * count, target)) return count;
-  }
-  return 0;
-}
-
 export function accuracyThreshold(
   answers: readonly ScoredAnswer[],
   curve: RiskCurve,
   target: number,
 ): { threshold: number; assured: boolean } {
-  const assured = assuredCount(answers, curve.weight, target);
+  const assured = longestRun(answers, (hits, count) => assures(curve.weight * hits, curve.weight * count, target));
   const estimated = assured < ASSURED_SHARE * answers.length ? estimatedCount(answers, curve, target) : 0;
   const count = assured < ASSURED_SHARE * estimated ? estimated : assured;
   if (count === 0) return { threshold: NEVER, assured: false };

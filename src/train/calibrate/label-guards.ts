@@ -57,7 +57,7 @@ export function guardLabels(
   exempt: ReadonlySet<number | string>,
 ): number[] {
   const options = thresholds.length;
-  let byAnswer: Map<number, ScoredAnswer[]> | undefined;
+  const answered = answeredUnder(answers, thresholds);
   let guarded = [...thresholds];
   for (const [label, rows] of groupBy(answers, (row) => row.label)) {
     if (exempt.has(label) || (options > 2 && rows.length < MIN_LABEL_ROWS)) continue;
@@ -65,10 +65,7 @@ export function guardLabels(
     if (misses.length === 0) continue;
     const needed = new Array<number>(options).fill(0);
     for (const { answer, probability } of misses) needed[answer] = Math.max(needed[answer], justOver(probability));
-    byAnswer ??= groupBy(answeredUnder(answers, thresholds), ({ answer }) => answer);
-    let lost = 0;
-    for (const [answer, own] of byAnswer)
-      if (needed[answer] > 0) lost += own.length - answeredUnder(own, needed).length;
+    const lost = answered.length - answeredUnder(answered, needed).length;
     if (lost > (MAX_LABEL_COST * answers.length) / options) continue;
     guarded = guarded.map((threshold, option) => Math.max(threshold, needed[option]));
   }

@@ -1,6 +1,7 @@
 // A smooth estimate of risk against confidence: Bayesian logistic regression of "the answer is right" on the logit of its
 // probability (Platt scaling, with a Laplace approximation). Every held-out row informs it, so one mistake moves it little.
-import { clamp, range, sigmoid, Z_ONE_SIDED_95 } from "../../base/statistics.js";
+import { groupBy } from "../../base/collections.js";
+import { clamp, sigmoid, Z_ONE_SIDED_95 } from "../../base/statistics.js";
 import type { ScoredAnswer } from "../../eval/scored-answer.js";
 
 /** The prior takes probabilities at their word: an intercept of 0 and a slope of 1, with these deviations. */
@@ -29,13 +30,12 @@ export class RiskCurve {
     answers: readonly ScoredAnswer[],
     readonly weight = 1,
   ) {
-    const middle = MAX_LOGIT * BINS_PER_LOGIT;
-    const bins = range(2 * middle + 1).map((bin) => ({ logit: (bin - middle) / BINS_PER_LOGIT, rows: 0, hits: 0 }));
-    for (const { probability, correct } of answers) {
-      const bin = bins[middle + Math.round(BINS_PER_LOGIT * logitOf(probability))];
-      bin.rows += weight;
-      if (correct) bin.hits += weight;
-    }
+    const groups = groupBy(answers, ({ probability }) => Math.round(BINS_PER_LOGIT * logitOf(probability)));
+    const bins = Array.from(groups, ([bin, rows]) => ({
+      logit: bin / BINS_PER_LOGIT,
+      rows: weight * rows.length,
+      hits: weight * rows.filter(({ correct }) => correct).length,
+    }));
     for (let round = 0; round < MAX_ROUNDS; round++) if (this.#newtonStep(bins) < 1e-4) break;
   }
 

@@ -1,7 +1,6 @@
 // Finds the rows that share more than chance would explain, in linear time: a few keys of each row propose earlier rows,
 // and a comparison decides.
 import { getOrCreate } from "../../base/collections.js";
-import { isAscii } from "../../base/names.js";
 import { createRandom, shuffle } from "../../base/random.js";
 import { mean, range, sum } from "../../base/statistics.js";
 import { splitWords } from "../../inputs/text-features.js";
@@ -52,8 +51,7 @@ export function clusterRows(exactCopyOf: Int32Array, { keysOf, areNear }: Simila
     const keys = keysOf(row);
     leaders[row] = findLeader(row, keys);
     for (let k = 0; k < keys.length; k++) {
-      const entry = row * KEYS + k;
-      const bucket = keys[k] & (heads.length - 1);
+      const [entry, bucket] = [row * KEYS + k, keys[k] & (heads.length - 1)];
       stored[entry] = keys[k];
       next[entry] = heads[bucket];
       heads[bucket] = entry;
@@ -62,13 +60,9 @@ export function clusterRows(exactCopyOf: Int32Array, { keysOf, areNear }: Simila
   return leaders;
 }
 
-const isLetters = (word: string): boolean => /^[\p{L}\p{M}]+$/u.test(word);
-
 /** A text's words, less those with a digit: ticket numbers, dates and amounts are what varies between copies. */
 export const wordsWithoutNumbers = (text: string): string[] =>
-  isAscii(text)
-    ? (text.toLowerCase().match(/(?<![a-z\d])[a-z]+(?![a-z\d])/g) ?? [])
-    : splitWords(text).filter(isLetters);
+  splitWords(text).filter((word) => /^[\p{L}\p{M}]+$/u.test(word));
 
 /** The share of the shorter text that the longer must hold, with rare words counting more. */
 const MIN_CONTAINED = 0.7;
@@ -88,7 +82,7 @@ function pairKeys(words: readonly number[][]): Similarity["keysOf"] {
     const shared = pairs[row].filter((pair) => counts[slotOf(pair)] > 1);
     if (shared.length <= KEYS) return shared;
     const ranks = shared.map(rankOf);
-    const highest = new Float64Array(ranks).sort()[KEYS - 1];
+    const highest = Float64Array.from(ranks).sort()[KEYS - 1];
     return shared.filter((_, index) => ranks[index] <= highest).slice(0, KEYS);
   };
 }
@@ -99,16 +93,7 @@ export function textSimilarity(texts: readonly Column[], rows: number): Similari
     const text = texts.map(({ strings, values }) => strings[values[row]] ?? "").join("\n");
     return wordsWithoutNumbers(text).map((word) => getOrCreate(ids, word, () => ids.size));
   });
-  // A word's mark is the last row that was seen to have it.
-  const marks = new Int32Array(ids.size).fill(-1);
-  const wordSets = words.map((own, row) =>
-    own.filter((word) => {
-      const isNew = marks[word] !== row;
-      marks[word] = row;
-      return isNew;
-    }),
-  );
-  let marked = -1;
+  const wordSets = words.map((own) => new Int32Array(own).sort().filter((word, index, all) => word !== all[index - 1]));
   const counts = new Float64Array(ids.size);
   for (const set of wordSets) for (const word of set) counts[word]++;
   const information = counts.map((count) => Math.log((rows + 1) / count));
@@ -120,16 +105,15 @@ export function textSimilarity(texts: readonly Column[], rows: number): Similari
   return {
     keysOf: pairKeys(words),
     areNear(first, second) {
-      const left = wordSets[first];
-      const right = wordSets[second];
-      if (marked !== second) for (const word of right) marks[word] = second;
-      marked = second;
-      let shared = 0;
-      let sharedWords = 0;
-      for (const word of left) {
-        const isShared = Number(marks[word] === second);
-        shared += isShared * information[word];
-        sharedWords += isShared;
+      const [left, right] = [wordSets[first], wordSets[second]];
+      let [shared, sharedWords] = [0, 0];
+      for (let l = 0, r = 0; l < left.length && r < right.length; ) {
+        if (left[l] < right[r]) l++;
+        else if (left[l] > right[r++]) continue;
+        else {
+          shared += information[left[l++]];
+          sharedWords++;
+        }
       }
       if (sharedWords === left.length && sharedWords === right.length) return true;
       return shared >= beyondChance && shared >= MIN_CONTAINED * Math.min(totals[first], totals[second]);
