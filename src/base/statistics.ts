@@ -35,10 +35,16 @@ export function argmax(values: ArrayLike<number>): number {
   return best;
 }
 
+export function maxOf(values: ArrayLike<number>): number {
+  let top = values[0];
+  for (let index = 1; index < values.length; index++) if (values[index] > top) top = values[index];
+  return top;
+}
+
 const EXP_STEPS = 16;
 const EXP_TABLE = new Float64Array(40 * EXP_STEPS + 1).map((_, step) => Math.exp(-step / EXP_STEPS));
 
-/** e^x for x ≤ 0, within 1e-14 of it relatively, in a third of the time of `Math.exp`: a table, times a Taylor polynomial. */
+/** e^x for x ≤ 0, within 1e-14 of it relatively, and quicker than `Math.exp`: a table, times a Taylor polynomial. */
 export function expNegative(x: number): number {
   if (!(x > -40)) return Math.exp(x);
   const step = (0.5 - EXP_STEPS * x) | 0;
@@ -49,8 +55,7 @@ export function expNegative(x: number): number {
 
 /** Turns logits into probabilities in place, and returns the largest. */
 export function softmax(values: Float64Array | Float32Array, temperature: number): number {
-  let top = values[0];
-  for (let index = 1; index < values.length; index++) if (values[index] > top) top = values[index];
+  const top = maxOf(values);
   let total = 0;
   for (let index = 0; index < values.length; index++) {
     values[index] = values[index] === top ? 1 : expNegative((values[index] - top) / temperature);

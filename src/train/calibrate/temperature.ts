@@ -1,5 +1,5 @@
 import { groupBy } from "../../base/collections.js";
-import { argmax, clamp, expNegative, range, softmax, sum } from "../../base/statistics.js";
+import { argmax, clamp, expNegative, maxOf, range, softmax, sum } from "../../base/statistics.js";
 import type { Example } from "../../datasets/dataset.js";
 import type { Runtime } from "../../models/runtime.js";
 import { MASKED_LOGIT } from "../fit/learner.js";
@@ -36,8 +36,7 @@ function lossCurve(predictions: readonly Prediction[], exit: number, beta: numbe
   const weights = sum(predictions.map(({ weight }) => weight));
   for (const { logits, target, weight } of predictions) {
     const values = logits[exit];
-    let top = values[0];
-    for (let option = 1; option < values.length; option++) if (values[option] > top) top = values[option];
+    const top = maxOf(values);
     let total = 0;
     let first = 0;
     let second = 0;

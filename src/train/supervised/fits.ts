@@ -1,7 +1,7 @@
 // Runs the fits of a supervised run: on which columns and threads, with what progress, and from which checkpoint.
 import { getOrCreate } from "../../base/collections.js";
 import { type Task, yieldToEventLoop } from "../../base/pool.js";
-import { range, sum } from "../../base/statistics.js";
+import { range } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { type Inputs, stateNames } from "../../inputs/inputs.js";
 import type { ModelDefinition } from "../../models/model.js";
@@ -13,7 +13,7 @@ import type { Run } from "../run.js";
 import { ColumnSelector } from "../select/column-selector.js";
 import { type Fitted, type FoldJob, type FoldLogits, fitFold, fittedBy, foldTask, loneFitTask } from "./fold.js";
 import type { Fitting } from "./search.js";
-import { type Fold, type Splits, trainingRows } from "./splits.js";
+import { type Fold, heldOutCount, type Splits, trainingRows } from "./splits.js";
 
 /** Where the stages begin and end on the progress bar. */
 const PROGRESS = { search: 0.1, finalFit: 0.7, end: 0.99 };
@@ -71,8 +71,7 @@ export class Fits implements Fitting {
     this.candidates = [...candidatesFor(selected), ...fallbacks.map((other) => ({ ...other, isFallback: true }))];
     const options = Math.min(...dataset.questions.map(({ options }) => options.length));
     const enough = Math.max(ENOUGH_FOR_A_POINT.rows, ENOUGH_FOR_A_POINT.logits / options);
-    const heldOut = sum(splits.folds.map(({ heldOut }) => heldOut.length));
-    this.pointStride = this.candidates.length === 1 ? Math.max(1, Math.floor(heldOut / enough)) : 1;
+    this.pointStride = this.candidates.length === 1 ? Math.max(1, Math.floor(heldOutCount(splits.folds) / enough)) : 1;
     this.#freeThreads = run.family.isSlow || splits.folds.length === 1 ? [0] : range(run.pool.threads);
   }
 

@@ -2,14 +2,13 @@
 import { InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import { option } from "../../base/option-names.js";
-import { sum } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import type { Json } from "../../schema/json.js";
 import type { Run } from "../run.js";
 import { readColumns } from "./columns.js";
 import { withoutPeriods } from "./periods.js";
 import { findSeenRows, type RowFilter, readFilters, writeFilters } from "./seen-rows.js";
-import { makeSplits, type Splits, trainingRows } from "./splits.js";
+import { heldOutCount, makeSplits, type Splits, trainingRows } from "./splits.js";
 
 export interface HeldOutPlan {
   dataset: Dataset;
@@ -25,8 +24,6 @@ export interface HeldOutPlan {
 /** Fewer new rows than this are judge enough only where they are most of the rows. */
 const NEW_ROWS = { least: 100, plenty: 1000 };
 
-const heldOutCount = ({ folds }: Splits): number => sum(folds.map(({ heldOut }) => heldOut.length));
-
 /** The splits with only rows held out that no ancestor saw, if there are enough of those. */
 function holdOutUnseen(dataset: Dataset, splits: Splits, ancestors: readonly RowFilter[]): Splits | undefined {
   const seen = findSeenRows(dataset, ancestors, splits.copyOf);
@@ -34,7 +31,7 @@ function holdOutUnseen(dataset: Dataset, splits: Splits, ancestors: readonly Row
     .map(({ rows, heldOut }) => ({ rows, heldOut: heldOut.filter((row) => !seen[row]) }))
     .filter(({ heldOut }) => heldOut.length > 0);
   const unseen = { ...splits, folds, test: splits.test.filter((row) => !seen[row]) };
-  const [kept, all] = [heldOutCount(unseen), heldOutCount(splits)];
+  const [kept, all] = [heldOutCount(unseen.folds), heldOutCount(splits.folds)];
   return kept >= Math.min(all / 2, Math.max(NEW_ROWS.least, all / 4), NEW_ROWS.plenty) ? unseen : undefined;
 }
 
@@ -93,7 +90,7 @@ export function planHeldOut(run: Run, given: Dataset): HeldOutPlan {
     dataset,
     splits,
     periods: leftOut,
-    reason: describeSplits(splits, heldOutCount(all) - heldOutCount(splits)),
+    reason: describeSplits(splits, heldOutCount(all.folds) - heldOutCount(splits.folds)),
     training: filters ? { seen_rows: filters } : {},
   };
 }

@@ -3,7 +3,7 @@ import { argmax, standardDeviation, sum } from "../../base/statistics.js";
 import { type Candidate, shortened, VALIDATION_POINTS } from "../fit/recipes.js";
 import type { FoldLogits } from "./fold.js";
 import type { BestPoint, OutOfFold } from "./out-of-fold.js";
-import type { Fold } from "./splits.js";
+import { type Fold, heldOutCount } from "./splits.js";
 
 const MAX_SHORTENINGS = 3;
 /** No candidate is dropped on fewer held-out rows than the first, and the race ends with the second. */
@@ -21,7 +21,6 @@ export interface Fitting {
   expectWinner(candidate: Candidate): void;
 }
 
-const heldOutRows = (folds: readonly Fold[]): number => sum(folds.map(({ heldOut }) => heldOut.length));
 const leaderOf = (results: readonly BestPoint[]): BestPoint => results[argmax(results.map(({ loss }) => -loss))];
 
 /** By how many standard errors the first has the greater loss, on the same rows. */
@@ -46,7 +45,7 @@ function survivors(results: readonly BestPoint[], rows: number, end: number): Be
 function rounds(folds: readonly Fold[]): Fold[][] {
   const ordered = folds.toSorted((first, second) => second.rows.length - first.rows.length);
   const all = ordered.map((_, last) => folds.filter((fold) => ordered.indexOf(fold) <= last));
-  const deciding = all.findIndex((round) => heldOutRows(round) >= ROWS_TO_DECIDE);
+  const deciding = all.findIndex((round) => heldOutCount(round) >= ROWS_TO_DECIDE);
   return deciding < 0 ? all : all.slice(0, deciding + 1);
 }
 
@@ -75,10 +74,10 @@ export async function search(
   for (const round of race.slice(0, -1)) {
     if (running.length === 1) break;
     const { results } = await validate(running, round);
-    running = survivors(results, heldOutRows(round), heldOutRows(deciding)).map(({ candidate }) => candidate);
+    running = survivors(results, heldOutCount(round), heldOutCount(deciding)).map(({ candidate }) => candidate);
   }
   const { outOfFold, results } = await validate(running, deciding, isSole);
-  const finishers = survivors(results, heldOutRows(deciding), heldOutRows(deciding));
+  const finishers = survivors(results, heldOutCount(deciding), heldOutCount(deciding));
   outOfFold.keepOnly(finishers.map(({ candidate }) => candidate));
 
   // A loss that is least in the first half of a fit has risen again by its end.

@@ -4,7 +4,7 @@ import { getOrCreate, groupBy, Partition } from "../../base/collections.js";
 import { InputError } from "../../base/errors.js";
 import { option } from "../../base/option-names.js";
 import { createRandom, shuffle } from "../../base/random.js";
-import { argmax, range } from "../../base/statistics.js";
+import { argmax, range, sum } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { MANY_ROWS } from "../fit/recipes.js";
 import { type Column, readColumns } from "./columns.js";
@@ -139,6 +139,8 @@ export function holdOutEveryRow(dataset: Dataset, splits: Splits, seed: number):
   const everything = Int32Array.from(members);
   return { kind: "random", folds, everything, test: [], copyOf: everything, groupsCut: splits.groupsCut };
 }
+
+export const heldOutCount = (folds: readonly Fold[]): number => sum(folds.map(({ heldOut }) => heldOut.length));
 
 /** The rows that the final model is fitted on. */
 export const trainingRows = ({ everything, folds }: Splits): Int32Array => everything ?? folds[0].rows;

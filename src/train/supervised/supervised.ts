@@ -1,7 +1,6 @@
 // Fitting labelled rows: try each candidate on held-out rows, calibrate on those, then fit the best on everything.
 import { at, InputError } from "../../base/errors.js";
 import { option } from "../../base/option-names.js";
-import { sum } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { Evaluator } from "../../eval/evaluator.js";
 import { type Evaluation, scoreWarnings, summarizeScored } from "../../eval/metrics.js";
@@ -20,7 +19,7 @@ import { type HeldOutPlan, measuredOn } from "./held-out.js";
 import { answeredRows, gateOffTopic, type Judged, withoutRows } from "./off-topic.js";
 import { OutOfFold } from "./out-of-fold.js";
 import { search } from "./search.js";
-import { inOrder, type Splits, trainingRows } from "./splits.js";
+import { heldOutCount, inOrder, type Splits, trainingRows } from "./splits.js";
 
 /** How a model does on rows that it did not train on. */
 export interface RecordsSummary extends Evaluation {
@@ -142,7 +141,7 @@ export async function trainSupervised(
     setThresholds(question, answers[index], goals[index]);
   }
   const thresholds = definition.questions.map(({ abstain_below }) => abstain_below);
-  const heldOut = sum(splits.folds.map((fold) => fold.heldOut.length));
+  const heldOut = heldOutCount(splits.folds);
   let judged = {
     answers: outOfFold.crossValidate(goals, thresholds),
     rows: questions.map((_, index) => outOfFold.rowsOf(index)),
