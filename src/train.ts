@@ -5,13 +5,12 @@ export type { LabelScores, TagTotals } from "./eval/label-scores.js";
 export type { Evaluation, QuestionScores } from "./eval/metrics.js";
 export { type Predictions, type PredictRowsOptions, predictRows } from "./eval/predict.js";
 export { renderReport } from "./eval/report/page.js";
+export { type LabelOptions, type LabelSummary, labelRows, type SavedLabel } from "./labelling/labeller.js";
+export { type PickOptions, pickRows } from "./labelling/pick.js";
 export type { Target } from "./train/calibrate/thresholds.js";
 export type { Draft } from "./train/dagger/policy.js";
 export { type GamesSummary, type TrainGamesOptions, trainGames } from "./train/dagger/train-games.js";
 export type { ZeroShotSummary } from "./train/encoder/zero-shot.js";
-export { type LabelOptions, type LabelSummary, labelRows, type SavedLabel } from "./train/label/labeller.js";
-export { type OpenedTable, type OpenTableOptions, openTable } from "./train/open-table.js";
-export { type PickOptions, pickRows } from "./train/pick.js";
 export type { Progress, Trained, TrainOptions } from "./train/run.js";
 export type { RecordsSummary } from "./train/supervised/supervised.js";
 export { type TrainLogOptions, trainLog } from "./train/train-log.js";
@@ -23,3 +22,4 @@ export {
   trainRecords,
   trainRows,
 } from "./train/train-rows.js";
+export { type OpenedTable, type OpenTableOptions, openTable } from "./workbench/open-table.js";

@@ -16,6 +16,8 @@ const ROWS = [
   "datasets export",
   "eval arena server",
   "train",
+  "labelling",
+  "workbench",
   "node",
   "cli",
 ];

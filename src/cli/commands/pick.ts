@@ -1,8 +1,8 @@
 import { count } from "../../base/format.js";
 import { wantedColumns } from "../../datasets/table/states.js";
+import { type PickOptions, pickFromTable } from "../../labelling/pick.js";
 import { Engine } from "../../models/engine.js";
 import { openPool } from "../../node/pool.js";
-import { type PickOptions, pickFromTable } from "../../train/pick.js";
 import { setPoolOpener } from "../../train/run.js";
 import { openFiles } from "../flags/data-options.js";
 import { note, warn } from "../print/output.js";

@@ -1,11 +1,11 @@
 // The rows that a person should label next.
-import { wholeNumber } from "../../base/errors.js";
-import { createRandom, shuffle } from "../../base/random.js";
-import { cellText } from "../../data/profile.js";
-import { columnOf, type Row, type Table } from "../../data/table.js";
-import type { Engine } from "../../models/engine.js";
-import { isGap } from "../../schema/state.js";
-import { DEFAULT_COUNT, type PickOptions, pickUnsure } from "../pick.js";
+import { wholeNumber } from "../base/errors.js";
+import { createRandom, shuffle } from "../base/random.js";
+import { cellText } from "../data/profile.js";
+import { columnOf, type Row, type Table } from "../data/table.js";
+import { DEFAULT_COUNT, type PickOptions, pickUnsure } from "../labelling/pick.js";
+import type { Engine } from "../models/engine.js";
+import { isGap } from "../schema/state.js";
 
 export interface NextRowsOptions extends Omit<PickOptions, "suspects" | "threads"> {
   /** The column of labels. Rows that have one are passed over. */

@@ -1,9 +1,9 @@
 // Has a hosted model label a table's rows. No state is asked about twice.
-import { InputError, show, wholeNumber } from "../../base/errors.js";
-import { count } from "../../base/format.js";
-import { option } from "../../base/option-names.js";
-import { range } from "../../base/statistics.js";
-import { cellText } from "../../data/profile.js";
+import { InputError, show, wholeNumber } from "../base/errors.js";
+import { count } from "../base/format.js";
+import { option } from "../base/option-names.js";
+import { range } from "../base/statistics.js";
+import { cellText } from "../data/profile.js";
 import {
   type Cell,
   checkUsable,
@@ -13,18 +13,18 @@ import {
   missingColumn,
   type Row,
   type Table,
-} from "../../data/table.js";
-import { asList } from "../../datasets/table/dataset.js";
-import type { PredictedRow } from "../../eval/predict.js";
-import { labelledBy } from "../../inputs/label-reader.js";
-import { pairAsObject } from "../../schema/answer.js";
-import { tokensOf } from "../../schema/foreign-answer.js";
-import { identityOf, type Questions, type RenderedQuestion } from "../../schema/question.js";
-import { QuestionSet } from "../../schema/request-reader.js";
-import { HttpError, isCallersFault, UnsoundResponse } from "../../server/errors.js";
-import { readUpstream, type UpstreamOptions } from "../../server/options.js";
-import { Upstream } from "../../server/upstream.js";
-import type { Progress } from "../run.js";
+} from "../data/table.js";
+import { asList } from "../datasets/table/dataset.js";
+import type { PredictedRow } from "../eval/predict.js";
+import { labelledBy } from "../inputs/label-reader.js";
+import { pairAsObject } from "../schema/answer.js";
+import { tokensOf } from "../schema/foreign-answer.js";
+import { identityOf, type Questions, type RenderedQuestion } from "../schema/question.js";
+import { QuestionSet } from "../schema/request-reader.js";
+import { HttpError, isCallersFault, UnsoundResponse } from "../server/errors.js";
+import { readUpstream, type UpstreamOptions } from "../server/options.js";
+import { Upstream } from "../server/upstream.js";
+import type { Progress } from "../train/run.js";
 import { PatientUpstream } from "./retries.js";
 
 /** A model's answer to one question about one state, which are both given as hashes. */

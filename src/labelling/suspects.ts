@@ -7,10 +7,10 @@ import type { ScoredAnswer } from "../eval/scored-answer.js";
 import { stateNames } from "../inputs/inputs.js";
 import type { Engine } from "../models/engine.js";
 import type { TrainedQuestion } from "../models/model.js";
-import { Run, type TrainOptions } from "./run.js";
-import { planHeldOut } from "./supervised/held-out.js";
-import { holdOutEveryRow } from "./supervised/splits.js";
-import { trainSupervised } from "./supervised/supervised.js";
+import { Run, type TrainOptions } from "../train/run.js";
+import { planHeldOut } from "../train/supervised/held-out.js";
+import { holdOutEveryRow } from "../train/supervised/splits.js";
+import { trainSupervised } from "../train/supervised/supervised.js";
 
 /** A label is suspect where it has under this probability, and another has this many times more. */
 const SUSPECT = { probability: 0.15, ratio: 5 };

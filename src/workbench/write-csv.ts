@@ -1,8 +1,8 @@
 // An opened table as a CSV file again, with a person's labels or a model's answers.
-import type { Table } from "../../data/table.js";
-import { csvWriter } from "../../data/write-rows.js";
-import { type PredictedRow, Predictor, type PredictRowsOptions } from "../../eval/predict.js";
-import type { Engine } from "../../models/engine.js";
+import type { Table } from "../data/table.js";
+import { csvWriter } from "../data/write-rows.js";
+import { type PredictedRow, Predictor, type PredictRowsOptions } from "../eval/predict.js";
+import type { Engine } from "../models/engine.js";
 import { type GivenLabels, labelOf } from "./given-labels.js";
 
 export interface CsvOptions extends PredictRowsOptions {

@@ -1,8 +1,8 @@
 // Asks an upstream with patience: a failure that may pass holds back every request, for longer each time.
-import type { CheckedResponse } from "../../schema/foreign-answer.js";
-import type { DecisionRequest } from "../../schema/request-reader.js";
-import { HttpError, UnsoundResponse } from "../../server/errors.js";
-import type { Upstream } from "../../server/upstream.js";
+import type { CheckedResponse } from "../schema/foreign-answer.js";
+import type { DecisionRequest } from "../schema/request-reader.js";
+import { HttpError, UnsoundResponse } from "../server/errors.js";
+import type { Upstream } from "../server/upstream.js";
 
 const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 60_000;

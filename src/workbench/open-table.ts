@@ -10,12 +10,12 @@ import { wantedColumns } from "../datasets/table/states.js";
 import { type CheckedEvaluation, type EvaluateRowsOptions, evaluateFiles } from "../eval/evaluate.js";
 import { type Predictions, type PredictRowsOptions, predictTable } from "../eval/predict.js";
 import type { Engine } from "../models/engine.js";
-import { type GivenLabels, withLabels } from "./opened/given-labels.js";
-import { type NextRows, type NextRowsOptions, nextRows } from "./opened/next-rows.js";
-import { listSheets } from "./opened/sheets.js";
-import { type CsvOptions, writeCsv } from "./opened/write-csv.js";
-import type { Trained } from "./run.js";
-import { type RowsSummary, type TrainRowsOptions, trainTables } from "./train-rows.js";
+import type { Trained } from "../train/run.js";
+import { type RowsSummary, type TrainRowsOptions, trainTables } from "../train/train-rows.js";
+import { type GivenLabels, withLabels } from "./given-labels.js";
+import { type NextRows, type NextRowsOptions, nextRows } from "./next-rows.js";
+import { listSheets } from "./sheets.js";
+import { type CsvOptions, writeCsv } from "./write-csv.js";
 
 export interface OpenTableOptions {
   /** Of a text file. The default is UTF-8. */

@@ -12,7 +12,7 @@ import type { Engine } from "../models/engine.js";
 import type { TrainedQuestion } from "../models/model.js";
 import { pairAsObject } from "../schema/answer.js";
 import { stringifyJson } from "../schema/json.js";
-import type { TrainOptions } from "./run.js";
+import type { TrainOptions } from "../train/run.js";
 
 export interface PickOptions extends Spellings, Pick<TrainOptions, "seed" | "threads" | "signal" | "onProgress"> {
   /** The most rows to give. The default is 50, or every suspect. */

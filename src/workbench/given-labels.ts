@@ -1,5 +1,5 @@
 // Labels that a person gives to a file's rows, as a column of its table.
-import { type Cell, columnOf, type Row, type Table } from "../../data/table.js";
+import { type Cell, columnOf, type Row, type Table } from "../data/table.js";
 
 export interface GivenLabels {
   /** A new column, or one of the file's own. There, a label takes the place of its row's cell. */
