@@ -31,6 +31,7 @@ export class InputReader {
         const list = this.#lists.get(path);
         if (list) forEachPart(list, items, this.#readValue);
         else if (joined.has(path)) this.#readValue(path, joinList(items));
+        else if (items.length === 0) visit(path, undefined);
         return list !== undefined || joined.has(path);
       },
     };

@@ -3,12 +3,14 @@ import { nameKey } from "../base/names.js";
 import { hideCategory } from "../inputs/categories.js";
 import { cleanText } from "../inputs/clean-text.js";
 import { dateFields, dateValues } from "../inputs/date-fields.js";
+import { FieldNames, nearMissDetail } from "../inputs/field-names.js";
 import {
   type FieldInput,
   fieldRowStarts,
   type Inputs,
   inputNames,
   maxFeatures,
+  ownerOf,
   PLAIN_TEXT,
   stateNames,
   type TextInput,
@@ -96,6 +98,9 @@ export class Featurizer {
   readonly #byCode: Map<number, Slot>;
   readonly #dates: Map<string, { parts: string[]; hasTime?: boolean }>;
   readonly #reader: InputReader;
+  #names: FieldNames | undefined;
+  /** Whether the last state had a field that resembles an input, without being one. */
+  #isMisspelt = false;
   readonly #plainText: Slot | undefined;
   readonly #textBag: TextBag;
   readonly #rows: Int32Array;
@@ -188,8 +193,25 @@ export class Featurizer {
     return this.#textBag.rowOf(hash);
   }
 
+  get names(): FieldNames {
+    this.#names ??= new FieldNames(this.inputs);
+    return this.#names;
+  }
+
   read(state: unknown): void {
+    this.#readAsNamed(state);
+    if (this.#isMisspelt) {
+      const { state: matched, misses } = this.names.match(state);
+      if (matched !== state) this.#readAsNamed(matched);
+      for (const [input, field] of misses) this.#readField(input, new Unreadable(field, nearMissDetail(field)));
+    }
+    // A state with nothing in it is no mistake in the caller's code, and abstains.
+    if (this.#named === 0 && !isEmpty(state)) throw this.#misfit("the state has none of the model's inputs");
+  }
+
+  #readAsNamed(state: unknown): void {
     this.#state++;
+    this.#isMisspelt = false;
     this.#named = 0;
     this.count = 0;
     this.tokens = 0;
@@ -209,8 +231,6 @@ export class Featurizer {
       if (this.#plainText && !this.#holdsPairs(text)) this.#readValue(this.#plainText, text);
       else if (this.inputs.pairs) this.#readPairs(text);
     }
-    // A state with nothing in it is no mistake in the caller's code, and abstains.
-    if (this.#named === 0 && !isEmpty(state)) throw this.#misfit("the state has none of the model's inputs");
   }
 
   /** Returns false in place of an error about the state. */
@@ -250,6 +270,7 @@ export class Featurizer {
         let code = 0;
         for (; unit > SPACE; unit = ++at < text.length ? text.charCodeAt(at) : 0) code = extendCode(code, unit);
         slot = code < 0 ? this.#byName.get(text.slice(start, at)) : this.#byCode.get(code);
+        if (!slot) this.#isMisspelt ||= this.names.resembled(text.slice(start, at)).length > 0;
         keyStart = start;
         continue;
       }
@@ -271,8 +292,9 @@ export class Featurizer {
     const date = this.#dates.get(path);
     if (slot && value !== undefined && !(value instanceof Unreadable)) this.#readValue(slot, value);
     else if (slot || date || this.inputs.lists.some(({ name }) => name === path)) this.#named++;
+    else this.#isMisspelt ||= this.names.resembled(path).length > 0;
     if (value instanceof Unreadable) {
-      const [first] = slot ? [slot] : (date?.parts.flatMap((part) => this.#byName.get(part) ?? []) ?? []);
+      const first = slot ?? this.#slots.find(({ name }) => ownerOf(this.inputs, name) === path);
       if (!first) return;
       first.givenIn = this.#state;
       this.doubts.push({ code: "unreadable_value", input: first.index, detail: value.detail });

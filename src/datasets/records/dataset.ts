@@ -1,14 +1,21 @@
 import { groupBy } from "../../base/collections.js";
-import { InputError } from "../../base/errors.js";
+import { at, InputError } from "../../base/errors.js";
 import type { LocatedRecord } from "../../data/log.js";
+import { FieldNames } from "../../inputs/field-names.js";
+import { NO_INPUTS } from "../../inputs/inputs.js";
 import { isGameSource } from "../../schema/record.js";
+import type { State } from "../../schema/state.js";
 import type { Dataset, DatasetContext } from "../dataset.js";
 import { inferInputs } from "../infer-inputs.js";
 import { type LocatedRow, loggedRows, withoutPassingQuestions } from "./log-rows.js";
 import { findQuestions } from "./questions.js";
 
 export function recordDataset(context: DatasetContext, given: readonly LocatedRecord[]): Dataset {
-  const located = withoutPassingQuestions(given);
+  const names = new FieldNames({ ...(context.knownInputs ?? NO_INPUTS), pairs: false }, true);
+  const located = withoutPassingQuestions(given).map((one) => {
+    const state = at(one.location, () => names.match(one.record.state).state as State);
+    return state === one.record.state ? one : { ...one, record: { ...one.record, state } };
+  });
   const records = located.map(({ record }) => record);
   const training = records.filter(({ split }) => split === "train");
   if (training.length === 0) throw new InputError('no record has "split": "train", so there is nothing to learn from.');

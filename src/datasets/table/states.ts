@@ -3,9 +3,10 @@ import { listNames, show } from "../../base/errors.js";
 import { argmax } from "../../base/statistics.js";
 import { ColumnProfile, cellText, checkSpellings, type Spellings } from "../../data/profile.js";
 import { type Cell, columnOf, missingColumn, type Row, type Table } from "../../data/table.js";
+import { isNearMiss, nearMissDetail } from "../../inputs/field-names.js";
 import { kindsOf, stateNames } from "../../inputs/inputs.js";
 import { pairAsObject } from "../../schema/answer.js";
-import type { State } from "../../schema/state.js";
+import { type State, Unreadable } from "../../schema/state.js";
 import type { Dataset } from "../dataset.js";
 import { formatInFile, listIn, readCell } from "./cells.js";
 
@@ -79,9 +80,15 @@ export async function stateReader(
     warnings.push(`${table.name} has no column ${show(names[0])}, so ${show(column)} is read in its place.`);
   }
   const missing = names.filter((_, input) => indices[input] < 0);
+  const strangers = notLabels.filter((column) => columnOf({ columns: names }, column) < 0);
+  const nearMisses = names.map((name) => strangers.filter((column) => isNearMiss(name, column)));
   // Objects may leave out what they lack, but a header that lacks an input is more likely the wrong file.
   if (missing.length === names.length || (missing.length > 0 && table.hasHeader && !definition.inputs.pairs)) {
-    throw missingColumn(table, missing[0], "The model reads it: add it, even if empty.");
+    const [meant] = [...nearMisses[names.indexOf(missing[0])], ...(strangers.length === 1 ? strangers : [])];
+    const rename = `give that name to the column that holds it${meant ? `, which may be ${show(meant)}` : ""}`;
+    const isOptional = missing.length < names.length && kinds.get(missing[0]) !== "text";
+    const fix = isOptional ? `${strangers.length > 0 ? `${rename}, or ` : ""}add it, even if empty` : rename;
+    throw missingColumn(table, missing[0], `The model reads it: ${fix}.`);
   }
   if (missing.length > 0 && !definition.inputs.pairs)
     warnings.push(`no row of ${table.name} has ${listNames(missing)}, which the model reads.`);
@@ -92,12 +99,18 @@ export async function stateReader(
     const format = formatInFile(table, profiles, indices[input], trained, spellings);
     return (cell: Cell) => readCell(table, format, cell);
   });
+  const others = nearMisses.map((columns) => (table.hasHeader ? [] : columns.map((name) => columnOf(table, name))));
+  const read = (cells: readonly Cell[], input: number): unknown => {
+    const cell = cells[indices[input]];
+    const other = cell === undefined ? others[input].find((column) => cells[column] !== undefined) : undefined;
+    return other === undefined ? readers[input](cell) : new Unreadable("", nearMissDetail(table.columns[other]));
+  };
   return {
     warnings,
     read: ({ cells }) =>
       pairAsObject(
         names,
-        readers.map((reader, input) => reader(cells[indices[input]])),
+        names.map((_, input) => read(cells, input)),
       ),
   };
 }

@@ -105,7 +105,7 @@ export class S1Model implements Model {
 
   read(state: unknown): void {
     const { inputs, questions } = this.definition;
-    this.#stateTokens = this.#prompter.state(respell(inputs, state));
+    this.#stateTokens = this.#prompter.state(respell(inputs, this.#featurizer.names.match(state).state));
     this.#isReadable = this.#featurizer.tryRead(questions.some(({ required }) => required) ? state : "");
     this.#state = state;
     this.tokens = 0;
