@@ -14,8 +14,8 @@ import {
 } from "../data/table.js";
 import { type StateReader, stateReader, wantedColumns } from "../datasets/table/states.js";
 import { optionNames, uniqueIds } from "../models/catalog.js";
+import type { BoundQuestion } from "../models/definition.js";
 import type { Engine } from "../models/engine.js";
-import type { BoundQuestion } from "../models/model.js";
 import type { Runtime } from "../models/runtime.js";
 import { pairAsObject, reasonText } from "../schema/answer.js";
 

@@ -5,8 +5,8 @@ import { option } from "../base/option-names.js";
 import { isHidden } from "../inputs/categories.js";
 import { type FieldInput, fieldRowStarts, type Inputs, ownerOf } from "../inputs/inputs.js";
 import { readValue, type ValueFormat } from "../inputs/values.js";
-import { valueCount } from "../models/abstain.js";
 import { Featurizer, usualRange } from "../models/featurizer.js";
+import { valueCount } from "../models/trials.js";
 import { asNumber, type State } from "../schema/state.js";
 import { MAX_FLOAT, MIN_NORMAL, roundDown, roundUp } from "./float32.js";
 

@@ -3,11 +3,11 @@
 import { InputError } from "../base/errors.js";
 import { option } from "../base/option-names.js";
 import { range } from "../base/statistics.js";
-import { trialsOf } from "../models/abstain.js";
 import { optionNames, optionStarts } from "../models/catalog.js";
 import type { Runtime } from "../models/runtime.js";
 import { decodeWeights } from "../models/s2/file.js";
-import { S2Model } from "../models/s2/model.js";
+import { S2Model } from "../models/s2/scorer.js";
+import { trialsOf } from "../models/trials.js";
 import type { QuestionType } from "../schema/question.js";
 import { type ExportedField, exportedFields } from "./fields.js";
 import { exportedIds } from "./text.js";

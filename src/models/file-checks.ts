@@ -6,7 +6,7 @@ import { inputNames } from "../inputs/inputs.js";
 import { Field, type FieldFault } from "../schema/field.js";
 import { isQuestionType, MAX_OPTIONS, NOUL_KEYS } from "../schema/question.js";
 import { INPUT_KINDS } from "../schema/state.js";
-import type { ModelDefinition } from "./model.js";
+import type { ModelDefinition } from "./definition.js";
 import type { S1Definition } from "./s1/definition.js";
 import type { Definition } from "./s2/definition.js";
 

@@ -4,7 +4,7 @@ import type { Json } from "../schema/json.js";
 import type { QuestionType } from "../schema/question.js";
 import type { InputKind } from "../schema/state.js";
 import { canonicalForm } from "./catalog.js";
-import type { Model, ModelFacts, TargetPoint } from "./model.js";
+import type { Model, ModelFacts, TargetPoint } from "./definition.js";
 
 export interface QuestionInfo {
   id: string;

@@ -5,7 +5,7 @@ import { PLAIN_TEXT } from "../inputs/inputs.js";
 import type { Attribution } from "../schema/answer.js";
 import { entriesOf, isObject } from "../schema/json.js";
 import { logOdds, strongest } from "./attribution.js";
-import type { BoundQuestion, Model } from "./model.js";
+import type { BoundQuestion, Model } from "./definition.js";
 
 type Omission = [part: Omit<Attribution, "effect">, state: unknown];
 

@@ -1,16 +1,16 @@
 import { loadS1 } from "#load-s1";
 import { InputError, show } from "../base/errors.js";
 import { readGguf } from "../gguf/read.js";
+import type { Model, RunOptions } from "./definition.js";
 import { OWN_KEYS } from "./file-checks.js";
-import type { Model, RunOptions } from "./model.js";
 import type { S1File } from "./s1/file.js";
 import { readS2, ARCHITECTURE as S2, type S2File } from "./s2/file.js";
-import { S2Model } from "./s2/model.js";
+import { S2Model } from "./s2/scorer.js";
 
 export type ModelFile = S1File | S2File;
 
 /** A program with no such model never loads this code. */
-const loadEncoded = () => import("./encoded/model.js");
+const loadEncoded = () => import("./encoded/scorer.js");
 
 export async function readModelFile(bytes: Uint8Array): Promise<ModelFile> {
   const gguf = readGguf(bytes);

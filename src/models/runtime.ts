@@ -4,11 +4,11 @@ import { argmax, range, sum } from "../base/statistics.js";
 import type { Pairer, RawAnswer } from "../schema/answer.js";
 import { readLegal } from "../schema/legal.js";
 import { identityOf, type RenderedQuestion } from "../schema/question.js";
-import { LOW_CONFIDENCE } from "./abstain.js";
 import { Catalog, canonicalForm, type Match } from "./catalog.js";
+import type { BoundQuestion, Model, RunOptions } from "./definition.js";
 import { guessMatch } from "./guess.js";
-import type { BoundQuestion, Model, RunOptions } from "./model.js";
 import { type AbstainBelow, thresholdFor } from "./thresholds.js";
+import { LOW_CONFIDENCE } from "./trials.js";
 
 export interface EngineOptions extends RunOptions {
   /** Answer a question that was never learned, marked as abstaining. s2 takes it for the most similar learned one. */

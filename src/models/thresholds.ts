@@ -3,7 +3,7 @@ import { nameKey } from "../base/names.js";
 import { option } from "../base/option-names.js";
 import { entriesOf, isObject, memberOf } from "../schema/json.js";
 import { optionNames } from "./catalog.js";
-import type { TrainedQuestion } from "./model.js";
+import type { TrainedQuestion } from "./definition.js";
 
 /** One probability for everything, or one by question id, or one by question id and option. */
 export type AbstainBelow = number | Readonly<Record<string, number | Readonly<Record<string, number>>>>;

@@ -5,7 +5,7 @@ import type { Precision } from "../gguf/precision.js";
 import type { Attachment } from "../gguf/write.js";
 import type { Inputs } from "../inputs/inputs.js";
 import type { LearnedQuestion } from "../models/catalog.js";
-import type { ModelDefinition, Sizes } from "../models/model.js";
+import type { ModelDefinition, Sizes } from "../models/definition.js";
 import type { ModelFile } from "../models/open.js";
 import type { Weights } from "../models/tensors.js";
 import type { ExampleStore } from "./fit/examples.js";

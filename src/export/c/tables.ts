@@ -1,6 +1,6 @@
 // A model's constants, as the arrays that runtime.ts reads.
 import { range, sum } from "../../base/statistics.js";
-import { JOINT_TRIALS } from "../../models/abstain.js";
+import { JOINT_TRIALS } from "../../models/trials.js";
 import { type ExportedField, UNKNOWN_WORD } from "../fields.js";
 import { roundUp, shortest } from "../float32.js";
 import { NORM_EPSILON, type PortableModel, transposed } from "../portable.js";

@@ -1,6 +1,6 @@
 // The trials of src/models/abstain.ts, for N pairs of a state and a question. T = trials, F = fields, R = table rows.
 import { range } from "../../base/statistics.js";
-import { JOINT_TRIALS } from "../../models/abstain.js";
+import { JOINT_TRIALS } from "../../models/trials.js";
 import type { PortableModel } from "../portable.js";
 import { type Graph, TYPE } from "./graph.js";
 import { rowFields } from "./reading.js";

@@ -6,8 +6,8 @@ import type { Precision } from "../../gguf/precision.js";
 import { damaged, type Metadata, type StoredTensor } from "../../gguf/read.js";
 import type { Attachment } from "../../gguf/write.js";
 import { type LearnedQuestion, optionStarts } from "../catalog.js";
+import type { ModelDefinition } from "../definition.js";
 import { FileField, jsonAt, OWN_KEYS } from "../file-checks.js";
-import type { ModelDefinition } from "../model.js";
 
 const KEYS = {
   config: OWN_KEYS.encoder,

@@ -1,5 +1,5 @@
 import type { QuestionType } from "../../schema/question.js";
-import type { ModelDefinition, TrainedQuestion } from "../model.js";
+import type { ModelDefinition, TrainedQuestion } from "../definition.js";
 import type { S1Shape } from "./shape.js";
 import type { TokenTable } from "./tokenizer.js";
 

@@ -1,7 +1,7 @@
 import { fieldRowStarts } from "../../inputs/inputs.js";
-import type { Needs } from "../abstain.js";
 import { optionStarts } from "../catalog.js";
-import type { BoundQuestion, ModelDefinition, Sizes, TrainedQuestion } from "../model.js";
+import type { BoundQuestion, ModelDefinition, Sizes, TrainedQuestion } from "../definition.js";
+import type { Needs } from "../trials.js";
 import type { NetworkShape } from "./network.js";
 
 export interface S2Bound extends BoundQuestion {

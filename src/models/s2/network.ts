@@ -5,7 +5,7 @@ import { type BagShape, EmbeddingBag } from "../../nn/embedding-bag.js";
 import { Linear, wholePanels } from "../../nn/linear.js";
 import type { Workspace } from "../../nn/parameters.js";
 import { ResidualBlock } from "../../nn/residual-block.js";
-import type { Sizes } from "../model.js";
+import type { Sizes } from "../definition.js";
 
 export interface NetworkShape extends Sizes, BagShape {
   /** The options of all questions together. */

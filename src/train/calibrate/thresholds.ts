@@ -3,7 +3,7 @@ import { groupBy } from "../../base/collections.js";
 import { range } from "../../base/statistics.js";
 import { areSoft, mostConfidentFirst, type ScoredAnswer } from "../../eval/scored-answer.js";
 import { uniqueIds } from "../../models/catalog.js";
-import type { TargetPoint, TrainedQuestion } from "../../models/model.js";
+import type { TargetPoint, TrainedQuestion } from "../../models/definition.js";
 import { chooseTarget } from "../../models/thresholds.js";
 import { accuracyThreshold, agrees, answeredUnder, assures, mistakesIn, NEVER } from "./accuracy.js";
 import { guardLabels, precisionThreshold, recallThreshold } from "./label-guards.js";

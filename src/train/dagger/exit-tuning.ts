@@ -1,5 +1,5 @@
 import type { Metrics } from "../../arena/metrics.js";
-import type { TrainedQuestion } from "../../models/model.js";
+import type { TrainedQuestion } from "../../models/definition.js";
 import { mostConfidentFlip, type Prediction } from "../calibrate/temperature.js";
 import type { EpisodeSource } from "./episode-source.js";
 import { shortfall } from "./selection.js";

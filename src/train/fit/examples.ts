@@ -1,6 +1,6 @@
 import { at, InputError, locate } from "../../base/errors.js";
 import type { Example } from "../../datasets/dataset.js";
-import type { TrainedQuestion } from "../../models/model.js";
+import type { TrainedQuestion } from "../../models/definition.js";
 import type { State } from "../../schema/state.js";
 import type { Bag } from "../calibrate/topicality.js";
 

@@ -2,8 +2,8 @@
 import { ranked } from "../../base/collections.js";
 import { sum, tally } from "../../base/statistics.js";
 import { inputNames } from "../../inputs/inputs.js";
+import type { TrainedQuestion } from "../../models/definition.js";
 import type { Featurizer } from "../../models/featurizer.js";
-import type { TrainedQuestion } from "../../models/model.js";
 
 /** A gap in fewer of the examples than this was not learned. */
 const RARE_GAPS = 0.001;

@@ -1,7 +1,7 @@
 // How large a model to fit, and for how long. Each family fills these in from the size and kind of the data.
 
 import type { Dataset } from "../../datasets/dataset.js";
-import type { Sizes } from "../../models/model.js";
+import type { Sizes } from "../../models/definition.js";
 import type { LearningRates, Recipe } from "./learner.js";
 
 export interface Schedule extends Omit<Recipe, "weightDecay"> {

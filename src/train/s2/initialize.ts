@@ -3,7 +3,7 @@
 import { type FieldInput, fieldRowStarts, type Inputs, inputNames } from "../../inputs/inputs.js";
 import type { LearnedQuestion } from "../../models/catalog.js";
 import { optionStarts } from "../../models/catalog.js";
-import type { Sizes } from "../../models/model.js";
+import type { Sizes } from "../../models/definition.js";
 import type { Definition } from "../../models/s2/definition.js";
 import { decodeWeights, type S2File } from "../../models/s2/file.js";
 import { type Initialization, type InitialModel, uncalibrated } from "../family.js";

@@ -1,6 +1,6 @@
 import { fieldRowStarts, type Inputs, maxFeatures } from "../../inputs/inputs.js";
+import type { TrainedQuestion } from "../../models/definition.js";
 import { Featurizer } from "../../models/featurizer.js";
-import type { TrainedQuestion } from "../../models/model.js";
 import type { State } from "../../schema/state.js";
 import type { Bag } from "../calibrate/topicality.js";
 import { ExampleStore } from "../fit/examples.js";

@@ -4,7 +4,7 @@ import { type Task, yieldToEventLoop } from "../../base/pool.js";
 import { range } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { type Inputs, stateNames } from "../../inputs/inputs.js";
-import type { ModelDefinition } from "../../models/model.js";
+import type { ModelDefinition } from "../../models/definition.js";
 import type { InitialModel } from "../family.js";
 import type { ExampleStore } from "../fit/examples.js";
 import type { Fitter } from "../fit/fitter.js";

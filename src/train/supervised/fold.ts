@@ -1,6 +1,6 @@
 import { callingThread, type Pool, type Task } from "../../base/pool.js";
 import { optionStarts } from "../../models/catalog.js";
-import type { ModelDefinition } from "../../models/model.js";
+import type { ModelDefinition } from "../../models/definition.js";
 import type { Weights } from "../../models/tensors.js";
 import { wholePanels } from "../../nn/linear.js";
 import { loadFamily } from "../families.js";

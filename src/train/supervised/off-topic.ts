@@ -1,7 +1,7 @@
 // What a gate against other subjects does to a model's held-out answers.
 import type { ScoredAnswer } from "../../eval/scored-answer.js";
+import type { ModelDefinition } from "../../models/definition.js";
 import type { Engine } from "../../models/engine.js";
-import type { ModelDefinition } from "../../models/model.js";
 import type { State } from "../../schema/state.js";
 import { type Bag, fitTopicality } from "../calibrate/topicality.js";
 import { type Splits, trainingRows } from "./splits.js";

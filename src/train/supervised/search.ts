@@ -2,7 +2,7 @@
 import { argmax, standardDeviation, sum } from "../../base/statistics.js";
 import { type Candidate, shortened, VALIDATION_POINTS } from "../fit/recipes.js";
 import type { FoldLogits } from "./fold.js";
-import type { BestPoint, OutOfFold } from "./out-of-fold.js";
+import type { BestPoint, OutOfFold } from "./race.js";
 import { type Fold, heldOutCount } from "./splits.js";
 
 const MAX_SHORTENINGS = 3;

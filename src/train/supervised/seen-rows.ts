@@ -6,7 +6,7 @@ import { clamp } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { cleanText } from "../../inputs/clean-text.js";
 import { type Inputs, stateNames } from "../../inputs/inputs.js";
-import type { ModelDefinition } from "../../models/model.js";
+import type { ModelDefinition } from "../../models/definition.js";
 import { isObject, type Json } from "../../schema/json.js";
 import { asNumber, type State } from "../../schema/state.js";
 import { valueVisitor } from "./columns.js";

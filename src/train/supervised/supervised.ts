@@ -6,8 +6,8 @@ import { Evaluator } from "../../eval/evaluator.js";
 import { type Evaluation, scoreWarnings, summarizeScored } from "../../eval/metrics.js";
 import type { Precision } from "../../gguf/precision.js";
 import { type Inputs, ownerOf } from "../../inputs/inputs.js";
+import type { ModelDefinition } from "../../models/definition.js";
 import { Engine } from "../../models/engine.js";
-import type { ModelDefinition } from "../../models/model.js";
 import type { State } from "../../schema/state.js";
 import { evidenceWeight, quotaWeight } from "../calibrate/accuracy.js";
 import { coverageAdvice } from "../calibrate/advice.js";
@@ -17,7 +17,7 @@ import type { Run, Trained } from "../run.js";
 import { Fits } from "./fits.js";
 import { type HeldOutPlan, measuredOn } from "./held-out.js";
 import { answeredRows, gateOffTopic, type Judged, withoutRows } from "./off-topic.js";
-import { OutOfFold } from "./out-of-fold.js";
+import { OutOfFold } from "./race.js";
 import { search } from "./search.js";
 import { heldOutCount, inOrder, type Splits, trainingRows } from "./splits.js";
 

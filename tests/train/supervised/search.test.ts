@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { range } from "../../../src/base/statistics.js";
 import { wholePanels } from "../../../src/nn/linear.js";
 import { VALIDATION_POINTS } from "../../../src/train/fit/recipes.js";
-import { OutOfFold } from "../../../src/train/supervised/out-of-fold.js";
+import { OutOfFold } from "../../../src/train/supervised/race.js";
 import { search } from "../../../src/train/supervised/search.js";
 
 const COLUMNS = wholePanels(2);

@@ -5,13 +5,13 @@ import { createGrowingMemory, floatsAt, growMachine, type Machine, startMachine 
 import type { Attribution } from "../../schema/answer.js";
 import { maskLogits } from "../../schema/legal.js";
 import type { RenderedQuestion } from "../../schema/question.js";
-import { Abstainer, type Needs, UNKNOWN_QUESTION } from "../abstain.js";
 import type { Match } from "../catalog.js";
+import type { BoundQuestion, Model, ModelFacts, RunOptions } from "../definition.js";
 import { Featurizer } from "../featurizer.js";
 import { explainByLeavingOut } from "../leave-out.js";
-import type { BoundQuestion, Model, ModelFacts, RunOptions } from "../model.js";
 import { decodeTensor, overflow } from "../tensors.js";
 import { PromptTooLongError } from "../too-long.js";
+import { Abstainer, type Needs, UNKNOWN_QUESTION } from "../trials.js";
 import { type S1Definition, type S1Question, temperatureOf, unpackTokenSet } from "./definition.js";
 import { decodeS1Weights, type S1File, writeS1 } from "./file.js";
 import { ARCHITECTURE } from "./metadata.js";

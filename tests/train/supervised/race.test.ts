@@ -4,7 +4,7 @@ import { range } from "../../../src/base/statistics.js";
 import { wholePanels } from "../../../src/nn/linear.js";
 import { NEVER } from "../../../src/train/calibrate/accuracy.js";
 import { VALIDATION_POINTS } from "../../../src/train/fit/recipes.js";
-import { OutOfFold } from "../../../src/train/supervised/out-of-fold.js";
+import { OutOfFold } from "../../../src/train/supervised/race.js";
 
 const { log } = Math;
 const COLUMNS = wholePanels(2);

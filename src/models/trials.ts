@@ -3,8 +3,8 @@ import { createRandom, uniformInt } from "../base/random.js";
 import { argmax, range } from "../base/statistics.js";
 import { type FieldInput, type Inputs, inputNames, ownerOf } from "../inputs/inputs.js";
 import type { AbstainReason } from "../schema/answer.js";
+import type { BoundQuestion, TrainedQuestion } from "./definition.js";
 import type { Doubt, Featurizer } from "./featurizer.js";
-import type { BoundQuestion, TrainedQuestion } from "./model.js";
 
 /** A field, with one of its known values: an index among its knots and then its categories. */
 export type Substitution = readonly [field: number, value: number];
