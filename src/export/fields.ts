@@ -6,7 +6,6 @@ import { isHidden } from "../inputs/categories.js";
 import { type FieldInput, fieldRowStarts, type Inputs, ownerOf } from "../inputs/inputs.js";
 import { readValue, type ValueFormat } from "../inputs/values.js";
 import { Featurizer, usualRange } from "../models/featurizer.js";
-import { valueCount } from "../models/trials.js";
 import { asNumber, type State } from "../schema/state.js";
 import { MAX_FLOAT, MIN_NORMAL, roundDown, roundUp } from "./float32.js";
 
@@ -15,15 +14,13 @@ export interface ExportedField {
   firstRow: number;
   knots: number[];
   /** A float beyond these is out of range. */
-  least: number;
-  most: number;
+  min: number;
+  max: number;
   /** In the order of their rows, which follow the knots'. A hidden one has its hash for a key. */
   categories: { key: string; code: number }[];
   /** The numbers that are gaps, as −999 is where training was told so. */
   gaps: number[];
   isOpen: boolean;
-  /** The first this many rows are tried in place of a doubtful value. */
-  values: number;
 }
 
 /** Where a number could be meant as itself, a word's code is one that no measurement comes to by chance. */
@@ -63,7 +60,9 @@ export function exportedFields(inputs: Inputs): ExportedField[] {
       `this model reads ${listNames(texts)} as text, and C and ONNX take only numbers and categories. Train it without that (${option("ignore")}), or with it as a category (${option("kinds")}).`,
     );
   }
-  const huge = inputs.fields.filter(({ knots }) => knots.some((knot) => Math.abs(knot) > MAX_FLOAT));
+  const huge = inputs.fields.filter(({ knots }) =>
+    knots.some((knot, index) => Math.max(Math.abs(knot), knot - (knots[index - 1] ?? knot)) > MAX_FLOAT),
+  );
   if (huge.length > 0) {
     throw new InputError(
       `the numbers of ${listNames(huge.map(({ name }) => name))} are too large for 32-bit floats. Change the unit, and train again.`,
@@ -73,17 +72,16 @@ export function exportedFields(inputs: Inputs): ExportedField[] {
   return inputs.fields.map((field, index) => {
     const format = inputs.formats.find(({ name }) => name === field.name);
     const codes = categoryCodes(field, format);
-    const [least, most] = usualRange(field);
+    const [min, max] = usualRange(field);
     return {
       name: field.name,
       firstRow: starts[index],
       knots: field.knots,
-      least: roundUp(least),
-      most: roundDown(most),
+      min: roundUp(min),
+      max: roundDown(max),
       categories: field.categories.map((key, category) => ({ key, code: codes[category] })),
       gaps: numbersThatAreGaps(format).filter((gap) => Number.isFinite(gap) && !codes.includes(gap)),
       isOpen: Boolean(field.open),
-      values: valueCount(field),
     };
   });
 }

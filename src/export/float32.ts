@@ -14,6 +14,9 @@ export function roundUp(value: number): number {
 
 export const roundDown = (value: number): number => -roundUp(-value) + 0;
 
+export const nextUp = (value: number): number =>
+  value === MAX_FLOAT ? Infinity : roundUp(value + Math.max(Math.abs(value) * 2 ** -30, 2 ** -150));
+
 /** The fewest digits that read back as this float32. */
 export function shortest(value: number): number {
   const target = Math.fround(value);

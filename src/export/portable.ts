@@ -7,7 +7,6 @@ import { optionNames, optionStarts } from "../models/catalog.js";
 import type { Runtime } from "../models/runtime.js";
 import { decodeWeights } from "../models/s2/file.js";
 import { S2Model } from "../models/s2/scorer.js";
-import { trialsOf } from "../models/trials.js";
 import type { QuestionType } from "../schema/question.js";
 import { type ExportedField, exportedFields } from "./fields.js";
 import { exportedIds } from "./text.js";
@@ -28,9 +27,7 @@ export interface ExportedQuestion {
   inputs: number[];
   required: number[];
   /** It abstains if it knows fewer of its fields than this. */
-  leastInputs: number;
-  /** Whether the mean of the trials answers for a gap or a new category. In format 1 it does not. */
-  answersWithMean: boolean;
+  minInputs: number;
   heads: (Layer & { temperature: number })[]; // (K, D) at each exit
   /** An exit before the last answers if its risk is at most this. */
   exitRisk: number;
@@ -46,11 +43,6 @@ export interface PortableModel {
   table: Float32Array; // (R, D)
   blocks: { gain: Float32Array; up: Layer; down: Layer }[];
   questions: ExportedQuestion[];
-  /**
-   * Among n doubtful fields, the jth takes row ⌊values × draw⌋ of its own. In the first two trials the draw is draws[t],
-   * and in trial t after those it is draws[2 + (t − 2) × n + j].
-   */
-  draws: number[];
 }
 
 /** No risk is as low as this. */
@@ -61,21 +53,6 @@ export const NEVER = -1;
  * to tell on which side a probability falls. The engine's doubles round a risk under 2^−53 to none.
  */
 const riskAt = (threshold: number): number => (threshold > 1 ? NEVER : Math.max(1 - threshold, 2 ** -53));
-
-/** Each draw is the middle of the shares that give the engine's value for every count, so rounding cannot change it. */
-function drawsFor(counts: readonly number[], fields: number): number[] {
-  const sequences = [...new Set([1, ...counts])]
-    .filter((count) => count > 0)
-    .map((count) => {
-      const [first, last, ...random] = trialsOf(range(Math.max(2, fields)).map(() => count));
-      return { count, values: [first[0], last[0], ...random.flat()] };
-    });
-  return sequences[0].values.map((_, draw) => {
-    const low = Math.max(...sequences.map(({ count, values }) => values[draw] / count));
-    const high = Math.min(...sequences.map(({ count, values }) => (values[draw] + 1) / count));
-    return (low + high) / 2;
-  });
-}
 
 export function s2Of({ model }: Runtime): S2Model {
   if (model instanceof S2Model) return model;
@@ -93,7 +70,8 @@ export function portableModel(runtime: Runtime): PortableModel {
   const tensor = (key: string): Float32Array => weights.get(key) as Float32Array;
   const layer = (key: string): Layer => ({ weight: tensor(`${key}.weight`), bias: tensor(`${key}.bias`) });
   const indices = (names: readonly string[] = []): number[] =>
-    range(fields.length).filter((index) => fields[index].values > 0 && names.includes(fields[index].name));
+    range(fields.length).filter((index) => names.includes(fields[index].name));
+  const hasRows = (field: number): boolean => fields[field].knots.length + fields[field].categories.length > 0;
   const [ids, starts] = [exportedIds(questions), optionStarts(questions)];
   const exported = questions.map((question, index): ExportedQuestion => {
     const [first, end] = starts.slice(index);
@@ -103,9 +81,8 @@ export function portableModel(runtime: Runtime): PortableModel {
       type: question.type,
       options: question.type === "score" ? optionNames(question) : question.options.map(({ keys }) => keys[0]),
       inputs: indices(question.inputs),
-      required: indices(question.required),
-      leastInputs: question.least_inputs ?? 0,
-      answersWithMean: question.required !== undefined,
+      required: indices(question.required).filter(hasRows),
+      minInputs: Math.max(1, question.least_inputs ?? 0),
       heads: question.temperatures.map((temperature, exit) => {
         const { weight, bias } = layer(`exit.${exit}`);
         return { weight: weight.subarray(first * width, end * width), bias: bias.subarray(first, end), temperature };
@@ -128,10 +105,6 @@ export function portableModel(runtime: Runtime): PortableModel {
       down: layer(`blk.${block}.ffn_down`),
     })),
     questions: exported,
-    draws: drawsFor(
-      fields.map(({ values }) => values),
-      Math.max(...exported.map((question) => question.inputs.length)),
-    ),
   };
 }
 

@@ -127,7 +127,11 @@ test("numbers that floats cannot hold are named", async () => {
     exportModel(await randomModel({ questions, fields: [numberField("x"), numberField("at", knots)] }), { to: "c" });
   expect((await exported([0, 1.7e9])).warnings).toEqual([]);
   expect((await exported([1.7e9, 1.7e9 + 3600])).warnings).toEqual([expect.stringContaining("too coarse for at,")]);
-  await expect(exported([0, 1e39])).rejects.toThrow("numbers of at are too large");
+  for (const knots of [
+    [0, 1e39],
+    [-3e38, 3e38],
+  ])
+    await expect(exported(knots)).rejects.toThrow("numbers of at are too large");
 });
 
 test("a limit is rounded to the float on its inner side", () => {

@@ -43,7 +43,9 @@ function expectSame(engine, states, reasons, builds = ["plain"]) {
 describe("a game's model", () => {
   test("s2-nano, with three games in one file", async () => {
     const engine = await Engine.load("s2-nano");
-    expectSame(engine, wildStates(engine, 10_000), DOUBTS, ["plain", "native"]);
+    const answers = expectSame(engine, wildStates(engine, 10_000), DOUBTS, ["plain", "native"]);
+    // The engine answers where no known value would change its answer, and the exports do not.
+    expect(answers.filter(({ isDoubtful, reason }) => isDoubtful && !reason).length).toBeGreaterThan(100);
   });
 
   test("two games that share their questions' ids, with answers at every exit", async () => {
@@ -293,9 +295,8 @@ print(json.dumps({
       ],
     });
     // Those of this graph that were found in the manual of Unity's Sentis.
-    const listed = `Add And ArgMax Cast Concat CumSum Div Equal Flatten Floor Gather Greater GreaterOrEqual Identity IsInf
-      IsNaN Less LessOrEqual MatMul Max Min Mul NonZero Not Or Reciprocal ReduceMax ReduceMean ReduceSum Relu Reshape
-      ScatterND Slice Softmax Sqrt Squeeze Sub Transpose Unsqueeze Where`;
+    const listed = `Add ArgMax Cast Concat Div Gather GatherElements GatherND Gemm GreaterOrEqual IsNaN LessOrEqual MatMul
+      Min Mul Not Pow ReduceMean ReduceMin ReduceSum Relu Reshape Softmax Split Sqrt Sub Transpose Where`;
     expect(operators).toEqual(listed.split(/\s+/));
   });
 });

@@ -48,23 +48,40 @@ export function wildStates(engine, count, words = {}) {
   });
 }
 
-/** For each state, each learned question's probabilities and why it abstains. Questions that share an id stay apart. */
+/**
+ * For each state, each learned question's probabilities, why it abstains, and whether it reads a doubtful value.
+ * Questions that share an id stay apart.
+ */
 export function engineAnswers({ runtime }, states) {
+  const { fields } = runtime.model.definition.inputs;
   return states.map((state) => {
     runtime.model.read(state);
+    const { featurizer } = runtime.model;
+    const doubted = featurizer.doubts.map(({ input }) => fields[input].name);
+    const missing = fields.filter((_, field) => !featurizer.isGiven(field)).map(({ name }) => name);
     return runtime.learned().map(({ bound }) => {
       runtime.model.answer(bound);
-      return { probabilities: [...bound.probabilities], reason: bound.abstain?.code, exit: bound.exit };
+      const { inputs, required = [] } = bound.learned;
+      const isDoubtful =
+        doubted.some((name) => inputs.includes(name)) || missing.some((name) => required.includes(name));
+      return { probabilities: [...bound.probabilities], reason: bound.abstain?.code, exit: bound.exit, isDoubtful };
     });
   });
 }
 
-/** `rows` has, for each state, each question's abstention and then its probabilities. */
+/**
+ * `rows` has, for each state, each question's abstention and then its probabilities. An export must abstain on a
+ * doubtful value, and give the engine's answer on any other.
+ */
 export function differences(expected, rows) {
   let [at, greatest, abstentions] = [0, 0, 0];
-  for (const { probabilities, reason } of expected.flat()) {
-    if (rows[at++] !== Number(reason !== undefined)) abstentions++;
-    for (const probability of probabilities) greatest = Math.max(greatest, Math.abs(probability - rows[at++]));
+  for (const { probabilities, reason, isDoubtful } of expected.flat()) {
+    if (rows[at++] !== Number(isDoubtful || reason !== undefined)) abstentions++;
+    for (const probability of probabilities) {
+      const difference = Math.abs(probability - rows[at++]);
+      // Even there a NaN counts.
+      greatest = Math.max(greatest, isDoubtful ? 0 * difference : difference);
+    }
   }
   if (at !== rows.length) throw new Error(`there are ${rows.length} values, not ${at}`);
   return { greatest, abstentions };

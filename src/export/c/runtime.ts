@@ -1,69 +1,44 @@
-// The rules of src/models/featurizer.ts, s2/model.ts and abstain.ts in C, for one float a field.
+// Reading, early exit and abstention in C, for one float a field.
 // In a header `$` becomes its prefix, and `@` the same in capitals.
 import { TILES } from "./kernels.js";
 
-export const TYPES = `/* What a field's value is: FAR is out of range, and a NEW category is IGNORED where new ones are usual. */
-enum { @_GAP, @_KNOWN, @_FAR, @_NEW, @_IGNORED, @_UNREADABLE };
+export const TYPES = `/* How the floats of a segment read. A KNOWN value has a row, and a MIXED one the next row too. */
+enum { @_GAP = 1, @_KNOWN = 2, @_MIXED = 4, @_DOUBTFUL = 8 };
 
 typedef struct {
-  int first_row, first_knot, knots, first_code, codes;
-  int values; /* the rows that are tried in place of a doubtful value */
-  int word; /* what an unknown word is */
-  float least, most;
-} $_field;
-
-typedef struct {
-  int first_option, options, first_input, inputs, least_inputs, answers_with_mean;
+  int first_option, options, first_input, inputs, min_inputs;
   float exit_risk, temperatures[@_BLOCKS + 1];
 } $_question;
 
 /* A state as weighted rows of the table, field by field. */
 typedef struct {
-  unsigned char status[@_FIELDS];
+  unsigned char flags[@_FIELDS];
   int count, rows[2 * @_FIELDS];
   float weights[2 * @_FIELDS];
 } $_reading;`;
 
-export const READING = `/* The last of the ascending values that is at most x, or else the first. */
-static inline int $_search(const float *values, int count, float x) {
-  int first = 0;
-  while (count > 1) {
-    const int half = count / 2;
-    first += values[first + half] <= x ? half : 0;
-    count -= half;
-  }
-  return first;
-}
-
-static inline void $_add($_reading *reading, int row, float weight) {
+export const READING = `static inline void $_add($_reading *reading, int row, float weight) {
   reading->rows[reading->count] = row;
   reading->weights[reading->count++] = weight;
 }
 
-/* Adds a value's rows, and returns what it is. A number is a mix of the two knots around it. */
-static inline int $_read($_reading *reading, const $_field *field, float x) {
-  const double *knots;
-  int knot;
-  if (!isfinite(x)) return isnan(x) ? @_GAP : @_UNREADABLE;
-  if (field->codes > 0) {
-    const int code = field->first_code + $_search($_codes + field->first_code, field->codes, x);
-    if ($_codes[code] <= x && $_codes[code] >= x) {
-      if ($_code_rows[code] < 0) return @_GAP;
-      $_add(reading, $_code_rows[code], 1);
-      return @_KNOWN;
-    }
+/* Finds the last of the field's segments that x has reached, or for NaN the first, and adds its rows. */
+static inline void $_read($_reading *reading, int field, float x) {
+  int segment = $_first_segments[field], count = $_first_segments[field + 1] - segment, row;
+  while (count > 1) {
+    const int half = count / 2;
+    segment += $_starts[segment + half] <= x ? half : 0;
+    count -= half;
   }
-  if (field->knots == 0 || (x >= @_WORD && x <= @_WORD)) return field->word;
-  knot = $_search($_knot_floats + field->first_knot, field->knots, x);
-  knots = $_knots + field->first_knot + knot;
-  if (knot + 1 < field->knots && (double)x > knots[0]) {
-    const double share = ((double)x - knots[0]) / (knots[1] - knots[0]);
-    $_add(reading, field->first_row + knot, (float)(1 - share));
-    $_add(reading, field->first_row + knot + 1, (float)share);
-  } else {
-    $_add(reading, field->first_row + knot, 1);
+  row = $_rows[segment];
+  reading->flags[field] = $_flags[segment];
+  if ($_flags[segment] & @_MIXED) {
+    const double share = ((double)x - $_knots[row]) / ($_knots[row + 1] - $_knots[row]);
+    $_add(reading, row, (float)(1 - share));
+    $_add(reading, row + 1, (float)share);
+  } else if ($_flags[segment] & @_KNOWN) {
+    $_add(reading, row, 1);
   }
-  return x < field->least || x > field->most ? @_FAR : @_KNOWN;
 }`;
 
 export const ANSWERING = `/* The first wins a tie. */
@@ -79,11 +54,6 @@ static inline float $_risk(const float *p, int count, int top) {
   int k;
   for (k = 0; k < count; k++) risk += k == top ? 0 : p[k];
   return risk;
-}
-
-/* Put this way round, a NaN from weights that overflow is not sure. */
-static inline int $_is_sure(const float *p, const $_question *question, int top) {
-  return $_risk(p, question->options, top) <= $_max_risks[question->first_option + top];
 }
 
 /* Sets the logits at one exit, for the options from first up to end at least. */
@@ -109,58 +79,6 @@ static inline int $_softmax(float *p, const float *logits, const $_question *que
   return top;
 }
 
-/*
- * Answers again with known values in place of the doubtful ones, and returns whether the answer hangs on them.
- * For a gap or a new category, the mean of those answers replaces p.
- */
-static inline int $_hangs_on_doubts(float *p, const $_question *question, const $_reading *reading, int stage) {
-  const int *inputs = $_inputs + question->first_input;
-  const unsigned char *required = $_required + question->first_input;
-  const float one = 1;
-  float rest[@_WIDTH] = {0}, stream[@_WIDTH], logits[@_OPTIONS], tried[@_MAX_OPTIONS], mean[@_MAX_OPTIONS] = {0};
-  int doubts[@_MAX_INPUTS], count = 0, is_lacking = 0, answer = -1, varies = 0, trials, trial, pass, top, i, j;
-  /* Values that were given come first, and then gaps. */
-  for (pass = 0; pass < 2; pass++) {
-    for (i = 0; i < question->inputs; i++) {
-      const int status = reading->status[inputs[i]];
-      if (pass == 0 ? status != @_FAR && status != @_NEW : status != @_GAP || !required[i]) continue;
-      doubts[count++] = inputs[i];
-      is_lacking |= status != @_FAR;
-    }
-  }
-  if (count == 0) return 0;
-  for (i = 0; i < reading->count; i++) {
-    int is_doubted = 0;
-    for (j = 0; j < count; j++) {
-      const $_field *field = &$_fields[doubts[j]];
-      is_doubted |= reading->rows[i] >= field->first_row && reading->rows[i] < field->first_row + field->knots;
-    }
-    if (!is_doubted) $_add_rows(rest, $_table, &reading->rows[i], &reading->weights[i], 1);
-  }
-  trials = count == 1 ? $_fields[doubts[0]].values : @_TRIALS;
-  for (trial = 0; trial < trials; trial++) {
-    for (i = 0; i < @_WIDTH; i++) stream[i] = rest[i];
-    for (j = 0; j < count; j++) {
-      const $_field *field = &$_fields[doubts[j]];
-      const int draw = trial < 2 ? trial : 2 + (trial - 2) * count + j;
-      const int row = field->first_row + (count == 1 ? trial : (int)((float)field->values * $_draws[draw]));
-      $_add_rows(stream, $_table, &row, &one, 1);
-    }
-    for (i = 0; i < stage; i++) $_block(stream, i);
-    $_logits(logits, stream, stage, question->first_option, question->first_option + question->options);
-    top = $_softmax(tried, logits, question, stage);
-    varies |= trial > 0 && top != answer;
-    answer = top;
-    for (i = 0; i < question->options; i++) mean[i] += tried[i];
-  }
-  for (i = 0; i < question->options; i++) {
-    mean[i] /= (float)trials;
-    if (is_lacking && question->answers_with_mean) p[i] = mean[i];
-  }
-  top = $_argmax(p, question->options);
-  return varies || top != answer || !$_is_sure(mean, question, top);
-}
-
 /* Where one question's answer goes. */
 typedef struct {
   int *abstain, *choice;
@@ -171,23 +89,19 @@ typedef struct {
 static inline void $_answer(const float *state, const $_output *outputs) {
   $_reading reading;
   float stream[@_WIDTH] = {0}, logits[@_OPTIONS];
-  unsigned char has_doubts[@_QUESTIONS];
   int waiting[@_QUESTIONS], count = 0, stage, q, i;
   reading.count = 0;
-  for (i = 0; i < @_FIELDS; i++) reading.status[i] = (unsigned char)$_read(&reading, &$_fields[i], state[i]);
+  for (i = 0; i < @_FIELDS; i++) $_read(&reading, i, state[i]);
   $_add_rows(stream, $_table, reading.rows, reading.weights, reading.count);
   for (q = 0; q < @_QUESTIONS; q++) {
     const $_question *question = &$_questions[q];
-    unsigned seen = 0;
-    int known = 0;
-    for (i = 0; i < question->inputs; i++) {
-      const int status = reading.status[$_inputs[question->first_input + i]];
-      known += status == @_KNOWN || status == @_FAR;
-      seen |= 1u << status;
+    int known = 0, doubts = 0;
+    for (i = question->first_input; i < question->first_input + question->inputs; i++) {
+      const int flags = reading.flags[$_inputs[i]];
+      known += (flags & @_KNOWN) != 0;
+      doubts |= flags & ($_required[i] ? @_DOUBTFUL | @_GAP : @_DOUBTFUL);
     }
-    /* An unreadable value abstains with no trial. */
-    has_doubts[q] = seen != 1u << @_KNOWN && !(seen & 1u << @_UNREADABLE);
-    *outputs[q].abstain = known == 0 || known < question->least_inputs || (seen & 1u << @_UNREADABLE);
+    *outputs[q].abstain = doubts || known < question->min_inputs;
     *outputs[q].choice = 0;
     if (known > 0) waiting[count++] = q;
     else
@@ -202,16 +116,15 @@ static inline void $_answer(const float *state, const $_output *outputs) {
       if (stage == @_BLOCKS || question->exit_risk >= 0) {
         const int first = question->first_option, last = first + question->options - 1;
         int top;
+        float risk;
         /* Neighbours share a tile. */
         if (last >= end) $_logits(logits, stream, stage, first > end ? first : end, last + 1);
         end = last - last % ${TILES.heads} + ${TILES.heads};
         top = $_softmax(p, logits, question, stage);
-        if (stage == @_BLOCKS || $_risk(p, question->options, top) <= question->exit_risk) {
-          if (has_doubts[q]) {
-            *outputs[q].abstain |= $_hangs_on_doubts(p, question, &reading, stage);
-            top = $_argmax(p, question->options);
-          }
-          *outputs[q].abstain |= !$_is_sure(p, question, top);
+        risk = $_risk(p, question->options, top);
+        if (stage == @_BLOCKS || risk <= question->exit_risk) {
+          /* Put this way round, a NaN from weights that overflow is not sure. */
+          *outputs[q].abstain |= !(risk <= $_max_risks[first + top]);
           *outputs[q].choice = top;
           continue;
         }

@@ -1,9 +1,9 @@
 // A model's constants, as the arrays that runtime.ts reads.
 import { range, sum } from "../../base/statistics.js";
-import { JOINT_TRIALS } from "../../models/trials.js";
 import { type ExportedField, UNKNOWN_WORD } from "../fields.js";
-import { roundUp, shortest } from "../float32.js";
+import { shortest } from "../float32.js";
 import { NORM_EPSILON, type PortableModel, transposed } from "../portable.js";
+import { type Segment, segmentsOf } from "../segments.js";
 import { TILES } from "./kernels.js";
 import { TYPES } from "./runtime.js";
 
@@ -11,7 +11,8 @@ const PER_LINE = 8;
 
 const doubleLiteral = (value: number): string => String(value).replace(/^-?\d+$/, "$&.0");
 
-export const floatLiteral = (value: number): string => `${doubleLiteral(shortest(value))}f`;
+export const floatLiteral = (value: number): string =>
+  Number.isFinite(value) ? `${doubleLiteral(shortest(value))}f` : String(value).toUpperCase();
 
 /** C has no empty array, so one that is never read gets a 0. */
 export function array(type: string, name: string, items: readonly (string | number)[], perLine = PER_LINE): string {
@@ -39,35 +40,25 @@ function startsOf(counts: readonly number[]): number[] {
   });
 }
 
-/** In ascending order, each with its row, or −1 for a gap. */
-const codesOf = ({ firstRow, knots, categories, gaps }: ExportedField): [code: number, row: number][] =>
-  [
-    ...categories.map(({ code }, index): [number, number] => [code, firstRow + knots.length + index]),
-    ...gaps.map((code): [number, number] => [code, -1]),
-  ].sort(([first], [second]) => first - second);
+function flagsOf({ isGap, row, between, isDoubtful }: Segment): string {
+  const flags = Object.entries({ GAP: isGap, KNOWN: row !== undefined, MIXED: between, DOUBTFUL: isDoubtful });
+  return flags.flatMap(([name, isSet]) => (isSet ? `@_${name}` : [])).join(" | ") || "0";
+}
 
 function fieldTables(fields: readonly ExportedField[]): string[] {
-  const codes = fields.map(codesOf);
-  const knots = fields.flatMap((field) => field.knots);
-  const [firstKnots, firstCodes] = [fields.map((field) => field.knots), codes].map((lists) =>
-    startsOf(lists.map(({ length }) => length)),
-  );
-  const rows = fields.map((field, index) => {
-    const counts = [field.firstRow, firstKnots[index], field.knots.length, firstCodes[index], codes[index].length];
-    const word = field.categories.length === 0 ? "@_UNREADABLE" : field.isOpen ? "@_IGNORED" : "@_NEW";
-    return `{${[...counts, field.values, word, floatLiteral(field.least), floatLiteral(field.most)].join(", ")}}`;
-  });
+  const byField = fields.map(segmentsOf);
+  const segments = byField.flat();
+  const knots = fields.flatMap(({ knots, categories }) => [...knots, ...categories.map(() => 0)]);
   return [
-    array("$_field", "$_fields", rows, 1),
-    array("double", "$_knots", knots.map(doubleLiteral)),
-    "/* The least float that is not under each knot. */",
-    floats("$_knot_floats", [knots.map(roundUp)]),
-    floats("$_codes", [codes.flat().map(([code]) => code)]),
+    array("int", "$_first_segments", startsOf([...byField.map(({ length }) => length), 0])),
+    floats("$_starts", [segments.map(({ start }) => start)]),
     array(
       "int",
-      "$_code_rows",
-      codes.flat().map(([, row]) => row),
+      "$_rows",
+      segments.map(({ row = 0 }) => row),
     ),
+    array("unsigned char", "$_flags", segments.map(flagsOf)),
+    array("double", "$_knots", knots.map(doubleLiteral)),
   ];
 }
 
@@ -82,13 +73,13 @@ const optionCount = ({ questions }: PortableModel): number =>
   Math.ceil(sum(questions.map(({ options }) => options.length)) / TILES.heads) * TILES.heads;
 
 function questionTables(model: PortableModel): string[] {
-  const { questions, draws, blocks, width } = model;
+  const { questions, blocks, width } = model;
   const firstOptions = startsOf(questions.map(({ options }) => options.length));
   const firstInputs = startsOf(questions.map(({ inputs }) => inputs.length));
-  const rows = questions.map(({ options, inputs, leastInputs, answersWithMean, exitRisk, heads }, index) => {
-    const counts = [firstOptions[index], options.length, firstInputs[index], inputs.length, leastInputs];
+  const rows = questions.map(({ options, inputs, minInputs, exitRisk, heads }, index) => {
+    const counts = [firstOptions[index], options.length, firstInputs[index], inputs.length, minInputs];
     const temperatures = heads.map(({ temperature }) => floatLiteral(temperature)).join(", ");
-    return `{${counts.join(", ")}, ${Number(answersWithMean)}, ${floatLiteral(exitRisk)}, {${temperatures}}}`;
+    return `{${counts.join(", ")}, ${floatLiteral(exitRisk)}, {${temperatures}}}`;
   });
   const exits = range(blocks.length + 1).map((exit) => {
     const [weight, bias] = [new Float32Array(optionCount(model) * width), new Float32Array(optionCount(model))];
@@ -108,7 +99,6 @@ function questionTables(model: PortableModel): string[] {
     ),
     array("unsigned char", "$_required", required),
     floats("$_max_risks", [questions.flatMap(({ maxRisks }) => maxRisks)]),
-    floats("$_draws", [draws]),
     weights(
       "$_heads",
       exits.flatMap(({ weight }) => tiled(weight, width, TILES.heads)),
@@ -132,7 +122,6 @@ function blockTables({ blocks, width, hidden }: PortableModel): string[] {
 
 export function tables(model: PortableModel): string {
   const { fields, questions } = model;
-  const options = questions.map((question) => question.options.length);
   const sizes = {
     FIELDS: fields.length,
     WIDTH: model.width,
@@ -140,9 +129,6 @@ export function tables(model: PortableModel): string {
     BLOCKS: model.blocks.length,
     QUESTIONS: questions.length,
     OPTIONS: optionCount(model),
-    MAX_OPTIONS: Math.max(...options),
-    MAX_INPUTS: Math.max(1, ...questions.map(({ inputs }) => inputs.length)),
-    TRIALS: JOINT_TRIALS,
     EPSILON: floatLiteral(NORM_EPSILON),
     WORD: `((float)${floatLiteral(UNKNOWN_WORD)})`,
   };

@@ -1,131 +1,71 @@
-// Early exit and abstention with no branch or loop, which Unity lacks. Every state takes every exit, and the trials run
-// on a second batch, which is empty where nothing is in doubt.
-// B = states, F = fields, Q = questions, K = the most options of one, N = pairs of a state and a question, T = trials.
-import { range } from "../../base/statistics.js";
-import { type ExportedQuestion, NEVER, type PortableModel } from "../portable.js";
-import type { Graph } from "./graph.js";
-import { Network, padded } from "./network.js";
-import type { Reading } from "./reading.js";
-import { trialStreams } from "./trials.js";
+// Early exit and abstention with no branch, which Unity lacks: every state takes every exit. One state's time goes by
+// the count of operators more than by their work, so all questions and exits share each one.
+// B = states, Q = questions, E = exits, K = the most options of one question.
+import { range, sum } from "../../base/statistics.js";
+import { type ExportedQuestion, type Layer, NEVER, type PortableModel } from "../portable.js";
+import { type Graph, padded, TYPE } from "./graph.js";
+import { linear, logitsAt, streamsFrom } from "./network.js";
+import { readStates } from "./reading.js";
 
-interface Classified {
-  probabilities: string; // (B, Q, K)
-  exits: string; // (B, Q, 1)
+/** A question's values that need no network. No risk is over 1, so a limit of 2 always holds and one of −1 never. */
+const COLUMNS = ["evenLogit", "paddingLogit", "evenLimit", "earlyLimit", "lastLimit", "soundLimit"] as const;
+
+/** From the flags of each field (known, gap, doubtful) to the question's `COLUMNS`. */
+function rulesOf({ inputs, required, minInputs, exitRisk }: ExportedQuestion, fields: number): Layer {
+  const weights = (known: number, doubt: number): number[] =>
+    range(fields).flatMap((field) =>
+      inputs.includes(field) ? [known, required.includes(field) ? doubt : 0, doubt] : [0, 0, 0],
+    );
+  const none = weights(0, 0);
+  return {
+    // One doubt outweighs every known field.
+    weight: Float32Array.from([none, none, weights(-3, 0), none, none, weights(3, -3 * fields)].flat()),
+    bias: Float32Array.of(0, -1e30, 2, exitRisk, 2, 2 - 3 * minInputs),
+  };
 }
 
-/** Each (B, Q, F): the fields that each question doubts. */
-type Doubts = Record<"given" | "novel" | "missing", string>;
+/** The probabilities (B, Q, K), and whether each answer abstains (B, Q, 1). */
+export function answerStates(graph: Graph, state: string, model: PortableModel, size: number): [string, string] {
+  const { op } = graph;
+  const { questions, fields } = model;
+  const { stream, flags } = readStates(graph, state, model);
+  const logits = streamsFrom(graph, stream, model).map((own, exit) => logitsAt(graph, own, exit, model));
+  const rules = linear(graph, flags, ...questions.map((question) => rulesOf(question, fields.length)));
+  const values = op("Concat", [...logits, rules], { axis: 1 });
 
-export class Answerer {
-  readonly #network: Network;
-  readonly #maxRisks: string; // (Q, K)
-
-  constructor(
-    private readonly graph: Graph,
-    private readonly model: PortableModel,
-  ) {
-    this.#network = new Network(graph, model);
-    this.#maxRisks = this.#perQuestion(({ maxRisks }) => padded(maxRisks, this.#network.options, NEVER));
-  }
-
-  /** A row for each question. */
-  #perQuestion(row: (question: ExportedQuestion) => number[]): string {
-    const rows = this.model.questions.map(row);
-    return this.graph.floats(rows.flat(), [rows.length, rows[0].length]);
-  }
-
-  /** 1 for each option but the likeliest, along the third axis. */
-  #others(probabilities: string): string {
-    const { graph } = this;
-    const top = graph.op("ArgMax", [probabilities], { axis: 2 });
-    return graph.toFloat(graph.op("Not", [graph.op("Equal", [top, graph.integers(range(this.#network.options))])]));
-  }
-
-  #risk(probabilities: string, others: string): string {
-    return this.graph.total(this.graph.op("Mul", [probabilities, others]), 2);
-  }
-
-  /** Whether the risk of the option that `others` leaves out is within its limit. A NaN is not. */
-  #isSure(probabilities: string, others: string, maxRisks: string): string {
-    const { op } = this.graph;
-    const limit = this.graph.total(op("Mul", [maxRisks, op("Sub", [1, others])]), 2);
-    return op("LessOrEqual", [this.#risk(probabilities, others), limit]);
-  }
-
-  /** Each answer at the first exit that is sure enough. */
-  #classify(weights: string): Classified {
-    const { op } = this.graph;
-    const { questions, blocks } = this.model;
-    const streams = this.#network.streams(weights);
-    let probabilities = this.#network.probabilitiesAt(streams[blocks.length], blocks.length);
-    let exits = op("Add", [op("Mul", [this.graph.total(probabilities, 2), 0]), blocks.length]);
-    for (const exit of questions.some(({ exitRisk }) => exitRisk !== NEVER) ? range(blocks.length).reverse() : []) {
-      const early = this.#network.probabilitiesAt(streams[exit], exit);
-      const limit = this.#perQuestion(({ exitRisk }) => [exitRisk]);
-      const stops = op("LessOrEqual", [this.#risk(early, this.#others(early)), limit]);
-      probabilities = op("Where", [stops, early, probabilities]);
-      exits = op("Where", [stops, exit, exits]);
-    }
-    return { probabilities, exits };
-  }
-
-  /** For the pairs (N, 2): their probabilities (N, 1, K), and whether they hold with any known values (N, 1, 1). */
-  #retry(pairs: string, weights: string, first: Classified, doubts: Doubts): { settled: string; holds: string } {
-    const { graph, model } = this;
-    const { op } = graph;
-    const [states, questions] = [0, 1].map((column) => graph.column(pairs, column));
-    const positions = op("Add", [op("Mul", [states, graph.integers([model.questions.length])]), questions]);
-    const rowsOf = (matrix: string, indices: string): string => graph.unsqueeze(op("Gather", [matrix, indices]), 1);
-    const ofPairs = (values: string): string => rowsOf(op("Flatten", [values], { axis: 2 }), positions);
-
-    const [given, missing] = [ofPairs(doubts.given), ofPairs(doubts.missing)];
-    const { streams, shares } = trialStreams(graph, model, this.#network.table, rowsOf(weights, states), {
-      given,
-      missing,
+  const counts = questions.map(({ options }) => options.length);
+  const [exits, total] = [range(logits.length), sum(counts)];
+  const column = (question: number, name: (typeof COLUMNS)[number]): number =>
+    exits.length * total + question * COLUMNS.length + COLUMNS.indexOf(name);
+  const take = (shape: number[], indices: (question: number) => number[]): string =>
+    op("Gather", [values, graph.indices(range(counts.length).flatMap(indices), [counts.length, ...shape])], {
+      axis: 1,
     });
-    const tried = this.#network.probabilitiesOf(streams, questions, ofPairs(first.exits));
-    const mean = graph.total(op("Mul", [tried, shares]), 1);
+  const others = graph.matrix(range(size).map((row) => range(size).map((option) => Number(row !== option))));
+  const risksOf = (probabilities: string): string => op("MatMul", [probabilities, others]);
 
-    const lacking = graph.total(op("Add", [ofPairs(doubts.novel), missing]), 2);
-    const takesMean = this.#perQuestion(({ answersWithMean }) => [Number(answersWithMean)]);
-    const isReplaced = op("Greater", [op("Mul", [lacking, rowsOf(takesMean, questions)]), 0]);
-    const settled = op("Where", [isReplaced, mean, ofPairs(first.probabilities)]);
-    const others = this.#others(settled);
-    const changes = op("Mul", [op("Mul", [this.#others(tried), op("Sub", [1, others])]), shares]);
-    const isSteady = op("LessOrEqual", [graph.total(changes, 1, 2), 0]);
-    return { settled, holds: op("And", [isSteady, this.#isSure(mean, others, rowsOf(this.#maxRisks, questions))]) };
-  }
+  // Before the exits comes one of even odds, where a question that knows none of its fields stops.
+  const exitLogits = take([exits.length + 1, size], (question) => {
+    const own = range(counts[question]).map((option) => sum(counts.slice(0, question)) + option);
+    const rows = [
+      own.map(() => column(question, "evenLogit")),
+      ...exits.map((exit) => own.map((option) => exit * total + option)),
+    ];
+    return rows.flatMap((row) => padded(row, size, column(question, "paddingLogit")));
+  });
+  const exitLimits = take([exits.length + 1], (question) => [
+    column(question, "evenLimit"),
+    ...exits.map((exit) => column(question, exit + 1 < exits.length ? "earlyLimit" : "lastLimit")),
+  ]);
+  const atExits = op("Softmax", [exitLogits], { axis: 3 }); // (B, Q, 1 + E, K)
+  const stops = op("LessOrEqual", [op("ReduceMin", [risksOf(atExits)], { axes: [3], keepdims: 0 }), exitLimits]);
+  const firstStop = op("ArgMax", [op("Cast", [stops], { to: TYPE.float })], { axis: 2 });
+  const probabilities = op("GatherND", [atExits, firstStop], { batch_dims: 2 });
 
-  /** The probabilities (B, Q, K), and whether each answer abstains (B, Q). */
-  answer(reading: Reading): { probabilities: string; abstains: string } {
-    const { graph } = this;
-    const { op } = graph;
-    const [inputs, required] = (["inputs", "required"] as const).map((kind) =>
-      this.#perQuestion((question) => this.model.fields.map((_, field) => Number(question[kind].includes(field)))),
-    );
-    const among = (flags: string, mask: string): string => op("Mul", [graph.unsqueeze(flags, 1), mask]);
-    const known = graph.total(among(reading.known, inputs), 2);
-    const applies = op("Greater", [known, 0]);
-    const isReadable = op("And", [applies, op("LessOrEqual", [graph.total(among(reading.unreadable, inputs), 2), 0])]);
-    const [novel, missing] = [among(reading.novel, inputs), among(reading.gap, required)];
-    const given = op("Add", [among(reading.far, inputs), novel]);
-    const isDoubted = op("And", [isReadable, op("Greater", [graph.total(op("Add", [given, missing]), 2), 0])]);
-
-    const first = this.#classify(reading.weights);
-    const pairs = op("Transpose", [op("NonZero", [graph.squeeze(isDoubted, 2)])], { perm: [1, 0] });
-    const { settled, holds } = this.#retry(pairs, reading.weights, first, { given, novel, missing });
-    const putBack = (all: string, some: string): string => op("ScatterND", [all, pairs, graph.squeeze(some, 1)]);
-
-    const even = this.#perQuestion(({ options: { length } }) =>
-      padded(Array(length).fill(1 / length), this.#network.options, 0),
-    );
-    const probabilities = op("Where", [applies, putBack(first.probabilities, settled), even]);
-    const isSound = op("Greater", [putBack(graph.toFloat(isReadable), graph.toFloat(holds)), 0]);
-    const isFull = op("GreaterOrEqual", [known, this.#perQuestion(({ leastInputs }) => [leastInputs])]);
-    const isSure = this.#isSure(probabilities, this.#others(probabilities), this.#maxRisks);
-    return {
-      probabilities,
-      abstains: graph.squeeze(op("Not", [op("And", [op("And", [isSound, isFull]), isSure])]), 2),
-    };
-  }
+  const maxRisks = graph.matrix(questions.map((question) => padded(question.maxRisks, size, NEVER)));
+  const limits = op("Min", [take([1], (question) => [column(question, "soundLimit")]), maxRisks]);
+  const top = op("ArgMax", [probabilities], { axis: 2 });
+  // Put this way round, a NaN from weights that overflow is not sure.
+  const isSure = op("GatherElements", [op("LessOrEqual", [risksOf(probabilities), limits]), top], { axis: 2 });
+  return [probabilities, op("Not", [isSure])];
 }

@@ -1,4 +1,5 @@
 // Builds an ONNX graph, and writes it in Protocol Buffers' wire format. The field numbers are those of onnx.proto.
+import { range } from "../../base/statistics.js";
 import { version } from "../../base/version.js";
 import { EXPORT_MARK } from "../mark.js";
 
@@ -6,7 +7,7 @@ import { EXPORT_MARK } from "../mark.js";
 const OPSET = 13;
 const IR_VERSION = 7;
 
-export const TYPE = { float: 1, int32: 6, int64: 7, bool: 9, double: 11 } as const;
+export const TYPE = { float: 1, int32: 6, int64: 7, bool: 9 } as const;
 
 /** A number is a varint. Anything else has a length: a text, bytes, or a message. */
 type Message = readonly (readonly [field: number, value: number | string | Uint8Array | Message])[];
@@ -60,6 +61,9 @@ const attribute = ([name, value]: [string, Attributes[string]]): Message => [
   [20, typeof value === "number" ? INT_ATTRIBUTE : INTS_ATTRIBUTE],
 ];
 
+export const padded = (values: ArrayLike<number>, size: number, padding: number): number[] =>
+  range(size).map((index) => values[index] ?? padding);
+
 /** Values go by their names. A number among a node's inputs is a float constant. */
 export class Graph {
   readonly #nodes: Message[] = [];
@@ -72,8 +76,8 @@ export class Graph {
     return name;
   }
 
-  output(name: string, value: string, type: number, shape: readonly (number | string)[]): void {
-    this.op("Identity", [value], {}, name);
+  /** A node must give a value of this name. */
+  output(name: string, type: number, shape: readonly (number | string)[]): void {
     this.#outputs.push(valueInfo(name, type, shape));
   }
 
@@ -81,39 +85,28 @@ export class Graph {
     type: string,
     inputs: readonly (string | number)[],
     attributes: Attributes = {},
-    output?: string,
+    outputs: readonly string[] = [`${type}${this.#nodes.length}`],
   ): string => {
-    const name = `${type}${this.#nodes.length}`;
     const names = inputs.map((input) => (typeof input === "number" ? this.floats([input], []) : input));
     const attributeFields = repeated(5, Object.entries(attributes).map(attribute));
-    this.#nodes.push([...repeated(1, names), [2, output ?? name], [3, name], [4, type], ...attributeFields]);
-    return output ?? name;
+    const name = `${type}${this.#nodes.length}`;
+    this.#nodes.push([...repeated(1, names), ...repeated(2, outputs), [3, name], [4, type], ...attributeFields]);
+    return outputs[0];
   };
 
-  toFloat(values: string): string {
-    return this.op("Cast", [values], { to: TYPE.float });
+  /** To this shape for each state of the batch. */
+  reshape(values: string, ...shape: number[]): string {
+    return this.op("Reshape", [values, this.integers([-1, ...shape])]);
   }
 
-  /** The sum along these axes, which stay. */
-  total(values: string, ...axes: number[]): string {
-    return this.op("ReduceSum", [values, this.integers(axes)]);
+  split(values: string, axis: number, sizes: readonly number[], names: readonly string[] = []): string[] {
+    const parts = sizes.map((_, part) => names[part] ?? `Split${this.#nodes.length}_${part}`);
+    this.op("Split", [values, this.integers(sizes)], { axis }, parts);
+    return parts;
   }
 
-  squeeze(values: string, ...axes: number[]): string {
-    return this.op("Squeeze", [values, this.integers(axes)]);
-  }
-
-  unsqueeze(values: string, axis: number): string {
-    return this.op("Unsqueeze", [values, this.integers([axis])]);
-  }
-
-  slice(values: string, axis: number, first: number, end: number, step = 1): string {
-    return this.op("Slice", [values, ...[first, end, axis, step].map((bound) => this.integers([bound]))]);
-  }
-
-  /** One index of the second axis, which goes. */
-  column(values: string, index: number): string {
-    return this.op("Gather", [values, this.integers([index], [])], { axis: 1 });
+  matrix(rows: readonly number[][]): string {
+    return this.floats(rows.flat(), [rows.length, rows[0].length]);
   }
 
   floats(values: ArrayLike<number>, shape: readonly number[] = [values.length]): string {
@@ -124,8 +117,8 @@ export class Graph {
     return this.#constant(TYPE.int64, BigInt64Array.from(values, BigInt), shape);
   }
 
-  doubles(values: readonly number[], shape: readonly number[] = [values.length]): string {
-    return this.#constant(TYPE.double, Float64Array.from(values), shape);
+  indices(values: readonly number[], shape: readonly number[] = [values.length]): string {
+    return this.#constant(TYPE.int32, Int32Array.from(values), shape);
   }
 
   /** Raw data is little-endian, as the kernels too take the machine to be. */

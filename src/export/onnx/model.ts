@@ -1,12 +1,12 @@
 // An s2 model as an ONNX file: its input, its outputs, and the names of its fields and options.
+import { range } from "../../base/statistics.js";
 import { isHidden } from "../../inputs/categories.js";
 import { type ExportedField, UNKNOWN_WORD } from "../fields.js";
 import { shortest } from "../float32.js";
 import type { PortableModel } from "../portable.js";
 import { distinctNames } from "../text.js";
-import { Answerer } from "./answers.js";
+import { answerStates } from "./answers.js";
 import { Graph, TYPE } from "./graph.js";
-import { readStates } from "./reading.js";
 
 const BATCH = "batch";
 
@@ -20,13 +20,28 @@ export function onnxModel(model: PortableModel): Uint8Array {
   const { fields, questions } = model;
   const graph = new Graph();
   const state = graph.input("state", TYPE.float, [BATCH, fields.length]);
-  const { probabilities, abstains } = new Answerer(graph, model).answer(readStates(graph, state, fields));
+  const size = Math.max(...questions.map(({ options }) => options.length));
+  const [probabilities, abstains] = answerStates(graph, state, model, size);
   // A name must survive as a C string in UTF-8.
   const ids = distinctNames(questions.map(({ id }) => id.replace(/[\p{Cc}\p{Cs}]/gu, "_")));
-  for (const [index, { options }] of questions.entries()) {
-    const own = graph.slice(graph.column(probabilities, index), 1, 0, options.length);
-    graph.output(`${ids[index]}_probabilities`, own, TYPE.float, [BATCH, options.length]);
-    graph.output(`${ids[index]}_abstain`, graph.column(abstains, index), TYPE.bool, [BATCH]);
+  const counts = questions.map(({ options }) => options.length);
+  const unpadded = graph.indices(counts.flatMap((count, index) => range(count).map((option) => index * size + option)));
+  graph.split(
+    graph.op("Gather", [graph.reshape(probabilities, questions.length * size), unpadded], { axis: 1 }),
+    1,
+    counts,
+    ids.map((id) => `${id}_probabilities`),
+  );
+  // With no sizes given the parts are equal, whatever the batch.
+  graph.op(
+    "Split",
+    [graph.reshape(graph.op("Transpose", [abstains], { perm: [1, 0, 2] }))],
+    {},
+    ids.map((id) => `${id}_abstain`),
+  );
+  for (const [index, id] of ids.entries()) {
+    graph.output(`${id}_probabilities`, TYPE.float, [BATCH, questions[index].options.length]);
+    graph.output(`${id}_abstain`, TYPE.bool, [BATCH]);
   }
   return graph.toModel("skycmd", {
     "skycmd.fields": JSON.stringify(fields.map(describeField)),

@@ -1,88 +1,51 @@
-// From a batch of states to what src/models/featurizer.ts makes of them. B = states, F = fields, R = table rows.
-import { type ExportedField, UNKNOWN_WORD } from "../fields.js";
-import { MAX_FLOAT } from "../float32.js";
-import { type Graph, TYPE } from "./graph.js";
+// From a batch of states to the first stream. B = states, F = fields, D = width.
+import type { PortableModel } from "../portable.js";
+import { type Segment, segmentsOf } from "../segments.js";
+import { type Graph, padded, TYPE } from "./graph.js";
 
-/** Each but `weights` is (B, F), of ones and zeros. */
 export interface Reading {
-  weights: string; // (B, R)
-  known: string;
-  gap: string;
-  far: string;
-  /** A category that training never had, where that is a surprise. */
-  novel: string;
-  unreadable: string;
+  stream: string; // (B, D)
+  flags: string; // (B, F × 3): 1 where a field is known, is a gap, is doubtful
 }
 
-export const rowFields = (fields: readonly ExportedField[]): number[] =>
-  fields.flatMap(({ knots, categories }, field) => [...knots, ...categories].map(() => field));
+/** The weights of a segment's two rows are (x − start) / width + offset, or just the offsets where that is NaN. */
+function mixOf({ start, row, between }: Segment): number[] {
+  if (!between) return [Number.NaN, 1, 1, Number(row !== undefined), 0];
+  const width = between[1] - between[0];
+  const share = (start - between[0]) / width;
+  return [start, -width, width, 1 - share, share];
+}
 
-export function readStates(graph: Graph, state: string, fields: readonly ExportedField[]): Reading {
+export function readStates(graph: Graph, state: string, { fields, table, width }: PortableModel): Reading {
   const { op } = graph;
-  const perField = (value: (field: ExportedField) => number | boolean): string =>
-    graph.floats(fields.map((field) => Number(value(field))));
-  const columns = (matrix: string, indices: readonly number[]): string =>
-    op("Gather", [matrix, graph.integers(indices)], { axis: 1 });
+  const byField = fields.map(segmentsOf);
+  const segments = byField.flat();
+  const size = Math.max(...byField.map(({ length }) => length));
 
-  const codes = fields.flatMap(({ categories, gaps }, field) => [
-    ...categories.map(({ code }) => ({ field, code, isGap: false })),
-    ...gaps.map((code) => ({ field, code, isGap: true })),
+  // A value's segment is the count of starts that it has reached. NaN reaches none, and none reaches NaN.
+  const values = graph.reshape(state, fields.length, 1);
+  const starts = byField.map((own) => own.map(({ start }) => start)).map((own) => padded(own, size, Number.NaN));
+  const reached = op("Cast", [op("GreaterOrEqual", [values, graph.matrix(starts)])], { to: TYPE.int32 });
+  const firsts = byField.map(([first]) => segments.indexOf(first));
+  const counts = op("ReduceSum", [reached, graph.integers([2])], { keepdims: 0 });
+  const indices = op("Add", [counts, graph.indices(firsts)]); // (B, F)
+
+  const facts = segments.map((own) => [
+    ...mixOf(own),
+    ...[own.row !== undefined, own.isGap, own.isDoubtful].map((is) => (is ? 1 : 0)),
   ]);
-  const given =
-    codes.length > 0 &&
-    columns(
-      state,
-      codes.map(({ field }) => field),
-    );
-  const matches = given && graph.toFloat(op("Equal", [given, graph.floats(codes.map(({ code }) => code))])); // (B, codes)
-  /** Adds 1 to each field that holds the code of a gap, or else of a category. */
-  const plusCoded = (flags: string, isGap: boolean): string => {
-    if (!matches || !codes.some((code) => code.isGap === isGap)) return flags;
-    const owners = codes.flatMap((code) =>
-      fields.map((_, field) => Number(code.field === field && code.isGap === isGap)),
-    );
-    return op("Add", [flags, op("MatMul", [matches, graph.floats(owners, [codes.length, fields.length])])]);
-  };
-
-  const gap = plusCoded(graph.toFloat(op("IsNaN", [state])), true);
-  const infinite = graph.toFloat(op("IsInf", [state]));
-  const uncoded = op("Sub", [1, plusCoded(op("Add", [gap, infinite]), false)]);
-  const canBeNumber = op("Sub", [1, graph.toFloat(op("Equal", [state, UNKNOWN_WORD]))]);
-  const number = op("Mul", [op("Mul", [uncoded, canBeNumber]), perField(({ knots }) => knots.length > 0)]);
-  const word = op("Sub", [uncoded, number]);
-  const isUnder = op("Less", [state, perField(({ least }) => least)]);
-  const isOver = op("Greater", [state, perField(({ most }) => most)]);
-
-  // A knot's weight rises from the knot before, and falls to the next. The engine works this out in doubles, and a
-  // sharp model magnifies any other rounding. Unity takes doubles for floats.
-  const rows = fields.flatMap(({ knots, categories }, field) => {
-    const firstCode = codes.findIndex((code) => code.field === field);
-    return [
-      ...knots.map((knot, index) => ({ knot, next: knots[index + 1], source: index === 0 ? field : undefined })),
-      ...categories.map((_, index) => ({ knot: 0, next: undefined, source: fields.length + firstCode + index })),
-    ];
-  });
-  const widen = (floats: string): string => op("Cast", [floats], { to: TYPE.double });
-  const perRow = (value: (row: (typeof rows)[number]) => number): string => graph.doubles(rows.map(value));
-  const numbers = columns(widen(op("Where", [op("Greater", [number, 0]), state, -MAX_FLOAT])), rowFields(fields));
-  const widths = perRow(({ knot, next }) => (next === undefined ? 1 : next - knot));
-  const shares = op("Div", [op("Sub", [numbers, perRow(({ knot }) => knot)]), widths]);
-  const ramps = op("Min", [
-    op("Max", [shares, graph.doubles([0], [])]),
-    perRow(({ next }) => Number(next !== undefined)),
+  const [start, widths, offsets, flags] = graph.split(op("Gather", [graph.matrix(facts), indices]), 2, [1, 2, 2, 3]);
+  const shares = op("Div", [op("Sub", [values, start]), widths]);
+  const weights = op("Where", [op("IsNaN", [shares]), offsets, op("Add", [shares, offsets])]); // (B, F, 2)
+  const rows = segments.flatMap(({ row = 0, between }) => [row, between ? row + 1 : row]);
+  const vectors = op("Gather", [
+    graph.floats(table, [table.length / width, width]),
+    op("Gather", [graph.indices(rows, [segments.length, 2]), indices]),
   ]);
-  const sources = op("Concat", [ramps, widen(number), ...(matches ? [widen(matches)] : [])], { axis: 1 });
-  const rises = columns(
-    sources,
-    rows.map(({ source }, row) => (source === undefined ? row - 1 : rows.length + source)),
-  );
+  const stream = op("MatMul", [
+    graph.reshape(weights, 1, 2 * fields.length),
+    graph.reshape(vectors, 2 * fields.length, width),
+  ]);
 
-  return {
-    weights: graph.toFloat(op("Sub", [rises, ramps])),
-    known: plusCoded(number, false),
-    gap,
-    far: op("Mul", [number, graph.toFloat(op("Or", [isUnder, isOver]))]),
-    novel: op("Mul", [word, perField(({ categories, isOpen }) => categories.length > 0 && !isOpen)]),
-    unreadable: op("Add", [infinite, op("Mul", [word, perField(({ categories }) => categories.length === 0)])]),
-  };
+  return { stream: graph.reshape(stream, width), flags: graph.reshape(flags, 3 * fields.length) };
 }
