@@ -1,71 +1,16 @@
-"""Gymnasium's spaces as skycmd's fields and questions."""
+"""A Gymnasium action as skycmd's questions."""
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-MAX_FIELDS = 1024
+from skycmd._fields import distinct_names
+
 MAX_OPTIONS = 255
-# Up to this many values, a model learns each by itself even as a number. More would be blurred with their neighbours.
-MAX_EXACT_NUMBERS = 32
-
-Value = float | str | None
-Reader = Callable[[Any], list[Value]]
-
-
-def _numbers(observation: Any) -> list[Value]:
-    return [value if math.isfinite(value) else None for value in np.asarray(observation, dtype=float).ravel().tolist()]
-
-
-def _flatten(space: spaces.Space[Any], name: str) -> tuple[list[str], Reader]:
-    if isinstance(space, spaces.Discrete) and space.n > MAX_EXACT_NUMBERS:
-        return [name], lambda observation: [f"s{int(observation)}"]
-    if isinstance(space, spaces.Text):
-        return [name], lambda observation: [str(observation)]
-    if isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
-        shape = space.shape or ()
-        return [f"{name}_{index}" for index in range(math.prod(shape))] if shape else [name], _numbers
-    if isinstance(space, spaces.Dict):
-        parts: dict[Any, Any] = {
-            key: _flatten(part, key if name == "obs" else f"{name}_{key}") for key, part in space.items()
-        }
-    elif isinstance(space, spaces.Tuple):
-        parts = {index: _flatten(part, f"{name}_{index}") for index, part in enumerate(space)}
-    else:
-        raise TypeError(f"skycmd cannot read observations of {space}. Wrap the environment to give numbers.")
-    names = [field for fields, _ in parts.values() for field in fields]
-    return names, lambda observation: [value for key, (_, read) in parts.items() for value in read(observation[key])]
-
-
-def _named(given: Sequence[str] | None, default: list[str], what: str) -> list[str]:
-    if given is None:
-        return default
-    if isinstance(given, str) or len(set(given)) != len(given) or len(given) != len(default):
-        raise ValueError(f"{what} must be a list of {len(default)} different names, but is {given!r}.")
-    return [str(name) for name in given]
-
-
-class Fields:
-    """An observation as a state, with a field for each of its values, in order."""
-
-    def __init__(self, space: spaces.Space[Any], names: Sequence[str] | None) -> None:
-        default, self._read = _flatten(space, "obs")
-        if len(default) > MAX_FIELDS:
-            raise ValueError(
-                f"An observation has {len(default)} values, and a tiny model reads at most {MAX_FIELDS}. "
-                "Wrap the environment to give measurements in place of pixels."
-            )
-        self.names = _named(names, default, "fields")
-
-    def state(self, observation: Any) -> dict[str, Value]:
-        values = self._read(observation)
-        if len(values) != len(self.names):
-            raise ValueError(f"An observation has {len(values)} values, but its space has {len(self.names)}.")
-        return dict(zip(self.names, values, strict=True))
 
 
 class Choice:
@@ -75,7 +20,7 @@ class Choice:
         if count > MAX_OPTIONS:
             raise ValueError(f"There are {count} actions, and a question has at most {MAX_OPTIONS} options.")
         self.start = start
-        self.keys = _named(names, [str(start + index) for index in range(count)], "actions")
+        self.keys = distinct_names(range(start, start + count) if names is None else names, count, "actions")
 
     def key(self, action: Any) -> str:
         if type(action) is int and 0 <= action - self.start < len(self.keys):
@@ -97,6 +42,51 @@ class Choice:
         if type(answer) is not int and np.size(answer) > 1:
             return [float(probability) for probability in np.ravel(answer)]
         return self.key(answer)
+
+    def unmasked(self, mask: Any) -> list[str]:
+        flags = np.ravel(mask).tolist()
+        if len(flags) != len(self.keys) or not set(flags) <= {0, 1}:
+            raise ValueError(
+                f"The action mask {mask!r} must have a True or a False for each of {len(self.keys)} actions. "
+                "Have legal= give such a mask, or the legal actions."
+            )
+        return [key for key, flag in zip(self.keys, flags, strict=True) if flag]
+
+    def allowed(self, given: Any) -> list[str]:
+        """From a list of actions, or from a mask."""
+        items = given if isinstance(given, np.ndarray) else np.array(list(given), dtype=object)
+        values = items.ravel().tolist()
+        if not values or not all(np.ndim(value) == 0 and value in (0, 1) for value in values):
+            return [self.key(action) for action in values]
+        kind = items.dtype if items is given else np.asarray(values).dtype
+        is_whole = len(values) == len(self.keys)
+        # Gymnasium's masks are int8.
+        if kind.kind == "b" or (is_whole and (kind.kind == "f" or kind.itemsize == 1 or self.start > 0)):
+            return self.unmasked(values)
+        if len(set(values)) == len(values):
+            return [self.key(action) for action in values]
+        if len(self.keys) == 2:
+            raise ValueError(
+                f"{given!r} looks like an action mask, but with two actions [0, 1] would be a list of both. "
+                "Give the mask as True and False."
+            )
+        return self.unmasked(values)
+
+
+def _rows(nested: Any) -> list[Any]:
+    """The innermost sequences."""
+    items = nested if isinstance(nested, np.ndarray) else list(nested)
+    if len(items) == 0 or np.isscalar(items[0]):
+        return [items]
+    return [row for item in items for row in _rows(item)]
+
+
+def _binary_masks(rows: list[Any], parts: int) -> list[Any]:
+    """In Gymnasium's mask of a MultiBinary, 0 and 1 fix a part, and 2 leaves it free."""
+    flags = np.concatenate(rows)
+    if len(flags) != parts or flags.dtype == bool:
+        return rows
+    return [[flag != 1, flag != 0] for flag in flags]
 
 
 class Actions:
@@ -131,6 +121,20 @@ class Actions:
         if len(shares) != len(self.choices):
             raise ValueError(f"{whole!r} must have {len(self.choices)} parts, as the actions do.")
         return ((name, choice, share) for (name, choice), share in zip(self.choices.items(), shares, strict=True))
+
+    def legal(self, given: Any, is_mask: bool) -> dict[str, list[str]]:
+        """Each question's legal options. One mask for several parts has their masks end to end."""
+        read = Choice.unmasked if is_mask else Choice.allowed
+        if not isinstance(self._space, spaces.Discrete):
+            ends = np.cumsum([len(choice.keys) for choice in self.choices.values()])
+            given = _rows(given)
+            if len(given) == 1 and len(given[0]) == ends[-1] and len(ends) > 1:
+                given, read = np.split(np.asarray(given[0]), ends[:-1]), Choice.unmasked
+            elif isinstance(self._space, spaces.MultiBinary) and (is_mask or len(given) != len(ends)):
+                given, read = _binary_masks(given, len(ends)), Choice.unmasked
+            if len(given) != len(ends):
+                raise ValueError(f"{given!r} must have legal actions or a mask for each of {len(ends)} parts.")
+        return {name: read(choice, share) for name, choice, share in self.parts(given)}
 
     def action(self, answers: dict[str, str]) -> Any:
         values = [choice.start + choice.keys.index(answers[name]) for name, choice in self.choices.items()]
