@@ -92,7 +92,11 @@ const bytesOf = (view: DataView): Uint8Array => new Uint8Array(view.buffer, view
 const sizeOf = (precision: Precision, values: TensorToWrite["values"]): number =>
   values instanceof DataView ? values.byteLength : storedBytes(precision, values.length);
 
-export function writeGguf(metadata: Record<string, MetadataValue>, tensors: readonly TensorToWrite[]): Uint8Array {
+/** The specification asks for it in any file with a quantized tensor. */
+const QUANTIZED = { "general.quantization_version": { type: "u32", value: 2 } } as const;
+
+export function writeGguf(given: Record<string, MetadataValue>, tensors: readonly TensorToWrite[]): Uint8Array {
+  const metadata = tensors.some(({ precision }) => precision === "q8_0") ? { ...given, ...QUANTIZED } : given;
   const writer = new Writer();
   writer.numbers("u8", new TextEncoder().encode(MAGIC));
   writer.u32(CONTAINER_VERSION);
