@@ -5,6 +5,15 @@ import type { Field } from "../schema/field.js";
 
 export const POOLINGS = ["mean", "cls", "max"] as const;
 
+/** A token that is cut out of a text before that is split into words. */
+export interface AddedToken {
+  content: string;
+  id: number;
+  /** Whether it is looked for after the text is normalised, and whether only between other words. */
+  normalized: boolean;
+  single_word: boolean;
+}
+
 export interface TokenizerConfig {
   type: "wordpiece" | "unigram";
   /** The ids of the tokens that open and close a text, and of the unknown one. */
@@ -15,6 +24,7 @@ export interface TokenizerConfig {
   /** These two are for WordPiece. */
   strip_accents: boolean;
   split_chinese: boolean;
+  added?: AddedToken[];
 }
 
 export interface EncoderConfig {
@@ -104,6 +114,10 @@ export function checkConfig(config: Field, tokens: number): void {
   tokenizer.member("type").among(["wordpiece", "unigram"]);
   for (const name of ["first", "last", "unknown"]) tokenizer.member(name).whole(0, tokens - 1);
   for (const name of ["lowercase", "strip_accents", "split_chinese"]) tokenizer.member(name).boolean();
+  for (const token of tokenizer.member("added").optional()?.list() ?? []) {
+    token.member("content").text();
+    token.member("id").whole(0, tokens - 1);
+  }
 }
 
 export function tensorOf(

@@ -5,16 +5,10 @@ import { damaged } from "../gguf/read.js";
 import { readSafetensors } from "../gguf/safetensors.js";
 import type { Activation } from "../kernels/kernels.js";
 import { Field } from "../schema/field.js";
-import {
-  checkConfig,
-  type EncoderConfig,
-  type EncoderDefinition,
-  MAX_TOKENS,
-  type TokenizerConfig,
-  tensorShapes,
-  type Vocabulary,
-} from "./definition.js";
+import { checkConfig, type EncoderConfig, type EncoderDefinition, MAX_TOKENS, tensorShapes } from "./definition.js";
+import { memberOf, requireSettings, unsupported } from "./settings.js";
 import { convertTensor } from "./tensors.js";
+import { CONTROL_TOKENS, readTokenizer } from "./tokenizer-files.js";
 
 /** The files of one encoder, wherever they are. */
 export interface EncoderFiles {
@@ -23,6 +17,8 @@ export interface EncoderFiles {
   read(name: string): Promise<Uint8Array | undefined>;
   /** Called once the files have made a whole encoder. A cache that kept them sooner could keep a proxy's login page. */
   keep?(): Promise<void>;
+  /** What to do about a file that is lacking. */
+  advice?: string;
 }
 
 const ACTIVATIONS: Readonly<Record<string, Activation>> = {
@@ -36,73 +32,29 @@ const POOLING_MODES = {
 } as const;
 const MODULES = ["Transformer", "Pooling", "Normalize"];
 
-const unsupported = (what: string): InputError =>
-  new InputError(`${what}. skycmd runs BERT sentence encoders, such as english and multilingual.`);
+const BERT_SETTINGS = {
+  ...{ position_embedding_type: "absolute", is_decoder: false, is_causal: false, add_cross_attention: false },
+  ...{ pruned_heads: null, quantization_config: null, auto_map: null, transformers_weights: "model.safetensors" },
+};
+const MODULE_SETTINGS = {
+  ...{ transformer_task: "feature-extraction", module_output_name: "token_embeddings", tokenizer_name_or_path: null },
+  ...{ model_args: null, tokenizer_args: null, config_args: null },
+  ...{ model_kwargs: null, processor_kwargs: null, config_kwargs: null, processing_kwargs: null },
+};
+/** The library takes the first of `sentence_NAME_config.json` that there is. */
+const SETTINGS_NAMES = ["bert", "roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet"];
 
-const lacks = (name: string): InputError =>
-  new InputError(`it has no ${name}. Give an encoder as sentence-transformers saves it, with safetensors weights.`);
-
-const memberOf = (field: Field | undefined, name: string): Field | undefined => field?.member(name).optional();
-
-/** A step of a tokenizer, or the steps of a sequence of them. */
-const stepsOf = (step: Field | undefined, key: string): Field[] => memberOf(step, key)?.list() ?? (step ? [step] : []);
-
-function specialIds(processor: Field): [first: number, last: number] {
-  if (memberOf(processor, "cls"))
-    return ["cls", "sep"].map((name) => processor.member(name).list(2, 2)[1].whole()) as [number, number];
-  const [first, , last] = processor.member("single").list(3, 3);
-  return [first, last].map((item) => {
-    const name = item.member("SpecialToken").member("id").text();
-    return processor.member("special_tokens").member(name).member("ids").list(1, 1)[0].whole();
-  }) as [number, number];
-}
-
-function readTokenizer(file: Field, lowercase: boolean): { tokenizer: TokenizerConfig; vocabulary: Vocabulary } {
-  const model = file.member("model");
-  const entries = model.member("vocab").value;
-  const type = memberOf(model, "type")?.text() ?? (Array.isArray(entries) ? "Unigram" : "WordPiece");
-  const [first, last] = specialIds(file.member("post_processor"));
-  const normalizers = stepsOf(memberOf(file, "normalizer"), "normalizers");
-  const steps = [...normalizers, ...stepsOf(memberOf(file, "pre_tokenizer"), "pretokenizers")];
-  const known =
-    type === "Unigram"
-      ? ["Precompiled", "Replace", "Strip", "WhitespaceSplit", "Metaspace"]
-      : ["BertNormalizer", "BertPreTokenizer"];
-  const strange =
-    type === "Unigram" || type === "WordPiece"
-      ? steps.map((step) => step.member("type").text()).find((name) => !known.includes(name))
-      : type;
-  if (strange) throw unsupported(`its tokenizer uses ${show(strange)}`);
-
-  if (type === "Unigram") {
-    const isPiece = (entry: unknown) =>
-      Array.isArray(entry) && typeof entry[0] === "string" && Number.isFinite(entry[1]);
-    if (!Array.isArray(entries) || !entries.every(isPiece))
-      throw damaged("its tokens are no list of pieces and scores");
-    const table = normalizers.flatMap((step) => memberOf(step, "precompiled_charsmap")?.text() ?? [])[0] ?? "";
-    if (!/^[A-Za-z\d+/]*={0,2}$/.test(table) || table.length % 4 !== 0)
-      throw damaged("its table of characters is not base64");
-    const unknown = model.member("unk_id").whole();
-    return {
-      tokenizer: { type: "unigram", first, last, unknown, lowercase, strip_accents: false, split_chinese: false },
-      vocabulary: {
-        tokens: entries.map(([token]) => token),
-        scores: Float32Array.from(entries, ([, score]) => score),
-        charsmap: Uint8Array.from(atob(table), (character) => character.charCodeAt(0)),
-      },
-    };
+/** The folder of the pooling's settings. */
+function poolingFolder(modules: Field[]): string {
+  for (const [index, module] of modules.entries()) {
+    const type = module.member("type").text();
+    if (!type.startsWith("sentence_transformers.") || !type.endsWith(`.${MODULES[index]}`))
+      throw unsupported(`it has a ${show(type)} module`);
   }
-  const ids = Object.entries(model.member("vocab").object());
-  const tokens = new Array<string>(ids.length).fill("");
-  for (const [token, id] of ids) tokens[new Field(id).whole(0, ids.length - 1)] = token;
-  const flag = (name: string): boolean | undefined => memberOf(normalizers[0], name)?.boolean();
-  const tokenizer: TokenizerConfig = {
-    ...{ type: "wordpiece", first, last, unknown: tokens.indexOf(model.member("unk_token").text()) },
-    lowercase: lowercase || (flag("lowercase") ?? false),
-    strip_accents: flag("strip_accents") ?? flag("lowercase") ?? false,
-    split_chinese: flag("handle_chinese_chars") ?? false,
-  };
-  return { tokenizer, vocabulary: { tokens, scores: [], charsmap: new Uint8Array(0) } };
+  requireSettings("modules.json", modules[0], { path: "" });
+  const folder = modules[1].member("path").text();
+  if (/^\w[\w.-]*$/.test(folder)) return folder;
+  throw damaged(`its pooling is in ${show(folder)}`);
 }
 
 function readPooling(file: Field): EncoderConfig["pooling"] {
@@ -129,33 +81,31 @@ export async function readEncoder(files: EncoderFiles, precision: Precision): Pr
       throw damaged(`its ${name} is not JSON`);
     }
   };
+  const { advice = "Give an encoder as sentence-transformers saves it, with safetensors weights." } = files;
+  const lacks = (name: string): InputError => new InputError(`it has no ${name}. ${advice}`);
   const needed = async (name: string): Promise<Field> => (await optional(name)) ?? Promise.reject(lacks(name));
   try {
     const bert = await needed("config.json");
     const architecture = memberOf(bert, "model_type")?.value;
     if (architecture !== "bert") throw unsupported(`its architecture is ${show(architecture)}`);
-    const positions = memberOf(bert, "position_embedding_type")?.text() ?? "absolute";
+    requireSettings("config.json", bert, BERT_SETTINGS);
     const activation = memberOf(bert, "hidden_act")?.text() ?? "gelu";
-    if (positions !== "absolute") throw unsupported(`its positions are ${show(positions)}`);
     if (!Object.hasOwn(ACTIVATIONS, activation)) throw unsupported(`its activation is ${show(activation)}`);
-    const modules = (await needed("modules.json")).list(2);
-    const kinds = modules.map((module) => module.member("type").text().split(".").at(-1));
-    const extra = kinds.find((kind, index) => kind !== MODULES[index]);
-    if (extra) throw unsupported(`it has a ${show(extra)} module`);
-    const folder = modules[1].member("path").text();
-    if (!/^\w[\w.-]*$/.test(folder)) throw damaged(`its pooling is in ${show(folder)}`);
-    const pooling = await needed(`${folder}/config.json`);
-    const [settings, prompts] = [
-      await optional("sentence_bert_config.json"),
-      await optional("config_sentence_transformers.json"),
-    ];
+    const pooling = await needed(`${poolingFolder((await needed("modules.json")).list(2))}/config.json`);
+    if (await files.read("adapter_config.json")) throw unsupported("it has an adapter, in adapter_config.json");
+    let module: Field | undefined;
+    for (const name of SETTINGS_NAMES) module ??= await optional(`sentence_${name}_config.json`);
+    requireSettings("sentence_bert_config.json", module, MODULE_SETTINGS);
+    const output = memberOf(memberOf(module, "modality_config"), "text");
+    requireSettings("modality_config", output, { method: "forward", method_output_name: "last_hidden_state" });
+    const prompts = await optional("config_sentence_transformers.json");
+    const whole = { model_type: "SentenceTransformer", truncate_dim: bert.member("hidden_size").value };
+    requireSettings("config_sentence_transformers.json", prompts, whole);
     const promptName = memberOf(prompts, "default_prompt_name")?.text();
+    const { tokenizer, vocabulary, settings } = await readTokenizer(optional, await needed("tokenizer.json"), bert);
+    tokenizer.lowercase ||= memberOf(module, "do_lower_case")?.boolean() ?? false;
     const length =
-      memberOf(settings, "max_seq_length") ?? memberOf(await optional("tokenizer_config.json"), "model_max_length");
-    const { tokenizer, vocabulary } = readTokenizer(
-      await needed("tokenizer.json"),
-      memberOf(settings, "do_lower_case")?.boolean() ?? false,
-    );
+      memberOf(module, "max_seq_length") ?? memberOf(settings, "model_max_length") ?? memberOf(settings, "max_len");
     const config: EncoderConfig = {
       origin: files.origin,
       licence: /^license: *["']?([\w.+-]+)/m.exec((await text("README.md")) ?? "")?.[1] ?? "not stated",
@@ -172,9 +122,19 @@ export async function readEncoder(files: EncoderFiles, precision: Precision): Pr
       tokenizer,
     };
     checkConfig(new Field(config), vocabulary.tokens.length);
+    const { first, last, unknown } = tokenizer;
+    const control = [...CONTROL_TOKENS, ...[first, last, unknown].map((id) => vocabulary.tokens[id])];
+    if (control.some((token) => config.prompt.includes(token) && vocabulary.tokens.includes(token)))
+      throw unsupported(`its prompt ${show(config.prompt)} has a special token`);
+    // The library's versions disagree on which token is then pooled.
+    if (config.prompt && config.pooling === "cls") requireSettings("CLS pooling", pooling, { include_prompt: true });
 
     const shapes = tensorShapes(config, vocabulary.tokens.length);
-    const bare = (name: string): string => name.replace(/^bert\./, "");
+    const bare = (name: string): string =>
+      name
+        .replace(/^bert\./, "")
+        .replace(/\.gamma$/, ".weight")
+        .replace(/\.beta$/, ".bias");
     const weights = await files.read("model.safetensors");
     if (!weights) throw lacks("model.safetensors");
     const named = at("model.safetensors", () => readSafetensors(weights, (name) => shapes.has(bare(name))));

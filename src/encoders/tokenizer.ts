@@ -1,4 +1,5 @@
-import type { EncoderDefinition } from "./definition.js";
+import { getOrCreate } from "../base/collections.js";
+import type { AddedToken, EncoderDefinition } from "./definition.js";
 import { unigram } from "./unigram.js";
 import { wordPiece } from "./wordpiece.js";
 
@@ -7,22 +8,61 @@ const MAX_CACHED_LENGTH = 32;
 /** No more of a text is looked at than this many characters for each token that is kept. */
 const CHARACTERS_PER_TOKEN = 16;
 
+const WORD_START = /^[\p{Alphabetic}\p{M}\p{Nd}\p{Pc}]/u;
+const WORD_END = /[\p{Alphabetic}\p{M}\p{Nd}\p{Pc}]$/u;
+
+/** Adds a text's ids to a list. */
+type Step = (text: string, ids: number[]) => void;
+
+/** Cuts out the longest token at each index from the left, and hands the text around them to `rest`. */
+function cutOut(tokens: readonly AddedToken[], rest: Step): Step {
+  if (tokens.length === 0) return rest;
+  const byStart = new Map<string, AddedToken[]>();
+  for (const token of tokens.toSorted((first, second) => second.content.length - first.content.length))
+    getOrCreate(byStart, token.content[0], () => []).push(token);
+  return (text, ids) => {
+    let done = 0;
+    for (let start = 0, end = 0; start < text.length; start = end) {
+      const token = byStart.get(text[start])?.find(({ content }) => text.startsWith(content, start));
+      end = start + (token?.content.length ?? 1);
+      if (!token) continue;
+      const [before, after] = [text.slice(Math.max(0, start - 2), start), text.slice(end, end + 2)];
+      if (token.single_word && (WORD_END.test(before) || WORD_START.test(after))) continue;
+      rest(text.slice(done, start), ids);
+      ids.push(token.id);
+      done = end;
+    }
+    rest(text.slice(done), ids);
+  };
+}
+
 /** From a text to the ids that an encoder reads. A long one keeps its beginning and its end, where a request often stands. */
 export class Tokenizer {
   /** The tokens of the prompt, which follow the first. */
   readonly promptLength: number;
-  readonly #model: { split(text: string): string[]; encode(word: string): number[] };
+  readonly #model: ReturnType<typeof wordPiece>;
+  readonly #addIds: Step;
   readonly #cache = new Map<string, number[]>();
   readonly #config: EncoderDefinition["config"];
 
   constructor({ config, vocabulary }: Pick<EncoderDefinition, "config" | "vocabulary">) {
     this.#config = config;
     this.#model = (config.tokenizer.type === "wordpiece" ? wordPiece : unigram)(config.tokenizer, vocabulary);
+    const [{ normalize }, { added = [] }] = [this.#model, config.tokenizer];
+    const late = added.flatMap((token) => (token.normalized ? { ...token, content: normalize(token.content) } : []));
+    const addNormalized = cutOut(late, (text, ids) => this.#addWords(text, ids));
+    const early = added.filter(({ normalized }) => !normalized);
+    this.#addIds = cutOut(early, (text, ids) => addNormalized(normalize(text), ids));
     this.promptLength = this.#idsOf(config.prompt).length;
   }
 
   #idsOf(text: string): number[] {
     const ids: number[] = [];
+    this.#addIds(text, ids);
+    return ids;
+  }
+
+  #addWords(text: string, ids: number[]): void {
     for (const word of this.#model.split(text)) {
       let pieces = this.#cache.get(word);
       if (!pieces) {
@@ -33,7 +73,6 @@ export class Tokenizer {
       }
       for (let index = 0; index < pieces.length; index++) ids.push(pieces[index]);
     }
-    return ids;
   }
 
   encode(text: string): number[] {

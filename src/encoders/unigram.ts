@@ -3,7 +3,7 @@ import type { TokenizerConfig, Vocabulary } from "./definition.js";
 
 const WORD_START = "▁";
 const UNKNOWN_PENALTY = 10;
-const MAX_PIECE_LENGTH = 32;
+export const MAX_PIECE_LENGTH = 32;
 /** A longer grapheme is normalised a character at a time. */
 const MAX_GRAPHEME_BYTES = 5;
 
@@ -57,8 +57,8 @@ export function unigram(
   }
   const normalize = normalizer(charsmap);
   return {
-    split: (text: string): string[] =>
-      normalize(lowercase ? text.toLowerCase() : text).match(/[^\p{White_Space}▁]+/gu) ?? [],
+    normalize: (text: string): string => normalize(lowercase ? text.toLowerCase() : text),
+    split: (text: string): string[] => text.match(/[^\p{White_Space}▁]+/gu) ?? [],
     encode(bare: string): number[] {
       const word = WORD_START + bare;
       const best = [{ score: 0, start: 0, id: -1 }];

@@ -19,14 +19,15 @@ export function wordPiece(
   const ids = new Map<string, number>();
   for (let id = 0; id < tokens.length; id++) ids.set(tokens[id], id);
   return {
-    split(text: string): string[] {
-      if (!NOT_PLAIN.test(text)) return (lowercase ? text.toLowerCase() : text).match(ASCII_WORD) ?? [];
-      let plain = text.replace(UNSEEN, "");
+    normalize(text: string): string {
+      if (!NOT_PLAIN.test(text)) return (lowercase ? text.toLowerCase() : text).replaceAll("\n", " ");
+      let plain = text.replace(UNSEEN, "").replace(/\p{White_Space}/gu, " ");
       if (split_chinese) plain = plain.replace(CHINESE, " $& ");
       if (strip_accents) plain = normalize(plain, "NFD").replace(/\p{Mn}/gu, "");
       // Each letter is lowered alone, so a sigma at a word's end is the usual one.
-      return (lowercase ? plain.replaceAll("Σ", "σ").toLowerCase() : plain).match(WORD) ?? [];
+      return lowercase ? plain.replaceAll("Σ", "σ").toLowerCase() : plain;
     },
+    split: (text: string): string[] => text.match(NOT_PLAIN.test(text) ? WORD : ASCII_WORD) ?? [],
     encode(word: string): number[] {
       if (word.length > MAX_WORD_LENGTH && [...word].length > MAX_WORD_LENGTH) return [unknown];
       const pieces: number[] = [];

@@ -5,9 +5,16 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Encoder } from "../../src/encoders/encoder.js";
 import { readEncoder } from "../../src/encoders/sentence-transformers.js";
-import { InputError } from "../../src/index.js";
-import { asFiles, cosineWith, ODD_TEXTS, tinyEncoder, VARIANTS } from "../support/encoder.js";
+import { Tokenizer } from "../../src/encoders/tokenizer.js";
+import { choice, InputError } from "../../src/index.js";
+import { readModelFile } from "../../src/models/open.js";
+import { trainQuestions } from "../../src/train.node.js";
+import { workshop } from "../support/cli.js";
+import { asFiles, cosineWith, ODD_TEXTS, saveFolder, tinyEncoder, VARIANTS } from "../support/encoder.js";
+import { FOLLOWED, REFUSED, SETTING_TEXTS, withSettings } from "../support/encoder-settings.mjs";
 
+const { path } = workshop();
+const SETTINGS = JSON.parse(readFileSync(new URL("../fixtures/encoder-settings.json", import.meta.url), "utf8"));
 const REFERENCE = JSON.parse(readFileSync(new URL("../fixtures/encoder-vectors.json", import.meta.url), "utf8"));
 const start = async (files = tinyEncoder(), precision = "f32", build = undefined) =>
   Encoder.start(await readEncoder(asFiles(files), precision), build);
@@ -27,6 +34,38 @@ describe.each(Object.entries(VARIANTS))("%s", (name, variant) => {
       expect(cosineWith(encoder.encode(ODD_TEXTS[index]), vector), ODD_TEXTS[index]).toBeGreaterThan(least);
     }
   });
+});
+
+test.each(Object.entries(FOLLOWED))("%s: the tokens and vectors are the library's", async (name, changes) => {
+  const tokenizer = name.startsWith("unigram") ? "unigram" : "wordpiece";
+  const encoder = await start(withSettings(tinyEncoder({ tokenizer, spare: 8 }), changes));
+  for (const [index, text] of SETTING_TEXTS.entries()) {
+    const [ids, vector] = SETTINGS[name][index];
+    expect(encoder.tokenizer.encode(text).join(" "), text).toBe(ids);
+    expect(cosineWith(encoder.encode(text), vector), text).toBeGreaterThan(0.99999);
+  }
+});
+
+test.each(REFUSED)("%s is refused by name", async (name, changes, tokenizer = "wordpiece") => {
+  const error = await start(withSettings(tinyEncoder({ tokenizer }), changes)).catch((caught) => caught);
+  expect(error).toBeInstanceOf(InputError);
+  expect(error.message).toMatch(new RegExp(`${name}.*skycmd runs BERT`));
+});
+
+test("a model file keeps its encoder's added tokens", async () => {
+  const files = withSettings(tinyEncoder({ spare: 8 }), FOLLOWED["added tokens"]);
+  const encoder = saveFolder(path("added"), files);
+  const { bytes } = await trainQuestions(
+    { desk: choice("Which?", { loan: null, room: null }) },
+    { encoder, threads: 1 },
+  );
+  const ids = new Tokenizer((await readModelFile(bytes)).encoder).encode(SETTING_TEXTS[1]);
+  expect(ids.join(" ")).toBe(SETTINGS["added tokens"][1][0]);
+});
+
+test("tensors may have the names of old checkpoints", async () => {
+  const rename = (name) => `bert.${name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta")}`;
+  expect((await start(tinyEncoder({ rename }))).encode("my loan")).toEqual((await start()).encode("my loan"));
 });
 
 test.each(["wordpiece", "unigram"])("%s cuts any mix of words as Hugging Face's tokenizer does", async (tokenizer) => {
@@ -74,10 +113,9 @@ const edited = (name, change) => {
 
 test.each([
   [/architecture is "mpnet".*BERT/, tinyEncoder({ config: { model_type: "mpnet" } })],
-  [/positions are "relative_key"/, tinyEncoder({ config: { position_embedding_type: "relative_key" } })],
   [/activation is "relu"/, tinyEncoder({ config: { hidden_act: "relu" } })],
   [/pooling is "lasttoken"/, tinyEncoder({ pooling: "lasttoken" })],
-  [/"Dense" module/, edited("modules.json", (own) => [...own, { path: "2", type: "models.Dense" }])],
+  [/"models.Dense" module/, edited("modules.json", (own) => [...own, { path: "2", type: "models.Dense" }])],
   [/pooling is in "..\/x"/, edited("modules.json", ([first, second]) => [first, { ...second, path: "../x" }])],
   [/tokenizer uses "BPE"/, edited("tokenizer.json", (own) => ({ ...own, model: { ...own.model, type: "BPE" } }))],
   [/no modules.json/, { ...tinyEncoder(), "modules.json": undefined }],

@@ -1,4 +1,5 @@
 // A tiny BERT with random weights, as sentence-transformers saves one, and a hub on loopback that serves it.
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -72,13 +73,14 @@ function tokenizerOf(type) {
   };
 }
 
-function randomSafetensors() {
+/** `spare` rows are for added tokens. */
+function randomSafetensors(spare, rename) {
   const random = createRandom(11);
   const [header, parts] = [{ __metadata__: { format: "pt" } }, []];
   let offset = 0;
   const add = (name, shape, spread, mean = 0) => {
     const values = Float32Array.from({ length: shape[0] * (shape[1] ?? 1) }, () => mean + spread * (2 * random() - 1));
-    header[name] = { dtype: "F32", shape, data_offsets: [offset, offset + values.byteLength] };
+    header[rename(name)] = { dtype: "F32", shape, data_offsets: [offset, offset + values.byteLength] };
     offset += values.byteLength;
     parts.push(Buffer.from(values.buffer));
   };
@@ -86,7 +88,7 @@ function randomSafetensors() {
     add(`${name}.weight`, shape, 0.15, shape.length === 1 ? 1 : 0);
     add(`${name}.bias`, [shape[0]], 0.03);
   };
-  add("embeddings.word_embeddings.weight", [TOKENS.length, WIDTH], 1);
+  add("embeddings.word_embeddings.weight", [TOKENS.length + spare, WIDTH], 1);
   add("embeddings.position_embeddings.weight", [POSITIONS, WIDTH], 0.2);
   add("embeddings.token_type_embeddings.weight", [2, WIDTH], 0.05);
   addLayer("embeddings.LayerNorm", WIDTH);
@@ -110,11 +112,13 @@ export function tinyEncoder({
   poolsPrompt = true,
   tokenizer = "wordpiece",
   config = {},
+  spare = 0,
+  rename = (name) => name,
 } = {}) {
   const json = {
     "config.json": {
       ...{ model_type: "bert", hidden_size: WIDTH, intermediate_size: HIDDEN, num_hidden_layers: LAYERS },
-      ...{ num_attention_heads: 2, max_position_embeddings: POSITIONS, vocab_size: TOKENS.length, ...config },
+      ...{ num_attention_heads: 2, max_position_embeddings: POSITIONS, vocab_size: TOKENS.length + spare, ...config },
     },
     "modules.json": ["", "1_Pooling"].map((path, idx) => ({
       ...{ idx, name: String(idx), path },
@@ -134,7 +138,7 @@ export function tinyEncoder({
   return {
     ...Object.fromEntries(Object.entries(json).map(([name, value]) => [name, Buffer.from(JSON.stringify(value))])),
     "README.md": Buffer.from("---\nlicense: cc0-1.0\n---\n"),
-    "model.safetensors": randomSafetensors(),
+    "model.safetensors": randomSafetensors(spare, rename),
   };
 }
 
@@ -159,12 +163,15 @@ export function saveFolder(folder, files = tinyEncoder()) {
 
 /** Serves the files under any model's id, for one test. Its `send` may be replaced, and `seen` has what it was asked. */
 export async function mockHub(files = tinyEncoder()) {
-  const hub = { url: "", seen: [], send: (response, bytes, _name) => response.end(bytes) };
+  const hub = { url: "", commit: "a".repeat(40), seen: [], send: (response, bytes, _name) => response.end(bytes) };
   const server = createServer((request, response) => {
-    hub.seen.push({ url: request.url, authorization: request.headers.authorization });
-    const name = request.url.split("/resolve/main/")[1];
-    if (files[name]) hub.send(response, files[name], name);
-    else response.writeHead(404).end();
+    const { method, url, headers } = request;
+    hub.seen.push({ method, url, authorization: headers.authorization });
+    const name = url.split("/resolve/main/")[1];
+    if (hub.commit) response.setHeader("x-repo-commit", hub.commit);
+    if (!files[name]) return response.writeHead(404).end();
+    if (hub.commit) response.setHeader("etag", `"${createHash("sha1").update(files[name]).digest("hex")}"`);
+    hub.send(response, files[name], name);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
