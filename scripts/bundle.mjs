@@ -48,6 +48,6 @@ chmodSync("dist/cli/main.cjs", 0o755);
 const entries = Object.values(exports).filter((entry) => entry["node-addons"]);
 await commonJs("dist/cjs", {
   input: [...entries.map((entry) => entry["node-addons"]["module-sync"]), CLI, "./dist/node/worker.js"],
-  // Hono is large and has a CommonJS build. Any other library is copied in, as it may have none.
-  external: [/^(hono|@hono\/node-server)(\/|$)/, commandsBut("train"), "./train-games.js"],
+  // Hono and undici are large and have CommonJS builds. Any other library is copied in, as it may have none.
+  external: [/^(hono|undici|@hono\/node-server)(\/|$)/, commandsBut("train"), "./train-games.js"],
 });

@@ -21,7 +21,7 @@ const ROWS = [
   "node",
   "cli",
 ];
-const NODE_PACKAGES = ["@hono/node-server", "cli-progress", "commander"];
+const NODE_PACKAGES = ["@hono/node-server", "cli-progress", "commander", "undici"];
 const { dependencies, imports } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
 
 function sourcesIn(folder) {

@@ -18,7 +18,10 @@ const SHA256: ReadonlyMap<string, string> = new Map([
 ]);
 
 const MAX_FILE_BYTES = 1536 * 2 ** 20;
-const STALL_MS = 300_000;
+const MAX_TRIES = 6;
+const FIRST_WAIT_MS = 250;
+/** The hub counts requests over five minutes. */
+const MAX_WAIT_MS = 300_000;
 
 export interface DownloadOptions {
   signal?: AbortSignal;
@@ -29,6 +32,15 @@ export interface DownloadOptions {
 export interface Hub extends DownloadOptions {
   endpoint: string;
   token?: string;
+  fetch?: (url: string, init: HubRequest) => Promise<Response>;
+  tries?: number;
+}
+
+interface HubRequest {
+  method?: "HEAD";
+  redirect?: "follow" | "manual";
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
 }
 
 export const namedId = (name: string): string | undefined => NAMED.get(name.trim().toLowerCase());
@@ -56,7 +68,10 @@ async function receive(response: Response, onBytes: (received: number, total: nu
   const reader = (response.body as ReadableStream<Uint8Array>).getReader();
   for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
     received += piece.value.length;
-    if (Math.max(received, total) > MAX_FILE_BYTES) throw new Error(`it has over ${MAX_FILE_BYTES / 2 ** 20} MiB`);
+    if (Math.max(received, total) > MAX_FILE_BYTES) {
+      await reader.cancel();
+      throw new InputError(`one of its files has over ${MAX_FILE_BYTES / 2 ** 20} MiB. Choose a smaller encoder.`);
+    }
     pieces.push(piece.value);
     onBytes(received, total);
   }
@@ -68,54 +83,67 @@ async function receive(response: Response, onBytes: (received: number, total: nu
   return bytes;
 }
 
-/** The token goes to the endpoint alone: `fetch` drops it when the hub redirects to another origin. */
-export async function download(
-  { endpoint, token, signal, onProgress }: Hub,
-  id: string,
-  name: string,
-): Promise<Uint8Array | undefined> {
-  const stop = new AbortController();
-  const watch = () => setTimeout(() => stop.abort(new Error("it has stalled")), STALL_MS);
-  let timer = watch();
-  let bytes: Uint8Array;
+/** `Retry-After` is in seconds or a date, and the hub's `RateLimit` has the seconds as `t`. */
+function askedWait(headers: Headers): number {
+  const after = headers.get("retry-after") ?? /\bt=(\d+)/.exec(headers.get("ratelimit") ?? "")?.[1] ?? "";
+  return 1000 * Number(after) || Date.parse(after) - Date.now() || 0;
+}
+
+const rootOf = (error: unknown): unknown => (error instanceof Error && error.cause ? rootOf(error.cause) : error);
+
+/** Nothing if there is no such file. The token goes to the endpoint alone: `fetch` drops it on the way to another origin. */
+async function request<Result>(
+  { endpoint, token, signal, fetch: send = fetch, tries = MAX_TRIES }: Hub,
+  [id, name]: [string, string],
+  init: HubRequest,
+  use: (response: Response) => Result | Promise<Result>,
+): Promise<Result | undefined> {
+  const url = `${endpoint.replace(/\/+$/, "")}/${id}/resolve/main/${name}`;
   try {
-    const response = await fetch(`${endpoint.replace(/\/+$/, "")}/${id}/resolve/main/${name}`, {
-      headers: token ? { authorization: `Bearer ${token}` } : {},
-      signal: signal ? AbortSignal.any([signal, stop.signal]) : stop.signal,
-    });
-    if (response.status === 404) return undefined;
-    if (response.status === 401 || response.status === 403)
-      throw new InputError(
-        `the hub answered ${response.status} for ${name}. Check the id, and set HF_TOKEN for a private model.`,
-      );
-    if (!response.ok || !response.body) throw new Error(`the hub answered ${response.status}`);
-    bytes = await receive(response, (received, total) => {
-      clearTimeout(timer);
-      timer = watch();
-      onProgress?.(name, received, total);
-    });
+    for (let tried = 1; ; tried++) {
+      const response = await send(url, { ...init, signal, headers: token ? { authorization: `Bearer ${token}` } : {} });
+      const { status, headers } = response;
+      if (status < 400) return await use(response);
+      await response.body?.cancel();
+      if (status === 404) return undefined;
+      if (status === 401 || status === 403)
+        throw new InputError(
+          `the hub answered ${status} for ${name}. Check the id, and set HF_TOKEN for a private model.`,
+        );
+      const wait = Math.max(askedWait(headers), FIRST_WAIT_MS * 2 ** (tried - 1));
+      const mayPass = status === 408 || status === 429 || status >= 500;
+      if (!mayPass || tried >= tries || wait > MAX_WAIT_MS) throw new Error(`the hub answered ${status}`);
+      for (const end = Date.now() + wait; Date.now() < end && !signal?.aborted; )
+        await new Promise((resume) => setTimeout(resume, 50));
+    }
   } catch (error) {
     signal?.throwIfAborted();
     if (error instanceof InputError) throw error;
-    const cause = messageOf(error)
+    const cause = messageOf(rootOf(error))
       .replaceAll(endpoint, "the hub")
       .replaceAll(token || "\0", "the token");
     throw new InputError(
-      `the download of ${name} failed (${cause}). Check the connection and HF_ENDPOINT, and try again.`,
+      `the download of ${name} failed (${cause}). Check the connection, HTTPS_PROXY and HF_ENDPOINT, and try again.`,
     );
-  } finally {
-    clearTimeout(timer);
-    stop.abort();
   }
-  if (await isGenuine(id, name, bytes)) return bytes;
+}
+
+export const headersOf = (hub: Hub, id: string, name: string, redirect: HubRequest["redirect"]) =>
+  request(hub, [id, name], { method: "HEAD", redirect }, ({ headers }) => headers);
+
+export async function download(hub: Hub, id: string, name: string): Promise<Uint8Array | undefined> {
+  const bytes = await request(hub, [id, name], {}, (response) =>
+    receive(response, (received, total) => hub.onProgress?.(name, received, total)),
+  );
+  if (!bytes || (await isGenuine(id, name, bytes))) return bytes;
   throw new InputError(
     `the download of ${name} does not have the known SHA-256, and was not kept. Check HF_ENDPOINT, and try again.`,
   );
 }
 
-export type EncoderFinder = (name: string, options: DownloadOptions) => EncoderFiles;
+export type EncoderFinder = (name: string, options: DownloadOptions) => Promise<EncoderFiles>;
 
-let finder: EncoderFinder = (name, options) => {
+let finder: EncoderFinder = async (name, options) => {
   const id = hubId(name);
   return { origin: id, read: (file) => download({ ...options, endpoint: DEFAULT_ENDPOINT }, id, file) };
 };

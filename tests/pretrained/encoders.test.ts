@@ -23,7 +23,7 @@ test.each([
   ["multilingual", "f32", 0.9999],
   ["multilingual", "q8_0", 0.995],
 ])("%s in %s gives the Python library's tokens and vectors", async (name, precision, least) => {
-  const definition = await readEncoder(findEncoderInNode(name, {}), precision);
+  const definition = await readEncoder(await findEncoderInNode(name, {}), precision);
   expect(definition.config.licence).toBe("apache-2.0");
   const encoder = await Encoder.start(definition);
   expect(REFERENCE[name]).toHaveLength(ODD_TEXTS.length);

@@ -32,7 +32,7 @@ export async function loadEncoder(
     const onProgress = (file: string, received: number, total: number): void => {
       if (total > 2 ** 20) run.report(`downloading ${file} (${Math.round(total / 1e6)} MB)`, (0.05 * received) / total);
     };
-    return readEncoder(findEncoder(given, { signal: run.signal, onProgress }), run.precision ?? "q8_0");
+    return readEncoder(await findEncoder(given, { signal: run.signal, onProgress }), run.precision ?? "q8_0");
   }
   if (given !== undefined && !(given instanceof Engine))
     throw new InputError(`${option("encoder")} must be a name or a loaded model, but is ${show(given)}.`);
