@@ -172,9 +172,10 @@ export async function openCsv(source: FileSource, sample: string, { wanted, styl
   const separator = dialect.delimiter;
   const grid = { name, unit: "line", separator, once, style: { ...style, ...styleOf(head, row, separator) } } as const;
   return {
-    ...gridTable(grid, head, row, () => parseRows(name, source.text(), dialect)),
+    ...gridTable(grid, head, best, () => parseRows(name, source.text(), dialect)),
     written(own) {
       const cells = (own.unmerged ?? own.cells) as string[];
+      if (own.text === undefined) return cells;
       return splitFields(own, separator).map((field, index) =>
         field.trimStart() === cells[index]?.trimStart() ? field : unquote(field),
       );

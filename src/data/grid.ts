@@ -1,10 +1,11 @@
 // A grid of cells as people lay it out: a title or notes above the header, empty rows, a total underneath.
 
 import { groupBy } from "../base/collections.js";
-import { at, InputError, show } from "../base/errors.js";
+import { at, InputError, listNames, show } from "../base/errors.js";
 import { nameKey, normalize } from "../base/names.js";
 import { argmax, range } from "../base/statistics.js";
 import { asNumber } from "../schema/state.js";
+import { looksLikeData } from "./headerless.js";
 import { type Cell, checkColumnCount, type Row, type Table } from "./table.js";
 
 /** The header has to be among the first rows that are not empty. */
@@ -21,6 +22,8 @@ export interface Header {
   row: Row;
   /** How well it fits, to compare one separator or sheet with another. */
   merit: number;
+  /** Whether it is the first row of data, in a file with no header. */
+  isData: boolean | "perhaps";
 }
 
 const keyOf = (cell: Cell): string => (isBlank(cell) ? "" : nameKey(String(cell)));
@@ -60,17 +63,29 @@ export function findHeader(rows: readonly Row[], wanted: readonly string[]): Hea
     return (isValue ? 0 : 100 * named.length) + (fitting[index] ? 10 + Math.min(extentOf(row), 2) : 0);
   });
   const best = argmax(merits);
-  return head.length === 0 ? undefined : { row: head[best], merit: merits[best] - best / HEAD_ROWS };
+  if (head.length === 0) return undefined;
+  const isData = looksLikeData(
+    head[best].cells,
+    head.slice(best + 1).map(({ cells }) => cells),
+    keys,
+  );
+  // A row that ends in gaps does not fit as a header would, but it is data all the same.
+  const isAbove = (row: Row, index: number): boolean =>
+    index < best && (filled(row).length < 2 || row.cells.length !== head[best].cells.length);
+  const first = isData === true ? head.findLastIndex(isAbove) + 1 : best;
+  return { row: head[first], merit: merits[best] - best / HEAD_ROWS, isData };
 }
 
-/** A last column with no name counts only if the rows have something in it. */
-function headerNames(header: Row, head: readonly Row[]): string[] {
-  const extents = head.filter(({ number }) => number >= header.number).map(extentOf);
-  const width = Math.min(header.cells.length, Math.max(...extents));
+/** A last column with no name counts only if the rows have something in it. A sheet gives its columns' `numbers`. */
+function headerNames({ row, isData }: Header, head: readonly Row[], numbers?: readonly number[]): string[] {
+  const extents = head.filter(({ number }) => number >= row.number).map(extentOf);
+  const width = numbers?.length ?? Math.min(row.cells.length, Math.max(...extents));
   checkColumnCount(width);
-  return header.cells
+  return row.cells
     .slice(0, width)
-    .map((cell, index) => (isBlank(cell) ? `column ${index + 1}` : normalize(String(cell).trim())));
+    .map((cell, index) =>
+      isData === true || isBlank(cell) ? `column ${numbers?.[index] ?? index + 1}` : normalize(String(cell).trim()),
+    );
 }
 
 const TOTAL = /^(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal|合計|合计):?$/i;
@@ -91,19 +106,28 @@ const isUnits = (row: Row): boolean =>
 
 type Grid = Pick<Table, "name" | "unit" | "separator" | "style" | "once">;
 
-/** `head` holds the first rows, of which `header` is one. Columns of one name, as Jira writes them, become one list. */
+/** `head` holds the first rows, of which `found` is one. Columns of one name, as Jira writes them, become one list. */
 export function gridTable(
   grid: Grid,
   head: readonly Row[],
-  header: Row,
+  found: Header,
   read: () => AsyncIterable<Row[]> | Iterable<Row[]>,
+  numbers?: readonly number[],
 ): Table {
   const { name, unit, separator } = grid;
-  const names = at(`${name}: ${unit} ${header.number}`, () => headerNames(header, head));
+  const top = `${unit} ${found.row.number}`;
+  const names = at(`${name}: ${top}`, () => headerNames(found, head, numbers));
+  // A file with none gets a header, just above its first row.
+  const header = found.isData === true ? { number: found.row.number - 0.5, cells: names } : found.row;
   const sources = [...groupBy(range(names.length), (index) => nameKey(names[index])).values()];
   const notes = new Set<string>();
+  if (found.isData === true)
+    notes.add(`${name} has no header: ${top} is read as data, and the columns are named ${listNames(names, 3)}`);
+  else if (found.isData) notes.add(`${name}: ${top} is taken for the header. If it is data, add a header above it`);
   if (head.some((row) => row.number < header.number && !isEmpty(row)))
-    notes.add(`${name}: the header is ${unit} ${header.number}, and what is above it was passed over`);
+    notes.add(
+      `${name}: the ${header === found.row ? "header" : "first row"} is ${top}, and what is above it was passed over`,
+    );
   const pass = (row: Row, role: Row["role"], what: string): Row => {
     notes.add(`${name}: ${unit} ${row.number} is ${what}, and was passed over`);
     return { ...row, role };
@@ -146,6 +170,7 @@ export function gridTable(
     for await (const batch of read()) {
       let rows: Row[] = [];
       for (const row of batch.map(classify)) {
+        if (row.number === header.number + 0.5) rows.push({ ...header, role: "header" });
         if (!row.role && held.length > 0) [rows, held] = [rows.concat(held), []];
         (held.length > 0 || (!row.role && isTotal(row)) ? held : rows).push(row);
       }
@@ -160,6 +185,7 @@ export function gridTable(
     header: names,
     hasHeader: true,
     notes,
+    faults: new Map(),
     allRows,
     written: (row) => row.unmerged ?? row.cells,
     async *rows() {

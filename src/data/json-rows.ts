@@ -1,6 +1,6 @@
-import { at, InputError } from "../base/errors.js";
+import { at, InputError, listNames } from "../base/errors.js";
 import { nameKey } from "../base/names.js";
-import { entriesOf, isObject, type JsonObject, memberOf, stringifyJson } from "../schema/json.js";
+import { checkNesting, entriesOf, isObject, type JsonObject, memberOf, stringifyJson } from "../schema/json.js";
 import { parseExactJson, parsePlainJson } from "./json-text.js";
 import { splitLines } from "./lines.js";
 import { type FileSource, inBatches, type NumberedValue, numbered, type Table } from "./table.js";
@@ -50,7 +50,29 @@ function keyedFrame(members: Entries, isWanted: (name: unknown) => boolean): Fra
   return { rows: inner.map(rowAt), index: inner };
 }
 
-/** The rows of a document in any of pandas' orients, as a list for each column, or as an object's one list of objects. */
+/** The lists of objects in a document, by their paths, but for those inside a row or under a column's name. */
+function* listsIn(value: unknown, path: string, isWanted: (name: unknown) => boolean): Generator<[string, unknown[]]> {
+  if (Array.isArray(value) && isObject(value[0])) yield [path, value];
+  if (!isObject(value)) return;
+  checkNesting(path.split(".").length);
+  const members = entriesOf(value).filter(([key]) => !(path && /^\d+$/.test(key)));
+  const paths = members.map(([key]) => (path ? `${path}.${key}` : key));
+  if (path && paths.some(isWanted)) return;
+  for (const [index, inner] of paths.entries())
+    if (!isWanted(inner)) yield* listsIn(members[index][1], inner, isWanted);
+}
+
+/** A document's only list of objects, or else the only one that has a wanted column, or the only one at the top. */
+function rowsIn(document: unknown, isWanted: (name: unknown) => boolean): unknown[] | undefined {
+  const lists = [...listsIn(document, "", isWanted)];
+  const fitting = lists.filter(([, [row]]) => entriesOf(row as JsonObject).some(([key]) => isWanted(key)));
+  const top = (fitting.length > 0 ? fitting : lists).filter(([path]) => !path.includes("."));
+  const only = [lists, fitting, top].find(({ length }) => length === 1);
+  if (only || fitting.length === 0) return only?.[0][1];
+  throw new InputError(`it has several lists of rows: ${listNames(keysOf(fitting))}. Give each a file of its own.`);
+}
+
+/** The rows of a document in any of pandas' orients, as a list for each column, or as its one list of objects. */
 function frameIn(document: unknown, isWanted: (name: unknown) => boolean): Frame | undefined {
   if (Array.isArray(document)) {
     if (document.length === 0 || !document.every(Array.isArray)) return { rows: document };
@@ -66,10 +88,10 @@ function frameIn(document: unknown, isWanted: (name: unknown) => boolean): Frame
   if (members.some(([key, member]) => isWanted(key) && (typeof member !== "object" || member instanceof Number)))
     return undefined;
   const lists = members.filter(([, member]) => Array.isArray(member)) as [string, unknown[]][];
-  const ofObjects = lists.filter(([, list]) => isObject(list[0]));
-  if (ofObjects.length === 1 && !isWanted(ofObjects[0][0])) return { rows: ofObjects[0][1] };
+  const rows = rowsIn(document, isWanted);
+  if (rows) return { rows };
   if (lists.length < members.length) return keyedFrame(members, isWanted);
-  if (ofObjects.length === lists.length || lists.some(([, { length }]) => length !== lists[0][1].length))
+  if (lists.every(([, list]) => isObject(list[0])) || lists.some(([, { length }]) => length !== lists[0][1].length))
     return undefined;
   return {
     rows: lists[0][1].map((_, row) =>
@@ -142,7 +164,7 @@ export async function openJson(source: FileSource, sample: string, options: Json
   const isExact = options.verbatim || /^\s*\{\s*"[^"]*"\s*:\s*\{/.test(sample);
   const document = at(name, () => (isExact ? parseExactJson(text) : parsePlainJson(text)));
   const wanted = new Set(options.wanted.map(nameKey));
-  const found = frameIn(document, (key) => wanted.has(nameKey(String(key))));
+  const found = at(name, () => frameIn(document, (key) => wanted.has(nameKey(String(key)))));
   if (!found && !/\.json(\.gz)?$/i.test(name) && !/[\r\n]/.test(text)) return lines;
   const frame = found ?? { rows: [document] };
   return { unit: "row", read: () => inBatches(isExact ? withText(frame, options.verbatim) : numbered(frame.rows)) };

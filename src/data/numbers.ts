@@ -1,5 +1,6 @@
 // Numbers as people and spreadsheets write them.
 import { normalize } from "../base/names.js";
+import { readDuration } from "./durations.js";
 
 export type DecimalMark = "point" | "comma";
 
@@ -50,6 +51,13 @@ function valueWith(mark: DecimalMark, digits: string, sign: number, power: numbe
       ? sign * Number(`${whole?.replace(/\D/g, "") ?? 0}.${fraction || 0}e${Number(exponent.slice(1)) + power}`)
       : Number.NaN;
   return Number.isFinite(value) ? value : undefined;
+}
+
+/** A number, or a duration in seconds. */
+export function readQuantity(text: string): NumberReading | undefined {
+  const number = readNumber(text);
+  const seconds = number ? undefined : readDuration(text);
+  return seconds === undefined ? number : { point: seconds, comma: seconds, unit: "s" };
 }
 
 export function readNumber(text: string): NumberReading | undefined {

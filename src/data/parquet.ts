@@ -2,11 +2,12 @@ import { type FileMetaData, parquetMetadata, parquetReadObjects, parquetSchema, 
 import { compressors } from "hyparquet-compressors";
 import { InputError, messageOf, show } from "../base/errors.js";
 import { sum } from "../base/statistics.js";
+import { clockText } from "./durations.js";
+import { arrowTypes, intervalText, withTimes } from "./parquet-times.js";
 import { type FileSource, inBatches, type NumberedValue, objectTable, type Table } from "./table.js";
 import { checkRatio } from "./unpack.js";
 
 const MAX_BYTES = 2 ** 30;
-const SECONDS_A_DAY = 86_400;
 
 /** What Hugging Face's `datasets` says of a column, or of the items of a list. */
 interface Feature {
@@ -39,22 +40,10 @@ const nameCode = (names: readonly string[], code: unknown): unknown =>
       ? null
       : (names[Number(code)] ?? code);
 
-/** An interval is months, days and milliseconds. A month counts as 30 days, as in DuckDB. */
-function intervalSeconds(bytes: Uint8Array): number {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  const [months, days, milliseconds] = [0, 4, 8].map((offset) => view.getUint32(offset, true));
-  return (30 * months + days) * SECONDS_A_DAY + milliseconds / 1000;
-}
-
 /** The 32-bit 0.1 is 0.1, and not 0.10000000149. */
 function shortestFloat(value: number): number {
   const candidates = [6, 7, 8].map((digits) => Number(value.toPrecision(digits)));
   return candidates.find((candidate) => Math.fround(candidate) === value) ?? value;
-}
-
-function clockTime(ticks: number, unit: string): string {
-  const milliseconds = ticks / (unit.includes("NANOS") ? 1e6 : unit.includes("MICROS") ? 1e3 : 1);
-  return new Date(milliseconds).toISOString().slice(11, 23).replace(".000", "");
 }
 
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
@@ -75,10 +64,11 @@ function withoutBytes(value: unknown): unknown {
 function converterFor(element: SchemaElement, names?: readonly string[]): (value: never) => unknown {
   const { type, converted_type: converted, logical_type: logical } = element;
   if (names) return (code) => nameCode(names, code);
-  if (converted === "INTERVAL") return intervalSeconds;
+  if (converted === "INTERVAL") return intervalText;
   if (type === "FLOAT") return shortestFloat;
   const unit = logical?.type === "TIME" ? logical.unit : converted?.startsWith("TIME_") && converted;
-  return unit ? (ticks) => clockTime(Number(ticks), unit) : withoutBytes;
+  if (!unit) return withoutBytes;
+  return (ticks) => clockText(Number(ticks), unit.includes("NANOS") ? 9 : unit.includes("MICROS") ? 6 : 3);
 }
 
 /** The file is held in memory, and unpacked one row group at a time. A column that cannot be read is empty. */
@@ -87,10 +77,11 @@ export async function openParquet(source: FileSource): Promise<Table> {
   const file = (await source.bytes(MAX_BYTES)).buffer;
   const damaged = (error: unknown): InputError =>
     new InputError(`${name} cannot be read as Parquet (${messageOf(error)}). Export it again.`);
-  let [metadata, elements]: [FileMetaData?, SchemaElement[]?] = [];
+  let [metadata, elements, types]: [FileMetaData?, SchemaElement[]?, ReturnType<typeof arrowTypes>?] = [];
   try {
     metadata = parquetMetadata(file);
     elements = parquetSchema(metadata).children.map(({ element }) => element);
+    types = arrowTypes(metadata, elements);
   } catch (error) {
     throw damaged(error);
   }
@@ -104,6 +95,7 @@ export async function openParquet(source: FileSource): Promise<Table> {
   const classNames = classNamesIn(metadata);
   const columns = elements.map((element) => ({
     column: element.name,
+    type: types.get(element.name),
     convert: converterFor(element, classNames.get(element.name)),
   }));
   // The library refuses intervals, but will hand over their bytes.
@@ -113,11 +105,11 @@ export async function openParquet(source: FileSource): Promise<Table> {
   async function readGroup(rowStart: number, rowEnd: number): Promise<unknown[][]> {
     const values: unknown[][] = [];
     const errors: unknown[] = [];
-    for (const { column, convert } of columns) {
+    for (const { column, type, convert } of columns) {
       try {
         const options = { file, metadata, compressors, rowStart, rowEnd, columns: [column], utf8: false };
         const rows = await parquetReadObjects(options);
-        values.push(rows.map((row) => (row[column] == null ? null : convert(row[column] as never))));
+        values.push(rows.map((row) => (row[column] == null ? null : withTimes(convert(row[column] as never), type))));
       } catch (error) {
         const fault = `${name}: the column ${show(column)} cannot be read (${messageOf(error)})`;
         table.faults?.set(column, `${fault}. Export it as another type.`);

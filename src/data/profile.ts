@@ -5,7 +5,7 @@ import { option } from "../base/option-names.js";
 import { tally } from "../base/statistics.js";
 import { type InputKind, isGap, joinList } from "../schema/state.js";
 import { type DateOrder, dateFromNumber, dateText, instantText, offsetOf, readDate } from "./dates.js";
-import { type DecimalMark, isNumberGap, readNumber } from "./numbers.js";
+import { type DecimalMark, isNumberGap, readQuantity } from "./numbers.js";
 import { type Cell, locationOf, type Table } from "./table.js";
 
 export interface Spellings {
@@ -83,14 +83,17 @@ export class ColumnProfile {
     if (text === undefined || isGap(text)) return;
     this.values++;
     const isTyped = typeof cell === "number" && Number.isFinite(cell);
-    const number = isTyped ? { point: cell, comma: cell, unit: "" } : readNumber(text);
+    const number = isTyped ? { point: cell, comma: cell, unit: "" } : readQuantity(text);
     if (number) {
       this.numbers++;
       this.typed += Number(isTyped);
       this.decimal.add(number, text, row);
       if (number.unit && this.units.size < 8) this.units.add(number.unit);
+      // Among durations, whole days are written with no clock.
+      if (number.unit && this.units.has("s")) this.units.delete("day");
       // Once one number is no date the column is none, and the rest need no look.
-      const asDate = this.serials === this.numbers - 1 && dateFromNumber(number.point ?? number.comma ?? 0);
+      const asDate =
+        this.serials === this.numbers - 1 && number.unit !== "s" && dateFromNumber(number.point ?? number.comma ?? 0);
       if (asDate) this.#addTime(asDate);
       if (asDate) this.serials++;
       if (/^0\d+$/.test(text)) this.zeroLed++;

@@ -2,6 +2,7 @@
 import { Parser } from "saxen";
 import { InputError, messageOf } from "../base/errors.js";
 import { sum } from "../base/statistics.js";
+import { clockText } from "./durations.js";
 import { decodeText } from "./file-source.js";
 import type { Cell } from "./table.js";
 import { checkRatio, type ZipEntry, zipEntries } from "./unpack.js";
@@ -17,6 +18,15 @@ export interface SheetCells {
   rows: number[];
   columns: number[];
   values: Cell[];
+  /** The formulas that have no saved value. */
+  unsaved: CellAddress[];
+}
+
+export interface CellAddress {
+  row: number;
+  column: number;
+  /** Such as `C2`. */
+  reference: string;
 }
 
 export interface Sheet {
@@ -119,9 +129,7 @@ function numberCell(text: string, format: Format, epoch: number): Cell {
   if (typeof format === "number") return /^\d+$/.test(text) ? text.padStart(format, "0") : value;
   if (format === undefined || value < 0 || value > 3e6) return value;
   if (format === "date" || value > 1e4) return new Date(Math.round((value - epoch) * DAY_MS));
-  const milliseconds = Math.round(value * DAY_MS);
-  const hours = String(Math.floor(milliseconds / 3_600_000)).padStart(2, "0");
-  return hours + new Date(milliseconds).toISOString().slice(13, 23).replace(".000", "");
+  return clockText(Math.round(value * DAY_MS), 3);
 }
 
 function columnNumber(reference: string): number {
@@ -132,22 +140,42 @@ function columnNumber(reference: string): number {
 
 type CellOf = (text: string, type: string | undefined, style: number) => Cell;
 
-async function readCells(name: string, entry: ZipEntry, cellOf: CellOf, maxRows: number): Promise<SheetCells> {
-  const cells: SheetCells = { rows: [], columns: [], values: [] };
+/** `isStale` is for a workbook that asks to be calculated when it is opened. */
+async function readCells(
+  name: string,
+  entry: ZipEntry,
+  cellOf: CellOf,
+  maxRows: number,
+  isStale: boolean,
+): Promise<SheetCells> {
+  const cells: SheetCells = { rows: [], columns: [], values: [], unsaved: [] };
   let [row, column, style, filledRows] = [0, 0, 0, 0];
-  let type: string | undefined;
+  let [type, reference]: (string | undefined)[] = [];
+  let [isFormula, hasValue] = [false, false];
+  // Some programs save 0 for every formula, in place of its value.
+  let zeros: CellAddress[] | undefined = isStale ? [] : undefined;
   await readXml(name, entry, {
     open(tag, attribute) {
       if (tag === "row") {
         [row, column] = [Math.max(Number(attribute("r")) || 0, row + 1), 0];
         if (row > MAX_ROWS) throw damaged(name, `a sheet has over ${MAX_ROWS} rows`);
       } else if (tag === "c") {
-        column = columnNumber(attribute("r") ?? "") || column + 1;
-        [type, style] = [attribute("t"), Number(attribute("s") ?? 0)];
-      }
+        [reference, type, style] = [attribute("r"), attribute("t"), Number(attribute("s") ?? 0)];
+        column = columnNumber(reference ?? "") || column + 1;
+        isFormula = false;
+        hasValue = false;
+      } else if (tag === "f") isFormula = true;
+      else hasValue = true;
     },
     close(tag, text) {
-      if (tag !== "c" || text === "") return;
+      if (tag !== "c") return;
+      if (isFormula) {
+        const address = { row, column, reference: reference ?? `R${row}C${column}` };
+        if (text === "" && !(hasValue && type === "str")) cells.unsaved.push(address);
+        else if (text === "0") zeros?.push(address);
+        else zeros = undefined;
+      }
+      if (text === "") return;
       if (cells.rows.at(-1) !== row) filledRows++;
       cells.rows.push(row);
       cells.columns.push(column);
@@ -155,7 +183,7 @@ async function readCells(name: string, entry: ZipEntry, cellOf: CellOf, maxRows:
     },
     isDone: () => filledRows > maxRows,
   });
-  return cells;
+  return { ...cells, unsaved: cells.unsaved.concat(zeros ?? []) };
 }
 
 function openArchive(name: string, bytes: Uint8Array): Map<string, ZipEntry> {
@@ -193,7 +221,7 @@ export async function readWorkbook(name: string, bytes: Uint8Array): Promise<She
     },
   });
   const formats = await readFormats(name, parts.get("styles"));
-  let epoch = 25_569;
+  let [epoch, isStale] = [25_569, false];
   const cellOf: CellOf = (text, type, style) => {
     if (type === undefined || type === "n") return numberCell(text, formats[style], epoch);
     if (type === "b") return text === "1";
@@ -203,12 +231,13 @@ export async function readWorkbook(name: string, bytes: Uint8Array): Promise<She
   await readXml(name, entries.get("xl/workbook.xml"), {
     open(tag, attribute) {
       if (tag === "workbookPr" && /^(1|true)$/.test(attribute("date1904") ?? "")) epoch = 24_107;
+      if (tag === "calcPr") isStale = /^(1|true)$/.test(attribute("fullCalcOnLoad") ?? "");
       const entry = tag === "sheet" && parts.get(attribute("id"));
       if (!entry) return;
       sheets.push({
         title: attribute("name") ?? "",
         isHidden: (attribute("state") ?? "visible") !== "visible",
-        read: (maxRows = MAX_ROWS) => readCells(name, entry, cellOf, maxRows),
+        read: (maxRows = MAX_ROWS) => readCells(name, entry, cellOf, maxRows, isStale),
       });
     },
   });

@@ -1,10 +1,11 @@
+import { groupBy } from "../base/collections.js";
 import { InputError, listNames, show } from "../base/errors.js";
 import { count } from "../base/format.js";
 import { nameKey } from "../base/names.js";
 import { option } from "../base/option-names.js";
 import { findHeader, gridTable, HEAD_ROWS, isEmpty } from "./grid.js";
 import { type Cell, type FileSource, inBatches, MAX_COLUMNS, type Row, type Table } from "./table.js";
-import { readWorkbook, type SheetCells } from "./workbook.js";
+import { type CellAddress, readWorkbook, type SheetCells } from "./workbook.js";
 
 const MAX_BYTES = 64 * 2 ** 20;
 /** The empty cells among the rows and columns that hold something. */
@@ -35,6 +36,19 @@ function headOf(rows: Iterable<Row>): Row[] {
   return head;
 }
 
+/** A column that has such a formula cannot be used. One in a title or a total does no harm. */
+async function reportUnsaved(table: Table, unsaved: readonly CellAddress[], used: readonly number[]): Promise<void> {
+  const passed = new Set<number>();
+  for await (const rows of table.allRows?.() ?? [])
+    for (const { number, role } of rows) if (role === "title" || role === "summary") passed.add(number);
+  const inData = unsaved.filter(({ row }) => !passed.has(row));
+  for (const [column, [{ reference }]] of groupBy(inData, (address) => address.column)) {
+    const fault = `${table.name}: the cell ${reference} is a formula with no saved value. Open the workbook in a spreadsheet, and save it again`;
+    table.notes.add(fault);
+    if (used.includes(column)) table.faults?.set(table.header?.[used.indexOf(column)] as string, `${fault}.`);
+  }
+}
+
 /** Without a `sheet`, it reads the one whose header fits best. */
 export async function openXlsx(source: FileSource, wanted: readonly string[], sheet?: string): Promise<Table> {
   const { name } = source;
@@ -49,7 +63,7 @@ export async function openXlsx(source: FileSource, wanted: readonly string[], sh
     const cells = await candidate.read(HEAD_ROWS);
     const header = findHeader(headOf(rowsOf(cells, usedColumns(name, cells))), wanted);
     const merit = header && Math.ceil(header.merit) - (candidate.isHidden ? 0.5 : 0);
-    if (header) candidates.push({ ...candidate, merit: merit as number, headerNumber: header.row.number });
+    if (header) candidates.push({ ...candidate, merit: merit as number, header });
   }
   const [best, ...others] = candidates.sort((first, second) => second.merit - first.merit);
   if (!best) throw new InputError(`${name} is empty. Give a table with a header and some rows.`);
@@ -57,11 +71,15 @@ export async function openXlsx(source: FileSource, wanted: readonly string[], sh
   const cells = await best.read();
   const used = usedColumns(name, cells);
   const head = headOf(rowsOf(cells, used));
-  const header = head.find(({ number }) => number === best.headerNumber) as Row;
-  // A note beside the table is a column of its own, which needs a name.
-  const names = header.cells.map((cell, index) => (String(cell ?? "").trim() === "" ? `column ${used[index]}` : cell));
-  const full = { ...header, cells: names };
-  const table = gridTable({ name, unit: "row" }, [...head, full], full, () => inBatches(rowsOf(cells, used)));
+  const row = head.find(({ number }) => number === best.header.row.number) as Row;
+  const table = gridTable(
+    { name, unit: "row" },
+    head,
+    { ...best.header, row },
+    () => inBatches(rowsOf(cells, used)),
+    used,
+  );
+  if (cells.unsaved.length > 0) await reportUnsaved(table, cells.unsaved, used);
   if (others.length > 0) {
     const titles = listNames(others.map(({ title }) => title));
     table.notes.add(`${name}: only the sheet ${show(best.title)} was read. For ${titles}, set ${option("sheet")}`);

@@ -2,7 +2,8 @@
 import { show } from "../base/errors.js";
 import { nameKey } from "../base/names.js";
 import { type DateOrder, dateFromNumber, instantText, offsetOf, readDate } from "../data/dates.js";
-import { type DecimalMark, isCurrency, isNumberGap, readNumber } from "../data/numbers.js";
+import { SECONDS_A_DAY } from "../data/durations.js";
+import { type DecimalMark, isCurrency, isNumberGap, readNumber, readQuantity } from "../data/numbers.js";
 import { type FieldValue, type InputKind, isGap, Unreadable } from "../schema/state.js";
 import { wordsOfName } from "./kinds.js";
 import { truthOf } from "./labels.js";
@@ -48,9 +49,11 @@ function isOwnUnit({ name, unit: own }: ValueFormat, unit: string): boolean {
 
 /** A word among numbers stays a word. */
 function readAsNumber(format: ValueFormat, text: string): Reading {
-  const reading = readNumber(text);
+  const reading = readQuantity(text);
   if (!reading) return isNumberGap(text) || isGap(text) ? undefined : text;
   const { point, comma, unit } = reading;
+  if (point !== undefined && unit === "day" && format.unit === "s") return point * SECONDS_A_DAY;
+  if (point !== undefined && unit === "s" && format.unit === "day") return point / SECONDS_A_DAY;
   if (!isOwnUnit(format, unit))
     return new Unreadable(text, `the unit is ${unit}, and training had ${format.unit || "none"}`);
   if (point === undefined || comma === undefined || point === comma) return point ?? comma;

@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { range } from "../../src/base/statistics.js";
 import { openData } from "../../src/data/open.js";
-import { file, readAs } from "../support/tables.js";
+import { file, readAs, toCsv } from "../support/tables.js";
 
 const bytesOf = (name) => readFileSync(new URL(`../fixtures/tables/${name}`, import.meta.url));
 const jsonl = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
@@ -39,7 +39,7 @@ test("pandas' bare values go by their positions, and UTF-16 may be big-endian", 
 test("Parquet's other types are read, and bytes are a gap", async () => {
   expect(await objectsIn("duckdb-types.parquet")).toEqual([
     {
-      wait: 5400,
+      wait: "01:30:00",
       clock: "10:04:05",
       rate: 0.1,
       image: null,
@@ -49,6 +49,50 @@ test("Parquet's other types are read, and bytes are a gap", async () => {
     },
   ]);
 });
+
+test.each(["zones.csv", "zones-pyarrow.parquet", "zones-fastparquet.parquet", "zones-polars.parquet"])(
+  "%s gives times on their own clocks, and durations in seconds",
+  async (name) => {
+    const expected = {
+      york: ["2024-01-08T16:35-05:00", "2024-07-08T00:00-04:00", "2024-11-03T09:15-05:00"],
+      utc: ["2024-01-08T16:35+00:00", "2024-07-08T00:00+00:00", "2024-11-03T09:15+00:00"],
+      bare: ["2024-01-08T16:35", "2024-07-08T00:00", "2024-11-03T09:15"],
+      wait: [90.5, 100_000, 259_200],
+      ...(!name.includes("polars") && {
+        fixed: ["2024-01-08T16:35+05:30", "2024-07-08T00:00+05:30", "2024-11-03T09:15+05:30"],
+      }),
+      ...(/csv|pyarrow/.test(name) && { lead: [-5, 0, 7] }),
+    };
+    const { rows } = await readAs({ label: "team", inputs: Object.keys(expected) }, file(name, bytesOf(name)));
+    for (const [column, values] of Object.entries(expected))
+      expect(rows.map(([state]) => state[column])).toEqual(values);
+  },
+);
+
+test("times inside Parquet's lists and structs keep their zones and units", async () =>
+  expect(await objectsIn("zones-nested.parquet")).toEqual([
+    { log: [{ at: "2024-01-08 16:35:00-05:00", took: "00:01:30.5" }] },
+  ]));
+
+test("a duration is the same in every spelling", async () => {
+  const spellings = ["1 day, 3:00:00", "1 day 03:00:00", "27:00:00", "P1DT3H", "PT97200S", "2 days", "-PT1M0.5S"];
+  const { rows } = await readAs(
+    { label: "y" },
+    file("a.csv", toCsv(spellings.map((wait, row) => ({ wait, y: row % 2 })))),
+  );
+  expect(rows.map(([{ wait }]) => wait)).toEqual([97_200, 97_200, 97_200, 97_200, 97_200, 172_800, -60.5]);
+});
+
+test.each(["openpyxl", "xlsxwriter"])(
+  "a formula that %s saved with no value is named, unless it is a total",
+  async (tool) => {
+    const read = (options) => readAs({ label: "team", ...options }, file("a.xlsx", bytesOf(`formulas-${tool}.xlsx`)));
+    await expect(read({ inputs: ["double"] })).rejects.toThrow("the cell B3 is a formula with no saved value");
+    const { rows, inferred } = await read({ inputs: ["size"] });
+    expect(rows.map(([{ size }]) => size)).toEqual([1, 2]);
+    expect(inferred.notes.filter((note) => note.includes("formula"))).toEqual([expect.stringContaining("B3")]);
+  },
+);
 
 test("a ClassLabel has its names, and -1 is no label", async () => {
   const read = (options) => readAs({ ...options, inputs: ["note"] }, file("a.parquet", bytesOf("classlabel.parquet")));
@@ -154,3 +198,24 @@ test.each([
 ])("a value is not taken for a column's name in %j", (text) =>
   expect(readAs({ label: "spam" }, file("a.csv", text))).rejects.toThrow(/no column "spam"/),
 );
+
+const EXAMPLES = [
+  { text: "hi", intent: "greet", entities: [{ at: 0 }] },
+  { text: "bye", intent: "leave", entities: [] },
+];
+
+test.each([
+  [{ data: { examples: EXAMPLES } }, []],
+  [{ version: 2, a: { b: { tags: ["x"], rows: EXAMPLES } } }, ["intent"]],
+  [{ authors: [{ name: "A" }], data: { synonyms: [{ value: "x" }], examples: EXAMPLES } }, ["intent"]],
+  [{ meta: { authors: [{ name: "A" }] }, rows: EXAMPLES }, []],
+])("the rows of %j are found", async (document, wanted) =>
+  expect(await objectsIn("a.json", JSON.stringify(document), wanted)).toEqual(EXAMPLES),
+);
+
+test("a document with two lists of rows names them, and a row that holds a list is one row", async () => {
+  const two = JSON.stringify({ data: { train: EXAMPLES, test: EXAMPLES } });
+  await expect(objectsIn("a.json", two, ["intent"])).rejects.toThrow("several lists of rows: data.train, data.test");
+  const one = JSON.stringify({ id: 1, order: { sum: 2, items: EXAMPLES } });
+  expect(await objectsIn("a.json", one, ["order.sum"])).toHaveLength(1);
+});

@@ -5,7 +5,7 @@ import { nameKey } from "../../base/names.js";
 import { option } from "../../base/option-names.js";
 import { isNumberGap } from "../../data/numbers.js";
 import { ColumnProfile, cellText, type Spellings } from "../../data/profile.js";
-import { columnOf, locationOf, missingColumn, type Row, type Table } from "../../data/table.js";
+import { checkUsable, columnOf, locationOf, missingColumn, type Row, type Table } from "../../data/table.js";
 import { inferFormat } from "../../inputs/formats.js";
 import { numberOrDate, StringCounts } from "../../inputs/kinds.js";
 import { labelledBy } from "../../inputs/label-reader.js";
@@ -172,7 +172,10 @@ export function chooseInputs(
     else chosen.columns.push(read(name));
   }
   leaveOut(whyUninformative, true);
-  leaveOut((column) => !kinds.has(nameKey(column.name)) && isId(column) && "it looks like an id");
+  // One column with no name is likely a row number, but not where none has a name.
+  const isNameless = allColumns(parts).every((name) => /^column \d+$/.test(name));
+  const looksLikeId = (column: InputColumn): boolean => isId(isNameless ? { ...column, name: "" } : column);
+  leaveOut((column) => !kinds.has(nameKey(column.name)) && looksLikeId(column) && "it looks like an id");
   // Beside a text, a column that settles the label was most likely filled in afterwards. Without one it may be the cause.
   const hasText = chosen.columns.some(({ kind }) => kind === "text");
   leaveOut((column) => {
@@ -187,6 +190,7 @@ export function chooseInputs(
     return leak && (leak.copy || hasText) && leak.reason;
   });
   if (chosen.columns.length === 0) {
+    for (const { table } of parts) checkUsable(table, candidates);
     const reasons = chosen.leftOut.map(({ name, reason }) => `${listNames([name])} (${reason})`).join(", ");
     throw new InputError(
       `there is no column to learn from${reasons && `: left out are ${reasons}`}. Add a column of inputs beside the label.`,
