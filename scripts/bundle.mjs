@@ -35,19 +35,15 @@ await build({
   output: { file: JSONC, comments: false, postFooter: licences },
 });
 
-const CLI = "./dist/cli/run.js";
-const commandsBut = (name) => new RegExp(`^\\.\\./commands/(?!${name}\\.js)`);
-
 // The command line as far as `skycmd ask` needs it, in as few files as can be. src/cli/main.cts says why.
-await commonJs("dist/ask", { input: CLI, external: commandsBut("ask") });
+await commonJs("dist/ask", { input: "./dist/cli/run.js", external: /^\.\.\/commands\/(?!ask\.js)/ });
 chmodSync("dist/cli/main.cjs", 0o755);
 
 // The entry points for Jest, which cannot require an ES module. Of the loaders that set the "node-addons" condition, it
 // alone lacks "module-sync", and bundlers set no "node-addons". So all others share one copy between import and require.
-// The command line as far as training on files needs it, and its workers, are much the same code and share their chunks.
 const entries = Object.values(exports).filter((entry) => entry["node-addons"]);
 await commonJs("dist/cjs", {
-  input: [...entries.map((entry) => entry["node-addons"]["module-sync"]), CLI, "./dist/node/worker.js"],
+  input: entries.map((entry) => entry["node-addons"]["module-sync"]),
   // Hono and undici are large and have CommonJS builds. Any other library is copied in, as it may have none.
-  external: [/^(hono|undici|@hono\/node-server)(\/|$)/, commandsBut("train"), "./train-games.js"],
+  external: /^(hono|undici|@hono\/node-server)(\/|$)/,
 });

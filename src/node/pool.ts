@@ -88,9 +88,9 @@ class WorkerPool implements Pool {
 const NO_WORKERS =
   "training ran on one thread, since skycmd is bundled and worker threads need its files. To use more, install skycmd beside the bundle.";
 
-/** Each worker starts when it is first needed. The bundled program starts sooner, but is not for users' games. */
-export function openPool(threads = Math.min(usableCores(), MAX_DEFAULT_THREADS), { bundled = false } = {}): Pool {
+/** Each worker starts when it is first needed. */
+export function openPool(threads = Math.min(usableCores(), MAX_DEFAULT_THREADS)): Pool {
   if (wholeNumber("the number of threads", threads, 1, MAX_THREADS) === 1) return callingThread;
-  const program = packageFile(bundled ? "dist/cjs/worker.cjs" : "dist/node/worker.js");
+  const program = packageFile("dist/node/worker.js");
   return program ? new WorkerPool(threads, program) : { ...callingThread, warning: NO_WORKERS };
 }

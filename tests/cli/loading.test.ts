@@ -37,15 +37,9 @@ function partsLoadedBy(line) {
 const rows = Array.from({ length: 40 }, (_, size) => `${size},${size < 20 ? "small" : "large"}\n`);
 write("sizes.csv", `size,kind\n${rows.join("")}`);
 
-// The later commands use this one's model.
-test("training on files runs from the bundle, on every thread", () => {
-  expect(modulesLoadedBy("train sizes.csv --label kind --arch s2-pico --threads 2 --out m.gguf").sort()).toEqual([
-    "cjs/worker.cjs",
-    "cli/main.cjs",
-  ]);
-});
-
+// The later commands use the first one's model.
 test.each([
+  ["train sizes.csv --label kind --arch s2-pico --threads 2 --out m.gguf", ["train", "worker"]],
   ["eval m.gguf sizes.csv", []],
   ["predict m.gguf sizes.csv", []],
   ["info m.gguf", []],

@@ -38,7 +38,7 @@ export async function trainCommand(files: string[], flags: TrainFlags): Promise<
       `${flagNamed(stray)} is for training on ${game === undefined ? "games" : "files"}. Leave it out.`,
     );
   }
-  setPoolOpener((threads) => openPool(threads, { bundled: game === undefined }));
+  setPoolOpener(openPool);
   if (flags.encoder !== undefined)
     (await import("../../encoders/hub.js")).setEncoderFinder(
       (await import("../../node/encoders.js")).findEncoderInNode,
