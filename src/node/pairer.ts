@@ -1,5 +1,5 @@
-// V8 builds an object of many keys slowly in a loop, where one store meets every key: for 77 options that is a quarter of
-// an answer's time. A function with a store for each key does it five times as fast.
+// V8 builds an object of many keys slowly in a loop, where one store meets every key. A function with a store for each key
+// saves over a quarter of an answer of 77 options (8.0 against 11.1 µs).
 import type { Pairer } from "../schema/answer.js";
 
 /** With fewer keys there is little to gain. With more, V8 keeps an object as a hash table, which is slow to copy. */

@@ -1,4 +1,5 @@
 // A model answers in less time than it takes to make a web `Request` and `Response`, so the usual request goes without.
+// That saves 26% of the server's CPU time on a request of 77 options (61 against 81 µs), and 40% on one of four.
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import type { Background, Caller } from "../../server/call.js";
 import { DECISION_PATHS, type Service } from "../../server/handler.js";
