@@ -1,9 +1,8 @@
-import { setPairerCompiler } from "./models/runtime.js";
-import { setModelReader } from "./models/source.js";
+import { platform } from "./base/platform.js";
 import { readModelAt } from "./node/models.js";
 import { compilePairer } from "./node/pairer.js";
 
-setModelReader(readModelAt);
-setPairerCompiler(compilePairer);
+platform.readModel = readModelAt;
+platform.compilePairer = compilePairer;
 
 export * from "./index.js";

@@ -117,6 +117,11 @@ test("only code for Node uses its globals", () => {
   expect([...SOURCES].filter(usesNode).map(([path]) => path)).toEqual([]);
 });
 
+test("one other file asks for a module of Node's as it runs", () => {
+  const asking = [...SOURCES].filter(([path, text]) => !isForNode(path) && text.includes("getBuiltinModule"));
+  expect(asking.map(([path]) => path)).toEqual(["server/zstd.ts"]);
+});
+
 test("the playground reaches skycmd only through its entry points", () => {
   const sources = sourcesIn("playground/src");
   expect(sources.size).toBeGreaterThan(0);

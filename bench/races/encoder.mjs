@@ -19,11 +19,11 @@ const inTurn = (work) => async (items) => {
   for (const item of items) await work(item);
 };
 
-const encoder = await Encoder.start(await readEncoder(findEncoderInNode("english", {}), "q8_0"));
+const encoder = await Encoder.start(await readEncoder(await findEncoderInNode("english", {}), "q8_0"));
 web.env.wasm.numThreads = 1;
 for (const file of ["model_quantized.onnx", "model.onnx"]) {
   const session = await web.InferenceSession.create(
-    await findEncoderInNode(EXPORT, {}).read(`onnx/${file}`),
+    await (await findEncoderInNode(EXPORT, {})).read(`onnx/${file}`),
     ONE_THREAD,
   );
   const feeds = some.map((text) => {

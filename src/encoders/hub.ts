@@ -1,5 +1,7 @@
 // Encoders by name, and their files on a model hub.
+
 import { InputError, messageOf, show } from "../base/errors.js";
+import { platform } from "../base/platform.js";
 import type { EncoderFiles } from "./sentence-transformers.js";
 
 export const DEFAULT_ENDPOINT = "https://huggingface.co";
@@ -143,14 +145,8 @@ export async function download(hub: Hub, id: string, name: string): Promise<Uint
 
 export type EncoderFinder = (name: string, options: DownloadOptions) => Promise<EncoderFiles>;
 
-let finder: EncoderFinder = async (name, options) => {
+export const findEncoder: EncoderFinder = async (name, options) => {
+  if (platform.findEncoder) return platform.findEncoder(name, options) as Promise<EncoderFiles>;
   const id = hubId(name);
   return { origin: id, read: (file) => download({ ...options, endpoint: DEFAULT_ENDPOINT }, id, file) };
 };
-
-/** Node's entry points hand in a finder that also knows folders, and keeps what it downloads. */
-export function setEncoderFinder(own: EncoderFinder): void {
-  finder = own;
-}
-
-export const findEncoder: EncoderFinder = (name, options) => finder(name, options);

@@ -1,4 +1,5 @@
 import { InputError, listNames, show } from "../base/errors.js";
+import { platform } from "../base/platform.js";
 import type { Questions } from "../schema/question.js";
 import { dodge } from "./dodge/index.js";
 import { doom } from "./doom/index.js";
@@ -42,19 +43,14 @@ export function toGameRef(source: GameSource): GameRef {
   return typeof source !== "string" && BUILT_IN.includes(source) ? source.name : source;
 }
 
-let loadSimulator = async (url: URL): Promise<Game> => {
-  throw new InputError(`${url} is no JavaScript module, and only Node can run a simulator's program.`);
-};
-
-export function setSimulatorLoader(loader: typeof loadSimulator): void {
-  loadSimulator = loader;
-}
-
 const MODULE = /\.[cm]?[jt]sx?$/i;
 
 export async function loadGame(ref: GameRef): Promise<Game> {
   if (typeof ref !== "string" || !/^(file|https?|blob|data):/.test(ref)) return findGame(ref);
-  if (ref.startsWith("file:") && !MODULE.test(new URL(ref).pathname)) return loadSimulator(new URL(ref));
+  if (ref.startsWith("file:") && !MODULE.test(new URL(ref).pathname)) {
+    if (platform.loadSimulator) return platform.loadSimulator(new URL(ref)) as Promise<Game>;
+    throw new InputError(`${ref} is no JavaScript module, and only Node can run a simulator's program.`);
+  }
   let module: { default?: Game };
   try {
     module = await import(/* @vite-ignore */ /* webpackIgnore: true */ ref);

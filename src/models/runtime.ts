@@ -1,5 +1,6 @@
 import { InputError } from "../base/errors.js";
 import { option } from "../base/option-names.js";
+import { platform } from "../base/platform.js";
 import { argmax, range, sum } from "../base/statistics.js";
 import type { Pairer, RawAnswer } from "../schema/answer.js";
 import { readLegal } from "../schema/legal.js";
@@ -42,13 +43,6 @@ interface Asked {
   question: RenderedQuestion;
   bound: BoundQuestion;
   pairer?: Pairer;
-}
-
-let compilePairer: (keys: readonly string[]) => Pairer | undefined = () => undefined;
-
-/** Node's entry point hands one in. Pages and edge runtimes often forbid code from strings. */
-export function setPairerCompiler(compiler: typeof compilePairer): void {
-  compilePairer = compiler;
 }
 
 /** Copies, as a bound question is shared by every caller who asks it. */
@@ -121,7 +115,7 @@ export class Runtime {
     this.#learned ??= this.model.definition.questions.map(canonicalForm).map((question, index) => ({
       question,
       bound: this.model.bind(question, { question: index, options: range(question.options.length) }, false),
-      pairer: compilePairer(question.keys),
+      pairer: platform.compilePairer?.(question.keys),
     }));
     return this.#learned;
   }

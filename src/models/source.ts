@@ -1,4 +1,5 @@
 import { InputError, locate, messageOf, show } from "../base/errors.js";
+import { platform } from "../base/platform.js";
 import type { S1Shape } from "./s1/shape.js";
 
 /** A path, a URL, the name of a shipped model, or a file's bytes. */
@@ -57,15 +58,9 @@ export async function fetchModel(url: string | URL): Promise<Uint8Array> {
 /** May refuse a Laya folder by its sizes, before its weights are read. */
 export type ShapeCheck = (shape: S1Shape) => Promise<void>;
 
-let readLocation: (location: string | URL, checkShape?: ShapeCheck) => Promise<Uint8Array> = fetchModel;
-
-/** Node's entry points hand in a reader that also knows paths and shipped names. */
-export function setModelReader(reader: typeof readLocation): void {
-  readLocation = reader;
-}
-
 export async function readModel(source: ModelSource, checkShape?: ShapeCheck): Promise<Uint8Array> {
-  if (typeof source === "string" || source instanceof URL) return readLocation(source, checkShape);
+  if (typeof source === "string" || source instanceof URL)
+    return platform.readModel?.(source, checkShape as (shape: object) => Promise<void>) ?? fetchModel(source);
   const bytes = source instanceof ArrayBuffer ? new Uint8Array(source) : source;
   if (!ArrayBuffer.isView(bytes))
     throw new InputError(`a model is a path, a URL or bytes, but this is ${show(source)}.`);

@@ -4,6 +4,7 @@ import { createBirpc } from "birpc";
 import { InputError } from "../base/errors.js";
 import { type Task, threadCleanups } from "../base/pool.js";
 import type { GameFault, Trace } from "../games/fault.js";
+import { offerTraining } from "./training-platform.js";
 
 /** An error loses its class on the way between threads, so an input error travels as its message, and a game's with its trace. */
 type TaskReply = ({ output: unknown } | { badInput: string; trace?: Trace }) & { needsCleanup?: boolean };
@@ -14,14 +15,11 @@ export interface WorkerServices {
   cleanUp(): void;
 }
 
-async function withGames<Module>(module: Promise<Module>): Promise<Module> {
-  (await import("./simulator/loader.js")).allowSimulators();
-  return module;
-}
+offerTraining();
 
 const TASKS: Record<string, () => Promise<Task<never, unknown>>> = {
-  rollout: async () => (await withGames(import("../arena/rollout.js"))).rolloutTask,
-  collect: async () => (await withGames(import("../train/dagger/collect.js"))).collectTask,
+  rollout: async () => (await import("../arena/rollout.js")).rolloutTask,
+  collect: async () => (await import("../train/dagger/collect.js")).collectTask,
   steps: async () => (await import("../train/fit/steps-task.js")).stepsTask,
   fold: async () => (await import("../train/supervised/fold.js")).foldTask,
   encode: async () => (await import("../train/encoder/encode.js")).encodeTask,

@@ -1,6 +1,7 @@
 // What every training run has: its options, its threads and its result.
 
 import { InputError, wholeNumber } from "../base/errors.js";
+import { platform } from "../base/platform.js";
 import { callingThread, type Pool } from "../base/pool.js";
 import { version } from "../base/version.js";
 import type { DatasetContext, Example } from "../datasets/dataset.js";
@@ -53,13 +54,6 @@ export interface Trained<Summary> {
   bytes: Uint8Array;
   engine: Engine;
   summary: Summary;
-}
-
-let openPool: (threads?: number) => Pool = () => callingThread;
-
-/** Node's entry point hands in worker threads. */
-export function setPoolOpener(opener: typeof openPool): void {
-  openPool = opener;
 }
 
 const archOf = ({ arch }: TrainOptions): string | undefined =>
@@ -116,7 +110,7 @@ export class Run implements DatasetContext {
   static async perform<Result>(options: TrainOptions, work: (run: Run) => Promise<Result>): Promise<Result> {
     const { from, threads, signal } = options;
     signal?.throwIfAborted();
-    const pool = openPool(threads);
+    const pool = platform.openPool?.(threads) ?? callingThread;
     try {
       pool.warm?.(stepsTask);
       const file = from === undefined ? undefined : await readStartingFile(from, pool.threads);

@@ -2,15 +2,14 @@ import { count } from "../../base/format.js";
 import { wantedColumns } from "../../datasets/table/states.js";
 import { type PickOptions, pickFromTable } from "../../labelling/pick.js";
 import { Engine } from "../../models/engine.js";
-import { openPool } from "../../node/pool.js";
-import { setPoolOpener } from "../../train/run.js";
+import { offerTraining } from "../../node/training-platform.js";
 import { openFiles } from "../flags/data-options.js";
 import { note, warn } from "../print/output.js";
 import { withProgress } from "../print/progress.js";
 import { type RowsFlags, rowsOutput } from "../print/rows-file.js";
 
 export async function pickCommand(model: string, path: string, flags: PickOptions & RowsFlags): Promise<void> {
-  setPoolOpener(openPool);
+  offerTraining();
   const engine = await Engine.load(model);
   const [{ table }] = await openFiles([path], wantedColumns(engine.runtime.model.definition), flags, path !== "-");
   const write = rowsOutput(table, flags);

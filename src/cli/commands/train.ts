@@ -1,8 +1,7 @@
 import { InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
-import { openPool } from "../../node/pool.js";
+import { offerTraining } from "../../node/training-platform.js";
 import { writeAtomically } from "../../node/write.js";
-import { setPoolOpener } from "../../train/run.js";
 import { withCheckpoint } from "../checkpoint-file.js";
 import { flagNamed } from "../flags/parsers.js";
 import type { FileFlags } from "../flags/table-options.js";
@@ -38,11 +37,7 @@ export async function trainCommand(files: string[], flags: TrainFlags): Promise<
       `${flagNamed(stray)} is for training on ${game === undefined ? "games" : "files"}. Leave it out.`,
     );
   }
-  setPoolOpener(openPool);
-  if (flags.encoder !== undefined)
-    (await import("../../encoders/hub.js")).setEncoderFinder(
-      (await import("../../node/encoders.js")).findEncoderInNode,
-    );
+  offerTraining();
   const { bytes, summary, table } = await withCheckpoint(out, async (progress) => {
     const outcome =
       game === undefined

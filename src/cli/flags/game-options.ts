@@ -7,7 +7,7 @@ import type { GameOptions } from "../../games/game.js";
 import { Engine } from "../../models/engine.js";
 import { withFile } from "../../node/file-errors.js";
 import { DEFAULT_MODEL, shippedNames } from "../../node/models.js";
-import { allowSimulators } from "../../node/simulator/loader.js";
+import { offerTraining } from "../../node/training-platform.js";
 import { commaList } from "./parsers.js";
 
 export interface GameFlags {
@@ -29,7 +29,7 @@ function allGames(engine: Engine | undefined): string[] {
 
 /** The value of `--game` as built-in names and module URLs. With a model, `all` is the games that it learned. */
 export async function gameRefs(list: string, engine?: Engine): Promise<string[]> {
-  allowSimulators();
+  offerTraining();
   const refs: string[] = [];
   for (const item of commaList(list)) {
     if (item.toLowerCase() === "all") refs.push(...allGames(engine));
