@@ -12,7 +12,7 @@ test.each([
   ["a choice", ["red", "green", "blue"], { 1366: [6], 800: [3, 3] }],
   ["yes or no", ["no", "yes"], { 1366: [4, 3], 800: [4, 3] }],
   ["a score", ["low", "medium", "high"], { 1366: [4, 3], 800: [4, 3] }],
-])("the report of %s leaves no tile alone in a row", async (_, labels, expected) => {
+])("the report of %s leaves no tile alone in a row, and can be read on a phone", async (_, labels, expected) => {
   const rows = Array.from({ length: 90 }, (_, row) => ({ size: (row * 37) % 91, kind: labels[row % labels.length] }));
   const page = await browser.newPage();
   await page.setContent(renderReport((await trainRows(rows, { label: "kind" })).summary));
@@ -21,5 +21,9 @@ test.each([
     const tops = await page.locator("dl > div").evaluateAll((tiles) => tiles.map(({ offsetTop }) => offsetTop));
     expect([...new Set(tops)].map((top) => tops.filter((own) => own === top).length)).toEqual(lengths);
   }
+  await page.setViewportSize({ width: 364, height: 720 });
+  const boxes = await page.locator(".scroll").evaluateAll((all) => all.map((box) => box.scrollWidth - box.clientWidth));
+  const lettering = await page.locator("svg > text").first().boundingBox();
+  expect([new Set(boxes), lettering.height > 12]).toEqual([new Set([0]), true]);
   await page.close();
 });

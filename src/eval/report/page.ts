@@ -7,6 +7,7 @@ import { STYLE } from "./style.js";
 
 const ROWS_SHOWN = 12;
 const TILES_IN_A_ROW = 6;
+const TYPES = { choice: "one of several", score: "ordered levels", noul: "yes or no" };
 
 type Row = (string | Markup)[];
 
@@ -15,7 +16,7 @@ function table(header: string[], rows: Row[], firstNumber: number, noun = "rows"
   const kind = (column: number): Markup | false => column >= firstNumber && html` class="number"`;
   const part = (shown: Row[]): Markup => html`<div class="scroll"><table>
 <tr>${header.map((name, column) => html`<th${kind(column)}>${name}</th>`)}</tr>
-${shown.map((row) => html`<tr>${row.map((cell, column) => html`<td${kind(column)}>${cell}</td>`)}</tr>\n`)}</table></div>`;
+${shown.map((row) => html`<tr>${row.map((cell, column) => html`<td${kind(column)} data-name="${header[column]}">${cell}</td>`)}</tr>\n`)}</table></div>`;
   if (rows.length === 0) return html`<p>None.</p>`;
   if (rows.length <= 1.5 * ROWS_SHOWN) return part(rows);
   return html`${part(rows.slice(0, ROWS_SHOWN))}<details><summary>${rows.length - ROWS_SHOWN} more ${noun}</summary>${part(rows.slice(ROWS_SHOWN))}</details>`;
@@ -80,7 +81,7 @@ function section(id: string, scores: QuestionScores, index: number, measure: Mea
     answer,
     percent(probability),
   ]);
-  return html`<section><h2 id="question-${index}">${id} <small>${scores.type}, ${count(scores.rows)} rows</small></h2>
+  return html`<section><h2 id="question-${index}">${id} <small>${TYPES[scores.type]}, ${count(scores.rows)} rows</small></h2>
 ${figures(scores, measure)}
 <div class="pair">
 <div><h3>Reliability</h3><p>On the dashed line, a probability means what it says. A larger dot is more rows.</p>${reliabilityPlot(scores)}</div>
@@ -112,7 +113,7 @@ export function renderReport(evaluation: Evaluation & { measured_on?: string }, 
 <h1>${title}</h1>
 <p>${count(evaluation.rows)} rows${evaluation.measured_on && `. The figures come from ${evaluation.measured_on}: no row was scored by a model that had trained on it, and copies count once`}.</p>
 ${evaluation.model_labelled && html`<p>${AGREEMENT_NOTE}</p>`}
-${evaluation.warnings.map((warning) => html`<p class="warning">${warning}</p>`)}
+${evaluation.warnings.map((warning) => html`<p class="warning">${warning.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase())}</p>`)}
 ${questions.length > 1 && table(["Question", measure, "Baseline", "Answers", "Macro F1"], overview, 1, "questions")}
 ${tagsSection(evaluation)}
 ${questions.map(([id, scores], index) => section(id, scores, index, measure))}

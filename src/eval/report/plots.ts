@@ -3,7 +3,7 @@ import { range } from "../../base/statistics.js";
 import type { QuestionScores } from "../metrics.js";
 import { html, type Markup } from "./html.js";
 
-const BOX = { width: 440, height: 320, left: 58, right: 20, top: 14, bottom: 48 };
+const BOX = { width: 440, height: 320, left: 68, right: 24, top: 14, bottom: 48 };
 
 /** Both axes are shares. The upright one starts at `lowest`. */
 function plot(
@@ -26,7 +26,7 @@ function plot(
   });
   return html`<svg viewBox="0 0 ${width} ${height}" role="img" aria-label="${description}">${ticks}
 <text x="${at(0.5, 1)[0]}" y="${height - 8}" text-anchor="middle">${titles[0]}</text>
-<text transform="translate(12 ${(top + height - bottom) / 2}) rotate(-90)" text-anchor="middle">${titles[1]}</text>
+<text transform="translate(14 ${(top + height - bottom) / 2}) rotate(-90)" text-anchor="middle">${titles[1]}</text>
 ${draw(at)}</svg>`;
 }
 

@@ -17,7 +17,6 @@ a { color: var(--accent); }
 .warning { margin-top: 12px; padding: 8px 14px; border-left: 4px solid var(--warn); background: var(--card); color: var(--ink); }
 dl { --tiles: var(--wide); display: flex; flex-wrap: wrap; gap: 10px; margin: 0; }
 @media (max-width: 980px) { dl { --tiles: var(--narrow); } }
-@media (max-width: 620px) { dl { --tiles: 2; } }
 dl div { flex: 1 1 calc(100% / var(--tiles) - 10px); min-width: 0; padding: 10px 14px; border-radius: 8px; background: var(--card); }
 dd { margin: 0; font-size: 24px; font-weight: 600; }
 dd small { display: block; font-size: 13px; overflow-wrap: anywhere; }
@@ -35,4 +34,15 @@ td { min-width: 7em; unicode-bidi: plaintext; }
 .number { width: 1%; min-width: 0; text-align: right; white-space: nowrap; }
 .bar { display: inline-block; width: 90px; height: 8px; margin-right: 8px; border-radius: 4px; background: linear-gradient(90deg, var(--accent) var(--share), var(--rule) 0); }
 summary { padding: 8px 0; color: var(--accent); cursor: pointer; }
+@media (max-width: 620px) {
+  body { padding: 16px 14px 32px; }
+  dl { --tiles: 2; }
+  svg { font-size: 16px; }
+  /* Each row becomes a card, in which a cell names its column. */
+  tr { display: flex; flex-wrap: wrap; gap: 2px 16px; padding: 8px 0; border-bottom: 1px solid var(--rule); }
+  tr:has(th) { display: none; }
+  td, td.number { width: auto; min-width: 0; padding: 0; border: 0; text-align: left; }
+  td:first-child { flex: 100%; font-weight: 600; }
+  td + td::before { content: attr(data-name) " "; color: var(--soft); }
+}
 `);
