@@ -145,7 +145,7 @@ function planNoul(column: string, labels: LabelCounts, trueValue: LabelOverrides
   } else if (!isPlain) {
     if (keys.length > 2) {
       throw new InputError(
-        `a noul has two values, and the column ${show(column)} has ${listNames(keys.map(write))}. Name the true one with ${option("trueValue")}, and the others will be false.`,
+        `a yes-or-no question has two values, and the column ${show(column)} has ${listNames(keys.map(write))}. Name the true one with ${option("trueValue")}, and the others will be false.`,
       );
     }
     const named = keys.find(

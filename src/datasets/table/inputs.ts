@@ -171,7 +171,9 @@ export function chooseInputs(
       chosen.leftOut.push({ name, reason: "it says which model gave a label" });
     else chosen.columns.push(read(name));
   }
-  leaveOut(whyUninformative, true);
+  const isMisread = ({ name, kind, values }: InputColumn): boolean =>
+    kind === "date" && values.every((value) => value === undefined) && read(name, "text").values.some(Boolean);
+  leaveOut((column) => (isMisread(column) ? "none of its values is a date" : whyUninformative(column)), true);
   // One column with no name is likely a row number, but not where none has a name.
   const isNameless = allColumns(parts).every((name) => /^column \d+$/.test(name));
   const looksLikeId = (column: InputColumn): boolean => isId(isNameless ? { ...column, name: "" } : column);

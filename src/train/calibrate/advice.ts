@@ -45,7 +45,7 @@ function otherTargets(questions: readonly LittleAnswered[], coverage: number): s
     best = covered;
   }
   if (better.length === 0) return undefined;
-  return `With a lower ${option("targetAccuracy")}, which can also be set at load, it would answer ${better.join(", ")}.`;
+  return `With a lower ${option("targetAccuracy")}, which needs no new training, it would answer ${better.join(", ")}.`;
 }
 
 /** The rows at which the same model would answer clearly more, as there would be more evidence for it. */
