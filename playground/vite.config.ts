@@ -13,6 +13,7 @@ const FONTS = ["geist", "geist-mono"];
 const POLICY = [
   "default-src 'self'",
   "script-src 'self' 'wasm-unsafe-eval'",
+  "worker-src 'self' blob:",
   "style-src 'self' 'unsafe-inline'",
   "base-uri 'none'",
   "form-action 'none'",
@@ -53,17 +54,20 @@ const site: Plugin = {
   transformIndexHtml: () => [{ tag: "meta", attrs: { "http-equiv": "Content-Security-Policy", content: POLICY } }],
 };
 
+/** A part that loaded only when it was needed would be missing once the connection has dropped. */
+const output = { codeSplitting: false };
+
 export default defineConfig({
   base: "./",
   logLevel: "warn",
   plugins: [site],
-  worker: { format: "es" },
+  worker: { format: "es", rolldownOptions: { output } },
   build: {
     outDir: "../dist/playground",
     emptyOutDir: true,
     assetsInlineLimit: 0,
     reportCompressedSize: false,
-    rolldownOptions: { checks: { bundlerTimings: false } },
+    rolldownOptions: { output, checks: { bundlerTimings: false } },
     license: { fileName: "licenses/code.md" },
   },
 });

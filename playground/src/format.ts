@@ -12,6 +12,15 @@ export const words = (key: string): string => key.replaceAll("_", " ");
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
+/** The names of the visitor's files, with which a message may start. */
+export const fileNames = new Set<string>();
+
+/** The library's messages start in lower case, to follow a prefix. A name keeps its spelling. */
+export const sentence = (text: string): string =>
+  [...fileNames].some((name) => text.startsWith(name))
+    ? text
+    : text.replace(/^[a-z](?=[a-z'-]*(,? |$))/, (letter) => letter.toUpperCase());
+
 export const counted = (value: number, noun: string): string => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 
 /** A file's name without its extensions. */

@@ -52,11 +52,13 @@ function download(file: string): Promise<Engine> {
   return engine;
 }
 
-/** Offers a model on the Play page until the tab is closed. Its name must not look like a shipped one. */
-export function keepModel(name: string, engine: Engine): Model {
+/** Offers a model on the Play page until the tab is closed. One whose name is taken gets a number. */
+export function keepModel(fileName: string, engine: Engine): Model {
+  let name = fileName;
+  for (let copy = 2; own.has(name); copy++) name = fileName.replace(/\.gguf$/, ` (${copy}).gguf`);
   const model = { name, games: gamesOf(engine), load: async () => engine };
   if (model.games.length === 0) {
-    throw new Error(`${name} is a model, but it learned none of these games. Train a pilot on the Train page.`);
+    throw new Error(`${fileName} is a model, but it learned none of these games. Train a pilot on the Train page.`);
   }
   own.set(name, model);
   return model;
@@ -91,7 +93,14 @@ export interface Choice {
 async function choose(game: string, wanted: string | undefined): Promise<Choice> {
   let unlisted: string | undefined;
   const shipped = await readManifest().then(
-    ({ models }) => models.map(({ name, file, games }): Model => ({ name, games, load: () => download(file) })),
+    ({ models }) =>
+      models.map(
+        ({ name, file, games }): Model => ({
+          name: own.has(name) ? `${name} (included)` : name,
+          games,
+          load: () => download(file),
+        }),
+      ),
     (error) => {
       unlisted = messageOf(error);
       return [];
@@ -136,20 +145,18 @@ async function warmUp(engine: Engine, { name, options }: Scene, wanted: () => bo
 /** The wanted model, or else the game's default. Undefined while it loads. */
 export function useModel(scene: Scene, wanted?: string): Choice | undefined {
   const game = scene.name;
-  // A file that is dropped in again keeps its name, and is another model.
-  const dropped = own.get(wanted ?? "");
-  const [made, setMade] = useState<{ game: string; wanted?: string; dropped?: Model; choice: Choice }>();
+  const [made, setMade] = useState<{ game: string; wanted?: string; choice: Choice }>();
   useEffect(() => {
     let current = true;
     choose(game, wanted).then((choice) => {
       if (!current) return;
-      setMade({ game, wanted, dropped, choice });
+      setMade({ game, wanted, choice });
       // A model that fails here fails in the flight too, which says so.
       if (choice.engine) warmUp(choice.engine, scene, () => current).catch(() => {});
     });
     return () => {
       current = false;
     };
-  }, [game, wanted, dropped]);
-  return made?.game === game && made.wanted === wanted && made.dropped === dropped ? made.choice : undefined;
+  }, [game, wanted]);
+  return made?.game === game && made.wanted === wanted ? made.choice : undefined;
 }

@@ -6,8 +6,9 @@ export interface Route {
   query: URLSearchParams;
 }
 
-/** The first page of the docs, which the build puts into the site. */
-export const MANUAL = "manual/README.html";
+/** The docs, which the build puts into the site. Each `path` is a route's page. */
+export const MANUAL = "manual/pages.json";
+export type Manual = { path: string; title: string; html: string }[];
 
 function readRoute(): Route {
   const [page, ...query] = location.hash.replace(/^#\/?/, "").split("?");
@@ -18,6 +19,8 @@ export function link(page: string, settings: Record<string, string | number | un
   const given = Object.entries(settings).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]]));
   return `#/${page}${given.length > 0 ? `?${new URLSearchParams(given)}` : ""}`;
 }
+
+export const TABLE_PAGE = link("train", { on: "table" });
 
 export function useRoute(): Route {
   const [route, setRoute] = useState(readRoute);

@@ -18,9 +18,19 @@ export interface NextRowsOptions extends Omit<PickOptions, "suspects" | "threads
   sample?: number;
 }
 
+/** `number` is the row's line or row in the file. `cells` has the text of each column that is not empty. */
+export type ShownRow = { number: number; cells: [column: string, text: string][] };
+
+export const showRow = (columns: readonly string[], { number, cells }: Row, hidden = -1): ShownRow => ({
+  number,
+  cells: columns.flatMap((column, index): ShownRow["cells"] => {
+    const text = cellText(cells[index]);
+    return text === undefined || index === hidden ? [] : [[column, text]];
+  }),
+});
+
 export interface NextRows {
-  /** `number` is the row's line or row in the file. `cells` has the text of each column that is not empty. */
-  rows: { number: number; cells: [column: string, text: string][] }[];
+  rows: ShownRow[];
   /** The share of the rows with no label that the model answers without abstaining. */
   coverage?: number;
 }
@@ -37,13 +47,7 @@ export async function nextRows(table: Table, options: NextRowsOptions): Promise<
   const open = shuffle(createRandom(seed, 7), all)
     .filter(isOpen)
     .slice(0, sample === undefined ? undefined : wholeNumber("the sample", sample, 1));
-  const shown = ({ number, cells }: Row): NextRows["rows"][number] => ({
-    number,
-    cells: columns.flatMap((column, index): [string, string][] => {
-      const text = cellText(cells[index]);
-      return text === undefined || index === labelIndex ? [] : [[column, text]];
-    }),
-  });
+  const shown = (row: Row): ShownRow => showRow(columns, row, labelIndex);
   if (!engine || open.length === 0) return { rows: open.slice(0, count).map(shown) };
 
   const byNumber = new Map(open.map((row) => [row.number, row]));

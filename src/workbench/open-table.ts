@@ -13,7 +13,7 @@ import type { Engine } from "../models/engine.js";
 import type { Trained } from "../train/run.js";
 import { type RowsSummary, type TrainRowsOptions, trainTables } from "../train/train-rows.js";
 import { type GivenLabels, withLabels } from "./given-labels.js";
-import { type NextRows, type NextRowsOptions, nextRows } from "./next-rows.js";
+import { type NextRows, type NextRowsOptions, nextRows, type ShownRow, showRow } from "./next-rows.js";
 import { listSheets } from "./sheets.js";
 import { type CsvOptions, writeCsv } from "./write-csv.js";
 
@@ -46,6 +46,8 @@ export interface OpenedTable {
   predict(engine: Engine, options?: PredictRowsOptions): AsyncGenerator<Record<string, unknown> & Predictions>;
   /** The rows that are most worth labelling, as `skycmd pick` chooses them. */
   pick(options: NextRowsOptions): Promise<NextRows>;
+  /** The rows of these numbers, as `pick` gives them. */
+  rows(numbers: readonly number[]): Promise<ShownRow[]>;
   /** Every row as CSV, with the given labels. A cell that a spreadsheet would run as a formula gets a leading `'`. */
   toCsv(options?: CsvOptions): Promise<string>;
 }
@@ -144,6 +146,13 @@ export async function openTable(file: File, { encoding, sheet, labels }: OpenTab
       yield* predictTable(engine, (await open(wantedColumns(engine.runtime.model.definition))).table, options);
     },
     pick: async (options) => nextRows((await openLabelled([])).table, options),
+    async rows(numbers) {
+      const [wanted, found] = [new Set(numbers), [] as ShownRow[]];
+      const { table } = await open([]);
+      for await (const batch of table.rows())
+        for (const row of batch) if (wanted.has(row.number)) found.push(showRow(table.columns, row));
+      return found;
+    },
     async toCsv(options = {}) {
       const wanted = options.engine ? wantedColumns(options.engine.runtime.model.definition) : [];
       return writeCsv((await open(wanted)).table, labels, options);

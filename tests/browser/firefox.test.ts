@@ -21,7 +21,7 @@ test("Firefox plays a model, trains on a table, answers, and keeps labels throug
   const press = (name) => page.locator(`button::-p-text(${name})`).click();
   const pick = async (file) => (await page.waitForSelector("input[type=file]")).uploadFile(file);
 
-  await page.goto(`${host.url}#/play?game=flappy&reflex=on`);
+  await page.goto(`${host.url}#/play?game=flappy&veto=on`);
   await eventually(() => textOf(".model dd")).toBe("s2-nano");
   await eventually(() => textOf(".bars .top")).toMatch(/^(thrust|glide)\d+%$/);
 

@@ -1,11 +1,9 @@
 // The table page, for a visitor who gives the labels or downloads an encoder.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Engine } from "../../dist/index.node.js";
-import { ROOT } from "../support/cli.js";
 import { deskMessages } from "../support/desk.js";
 import { mockHub, tinyEncoder } from "../support/encoder.js";
+import { answer, INBOX, LINES, onOffer, startLabelling, TEAMS, tally, teamAt } from "../support/labelling.js";
 import {
   alerts,
   button,
@@ -20,30 +18,10 @@ import {
 } from "../support/site.js";
 
 const { visit, path } = openSite();
-const LINES = readFileSync(join(ROOT, "examples/tickets.csv"), "utf8").trim().split("\n");
-const INBOX = `${LINES.map((line) => line.replace(/,[a-z]+$/, "")).join("\n")}\n`;
-const TEAMS = ["account", "billing", "shipping", "tech"];
 const HUB = "https://huggingface.co/";
 
-const teamAt = (number) => LINES[number - 1].split(",").at(-1);
-const onOffer = async (page) => Number(await page.locator("[data-row]").getAttribute("data-row"));
-const tally = (page) => region(page, "Labelling").getByRole("status").textContent();
 const labelledTable = async (page) =>
   String(await download(page, path("out.csv"), () => button(page, "Download the labelled table").click()));
-
-async function startLabelling(page, options) {
-  await page.getByLabel("New column").fill("team");
-  for (const [index, name] of options.entries()) await page.getByLabel(`Option ${index + 1}`).fill(name);
-  await button(page, "Start labelling").click();
-}
-
-/** Presses a key for the row on offer, and returns that row's line. */
-async function answer(page, keyFor = (number) => String(1 + TEAMS.indexOf(teamAt(number)))) {
-  const number = await onOffer(page);
-  await page.keyboard.press(keyFor(number));
-  await page.locator(`[data-row="${number}"]`).waitFor({ state: "detached" });
-  return number;
-}
 
 test("one key labels a row, a reload loses none, and the table and the model come back with them", async () => {
   const page = await visit("train?on=table");
@@ -89,7 +67,7 @@ test("a file with some labels is labelled further, and the coverage of the other
     await page
       .locator(".keys")
       .getByRole("button", { name: teamAt(number) })
-      .tap();
+      .click();
     await page.locator(`[data-row="${number}"]`).waitFor({ state: "detached" });
   }
   await page.getByText("It learned from 230 rows").waitFor();

@@ -2,7 +2,17 @@ import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ROOT } from "../support/cli.js";
-import { alerts, button, eventually, manualFrames, openSite, PHONE, stateText, ticks } from "../support/site.js";
+import {
+  alerts,
+  button,
+  eventually,
+  isInView,
+  manualFrames,
+  openSite,
+  PHONE,
+  stateText,
+  ticks,
+} from "../support/site.js";
 
 describe("the site", () => {
   const { visit, json, succeed, path } = openSite();
@@ -43,16 +53,27 @@ describe("the site", () => {
     expect(await page.evaluate(() => getComputedStyle(document.activeElement).outlineStyle)).toBe("none");
   });
 
-  test("the site holds the docs, and their links and pictures lead to files that it has", async () => {
+  test("the site holds the docs, in its own theme, and their links lead to pages that it has", async () => {
     const page = await visit("", { reducedMotion: "reduce" });
     await page.getByRole("link", { name: "read the docs" }).click();
-    await page.waitForURL("**/manual/README.html");
-    await page.goto(new URL("docs/playground.html", page.url()).href);
-    await page.getByRole("heading", { name: "The playground" }).waitFor();
-    const targets = await page.locator("a, img").evaluateAll((all) => all.map((one) => one.href ?? one.src));
-    const own = targets.filter((url) => url.startsWith(new URL(page.url()).origin));
-    expect(own).toContainEqual(expect.stringMatching(/\.webp$/));
-    for (const url of own) expect((await fetch(url, { method: "HEAD" })).status, url).toBe(200);
+    await page.getByRole("navigation", { name: "Docs" }).getByRole("link", { name: "The playground" }).click();
+    await eventually(() => page.title()).toBe("The playground · skycmd");
+    await eventually(() =>
+      page
+        .locator("article img")
+        .first()
+        .evaluate((image) => image.naturalWidth),
+    ).toBeGreaterThan(0);
+    const light = await paper(page);
+    await button(page, "Switch between light and dark").click();
+    await eventually(() => paper(page)).not.toBe(light);
+
+    const pages = await (await fetch(new URL("manual/pages.json", page.url()))).json();
+    const links = pages.flatMap(({ html }) => [...html.matchAll(/href="#\/([^"?]*)(?:\?at=([^"]*))?"/g)]);
+    for (const [link, path, at] of links)
+      expect(pages.find((own) => own.path === path)?.html, link).toContain(at ? `id="at-${at}"` : "<h1");
+    await page.evaluate(() => location.assign("#/docs/playground?at=host-it"));
+    await eventually(() => isInView(page.getByRole("heading", { name: "Host it" }))).toBe(true);
   });
 
   test("the bench times every shipped model on each game that it learned", async () => {
@@ -83,6 +104,7 @@ describe("the site", () => {
       ["play?game=rescue", ".model"],
       ["train", ".curve"],
       ["train?on=table", ".picker"],
+      ["docs/tables", "article"],
       ["bench", "tbody tr"],
     ]) {
       await page.evaluate((hash) => location.assign(hash), `#/${fragment}`);
@@ -93,7 +115,7 @@ describe("the site", () => {
 
   test("with reduced motion, nothing moves until it is asked to", async () => {
     const page = await visit("", { reducedMotion: "reduce", before: (page) => page.addInitScript(manualFrames) });
-    await page.getByText("s2-nano is playing").waitFor();
+    await page.getByText("s2-nano is paused").waitFor();
     await page.evaluate(() => showFrames(2, 20));
     await eventually(() => page.locator("canvas").getAttribute("width")).not.toBeNull();
     const picture = await skyOf(page);
@@ -101,6 +123,7 @@ describe("the site", () => {
     expect(await ticks(page)).toBe(0);
     expect(await skyOf(page)).toBe(picture);
     await button(page, "Resume").dispatchEvent("click");
+    await page.getByText("s2-nano is playing").waitFor();
     await page.evaluate(() => showFrames(30, 20));
     await eventually(() => ticks(page)).toBeGreaterThan(0);
   });

@@ -42,7 +42,7 @@ const coloursOnCanvas = (page) =>
 
 describe.each(Object.keys(games))("%s", (game) => {
   test("a link restores the seed, and the page shows what the model answers in Node", async () => {
-    const page = await visit(`play?game=${game}&seed=42&pilot=model&reflex=on&paused`);
+    const page = await visit(`play?game=${game}&seed=42&pilot=model&veto=on&paused`);
     const engine = await Engine.load(await modelName(page));
     const session = new GameSession(game, 42, game === "flappy" ? { shield: true } : {});
     const last = Array.from({ length: 13 }, () => session.stepAi(engine)).at(-1);
@@ -98,7 +98,7 @@ describe.each(Object.keys(games))("%s", (game) => {
 
 test("physics keeps its rate on any display, at any speed, and does not race after a gap", async () => {
   // The shield lets nothing end the episode.
-  const page = await visit("play?game=flappy&reflex=on", manual);
+  const page = await visit("play?game=flappy&veto=on", manual);
   await modelName(page);
   await showFrames(page, 2, 10);
   const ticksIn = async (count, milliseconds) => {
@@ -120,7 +120,7 @@ test("physics keeps its rate on any display, at any speed, and does not race aft
 });
 
 test("a model that overruns the frame is asked less often", async () => {
-  const page = await visit("play?game=flappy&reflex=on&paused");
+  const page = await visit("play?game=flappy&veto=on&paused");
   await modelName(page);
   await step(page, 20);
   expect((await figures(page, "Timing"))[2]).toBe("1");
@@ -155,6 +155,10 @@ test.each([
   await page.getByLabel("Veto", { exact: true }).uncheck();
   await eventually(() => region(page, "Action").textContent()).toContain("The veto is off");
   expect(await banner.count()).toBe(0);
+  await page.getByLabel("Veto", { exact: true }).check();
+  await eventually(() => region(page, "Action").textContent()).toContain(`Veto at tick ${presses}`);
+  await page.getByLabel("Veto", { exact: true }).uncheck();
+  await eventually(() => page.url()).toMatch(/&veto=off$/);
   await pressAll(page, ["ArrowDown"]);
   await page.getByRole("heading", { name: "Crashed" }).waitFor();
   await page.getByText("flew into a rock").waitFor();
@@ -224,6 +228,31 @@ test("after Speed or Seed, the keys fly the game again", async () => {
   await page.keyboard.press("Enter");
   await eventually(() => ticks(page)).toBe(0);
   await fliesTo(1);
+});
+
+test("the address sets the veto, and a seed counts as it is typed", async () => {
+  const page = await visit("play?game=rescue&veto=off&paused");
+  await region(page, "Action").getByText("The veto is off").waitFor();
+  await page.getByLabel("Seed").fill("9");
+  await eventually(() => page.url()).toMatch(/seed=9&pilot=model&veto=off$/);
+  await eventually(() => stateText(page)).toBe(new GameSession("rescue", 9).observe());
+});
+
+test.each([
+  ["rescue", ".pad button"],
+  ["flappy", "canvas"],
+])("in %s, a scroll that starts on a control scrolls, and makes no move", async (game, control) => {
+  const page = await visit(`play?game=${game}&pilot=human&paused`, PHONE);
+  await modelName(page);
+  const { x, y, width, height } = await page.locator(control).first().boundingBox();
+  const touch = await page.context().newCDPSession(page);
+  const at = (rise) => [{ x: x + width / 2, y: y + height / 2 - rise }];
+  await touch.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: at(0) });
+  for (const rise of [30, 60, 90])
+    await touch.send("Input.dispatchTouchEvent", { type: "touchMove", touchPoints: at(rise) });
+  await touch.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+  await eventually(() => page.evaluate(() => scrollY)).toBeGreaterThan(0);
+  expect(await ticks(page)).toBe(0);
 });
 
 test("a key that was not pressed is not shown as a request", async () => {
@@ -344,8 +373,8 @@ describe("bad input", () => {
   });
 
   test("a link's bad values are named as text, and give way to the defaults", async () => {
-    const page = await visit("play?game=<b>pong&seed=-1&pilot=Oracle&paused");
-    await eventually(() => alerts(page)).toEqual([expect.stringMatching(/game is “<b>pong”.*seed is “-1”/)]);
+    const page = await visit("play?game=<b>pong&seed=-1&pilot=Oracle&vetto=off&paused");
+    await eventually(() => alerts(page)).toEqual([expect.stringMatching(/“vetto”.*game is “<b>pong”.*seed is “-1”/)]);
     await eventually(() => page.url()).toMatch(/game=flappy&seed=1&pilot=oracle$/);
     await page.getByLabel("Seed").fill("1.5");
     await page.keyboard.press("Enter");

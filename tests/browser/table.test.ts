@@ -68,6 +68,40 @@ test("a dropped CSV gives a model that answers as you type, says why it abstains
   await eventually(() => alerts(page)).toEqual([expect.stringContaining('wrong.csv has no column "message"')]);
 });
 
+test("a file that is dropped on “Answer a file” is answered, and a workbook's sheet is asked for", async () => {
+  const page = await visit("train?on=table");
+  await button(page, "Use sample tickets").click();
+  await trainOnTable(page);
+  const sheets = [
+    { sheet: "Labelled", data: [["message", "team"], ...Array(5).fill(["I was charged twice", "billing"])] },
+    { sheet: "New", data: [["message"], ["my parcel has not arrived"]] },
+  ];
+  const downloads = [];
+  page.on("download", (file) => downloads.push(file.suggestedFilename()));
+  await dropFile(page, "book.xlsx", await writeXlsx(sheets).toBuffer(), page.getByText("Answer a file"));
+  const answers = await download(page, path("a.csv"), () => menu(page, "Sheet to answer").selectOption("New"));
+  expect(String(answers)).toMatch(/message,team_answer,.*\nmy parcel has not arrived,shipping,.*\n$/);
+  expect([downloads, await region(page, "File").locator("h2").textContent()]).toEqual([
+    ["book-New-answers.csv"],
+    "tickets.csv",
+  ]);
+});
+
+test("a wrong kind says what is wrong and can be taken back, and a left-out column can be ticked again and again", async () => {
+  const page = await visit("train?on=table");
+  const lines = TICKETS.trim()
+    .split("\n")
+    .map((line, row) => `${row ? `T-${row},${["red", "blue", "green"][row % 3]}` : "ref,colour"},${line}`);
+  await pickTable(page, "refs.csv", lines.join("\n"));
+  await menu(page, "Kind of colour").selectOption("Date");
+  await page.getByText("Left out because none of its values is a date").waitFor();
+  await menu(page, "Kind of colour").selectOption("Work it out");
+  await eventually(() => menu(page, "Kind of colour").inputValue()).toBe("category");
+  for (const isTicked of [true, false, true]) await tick(page, "ref").setChecked(isTicked);
+  await trainOnTable(page);
+  expect((await modelOf(page)).info().inputs.map(({ name }) => name)).toContain("ref");
+});
+
 test("the target that is set on the curve is the one in the file, and a model outlasts any change", async () => {
   const page = await visit("train?on=table");
   await button(page, "Use sample tickets").click();
@@ -180,6 +214,13 @@ test("a column of tags is learned once its kind is set as the message says", asy
   await menu(page, "Kind of answer").selectOption("Several tags");
   await trainOnTable(page);
   expect((await reply(page)).split(", ").sort()).toEqual(["billing", "money"]);
+
+  await page.getByText("Full report").click();
+  const report = page.frameLocator("iframe");
+  await report.getByRole("link", { name: "tech" }).click();
+  await eventually(() => page.evaluate(() => scrollY > document.querySelector("iframe").offsetTop)).toBe(true);
+  expect(await report.locator("h1").textContent()).toBe("Report on tags.jsonl");
+  expect(await report.locator("body").textContent()).not.toContain("noul");
 });
 
 test("a workbook opens at the sheet with its data and offers the others, and Parquet opens too", async () => {

@@ -99,14 +99,14 @@ export async function pickTable(page, name, content) {
   await menu(page, "Column to predict").waitFor();
 }
 
-export async function dropFile(page, name, content) {
+export async function dropFile(page, name, content, onto = page.locator("body")) {
   await page.locator("input[type=file]").first().waitFor({ state: "attached" });
-  await page.evaluate(
-    async ([name, base64]) => {
+  await onto.evaluate(
+    async (element, [name, base64]) => {
       const dataTransfer = new DataTransfer();
       dataTransfer.items.add(new File([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))], name));
       for (const type of ["dragover", "drop"]) {
-        document.body.dispatchEvent(new DragEvent(type, { dataTransfer, bubbles: true, cancelable: true }));
+        element.dispatchEvent(new DragEvent(type, { dataTransfer, bubbles: true, cancelable: true }));
       }
     },
     [name, Buffer.from(content).toString("base64")],

@@ -21,6 +21,7 @@ export class Flight {
   readonly hands = new Hands();
   speed = 1;
   paused = false;
+  vetoOn = true;
   /** A person who has just been handed the controls gets time to find the keys. */
   waiting = false;
   pace: Pace;
@@ -81,7 +82,8 @@ export class Flight {
 
   setVeto(on: boolean): void {
     this.session.setVeto(on);
-    if (!on) this.veto = undefined;
+    this.vetoOn = on;
+    if (!on && this.veto) this.veto.standing = false;
     this.#show();
   }
 
@@ -93,6 +95,11 @@ export class Flight {
   /** What the latest decision saw, or what a person's next one would. */
   get state(): State {
     return this.answer?.state_text || this.session.observe();
+  }
+
+  /** Whether ticks pass by themselves. */
+  get isRunning(): boolean {
+    return Boolean(this.#pilot) && !this.paused && !this.waiting && !this.snapshot.done;
   }
 
   /** While paused, a press plays one tick. */
@@ -137,8 +144,7 @@ export class Flight {
   }
 
   #mayTick(): boolean {
-    if (!this.#pilot || this.paused || this.waiting || this.snapshot.done) return false;
-    return !(this.#pilot === "human" && this.scene.input === "turn" && this.hands.idle);
+    return this.isRunning && !(this.#pilot === "human" && this.scene.input === "turn" && this.hands.idle);
   }
 
   #tick(): void {

@@ -1,11 +1,12 @@
-import { useEffect, useLayoutEffect, useMemo, useReducer, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { prefersCalm } from "../appearance.js";
+import { useRefresh } from "../kept.js";
 import type { Scene } from "../scenes/scene.js";
 import { Flight, type Pilot } from "./flight.js";
 
 /** Renders the calling component again whenever the flight has something new to show. */
 export function useWatched(flight: Flight): void {
-  const [, refresh] = useReducer<number, void>((renders) => renders + 1, 0);
+  const refresh = useRefresh();
   useLayoutEffect(() => {
     refresh();
     return flight.watch(refresh);

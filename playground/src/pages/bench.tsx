@@ -1,12 +1,13 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { FRAME_MICROS } from "../flight/pace.js";
 import { count, figure, fileSize, messageOf, percent } from "../format.js";
 import { readManifest } from "../models.js";
 import { Notice, Scroll, ToggleButton } from "../parts/controls.js";
 import { Icon } from "../parts/icon.js";
 import type { Timed } from "../work/jobs.js";
-import { runJob, useFreshSignal } from "../work/run-job.js";
+import { runJob } from "../work/run-job.js";
+import { useTask } from "../work/task.js";
 
 interface Row {
   model: string;
@@ -76,15 +77,12 @@ const cellsOf = ({ median, fastest, slowest, decisions, params, bytes }: Timed):
 
 export function Bench(): JSX.Element {
   const [rows, setRows] = useState<Row[]>([]);
-  const [running, setRunning] = useState(true);
-  const [fault, setFault] = useState("");
-  const freshSignal = useFreshSignal();
+  const task = useTask();
+  const { fault, cancel: stop } = task;
+  const running = Boolean(task.progress);
 
-  async function run(): Promise<void> {
-    const signal = freshSignal();
-    setRunning(true);
-    setFault("");
-    try {
+  const run = (): Promise<void> =>
+    task.run("timing", async (signal) => {
       const { models } = await readManifest();
       const planned = models.flatMap(({ name, file, games }) =>
         games.map((game): Row => ({ model: name, game, file })),
@@ -102,16 +100,8 @@ export function Bench(): JSX.Element {
         }
         setRows([...planned]);
       }
-    } catch (error) {
-      setFault(messageOf(error));
-    }
-    setRunning(false);
-  }
-  const stop = (): void => {
-    freshSignal();
-    setRunning(false);
-  };
-  useEffect(() => void run(), []);
+    });
+  useLayoutEffect(() => void run(), []);
 
   const [timed, failed] = [rows.filter((row) => row.timed).length, rows.filter((row) => row.fault).length];
   const tally = running ? `Timing ${timed + failed + 1} of ${rows.length || "…"}` : `Timed ${timed} of ${rows.length}`;

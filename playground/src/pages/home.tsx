@@ -10,15 +10,11 @@ import { Icon } from "../parts/icon.js";
 import { PauseButton } from "../parts/pause-button.js";
 import { StateText } from "../parts/readings.js";
 import { Stage } from "../parts/stage.js";
-import { link, MANUAL } from "../route.js";
+import { link, TABLE_PAGE } from "../route.js";
 import { SCENES, sceneNamed } from "../scenes/index.js";
 
 const DOORS = [
-  [
-    link("train", { on: "table" }),
-    "Sort your own rows",
-    "Drop in a spreadsheet, with or without labels. Nothing is uploaded.",
-  ],
+  [TABLE_PAGE, "Sort your own rows", "Drop in a spreadsheet, with or without labels. Nothing is uploaded."],
   [
     link("play", { game: "rescue", pilot: "human" }),
     "Take the controls",
@@ -47,10 +43,16 @@ function Live({ flight }: { flight: Flight }): JSX.Element {
   );
 }
 
-function describe({ model, engine }: Choice): string {
-  if (!engine) return "The oracle is playing.";
-  const { n_params, file_bytes } = engine.info();
-  return `${model?.name} is playing, in this tab: ${count(n_params)} parameters in ${fileSize(file_bytes)}.`;
+function Caption({ flight, choice }: { flight: Flight; choice?: Choice }): JSX.Element {
+  useWatched(flight);
+  if (!choice) return <p class="hint">Loading the model…</p>;
+  const info = choice.engine?.info();
+  return (
+    <p class="hint">
+      {choice.model?.name ?? "The oracle"} is {flight.paused ? "paused" : "playing"}, in this tab
+      {info && `: ${count(info.n_params)} parameters in ${fileSize(info.file_bytes)}`}.
+    </p>
+  );
 }
 
 export function Home(): JSX.Element {
@@ -70,7 +72,7 @@ export function Home(): JSX.Element {
             It trains in seconds on a CPU, runs in Node or a browser, and says when it is unsure.
           </p>
           <div class="row">
-            <a class="button primary large" href={link("train", { on: "table" })}>
+            <a class="button primary large" href={TABLE_PAGE}>
               Train on your table
               <Icon name="next" />
             </a>
@@ -81,7 +83,7 @@ export function Home(): JSX.Element {
           <div class="stack">
             <p class="hint">
               There is a command line too. Run this in a checkout after <code>npm ci</code>, or{" "}
-              <a href={MANUAL}>read the docs</a>.
+              <a href={link("docs")}>read the docs</a>.
             </p>
             <Command text="npx skycmd train examples/tickets.csv --label team --out router.gguf" />
           </div>
@@ -92,7 +94,7 @@ export function Home(): JSX.Element {
             <Live flight={flight} />
           </div>
           <div class="caption">
-            <p class="hint">{choice ? describe(choice) : "Loading the model…"}</p>
+            <Caption flight={flight} choice={choice} />
             <Segments
               label="Game"
               value={scene.name}

@@ -48,7 +48,8 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
     flight.setPilot(flown);
   }, [flight, flown, speed, vetoOn]);
   useLayoutEffect(() => {
-    if (seedField.current) seedField.current.value = String(seed);
+    const field = seedField.current;
+    if (field && readSeed(field.value) !== seed) field.value = String(seed);
   }, [seed]);
   useEffect(() => history.replaceState(null, "", linkTo(settings)), [settings]);
 
@@ -107,9 +108,7 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
           <Stage
             flight={flight}
             screenRef={screen}
-            onTap={
-              pilot === "human" && onlyAction && moreActions.length === 0 ? () => flight.press(onlyAction) : undefined
-            }
+            tapAction={pilot === "human" && onlyAction && moreActions.length === 0 ? onlyAction : undefined}
           >
             <Curtain flight={flight} onRestart={restart} onNext={next} />
           </Stage>
@@ -156,10 +155,13 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
                 class="seed"
                 inputMode="numeric"
                 ref={seedField}
-                onChange={({ currentTarget }) => {
+                onInput={({ currentTarget }) => {
                   const typed = readSeed(currentTarget.value);
-                  if (typed === undefined) setFault("A seed is a whole number from 0, such as 42.");
-                  else change({ seed: typed });
+                  if (typed !== undefined) change({ seed: typed });
+                }}
+                onChange={({ currentTarget }) => {
+                  if (readSeed(currentTarget.value) === undefined)
+                    setFault("A seed is a whole number from 0, such as 42.");
                 }}
                 onKeyUp={({ key, currentTarget }) => {
                   if (key === "Enter" && readSeed(currentTarget.value) !== undefined) focusGame();
@@ -194,7 +196,7 @@ export function Play({ query }: { query: URLSearchParams }): JSX.Element {
             <FileButton onFile={openFile}>Open .gguf</FileButton>
           </div>
         </section>
-        <DecisionPanel flight={flight} vetoOn={vetoOn} adviser={choice?.engine} />
+        <DecisionPanel flight={flight} adviser={choice?.engine} />
         <div class="below">
           {choice?.engine && <ModelPanel engine={choice.engine} />}
           <Guide scene={scene} />

@@ -1,9 +1,8 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import type { Engine } from "skycmd";
-import type { Progress } from "skycmd/train";
 import { useEndlessFlight } from "../flight/hooks.js";
-import { count, fileSize, messageOf } from "../format.js";
+import { count, fileSize } from "../format.js";
 import { useKept } from "../kept.js";
 import { keepModel, loadEngine } from "../models.js";
 import { DownloadButton, Notice, ProgressBar, Segments } from "../parts/controls.js";
@@ -16,100 +15,91 @@ import { Stage } from "../parts/stage.js";
 import { TrainButton } from "../parts/train-button.js";
 import { link } from "../route.js";
 import { SCENES, sceneNamed } from "../scenes/index.js";
+import { setUnsaved } from "../unsaved.js";
 import type { TriedDraft } from "../work/jobs.js";
-import { type ResultOf, runJob, useFreshSignal } from "../work/run-job.js";
+import { type ResultOf, runJob } from "../work/run-job.js";
+import { useTask } from "../work/task.js";
 
 /** The fewest that a run takes. */
 const MIN_STATES = 100;
 
 interface Finished extends ResultOf<"trainPilot"> {
   engine: Engine;
+  /** On the Play page. */
+  name: string;
   seed: number;
   curve: Omit<TriedDraft, "bytes">[];
 }
 
+interface Weights {
+  engine: Engine;
+  caption: string;
+}
+
+async function weightsOf({ bytes, samples }: TriedDraft): Promise<Weights> {
+  const caption = samples === 0 ? "Untrained: random weights" : `Weights after ${count(samples)} examples`;
+  return { engine: await loadEngine(bytes), caption };
+}
+
+/** Each game has its own run, which goes on while another game or page is shown. */
 export function TrainPilot(): JSX.Element {
   const [scene, setScene] = useKept("pilot's game", SCENES[0]);
-  const [weights, setWeights] = useState<{ game: string; engine: Engine; caption: string }>();
-  const [drafts, setDrafts] = useState<Finished["curve"]>([]);
-  const [progress, setProgress] = useState<Progress>();
-  const [finished, setFinished] = useKept<Record<string, Finished | undefined>>("pilots", {});
+  const game = scene.name;
+  const [weights, setWeights] = useKept<Weights | undefined>(`weights:${game}`, undefined);
+  const [drafts, setDrafts] = useKept<Finished["curve"]>(`drafts:${game}`, []);
+  const [result, setResult] = useKept<Finished | undefined>(`pilot:${game}`, undefined);
   /** Of the latest run. Each takes a new one, or it would only repeat the run before. */
   const [seed, setSeed] = useKept("pilot's seed", 0);
-  const [cancelled, setCancelled] = useState(false);
-  const [fault, setFault] = useState("");
-  const freshSignal = useFreshSignal();
-  const game = scene.name;
-  const result = finished[game];
+  const [task, preview] = [useTask(`pilot:${game}`), useTask()];
+  const { progress } = task;
+  const fault = task.fault || (weights ? "" : preview.fault);
   // A finished model stays until the next one for its game is finished too.
   const shown = progress ? undefined : result;
   const curve = shown?.curve ?? drafts;
-  const newest = weights?.game === game ? weights : undefined;
-  const flying = shown
-    ? { engine: shown.engine, caption: "The finished model" }
-    : (newest ?? (result && { engine: result.engine, caption: "The model before" }));
+  const flying = shown ? { engine: shown.engine, caption: "The finished model" } : weights;
   const flight = useEndlessFlight(scene, flying?.engine, false, 350);
   const fileName = `${game}-pilot.gguf`;
 
-  /** Clears the run before, and runs `work` until the next one begins. */
-  async function begin(work: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
-    const signal = freshSignal();
-    setDrafts([]);
-    setProgress(undefined);
-    setCancelled(false);
-    setFault("");
-    try {
-      await work(signal);
-    } catch (error) {
-      if (!signal.aborted) setFault(`Training failed: ${messageOf(error)}`);
-    }
-    if (!signal.aborted) setProgress(undefined);
-  }
-
-  async function fly({ bytes, samples }: TriedDraft, signal: AbortSignal): Promise<void> {
-    const engine = await loadEngine(bytes);
-    const caption = samples === 0 ? "Untrained: random weights" : `Weights after ${count(samples)} examples`;
-    if (!signal.aborted) setWeights({ game, engine, caption });
-  }
-
-  // Until the visitor starts a run, the game shows the untrained model that a run begins with.
+  // Until a run has weights, the game shows the untrained model that it begins with.
   useLayoutEffect(() => {
-    begin(async (signal) => {
-      if (result) return;
-      await runJob(
-        "trainPilot",
-        { ...scene.training, game, seed: seed + 1, states: MIN_STATES },
-        signal,
-        ({ draft }) => {
-          if (draft) fly(draft, freshSignal());
-        },
-      );
-    });
-  }, [scene]);
-
-  const train = (): Promise<void> =>
-    begin(async (signal) => {
-      setProgress({ stage: "starting", fraction: 0 });
-      setSeed(seed + 1);
-      const points: Finished["curve"] = [];
-      const trained = await runJob("trainPilot", { ...scene.training, game, seed: seed + 1 }, signal, (news) => {
-        if (news.progress) setProgress(news.progress);
-        if (!news.draft) return;
-        const { samples, loss, score, stage } = news.draft;
-        points.push({ samples, loss, score, stage });
-        setDrafts([...points]);
-        fly(news.draft, signal);
+    if (weights) return preview.cancel();
+    preview.run("making a model", async (signal) => {
+      const job = { ...scene.training, game, seed: seed + 1, states: MIN_STATES };
+      const first = await new Promise<TriedDraft>((resolve, reject) => {
+        runJob("trainPilot", job, signal, ({ draft }) => draft && resolve(draft)).catch(reject);
       });
-      const engine = await loadEngine(trained.bytes);
-      signal.throwIfAborted();
-      keepModel(fileName, engine);
-      setFinished((before) => ({ ...before, [game]: { ...trained, engine, seed: seed + 1, curve: points } }));
+      const untrained = await weightsOf(first);
+      setWeights((before) => before ?? untrained);
     });
-  const cancel = (): void => {
-    freshSignal();
-    setProgress(undefined);
-    setCancelled(true);
+  }, [scene, Boolean(weights)]);
+
+  const heading = {
+    title: `Training a pilot for ${scene.title}`,
+    href: link("train"),
+    onReturn: () => setScene(scene),
   };
+  const train = (): Promise<void> =>
+    task.run(
+      "starting",
+      async (signal, onProgress) => {
+        setSeed(seed + 1);
+        setDrafts([]);
+        const points: Finished["curve"] = [];
+        const trained = await runJob("trainPilot", { ...scene.training, game, seed: seed + 1 }, signal, (news) => {
+          if (news.progress) onProgress(news.progress);
+          if (!news.draft) return;
+          const { samples, loss, score, stage } = news.draft;
+          points.push({ samples, loss, score, stage });
+          setDrafts([...points]);
+          weightsOf(news.draft).then((made) => signal.aborted || setWeights(made));
+        });
+        const engine = await loadEngine(trained.bytes);
+        signal.throwIfAborted();
+        setUnsaved(heading.title, true);
+        setResult({ ...trained, engine, name: keepModel(fileName, engine).name, seed: seed + 1, curve: points });
+      },
+      heading,
+    );
   const origin = result
     ? `Trained in ${result.seconds.toFixed(1)} s, with seed ${result.seed}.`
     : "From random weights.";
@@ -143,17 +133,17 @@ export function TrainPilot(): JSX.Element {
             hasResult={Boolean(result)}
             large
             onTrain={train}
-            onCancel={cancel}
+            onCancel={task.cancel}
           />
           {progress ? (
             <ProgressBar {...progress} />
           ) : (
             <p class="hint" role="status">
-              {cancelled ? "Cancelled." : origin}
+              {task.isCancelled ? "Cancelled." : origin}
             </p>
           )}
         </div>
-        <Notice>{fault}</Notice>
+        <Notice>{fault && `Training failed: ${fault}`}</Notice>
         {result && (
           <section class="stack" aria-label="Results">
             <Figures
@@ -167,10 +157,10 @@ export function TrainPilot(): JSX.Element {
               ]}
             />
             <div class="row">
-              <DownloadButton bytes={result.bytes} name={fileName}>
+              <DownloadButton bytes={result.bytes} name={fileName} saves={heading.title}>
                 Download the model
               </DownloadButton>
-              <a class="button primary" href={link("play", { game, model: fileName })}>
+              <a class="button primary" href={link("play", { game, model: result.name })}>
                 Fly it
                 <Icon name="next" />
               </a>

@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useLayoutEffect } from "preact/hooks";
 import type { Inferred } from "skycmd/train";
 import { counted } from "../format.js";
 import { useKept } from "../kept.js";
@@ -6,12 +7,14 @@ import { Notice } from "../parts/controls.js";
 import { EncoderField, useEncoder } from "../table/encoder.js";
 import { FileBar } from "../table/file-bar.js";
 import { LabellingDesk } from "../table/labelling.js";
-import { DEFAULT_TARGET, type TableModel, verdictOn } from "../table/model.js";
+import { DEFAULT_TARGET, idOf, type TableModel, verdictOn } from "../table/model.js";
 import { FullReport, Result } from "../table/result.js";
-import { planOf, stampOf } from "../table/setup.js";
+import { holdsUndone, labelColumn, planOf, type Setup, stampOf, type Table } from "../table/setup.js";
 import { SetupCard } from "../table/setup-card.js";
+import { loadSetup } from "../table/storage.js";
 import { TrainingDesk } from "../table/training.js";
 import { useTable } from "../table/use-table.js";
+import { setUnsaved } from "../unsaved.js";
 
 /** Says what the model is for, because it stays until another one is trained. */
 function Status({ model, target, isStale }: { model: TableModel; target: number; isStale: boolean }): JSX.Element {
@@ -29,19 +32,41 @@ function Status({ model, target, isStale }: { model: TableModel; target: number;
   );
 }
 
+/** The tab's models, and the one to show: that of the open table and its column, or else the nearest to that. */
+function useModels(opened?: { table: Table; setup: Setup }) {
+  const [all, setAll] = useKept<TableModel[]>("table models", []);
+  const isOfOpened = ({ table }: TableModel): boolean => table.key === opened?.table.key;
+  // A model that holds a label which was taken back is withdrawn.
+  const models = all.filter((own) => !(isOfOpened(own) && holdsUndone(own.plan.labels, opened?.setup.labelling)));
+  useLayoutEffect(() => {
+    if (models.length < all.length) setAll(models);
+  });
+  const ofOpened = models.filter(isOfOpened);
+  const model =
+    ofOpened.find(({ label }) => opened && label === labelColumn(opened.setup)) ?? ofOpened.at(-1) ?? models.at(-1);
+  const add = (made: TableModel): void => {
+    // A round's model is made again from the saved labels.
+    setUnsaved(idOf(made), !made.plan.labels);
+    setAll((before) => [...before.filter((own) => idOf(own) !== idOf(made)), made]);
+  };
+  return { all, model, add };
+}
+
 export function TrainTable(): JSX.Element {
   const file = useTable();
   const { opened, change } = file;
-  const [model, setModel] = useKept<TableModel | undefined>("table model", undefined);
-  const [target, setTarget] = useKept("target", DEFAULT_TARGET);
+  const { all, model, add } = useModels(opened);
+  const brief = model?.table.key !== opened?.table.key;
+  const target = (model && brief ? loadSetup(model.table.key) : opened?.setup)?.target ?? DEFAULT_TARGET;
   const encoderState = useEncoder(opened?.setup.encoder ?? "");
   const { encoder } = encoderState;
   const plan = opened && planOf(opened.table, opened.setup);
   const stamp = opened && plan ? stampOf(opened.table, plan, encoder?.name) : "";
   const isTrained = model?.stamp === stamp;
   const status = model && <Status model={model} target={target} isStale={!isTrained} />;
-  const brief = model?.table.key !== opened?.table.key;
-  const result = model && <Result model={model} target={target} onTarget={setTarget} brief={brief} />;
+  const result = model && (
+    <Result model={model} target={target} onTarget={(own) => change({ target: own })} brief={brief} />
+  );
   const described = model && (
     <>
       <section aria-label="Model">{status}</section>
@@ -52,8 +77,8 @@ export function TrainTable(): JSX.Element {
   function desk(): JSX.Element | undefined {
     if (!opened || !plan) return described && <div class="card panel">{described}</div>;
     const { table, setup } = opened;
-    const training = { ...plan, targetAccuracy: target, encoder: encoder?.bytes };
-    const shared = { table, training, stamp, onModel: setModel };
+    const training = { ...plan, targetAccuracy: setup.target ?? DEFAULT_TARGET, encoder: encoder?.bytes };
+    const shared = { table, training, stamp, onModel: add };
     // Training knows more of the columns than a first look does: it leaves out those that do not help.
     const setupCard = (fault: string, attempt = 0, inferred?: Inferred & { warnings: string[] }): JSX.Element => (
       <SetupCard
@@ -65,17 +90,16 @@ export function TrainTable(): JSX.Element {
       </SetupCard>
     );
     return !setup.label && setup.labelling ? (
-      <LabellingDesk
-        key={table.key}
-        {...shared}
-        {...{ change, setupCard }}
-        labelling={setup.labelling}
-        isSaved={file.isSaved}
-      >
+      <LabellingDesk key={table.key} {...shared} {...{ change, setupCard }} labelling={setup.labelling}>
         {described}
       </LabellingDesk>
     ) : (
-      <TrainingDesk key={table.key} {...shared} {...{ setup, isTrained, setupCard, status }}>
+      <TrainingDesk
+        key={table.key}
+        {...shared}
+        {...{ setup, isTrained, setupCard, status }}
+        onReturn={() => file.reopen(table)}
+      >
         {result}
       </TrainingDesk>
     );
@@ -83,7 +107,7 @@ export function TrainTable(): JSX.Element {
 
   return (
     <>
-      <FileBar {...file} />
+      <FileBar {...file} models={all} />
       {desk()}
       {model && !brief && <FullReport model={model} target={target} />}
     </>

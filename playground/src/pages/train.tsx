@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { link } from "../route.js";
+import { link, TABLE_PAGE } from "../route.js";
 import { TrainPilot } from "./train-pilot.js";
 import { TrainTable } from "./train-table.js";
 
@@ -20,7 +20,7 @@ export function Train({ query }: { query: URLSearchParams }): JSX.Element {
           <a href={link("train")} aria-current={onTable ? undefined : "page"}>
             A pilot
           </a>
-          <a href={link("train", { on: "table" })} aria-current={onTable ? "page" : undefined}>
+          <a href={TABLE_PAGE} aria-current={onTable ? "page" : undefined}>
             Your table
           </a>
         </nav>

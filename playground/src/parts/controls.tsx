@@ -1,6 +1,9 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { fileNames, sentence } from "../format.js";
+import { setUnsaved } from "../unsaved.js";
 import { Icon, type IconName } from "./icon.js";
+import { singleClick } from "./press.js";
 
 interface SegmentsProps<Value> {
   label: string;
@@ -53,7 +56,7 @@ export const ToggleButton = ({ primary, large, onClick, children }: ToggleButton
   <button
     type="button"
     class={["button", primary && "primary", large && "large"].filter(Boolean).join(" ")}
-    onClick={({ detail }) => detail < 2 && onClick()}
+    onClick={singleClick(onClick)}
   >
     {children}
   </button>
@@ -87,7 +90,7 @@ export function Notice({ children, calm }: { children?: string | false; calm?: b
   }, [children]);
   return children ? (
     <p class={calm ? "notice calm" : "notice"} role={calm ? "note" : "alert"} ref={element}>
-      {children}
+      {sentence(children)}
     </p>
   ) : null;
 }
@@ -103,30 +106,35 @@ export const Scroll = ({ label, children }: { label: string; children: Component
 interface FileButtonProps {
   children: ComponentChildren;
   primary?: boolean;
-  /** False for a page's second button, as only one can take a dropped file. */
-  takesDrops?: boolean;
+  /** What a drop does, in words. */
+  dropText?: string;
   onFile(file: File): void;
 }
 
-/** Picks a file. While it is on the page, a file that is dropped anywhere goes to it too. */
-export function FileButton({ children, primary, takesDrops = true, onFile }: FileButtonProps): JSX.Element {
-  const [hovering, setHovering] = useState(false);
-  const newest = useRef(onFile);
-  newest.current = onFile;
+const zoneOf = (target: unknown): Element | null => (target instanceof Element ? target.closest(".drop-zone") : null);
+
+/** Picks a file. It takes the files that are dropped on its `.drop-zone` or, if it is in none, anywhere else. */
+export function FileButton({ children, primary, dropText, onFile }: FileButtonProps): JSX.Element {
+  const [drag, setDrag] = useState<"here" | "elsewhere">();
+  const label = useRef<HTMLLabelElement>(null);
+  const take = useRef(onFile);
+  take.current = (file) => {
+    fileNames.add(file.name);
+    onFile(file);
+  };
   useLayoutEffect(() => {
-    if (!takesDrops) return;
     const listening = new AbortController();
     const onDrag = (event: DragEvent): void => {
       if (!event.dataTransfer?.types.includes("Files")) return;
-      event.preventDefault();
-      setHovering(event.type === "dragover");
-      if (event.type === "drop" && event.dataTransfer.files[0]) newest.current(event.dataTransfer.files[0]);
+      const isHere = zoneOf(event.target) === zoneOf(label.current);
+      setDrag(event.type !== "dragover" ? undefined : isHere ? "here" : "elsewhere");
+      if (event.type === "drop" && isHere && event.dataTransfer.files[0]) take.current(event.dataTransfer.files[0]);
     };
     for (const type of ["dragover", "dragleave", "drop"] as const) addEventListener(type, onDrag, listening);
     return () => listening.abort();
   }, []);
   return (
-    <label class={primary ? "button primary" : "button"}>
+    <label class={primary ? "button primary" : "button"} ref={label}>
       <Icon name="upload" />
       {children}
       <input
@@ -136,10 +144,14 @@ export function FileButton({ children, primary, takesDrops = true, onFile }: Fil
           const file = currentTarget.files?.[0];
           // Or the same file, once mended, could not be picked again.
           currentTarget.value = "";
-          if (file) onFile(file);
+          if (file) take.current(file);
         }}
       />
-      {hovering && <span class="drop-veil">Drop the file to open it here</span>}
+      {drag && (
+        <span class="drop-veil" data-drag={drag}>
+          {dropText ?? "Drop the file to open it"}
+        </span>
+      )}
     </label>
   );
 }
@@ -147,16 +159,23 @@ export function FileButton({ children, primary, takesDrops = true, onFile }: Fil
 interface DownloadButtonProps {
   /** Missing while the file is being written. */
   bytes?: Uint8Array;
+  /** The work that the download saves, if not these bytes. */
+  saves?: unknown;
   name: string;
   primary?: boolean;
   children?: ComponentChildren;
 }
 
-export function DownloadButton({ bytes, name, primary, children }: DownloadButtonProps): JSX.Element {
+export function DownloadButton({ bytes, saves = bytes, name, primary, children }: DownloadButtonProps): JSX.Element {
   const url = useMemo(() => bytes && URL.createObjectURL(new Blob([bytes as Uint8Array<ArrayBuffer>])), [bytes]);
   useEffect(() => () => url && URL.revokeObjectURL(url), [url]);
   return (
-    <a class={primary ? "button primary" : "button"} href={url} download={name}>
+    <a
+      class={primary ? "button primary" : "button"}
+      href={url}
+      download={name}
+      onClick={() => url && setUnsaved(saves, false)}
+    >
       <Icon name="download" />
       {children ?? `Download ${name}`}
     </a>
@@ -188,7 +207,7 @@ export function Command({ text }: { text: string }): JSX.Element {
 
 export const ProgressBar = ({ stage, fraction }: { stage: string; fraction: number }): JSX.Element => (
   <div class="progress">
-    <span role="status">{stage}</span>
+    <span role="status">{sentence(stage)}</span>
     <progress value={fraction} aria-label="Progress" />
   </div>
 );

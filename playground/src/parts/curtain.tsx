@@ -67,12 +67,16 @@ function wordFor({ scene, snapshot, pilot, waiting, paused }: Flight): string | 
 }
 
 /** Says when something other than the pilot's own choice is flown. */
-function Banner({ flight: { scene, snapshot, veto, abstention, pilot } }: { flight: Flight }): JSX.Element | null {
+function Banner({
+  flight: { scene, snapshot, veto, vetoOn, abstention, pilot },
+}: {
+  flight: Flight;
+}): JSX.Element | null {
   const lingers = scene.input === "turn" && pilot === "human" ? 0 : BANNER_SECONDS * scene.ticksPerSecond;
   const isFresh = ({ standing, tick }: { standing: boolean; tick: number }): boolean =>
     standing || snapshot.stats.steps - tick < lingers;
   const isLow = scene.isAtTop?.(snapshot.view);
-  if (veto && isFresh(veto)) {
+  if (vetoOn && veto && isFresh(veto)) {
     return (
       <p class="banner" data-low={isLow}>
         <b>

@@ -21,7 +21,7 @@ export function ActionBars({ flight }: { flight: Flight }): JSX.Element {
   return <Bars probs={flight.answer?.probs.length ? flight.answer.probs : unanswered(flight)} />;
 }
 
-function Verdict({ flight: { report, veto }, vetoOn }: { flight: Flight; vetoOn: boolean }): JSX.Element {
+function Verdict({ flight: { report, veto, vetoOn } }: { flight: Flight }): JSX.Element {
   const shown = veto?.standing ? veto : report;
   return (
     <section aria-label="Action" class={veto?.standing ? "verdict vetoed" : "verdict"}>
@@ -33,7 +33,7 @@ function Verdict({ flight: { report, veto }, vetoOn }: { flight: Flight; vetoOn:
       />
       <p>
         <Icon name="shield" />
-        {veto ? (
+        {vetoOn && veto ? (
           <span>
             <b>Veto at tick {count(veto.tick)}:</b> {veto.veto_reason}
           </span>
@@ -93,11 +93,10 @@ function Advice({ flight, engine }: { flight: Flight; engine: Engine }): JSX.Ele
 
 interface DecisionPanelProps {
   flight: Flight;
-  vetoOn: boolean;
   adviser: Engine | undefined;
 }
 
-export function DecisionPanel({ flight, vetoOn, adviser }: DecisionPanelProps): JSX.Element {
+export function DecisionPanel({ flight, adviser }: DecisionPanelProps): JSX.Element {
   useWatched(flight);
   const { answer, pace, pilot } = flight;
   const micros = pace.micros;
@@ -121,7 +120,7 @@ export function DecisionPanel({ flight, vetoOn, adviser }: DecisionPanelProps): 
       ) : (
         adviser && <Advice flight={flight} engine={adviser} />
       )}
-      <Verdict flight={flight} vetoOn={vetoOn} />
+      <Verdict flight={flight} />
       {pilot !== "human" && (
         <section aria-label="Timing">
           <Figures

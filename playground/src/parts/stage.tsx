@@ -4,6 +4,7 @@ import { isDark, prefersCalm } from "../appearance.js";
 import type { Flight } from "../flight/flight.js";
 import { useWatched } from "../flight/hooks.js";
 import { count } from "../format.js";
+import { usePress } from "./press.js";
 import { Meter } from "./readings.js";
 
 /** A finer grid than this costs more than it shows. */
@@ -55,13 +56,15 @@ interface StageProps {
   children?: ComponentChildren;
   /** Makes the picture take the keyboard's focus. */
   screenRef?: Ref<HTMLDivElement>;
-  onTap?: () => void;
+  /** The action of a tap on the picture. */
+  tapAction?: string;
 }
 
-export function Stage({ flight, tools, children, screenRef, onTap }: StageProps): JSX.Element {
+export function Stage({ flight, tools, children, screenRef, tapAction }: StageProps): JSX.Element {
   const canvas = useRef<HTMLCanvasElement>(null);
   useWatched(flight);
   useLayoutEffect(() => animate(flight, canvas.current as HTMLCanvasElement), [flight]);
+  const press = usePress(flight, tapAction ?? "");
   const { scene, snapshot } = flight;
   return (
     <>
@@ -83,8 +86,8 @@ export function Stage({ flight, tools, children, screenRef, onTap }: StageProps)
         </dl>
         {tools}
       </div>
-      <div class={onTap ? "screen tappable" : "screen"} ref={screenRef} tabIndex={screenRef ? -1 : undefined}>
-        <canvas ref={canvas} role="img" aria-label={`${scene.title}. ${scene.goal}`} onPointerDown={onTap} />
+      <div class={tapAction ? "screen tappable" : "screen"} ref={screenRef} tabIndex={screenRef ? -1 : undefined}>
+        <canvas ref={canvas} role="img" aria-label={`${scene.title}. ${scene.goal}`} {...(tapAction && press)} />
         {children}
       </div>
     </>

@@ -1,51 +1,88 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
-import { asksFor } from "../control-names.js";
-import { stemOf } from "../format.js";
-import { FileButton, Notice } from "../parts/controls.js";
-import { runJob, useTask } from "../work/run-job.js";
+import { asksFor, CONTROLS } from "../control-names.js";
+import { sentence, stemOf } from "../format.js";
+import { useKept } from "../kept.js";
+import { FileButton, Menu, Notice } from "../parts/controls.js";
+import { TABLE_PAGE } from "../route.js";
+import { runJob } from "../work/run-job.js";
+import { useTask } from "../work/task.js";
 import { saveCsv } from "./save-csv.js";
 import { ENCODINGS, EncodingMenu, SettingFields, useSettingNames } from "./settings.js";
 import type { Settings, Source } from "./setup.js";
 
+interface Job {
+  source: Source;
+  settings: Settings;
+  sheets: string[];
+  outcome?: string;
+}
+
+interface AnswerFileProps {
+  /** Tells one table's model from another's. */
+  id: string;
+  bytes(): Promise<Uint8Array>;
+  children: JSX.Element;
+}
+
 /** Gives a file back as CSV, with the model's answer to each row. */
-export function AnswerFile({ bytes, children }: { bytes?: Uint8Array; children: JSX.Element }): JSX.Element {
-  const task = useTask();
-  const [job, setJob] = useState<{ source: Source; settings: Settings }>();
-  const [outcome, setOutcome] = useState("");
+export function AnswerFile({ id, bytes, children }: AnswerFileProps): JSX.Element {
+  const task = useTask(`answering:${id}`);
+  const [job, setJob] = useKept<Job | undefined>(`answering:${id}`, undefined);
   const { asked } = useSettingNames(task.fault, false);
-  const answer = (source: Source, settings: Settings): Promise<void> =>
-    task.run("answering", async (signal) => {
-      setJob({ source, settings });
-      setOutcome("");
-      if (!bytes) throw new Error("The model is still being written for the new target. Pick the file again.");
-      const { text, warnings } = await runJob("writeTable", { source, model: bytes, settings }, signal);
-      const name = `${stemOf(source.file.name)}-answers.csv`;
-      saveCsv(name, text);
-      setOutcome([`Downloaded ${name}. Act only on the rows where the model does not abstain.`, ...warnings].join(" "));
-    });
+  const answer = ({ source, settings, sheets }: Job): Promise<void> =>
+    task.run(
+      "answering",
+      async (signal) => {
+        setJob({ source, settings, sheets });
+        const written = await runJob("answerTable", { source, model: await bytes(), settings }, signal);
+        const name = `${[stemOf(source.file.name), source.sheet ?? []].flat().join("-")}-answers.csv`;
+        let outcome = `${source.file.name} has ${written.sheets.length} sheets. Choose the one to answer.`;
+        if (written.text !== undefined) {
+          saveCsv(name, written.text);
+          outcome = `Downloaded ${name}. Act only on the rows where the model does not abstain.`;
+        }
+        setJob({
+          source,
+          settings,
+          sheets: written.sheets,
+          outcome: [outcome, ...written.warnings.map(sentence)].join(" "),
+        });
+      },
+      { title: `Answering ${source.file.name}`, href: TABLE_PAGE },
+    );
   return (
     <>
       <div class="row">
         {children}
-        <FileButton takesDrops={false} onFile={(file) => answer({ file, encoding: ENCODINGS[0] }, {})}>
+        <FileButton
+          dropText="Drop it here to have its rows answered"
+          onFile={(file) => answer({ source: { file, encoding: ENCODINGS[0] }, settings: {}, sheets: [] })}
+        >
           Answer a file
         </FileButton>
       </div>
-      {(task.progress || outcome) && (
+      {(task.progress || job?.outcome) && (
         <p class="hint" role="status">
-          {outcome || "Answering the rows…"}
+          {job?.outcome ?? "Answering the rows…"}
         </p>
+      )}
+      {job && job.sheets.length > 1 && (
+        <Menu
+          label={`${CONTROLS.sheet} to answer`}
+          value={job.source.sheet ?? ""}
+          options={[["", "Choose one"], ...job.sheets.map((name) => [name, name] as const)]}
+          onPick={(sheet) => answer({ ...job, source: { ...job.source, sheet: sheet || undefined } })}
+        />
       )}
       <Notice>{task.fault}</Notice>
       {job && asksFor(task.fault, "encoding") && (
         <EncodingMenu
           value={job.source.encoding}
-          onPick={(encoding) => answer({ ...job.source, encoding }, job.settings)}
+          onPick={(encoding) => answer({ ...job, source: { ...job.source, encoding } })}
         />
       )}
       {job && task.fault && (
-        <SettingFields names={asked} settings={job.settings} onChange={(own) => answer(job.source, own)} />
+        <SettingFields names={asked} settings={job.settings} onChange={(settings) => answer({ ...job, settings })} />
       )}
     </>
   );

@@ -1,9 +1,10 @@
 // Asks a model that was trained on a table, as the visitor types.
 import type { JSX } from "preact";
-import { useId, useMemo, useState } from "preact/hooks";
+import { useId, useMemo } from "preact/hooks";
 import type { Answer, Engine, Explained, ModelInfo } from "skycmd";
 import { whyAbstained } from "../abstention.js";
 import { messageOf } from "../format.js";
+import { useKept } from "../kept.js";
 import { Notice } from "../parts/controls.js";
 import { Bars } from "../parts/readings.js";
 import type { Table } from "./setup.js";
@@ -126,7 +127,7 @@ export function AskForm({ engine, table, isTags }: AskFormProps): JSX.Element {
   const { questions, inputs: all } = useMemo(() => engine.info(), [engine]);
   const columnOf = ({ name }: Input): number => table.columns.indexOf(name);
   const inputs = all.toSorted((first, second) => columnOf(first) - columnOf(second));
-  const [typed, setTyped] = useState(new Map<string, string>());
+  const [typed, setTyped] = useKept(`typed:${table.key}`, new Map<string, string>());
   const textOf = (input: Input): string => typed.get(input.name) ?? table.firstRows[0][columnOf(input)] ?? "";
   const reply = useMemo(() => {
     const fields = inputs.flatMap((input) => {

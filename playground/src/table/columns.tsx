@@ -12,7 +12,7 @@ const KINDS: Record<InputKind, string> = {
   date: "Date",
   list: "List",
 };
-/** The reason that an unticked column has, until the table is read again after it is ticked. */
+/** The reason of a column that the visitor has unticked. */
 const AS_ASKED = "as asked";
 const SAMPLE = { values: 6, characters: 160 };
 
@@ -35,19 +35,15 @@ export function Columns({ table, setup, inferred, change }: ColumnsProps): JSX.E
   const found = new Map(inferred?.inputs.map(({ name, kind }) => [name, kind]));
   const reasons = new Map(inferred?.left_out.map(({ name, reason }) => [name, reason]));
   /** Training then chooses no columns, so the others that it left out are unticked, or they would come back too. */
-  const overrule = (column: string): void => {
+  const ticked = (column: string): Setup["used"] => {
     const leftOut = table.columns.filter((own) => !used.has(own) && (reasons.get(own) ?? AS_ASKED) !== AS_ASKED);
-    change({ used: [...setup.used, ...leftOut.map((own): [string, boolean] => [own, own === column])] });
+    return withEntry([...setup.used, ...leftOut.map((own): [string, boolean] => [own, false])], column, true);
   };
   const item = (column: string, index: number): JSX.Element => {
     const reason = used.has(column) ? undefined : reasons.get(column);
-
     const isUsed = used.get(column) ?? (reason === undefined || reason === AS_ASKED);
-    const tick = (): void =>
-      reason && !isUsed
-        ? overrule(column)
-        : change({ used: withEntry(setup.used, column, isUsed ? false : undefined) });
-    const kind = kinds.get(column) ?? found.get(column) ?? "";
+    const tick = (): void => change({ used: isUsed ? withEntry(setup.used, column, false) : ticked(column) });
+    const kind = kinds.get(column) ?? (isUsed ? found.get(column) : undefined) ?? "";
     return (
       <li key={column} data-used={isUsed}>
         <label>
@@ -56,13 +52,13 @@ export function Columns({ table, setup, inferred, change }: ColumnsProps): JSX.E
         </label>
         <select
           aria-label={`Kind of ${column}`}
-          value={isUsed ? kind : ""}
-          disabled={!isUsed}
+          value={kind}
+          disabled={used.get(column) === false}
           onChange={({ currentTarget: { value } }) =>
             change({ kinds: withEntry(setup.kinds, column, (value as InputKind) || undefined) })
           }
         >
-          <option value="">{isUsed ? "Work it out" : "Left out"}</option>
+          <option value="">{isUsed || kind ? "Work it out" : "Left out"}</option>
           {Object.entries(KINDS).map(([own, name]) => (
             <option key={own} value={own}>
               {name}

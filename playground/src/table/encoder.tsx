@@ -4,8 +4,10 @@ import { CONTROLS, MENUS } from "../control-names.js";
 import { useKept } from "../kept.js";
 import { Menu, Notice, ProgressBar, ToggleButton } from "../parts/controls.js";
 import { Icon } from "../parts/icon.js";
-import { runJob, type Task, useTask } from "../work/run-job.js";
-import { type Encoder, loadFile, saveFile } from "./storage.js";
+import { TABLE_PAGE } from "../route.js";
+import { runJob } from "../work/run-job.js";
+import { type Task, useTask } from "../work/task.js";
+import { type Encoder, loadEncoder, saveEncoder } from "./storage.js";
 
 const SIZES = new Map([
   ["english", "91 MB"],
@@ -20,23 +22,26 @@ export interface EncoderState {
   download(): void;
 }
 
-/** It belongs to the page, so that a download goes on when the labelling starts. */
+/** A download goes on when the labelling starts, or the page is left. */
 export function useEncoder(name: string): EncoderState {
   const [held, setHeld] = useKept<Encoder | undefined>("encoder", undefined);
-  const task = useTask();
+  const task = useTask(`encoder:${name}`);
   useLayoutEffect(() => {
-    task.cancel();
-    if (name && !held) loadFile("encoder").then((saved) => setHeld((before) => before ?? saved));
+    if (name && !held) loadEncoder().then((saved) => setHeld((before) => before ?? saved));
   }, [name]);
   const download = (): Promise<void> =>
-    task.run("connecting", async (signal, onProgress) => {
-      // The named encoders are checked against their SHA-256, which a browser offers only to a secure page.
-      if (!isSecureContext && SIZES.has(name))
-        throw new Error("This encoder can be checked only on HTTPS or localhost. Open the page there.");
-      const encoder = { name, bytes: await runJob("fetchEncoder", name, signal, onProgress) };
-      await saveFile("encoder", encoder);
-      setHeld(encoder);
-    });
+    task.run(
+      "connecting",
+      async (signal, onProgress) => {
+        // The named encoders are checked against their SHA-256, which a browser offers only to a secure page.
+        if (!isSecureContext && SIZES.has(name))
+          throw new Error("This encoder can be checked only on HTTPS or localhost. Open the page there.");
+        const encoder = { name, bytes: await runJob("fetchEncoder", name, signal, onProgress) };
+        await saveEncoder(encoder);
+        setHeld(encoder);
+      },
+      { title: "The encoder's download", href: TABLE_PAGE },
+    );
   return { encoder: held?.name === name ? held : undefined, task, download };
 }
 
@@ -48,6 +53,10 @@ interface EncoderFieldProps extends EncoderState {
 /** Choosing an encoder downloads nothing. Its button does. */
 export function EncoderField({ name, onName, encoder, task, download }: EncoderFieldProps): JSX.Element {
   const [isOther, setOther] = useState(name !== "" && !SIZES.has(name));
+  const rename = (own: string): void => {
+    task.cancel();
+    onName(own);
+  };
   const named = [...SIZES].map(([own, size]) => [own, `${MENUS.encoder[own]} (${size})`] as const);
   return (
     <section aria-label="Pretrained encoder">
@@ -58,7 +67,7 @@ export function EncoderField({ name, onName, encoder, task, download }: EncoderF
           options={[["", "None"], ...named, [OTHER, "Another from Hugging Face"]]}
           onPick={(picked) => {
             setOther(picked === OTHER);
-            onName(picked === OTHER ? "" : picked);
+            rename(picked === OTHER ? "" : picked);
           }}
         />
         {isOther && (
@@ -67,7 +76,7 @@ export function EncoderField({ name, onName, encoder, task, download }: EncoderF
             aria-label="Its id on Hugging Face"
             placeholder="intfloat/e5-small-v2"
             value={name}
-            onInput={({ currentTarget }) => onName(currentTarget.value.trim())}
+            onInput={({ currentTarget }) => rename(currentTarget.value.trim())}
           />
         )}
         {name && !encoder && (

@@ -1,13 +1,44 @@
 import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
 import sampleUrl from "../../../examples/tickets.csv?url";
 import { asksFor, CONTROLS } from "../control-names.js";
 import { counted } from "../format.js";
 import { FileButton, Menu, Notice } from "../parts/controls.js";
 import { siteFile } from "../site-file.js";
+import type { TableModel } from "./model.js";
 import { ENCODINGS, EncodingMenu } from "./settings.js";
+import { labelsIn, type Source } from "./setup.js";
+import { loadSetup } from "./storage.js";
 import type { useTable } from "./use-table.js";
 
-export function FileBar({ picked, opened, reading, open }: ReturnType<typeof useTable>): JSX.Element {
+type FileBarProps = ReturnType<typeof useTable> & { models: readonly TableModel[] };
+
+/** The tables, besides the open one, that have labels or a model. */
+function OtherTables({ opened, labelled, models, open }: FileBarProps): JSX.Element | null {
+  const others = useMemo(() => {
+    const found = new Map(
+      models.map(({ table }): [string, [Source, string]] => [table.key, [table.source, "a model"]]),
+    );
+    for (const [key, source] of labelled) {
+      const labelling = loadSetup(key)?.labelling;
+      if (labelling) found.set(key, [source, counted(labelsIn(labelling), "label")]);
+    }
+    return [...found].filter(([key]) => key !== opened?.table.key);
+  }, [opened?.table, labelled, models]);
+  return others.length === 0 ? null : (
+    <section class="row others" aria-label="Your other tables">
+      <span class="hint">Go back to</span>
+      {others.map(([key, [source, work]]) => (
+        <button type="button" class="button" key={key} onClick={() => open(source)}>
+          <bdi>{[source.file.name, source.sheet ?? []].flat().join(", ")}</bdi> <small>{work}</small>
+        </button>
+      ))}
+    </section>
+  );
+}
+
+export function FileBar(props: FileBarProps): JSX.Element {
+  const { picked, opened, reading, open } = props;
   const [encoding] = ENCODINGS;
   const { source, sheets = [] } = picked ?? {};
   const size = opened && `${counted(opened.table.rowCount, "row")}, ${counted(opened.table.columns.length, "column")}`;
@@ -43,6 +74,7 @@ export function FileBar({ picked, opened, reading, open }: ReturnType<typeof use
         </div>
       </div>
       <Notice>{reading.fault}</Notice>
+      {!reading.progress && <OtherTables {...props} />}
     </section>
   );
 }

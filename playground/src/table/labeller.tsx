@@ -1,38 +1,57 @@
 // The row on offer, and a key for each option.
-import type { JSX } from "preact";
+import type { JSX, RefObject } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { counted } from "../format.js";
 import { Scroll } from "../parts/controls.js";
+import { singleClick } from "../parts/press.js";
 import { type Labelling, labelsIn } from "./setup.js";
 import type { Rounds } from "./use-rounds.js";
 
 const KEYS = [..."1234567890abcdefghijklmnopqrstuvwxyz"];
 const MAX_CHARACTERS = 5000;
 
-function useKeys(actions: Map<string, (() => void) | undefined>): void {
+/** A field keeps all of its keys. A slider and a box that scrolls keep the arrows. */
+const FIELDS = "textarea, select, input:not([type=checkbox], [type=range], [type=file])";
+const ARROW_OWNERS = `${FIELDS}, input, .scroll:not(.labeller *)`;
+
+function isInView(element: Element): boolean {
+  const { top, bottom } = element.getBoundingClientRect();
+  const middle = (top + bottom) / 2;
+  return middle > 0 && middle < innerHeight;
+}
+
+/** No key may label a row that nobody has read. */
+function useKeys(card: RefObject<HTMLElement | null>, actions: Map<string, (() => void) | undefined>): void {
   const newest = useRef(actions);
   newest.current = actions;
   useLayoutEffect(() => {
     const listening = new AbortController();
+    let focused: Element | undefined;
     const onDown = (event: KeyboardEvent): void => {
-      // A field keeps all of its keys, and a slider the arrows.
-      const fields = "textarea, select, [type=text]";
-      const owners = event.key.startsWith("Arrow") ? `${fields}, [type=range]` : fields;
-      const isTyping = event.target instanceof Element && event.target.closest(owners);
-      // A key that is held down would label rows that nobody has read.
-      if (isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+      // A new model may take a field away while someone types in it.
+      const target = focused?.isConnected === false ? focused : event.target;
+      const { key = "", code, repeat } = event;
+      if (target instanceof Element && target.closest(key.startsWith("Arrow") ? ARROW_OWNERS : FIELDS)) return;
+      if (repeat && key === "Enter") event.preventDefault();
       // Some layouts need Shift for the digits.
-      const action = newest.current.get(/^Digit(\d)$/.exec(event.code)?.[1] ?? event.key.toLowerCase());
-      if (action) event.preventDefault();
-      action?.();
+      const action = newest.current.get(/^Digit(\d)$/.exec(code)?.[1] ?? key.toLowerCase());
+      if (!action || repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      const row = card.current?.querySelector(".scroll");
+      if (row && isInView(row)) action();
+      else card.current?.scrollIntoView({ block: "nearest" });
     };
+    const onFocus = ({ target }: Event): void => {
+      focused = target as Element;
+    };
+    addEventListener("focusin", onFocus, listening);
     addEventListener("keydown", onDown, listening);
     return () => listening.abort();
   }, []);
 }
 
 export function Labeller({ labelling, rounds }: { labelling: Labelling; rounds: Rounds }): JSX.Element {
-  const { row, mark, undo, isDone, task } = rounds;
+  const { row, mark, undo, offerSkipped, isDone, isPicking } = rounds;
   const card = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
     card.current?.focus({ preventScroll: true });
@@ -43,6 +62,7 @@ export function Labeller({ labelling, rounds }: { labelling: Labelling; rounds: 
     .map((option, index) => ({ ...option, key: KEYS[index] }));
   const skip = (): void => mark(null);
   useKeys(
+    card,
     new Map([...options.map(({ key, give }) => [key, give] as const), ["arrowright", skip], ["arrowleft", undo]]),
   );
   const [, last] = labelling.marks.at(-1) ?? [];
@@ -57,6 +77,9 @@ export function Labeller({ labelling, rounds }: { labelling: Labelling; rounds: 
         </small>
       </h2>
       <Scroll label="The row to label" key={row?.number}>
+        {row && labelling.marks.some(([number]) => number === row.number) && (
+          <p class="hint">You skipped this row before.</p>
+        )}
         {row ? (
           <dl data-row={row.number}>
             {row.cells.map(([column, text]) => (
@@ -67,23 +90,35 @@ export function Labeller({ labelling, rounds }: { labelling: Labelling; rounds: 
             ))}
           </dl>
         ) : (
-          <p class="hint">{isDone || (!task.progress && rounds.isCurrent) ? idle : "Picking the next rows…"}</p>
+          <p class="hint">{isDone || !isPicking ? idle : "Picking the next rows…"}</p>
         )}
       </Scroll>
       <div class="keys">
         {options.map(({ name, description, key, give }) => (
-          <button type="button" class="button" key={name} title={description} disabled={!row} onClick={give}>
+          <button
+            type="button"
+            class="button"
+            key={name}
+            title={description}
+            disabled={!row}
+            onClick={singleClick(give)}
+          >
             {key && <kbd>{key}</kbd>}
             <bdi>{name}</bdi>
           </button>
         ))}
       </div>
       <div class="row">
-        <button type="button" class="button quiet" disabled={!undo} onClick={undo}>
+        <button type="button" class="button quiet" disabled={!undo} onClick={singleClick(undo)}>
           <kbd>←</kbd>
           Undo
         </button>
-        <button type="button" class="button quiet" disabled={!row} onClick={skip}>
+        {offerSkipped && (
+          <button type="button" class="button quiet" onClick={singleClick(offerSkipped)}>
+            Show skipped
+          </button>
+        )}
+        <button type="button" class="button quiet" disabled={!row} onClick={singleClick(skip)}>
           <kbd>→</kbd>
           Skip
         </button>

@@ -15,6 +15,9 @@ export interface TableModel extends ResultOf<"trainTable"> {
   stamp: string;
 }
 
+/** A table has one model for each column that is predicted. */
+export const idOf = ({ table, label }: TableModel): string => `${table.key}:${label}`;
+
 export const DEFAULT_TARGET = 0.95;
 /** A model that answers less than this share of rows gets a notice. */
 const LITTLE_COVERAGE = 0.5;
@@ -87,7 +90,14 @@ export interface ModelFile {
   engine: Engine;
 }
 
-/** The model's file with the thresholds of another target in it. Undefined while that is being written. */
+/** The model's file, with the thresholds of this target in it. */
+export async function bytesFor(model: TableModel, target: number): Promise<Uint8Array> {
+  if (target === trainedTarget(model)) return model.bytes;
+  const chosen = await Engine.load(model.bytes, { targetAccuracy: target });
+  return chosen.convert(chosen.info().precision as Parameters<Engine["convert"]>[0]);
+}
+
+/** Undefined while the file is being written. */
 export function useRetargeted(model: TableModel, target: number): ModelFile | undefined {
   const [made, setMade] = useState<ModelFile & { model: TableModel; target: number }>();
   const isTrained = target === trainedTarget(model);
@@ -96,8 +106,7 @@ export function useRetargeted(model: TableModel, target: number): ModelFile | un
     let current = true;
     // A slider passes many targets on its way, and a file with an encoder takes a while.
     const timer = setTimeout(async () => {
-      const chosen = await Engine.load(model.bytes, { targetAccuracy: target });
-      const bytes = chosen.convert(chosen.info().precision as Parameters<Engine["convert"]>[0]);
+      const bytes = await bytesFor(model, target);
       const engine = await Engine.load(bytes);
       if (current) setMade({ bytes, engine, model, target });
     }, 100);

@@ -1,6 +1,7 @@
 // Where a visitor with no labels names the question and its options.
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { useKept } from "../kept.js";
 import { Notice } from "../parts/controls.js";
 import type { Labelling, Table } from "./setup.js";
 
@@ -23,13 +24,19 @@ export function newLabelling(table: Table, column: string): Labelling {
   return { column, options, marks: [], history: [] };
 }
 
+/** An undo must not bring back a label whose option has been removed. */
+export function withOptions(labelling: Labelling | undefined, named: Named): Labelling {
+  const marks = (labelling?.marks ?? []).filter(([, option]) => option === null || named.options[option]?.name);
+  return { history: [], ...labelling, ...named, marks };
+}
+
 function faultIn(table: Table, { column, options, marks }: Labelling): string {
   if (!column) return "The labels need a column. Give it a name under “New column”.";
   const names = options.flatMap(({ name }) => name || []);
   const keys = names.map(keyOf);
   const gap = names.find((name) => NO_VALUE.test(name));
   const twice = names.find((_, index) => keys.indexOf(keys[index]) < index);
-  const emptied = marks.find(([, option]) => option !== null && !options[option]?.name)?.[1];
+  const emptied = [...new Map(marks)].find(([, option]) => option !== null && !options[option]?.name)?.[1];
   const foreign = labelsInFile(table, column).find((value) => !keys.includes(keyOf(value)));
   if (typeof emptied === "number") return `Some rows have option ${emptied + 1} as their label, so it needs a name.`;
   if (names.length < 2) return "A question needs at least two options. Name another.";
@@ -39,16 +46,20 @@ function faultIn(table: Table, { column, options, marks }: Labelling): string {
   return `The file has a column “${column}” that holds “${foreign.slice(0, 60)}”. Add that as an option, or change “New column”.`;
 }
 
+type Named = Pick<Labelling, "column" | "options">;
+
 interface OptionsFormProps {
   table: Table;
   labelling?: Labelling;
-  onDone(named: Pick<Labelling, "column" | "options">): void;
+  onDone(named: Named): void;
 }
 
 export function OptionsForm({ table, labelling, onDone }: OptionsFormProps): JSX.Element {
   const emptyColumn = table.columns.findLast((_, index) => table.values[index].length === 0);
-  const [column, setColumn] = useState(labelling?.column ?? emptyColumn ?? "label");
-  const [options, setOptions] = useState(labelling?.options ?? []);
+  const [draft, setDraft] = useKept<Named | undefined>(`options:${table.key}`, undefined);
+  const { column, options } = draft ?? labelling ?? { column: emptyColumn ?? "label", options: [] };
+  const setColumn = (own: string): void => setDraft({ column: own, options });
+  const setOptions = (own: Named["options"]): void => setDraft({ column, options: own });
   const [fault, setFault] = useState("");
   // There is always an empty line to type the next option in.
   const shown = [...options, ...(options.at(-1)?.name === "" ? [] : [BLANK])];
@@ -71,7 +82,9 @@ export function OptionsForm({ table, labelling, onDone }: OptionsFormProps): JSX
     };
     const found = faultIn(table, { marks: [], history: [], ...labelling, ...named });
     setFault(found);
-    if (!found) onDone(named);
+    if (found) return;
+    setDraft(undefined);
+    onDone(named);
   };
   return (
     <form class="stack" onSubmit={submit}>

@@ -20,7 +20,11 @@ export function Report({ html }: { html: string }): JSX.Element {
       sandbox="allow-same-origin"
       srcdoc={html}
       ref={frame}
-      onLoad={({ currentTarget }) => setPage(currentTarget.contentDocument?.body)}
+      onLoad={({ currentTarget: { contentDocument } }) => {
+        // In such a frame, `#part` is a part of the page around it, which would load in the report's place.
+        for (const anchor of contentDocument?.links ?? []) anchor.href = `about:srcdoc${anchor.hash}`;
+        setPage(contentDocument?.body);
+      }}
     />
   );
 }

@@ -5,7 +5,7 @@ import { fileSize, stemOf } from "../format.js";
 import { DownloadButton } from "../parts/controls.js";
 import { AnswerFile } from "./answer-file.js";
 import { AskForm } from "./ask-form.js";
-import { type TableModel, targetText, trainedTarget, useRetargeted } from "./model.js";
+import { bytesFor, idOf, type TableModel, targetText, trainedTarget, useRetargeted } from "./model.js";
 import { Report } from "./report.js";
 import { Target } from "./target.js";
 
@@ -34,9 +34,9 @@ export function Result({ model, target, onTarget, brief }: ResultProps & { brief
           isTags={model.plan.options.multi !== undefined}
         />
       </section>
-      <section aria-label="The model's file">
-        <AnswerFile bytes={file?.bytes}>
-          <DownloadButton bytes={file?.bytes} name={name} primary>
+      <section class="drop-zone" aria-label="The model's file">
+        <AnswerFile id={idOf(model)} bytes={async () => file?.bytes ?? bytesFor(model, target)}>
+          <DownloadButton bytes={file?.bytes} name={name} saves={idOf(model)} primary>
             Download the model
           </DownloadButton>
         </AnswerFile>

@@ -3,12 +3,12 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Inferred } from "skycmd/train";
 import { CONTROLS, MENUS } from "../control-names.js";
-import { count, counted } from "../format.js";
+import { count, counted, sentence } from "../format.js";
 import { Menu, Notice } from "../parts/controls.js";
 import { Columns } from "./columns.js";
-import { newLabelling, OptionsForm } from "./options-form.js";
+import { newLabelling, OptionsForm, withOptions } from "./options-form.js";
 import { SettingFields, useSettingNames } from "./settings.js";
-import type { Settings, Setup, Table } from "./setup.js";
+import { labelsIn, type Settings, type Setup, type Table } from "./setup.js";
 import type { Change } from "./use-table.js";
 
 const MAX_OPTIONS_SHOWN = 8;
@@ -51,25 +51,39 @@ export function SetupCard(props: SetupCardProps): JSX.Element {
     <OptionsForm
       table={table}
       labelling={labelling}
-      onDone={(named) => change((now) => ({ labelling: { marks: [], history: [], ...now.labelling, ...named } }))}
+      onDone={(named) => change((now) => ({ labelling: withOptions(now.labelling, named) }))}
     />
   );
+  const ownColumn = table.columns.find((column) => column === labelling?.column);
+  const choices = table.columns.map((column): [string, string] => [column, column]);
+  if (!ownColumn) choices.push(["", labelling ? `${labelling.column} (your labels)` : "None yet: I will label rows"]);
   const remarks = [
     ...skipped
       .filter(({ reason }) => label || reason !== "no label")
       .map(({ reason, rows, first }) => `Skipped for ${reason}: ${counted(rows, "row")}, from ${first}.`),
-    ...notes.map((note) => `${note}.`),
+    ...notes.map((note) => `${sentence(note)}.`),
   ];
   return (
     <div class="card panel">
       <section aria-label="Question">
         <Menu
           label={CONTROLS.label}
-          value={label}
-          options={[...table.columns.map((column) => [column, column] as const), ["", "None yet: I will label rows"]]}
+          value={label || (ownColumn ?? "")}
+          options={choices}
           onPick={(picked) => change({ label: picked, settings: { ...settings, type: "", trueValue: "", levels: "" } })}
         />
         {label && inferred && <p class="hint">{describeLabel(inferred, settings.type === "multi")}</p>}
+        {label && labelling && (
+          <div class="row">
+            <p class="hint">
+              You have given {counted(labelsIn(labelling), "label")} for “<bdi>{labelling.column}</bdi>”, which this
+              model does not use.
+            </p>
+            <button type="button" class="button" onClick={() => change({ label: "" })}>
+              Go back to labelling
+            </button>
+          </div>
+        )}
         {!label && !labelling && form}
         {!label && labelling && (
           <details>

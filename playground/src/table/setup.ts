@@ -19,12 +19,15 @@ export interface Table extends Pick<OpenedTable, "columns" | "rowCount" | "first
 /** The text of each control, by the name of its option. An empty one leaves the option to its default. */
 export type Settings = Partial<Record<"type" | "dateOrder" | "decimal" | "trueValue" | "levels" | "na", string>>;
 
+/** A row that was skipped has no option. */
+export type Mark = [row: number, option: number | null];
+
 export interface Labelling {
   column: string;
   /** One with no name has been removed. It keeps its place, because marks refer to options by index. */
   options: { name: string; description: string }[];
-  /** In the order in which they were made. A row that was skipped has no option. */
-  marks: [row: number, option: number | null][];
+  /** In the order in which they were made. A row's last one counts, and undoing that brings back the one before. */
+  marks: Mark[];
   /** After each round of training: the number of labels, the coverage of the other rows, and the held-out accuracy. */
   history: [labels: number, coverage: number, accuracy: number][];
 }
@@ -37,6 +40,8 @@ export interface Setup {
   kinds: [column: string, kind: InputKind][];
   settings: Settings;
   encoder: string;
+  /** The target accuracy, if it is not the default. */
+  target?: number;
   labelling?: Labelling;
 }
 
@@ -68,7 +73,39 @@ export const freshSetup = (table: Table): Setup => ({
   encoder: "",
 });
 
-export const labelsIn = ({ marks }: Labelling): number => marks.filter(([, option]) => option !== null).length;
+/** Drops what names a column that the table lacks, as it may under another encoding. */
+export function fitSetup(table: Table, setup: Setup = freshSetup(table)): Setup {
+  const exists = ([column]: [string, ...unknown[]]): boolean => table.columns.includes(column);
+  const label = !setup.label || exists([setup.label]) ? setup.label : likelyLabel(table);
+  return {
+    ...setup,
+    // The column that is being labelled is never read without the labels that were given.
+    label: label === setup.labelling?.column ? "" : label,
+    used: setup.used.filter(exists),
+    kinds: setup.kinds.filter(exists),
+  };
+}
+
+/** The label of each row that has one now. */
+export const labelsByRow = ({ marks, options }: Labelling): Record<number, string> =>
+  Object.fromEntries(
+    [...new Map(marks)].flatMap(([row, option]) => (option === null ? [] : [[row, options[option].name]])),
+  );
+
+export const labelsIn = (labelling: Labelling): number => Object.keys(labelsByRow(labelling)).length;
+
+/** The rows that stand skipped, and have been so at most `times` times. */
+export function skippedIn(marks: readonly Mark[], times = Number.POSITIVE_INFINITY): number[] {
+  const skips = new Map<number, number>();
+  for (const [row, option] of marks) if (option === null) skips.set(row, (skips.get(row) ?? 0) + 1);
+  return [...new Map(marks)].flatMap(([row, option]) => (option === null && (skips.get(row) ?? 0) <= times ? row : []));
+}
+
+/** Whether any of these labels has since been undone, changed or deleted. */
+export function holdsUndone(labels: Plan["labels"], labelling?: Labelling): boolean {
+  const now = labels && labelling ? labelsByRow(labelling) : {};
+  return Object.entries(labels?.byRow ?? {}).some(([row, label]) => now[Number(row)] !== label);
+}
 
 export const labelColumn = ({ label, labelling }: Setup): string => label || (labelling?.column ?? "");
 
@@ -105,12 +142,9 @@ export function planOf({ source }: Table, setup: Setup): Plan {
   }
   const named = labelling.options.filter(({ name }) => name);
   const question = choice("", Object.fromEntries(named.map(({ name, description }) => [name, description || null])));
-  const given = labelling.marks.flatMap(([row, option]) =>
-    option === null ? [] : [[row, labelling.options[option].name]],
-  );
   return {
     ...plan,
-    labels: { column: labelling.column, byRow: Object.fromEntries(given) },
+    labels: { column: labelling.column, byRow: labelsByRow(labelling) },
     options: { ...options, questions: { [labelling.column]: question } },
   };
 }

@@ -1,5 +1,6 @@
 // What outlasts a reload. Labels go to localStorage, which has them before the key is up. Files go to IndexedDB.
-import { createStore, del, get, set } from "idb-keyval";
+import { createStore, del, get, getMany, keys, set } from "idb-keyval";
+import { setUnsaved } from "../unsaved.js";
 import type { Setup, Source } from "./setup.js";
 
 export interface Encoder {
@@ -8,32 +9,35 @@ export interface Encoder {
   bytes: Uint8Array;
 }
 
-interface Files {
-  /** The table that was labelled last. */
-  source: Source & { key: string };
-  encoder: Encoder;
-}
+/** A table that has labels, with the time at which it was last open. */
+export type SavedSource = Source & { key: string; opened?: number };
 
 const slotOf = (key: string): string => `skycmd-labels-1:${key}`;
 const files = createStore("skycmd", "files");
 
+/** The setups that the browser would not store. They last as long as the tab. */
+const refused = new Map<string, Setup>();
+
+export const isStored = (key: string): boolean => !refused.has(key);
+
 export function loadSetup(key: string): Setup | undefined {
   try {
-    return JSON.parse(localStorage.getItem(slotOf(key)) ?? "null") ?? undefined;
+    return refused.get(key) ?? JSON.parse(localStorage.getItem(slotOf(key)) ?? "null") ?? undefined;
   } catch {
     return undefined;
   }
 }
 
-/** Only a setup with labelling is kept. Returns whether the browser allowed it. */
-export function saveSetup(key: string, setup: Setup): boolean {
+/** With no setup, it removes the table's. */
+export function saveSetup(key: string, setup?: Setup): void {
+  refused.delete(key);
   try {
-    if (setup.labelling) localStorage.setItem(slotOf(key), JSON.stringify(setup));
+    if (setup) localStorage.setItem(slotOf(key), JSON.stringify(setup));
     else localStorage.removeItem(slotOf(key));
-    return true;
   } catch {
-    return !setup.labelling;
+    if (setup) refused.set(key, setup);
   }
+  setUnsaved(key, Boolean(refused.get(key)?.labelling?.marks.length));
 }
 
 /** Calls `follow` when another tab changes this table's labels. Returns the way to stop. */
@@ -52,12 +56,29 @@ async function ifAllowed<Value>(use: () => Promise<Value>): Promise<Value | unde
   }
 }
 
-export const loadFile = <Name extends keyof Files>(name: Name): Promise<Files[Name] | undefined> =>
-  ifAllowed(() => get(name, files));
+export const loadEncoder = (): Promise<Encoder | undefined> => ifAllowed(() => get("encoder", files));
 
-export const saveFile = <Name extends keyof Files>(name: Name, value: Files[Name]): Promise<unknown> =>
-  ifAllowed(() => set(name, value, files));
+export const saveEncoder = (encoder: Encoder): Promise<unknown> => ifAllowed(() => set("encoder", encoder, files));
 
-export async function forgetSource(key: string): Promise<void> {
-  if ((await loadFile("source"))?.key === key) await ifAllowed(() => del("source", files));
+/** Version 0.2 kept one table, under the bare name. */
+const SOURCE = "source";
+
+/** Oldest first. */
+export async function loadSources(): Promise<SavedSource[]> {
+  const saved = await ifAllowed(async () => {
+    const names = (await keys<string>(files)).filter((name) => name.startsWith(SOURCE));
+    return getMany<SavedSource>(names, files);
+  });
+  return (saved ?? [])
+    .flatMap((source) => (source && loadSetup(source.key)?.labelling ? source : []))
+    .sort((first, second) => (first.opened ?? 0) - (second.opened ?? 0));
 }
+
+export const saveSource = (source: SavedSource): Promise<unknown> =>
+  ifAllowed(() => set(`${SOURCE}:${source.key}`, { ...source, opened: Date.now() }, files));
+
+export const forgetSource = (key: string): Promise<unknown> =>
+  ifAllowed(async () => {
+    await del(`${SOURCE}:${key}`, files);
+    if ((await get<SavedSource>(SOURCE, files))?.key === key) await del(SOURCE, files);
+  });

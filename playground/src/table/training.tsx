@@ -2,10 +2,13 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Inferred } from "skycmd/train";
+import { useKept } from "../kept.js";
 import { Notice, ProgressBar } from "../parts/controls.js";
 import { TrainButton } from "../parts/train-button.js";
-import { type ResultOf, runJob, useTask } from "../work/run-job.js";
+import { TABLE_PAGE } from "../route.js";
+import { type ResultOf, runJob } from "../work/run-job.js";
 import type { Training } from "../work/table-jobs.js";
+import { useTask } from "../work/task.js";
 import { type TableModel, withEngine } from "./model.js";
 import { type Setup, stampOf, type Table } from "./setup.js";
 
@@ -17,6 +20,8 @@ interface TrainingDeskProps {
   /** Whether there is a model for just these settings. */
   isTrained: boolean;
   onModel(model: TableModel): void;
+  /** Opens this table again, if another has taken its place. */
+  onReturn(): void;
   setupCard(fault: string, attempt: number, inferred?: Inferred & { warnings: string[] }): JSX.Element;
   /** What to say of the newest model beside the button, and the model itself. */
   status: ComponentChildren;
@@ -24,9 +29,10 @@ interface TrainingDeskProps {
 }
 
 export function TrainingDesk(props: TrainingDeskProps): JSX.Element {
-  const { table, setup, training, stamp, isTrained, onModel, setupCard, status, children } = props;
+  const { table, setup, training, stamp, isTrained, onModel, onReturn, setupCard, status, children } = props;
   const { label } = setup;
-  const [inferring, task] = [useTask(), useTask()];
+  const [inferring, task] = [useTask(), useTask(`training:${table.key}`)];
+  const [tried, setTried] = useKept(`tried:${table.key}`, "");
   const [found, setFound] = useState<{ label: string; inferred: ResultOf<"inferTable"> }>();
   const [attempt, setAttempt] = useState(0);
   const [seconds, setSeconds] = useState<number>();
@@ -47,26 +53,29 @@ export function TrainingDesk(props: TrainingDeskProps): JSX.Element {
     });
   }, [stampOf(table, plan)]);
   // A fault is about the settings that it arose with.
-  useLayoutEffect(() => {
-    if (task.fault) task.cancel();
-  }, [stamp]);
+  const fault = tried === stamp ? task.fault : "";
 
   const train = (): Promise<void> =>
-    task.run("starting", async (signal, onProgress) => {
-      if (setup.encoder && !training.encoder)
-        throw new Error("The encoder has not been downloaded. Press its Download button, or set “Encoder” to None.");
-      const trained = await runJob("trainTable", training, signal, onProgress).catch((error) => {
-        if (!signal.aborted) setAttempt(attempt + 1);
-        throw error;
-      });
-      const model = await withEngine({ ...trained, table, plan, label, stamp });
-      signal.throwIfAborted();
-      onModel(model);
-      setSeconds(model.summary.seconds);
-    });
+    task.run(
+      "starting",
+      async (signal, onProgress) => {
+        setTried(stamp);
+        if (setup.encoder && !training.encoder)
+          throw new Error("The encoder has not been downloaded. Press its Download button, or set “Encoder” to None.");
+        const trained = await runJob("trainTable", training, signal, onProgress).catch((error) => {
+          if (!signal.aborted) setAttempt(attempt + 1);
+          throw error;
+        });
+        const model = await withEngine({ ...trained, table, plan, label, stamp });
+        signal.throwIfAborted();
+        onModel(model);
+        setSeconds(model.summary.seconds);
+      },
+      { title: `Training on ${table.source.file.name}`, href: TABLE_PAGE, onReturn },
+    );
   const promise = `A model learns to predict “${label}” from the ticked columns.`;
   const hint = isTrained ? seconds !== undefined && `Trained in ${seconds.toFixed(1)} s.` : promise;
-  const isSameFault = inferring.progress !== undefined || task.fault === inferring.fault;
+  const isSameFault = inferring.progress !== undefined || fault === inferring.fault;
   return (
     <div class="desk">
       <div class="first">
@@ -97,7 +106,7 @@ export function TrainingDesk(props: TrainingDeskProps): JSX.Element {
               the page offers you the rows that are most worth labelling. Each takes one key.
             </p>
           )}
-          <Notice>{!isSameFault && task.fault}</Notice>
+          <Notice>{!isSameFault && fault}</Notice>
           {status}
         </section>
         {children}

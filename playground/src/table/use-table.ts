@@ -1,8 +1,10 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect } from "preact/hooks";
+import { fileNames } from "../format.js";
 import { useKept } from "../kept.js";
-import { runJob, useTask } from "../work/run-job.js";
-import { freshSetup, type Setup, type Source, type Table } from "./setup.js";
-import { forgetSource, loadFile, loadSetup, saveFile, saveSetup, watchSetup } from "./storage.js";
+import { runJob } from "../work/run-job.js";
+import { useTask } from "../work/task.js";
+import { fitSetup, type Setup, type Source, type Table } from "./setup.js";
+import { forgetSource, loadSetup, loadSources, saveSetup, saveSource, watchSetup } from "./storage.js";
 
 const MAX_COPIED_BYTES = 128 * 2 ** 20;
 
@@ -21,50 +23,63 @@ export type Change = (changes: Partial<Setup> | ((before: Setup) => Partial<Setu
 export function useTable() {
   const [picked, setPicked] = useKept<{ source: Source; sheets: string[] } | undefined>("source", undefined);
   const [opened, setOpened] = useKept<{ table: Table; setup: Setup } | undefined>("table", undefined);
-  const [isSaved, setSaved] = useKept("labels are saved", true);
-  const reading = useTask();
-  const hasPicked = useRef(Boolean(picked));
+  /** The tables that have labels, by key. */
+  const [labelled, setLabelled] = useKept<ReadonlyMap<string, Source>>("labelled tables", new Map());
+  const [tab] = useKept("tab", { hasPicked: false });
+  const reading = useTask("reading the table");
 
   function open(given: Source | Promise<Source>, sheets: string[] = []): Promise<void> {
-    hasPicked.current = true;
+    tab.hasPicked = true;
     return reading.run("reading the file", async (signal) => {
       const source = await given;
       signal.throwIfAborted();
+      fileNames.add(source.file.name);
       setPicked({ source, sheets });
       setOpened(undefined);
       const table = await runJob("peekTable", { ...source, file: await copyOf(source.file) }, signal);
       setPicked({ source: table.source, sheets: table.sheets });
-      setOpened({ table, setup: loadSetup(table.key) ?? freshSetup(table) });
-      setSaved(true);
+      setOpened({ table, setup: fitSetup(table, loadSetup(table.key)) });
     });
   }
+  const reopen = (own: Table): void => {
+    reading.cancel();
+    setPicked({ source: own.source, sheets: own.sheets });
+    setOpened({ table: own, setup: fitSetup(own, loadSetup(own.key)) });
+  };
   useEffect(() => {
-    loadFile("source").then((saved) => {
-      if (saved && !hasPicked.current && loadSetup(saved.key)) open(saved);
+    loadSources().then((saved) => {
+      setLabelled((before) => new Map([...saved.map((source) => [source.key, source] as const), ...before]));
+      const last = saved.at(-1);
+      if (last && !tab.hasPicked) open(last);
     });
   }, []);
 
   const table = opened?.table;
   const isLabelling = Boolean(opened?.setup.labelling);
   useEffect(() => {
-    if (table && isLabelling) saveFile("source", { ...table.source, key: table.key });
+    if (!table || !isLabelling) return;
+    saveSource({ ...table.source, key: table.key });
+    setLabelled((before) => new Map(before).set(table.key, table.source));
   }, [table, isLabelling]);
   // Two tabs on one table share its labels, or each would write over the other's.
   useEffect(() => {
     if (!table) return;
-    const follow = (): void => setOpened({ table, setup: loadSetup(table.key) ?? freshSetup(table) });
-    if (isSaved && loadSetup(table.key)) follow();
+    const follow = (): void =>
+      setOpened((now) => (now?.table === table ? { table, setup: fitSetup(table, loadSetup(table.key)) } : now));
+    follow();
     return watchSetup(table.key, follow);
   }, [table]);
 
   const change: Change = (changes) =>
     setOpened((before) => {
-      if (!before) return before;
-      const { key } = before.table;
-      const setup = { ...before.setup, ...(changes instanceof Function ? changes(before.setup) : changes) };
-      setSaved(saveSetup(key, setup));
-      if (before.setup.labelling && !setup.labelling) forgetSource(key);
-      return { ...before, setup };
+      // A late change, such as a round's, is not for a table that was opened since.
+      if (!before || before.table !== table) return before;
+      const changed = changes instanceof Function ? changes(before.setup) : changes;
+      const setup = fitSetup(table, { ...before.setup, ...changed });
+      const isDeleted = before.setup.labelling && !setup.labelling;
+      saveSetup(table.key, isDeleted ? undefined : setup);
+      if (isDeleted) forgetSource(table.key);
+      return { table, setup };
     });
-  return { picked, opened, reading, isSaved, open, change };
+  return { picked, opened, labelled, reading, open, reopen, change };
 }

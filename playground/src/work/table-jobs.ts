@@ -141,11 +141,27 @@ export async function fetchEncoder(name: string, emit: Emit): Promise<Uint8Array
   }
 }
 
-/** A table as CSV, with the labels that were given or with a model's answers. */
-export async function writeTable(job: Pick<Plan, "source" | "labels"> & { model?: Uint8Array; settings?: Settings }) {
-  const { dateOrder, decimal } = givenIn(job.settings ?? {}) as Plan["options"];
+export const readRows = async ({ source, numbers }: { source: Source; numbers: number[] }) =>
+  (await open({ source })).rows(numbers);
+
+export const writeLabelled = async (job: Pick<Plan, "source" | "labels">): Promise<string> => (await open(job)).toCsv();
+
+/** A table as CSV, with a model's answers. There is no text for a workbook of several sheets until one is chosen. */
+export async function answerTable({
+  source,
+  model,
+  settings,
+}: {
+  source: Source;
+  model: Uint8Array;
+  settings: Settings;
+}) {
+  const { dateOrder, decimal } = givenIn(settings) as Plan["options"];
   const warnings: string[] = [];
-  const engine = job.model && (await Engine.load(job.model));
-  const text = await (await open(job)).toCsv({ engine, dateOrder, decimal, onWarning: (own) => warnings.push(own) });
-  return { text, warnings };
+  const table = await open({ source });
+  const { sheets } = table;
+  if (sheets.length > 1 && source.sheet === undefined) return { sheets, warnings };
+  const engine = await Engine.load(model);
+  const text = await table.toCsv({ engine, dateOrder, decimal, onWarning: (own) => warnings.push(own) });
+  return { sheets, warnings, text };
 }

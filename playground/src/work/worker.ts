@@ -16,5 +16,3 @@ addEventListener(
     }
   },
 );
-
-postMessage({ started: true });
