@@ -1,19 +1,20 @@
 // Asks an upstream with patience: a failure that may pass holds back every request, for longer each time.
 import type { CheckedResponse } from "../schema/foreign-answer.js";
 import type { DecisionRequest } from "../schema/request-reader.js";
-import { HttpError, UnsoundResponse } from "../server/errors.js";
+import { HttpError, StateRefused, UpstreamError } from "../server/errors.js";
 import type { Upstream } from "../server/upstream.js";
 
 const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 60_000;
-/** A rate limit passes within a minute or two. A server that is down is given a few seconds. */
-const MAX_TRIES = { limited: 10, failed: 4 };
+/** A rate limit passes within a minute or two, and a model loads in that. A server that is down gets a few seconds. */
+const MAX_TRIES = { busy: 10, failed: 4 };
 
 /** How often a request that failed so may be tried. */
 function triesFor(error: HttpError): number {
-  if (error instanceof UnsoundResponse || /insufficient_quota/.test(error.body ?? "")) return 1;
-  if (error.status === 429) return MAX_TRIES.limited;
-  return error.status >= 500 || error.status === 408 ? MAX_TRIES.failed : 1;
+  const said = error instanceof UpstreamError ? error.said : "";
+  if (error instanceof StateRefused || /insufficient_quota/.test(said)) return 1;
+  if (error.status === 429 || /loading model|overloaded|server busy/i.test(said)) return MAX_TRIES.busy;
+  return error.status >= 500 || error.status === 408 || "retry-after" in error.headers ? MAX_TRIES.failed : 1;
 }
 
 /** `Retry-After` is in seconds, or a date. */

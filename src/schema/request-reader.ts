@@ -26,6 +26,8 @@ export class QuestionSet extends RawJson {
 /** What is asked, in whatever format it came. */
 export interface DecisionRequest {
   state: unknown;
+  /** The text that its fields were read from, if they came as one. */
+  stateText?: string;
   questions: QuestionSet;
   model?: unknown;
 }

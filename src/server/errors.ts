@@ -23,12 +23,23 @@ export class HttpError extends Error {
   }
 }
 
-/** The upstream answered, and was paid, but with nothing that can be used. */
+/** The upstream answered, but with nothing that can be used. */
 export class UnsoundResponse extends HttpError {}
 
-/** The status blames the request. Any other fault is ours or the upstream's. */
+/** The upstream gives this state no answer, and would not if it were asked again. */
+export class StateRefused extends HttpError {}
+
+/** Any other error of the upstream's. */
+export class UpstreamError extends HttpError {
+  /** All that it says of the cause. */
+  said = "";
+}
+
+/** The request is to blame. Any other fault is ours or the upstream's. */
 export const isCallersFault = (error: unknown): boolean =>
-  error instanceof HttpError && [400, 413, 415, 422].includes(error.status);
+  error instanceof StateRefused
+    ? error.status < 500
+    : error instanceof HttpError && [400, 413, 415, 422].includes(error.status);
 
 /** Any error but ours is a bug, and what it says is not for callers. */
 function asHttpError(error: unknown): HttpError {

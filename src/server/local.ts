@@ -1,7 +1,9 @@
 // The models of this server: which of them takes each question, and what they make of a request.
 import { getOrCreate, groupBy } from "../base/collections.js";
 import { InputError, listNames } from "../base/errors.js";
+import { nameKey } from "../base/names.js";
 import { argmax, range } from "../base/statistics.js";
+import { PLAIN_TEXT } from "../inputs/inputs.js";
 import type { Engine } from "../models/engine.js";
 import type { ModelInfo } from "../models/info.js";
 import type { Runtime } from "../models/runtime.js";
@@ -72,6 +74,13 @@ function partsOf(step: Step, characters: number): Step[] {
     indices: indices.slice(part * size, (part + 1) * size),
     questions: questions.slice(part * size, (part + 1) * size),
   }));
+}
+
+/** A model that learned from bare texts has no fields to read, and takes a text of JSON as any other. */
+function stateFor({ info: { inputs } }: Model, { state, stateText }: DecisionRequest): unknown {
+  if (stateText === undefined || inputs.some(({ name }) => name !== PLAIN_TEXT)) return state;
+  const hasText = state instanceof Map && [...state.keys()].some((key) => nameKey(key) === PLAIN_TEXT);
+  return hasText && inputs.length > 0 ? state : stateText;
 }
 
 /** A plain array, which is several times quicker to make than a typed one. */
@@ -182,11 +191,8 @@ export class LocalModels {
   }
 
   /** `characters` is the length of the request's text. */
-  async evaluate(
-    { model: wanted, state, questions }: DecisionRequest,
-    characters: number,
-    turn: Turn,
-  ): Promise<Verdict> {
+  async evaluate(request: DecisionRequest, characters: number, turn: Turn): Promise<Verdict> {
+    const { model: wanted, questions } = request;
     const named = this.infos.find(({ name }) => name === wanted)?.name;
     let route = this.#routes.get(questions);
     if (!route || route.named !== named) {
@@ -200,6 +206,7 @@ export class LocalModels {
     for (const step of route.steps) {
       for (const { model, indices, questions: asked } of partsOf(step, characters)) {
         if (turn.isOver) await turn.next();
+        const state = stateFor(model, request);
         const slowWork = model.runtime.prepare(state, asked);
         if (slowWork) await slowWork;
         try {

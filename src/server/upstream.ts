@@ -6,9 +6,11 @@ import { JsonSyntaxError, parseJson, stringifyJson } from "../schema/json.js";
 import type { Members, QuestionSet } from "../schema/request-reader.js";
 import { readAtMost } from "./body.js";
 import type { Caller } from "./call.js";
-import { HttpError, UnsoundResponse } from "./errors.js";
+import { HttpError, StateRefused, UnsoundResponse } from "./errors.js";
 import { FRAGMENT, forwardedHeaders, withoutSecrets } from "./secrets.js";
+import { failureIn } from "./upstream-errors.js";
 import { chatAsker } from "./wire/chat.js";
+import { NoAnswer } from "./wire/chat-reply.js";
 import { askDecisions } from "./wire/decisions.js";
 import type { Api, Asker, WireRequest } from "./wire/format.js";
 import { askSystemOne } from "./wire/systemone.js";
@@ -34,7 +36,6 @@ export interface Received {
 const HOPS_HEADER = "x-skycmd-hops";
 const MAX_HOPS = 4;
 const MAX_RESPONSE_BYTES = 4 * 2 ** 20;
-const MAX_QUOTED = 500;
 const RELAYED_HEADER = /^(x-typesafe-request-id|x-request-id|retry-after(-ms)?|x-should-retry|x-ratelimit-.*)$/;
 
 const APIS: Record<Api, { route: string; asker(): Asker }> = {
@@ -42,12 +43,6 @@ const APIS: Record<Api, { route: string; asker(): Asker }> = {
   decisions: { route: "decisions", asker: () => askDecisions },
   chat: { route: "chat/completions", asker: chatAsker },
 };
-
-function adviceOn(status: number): string {
-  if (status === 401 || status === 403) return "Check the upstream's key.";
-  if (status >= 300 && status < 400) return "Redirects are not followed: give the final URL as the upstream.";
-  return status === 404 ? "Check the upstream's URL, its API and the model's name." : "";
-}
 
 export class Upstream {
   readonly #ask: Asker;
@@ -57,26 +52,6 @@ export class Upstream {
     this.#ask = APIS[settings.api].asker();
     const inUrl = [...settings.base.searchParams].filter(([name]) => /key|token|secret|sig|code|auth/i.test(name));
     this.#secrets = [settings.key ?? "", ...inUrl.map(([, value]) => value)].filter(Boolean);
-  }
-
-  /** The caller gets a 4xx as the upstream gave it. Any other failure is a 502. */
-  #failure(status: number, text: string, headers: HeaderValues, isOwnClient: boolean): HttpError {
-    const hide = (_key: string, value: unknown) =>
-      typeof value === "string" ? withoutSecrets(value, this.#secrets) : value;
-    let body: Record<string, { message?: unknown } | undefined> | undefined;
-    try {
-      body = JSON.parse(text, hide) ?? undefined;
-    } catch {
-      // A page from a proxy says nothing that the status does not.
-    }
-    const said = body?.error?.message ?? body?.error ?? body?.message ?? body?.detail?.message ?? body?.detail ?? "";
-    const complaint = (typeof said === "string" ? said : JSON.stringify(said)).slice(0, MAX_QUOTED);
-    const message = [`the upstream answered ${status}.`, complaint.replace(/\w$/, "$&."), adviceOn(status)]
-      .filter(Boolean)
-      .join(" ");
-    if (status < 400 || status >= 500) return new HttpError(502, message, headers);
-    // Every client reads OpenAI's shape of an error. Another is only for the upstream's own clients.
-    return new HttpError(status, message, headers, isOwnClient || body?.error ? JSON.stringify(body) : undefined);
   }
 
   async #fetch(route: string, init: RequestInit): Promise<[Response, string]> {
@@ -105,7 +80,7 @@ export class Upstream {
     caller: Caller | undefined,
     isOwnClient = true,
   ): Promise<Received> {
-    const { key } = this.settings;
+    const { key, base } = this.settings;
     const hops = Math.max(0, Number(caller?.headers.get(HOPS_HEADER)) || 0);
     if (hops >= MAX_HOPS) throw new HttpError(502, "the upstream leads back to this server. Check its URL.");
     const [response, sent] = await this.#fetch(route, {
@@ -117,6 +92,8 @@ export class Upstream {
         "user-agent": `skycmd/${version}`,
         [HOPS_HEADER]: String(hops + 1),
         ...(key && { authorization: `Bearer ${key}` }),
+        // Azure's dated routes look for a key here, and take a bearer for one of its tokens, which are JWTs.
+        ...(key && base.searchParams.has("api-version") && !key.startsWith("eyJ") && { "api-key": key }),
       },
       body: body as BodyInit | undefined,
     });
@@ -124,7 +101,8 @@ export class Upstream {
     response.headers.forEach((value, name) => {
       if (RELAYED_HEADER.test(name)) headers[name] = withoutSecrets(value, this.#secrets);
     });
-    if (response.status !== 200) throw this.#failure(response.status, sent, headers, isOwnClient);
+    const failure = failureIn({ status: response.status, text: sent, headers }, this.#secrets, isOwnClient);
+    if (failure) throw failure;
     // A short key, as a local server takes, may be a word of the answers.
     const long = this.#secrets.filter(({ length }) => length > FRAGMENT);
     return this.#trusting(headers, () => {
@@ -142,7 +120,8 @@ export class Upstream {
       if (!(error instanceof InputError)) throw error;
       // A parser's excerpt could hold a small part of the key.
       const fault = error instanceof JsonSyntaxError ? "it is not JSON." : withoutSecrets(error.message, this.#secrets);
-      throw new UnsoundResponse(502, `the upstream's response cannot be used: ${fault}`, headers);
+      const Failure = error instanceof NoAnswer ? StateRefused : UnsoundResponse;
+      throw new Failure(502, `the upstream's response cannot be used: ${fault}`, headers);
     }
   }
 

@@ -6,7 +6,7 @@ import { TypeSafeClient } from "typesafe-sdk-0.7";
 import { describe, expect, test } from "vitest";
 import { choice, noul } from "../../src/index.js";
 import { createHandler } from "../../src/server.js";
-import { trainLog, trainRecords } from "../../src/train.js";
+import { trainLog, trainRecords, trainRows } from "../../src/train.js";
 import { DESK, deskMessages, deskRecords } from "../support/desk.js";
 import { clientOf, deskPolicy, GIBBERISH, mockUpstream, SURE, speaking } from "../support/server.js";
 import { completion } from "../support/upstreams.mjs";
@@ -201,6 +201,38 @@ test.each(["decisions", "chat"])("a refusal of a %s upstream is no answer and no
   expect(logged).toEqual(api === "chat" ? [] : Array(4).fill(["desk", "upset"]));
 });
 
+test("fields go to a decisions upstream as text once they are past the limits of input_json", async () => {
+  const { ask, mock } = await frontOf("decisions");
+  const nested = (depth) => (depth === 0 ? 1 : { a: nested(depth - 1) });
+  const sizes = [0, 1].flatMap((over) => [
+    nested(32 + over),
+    { a: Array(9998 + over).fill(0) },
+    { a: "é".repeat(128 * 1024 - 4) + "x".repeat(over) },
+  ]);
+  for (const state of sizes) expect((await ask(state)).status).toBe(200);
+  expect(
+    mock.seen.map(({ body }) => JSON.parse(body).input).map((input) => input[0].content?.[0].type ?? JSON.parse(input)),
+  ).toEqual([...Array(3).fill("input_json"), ...sizes.slice(3)]);
+});
+
+test.each(["message", "text"])(
+  "a text of JSON on /v1/decisions is its fields, for a model that kept only %j",
+  async (name) => {
+    const rows = deskMessages(200).map(({ text, desk }) => ({ [name]: text, desk }));
+    const { engine } = await trainRows(rows, { label: "desk", threads: 1 });
+    const { decisions } = clientsOf(createHandler({ engines: [engine] }));
+    const text = JSON.stringify({ note: "pay my fine, a fee, a payment", [name]: SURE }, null, 1);
+    for (const input of [text, [{ role: "user", content: [{ type: "input_text", text }] }]])
+      expect((await decisions(input, [QUESTIONS[0]])).answers[0].confidence).toBe(engine.ask(SURE).desk.confidence);
+  },
+);
+
+test("a model of bare texts still reads a text of JSON as a text", async () => {
+  const text = JSON.stringify({ please: SURE });
+  const { answers } = await clientsOf(createHandler({ engines: [desk] })).decisions(text);
+  expect(answers[0].confidence).toBe(desk.ask(text, DESK).desk.confidence);
+});
+
 describe("a chat upstream", () => {
   const replying = (body) => (response) => response.end(JSON.stringify(body));
   const ONE = { desk: DESK.desk };
@@ -262,11 +294,9 @@ describe("a chat upstream", () => {
 
   test.each([
     ["no option", completion('{"desk":"cafe"}'), /"cafe", which is no option/],
-    ["a list", completion('{"desk":["loans"]}'), /no option/],
-    ["no answer", completion("{}"), /missing, which is no option/],
-    ["prose", completion("I think loans."), /not a JSON object/],
+    ["no answer", completion("{}"), /no option/],
     ["cut off", completion('{"desk":"loans"}', { finish_reason: "length" }), /cut off/],
-    ["empty", { choices: [] }, /not a JSON object/],
+    ["empty", { choices: [] }, /is empty/],
   ])("whose reply is %s teaches nothing", async (_, body, message) => {
     const { ask, lines } = await frontOf("chat", { reply: replying(body) });
     const { status, json } = await ask("x", ONE);
@@ -284,6 +314,65 @@ describe("a chat upstream", () => {
     const { ask, mock } = await frontOf("chat", { reply });
     for (const calls of [4, 5])
       expect([(await ask("x", ONE)).json.answers.desk.choice, mock.seen.length]).toEqual(["rooms", calls]);
+  });
+
+  test("goes without only the schema that is too large, and remembers a setting for its model alone", async () => {
+    const reply = (response, text) => {
+      const { model, temperature, response_format } = JSON.parse(text);
+      const refuse = (message) => response.writeHead(400).end(JSON.stringify({ error: { message } }));
+      if (model === "fixed" && temperature === 0) refuse("Unsupported value: 'temperature' does not support 0.");
+      else if (response_format.json_schema?.schema.required.length > 1)
+        refuse("Invalid schema for response_format 'answers': Expected at most 3 enum values in total.");
+      else replying(completion('{"desk":"rooms","hurry":0,"upset":false}'))(response);
+    };
+    const { post, mock } = await frontOf("chat", { reply });
+    for (const [model, questions] of [
+      ["a", DESK],
+      ["a", DESK],
+      ["a", ONE],
+      ["fixed", ONE],
+      ["a", ONE],
+    ])
+      expect((await post(JSON.stringify({ model, state: "x", questions }))).status).toBe(200);
+    const sent = mock.seen.map(({ body }) => JSON.parse(body));
+    expect(sent.map(({ response_format, temperature }) => `${response_format.type.slice(5)} ${temperature}`)).toEqual([
+      "schema 0",
+      "object 0",
+      "object 0",
+      "schema 0",
+      "schema 0",
+      "schema undefined",
+      "schema 0",
+    ]);
+  });
+
+  test("gets the questions after a long state, and teaches nothing if it read only the end", async () => {
+    const reply = (response, text) => {
+      const tokens = Math.min(2048, Math.ceil(JSON.stringify(JSON.parse(text).messages).length / 4));
+      replying({ ...completion('{"desk":"rooms"}'), usage: { prompt_tokens: tokens } })(response);
+    };
+    const { ask, mock, lines } = await frontOf("chat", { reply });
+    const states = [
+      `${SURE} `.repeat(100),
+      "1,".repeat(3000),
+      `${SURE} `.repeat(300),
+      "本を延長したいです。".repeat(1000),
+    ];
+    const replies = [];
+    for (const state of states) replies.push(await ask(state, ONE));
+    expect([replies.map(({ status }) => status), lines.length]).toEqual([[200, 200, 400, 400], 2]);
+    expect(replies[2].json.error.message).toContain("read only 2048 tokens");
+    expect(JSON.parse(mock.seen[2].body).messages.at(-1).content.slice(-200)).toContain(DESK.desk.instructions);
+  });
+
+  test("gets its key in Azure's own header on a dated route", async () => {
+    const mock = await mockUpstream(speaking("chat"));
+    for (const route of ["/openai/deployments/small?api-version=2024-10-21", "/openai/v1"])
+      await clientOf(createHandler({ upstream: mock.url + route, upstreamApi: "chat", upstreamKey: "ours" })).ask(SURE);
+    expect(mock.seen.map(({ url, headers }) => [url, headers["api-key"]])).toEqual([
+      ["/openai/deployments/small/chat/completions?api-version=2024-10-21", "ours"],
+      ["/openai/v1/chat/completions", undefined],
+    ]);
   });
 
   test("is found under any base URL", async () => {

@@ -43,7 +43,7 @@ export const completion = (content, changes = {}) => ({
 /** Each value is one token, with the other options as its rivals. */
 function chat(policy, { messages, response_format }) {
   const { content } = messages.at(-1);
-  const state = JSON.parse(content[0].text ?? content);
+  const state = JSON.parse((content[0].text ?? content).split("\n")[0]);
   const tokens = [];
   for (const [id, property] of Object.entries(response_format.json_schema.schema.properties)) {
     const options = property.enum ?? [false, true];

@@ -1,6 +1,6 @@
 // The traffic log on disk. Whatever goes wrong with it costs lines, and never answers.
-import { constants, openSync } from "node:fs";
-import { open, stat } from "node:fs/promises";
+import { constants, openSync, type Stats } from "node:fs";
+import { type FileHandle, open, stat } from "node:fs/promises";
 import { Socket } from "node:net";
 import type { Writable } from "node:stream";
 import { InputError } from "../../base/errors.js";
@@ -15,13 +15,25 @@ const MODE = 0o600;
 
 type Write = (text: string) => Promise<void>;
 
+/** Someone else may have made the file, as `touch` and logrotate do. */
+async function makePrivate(file: FileHandle): Promise<Stats> {
+  const found = await file.stat();
+  if (!found.isFile() || (found.mode & 0o077) === 0) return found;
+  await file.chmod(MODE).catch(() => {
+    // Some disks know no modes.
+    if (found.mode & constants.S_IROTH && found.uid !== process.getuid?.())
+      throw new InputError("everyone can read it, and only its owner can change that. Name a file of your own.");
+  });
+  return found;
+}
+
 /** Opens the file anew, so that a log may be moved away, and starts on a new line if a crash or a full disk tore the last. */
 async function appendLines(path: string, text: string): Promise<void> {
   const file = await open(path, "a+", MODE);
   try {
-    const { size } = await file.stat();
+    const { size } = await makePrivate(file);
     const isTorn = size > 0 && (await file.read(new Uint8Array(1), 0, 1, size - 1)).buffer[0] !== LINE_FEED;
-    await file.appendFile(isTorn ? `\n${text}` : text);
+    await file.appendFile(isTorn && text ? `\n${text}` : text);
   } finally {
     await file.close();
   }
@@ -38,7 +50,7 @@ async function writerAt(path: string): Promise<Write> {
     // Opened so, a pipe waits for its next reader, and blocks no thread that the process would need in order to end.
     return writerTo(new Socket({ fd: openSync(path, constants.O_RDWR), readable: false }));
   }
-  await (await open(path, "a+", MODE)).close();
+  await appendLines(path, "");
   return (text) => appendLines(path, text);
 }
 

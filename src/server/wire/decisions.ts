@@ -1,14 +1,38 @@
 // OpenAI's POST /v1/decisions, as a route and as an upstream.
 import { InputError, show } from "../../base/errors.js";
-import { argmax } from "../../base/statistics.js";
+import { argmax, sum } from "../../base/statistics.js";
 import { choiceConfidence, expectedLevel, type RawAnswer, scoreConfidence } from "../../schema/answer.js";
 import { type CheckedResponse, type ForeignResponse, REFUSAL, tokensOf } from "../../schema/foreign-answer.js";
-import { isObject, stringifyJson } from "../../schema/json.js";
+import { entriesOf, isObject, parseJson, stringifyJson } from "../../schema/json.js";
 import type { QuestionType, RenderedQuestion } from "../../schema/question.js";
 import { BodyReader, type Members, type QuestionSet } from "../../schema/request-reader.js";
 import type { Verdict } from "../local.js";
 import { DecisionsQuestions, type WireQuestion, writeQuestion } from "./decisions-questions.js";
 import { type Asker, dig, type Exchange, listAt, type RouteFormat, stateOfParts } from "./format.js";
+
+/** What `input_json` may hold. */
+const JSON_LIMITS = { depth: 32, values: 10_000, bytes: 256 * 1024 };
+
+const isData = (value: unknown): boolean =>
+  Array.isArray(value) ? value.length > 0 && value.every(isObject) : isObject(value);
+
+/** Infinite where they nest too deeply. */
+function countValues(value: unknown, depth = 1): number {
+  const members = isObject(value) ? entriesOf(value).map(([, member]) => member) : value;
+  if (!Array.isArray(members)) return 1;
+  return depth > JSON_LIMITS.depth ? Infinity : 1 + sum(members.map((member) => countValues(member, depth + 1)));
+}
+
+/** Clients send fields as a text of JSON, where they know no `input_json` or the fields are past its limits. */
+function fieldsOrText(text: string): unknown {
+  try {
+    const value = /^\s*(\[\s*)?\{/.test(text) && parseJson(text);
+    return isData(value) ? value : text;
+  } catch (error) {
+    if (error instanceof InputError) return text;
+    throw error;
+  }
+}
 
 /** The state of a message's content. Its images go to `images`. */
 function contentOf(content: unknown, images: string[]): unknown {
@@ -114,6 +138,7 @@ const responseText = (model: string, answers: readonly string[], input: number, 
 
 class DecisionsExchange implements Exchange {
   readonly state: unknown;
+  readonly stateText: string | undefined;
   readonly questions: QuestionSet;
   readonly model: unknown;
   readonly images: string[] | undefined;
@@ -124,7 +149,9 @@ class DecisionsExchange implements Exchange {
     { set, wire }: DecisionsQuestions,
   ) {
     const images: string[] = [];
-    this.state = stateOf(members.get("input"), images);
+    const given = stateOf(members.get("input"), images);
+    this.state = typeof given === "string" ? fieldsOrText(given) : given;
+    this.stateText = given === this.state ? undefined : (given as string);
     this.images = images.length > 0 ? images : undefined;
     this.questions = set;
     this.model = members.get("model");
@@ -166,12 +193,15 @@ export function decisionsRoute(): RouteFormat {
 }
 
 export const askDecisions: Asker = async ({ model, state, questions, images = [] }, post) => {
-  const isData = Array.isArray(state) ? state.length > 0 && state.every(isObject) : isObject(state);
   const text = typeof state === "string" ? state : stringifyJson(state);
+  const isJson =
+    isData(state) &&
+    countValues(state) <= JSON_LIMITS.values &&
+    new TextEncoder().encode(text).length <= JSON_LIMITS.bytes;
   const content = [
-    isData ? { type: "input_json", data: state } : { type: "input_text", text },
+    isJson ? { type: "input_json", data: state } : { type: "input_text", text },
     ...images.map((image_url) => ({ type: "input_image", image_url })),
   ];
-  const input = isData || images.length > 0 ? [{ role: "user", content }] : text;
+  const input = isJson || images.length > 0 ? [{ role: "user", content }] : text;
   return readResponse(await post({ model, input, questions: questions.list.map(writeQuestion) }), questions);
 };
