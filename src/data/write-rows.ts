@@ -16,14 +16,14 @@ const HIDDEN_FORMULA = /[,;\t|]["\s]*(=|[+\-@][^,;\t|]*[(!])/;
 
 const isFormula = (text: string): boolean => FORMULA.test(text) && !(text.length < 64 && HARMLESS.test(text.trim()));
 
-function textOf(cell: Cell): string {
+export function textOf(cell: Cell): string {
   if (cell instanceof Date)
     return Number.isNaN(cell.getTime()) ? "" : cell.toISOString().replace(/(T00:00:00)?\.000Z$|Z$/, "");
   if (Array.isArray(cell)) return stringifyJson(cell.map(jsonValue));
   return cell instanceof SpelledNumber ? cell.text : Number.isNaN(cell) ? "" : String(cell ?? "");
 }
 
-function jsonValue(cell: unknown): unknown {
+export function jsonValue(cell: unknown): unknown {
   if (cell instanceof Date) return textOf(cell);
   if (Array.isArray(cell)) return cell.map(jsonValue);
   const isPlainObject = (cell as object | undefined)?.constructor === Object;

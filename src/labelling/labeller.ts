@@ -2,7 +2,6 @@
 import { InputError, show, wholeNumber } from "../base/errors.js";
 import { count } from "../base/format.js";
 import { option } from "../base/option-names.js";
-import { range } from "../base/statistics.js";
 import { cellText } from "../data/profile.js";
 import {
   type Cell,
@@ -21,21 +20,37 @@ import { pairAsObject } from "../schema/answer.js";
 import { tokensOf } from "../schema/foreign-answer.js";
 import { identityOf, type Questions, type RenderedQuestion } from "../schema/question.js";
 import { QuestionSet } from "../schema/request-reader.js";
-import { HttpError, isCallersFault, UnsoundResponse } from "../server/errors.js";
 import { readUpstream, type UpstreamOptions } from "../server/options.js";
 import { Upstream } from "../server/upstream.js";
 import type { Progress } from "../train/run.js";
+import { askAll, type Job } from "./ask-all.js";
 import { PatientUpstream } from "./retries.js";
 
-/** A model's answer to one question about one state, which are both given as hashes. */
-export interface SavedLabel {
-  state: string;
-  id: string;
-  question: string;
+export interface Label {
   /** Null for a refusal. */
   label: string | null;
   /** The model's name. A person's label has none. */
   by: string | null;
+}
+
+/** A model's answer to one question about one state, which are both given as hashes. */
+export interface SavedLabel extends Label {
+  state: string;
+  id: string;
+  question: string;
+}
+
+/** A row to label. */
+export interface Subject {
+  /** Its cells are under the input's columns. */
+  row: Row;
+  location: string;
+  /** The hash of its cells, whichever of them are sent. */
+  key: string;
+  /** What its answers may be saved under. New ones go under the first, which is "" if it has nothing to send. */
+  hashes: string[];
+  /** For each question, the label that it has already. */
+  own: (Label | undefined)[];
 }
 
 export interface LabelOptions extends UpstreamOptions {
@@ -68,10 +83,10 @@ export interface LabelSummary {
   warnings: string[];
 }
 
+export const NO_LABEL: Label = { label: null, by: null };
+
 const TIMEOUT_MS = 60_000;
 const MAX_CONCURRENCY = 256;
-/** So many failures in a row are no accident of the rows. */
-const MAX_FAILURES = 10;
 
 async function hashOf(text: string): Promise<string> {
   const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text));
@@ -84,10 +99,19 @@ function labelOf({ type, keys, legend = [] }: RenderedQuestion, pick: number): s
   return type === "score" && areNames ? (legend[pick] as string) : keys[pick];
 }
 
-const keyOf = ({ state, id }: Pick<SavedLabel, "state" | "id">): string => `${state} ${id}`;
+const keyOf = ({ state, id, question }: Omit<SavedLabel, keyof Label>): string => `${state} ${question} ${id}`;
+
+export function labelIn(table: Table, { cells }: Row, id: string): Label {
+  const [label = null, by = null] = [id, labelledBy(id)].map((name) => cellText(cells[columnOf(table, name)]));
+  return { label, by };
+}
 
 export class Labeller {
+  readonly ids: string[];
   readonly added: string[];
+  /** The columns that the upstream sees, and those that a row is known by. */
+  inputs: string[] = [];
+  keyColumns: string[] = [];
   readonly summary: LabelSummary = {
     rows: 0,
     labelled: 0,
@@ -100,21 +124,20 @@ export class Labeller {
   readonly #upstream: Upstream;
   readonly #saved = new Map<string, SavedLabel>();
   #hashes: string[] = [];
-  #inputs: string[] = [];
-  /** The states that lack a label, by their hash. Only as many as may be asked about are held. */
-  readonly #waiting = new Map<string, { state: unknown; location: string }>();
-  readonly #states = new Set<string>();
+  /** Where and why this run got its first refusal. */
+  #refusal: string | undefined;
+  #refused = 0;
 
   private constructor(
-    private readonly table: Table,
+    readonly table: Table,
     private readonly options: LabelOptions,
   ) {
     this.#questions = new QuestionSet(options.questions);
     this.#upstream = new Upstream(
       readUpstream({ ...options, upstreamTimeoutMs: options.upstreamTimeoutMs ?? TIMEOUT_MS }),
     );
-    const ids = this.#questions.list.map(({ id }) => id);
-    this.added = [...ids, ...ids.map(labelledBy)];
+    this.ids = this.#questions.list.map(({ id }) => id);
+    this.added = [...this.ids, ...this.ids.map(labelledBy)];
     for (const saved of options.saved ?? []) this.#saved.set(keyOf(saved), saved);
   }
 
@@ -122,13 +145,7 @@ export class Labeller {
     const labeller = new Labeller(table, options);
     labeller.#hashes = await Promise.all(labeller.#questions.list.map((question) => hashOf(identityOf(question))));
     await labeller.#chooseInputs();
-    for await (const [row, state] of labeller.#hashedRows(table)) if (!row.role) labeller.#states.add(state);
     return labeller;
-  }
-
-  /** The columns that the upstream sees. */
-  get inputs(): readonly string[] {
-    return this.#inputs;
   }
 
   async #chooseInputs(): Promise<void> {
@@ -141,118 +158,106 @@ export class Labeller {
         return table.columns[columnOf(table, column)];
       }),
     );
-    const guesses = this.#questions.list.map(({ id }) => `${id}_guess`);
-    const taken = { columns: [...this.added, ...guesses, ...ignored] };
-    this.#inputs = (inputs.length > 0 ? inputs : table.columns).filter((name) => columnOf(taken, name) < 0);
-    if (this.#inputs.length === 0)
+    const taken = [...this.added, ...this.ids.map((id) => `${id}_guess`)];
+    const without = (names: string[], columns: string[]) => names.filter((name) => columnOf({ columns }, name) < 0);
+    this.keyColumns = without(table.columns, taken);
+    this.inputs = without(inputs.length > 0 ? inputs : table.columns, [...taken, ...ignored]);
+    if (this.inputs.length === 0)
       throw new InputError(`${table.name} has no column to send. Give it one that is not named as a question is.`);
   }
 
-  #cellsOf(table: Table, { cells }: Row, columns: readonly string[]): Cell[] {
-    return columns.map((name) => cells[columnOf(table, name)]);
+  #cellsOf({ cells }: Row, columns: readonly string[]): Cell[] {
+    return columns.map((name) => cells[columnOf(this.table, name)]);
   }
 
-  /** A row with no input has the hash "". The `'` that guards a formula in our own output is no part of a cell. */
-  async #hashOf(table: Table, row: Row): Promise<string> {
-    const texts = this.#cellsOf(table, row, this.#inputs).map((cell) => cellText(cell)?.replace(/^'/, ""));
+  /** The `'` that guards a formula in our own output is no part of a cell. */
+  async #hashOf(row: Row, columns: readonly string[]): Promise<string> {
+    const texts = this.#cellsOf(row, columns).map((cell) => cellText(cell)?.replace(/^'/, ""));
     return row.role || texts.every((text) => text === undefined) ? "" : hashOf(JSON.stringify(texts));
   }
 
-  async *#hashedRows(table: Table): AsyncGenerator<[Row, string]> {
-    for await (const rows of table.rows()) {
-      checkUsable(table, this.#inputs);
-      yield* await Promise.all(rows.map(async (row): Promise<[Row, string]> => [row, await this.#hashOf(table, row)]));
+  async subjectOf(row: Row): Promise<Subject> {
+    const { table, inputs, keyColumns } = this;
+    const state = await this.#hashOf(row, inputs);
+    const key = String(keyColumns) === String(inputs) ? state : await this.#hashOf(row, keyColumns);
+    const own = this.ids.map((id) => labelIn(table, row, id)).map((one) => (one.label === null ? undefined : one));
+    return { row, location: locationOf(table, row.number), key, hashes: [state, key + state], own };
+  }
+
+  async *subjects(batches = this.table.rows()): AsyncGenerator<Subject[]> {
+    for await (const rows of batches) {
+      checkUsable(this.table, this.inputs);
+      yield await Promise.all(rows.map((row) => this.subjectOf(row)));
     }
   }
 
   #stateOf(row: Row): unknown {
-    const values = this.#cellsOf(this.table, row, this.#inputs).map((cell) =>
+    const values = this.#cellsOf(row, this.inputs).map((cell) =>
       typeof cell === "string" || cell instanceof Date ? (cellText(cell) ?? null) : (cell ?? null),
     );
     return values.length === 1 && typeof values[0] === "string"
       ? values[0]
-      : new Map(this.#inputs.map((name, index) => [name, values[index]]));
+      : new Map(this.inputs.map((name, index) => [name, values[index]]));
+  }
+
+  isOption(index: number, label: string | null): boolean {
+    return this.#questions.list[index].keys.includes(label as string);
   }
 
   /** For each question: the row's own label, or else a saved answer to the question as it is worded now. */
-  #labelsOf(table: Table, row: Row, state: string): (Pick<SavedLabel, "label" | "by"> | undefined)[] {
-    return this.#questions.list.map(({ id }, index) => {
-      const [label, by = null] = this.#cellsOf(table, row, [id, labelledBy(id)]).map((cell) => cellText(cell));
-      const saved = this.#saved.get(keyOf({ state, id }));
-      return label !== undefined ? { label, by } : saved?.question === this.#hashes[index] ? saved : undefined;
-    });
+  labelsOf({ hashes, own }: Pick<Subject, "hashes" | "own">): (Label | undefined)[] {
+    return this.ids.map(
+      (id, index) =>
+        own[index] ??
+        hashes.map((state) => this.#saved.get(keyOf({ state, id, question: this.#hashes[index] }))).find(Boolean),
+    );
   }
 
-  /**
-   * Takes over the labels in an earlier output, among them a person's corrections. Returns the first row whose label
-   * would be lost, as it is of no row here and was not saved.
-   */
-  async adopt(earlier: Table): Promise<Row | undefined> {
-    const paid = new Map(this.#saved);
-    let orphan: Row | undefined;
-    for await (const [row, state] of this.#hashedRows(earlier)) {
-      for (const [index, { id }] of this.#questions.list.entries()) {
-        const [written, by = null] = this.#cellsOf(earlier, row, [id, labelledBy(id)]).map((cell) => cellText(cell));
-        const saved = paid.get(keyOf({ state, id }));
-        if (written === undefined || written.replace(/^'/, "") === saved?.label?.replace(/^'/, "").trim()) continue;
-        if (!this.#states.has(state)) orphan ??= row;
-        // A model's label that was not saved under this state was given for other inputs.
-        else if (saved || by === null || paid.size === 0)
-          this.#saved.set(keyOf({ state, id }), {
-            state,
-            id,
-            question: this.#hashes[index],
-            label: written,
-            by: saved ? null : by,
-          });
-      }
-    }
-    return orphan;
+  /** An answer that was paid for before stays as it is. */
+  async #save({ hashes }: Subject, labels: (string | null)[], model: unknown): Promise<void> {
+    const by = String(model || this.options.upstreamModel || "a model");
+    const earlier = this.labelsOf({ hashes, own: [] });
+    const saved = this.ids
+      .map((id, index) => ({ state: hashes[0], id, question: this.#hashes[index], label: labels[index] ?? null, by }))
+      .filter((_, index) => !earlier[index]);
+    for (const label of saved) this.#saved.set(keyOf(label), label);
+    await this.options.onLabels?.(saved);
   }
 
-  async #findWaiting(): Promise<void> {
-    const { maxRows = Number.MAX_SAFE_INTEGER } = this.options;
-    wholeNumber(option("maxRows"), maxRows, 0);
-    for await (const [row, state] of this.#hashedRows(this.table)) {
-      if (this.#waiting.size >= maxRows) return;
-      if (state && !this.#waiting.has(state) && this.#labelsOf(this.table, row, state).includes(undefined))
-        this.#waiting.set(state, { state: this.#stateOf(row), location: locationOf(this.table, row.number) });
-    }
-  }
-
-  async #askAbout(upstream: PatientUpstream, hash: string, state: unknown): Promise<void> {
-    const response = await upstream.ask({ state, questions: this.#questions });
-    if (!response) return;
-    const [input, output] = tokensOf(response.usage);
-    this.summary.requests++;
-    this.summary.input_tokens += input;
-    this.summary.output_tokens += output;
-    const by = String(response.model || this.options.upstreamModel || "a model");
-    const labels = this.#questions.list.flatMap((question, index): SavedLabel[] => {
-      const [answer, { id }] = [response.checked[index], question];
-      if (this.#saved.get(keyOf({ state: hash, id }))?.question === this.#hashes[index]) return [];
-      const label = answer && !answer.abstain ? labelOf(question, answer.pick) : null;
-      return [{ state: hash, id, question: this.#hashes[index], label, by }];
-    });
-    for (const label of labels) this.#saved.set(keyOf(label), label);
-    await this.options.onLabels?.(labels);
+  #jobFor(subject: Subject, upstream: PatientUpstream): Job {
+    const { summary } = this;
+    const questions = this.#questions;
+    return {
+      location: subject.location,
+      ask: async () => {
+        const response = await upstream.ask({ state: this.#stateOf(subject.row), questions });
+        if (!response) return false;
+        const [input, output] = tokensOf(response.usage);
+        summary.requests++;
+        summary.input_tokens += input;
+        summary.output_tokens += output;
+        const labels = response.checked.map((answer, index) =>
+          answer && !answer.abstain ? labelOf(questions.list[index], answer.pick) : null,
+        );
+        await this.#save(subject, labels, response.model);
+        return true;
+      },
+      refuse: (reason) => {
+        this.#refusal ??= reason;
+        return this.#save(subject, [], undefined);
+      },
+    };
   }
 
   /** A failure that would strike every row ends the run, and is kept in `summary.stopped`. */
-  async ask(): Promise<void> {
-    const { concurrency = 8, onProgress, signal } = this.options;
+  async ask(batches: AsyncIterable<Subject[]> | Subject[][] = this.subjects()): Promise<void> {
+    const { concurrency = 8, maxRows = Number.MAX_SAFE_INTEGER, onProgress, signal } = this.options;
     wholeNumber(option("concurrency"), concurrency, 1, MAX_CONCURRENCY);
-    await this.#findWaiting();
-    const stop = new AbortController();
-    const [queue, total] = [this.#waiting.entries(), this.#waiting.size];
-    const failures: string[] = [];
-    let [done, inARow] = [0, 0];
+    wholeNumber(option("maxRows"), maxRows, 0);
+    const [jobs, stop] = [new Map<string, Job>(), new AbortController()];
+    let done = 0;
     const report = (note?: string) =>
-      onProgress?.({ stage: `labelling ${count(total)} rows`, fraction: done / (total || 1), note });
-    const end = (reason: string): void => {
-      this.summary.stopped ??= reason;
-      stop.abort();
-    };
+      onProgress?.({ stage: `labelling ${count(jobs.size)} rows`, fraction: done / (jobs.size || 1), note });
     const upstream = new PatientUpstream(
       this.#upstream,
       signal ? AbortSignal.any([signal, stop.signal]) : stop.signal,
@@ -260,49 +265,53 @@ export class Labeller {
         if (wait >= 2000) report(`Waiting ${Math.round(wait / 1000)} s, as ${error.message}`);
       },
     );
-    const work = async (): Promise<void> => {
-      for (const [hash, { state, location }] of queue) {
-        if (stop.signal.aborted || signal?.aborted) return;
-        try {
-          await this.#askAbout(upstream, hash, state);
-          inARow = 0;
-        } catch (error) {
-          if (!(error instanceof HttpError || error instanceof InputError)) throw error;
-          if (!(isCallersFault(error) || error instanceof UnsoundResponse)) end(error.message);
-          else if (failures.push(`${location}: ${error.message}`) && ++inARow >= MAX_FAILURES)
-            end(`${MAX_FAILURES} rows in a row got no label. ${failures.at(-1)}`);
-        }
-        done++;
-        report();
+    // Every row is read first, so that a fault in the file costs nothing.
+    for await (const subjects of batches) {
+      for (const subject of subjects) {
+        const [hash] = subject.hashes;
+        if (jobs.size < maxRows && hash && !jobs.has(hash) && this.labelsOf(subject).includes(undefined))
+          jobs.set(hash, this.#jobFor(subject, upstream));
       }
-    };
-    report();
-    await Promise.all(range(concurrency).map(() => work().catch((error) => Promise.reject(stop.abort() ?? error))));
-    if (failures.length > 0 && !this.summary.stopped) {
-      if (this.summary.requests === 0) end(failures[0]);
-      else
-        this.summary.warnings.push(
-          `${count(failures.length)} rows got no label, and the next run asks again. The first is ${failures[0]}`,
-        );
     }
+    report();
+    const stopped = await askAll([...jobs.values()], concurrency, stop, () => {
+      done++;
+      report();
+    });
+    if (stopped) this.summary.stopped = stopped;
+  }
+
+  /** Adds a row of the output to the summary. */
+  count(labels: readonly (Label | undefined)[]): void {
+    this.summary.rows++;
+    if (labels.every((one) => one?.label != null)) this.summary.labelled++;
+    if (labels.some((one) => one?.label === null)) this.#refused++;
+  }
+
+  resetCounts(): void {
+    [this.summary.rows, this.summary.labelled, this.#refused] = [0, 0, 0];
+  }
+
+  /** Of the rows that were counted. */
+  get refusals(): string | undefined {
+    const first = this.#refusal ? ` The first is ${this.#refusal}` : "";
+    return this.#refused > 0 ? `the model refused to label ${count(this.#refused)} rows.${first}` : undefined;
   }
 
   /** Every row of the table's file, with the values of the added columns. */
-  async *rows(): AsyncGenerator<PredictedRow[]> {
-    const { table, summary } = this;
-    let refused = 0;
-    for await (const rows of table.allRows?.() ?? table.rows()) {
-      const hashes = await Promise.all(rows.map((row) => this.#hashOf(table, row)));
-      yield rows.map((row, index) => {
-        const labels = row.role === "header" || row.role === "title" ? [] : this.#labelsOf(table, row, hashes[index]);
-        if (!row.role) summary.rows++;
-        if (!row.role && labels.every((one) => one?.label != null)) summary.labelled++;
-        if (labels.some((one) => one?.label === null)) refused++;
-        const values = [labels.map((one) => one?.label), labels.map((one) => (one?.label == null ? null : one.by))];
-        return { row, values: values.flat().map((value) => value ?? null) };
+  async *rows(onRow?: (key: string, labels: Label[]) => void): AsyncGenerator<PredictedRow[]> {
+    for await (const subjects of this.subjects(this.table.allRows?.())) {
+      yield subjects.map((subject) => {
+        const { row, key } = subject;
+        const given = row.role === "header" || row.role === "title" ? [] : this.labelsOf(subject);
+        const labels = given.map((one) => (one?.label == null ? NO_LABEL : one));
+        if (!row.role) {
+          this.count(given);
+          onRow?.(key, labels);
+        }
+        return { row, values: [...labels.map(({ label }) => label), ...labels.map(({ by }) => by)] };
       });
     }
-    if (refused > 0) summary.warnings.push(`the model refused to label ${count(refused)} rows.`);
   }
 }
 
@@ -320,5 +329,6 @@ export async function labelRows<Input extends object>(
   for await (const batch of labeller.rows())
     for (const { row, values } of batch)
       labelled.push({ ...given[row.number - 1], ...pairAsObject(labeller.added, values) });
+  if (labeller.refusals) labeller.summary.warnings.push(labeller.refusals);
   return { rows: labelled, summary: labeller.summary };
 }

@@ -111,8 +111,15 @@ async function moveIntoPlace(draft: string, target: string): Promise<void> {
   });
 }
 
-/** Whatever happens, the path holds either its old content or all of the new. The content may be a stream. */
-export async function writeAtomically(path: string, content: Content): Promise<void> {
+/**
+ * Whatever happens, the path holds either its old content or all of the new. The content may be a stream.
+ * `onReady` hears of the finished draft just before it takes the path's place, and may throw to prevent that.
+ */
+export async function writeAtomically(
+  path: string,
+  content: Content,
+  onReady?: (draft: string) => Promise<void>,
+): Promise<void> {
   const destination = await checkWritable(path);
   const { target, found, isStream } = destination;
   if (isStream) return writeStream(path, destination, content);
@@ -126,6 +133,7 @@ export async function writeAtomically(path: string, content: Content): Promise<v
   for (const signal of STOPS) process.once(signal, stop);
   try {
     await writeDraft(path, draft, found, content);
+    await onReady?.(draft);
   } catch (error) {
     discard();
     throw error;

@@ -90,14 +90,12 @@ test("a killed run goes on, a corrected label stays, and a reworded question is 
   );
   await start(mock, "few.csv", "few-out.csv", "--questions", "reworded.json");
   const now = rowsOf("few-out.csv");
-  expect(now[0]).toMatchObject({ desk: other, desk_labelled_by: "" });
-  expect(now.slice(1)).toEqual(rest.map((row) => ({ ...row, upset: String(row.upset !== "true") })));
+  expect(now.at(-1)).toMatchObject({ desk: other, desk_labelled_by: "" });
+  expect(now.slice(0, -1)).toEqual(rest.map((row) => ({ ...row, upset: String(row.upset !== "true") })));
 
-  write("few-out.csv", toCsv([...now, { ...first, text: "a row of my own" }]));
-  expect(await start(mock, "few.csv", "few-out.csv")).toMatchObject({
-    status: 2,
-    stderr: expect.stringContaining("would be lost"),
-  });
+  // The first wording's answers are still there.
+  await start(mock, "few.csv", "few-out.csv");
+  expect([rowsOf("few-out.csv").slice(0, -1), mock.seen.length]).toEqual([rest, 25]);
 });
 
 test("answers that were saved in the first format are not paid for again", async () => {
@@ -113,6 +111,76 @@ test("answers that were saved in the first format are not paid for again", async
   expect([rowsOf("saved.csv")[0].team, mock.seen]).toEqual(["account", []]);
 });
 
+test.each([1, 2])(
+  "an output with saved answers of version %i keeps its correction, and costs nothing",
+  async (version) => {
+    const mock = await mockUpstream(speaking("chat"));
+    const out = `version-${version}.csv`;
+    for (const ending of ["", ".answers"])
+      copyFileSync(join(ROOT, `tests/fixtures/labelled-${version}.csv${ending}`), path(out + ending));
+    const input = write("three.csv", "id,text\n1,renew my loan\n2,pay my fine\n3,book a room\n4,lost card\n");
+    const desks = () => rowsOf(out).map((row) => [row.id, row.desk, row.desk_labelled_by]);
+    const questions = (instructions) => [
+      "--questions",
+      write("desk.json", JSON.stringify({ desk: { ...DESK.desk, instructions } })),
+    ];
+    await start(mock, input, out, ...questions("Which desk?"));
+    const corrected = ["2", "fines", ""];
+    expect([desks(), mock.seen]).toEqual([[["1", "loans", "old"], corrected, ["4", "loans", "old"]], []]);
+    await start(mock, input, out, ...questions("Whose is it?"));
+    expect(desks()).toEqual([["1", "rooms", "hosted"], corrected, ["4", "rooms", "hosted"]]);
+  },
+);
+
+test.each([
+  ["csv", (text) => `Checked on Monday\n\n${text.replace("0,", "0,  ").replace(/^2,.*\n/m, "")}Total,12\n`],
+  ["jsonl", (text) => text.replace('{"id":"0",', '{ "id": "0", "seen": {"by": 1.50},').replace(/^{"id":"2".*\n/m, "")],
+  ["json", (text) => JSON.stringify({ note: "mine", rows: JSON.parse(text).toSpliced(2, 1) }, null, 2)],
+])("an edited .%s keeps its text, and gains labels and the input's new rows", async (kind, edit) => {
+  const mock = await mockUpstream(speaking("chat"));
+  const rows = MESSAGES.slice(0, 5).map(({ text }, id) => ({ id, text }));
+  const [out, read] = [`edited.${kind}`, () => readFileSync(path(out), "utf8")];
+  await start(mock, write("growing.csv", toCsv(rows.slice(0, 4))), out, "--max-rows", "3");
+  write(out, edit(read()));
+  const before = read();
+  const { stderr } = await start(mock, write("growing.csv", toCsv(rows)), out);
+  expect([stderr, mock.seen.length]).toEqual([expect.stringMatching(/1 deleted rows.*4 of 4 rows/s), 5]);
+  expect(read().startsWith(before.slice(0, before.indexOf(MESSAGES[1].text)))).toBe(true);
+  expect(read().endsWith(before.slice(kind === "jsonl" ? -1 : -6))).toBe(true);
+  expect(rows.map(({ text }) => read().includes(text))).toEqual([true, true, false, true, true]);
+  expect((await start(mock, "growing.csv", out)).stderr).toMatch(/4 of 4 rows.* 0 requests/);
+});
+
+test("a row of one text is still known after that text is mended", async () => {
+  const mock = await mockUpstream(speaking("chat"));
+  const input = write("texts.csv", "id,text\n,plese renew my loan\n,how do I pay a fien\n");
+  await start(mock, input, "texts-out.csv");
+  const [first, second] = rowsOf("texts-out.csv");
+  write("texts-out.csv", toCsv([{ ...second, text: "How do I pay a fine?", desk: "fines" }, first]));
+  await start(mock, input, "texts-out.csv");
+  expect(rowsOf("texts-out.csv").map((row) => [row.desk, row.desk_labelled_by, row.hurry_labelled_by])).toEqual([
+    ["fines", "", "hosted"],
+    ["rooms", "hosted", "hosted"],
+  ]);
+});
+
+test("labels that a spreadsheet saved over come back, and a label's column that has gone does not", async () => {
+  const mock = await mockUpstream(speaking("chat"));
+  await start(mock, "inbox.csv", "open.csv", "--max-rows", "5");
+  const [first, ...rest] = rowsOf("open.csv");
+  await start(mock, "inbox.csv", "open.csv", "--max-rows", "20");
+  write("open.csv", toCsv([{ ...first, desk: "cafe" }, ...rest]));
+  expect((await start(mock, "inbox.csv", "open.csv", "--max-rows", "0")).stderr).toContain("26 of 201");
+  expect(rowsOf("open.csv")[0]).toMatchObject({ desk: "cafe", desk_labelled_by: "" });
+
+  const renamed = readFileSync(path("open.csv"), "utf8").replace("desk,", "team,");
+  expect(await start(mock, "inbox.csv", write("open.csv", renamed))).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('has lost its column "desk"'),
+  });
+  expect([readFileSync(path("open.csv"), "utf8"), mock.seen.length]).toEqual([renamed, 25]);
+});
+
 test("it waits out a 429, and gives no label for a refusal or a reply that is no option", async () => {
   const mock = await mockUpstream((response, body) => {
     if (mock.seen.length <= 3) response.writeHead(429, { "retry-after-ms": "20" }).end("{}");
@@ -126,13 +194,16 @@ test("it waits out a 429, and gives no label for a refusal or a reply that is no
   const { status, stderr } = await start(mock, "few.csv", "gaps.csv");
   expect([status, stderr]).toEqual([
     0,
-    expect.stringMatching(/line 3: .*no option.*refused to label 1 rows.*10 of 12/s),
+    expect.stringMatching(/refused to label 2 rows.*line 3: .*no option.*10 of 12/s),
   ]);
   expect(rowsOf("gaps.csv").map(({ desk }) => desk)).toEqual(
     MESSAGES.slice(0, 12).map(({ desk }, row) => (row === 1 || row === 2 ? "" : desk)),
   );
   await start(mock, "few.csv", "gaps.csv");
-  expect(mock.seen).toHaveLength(3 + 12 + 1);
+  expect(mock.seen).toHaveLength(3 + 12);
+  mock.reply = speaking("chat");
+  const again = await start(mock, "few.csv", "gaps.csv", "--retry-refused");
+  expect([again.stderr, mock.seen.length]).toEqual([expect.stringContaining("12 of 12"), 3 + 12 + 2]);
 });
 
 test("a wrong key stops it at once and is not shown, and no other file is replaced", async () => {

@@ -1,19 +1,15 @@
-import { existsSync } from "node:fs";
 import { InputError, listNames } from "../../base/errors.js";
 import { count } from "../../base/format.js";
-import { splitLines } from "../../data/lines.js";
-import { locationOf } from "../../data/table.js";
-import { Labeller, type LabelOptions, type SavedLabel } from "../../labelling/labeller.js";
-import { FILE_KINDS, SAVED_LABELS_KEY } from "../../node/file-kinds.js";
-import { readHead } from "../../node/output-guard.js";
-import { readText } from "../../node/read.js";
-import { LogFile } from "../../node/serve/log-file.js";
+import { Labeller, type LabelOptions } from "../../labelling/labeller.js";
+import { FILE_KINDS } from "../../node/file-kinds.js";
+import { withLock } from "../../node/lock.js";
 import { destinationOf } from "../../node/write.js";
 import { renderQuestions } from "../../schema/question.js";
 import { openFiles } from "../flags/data-options.js";
 import { commaList } from "../flags/parsers.js";
 import { readQuestions } from "../flags/questions.js";
 import { guardFiles } from "../guard.js";
+import { LabelsFile } from "../print/labels-file.js";
 import { note, warn } from "../print/output.js";
 import { withProgress } from "../print/progress.js";
 import { type RowsFlags, rowsOutput } from "../print/rows-file.js";
@@ -26,89 +22,57 @@ interface LabelFlags
   inputs?: string[];
   ignore?: string[];
   upstreamTimeout?: number;
+  retryRefused?: boolean;
   force?: boolean;
 }
 
-const SAVED_VERSION = 1;
 const INTERRUPTED = 130;
 
-/** A line that a crash tore is passed over, and its row is asked about again. */
-async function readSaved(path: string): Promise<SavedLabel[]> {
-  const saved: SavedLabel[] = [];
-  for await (const lines of existsSync(path) ? splitLines(readText(path), path) : []) {
-    for (const { text } of lines) {
-      let line: SavedLabel & Record<string, unknown>;
-      try {
-        line = JSON.parse(text);
-      } catch {
-        continue;
-      }
-      if (Number(line?.[SAVED_LABELS_KEY]) > SAVED_VERSION)
-        throw new InputError(`${path} is from a later skycmd. Update skycmd.`);
-      if (line?.[SAVED_LABELS_KEY] === SAVED_VERSION) saved.push(line);
-    }
-  }
-  return saved;
-}
-
-async function keepEarlierLabels(labeller: Labeller, path: string, flags: LabelFlags): Promise<void> {
-  if (!existsSync(flags.out) || !FILE_KINDS.labels.matches(await readHead(flags.out))) return;
-  const [{ table }] = await openFiles(
-    [flags.out],
-    labeller.added,
-    { ...flags, sheet: undefined, encoding: flags.out.includes(".json") ? undefined : flags.encoding },
-    true,
-  );
-  const orphan = await labeller.adopt(table);
-  if (!orphan || flags.force) return;
-  throw new InputError(
-    `${locationOf(table, orphan.number)}: this row is not in ${path}, so its label would be lost. Give --out another file, or add --force to replace it.`,
-  );
-}
-
-export async function labelCommand(path: string, flags: LabelFlags): Promise<void> {
-  const { out, upstreamTimeout } = flags;
-  if (path === "-" || (await destinationOf(out)).isStream)
-    throw new InputError("a run must be able to resume, so its input and --out must be files. Save the rows first.");
-  const savedPath = `${out}.answers`;
-  await guardFiles([{ path: savedPath, option: "out", kind: FILE_KINDS.savedLabels }]);
+async function label(path: string, file: LabelsFile, flags: LabelFlags): Promise<void> {
+  const { out, upstreamTimeout, retryRefused } = flags;
   const questions = await readQuestions(flags.questions);
   const [inputs, ignore] = [flags.inputs, flags.ignore].map((names = []) => names.flatMap(commaList));
   const ids = renderQuestions(questions).map(({ id }) => id);
   const [{ table }] = await openFiles([path], [...inputs, ...ignore, ...ids], flags, true);
-  const write = rowsOutput(table, flags);
+  // A bad name is refused before anything is paid for.
+  rowsOutput(table, flags);
+  await file.load();
 
   const interrupt = new AbortController();
-  let journal: Promise<LogFile> | undefined;
   const labeller = await withProgress(async (onProgress) => {
     const labeller = await Labeller.open(table, {
       ...flags,
       ...{ questions, inputs, ignore, onProgress },
       upstreamKey: process.env.SKYCMD_UPSTREAM_KEY,
       upstreamTimeoutMs: upstreamTimeout && Math.round(1000 * upstreamTimeout),
-      saved: await readSaved(savedPath),
+      saved: file.history.answers.filter(({ label }) => label !== null || !retryRefused),
       signal: interrupt.signal,
-      async onLabels(labels) {
-        journal ??= LogFile.open(savedPath);
-        const lines = labels.map((label) => JSON.stringify({ [SAVED_LABELS_KEY]: SAVED_VERSION, ...label }));
-        await (await journal).append(lines.join("\n"));
-      },
+      onLabels: (labels) => file.save(labels),
     });
-    await keepEarlierLabels(labeller, path, flags);
+    const edited = await file.editedRows(labeller);
     note(`Sending ${listNames(labeller.inputs)} to ${new URL(flags.upstream).host}.`);
     // A second signal ends the process at once.
-    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interrupt.abort());
-    await labeller.ask();
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => interrupt.abort());
+    await labeller.ask(edited);
     return labeller;
   });
   const { summary } = labeller;
   if (summary.stopped && summary.requests === 0) throw new InputError(summary.stopped);
-  await write(labeller.added, labeller.rows());
+  await file.write(labeller);
   for (const line of table.notes) note(line);
+  if (labeller.refusals) summary.warnings.push(`${labeller.refusals} To ask about them again, add --retry-refused.`);
   warn(summary.warnings);
   note(
     `Wrote ${out}: ${count(summary.labelled)} of ${count(summary.rows)} rows have labels. This run made ${count(summary.requests)} requests, of ${count(summary.input_tokens)} input and ${count(summary.output_tokens)} output tokens.`,
   );
   if (summary.stopped) throw new InputError(`${summary.stopped} Run the same command to go on.`);
   if (interrupt.signal.aborted) process.exitCode = INTERRUPTED;
+}
+
+export async function labelCommand(path: string, flags: LabelFlags): Promise<void> {
+  if (path === "-" || (await destinationOf(flags.out)).isStream)
+    throw new InputError("a run must be able to resume, so its input and --out must be files. Save the rows first.");
+  const savedPath = `${flags.out}.answers`;
+  await guardFiles([{ path: savedPath, option: "out", kind: FILE_KINDS.savedLabels }]);
+  await withLock(flags.out, () => label(path, new LabelsFile(savedPath, flags), flags));
 }

@@ -143,6 +143,7 @@ export function addTrainingCommands(): void {
       .option("--upstream-timeout <seconds>", "how long to wait for an answer (default: 60)", number)
       .requiredOption("--out <file>", "a .csv, .tsv, .json or .jsonl file. The same command goes on where it stopped")
       .option("--max-rows <n>", "the most rows to ask about in this run", number)
+      .option("--retry-refused", "ask again about the rows that got no answer")
       .option("--concurrency <n>", "the most requests under way at once (default: 8)", number)
       .option("--inputs <columns>", "the only columns to send", repeated)
       .option("--ignore <columns>", "columns to hold back", repeated)

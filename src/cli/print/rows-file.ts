@@ -35,8 +35,8 @@ function writerFor(table: Table, added: string[], format: string, flags: RowsFla
   return csvWriter(table, added, { ...own, separator: format, decimalComma, escapeFormulas: flags.escapeFormulas });
 }
 
-async function* encoded(
-  pieces: AsyncIterable<string>,
+export async function* encoded(
+  pieces: AsyncIterable<string> | string[],
   { encoding, bom }: TextStyle,
 ): AsyncGenerator<string | Uint8Array> {
   const iconv = encoding === "utf-8" ? undefined : (await import("iconv-lite")).default;
@@ -61,8 +61,12 @@ async function* encoded(
 export function rowsOutput(table: Table, flags: RowsFlags) {
   const { out = "-" } = flags;
   const format = formatFor(out, table);
-  /** `onlyData` says that the header is not among the rows. */
-  return async (added: string[], batches: AsyncIterable<Batch> | Batch[], { onlyData = false } = {}): Promise<void> => {
+  /** `onlyData` says that the header is not among the rows. `save` takes the place of writing the file. */
+  return async (
+    added: string[],
+    batches: AsyncIterable<Batch> | Batch[],
+    { onlyData = false, save = writeAtomically } = {},
+  ): Promise<void> => {
     async function* text(): AsyncGenerator<string> {
       let writer: RowWriter | undefined;
       for await (const batch of batches) {
@@ -77,6 +81,6 @@ export function rowsOutput(table: Table, flags: RowsFlags) {
     const isStyled = !format.startsWith("json") && !(out === "-" && process.stdout.isTTY);
     const pieces = isStyled && table.style ? encoded(text(), table.style) : text();
     if (out === "-") for await (const piece of pieces) await writeToDescriptor(STDOUT, piece);
-    else await writeAtomically(out, pieces);
+    else await save(out, pieces);
   };
 }
