@@ -58,7 +58,7 @@ export function arePairs(texts: readonly string[]): boolean {
 }
 
 /** The values that one field has had. */
-class Column {
+class FieldValues {
   readonly numbers: number[] = [];
   readonly strings = new StringCounts();
 
@@ -137,10 +137,10 @@ export function inferInputs(sources: readonly (readonly State[])[], options: Inf
     });
   };
 
-  const columns = new Map(dates.flatMap(dateFields).map((name) => [name, new Column()]));
+  const columns = new Map(dates.flatMap(dateFields).map((name) => [name, new FieldValues()]));
   const add = (name: string, value: FieldValue): void => {
     if (textNames.has(name)) return;
-    getOrCreate(columns, name, () => new Column(kinds.get(name) === "category")).add(value);
+    getOrCreate(columns, name, () => new FieldValues(kinds.get(name) === "category")).add(value);
     if (columns.size > MAX_INPUTS) {
       throw new InputError(
         `the states have over ${MAX_INPUTS} different fields, such as ${show(name)}. Keep data in values, not in names.`,

@@ -4,7 +4,7 @@ import { clamp, sum } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { type Inputs, stateNames } from "../../inputs/inputs.js";
 import type { Targets } from "./additive-model.js";
-import { type Column, keepColumns, readColumns, readTargets, targetCount } from "./columns.js";
+import { type BinnedColumn, binColumns, keepColumns, readTargets, targetCount } from "./columns.js";
 import { selectColumns } from "./stepwise.js";
 
 /** The sample has as many rows as this many products of a column and a target allow. */
@@ -17,7 +17,7 @@ const SAMPLE = { products: 2e6, minRows: 2000, maxRows: 20_000 };
 export class ColumnSelector {
   /** The dataset's rows that the tests read, in random order. */
   readonly #sample: number[];
-  readonly #columns: Column[];
+  readonly #columns: BinnedColumn[];
   readonly #targets: Targets;
   readonly #byRows = new Map<Int32Array, Inputs>();
   readonly #byColumns = new Map<string, Inputs>();
@@ -35,7 +35,7 @@ export class ColumnSelector {
     const size = clamp(Math.floor(SAMPLE.products / products), SAMPLE.minRows, SAMPLE.maxRows);
     this.#sample = this.#withoutRepeats(shuffle(createRandom(seed, 4), [...rows]).slice(0, size), copyOf);
     const examples = this.#sample.map((row) => dataset.rows[row]);
-    this.#columns = readColumns(inputs, examples, required);
+    this.#columns = binColumns(inputs, examples, required);
     this.#targets = readTargets(questions, examples);
   }
 

@@ -24,7 +24,7 @@ import type { Targets } from "./additive-model.js";
 import type { Bags, Binning } from "./association.js";
 
 /** What a state gives under one name. A date or a list is several inputs, which stay or go together. */
-export interface Column {
+export interface BinnedColumn {
   name: string;
   isRequired: boolean;
   /** Each is tested alone. */
@@ -112,7 +112,7 @@ function quantileBins(positions: Float32Array, sorted: Float32Array, groups: num
   });
 }
 
-function addField(column: Column, { knots, categories }: FieldInput, positions: Float32Array): void {
+function addField(column: BinnedColumn, { knots, categories }: FieldInput, positions: Float32Array): void {
   const count = 1 + knots.length + categories.length;
   if (count <= 2 && !positions.includes(0)) return;
   const values = binBy(positions, count, Math.round);
@@ -139,7 +139,7 @@ function addField(column: Column, { knots, categories }: FieldInput, positions: 
   column.coarse.push(positions.length < MIN_ROWS_FOR_QUARTILES ? quantileBins(positions, sorted, 2) : quartiles);
 }
 
-function addText(column: Column, inputs: Inputs, texts: readonly string[], examples: readonly Example[]): void {
+function addText(column: BinnedColumn, inputs: Inputs, texts: readonly string[], examples: readonly Example[]): void {
   const numbers = new Map<string, number>();
   const counts: number[] = [];
   const own = new Set<number>();
@@ -161,7 +161,7 @@ function addText(column: Column, inputs: Inputs, texts: readonly string[], examp
     column.coarse.push({ bins: Uint16Array.from(words, (own) => Number(own.includes(word))), count: 2 });
 }
 
-export function readColumns(inputs: Inputs, examples: readonly Example[], required: readonly string[]): Column[] {
+export function binColumns(inputs: Inputs, examples: readonly Example[], required: readonly string[]): BinnedColumn[] {
   const positions = readPositions(inputs, examples);
   const fieldsOf = groupBy([...inputs.fields.keys()], (field) => ownerOf(inputs, inputs.fields[field].name));
   const textsOf = groupBy(

@@ -3,7 +3,7 @@ import { createRandom } from "../../base/random.js";
 import { argmax } from "../../base/statistics.js";
 import { AdditiveModel, type Targets } from "./additive-model.js";
 import type { Binning, Residuals } from "./association.js";
-import type { Column } from "./columns.js";
+import type { BinnedColumn } from "./columns.js";
 
 /** The false discovery rate. Beside a text, a column of noise does more harm. */
 const FALSE_DISCOVERIES = { fields: 0.05, withText: 0.01 };
@@ -16,7 +16,7 @@ const PAIR_BUDGET = { sums: 2e7, enoughRows: 250, minRows: 25 };
 const MIN_ROWS_TO_JUDGE_TEXT = 100;
 
 /** The least p-value of a column's tests, corrected for their number. */
-function pValue({ binnings, trends, bags }: Column, residuals: Residuals, seed: number): number {
+function pValue({ binnings, trends, bags }: BinnedColumn, residuals: Residuals, seed: number): number {
   const tests = [
     ...binnings.map((binning) => residuals.testGroups(binning)),
     ...trends.map((numbers) => residuals.testTrend(numbers)),
@@ -33,15 +33,15 @@ export function discoveries(pValues: readonly number[], rate: number): number[] 
 }
 
 interface Part {
-  column: Column;
+  column: BinnedColumn;
   binning: Binning;
 }
 
-const partsOf = (columns: readonly Column[]): Part[] =>
+const partsOf = (columns: readonly BinnedColumn[]): Part[] =>
   columns.flatMap((column) => column.coarse.map((binning) => ({ column, binning })));
 
 /** The columns of every pair that interacts: one of `left` with one of `others`, or with no `others` two of `left`. */
-function interacting(residuals: Residuals, left: readonly Part[], others?: readonly Part[]): Column[] {
+function interacting(residuals: Residuals, left: readonly Part[], others?: readonly Part[]): BinnedColumn[] {
   const pairs = others ? left.length * others.length : (left.length * (left.length - 1)) / 2;
   const affordable = Math.floor(PAIR_BUDGET.sums / (pairs * residuals.targets));
   if (pairs === 0 || affordable < PAIR_BUDGET.minRows) return [];
@@ -49,7 +49,7 @@ function interacting(residuals: Residuals, left: readonly Part[], others?: reado
   const test = residuals
     .head(Math.max(PAIR_BUDGET.enoughRows, affordable))
     .interactionTest(parts.map(({ binning }) => binning));
-  const found = new Set<Column>();
+  const found = new Set<BinnedColumn>();
   for (let first = 0; first < left.length; first++) {
     for (let second = others ? left.length : first + 1; second < parts.length; second++) {
       if (test(first, second) < FALSE_PAIRS / pairs) found.add(parts[first].column).add(parts[second].column);
@@ -60,14 +60,14 @@ function interacting(residuals: Residuals, left: readonly Part[], others?: reado
 
 /** The columns that these rows of the sample speak for, and always at least one. */
 export function selectColumns(
-  columns: readonly Column[],
+  columns: readonly BinnedColumn[],
   targets: Targets,
   rows: Int32Array,
   seed: number,
-): Set<Column> {
+): Set<BinnedColumn> {
   const model = new AdditiveModel(rows, targets);
-  const chosen = new Set<Column>();
-  const choose = (found: readonly Column[]): boolean => {
+  const chosen = new Set<BinnedColumn>();
+  const choose = (found: readonly BinnedColumn[]): boolean => {
     const fresh = found.filter((column) => !chosen.has(column));
     for (const column of fresh) {
       chosen.add(column);
@@ -76,7 +76,7 @@ export function selectColumns(
     }
     return fresh.length > 0;
   };
-  const unchosen = (): Column[] => columns.filter((column) => !chosen.has(column));
+  const unchosen = (): BinnedColumn[] => columns.filter((column) => !chosen.has(column));
   const rate = FALSE_DISCOVERIES[columns.some(({ bags }) => bags) ? "withText" : "fields"];
   choose(columns.filter(({ isRequired, bags }) => isRequired || (bags && rows.length < MIN_ROWS_TO_JUDGE_TEXT)));
 
