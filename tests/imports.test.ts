@@ -61,14 +61,13 @@ function mayImport(path, name) {
   return rowOf(target) >= 0 && rowOf(target) < (folderOf(path) ? rowOf(path) : ROWS.indexOf("cli"));
 }
 
-/** Imports of types count too. */
+/** Imports of types count too, and so do those that load on demand. */
 function findCycle(sources) {
   const finished = new Set();
   const visit = (path, trail) => {
     if (trail.includes(path)) return [...trail.slice(trail.indexOf(path)), path];
     if (finished.has(path) || !sources.has(path)) return undefined;
-    const loaded = sources.get(path).matchAll(/^(?:import|export) (?:[^;"]* from )?"(\.[^"]+)"/gm);
-    for (const [, name] of loaded) {
+    for (const name of importsOf(sources.get(path)).filter((own) => own.startsWith("."))) {
       const cycle = visit(`${resolve(path, name)}.ts`, [...trail, path]);
       if (cycle) return cycle;
     }
@@ -108,6 +107,8 @@ test.each([
 test("no modules import each other in a circle", () => {
   expect(findCycle(SOURCES)).toBeUndefined();
   const pair = { "a.ts": 'import type { B } from "./b.js";', "b.ts": 'export * from "./a.js";' };
+  expect(findCycle(new Map(Object.entries(pair)))).toEqual(["a.ts", "b.ts", "a.ts"]);
+  pair["b.ts"] = 'const load = async () => (await import("./a.js")).run();';
   expect(findCycle(new Map(Object.entries(pair)))).toEqual(["a.ts", "b.ts", "a.ts"]);
 });
 

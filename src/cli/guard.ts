@@ -8,8 +8,18 @@ import { shippedNames } from "../node/models.js";
 import { type Input, type Output, OutputGuard } from "../node/output-guard.js";
 import { packageFile } from "../node/package-files.js";
 import { destinationOf } from "../node/write.js";
-import type { Declaration } from "./flags/outputs.js";
 import { commaList } from "./flags/parsers.js";
+
+/** The kind of each output, by its flag. A command hands the files of a `folder` to `guardFiles` once it knows them. */
+export type Outputs = Record<string, keyof typeof FILE_KINDS | "folder">;
+
+export interface Declaration {
+  writes: Outputs;
+  /** The flag or argument of an input that `--out` may replace with its new version. */
+  updates?: string;
+  /** It saves its progress beside `--out`. */
+  checkpoints?: boolean;
+}
 
 /** A flag or an argument names inputs if its help calls its value by one of these words, as in `--from <model>`. */
 const INPUT_WORD = /^(file|path|folder|trace|model|encoder|game)s?$/;

@@ -1,18 +1,7 @@
 // What each command writes. Every other file, model or game that it is given is an input.
 import { fstatSync } from "node:fs";
 import type { Command } from "commander";
-import type { FILE_KINDS } from "../../node/file-kinds.js";
-
-/** The kind of each output, by its flag. A command hands the files of a `folder` to `guardFiles` once it knows them. */
-export type Outputs = Record<string, keyof typeof FILE_KINDS | "folder">;
-
-export interface Declaration {
-  writes: Outputs;
-  /** The flag or argument of an input that `--out` may replace with its new version. */
-  updates?: string;
-  /** It saves its progress beside `--out`. */
-  checkpoints?: boolean;
-}
+import type { Declaration, Outputs } from "../guard.js";
 
 /** These mean the same in every command that has them. */
 const SHARED: Outputs = { json: "result", report: "report" };
