@@ -82,3 +82,12 @@ export function dateFromNumber(value: number): string | undefined {
   const scale = [1, 1000].find((unit) => value >= unit * EPOCH.from && value <= unit * EPOCH.to);
   return scale === undefined ? undefined : instantText((1000 / scale) * value);
 }
+
+const ISO_DATE = /^\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:\d\d.*)?)?$/;
+
+/** A number as it is, or ISO 8601 text in milliseconds since 1970. A time with no zone is UTC, whatever the machine's. */
+export function timeOf(value: string | number | undefined): number | undefined {
+  if (typeof value !== "string") return value;
+  const time = ISO_DATE.test(value) ? Date.parse(value.replace(" ", "T").replace(/T[\d:.]+$/, "$&Z")) : Number.NaN;
+  return Number.isNaN(time) ? undefined : time;
+}

@@ -40,6 +40,8 @@ export interface Dataset {
   rows: LabelledRow[];
   /** Whether the user gave the rows of the `val` split by hand. Then they are held out, however few. */
   hasValidationRows?: boolean;
+  /** Whether each row's `time` is from a table's column that the user named. */
+  hasTimeColumn?: boolean;
   /** Where a row came from, for a person to find it. */
   locationOf(row: number): string;
 }

@@ -6,7 +6,7 @@ import { cellText } from "../data/profile.js";
 import { type Cell, columnOf, type Table } from "../data/table.js";
 import { isGap } from "../schema/state.js";
 import { ANY_OTHER, labelKey, truthOf } from "./labels.js";
-import { listItems, splitTags, USUAL_SEPARATORS } from "./tags.js";
+import { listItems, readMask, splitTags, USUAL_SEPARATORS } from "./tags.js";
 
 /** Where a table holds a question's answers, and how it writes them. Format 1 has only the first three. */
 export interface LabelColumn {
@@ -17,6 +17,8 @@ export interface LabelColumn {
   tag?: string;
   /** For a column of tags: the characters that part them. */
   separators?: string;
+  /** For a column that has a 0 or a 1 for each tag: how many. `tag` is then a place among them. */
+  places?: number;
   /** For each option, what else means it, such as `1` beside `yes`, or a class's code. */
   aliases?: string[][];
   /** The texts that meant no label, as keys. */
@@ -58,9 +60,21 @@ function tagReader(tag: string, separators: string, classNames: readonly string[
   return (cell) => Number(splitTags(cell, separators).some(isTag));
 }
 
+function maskReader({ column, tag, places }: LabelColumn, separators: string): (cell: Cell) => number | undefined {
+  return (cell) => {
+    const tags = splitTags(cell, separators);
+    const mask = readMask(tags);
+    if (tags.length === 0 || mask?.length === places) return mask && Number(mask[Number(tag)]);
+    throw new InputError(
+      `the column ${show(column)} has ${show(cellText(cell))}. Give ${places} zeros and ones, as in training.`,
+    );
+  };
+}
+
 export function labelReader(labels: LabelColumn, options: ReadLabelOptions): (cell: Cell) => LabelReading {
   const { column, values, tag, separators = USUAL_SEPARATORS, aliases = [], gaps } = labels;
   const { isNoul, na = [], classNames = [] } = options;
+  if (labels.places) return maskReader(labels, separators);
   if (tag !== undefined) return tagReader(tag, separators, classNames);
   const spellings = [...aliases.entries(), ...values.map((value, index) => [index, [value]] as const)];
   const byKey = new Map(spellings.flatMap(([index, texts]) => texts.map((text) => [labelKey(text), index] as const)));

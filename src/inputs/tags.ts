@@ -53,6 +53,12 @@ export function splitTags(cell: Cell, separators: string): string[] {
   return text === undefined || isGap(text) ? [] : splitText(text, separators);
 }
 
+/** Whether each place is set, if a cell's tags are all 0 or 1, as in `[0, 1, 0]`. */
+export function readMask(tags: readonly string[]): boolean[] | undefined {
+  const isMask = tags.length > 1 && tags.every((tag) => /^([01](\.0*)?|true|false)$/i.test(tag));
+  return isMask ? tags.map((tag) => /^[1t]/i.test(tag)) : undefined;
+}
+
 /** The characters that part the tags of these cells. One that can also be part of a tag has to show that it does. */
 export function inferSeparators(cells: readonly Cell[]): string {
   const texts = [...new Set(cells)].filter((cell) => typeof cell === "string" && !listItems(cell)) as string[];
@@ -68,6 +74,7 @@ export function inferSeparators(cells: readonly Cell[]): string {
   const isSeparator = (separators: string, separator: string): boolean =>
     cuts(separators, separator).some((known) => known.includes(true)) || recombines(separators, separator);
 
+  if (texts.length > 0 && texts.every((text) => /^[01\s]*$/.test(text))) return `${USUAL_SEPARATORS} `;
   const areHashtags = texts.every((text) => text.trim().startsWith("#")) && texts.some((text) => /\s#\S/.test(text));
   if (areHashtags) return `${USUAL_SEPARATORS}#`;
   const strong = isSeparator(USUAL_SEPARATORS, "#") ? ";|#" : ";|";

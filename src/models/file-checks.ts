@@ -99,6 +99,7 @@ function checkQuestion(question: Field): void {
   labels?.member("values").texts();
   labels?.member("tag").optional()?.text();
   labels?.member("separators").optional()?.text();
+  labels?.member("places").optional()?.whole();
   labels?.member("gaps").optional()?.texts();
   for (const aliases of labels?.member("aliases").optional()?.list() ?? []) aliases.texts();
   for (const option of question.member("options").list(1, MAX_OPTIONS)) {

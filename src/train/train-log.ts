@@ -17,7 +17,7 @@ export async function trainWithLogs(
   records: readonly LocatedRecord[],
   validation: readonly LocatedRecord[] | undefined,
   logs: LogReader,
-  options: SupervisedOptions,
+  options: SupervisedOptions & LogOptions,
 ): Promise<Trained<RecordsSummary>> {
   logs.finish(records.length);
   const trained = await trainLocatedRecords(records, validation, options);

@@ -12,10 +12,10 @@ import { type DecisionRecord, type Split, validateRecord } from "../schema/recor
 import type { GoalOptions } from "./calibrate/goals.js";
 import type { ZeroShotSummary } from "./encoder/zero-shot.js";
 import { Run, type Trained, type TrainOptions } from "./run.js";
-import { planHeldOut } from "./supervised/held-out.js";
+import { type HeldOutOptions, planHeldOut } from "./supervised/held-out.js";
 import { type EncoderOptions, type RecordsSummary, trainSupervised } from "./supervised/supervised.js";
 
-export interface SupervisedOptions extends TrainOptions, GoalOptions, EncoderOptions {}
+export interface SupervisedOptions extends TrainOptions, GoalOptions, EncoderOptions, HeldOutOptions {}
 
 export interface TrainRecordsOptions extends SupervisedOptions {
   /** The records to choose the fit, calibrate and measure on. The model is not fitted on them. */
@@ -56,7 +56,7 @@ export function trainTables(
   return Run.perform(options, async (run) => {
     run.report("reading the rows", 0);
     const { dataset, inferred } = await tableDataset(run, tables, options, sideTables);
-    const plan = planHeldOut(run, dataset);
+    const plan = planHeldOut(run, dataset, options);
     inferred.inputs = inferred.inputs.filter(({ name }) => !plan.periods.includes(name));
     inferred.left_out.push(...plan.periods.map((name) => ({ name, reason: "it only names a period" })));
     options.onInferred?.(inferred);
@@ -126,7 +126,7 @@ export function trainLocatedRecords(
   return Run.perform(options, (run) => {
     run.report("reading the records", 0);
     const dataset = recordDataset(run, validation ? withValidation(records, validation) : records);
-    const plan = planHeldOut(run, { ...dataset, hasValidationRows: validation !== undefined });
+    const plan = planHeldOut(run, { ...dataset, hasValidationRows: validation !== undefined }, options);
     if (plan.periods.length > 0)
       run.warnings.push(`the model does not read what only names a period: ${listNames(plan.periods)}.`);
     return trainSupervised(run, plan, options);

@@ -1,7 +1,10 @@
 // What a model that goes on from another keeps of its questions.
-import { listNames } from "../base/errors.js";
+import { InputError, listNames } from "../base/errors.js";
+import { nameKey } from "../base/names.js";
+import { option } from "../base/option-names.js";
 import type { LabelColumn } from "../inputs/label-reader.js";
-import { Catalog, canonicalForm, type LearnedQuestion, type Match } from "../models/catalog.js";
+import { labelKey } from "../inputs/labels.js";
+import { Catalog, canonicalForm, type LearnedQuestion, type Match, optionNames } from "../models/catalog.js";
 
 export const union = <Item>(first: readonly Item[], second: readonly Item[]): Item[] => [
   ...new Set([...first, ...second]),
@@ -10,15 +13,48 @@ export const union = <Item>(first: readonly Item[], second: readonly Item[]): It
 /** The old question that `question` is a wording of, and the index there of each of its options. */
 function findOld(catalog: Catalog, question: LearnedQuestion): Match | undefined {
   const asked = canonicalForm(question);
-  // A table may have gained or lost labels since, and those that it kept should keep what was learned of them.
+  // A table may have gained labels since, or spell them in another way.
   const namesake = catalog.questions.findIndex(
-    ({ id, type, labels }) => labels && id === question.id && type === question.type,
+    ({ id, type, labels }) => labels && nameKey(id) === nameKey(question.id) && type === question.type,
   );
   if (question.labels && namesake >= 0) {
-    const { values } = catalog.questions[namesake].labels as LabelColumn;
-    return { question: namesake, options: question.labels.values.map((value) => values.indexOf(value)) };
+    const keys = (catalog.questions[namesake].labels as LabelColumn).values.map(labelKey);
+    const indexOf = (value: string, option: number) =>
+      question.type === "noul" ? option : keys.indexOf(labelKey(value));
+    return { question: namesake, options: question.labels.values.map(indexOf) };
   }
   return question.instructions.flatMap((instructions) => catalog.matches({ ...asked, instructions })).at(0);
+}
+
+/**
+ * Refuses rows that lack some of the old model's labels, since training would unlearn those and nothing would check it.
+ * A model that shares no question with them is only a start for another job, which `dropLabels: false` forbids too.
+ */
+export function checkLabelsKept(
+  old: readonly (LearnedQuestion & { abstain_below: number[] })[],
+  learned: readonly LearnedQuestion[],
+  labelsOf: (question: number) => ReadonlySet<number>,
+  dropLabels: boolean | undefined,
+): void {
+  const catalog = new Catalog(old);
+  const matches = learned.map((question) => findOld(catalog, question));
+  const isRelated =
+    matches.some(Boolean) || old.some(({ id }) => learned.some((own) => nameKey(own.id) === nameKey(id)));
+  if (dropLabels ?? !isRelated) return;
+  const lost = old.flatMap((question, index) => {
+    const own = matches.findIndex((match) => match?.question === index);
+    if (own < 0) return question.id;
+    const taught = labelsOf(own);
+    return optionNames(question).flatMap((name, option) => {
+      const now = matches[own]?.options.indexOf(option) as number;
+      // An option that was never answered has nothing to lose but its place.
+      return taught.has(now) || (now >= 0 && question.abstain_below[option] > 1) ? [] : `${question.id}.${name}`;
+    });
+  });
+  if (lost.length === 0) return;
+  throw new InputError(
+    `the new rows lack ${listNames(lost, 12)}, which the model to go on from has learned and would forget. Train on the earlier rows too, or allow it with ${option("dropLabels")}.`,
+  );
 }
 
 export interface WarmStart {

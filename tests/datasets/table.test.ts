@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { createRandom, pick } from "../../src/base/random.js";
 import { range } from "../../src/base/statistics.js";
+import { labelReader } from "../../src/inputs/label-reader.js";
 import { makeSplits } from "../../src/train/supervised/splits.js";
 import { deskMessages } from "../support/desk.js";
 import { file, readAs, toCsv } from "../support/tables.js";
@@ -72,7 +74,7 @@ describe("a label column", () => {
       "true,false",
       "false,true",
     ]);
-    expect(warnings).toEqual([expect.stringMatching(/only once are left out: once/)]);
+    expect(warnings).toEqual([expect.stringMatching(/only once or in every row are left out: once/)]);
   });
 
   test("with a gap teaches nothing there, and a row with no label at all is counted", async () => {
@@ -186,4 +188,85 @@ test("an option with no rows is told apart from a label with one", async () => {
     expect.stringMatching(/only one row has fines\./),
     expect.stringMatching(/no row has rooms\./),
   ]);
+});
+
+describe("tags as zeros and ones", () => {
+  const MASKS = [
+    [1, 0, 0],
+    [0, 1, 1],
+    [1, 1, 0],
+    [0, 0, 1],
+    [0, 0, 0],
+  ];
+  const read = (cells) =>
+    infer(
+      cells.map((tags, row) => ({ note: `row ${row}`, tags })),
+      { multi: "tags" },
+    );
+
+  test.each([
+    ["JSON", JSON.stringify],
+    ["NumPy", (mask) => `[${mask.join(". ")}.]`],
+    ["Python", (mask) => `[${mask.map((place) => (place ? "True" : "False")).join(", ")}]`],
+    ["commas", String],
+    ["spaces", (mask) => mask.join(" ")],
+  ])("in %s make a question of each place", async (_, spell) => {
+    const { inferred, rows, dataset } = await read(MASKS.map(spell));
+    expect(inferred.questions.map(({ id }) => id)).toEqual(["tags.0", "tags.1", "tags.2"]);
+    expect(rows.map(([, ...labels]) => labels.map((label) => Number(label === "true")))).toEqual(MASKS);
+    const reader = labelReader(dataset.questions[1].labels, { isNoul: true });
+    expect([...MASKS.map(spell), null].map(reader)).toEqual([0, 1, 1, 0, 0, undefined]);
+    expect(() => reader([0, 2])).toThrow("Give 3 zeros and ones");
+  });
+
+  test("are told from the tags 0 and 1, and must be of one length", async () => {
+    const { inferred } = await read(["[0]", "[1]", "[0, 1]", "[1]", "[0]"]);
+    expect(inferred.questions.map(({ id }) => id)).toEqual(["0", "1"]);
+    await expect(read(["[0, 1, 0]", "[1, 0]", "[1, 1, 0]"])).rejects.toThrow("not as many in every row");
+  });
+
+  test("a tag that every row has, or none, is no question", async () => {
+    const { inferred, warnings } = await read(["[1, 0, 1]", "[1, 0, 0]", "[1, 0, 1]"]);
+    expect([inferred.questions.map(({ id }) => id), warnings]).toEqual([["tags.2"], [expect.stringContaining("0, 1")]]);
+    await expect(read(["a; b", "b; a", "a; b"])).rejects.toThrow("not in every row");
+  });
+});
+
+describe("columns that give the label away", () => {
+  const random = createRandom(5);
+  const messages = deskMessages(400).map(({ text, desk }) => ({ text, size: Math.floor(9 * random()), desk }));
+  const desks = [...new Set(messages.map(({ desk }) => desk))];
+  const inputsWith = async (extra, options = {}) => {
+    const rows = messages.map((row) => ({ ...row, ...extra(desks.indexOf(row.desk)) }));
+    return (await infer(rows, { label: "desk", ...options })).inferred.inputs.map(({ name }) => name);
+  };
+  const oneHot = (desk) => Object.fromEntries(desks.map((name, index) => [`is_${name}`, Number(index === desk)]));
+  const summed = (desk, shift = Math.floor(desks.length * random())) => ({
+    floor: shift,
+    wing: (desk + shift) % desks.length,
+  });
+
+  test.each([
+    ["as one-hot codes", oneHot],
+    ["as bits", (desk) => ({ low: desk & 1, high: desk >> 1 })],
+    ["as a pair of which neither says anything alone", (desk) => summed(desk)],
+    [
+      "as what predict wrote",
+      () => ({ Desk_probability: random(), desk_probability_fines: random(), desk_abstain: random() < 0.5 }),
+    ],
+    ["as what predict wrote under another id", () => ({ old_answer: pick(random, desks), old_probability: random() })],
+  ])("%s are left out", async (_, extra) => expect(await inputsWith(extra)).toEqual(["size", "text"]));
+
+  test("are left out with no text too, if they are the label in other words", async () =>
+    expect(await inputsWith(oneHot, { ignore: ["text"] })).toEqual(["size"]));
+
+  test("stay where they may be its cause, as the text tells nothing", async () => {
+    const extra = (desk) => ({ ...summed(desk), text: pick(random, messages).text });
+    expect(await inputsWith(extra)).toEqual(["floor", "size", "text", "wing"]);
+  });
+
+  test("are not told by a name such as a survey has", async () =>
+    expect(await inputsWith(() => ({ q1_answer: pick(random, ["a", "b"]), rain_probability: random() }))).toHaveLength(
+      4,
+    ));
 });

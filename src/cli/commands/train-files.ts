@@ -44,11 +44,13 @@ async function train(
       throw new InputError(
         `decision records and logs bring their own questions and inputs, so ${flagNamed(stray)} does not apply. Leave it out.`,
       );
-    const logs = new LogReader({ inputs: flags.inputs?.flatMap(commaList), ignore: flags.ignore?.flatMap(commaList) });
+    const inputs = flags.inputs?.flatMap(commaList);
+    const logs = new LogReader({ inputs, ignore: flags.ignore?.flatMap(commaList) });
     show({ stage: "reading the records", fraction: 0 });
     const records = await readRecords(files, logs);
     return trainWithLogs(records, validation && (await readRecords([validation], logs)), logs, {
       ...flags,
+      inputs,
       reveal: flags.reveal?.flatMap(commaList),
       onProgress: show,
     });
@@ -78,7 +80,17 @@ async function trainOnNoRows(
   questions: Questions,
   flags: FileFlags,
 ): Promise<Trained<ZeroShotSummary> & { table: string }> {
-  const needRows = [...TABLE_FLAGS, "label", "validation", "distill", "report", "targetAccuracy", "minRecall"] as const;
+  const needRows = [
+    ...TABLE_FLAGS,
+    "label",
+    "validation",
+    "distill",
+    "report",
+    "targetAccuracy",
+    "minRecall",
+    "split",
+    "time",
+  ] as const;
   const stray = needRows.find((flag) => flag !== "questions" && flags[flag] !== undefined);
   if (stray) throw new InputError(`${flagNamed(stray)} needs labelled rows. Give a table, or leave it out.`);
   const trained = await withProgress((onProgress) => trainQuestions(questions, { ...flags, onProgress }));

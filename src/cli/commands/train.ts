@@ -1,3 +1,4 @@
+import { realpath } from "node:fs/promises";
 import { InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import { offerTraining } from "../../node/training-platform.js";
@@ -25,6 +26,11 @@ const SHARED_FLAGS = [
   "force",
 ];
 
+async function isSameFile(...paths: string[]): Promise<boolean> {
+  const [first, second] = await Promise.all(paths.map((path) => realpath(path).catch(() => undefined)));
+  return first !== undefined && first === second;
+}
+
 export async function trainCommand(files: string[], flags: TrainFlags): Promise<void> {
   const { game, out } = flags;
   if ((game === undefined) === (files.length === 0 && flags.questions === undefined))
@@ -38,6 +44,9 @@ export async function trainCommand(files: string[], flags: TrainFlags): Promise<
     );
   }
   offerTraining();
+  // Even a model for another job is not lost without the flag, if the new one takes its file.
+  if (game === undefined && typeof flags.from === "string" && (await isSameFile(flags.from, out)))
+    flags.dropLabels ??= false;
   const { bytes, summary, table } = await withCheckpoint(out, async (progress) => {
     const outcome =
       game === undefined

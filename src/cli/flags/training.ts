@@ -37,6 +37,7 @@ export function addTrainingCommands(): void {
         "s2-pico, s2-nano, s2-micro, or for llama.cpp s1-pico, s1-nano, s1-micro (default: an s2)",
       )
       .option("--from <model>", "a model to go on from")
+      .option("--drop-labels", "let it forget the labels of that model which the new rows lack")
       .option("--seed <s>", "the seed (default: 1)", number)
       .option(...THREADS)
       .option("--name <name>", "the name that the model gives in responses")
@@ -74,6 +75,8 @@ export function addTrainingCommands(): void {
       .option("--distill", "keep only the fast exit")
       .optionsGroup("Trust:")
       .option("--validation <file>", "the rows to choose the fit, calibrate and measure on (default: held out for you)")
+      .option("--split <kind>", "random, or time to measure on later rows (default: time if the labels depend on it)")
+      .option("--time <column>", "the dates or numbers that say which rows are later; implies --split time")
       .option("--target-accuracy <a>", "abstain so as to be right in this share of answers (default: 0.95)", number)
       .option("--min-recall <label=r>", "abstain so as to miss at most 1 − R of a label's rows", numberAssignments)
       .option(...REPORT),

@@ -3,6 +3,7 @@ import { nameKey } from "../../base/names.js";
 import { option } from "../../base/option-names.js";
 import { yieldToEventLoop } from "../../base/pool.js";
 import { range } from "../../base/statistics.js";
+import { timeOf } from "../../data/dates.js";
 import { cellText, checkSpellings } from "../../data/profile.js";
 import { checkUsable, columnOf, locationOf, missingColumn, type Row, type Table } from "../../data/table.js";
 import { kindsOf } from "../../inputs/inputs.js";
@@ -134,11 +135,13 @@ export async function tableDataset(
         options,
       ),
     );
-  const labelled = questions
-    .slice(0, labelColumns.length)
-    .map(({ learned, options }) => ({ name: learned.id, options }));
+  const labelled = questions.map(({ learned, options }, index) => ({
+    name: learned.id,
+    options,
+    isTag: index >= labelColumns.length,
+  }));
   const known = kindsOf(context.knownInputs);
-  const { columns, leftOut, warnings } = chooseInputs(
+  const { columns, leftOut, warnings, times } = chooseInputs(
     parts,
     taken,
     labelled,
@@ -188,6 +191,7 @@ export async function tableDataset(
           group: group && nameKey(group),
           split,
           unordered,
+          time: times && timeOf(times[index - 1]),
         });
         origins.push({ table, number: row.number });
       }
@@ -216,6 +220,7 @@ export async function tableDataset(
     inputs,
     rows,
     hasValidationRows: validation !== undefined,
+    hasTimeColumn: times !== undefined,
     locationOf: locationFinder(origins),
   };
   return { dataset, inferred, sourceRows: origins.map(({ number }) => number) };

@@ -12,7 +12,8 @@ import { labelledBy } from "../../inputs/label-reader.js";
 import { isGapIn, type ValueFormat } from "../../inputs/values.js";
 import { INPUT_KINDS, type InputKind, isGap, Unreadable } from "../../schema/state.js";
 import { checkOneUnit, formatInFile, listIn, readCell } from "./cells.js";
-import { findLeak, type InputColumn, isId, type Labelled, whyUninformative } from "./suspect-columns.js";
+import { findLeaks, isModelOutput, type Labelled } from "./leaks.js";
+import { type InputColumn, isId, whyUninformative } from "./suspect-columns.js";
 
 /** A table with the rows that will be trained on. */
 export interface Part {
@@ -25,6 +26,8 @@ export interface InputOptions extends Spellings {
   inputs?: readonly string[];
   /** Columns to leave out. */
   ignore?: readonly string[];
+  /** A column of dates or numbers that says which rows are later. The model is measured on later rows than it is fitted on. */
+  time?: string;
   /** What a column holds, in place of what it seems to. */
   kinds?: Readonly<Record<string, InputKind>>;
 }
@@ -39,6 +42,8 @@ export interface ChosenInputs {
   columns: ChosenColumn[];
   leftOut: { name: string; reason: string }[];
   warnings: string[];
+  /** Each row's value in the column that `time` names, be it an input or not. */
+  times?: InputColumn["values"];
 }
 
 /** Every column of any table, as it is first written. */
@@ -150,6 +155,7 @@ export function chooseInputs(
     const lists = () => parts.flatMap(({ rows }, part) => rows.map(({ cells }) => listIn(cells[indices[part]])));
     return { name: modelName, kind: format.kind, format, values, cells: declared === "list" ? lists() : values };
   };
+  if (options.time !== undefined) chosen.times = read(findColumn(parts, options.time, option("time"))).values;
   const leaveOut = (reasonFor: (column: InputColumn) => string | undefined | false, evenIfLast = false): void => {
     for (const column of asked ? [] : chosen.columns) {
       const reason = (evenIfLast || chosen.columns.length > 1) && reasonFor(column);
@@ -160,12 +166,13 @@ export function chooseInputs(
   };
 
   // By name, so that the order of a file's columns does not change the model.
-  const candidates = allColumns(parts)
+  const [all, labelNames] = [allColumns(parts), [...taken, ...labels.map(({ name }) => name)]];
+  const candidates = all
     .filter((name) => !taken.includes(name))
     .sort((first, second) => (nameKey(first) < nameKey(second) ? -1 : 1));
   for (const name of candidates) {
     if (ignored.includes(name) || (asked && !asked.includes(name))) chosen.leftOut.push({ name, reason: "as asked" });
-    else if (!asked && taken.some((label) => [`${label}_guess`, `${label}_label_probability`].includes(name)))
+    else if (!asked && isModelOutput(name, all, labelNames))
       chosen.leftOut.push({ name, reason: "it is a model's guess at the label" });
     else if (!asked && name.endsWith(labelledBy("")))
       chosen.leftOut.push({ name, reason: "it says which model gave a label" });
@@ -175,22 +182,19 @@ export function chooseInputs(
     kind === "date" && values.every((value) => value === undefined) && read(name, "text").values.some(Boolean);
   leaveOut((column) => (isMisread(column) ? "none of its values is a date" : whyUninformative(column)), true);
   // One column with no name is likely a row number, but not where none has a name.
-  const isNameless = allColumns(parts).every((name) => /^column \d+$/.test(name));
+  const isNameless = all.every((name) => /^column \d+$/.test(name));
   const looksLikeId = (column: InputColumn): boolean => isId(isNameless ? { ...column, name: "" } : column);
   leaveOut((column) => !kinds.has(nameKey(column.name)) && looksLikeId(column) && "it looks like an id");
   // Beside a text, a column that settles the label was most likely filled in afterwards. Without one it may be the cause.
   const hasText = chosen.columns.some(({ kind }) => kind === "text");
-  leaveOut((column) => {
-    const leak = findLeak(column, labels);
-    // Canned texts settle a label by right.
-    if (column.kind === "text" && !leak?.copy) return undefined;
-    if (leak && !leak.copy && !hasText) {
+  for (const { columns, copy, reason } of asked ? [] : [...findLeaks(chosen.columns, labels)]) {
+    const areAll = columns.length > 1 && chosen.columns.every((column) => columns.includes(column));
+    if ((copy || hasText) && !areAll) leaveOut((column) => columns.includes(column) && reason);
+    else
       chosen.warnings.push(
-        `the column ${show(column.name)} may be a leak: ${leak.reason}. If it is not known at the time of asking, add it to ${option("ignore")}.`,
+        `the column ${show(columns[0].name)} may be a leak: ${reason}. If it is not known at the time of asking, add it to ${option("ignore")}.`,
       );
-    }
-    return leak && (leak.copy || hasText) && leak.reason;
-  });
+  }
   if (chosen.columns.length === 0) {
     for (const { table } of parts) checkUsable(table, candidates);
     const reasons = chosen.leftOut.map(({ name, reason }) => `${listNames([name])} (${reason})`).join(", ");

@@ -3,10 +3,11 @@
 import { at, InputError, listNames, show } from "../../base/errors.js";
 import { nameKey } from "../../base/names.js";
 import { option } from "../../base/option-names.js";
+import { range } from "../../base/statistics.js";
 import { type Cell, columnOf, locationOf } from "../../data/table.js";
 import { labelReader, labelText } from "../../inputs/label-reader.js";
 import { inferGaps, LabelCounts, type LabelOverrides, labelKey, planLabels } from "../../inputs/labels.js";
-import { inferSeparators, splitTags } from "../../inputs/tags.js";
+import { inferSeparators, readMask, splitTags } from "../../inputs/tags.js";
 import type { LearnedQuestion } from "../../models/catalog.js";
 import { entriesOf, isObject } from "../../schema/json.js";
 import { MAX_OPTIONS, NOUL_KEYS, type QuestionType } from "../../schema/question.js";
@@ -187,6 +188,18 @@ export function labelQuestion(
   };
 }
 
+/** The number of places, if every cell has a 0 or a 1 for each tag. */
+function maskLength(column: string, lists: readonly (string[] | undefined)[]): number | undefined {
+  const masks = lists.flatMap((list) => (list?.length ? [readMask(list)] : []));
+  const lengths = new Set(masks.map((mask) => mask?.length));
+  // `[0, 1]` among `[0]` and `[1]` names two tags, but no list names three with only two numbers.
+  if (lengths.size <= 1 || !masks.some((mask) => mask && mask.length > 2))
+    return lengths.size === 1 ? masks[0]?.length : undefined;
+  throw new InputError(
+    `the column ${show(column)} has a 0 or a 1 for each tag, but not as many in every row. Give each row the same places.`,
+  );
+}
+
 /** A row with no tags is a row where each is false. `takenIds` keeps a tag from taking another question's id. */
 export function tagQuestions(
   parts: readonly Part[],
@@ -197,28 +210,32 @@ export function tagQuestions(
   const labels = new LabelCounts();
   const cells = cellsOf(parts, column);
   const separators = inferSeparators(cells.filter((cell) => cell !== ABSENT));
-  const rows = cells.map((cell) =>
-    cell === ABSENT ? undefined : splitTags(cell, separators).map((tag) => labels.add(tag)),
-  );
+  const lists = cells.map((cell) => (cell === ABSENT ? undefined : splitTags(cell, separators)));
+  const places = maskLength(column, lists);
+  const tagsIn = (list: string[]): string[] | undefined =>
+    places ? readMask(list)?.flatMap((isSet, place) => (isSet ? String(place) : [])) : list;
+  for (const place of range(places ?? 0)) labels.counts.set(labels.add(String(place)), 0);
+  const rows = lists.map((list) => list && tagsIn(list)?.map((tag) => labels.add(tag)));
   for (const text of [na].flat()) labels.counts.delete(labelKey(String(text)));
-  const isCommon = (key: string): boolean => (labels.counts.get(key) as number) >= MIN_TAGGED;
+  const varies = (key: string): boolean => rows.some((tags) => tags && !tags.includes(key));
+  const isCommon = (key: string): boolean => (labels.counts.get(key) as number) >= MIN_TAGGED && varies(key);
   const keys = labels.keys().filter(isCommon);
   if (keys.length === 0 || keys.length > MAX_OPTIONS) {
     throw new InputError(
-      `the column ${show(column)} has ${keys.length} tags that come up more than once, and needs 1 to ${MAX_OPTIONS}. Part the tags of a cell with , ; | or #.`,
+      `the column ${show(column)} has ${keys.length} tags that come up more than once and not in every row, and needs 1 to ${MAX_OPTIONS}. Part the tags of a cell with , ; | or #.`,
     );
   }
   const rare = labels.keys().filter((key) => !isCommon(key));
   const warnings = [
     ...(rare.length > 0
-      ? [`in ${show(column)}, the tags that come up only once are left out: ${listNames(rare, 8)}.`]
+      ? [`in ${show(column)}, the tags that come up only once or in every row are left out: ${listNames(rare, 8)}.`]
       : []),
     ...(labels.counts.size <= MAX_OPTIONS ? describeTypos(column, labels) : []),
   ];
   return keys.map((key, index) => {
     const [tag] = labels.spellings(key);
     const options = NOUL_KEYS.map((truth) => ({ keys: [truth], descriptions: [null] }));
-    const id = takenIds.some((taken) => labelKey(taken) === key) ? `${column}.${tag}` : tag;
+    const id = places || takenIds.some((taken) => labelKey(taken) === key) ? `${column}.${tag}` : tag;
     return {
       learned: {
         id,
@@ -226,7 +243,7 @@ export function tagQuestions(
         type: "noul",
         instructions: [],
         options,
-        labels: { column, values: [...NOUL_KEYS], tag, separators },
+        labels: { column, values: [...NOUL_KEYS], tag, separators, places },
       },
       options: Int16Array.from(rows, (tags) => (tags ? Number(tags.includes(key)) : -1)),
       reason: `a tag of ${show(column)}`,

@@ -1,9 +1,5 @@
-// Columns that a model should not read: they teach nothing, or they give the answer away.
-
-import { getOrCreate } from "../../base/collections.js";
-import { show } from "../../base/errors.js";
+// Columns that a model should not read, as they teach nothing.
 import { nameKey } from "../../base/names.js";
-import { sum, tally } from "../../base/statistics.js";
 import { wordsOfName } from "../../inputs/kinds.js";
 import type { FieldValue, InputKind } from "../../schema/state.js";
 
@@ -14,12 +10,6 @@ export interface InputColumn {
   values: (FieldValue | undefined)[];
 }
 
-export interface Labelled {
-  name: string;
-  /** Each row's option, or −1. */
-  options: ArrayLike<number>;
-}
-
 const ID_NAME =
   /\b(id|uuid|guid|idx|index|key|no|nr|num|ref|row)$|^(id|unnamed|column \d+$|#|(ticket|case|invoice|issue)$)/;
 /** What pandas, R and Arrow call the numbers that they give to rows. */
@@ -27,12 +17,10 @@ const ROW_NUMBER_NAME =
   /^(_*index_level_\d+_*|unnamed: \d+(\.\d+)?|level_0|index|column 1|\.\.\.1|row_?(nr|num|number|id))$/;
 const MEASURE_NAME =
   /\b([xyz]|age|amount|balance|cost|count|distance|height|income|(hour|day|week|month|year|minute|second)s?|length|price|salary|score|size|speed|temp\w*|value|weight|width)\b/;
-const MIN_ROWS = 20;
-const SAMPLE = 50_000;
-const NEARLY_ALL = 0.99;
+export const MIN_ROWS = 20;
 
-const sampleOf = <Item>(items: readonly Item[]): Item[] =>
-  items.filter((_, row) => row % Math.ceil(items.length / SAMPLE) === 0);
+export const sampleOf = <Item>(items: readonly Item[], size = 50_000): Item[] =>
+  items.filter((_, row) => row % Math.ceil(items.length / size) === 0);
 
 /** Why a column has nothing to teach, if so. */
 export function whyUninformative({ values }: InputColumn): string | undefined {
@@ -85,38 +73,4 @@ export function isId({ name, kind, values }: InputColumn): boolean {
   if (!named && MEASURE_NAME.test(wordsOfName(name))) return false;
   if (named && distinct >= 0.9 * given.length) return true;
   return !values.includes(undefined) && isDealtOut(given as number[], distinct);
-}
-
-/** How often the commonest partner of a row's `from` value is the row's own `to` value. */
-function purity(pairs: readonly (readonly unknown[])[], from: number, to: number): { share: number; values: number } {
-  const partners = new Map<unknown, Map<unknown, number>>();
-  for (const pair of pairs)
-    tally(
-      getOrCreate(partners, pair[from], () => new Map()),
-      pair[to],
-    );
-  const hits = sum(
-    [...partners.values()].map((counts) => [...counts.values()].reduce((max, count) => Math.max(max, count))),
-  );
-  return { share: hits / pairs.length, values: partners.size };
-}
-
-export interface Leak {
-  /** Whether it is the label under another name. If not, it only settles the label, as a sub-team does a team. */
-  copy: boolean;
-  reason: string;
-}
-
-export function findLeak({ values }: InputColumn, labels: readonly Labelled[]): Leak | undefined {
-  const rows = sampleOf([...values.keys()]);
-  for (const { name, options } of labels) {
-    const pairs = rows.filter((row) => options[row] >= 0).map((row) => [nameKey(String(values[row])), options[row], 0]);
-    const forward = purity(pairs, 0, 1);
-    const majority = purity(pairs, 2, 1).share;
-    // Rare values fit any label, and a label that is nearly constant is fitted by anything.
-    if (pairs.length < Math.max(MIN_ROWS, 5 * forward.values) || 1 - forward.share > (1 - majority) / 50) continue;
-    const copy = purity(pairs, 1, 0).share >= NEARLY_ALL && forward.values <= 2 * purity(pairs, 1, 1).values;
-    return { copy, reason: copy ? `it is ${show(name)} under another name` : `its value gives ${show(name)} away` };
-  }
-  return undefined;
 }

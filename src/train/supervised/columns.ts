@@ -2,6 +2,7 @@
 import { getOrCreate } from "../../base/collections.js";
 import { foldText } from "../../base/names.js";
 import { argmax } from "../../base/statistics.js";
+import { timeOf } from "../../data/dates.js";
 import type { Dataset, LabelledRow } from "../../datasets/dataset.js";
 import { cleanText } from "../../inputs/clean-text.js";
 import { type Inputs, kindsOf, PLAIN_TEXT } from "../../inputs/inputs.js";
@@ -23,15 +24,7 @@ export interface Column {
   high: Float32Array;
 }
 
-const ISO_DATE = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?$/;
 const RANKED_ROWS = 4096;
-
-/** Milliseconds since 1970, or NaN. A time with no zone is UTC, so that the machine's zone has no say. */
-export function parseTime(value: unknown): number {
-  if (typeof value !== "string" || !ISO_DATE.test(value)) return Number.NaN;
-  const text = value.replace(" ", "T");
-  return Date.parse(/T[\d:.]+$/.test(text) ? `${text}Z` : text);
-}
 
 /** A text's letters and digits alone. */
 const plain = (text: string): string => foldText(text).replace(/[^\p{L}\p{N}\p{M}]+/gu, "") || text;
@@ -78,8 +71,8 @@ function ranked(column: Omit<Column, "low" | "high">): Column {
 /** The dates that are not read as such, as those of pairs are not: strings that all spell one. */
 function withDatesFound(column: Omit<Column, "low" | "high">): typeof column {
   const { values, strings } = column;
-  if (strings.length === 0 || strings.some((text) => Number.isNaN(parseTime(text)))) return column;
-  const times = strings.map(parseTime);
+  if (strings.length === 0 || strings.some((text) => text.length < 10 || timeOf(text) === undefined)) return column;
+  const times = strings.map(timeOf);
   return { ...column, kind: "date", strings: [], values: values.map((code) => times[code] ?? GAP) };
 }
 
@@ -99,7 +92,7 @@ export function readColumns({ inputs, rows }: Dataset): Column[] {
       codes: new Map<string, number>(),
     }));
     if (kind === "number") values[row] = asNumber(value) ?? GAP;
-    else if (kind === "date") values[row] = parseTime(value) || GAP;
+    else if (kind === "date") values[row] = timeOf(value) ?? GAP;
     else {
       const text = kind === "text" ? cleanText(String(value)) : String(value);
       values[row] = getOrCreate(codes, kind === "text" ? plain(text) : text, () => strings.push(text) - 1);

@@ -5,10 +5,17 @@ import { option } from "../../base/option-names.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import type { Json } from "../../schema/json.js";
 import type { Run } from "../run.js";
-import { readColumns } from "./columns.js";
+import { checkLabelsKept } from "../warm-start.js";
+import { labelsOf, readColumns } from "./columns.js";
 import { withoutPeriods } from "./periods.js";
 import { findSeenRows, type RowFilter, readFilters, writeFilters } from "./seen-rows.js";
 import { heldOutCount, makeSplits, type Splits, trainingRows } from "./splits.js";
+import type { SplitOptions } from "./time-order.js";
+
+export interface HeldOutOptions extends SplitOptions {
+  /** Lets a model that goes on `from` another forget the labels that the new rows lack. */
+  dropLabels?: boolean;
+}
 
 export interface HeldOutPlan {
   dataset: Dataset;
@@ -53,11 +60,15 @@ function settleWarmStart(run: Run, dataset: Dataset, splits: Splits): { splits: 
   return { splits, ancestors: [] };
 }
 
-function describeSplits({ kind, order, copyOf }: Splits, rowsSeenBefore: number): string {
+function describeSplits({ kind, order, copyOf }: Splits, isGuess: boolean, rowsSeenBefore: number): string {
   const copies = copyOf.filter((first, row) => first !== row).length;
   const method = {
-    random: "The labels show no dependence on time or order, so rows were held out at random.",
-    later: `The labels depend on ${order?.name}, so each fit was measured on later rows than it was trained on.`,
+    random: isGuess
+      ? "The labels show no dependence on time or order, so rows were held out at random."
+      : "Rows were held out at random.",
+    later: isGuess
+      ? `The labels depend on ${order?.name}, so each fit was measured on later rows than it was trained on. ${option("split", "random")} overrules that.`
+      : `Each fit was measured on later rows than it was trained on, by ${order?.name}.`,
     given: "The rows that were given for validation were held out.",
   };
   return [
@@ -75,22 +86,37 @@ export function measuredOn({ dataset, splits }: HeldOutPlan) {
   return splits.folds.length > 1 ? "cross-validation" : "held-out rows";
 }
 
-export function planHeldOut(run: Run, given: Dataset): HeldOutPlan {
+/** `inputs` names the columns that the user has asked for. */
+export function planHeldOut(
+  run: Run,
+  given: Dataset,
+  options: HeldOutOptions & { inputs?: readonly string[] } = {},
+): HeldOutPlan {
   const columns = readColumns(given);
-  const all = makeSplits(given, run.seed, columns);
+  const all = makeSplits(given, run.seed, columns, options);
   if (all.groupsCut)
     run.warnings.push("all rows are of one group, so it had to be split, and the figures may flatter the model.");
+  if (run.from) {
+    const fitted = Array.from(trainingRows(all), (row) => given.rows[row]);
+    const taught = (question: number) => new Set(labelsOf(fitted, question).filter((label) => label >= 0));
+    checkLabelsKept(run.from.definition.questions, given.questions, taught, options.dropLabels);
+  }
   const { splits, ancestors } = settleWarmStart(run, given, all);
-  const { inputs, leftOut } = run.readsEveryField
-    ? { inputs: given.inputs, leftOut: [] }
-    : withoutPeriods(given, columns, splits.order);
+  const { inputs, leftOut } =
+    run.readsEveryField || options.split === "random"
+      ? { inputs: given.inputs, leftOut: [] }
+      : withoutPeriods(given, columns, splits.order, options.inputs);
   const dataset = { ...given, inputs };
   const filters = writeFilters(dataset, trainingRows(splits), ancestors);
   return {
     dataset,
     splits,
     periods: leftOut,
-    reason: describeSplits(splits, heldOutCount(all.folds) - heldOutCount(splits.folds)),
+    reason: describeSplits(
+      splits,
+      (options.split ?? options.time) === undefined,
+      heldOutCount(all.folds) - heldOutCount(splits.folds),
+    ),
     training: filters ? { seen_rows: filters } : {},
   };
 }

@@ -1,4 +1,5 @@
 // Inputs that only name a period. A model would learn each period's labels by heart, and no period comes again.
+import { columnOf } from "../../data/table.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { dateFields } from "../../inputs/date-fields.js";
 import { type Inputs, inputNames, withOnly } from "../../inputs/inputs.js";
@@ -28,11 +29,12 @@ function namesPeriod(column: Column, { rows, times }: TimeOrder): boolean {
   return values.filter((value, index) => value !== values[index - 1]).length === distinct;
 }
 
-/** The inputs without those that only name a period, and the names of the columns that this leaves out. */
+/** The inputs without those that only name a period, and the names of the columns that this leaves out. An `asked` column stays. */
 export function withoutPeriods(
   { inputs }: Dataset,
   columns: readonly Column[],
   order: TimeOrder | undefined,
+  asked: readonly string[] = [],
 ): { inputs: Inputs; leftOut: string[] } {
   const isDate = ({ name }: Column): boolean => inputs.dates.includes(name);
   const parts = columns
@@ -40,7 +42,10 @@ export function withoutPeriods(
     .flatMap(partsThatNamePeriods)
     // A short stretch shows a rule by weekday well enough, unless neighbouring rows share their luck.
     .filter((part) => order || !part.endsWith(":weekday"));
-  const periods = columns.filter((column) => order && !isDate(column) && namesPeriod(column, order));
+  const isAsked = ({ name }: Column): boolean => columnOf({ columns: [...asked] }, name) >= 0;
+  const periods = columns.filter(
+    (column) => order && !isDate(column) && !isAsked(column) && namesPeriod(column, order),
+  );
   const leftOut = periods.length < columns.length ? periods.map(({ name }) => name) : [];
   const dropped = new Set([...parts, ...leftOut]);
   if (inputNames(inputs).every((name) => dropped.has(name))) return { inputs, leftOut: [] };

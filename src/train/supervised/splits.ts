@@ -9,7 +9,7 @@ import type { Dataset } from "../../datasets/dataset.js";
 import { MANY_ROWS } from "../fit/recipes.js";
 import { type Column, readColumns } from "./columns.js";
 import { findCopies } from "./copies.js";
-import { findTimeOrder, type TimeOrder } from "./time-order.js";
+import { findTimeOrder, type SplitOptions, type TimeOrder } from "./time-order.js";
 
 export interface Fold {
   rows: Int32Array;
@@ -96,7 +96,12 @@ function laterFolds({ rows }: Dataset, groups: number[][], order: TimeOrder, see
     .map((fold) => ({ rows: Int32Array.from(fold.rows), heldOut: Int32Array.from(fold.heldOut) }));
 }
 
-export function makeSplits(dataset: Dataset, seed: number, columns: readonly Column[] = readColumns(dataset)): Splits {
+export function makeSplits(
+  dataset: Dataset,
+  seed: number,
+  columns: readonly Column[] = readColumns(dataset),
+  options: SplitOptions = {},
+): Splits {
   const { rows, inputs, hasValidationRows } = dataset;
   const copyOf = findCopies(rows, columns);
   const ofSplit = (wanted: string): number[] =>
@@ -115,16 +120,17 @@ export function makeSplits(dataset: Dataset, seed: number, columns: readonly Col
       `no validation row has a label, an input and no copy among the training rows. Give other rows to ${option("validation")}.`,
     );
   }
-  if (hasValidationRows || validation.length >= MIN_VALIDATION_ROWS) {
+  const isAsked = (options.split ?? options.time) !== undefined;
+  if (hasValidationRows || (validation.length >= MIN_VALIDATION_ROWS && !isAsked)) {
     const folds = [{ rows: Int32Array.from(train), heldOut: Int32Array.from(validation) }];
-    const order = hasValidationRows ? findTimeOrder(dataset, columns, train, copyOf) : undefined;
+    const order = hasValidationRows ? findTimeOrder(dataset, columns, train, copyOf, options) : undefined;
     return { ...common, kind: "given", folds, order };
   }
 
   const found = findGroups(dataset, members, copyOf);
   const groupsCut = found.length < 2;
   const groups = groupsCut ? members.map((row) => [row]) : found;
-  const order = findTimeOrder(dataset, columns, members, copyOf);
+  const order = findTimeOrder(dataset, columns, members, copyOf, options);
   const later = order ? laterFolds(dataset, groups, order, seed) : [];
   const folds = later.length > 0 ? later : randomFolds(dataset, groups, members.length, seed);
   const kind = later.length > 0 ? "later" : "random";

@@ -1,12 +1,21 @@
 // Whether rows depend on their time or order. If they do, a row's neighbours give its label away, and only later rows are a
 // fair test.
 import { getOrCreate } from "../../base/collections.js";
-import { show } from "../../base/errors.js";
+import { InputError, show } from "../../base/errors.js";
+import { nameKey } from "../../base/names.js";
+import { option } from "../../base/option-names.js";
 import { createRandom, shuffle } from "../../base/random.js";
 import { sum, tally } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { wordsOfName } from "../../inputs/kinds.js";
 import { type Column, GAP, labelsOf } from "./columns.js";
+
+export interface SplitOptions {
+  /** Whether to measure on rows at random, or on later rows than each fit was trained on. The default follows the rows. */
+  split?: "random" | "time";
+  /** The column or field, of dates or numbers, that says which rows are later. It implies a `split` by time. */
+  time?: string;
+}
 
 export interface TimeOrder {
   /** What the order is, for a person. */
@@ -24,9 +33,29 @@ const TIME_NAME =
   /^((unix|epoch|event|start|fiscal) )?(t|ts|time ?(stamp|step)?|date ?(time)?|epoch|day|week|month|quarter|year|period|batch|lot|shift|sprint|created|.* (at|date|timestamp))( (s|ms|utc|id|no|number|index|of year))?$/;
 const BIRTH_NAME = /birth|\b(born|dob)\b/;
 
-/** A date of birth is a trait, and says nothing of when a row was made. */
-export const tellsTime = ({ name, kind }: Column): boolean =>
-  !BIRTH_NAME.test(wordsOfName(name)) && (kind === "date" || TIME_NAME.test(wordsOfName(name)));
+const hasTimeName = ({ name }: Column): boolean => TIME_NAME.test(wordsOfName(name));
+/** Seconds since 1970, from 2001 on. A date's digits, such as 20240629, are a date already. */
+const MIN_EPOCH = 1e9;
+const YEARS = { from: 1900, to: 2100 };
+
+/** Whether numbers count time and measure nothing: they are an epoch's, or step evenly from the start or through years. */
+function countsTime({ values }: Column): boolean {
+  const given = values.filter((value) => value !== GAP).sort();
+  const distinct = given.filter((value, index) => value !== given[index - 1]);
+  const steps = distinct.slice(1).map((value, index) => value - distinct[index]);
+  const step = steps.toSorted()[steps.length >> 1];
+  const [first, last] = [given[0], given[given.length - 1]];
+  const isEven = steps.filter((other) => Math.abs(other - step) < 0.01 * step).length >= 0.9 * steps.length;
+  const isFromStart = first >= 0 && first <= step;
+  const areYears = first >= YEARS.from && last <= YEARS.to;
+  return first >= MIN_EPOCH || (isEven && (isFromStart || areYears || distinct.length === given.length));
+}
+
+/** A name alone does not make a number a time, as that of a lap shows. A date of birth says nothing of when a row was made. */
+export function tellsTime(column: Column): boolean {
+  if (BIRTH_NAME.test(wordsOfName(column.name))) return false;
+  return column.kind === "date" || (hasTimeName(column) && (column.kind !== "number" || countsTime(column)));
+}
 
 /** Many orders, questions and fields are tried, so the bar is high. */
 const MIN_Z = 4.5;
@@ -40,6 +69,10 @@ const MAX_CLOCKS = 4;
 const MAX_SORT_KEYS = 3;
 const SORT_KEY_BINS = 100;
 const FIELD_BINS = 4;
+/** Runs of one label are long if this many rows with another label than the commonest come to each, and few up to this many a label. */
+const LONG_RUNS = { rows: 5, perLabel: 64 };
+/** A measure is cut into bins of at least this many rows, within which its own effect on the labels is small. */
+const MIN_ROWS_A_BIN = 12;
 
 /** The rows in some order that have a label for one question. */
 interface Series {
@@ -113,6 +146,26 @@ function isGroupedByLabel({ rows, labels }: Series, runsEach: number): boolean {
   return counts.size > 4 && rows.filter((row) => !early.has(labels[row])).length > rows.length / 4;
 }
 
+/** A few long runs of one label are a sorting, as by source and then by label, unless the inputs drift inside them. */
+function isSortedInRuns(series: Series, fields: readonly Column[]): boolean {
+  const { rows, labels } = series;
+  const runOf = new Int32Array(labels.length);
+  const counts = new Map<number, number>();
+  let runs = 0;
+  for (const [index, row] of rows.entries()) {
+    runs += Number(labels[row] !== labels[rows[index - 1]]);
+    runOf[row] = runs;
+    tally(counts, labels[row]);
+  }
+  const notCommonest = rows.length - Math.max(...counts.values());
+  if (runs > Math.min(notCommonest / LONG_RUNS.rows, LONG_RUNS.perLabel * counts.size)) return false;
+  return !fields.some((field) => {
+    if (field.kind !== "number" || trendOf(field, rows, runOf) !== 0) return false;
+    const bins = labels.map((_, row) => binOf(field, row, 2 * FIELD_BINS));
+    return dependence({ ...series, labels: bins }, [], (row) => runOf[row]) > 0;
+  });
+}
+
 /** 1 if a column only rises along `rows`, −1 if it only falls, and else 0. Rows are compared within a block. */
 export function trendOf({ kind, values, strings }: Column, rows: readonly number[], blocks?: Int32Array): number {
   // Categories are coded as they first come, so those that come in one run each also rise.
@@ -144,33 +197,72 @@ function sortedBlocks(columns: readonly Column[], rows: readonly number[], rowCo
   return blocks;
 }
 
-/** The log's times, the dates, and the numbers that count time, of those that most rows have. */
-function findClocks({ rows }: Dataset, columns: readonly Column[], members: readonly number[]) {
-  const counters = columns.filter(
-    // A number that comes round again, such as the day of the week, is no clock.
-    (column) => column.kind === "number" && tellsTime(column) && new Set(column.values).size > 53,
-  );
-  const dates = columns.filter((column) => column.kind === "date" && tellsTime(column));
-  return [
-    { name: "the log's time", times: Float64Array.from(rows, ({ time }) => time ?? GAP) },
-    ...[...dates, ...counters].map(({ name, values }) => ({ name: show(name), times: values })),
-  ]
-    .filter(({ times }) => members.filter((row) => times[row] !== GAP).length > 0.8 * members.length)
-    .slice(0, MAX_CLOCKS);
+interface Clock {
+  name: string;
+  times: Float64Array;
+  /** For a number that may be a measure: rows that are near in it. Only what it does not explain shows it to be a time. */
+  blocks?: Int32Array;
 }
 
-/** The order on which the labels of `members` depend, if there is one. */
+/** The log's times, the dates, and the numbers that may count time, of those that most rows have. */
+function findClocks(
+  { rows, hasTimeColumn }: Dataset,
+  columns: readonly Column[],
+  members: readonly number[],
+  asked?: string,
+): Clock[] {
+  const logged = { name: "the log's time", times: Float64Array.from(rows, ({ time }) => time ?? GAP) };
+  const isFilled = ({ times }: Clock): boolean =>
+    members.filter((row) => times[row] !== GAP).length > 0.8 * members.length;
+  const dates = columns.filter((column) => column.kind === "date");
+  const numbers = columns.filter((column) => column.kind === "number");
+  if (asked !== undefined) {
+    const field = [...dates, ...numbers].find(({ name }) => nameKey(name) === nameKey(asked));
+    const clock = { name: show(asked), times: field?.values ?? logged.times };
+    if ((field || hasTimeColumn) && isFilled(clock)) return [clock];
+    throw new InputError(
+      `too few rows have a date or a number in ${show(asked)}. Give ${option("time")} a column that has one in nearly every row.`,
+    );
+  }
+  const bins = Math.min(SORT_KEY_BINS, members.length / MIN_ROWS_A_BIN);
+  // A number that comes round again, such as the day of the week, is no clock.
+  const counters = numbers.filter((column) => hasTimeName(column) && new Set(column.values).size > 53);
+  const clocks = [...dates.filter(tellsTime), ...counters].map((column) => ({
+    name: show(column.name),
+    times: column.values,
+    blocks: tellsTime(column) ? undefined : Int32Array.from(rows, (_, row) => binOf(column, row, bins)),
+  }));
+  return [logged, ...clocks].filter(isFilled).slice(0, MAX_CLOCKS);
+}
+
+function checkSplit({ split, time }: SplitOptions): void {
+  if (split !== undefined && split !== "random" && split !== "time")
+    throw new InputError(`${option("split")} must be random or time, but is ${show(split)}.`);
+  if (split === "random" && time !== undefined)
+    throw new InputError(
+      `${option("time")} is for a split by time. Leave out either it or ${option("split", "random")}.`,
+    );
+}
+
+/** The order on which the labels of `members` depend, if there is one, or the one that the options ask for. */
 export function findTimeOrder(
   dataset: Dataset,
   columns: readonly Column[],
   members: readonly number[],
   copyOf: Int32Array,
+  options: SplitOptions,
 ): TimeOrder | undefined {
+  checkSplit(options);
+  if (options.split === "random") return undefined;
   const { rows, questions } = dataset;
   const inFile = members.filter((row) => !rows[row].unordered);
   const labelSets = questions.slice(0, MAX_QUESTIONS).map((_, question) => labelsOf(rows, question));
   const fields = columns.filter((column) => column.kind !== "text" && !tellsTime(column)).slice(0, MAX_FIELDS);
-  const spanOf = (ordered: number[], runsEach: number, blocks?: Int32Array): number | undefined => {
+  const spanOf = (
+    ordered: number[],
+    isSorted: (series: Series) => boolean,
+    blocks?: Int32Array,
+  ): number | undefined => {
     const series = labelSets.map((labels): Series => {
       const counted = new Set<number>();
       const isNew = (row: number): boolean => counted.size < counted.add(copyOf[row]).size;
@@ -180,23 +272,31 @@ export function findTimeOrder(
         groupOf: (row) => rows[row].group,
       };
     });
-    if (series.some((one) => one.rows.length > 0 && isGroupedByLabel(one, runsEach))) return undefined;
+    if (series.some((one) => one.rows.length > 0 && isSorted(one))) return undefined;
     const kappas = series.map((one, index) => dependence(one, index === 0 ? fields : [], (row) => blocks?.[row] ?? 0));
     const kappa = Math.min(0.99, Math.max(...kappas));
     return kappa > 0 ? (1 + kappa) / (1 - kappa) : undefined;
   };
-
-  const clocks = findClocks(dataset, columns, inFile);
-  for (const { name, times } of clocks) {
-    const byTime = (some: number[]): number[] =>
-      some.filter((row) => times[row] !== GAP).sort((first, second) => times[first] - times[second]);
-    // Rows of one day may be grouped by label, which says nothing about time.
-    const span = spanOf(byTime(shuffle(createRandom(0), [...inFile])), 1);
+  const byTime = (some: number[], times: Float64Array): number[] =>
+    some.filter((row) => times[row] !== GAP).sort((first, second) => times[first] - times[second]);
+  const orderOf = ({ name, times }: Clock, span: number): TimeOrder => {
     const isNewestFirst = times[inFile[0]] > times[inFile[inFile.length - 1]];
-    if (span) return { name, rows: byTime(isNewestFirst ? inFile.toReversed() : inFile), times, span };
+    return { name, rows: byTime(isNewestFirst ? inFile.toReversed() : inFile, times), times, span };
+  };
+
+  const clocks = findClocks(dataset, columns, inFile, options.time);
+  for (const clock of clocks) {
+    // Rows of one day may be grouped by label, which says nothing about time.
+    const ordered = byTime(shuffle(createRandom(0), [...inFile]), clock.times);
+    const span = spanOf(ordered, (series) => isGroupedByLabel(series, 1), clock.blocks);
+    if (span || options.time !== undefined) return orderOf(clock, span ?? 1);
   }
-  const span = spanOf(inFile, 3, sortedBlocks(columns, inFile, rows.length));
-  if (!span || (fields.length === 0 && span < MIN_SPAN_OF_TEXTS)) return undefined;
+  const isSorted = (series: Series): boolean => isGroupedByLabel(series, 3) || isSortedInRuns(series, fields);
+  const span = spanOf(inFile, isSorted, sortedBlocks(columns, inFile, rows.length)) ?? 1;
+  if (options.split === "time") {
+    const clock = clocks.find(({ blocks }) => !blocks);
+    if (clock) return orderOf(clock, span);
+  } else if (span === 1 || (fields.length === 0 && span < MIN_SPAN_OF_TEXTS)) return undefined;
   const isNewestFirst = columns.some(
     (column) => tellsTime(column) && column.kind !== "category" && trendOf(column, inFile) < 0,
   );

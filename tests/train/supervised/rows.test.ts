@@ -105,7 +105,9 @@ describe("the desk model", () => {
 
   test("goes on to a table with a new label", async () => {
     const rows = [...deskMessages(150, 3), ...COOKING.map((text) => ({ text, desk: "canteen" }))];
-    const next = await trainRows(rows, { label: "desk", inputs: ["text"], from: engine });
+    const options = { label: "desk", inputs: ["text"], from: engine };
+    await expect(trainRows(rows, options)).rejects.toThrow(/lack hurry, upset, .*`dropLabels`/);
+    const next = await trainRows(rows, { ...options, dropLabels: true });
     expect(["chop the onions", "pay the fine"].map((text) => next.engine.ask(text).desk.choice)).toEqual([
       "canteen",
       "fines",
