@@ -2,9 +2,18 @@ import { Worker } from "node:worker_threads";
 import { type BirpcReturn, createBirpc } from "birpc";
 import { InputError, wholeNumber } from "../base/errors.js";
 import { callingThread, type Pool, type Task, waitAtMost } from "../base/pool.js";
+import type { Trace } from "../games/fault.js";
 import { usableCores } from "./cores.js";
 import { packageFile } from "./package-files.js";
-import type { WorkerServices } from "./worker.js";
+
+/** An error loses its class on the way between threads, so an input error travels as its message, and a game's with its trace. */
+export type TaskReply = ({ output: unknown } | { badInput: string; trace?: Trace }) & { needsCleanup?: boolean };
+
+export interface WorkerServices {
+  load(task: string): Promise<void>;
+  perform(task: string, input: unknown): Promise<TaskReply>;
+  cleanUp(): void;
+}
 
 /** Beyond this, the threads of so small a network mostly wait for one another. */
 const MAX_DEFAULT_THREADS = 8;

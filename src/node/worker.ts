@@ -3,17 +3,9 @@ import { type MessagePort, parentPort } from "node:worker_threads";
 import { createBirpc } from "birpc";
 import { InputError } from "../base/errors.js";
 import { type Task, threadCleanups } from "../base/pool.js";
-import type { GameFault, Trace } from "../games/fault.js";
+import type { GameFault } from "../games/fault.js";
+import type { TaskReply, WorkerServices } from "./pool.js";
 import { offerTraining } from "./training-platform.js";
-
-/** An error loses its class on the way between threads, so an input error travels as its message, and a game's with its trace. */
-type TaskReply = ({ output: unknown } | { badInput: string; trace?: Trace }) & { needsCleanup?: boolean };
-
-export interface WorkerServices {
-  load(task: string): Promise<void>;
-  perform(task: string, input: unknown): Promise<TaskReply>;
-  cleanUp(): void;
-}
 
 offerTraining();
 
