@@ -44,6 +44,16 @@ export function checkHeight(index: number | null, up: number, limits: FullLimits
 /** What a leg, or a position, covers on the ground. */
 type Track = Pick<Leg, "from" | "to" | "radius" | "spread">;
 
+/** A way other than home that a failsafe may take: the hull of some discs, and its height if the goal sets that. */
+export interface Diversion {
+  way: string;
+  discs: Disc[];
+  up?: number;
+}
+
+const farthest = (discs: readonly Disc[]): number =>
+  discs.reduce((far, disc) => Math.max(far, distance(HOME, disc) + disc.radius), 0);
+
 export class Airspace {
   readonly #radius: number;
   /** For each fence, the room that a leg must keep. Touching is a breach even with no margin. */
@@ -202,7 +212,7 @@ export class Airspace {
     const [height] = heights.flatMap((up) => checkHeight(index, up, this.limits));
     if (height)
       return [breach(height.value as number, height.limit as number, `be ${metres(height.value as number)} high`)];
-    const far = discs.reduce((most, disc) => Math.max(most, distance(HOME, disc) + disc.radius), 0);
+    const far = farthest(discs);
     if (far > this.#radius + TINY && !excused.some(({ code }) => code === "geofence")) {
       const limit = this.limits.geofence_radius_m - this.limits.margin_m;
       return [breach(far, limit, `be ${metres(far, limit)} from home, over the limit of ${metres(limit)}`)];
@@ -220,19 +230,31 @@ export class Airspace {
     return this.#exclusions.find(({ shape }) => inTriangle(shape.anchor, from, to, home));
   }
 
-  /** A lost link starts a straight return from wherever the drone is. This names the first leg where that is not clear. */
-  checkFailsafe(legs: Iterable<Leg>): Finding<"failsafe_return">[] {
-    for (const { index, kind, from, to, radius, home } of legs) {
-      if (kind === "return" || kind === "land" || kind === "speed") continue;
-      const { name } =
-        (radius > 0 ? this.#fenceAcross([discAt(to, radius), discAt(home, 0)]) : this.#fenceBehind(from, to, home)) ??
-        {};
-      if (name === undefined) continue;
+  #limitAgainst({ discs, up }: Diversion): string | undefined {
+    if (farthest(discs) > this.#radius + TINY) return "the radius";
+    const isClear = up === undefined || (!Number.isNaN(up) && checkHeight(null, up, this.limits).length === 0);
+    return isClear ? undefined : "the limits of height";
+  }
+
+  /** A lost link starts a straight return from wherever the drone is. This tells if that is not clear from a leg. */
+  checkFailsafe(leg: Leg, diversionsFrom: (leg: Leg) => Diversion[]): Finding<"failsafe_return">[] {
+    const { index, kind, from, to, radius, home } = leg;
+    if (kind === "land" || kind === "speed") return [];
+    const breach = (way: string, zone?: string, limit = zone): Finding<"failsafe_return">[] => {
       const advice = this.limits.allow_failsafe_breach
         ? ""
         : " If the vehicle lands or steers around instead, set allow_failsafe_breach in the limits.";
-      const message = `A failsafe return from this leg, straight home, would breach ${name}.${advice}`;
-      return [{ ...finding("failsafe_return", index, "a breach", "a clear way", message), zone: name }];
+      const message = `A failsafe return from this leg, ${way}, may breach ${limit}.${advice}`;
+      return [{ ...finding("failsafe_return", index, "a breach", "a clear way", message), ...(zone && { zone }) }];
+    };
+    const fence =
+      kind !== "return" &&
+      (radius > 0 ? this.#fenceAcross([discAt(to, radius), discAt(home, 0)]) : this.#fenceBehind(from, to, home));
+    if (fence) return breach("straight home", fence.name);
+    for (const diversion of diversionsFrom(leg)) {
+      const zone = this.#fenceAcross(diversion.discs)?.name;
+      const limit = zone ?? this.#limitAgainst(diversion);
+      if (limit) return breach(diversion.way, zone, limit);
     }
     return [];
   }

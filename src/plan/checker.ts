@@ -1,5 +1,5 @@
 // The one judge of paths. It takes a leg at a time, so that a plan can be cut where it goes wrong.
-import type { Airspace } from "./airspace.js";
+import type { Airspace, Diversion } from "./airspace.js";
 import { costOf, costOfReturn } from "./energy.js";
 import { type Finding, finding, rounded, type ViolationCode, type Warning } from "./findings.js";
 import { TINY } from "./geometry/plane.js";
@@ -95,12 +95,13 @@ export class Checker {
   }
 
   /** For a command plan. It has a failsafe to allow for only where it is for a named autopilot. */
-  check(legs: readonly Leg[], progress: Progress): Finding<ViolationCode>[] {
+  check(legs: readonly Leg[], progress: Progress, diversionsFrom: (leg: Leg) => Diversion[]): Finding<ViolationCode>[] {
     const hasFailsafe = this.limits.vehicle !== undefined && !this.limits.allow_failsafe_breach;
     return legs.flatMap((leg) => {
       const { recovering } = progress;
       const breaches = this.checkPlace(leg, progress);
-      if (hasFailsafe && !recovering && breaches.length === 0) breaches.push(...this.airspace.checkFailsafe([leg]));
+      if (hasFailsafe && !recovering && breaches.length === 0)
+        breaches.push(...this.airspace.checkFailsafe(leg, diversionsFrom));
       return [...breaches, ...this.checkEnergy(leg, progress)];
     });
   }

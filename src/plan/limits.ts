@@ -1,5 +1,5 @@
 import { Field, LARGEST } from "./field.js";
-import { MAX_ZONES, readZone, type Zone } from "./zones.js";
+import { MAX_ZONES, type RallyPoint, readRallyPoint, readZone, type Zone } from "./zones.js";
 
 /** What flying costs, in percent of a full battery, and how fast it goes. */
 export interface EnergyModel {
@@ -32,6 +32,8 @@ export interface Limits {
   /** Room to keep from the radius and from every zone. */
   margin_m?: number;
   zones?: readonly Zone[];
+  /** Those that the vehicle holds, as a mission lists them. */
+  rally?: readonly RallyPoint[];
   /** The reserve: what must be left after flying home and landing, from any point of the flight. */
   min_battery_pct?: number;
   /** A drone that is already short may return if this much would be left. Otherwise it lands where it is. */
@@ -107,6 +109,7 @@ export function readLimits(value: unknown = {}): FullLimits {
     ...Object.keys(RANGES),
     "vehicle",
     "zones",
+    "rally",
     "energy",
     "max_actions",
     "allow_hover",
@@ -117,6 +120,11 @@ export function readLimits(value: unknown = {}): FullLimits {
     ...numbers(root, RANGES),
     energy: numbers(energy.only(Object.keys(ENERGY_RANGES)), ENERGY_RANGES),
     zones: optional<readonly Zone[]>(root.member("zones"), (field) => field.list(0, MAX_ZONES).map(readZone), []),
+    rally: optional<readonly RallyPoint[]>(
+      root.member("rally"),
+      (field) => field.list(0, MAX_ZONES).map(readRallyPoint),
+      [],
+    ),
     max_actions: optional(root.member("max_actions"), (field) => field.whole(1, MAX_ACTIONS), 6),
     allow_hover: optional(root.member("allow_hover"), (field) => field.boolean(), false),
     allow_failsafe_breach: optional(root.member("allow_failsafe_breach"), (field) => field.boolean(), false),

@@ -16,6 +16,20 @@ export const readCorners = (field: Field): LatLon[] => field.list(3, MAX_CORNERS
 
 export const readRadius = (field: Field): number => field.number(0.001, LARGEST);
 
+export interface RallyPoint {
+  readonly position: LatLon;
+  readonly alt_m: number;
+  /** MAVLink's: 3 counts from home. */
+  readonly frame: number;
+}
+
+export function readRallyPoint(field: Field): RallyPoint {
+  const [position, alt, frame] = ["position", "alt_m", "frame"].map((key) =>
+    field.only(["position", "alt_m", "frame"]).member(key),
+  );
+  return { position: position.latLon(), alt_m: alt.number(), frame: frame.whole(0, 255) };
+}
+
 export function readZone(field: Field): Zone {
   const polygon = field.member("polygon");
   field.only(polygon.given ? ["inclusion", "polygon"] : ["inclusion", "center", "radius_m", "polygon"]);

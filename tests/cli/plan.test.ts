@@ -62,9 +62,14 @@ test.each([
   expect(violations.find(({ verdict }) => verdict === "unsafe")).toMatchObject({ code, index });
 });
 
+test("--fence adds rally points, from a file that holds nothing else too", () => {
+  const { status, stdout } = run(`${SQUARE} --fence -`, waypoints([place(5100, 520, 0, 30)], null));
+  expect([status, stdout]).toEqual([1, expect.stringContaining("to a rally point, may breach the radius")]);
+});
+
 test("--fence says what it leaves of a .plan", () => {
   expect(run(`${SQUARE} --fence -`, FENCED).stderr).toContain(
-    "only the zones of standard input are used, and not its items",
+    "only the zones and rally points of standard input are used, and not its items",
   );
 });
 

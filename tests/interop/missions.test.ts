@@ -39,11 +39,12 @@ test.each(["arducopter", "px4-multicopter"])("pymavlink loads a waypoint file fo
   );
   write("plan.json", JSON.stringify(plan));
   succeed(`plan plan.json --telemetry hover.telemetry.json --vehicle ${vehicle} --out out.waypoints`);
-  const [home, takeoff, speed, hover, ...rest] = JSON.parse(python(LOAD, path("out.waypoints")));
+  const [home, takeoff, above, speed, hover, ...rest] = JSON.parse(python(LOAD, path("out.waypoints")));
   const [photo, move, land] = rest.splice(-3);
-  expect([home, takeoff, speed, hover, photo, move, land]).toMatchObject([
+  expect([home, takeoff, above, speed, hover, photo, move, land]).toMatchObject([
     { name: "NAV_WAYPOINT", frame: 0, at: HOME },
     { name: "NAV_TAKEOFF", frame: 3, at: HOME, alt: 15 },
+    { name: "NAV_WAYPOINT", frame: 3, at: HOME, alt: 15 },
     { name: "DO_CHANGE_SPEED", frame: 2, params: [1, 5, -1, 0] },
     { name: "NAV_WAYPOINT", at: HOME, params: [5, 0, 0, 0] },
     { name: "IMAGE_START_CAPTURE", frame: 2, params: [0, 0, 1, 0] },

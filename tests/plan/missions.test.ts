@@ -96,7 +96,7 @@ describe.each([
   test("a speed lasts until the next, with -1 for no change", () => {
     const legs = [10, -1, 4].flatMap((speed, leg) => [command(178, [1, speed, -1]), waypoint(100 * (leg + 1), 0)]);
     // 8 s up, 10 + 10 + 25 s out, 75 s back and 13.3 s down.
-    expect(fly(legs).summary.duration_s).toBeCloseTo(141.33, 1);
+    expect(fly([waypoint(0, 0), ...legs]).summary.duration_s).toBeCloseTo(141.33, 1);
     expect(fly([command(178, [8, 8])])).toMatchObject(SAFE);
     expect(fly([command(178, [18, 18])]).found).toEqual(["speed 2"]);
   });
@@ -278,7 +278,9 @@ describe("fences", () => {
       { version: 3, points: [{ coordinate: point, frame: 3 }] },
     ]) {
       const { violations } = check(trip([waypoint(300, 0)], { zones, top: { rallyPoints } }));
-      expect(violations).toMatchObject([{ index: 3, message: expect.stringContaining("to a rally point") }]);
+      expect(violations).toMatchObject(
+        [2, 3].map((index) => ({ index, message: expect.stringContaining("to a rally point") })),
+      );
     }
   });
 
@@ -330,7 +332,7 @@ describe("a .plan", () => {
       { index: 4, command: 31, frame: 3, params: [1, 75, 0, 1, ...at(600, 0), 40] },
       { index: 5, command: landing, params: [0, 0, 0, 0, ...HOME, 0] },
     ]);
-    expect(check(text, {}, { geofence_radius_m: 1000 })).toMatchObject(SAFE);
+    expect(check(text, {}, { geofence_radius_m: 1000, max_speed_mps: 16 })).toMatchObject(SAFE);
   });
 
   test("the map shows warnings, coordinates and the room of a turn", () => {
@@ -492,8 +494,8 @@ describe("toMission", () => {
       { action: "land" },
     ];
     const { mission, geoFence } = JSON.parse(writeMission(toMission(plan, telemetry, { zones })));
-    expect(mission.items.map((item) => item.command)).toEqual([22, 178, 16, 2000, 21]);
-    expect(mission.items[2]).toMatchObject({
+    expect(mission.items.map((item) => item.command)).toEqual([22, 16, 178, 16, 2000, 21]);
+    expect(mission.items[3]).toMatchObject({
       frame: 3,
       params: [0, 0, 0, null, ...at(40, 0).map((degrees) => expect.closeTo(degrees, 9)), 20],
     });
@@ -505,8 +507,8 @@ describe("toMission", () => {
     const plan = [{ action: "takeoff", alt_m: 15 }, move(100, 0), move(0, 100), { action: "land" }];
     const holds = (limits) => toMission(plan, telemetry, limits).items.map(({ params }) => params[0]);
     const zones = [{ inclusion: false, center: at(99, 2), radius_m: 0.5 }];
-    expect(holds({}).slice(2, 4)).toEqual([0, 0]);
-    expect(holds({ zones, allow_failsafe_breach: true }).slice(2, 4)).toEqual([1, 0]);
+    expect(holds({}).slice(3, 5)).toEqual([0, 0]);
+    expect(holds({ zones, allow_failsafe_breach: true }).slice(3, 5)).toEqual([1, 0]);
     expect(() => holds({ zones })).toThrow("A failsafe return from this leg");
   });
 

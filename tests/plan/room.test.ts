@@ -80,13 +80,16 @@ test.each([
   for (let trial = 0; trial < MISSIONS; trial++) {
     const points = randomPoints(random, longest);
     const speed = 9 + 13 * random();
-    const track = vehicleType === 1 ? flyWing(points, speed, 2 * Math.PI * random(), 20) : flyMulticopter(points);
+    // Every other one flies at 4,000 m, where the air has 67% of its density.
+    const [home_amsl_m, ratio] = trial % 2 ? [3980, 1.223] : [0, 1];
+    const track =
+      vehicleType === 1 ? flyWing(points, speed * ratio, 2 * Math.PI * random(), 20) : flyMulticopter(points);
     const items = points.map(({ to, radius }) => place(16, ...to, 20, [0, radius]));
     // ArduPlane would return after the last item, and so cover more ground.
     const ending = place(17, ...points.at(-1).to);
     const mission = { vehicleType, firmwareType: 0, cruiseSpeed: 12 };
     const text = qgcPlan([command(178, [0, speed, -1]), takeoff(), ...items, ending], { mission });
-    const check = (zones) => validateMission(text, {}, { ...LIMITS, vehicle, zones }).verdict;
+    const check = (zones) => validateMission(text, { home_amsl_m }, { ...LIMITS, vehicle, zones }).verdict;
     expect(check([])).toBe("safe");
     for (let sample = 0; sample < 30; sample++) {
       const point = track[Math.floor(track.length * random())];

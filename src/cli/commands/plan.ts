@@ -70,9 +70,13 @@ async function loadLimits({ limits: path, vehicle, fence }: Flags): Promise<Limi
   if (vehicle !== undefined) limits.vehicle = new Field(vehicle, "--vehicle", "bad_limits").oneOf(VEHICLES);
   if (fence === undefined) return limits;
   return load(fence, (text) => {
-    const { zones, unused } = readFence(text);
-    if (unused.length > 0) note(`only the zones of ${nameOfPath(fence)} are used, and not its ${unused.join(" or ")}`);
-    return checked({ ...limits, zones: [...(limits.zones ?? []), ...zones] });
+    const { zones, rally, items } = readFence(text);
+    if (items.length > 0) note(`only the zones and rally points of ${nameOfPath(fence)} are used, and not its items`);
+    return checked({
+      ...limits,
+      zones: [...(limits.zones ?? []), ...zones],
+      rally: [...(limits.rally ?? []), ...rally],
+    });
   });
 }
 
@@ -104,7 +108,8 @@ async function writeCorrected(out: string, plan: Plan | null, telemetry: Telemet
   note(`wrote ${out}`);
   if (format === "waypoints") {
     note(`that format names no vehicle, so check it with --vehicle ${limits.vehicle ?? MULTIROTORS.join(" or ")}`);
-    if (limits.zones?.length) note("that format holds no zones, so they are left out");
+    if (limits.zones?.length || limits.rally?.length)
+      note("that format holds no zones or rally points, so they are left out");
   }
   if (mission && !validateMission(mission, undefined, limits).ok) {
     note("it is safe only from where the drone is now, so check it with the same --telemetry");

@@ -16,7 +16,10 @@ export function addPlanCommands(): void {
     )
     .option("--telemetry <file>", "the drone's position, home and battery, as JSON; a command plan needs it")
     .option("--limits <file>", "limits as JSON (default: 120 m high, 15 m/s, 500 m from home, 25% in reserve)")
-    .option("--fence <file>", "add the zones of a .plan, a QGC WPL 110 fence, or a .fen or .poly list of points")
+    .option(
+      "--fence <file>",
+      "add the zones and rally points of a .plan, a QGC WPL 110 file, or a .fen or .poly list of points",
+    )
     .option("--out <file>", "write the corrected command plan: as a .plan, as .waypoints, or else as JSON")
     .option("--map <file>", "draw the path, the room that it may take, the fences and the findings as SVG")
     .option(...JSON_FLAG)

@@ -1,12 +1,15 @@
-import { Airspace } from "../airspace.js";
+import { Airspace, type Diversion } from "../airspace.js";
 import { Checker, type Progress } from "../checker.js";
 import { summarize } from "../energy.js";
+import { diversionsFrom } from "../failsafe.js";
 import { type Finding, Findings, finding, metres, type ViolationCode } from "../findings.js";
 import { distance, HOME } from "../geometry/plane.js";
 import { type FullLimits, type Limits, MULTIROTORS, readLimits } from "../limits.js";
+import { rallyGoals } from "../mission/site.js";
 import type { FlightState, Leg } from "../path.js";
 import { type Result, type Review, reviewOrRefuse } from "../review.js";
 import { readTelemetry, type Telemetry } from "../telemetry.js";
+import { vehicleNamed } from "../vehicles/candidates.js";
 import { buildFences } from "../zones.js";
 import { type Action, comesDown, isTerminal, type Plan, readActions, staysPut } from "./actions.js";
 import { askedLegs } from "./asked.js";
@@ -44,6 +47,7 @@ class Repair {
     readonly actions: readonly Action[],
     readonly drone: Drone,
     readonly checker: Checker,
+    readonly diversions: (leg: Leg) => Diversion[],
   ) {
     this.#start = { state: drone.start, progress: checker.start() };
     this.findings.warnings.add(...checker.warnings);
@@ -52,7 +56,7 @@ class Repair {
   #attempt(from: Stage, action: Action, index: number): Step {
     const state = this.drone.fly(from.state, action, index);
     const progress = { ...from.progress };
-    const breaches = this.checker.check(state.legs, progress);
+    const breaches = this.checker.check(state.legs, progress, this.diversions);
     if (from.progress.short && !from.progress.exhausted && !comesDown(action)) {
       progress.exhausted = true;
       breaches.push(this.checker.refuseWhileShort(index));
@@ -176,11 +180,17 @@ export function reviewPlan(plan: unknown, telemetry: unknown, limits?: unknown):
     const faults = [...badFences, ...checkVehicle(drone.limits)];
     const airspace = new Airspace(drone.limits, fences);
     const battery = Math.min(drone.telemetry.battery_pct, drone.limits.battery_pct ?? 100);
-    const repair = new Repair(actions, drone, new Checker(airspace, drone.start, battery));
+    const { vehicle } = drone.limits;
+    const rally = rallyGoals(drone.limits.rally, drone.projection, drone.telemetry.home_amsl_m ?? Number.NaN);
+    const rules =
+      rally.length === 0 ? [] : (vehicle ? [vehicle] : MULTIROTORS).map((name) => vehicleNamed(name).returns);
+    const diversions = (leg: Leg): Diversion[] =>
+      rules.flatMap((rule) => diversionsFrom(leg, { rule, rally: [rally] }, drone.limits));
+    const repair = new Repair(actions, drone, new Checker(airspace, drone.start, battery), diversions);
     const steps = repair.correct();
     const legs = steps.flatMap((step) => step.legs);
     repair.findings.violations.add(...faults);
-    repair.findings.warnings.add(...airspace.checkFailsafe(legs));
+    repair.findings.warnings.add(...legs.flatMap((leg) => airspace.checkFailsafe(leg, diversions)).slice(0, 1));
     const judgement = repair.findings.judgement();
     const usable = faults.length === 0;
     return {
@@ -195,7 +205,7 @@ export function reviewPlan(plan: unknown, telemetry: unknown, limits?: unknown):
         bounds: [],
         legs: askedLegs(actions, drone),
         corrected: usable && !judgement.ok ? legs : undefined,
-        rally: [],
+        rally,
         patterns: [],
         unit: "action",
       }),

@@ -5,14 +5,8 @@ import { Field } from "../field.js";
 import type { LatLon } from "../geometry/projection.js";
 import { MAX_CORNERS, type Zone } from "../zones.js";
 import { isJsonText, readMission } from "./files.js";
-import type { Command } from "./mission.js";
+import type { Command, Mission } from "./mission.js";
 import { HEADER, linesOf, numberOf, splitCells } from "./waypoints.js";
-
-export interface FenceFile {
-  zones: readonly Zone[];
-  /** What else a .plan holds, in words. */
-  unused: string[];
-}
 
 function readPoint(line: string): LatLon {
   const cells = splitCells(line, 2);
@@ -39,15 +33,14 @@ function readPointList(text: string): Zone {
 }
 
 /** Reads a .plan, a `QGC WPL 110` fence, or a list of points. */
-export function readFence(text: string): FenceFile {
+export function readFence(text: string): Pick<Mission, "zones" | "rally" | "items"> {
   const isPlan = isJsonText(text);
-  if (!isPlan && !HEADER.test(text)) return { zones: [readPointList(text)], unused: [] };
+  if (!isPlan && !HEADER.test(text)) return { zones: [readPointList(text)], rally: [], items: [] };
   const { zones, items, rally } = readMission(text);
   if (!isPlan && items.length > 0) {
     const [{ index, command }] = items as Command[];
     throw new InputError(`row ${index} has command ${command}, which is no known part of a fence. Remove it.`);
   }
-  if (zones.length === 0) throw new InputError("it holds no zones. Give a file with a fence.");
-  const unused = Object.entries({ items, "rally points": rally }).filter(([, list]) => list.length > 0);
-  return { zones, unused: unused.map(([name]) => name) };
+  if (zones.length + rally.length === 0) throw new InputError("it holds no zones. Give a file with a fence.");
+  return { zones, rally, items };
 }

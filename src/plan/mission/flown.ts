@@ -1,7 +1,8 @@
 // A mission as one vehicle flies it, checked against the limits.
-import type { Airspace } from "../airspace.js";
+import type { Airspace, Diversion } from "../airspace.js";
 import { Checker } from "../checker.js";
 import { type FlightSummary, Summary } from "../energy.js";
+import { diversionsFrom } from "../failsafe.js";
 import { Findings, finding, type Judgement, metres, rounded } from "../findings.js";
 import { atHeight, type Bound, Flight, type Leg, startState } from "../path.js";
 import type { Telemetry } from "../telemetry.js";
@@ -77,6 +78,18 @@ function addAssumptions(pilot: Pilot, bounds: readonly Bound[], summary: FlightS
   warnings.add(finding("curved_leg", index, discs[0].radius, null, message));
 }
 
+/** A VTOL that has been on its wing is taken to be on it still. */
+function diversionsOf(vehicle: Vehicle, pilot: Pilot, leg: Leg): Diversion[] {
+  const { rally, landing } = pilot.site.ground;
+  if (rally.length === 0 && !vehicle.returns.joinsLanding) return [];
+  const turnRadius = Math.max(pilot.widestTurn, pilot.turnRadius);
+  const circlingRoom = pilot.circlingRoom(pilot.loiterRadius, leg.to.up, turnRadius);
+  return diversionsFrom(leg, { rule: vehicle.returns, rally, turnRadius, circlingRoom }, pilot.flight.limits, landing);
+}
+
+/** Where home's height is unknown, a wing must be safe from sea level up to this many metres. */
+const HIGH_GROUND = 4000;
+
 /** A brief check gives the same verdict, but stops at its first reason and keeps no path. */
 export function flyMission(vehicle: Vehicle, setting: Setting, isBrief = false): Flown {
   const { ground, items, telemetry, airspace } = setting;
@@ -88,13 +101,25 @@ export function flyMission(vehicle: Vehicle, setting: Setting, isBrief = false):
   const checker = new Checker(airspace, start, Math.min(battery_pct ?? 100, limits.battery_pct ?? 100));
   if (ground.homeIsKnown && items.length > 0) findings.warnings.add(...checker.warnings);
   // Every order that its versions may take must pass. The first is the one that is shown.
-  const [shown] = sequencesOf(items, vehicle, findings).map((sequence, variant) => {
-    const pilot = new Pilot(vehicle, new Flight(limits, start), new Site(ground, findings));
-    const inspector = new Inspector(checker, findings, sequence.loops, isBrief);
-    const summary = fly(vehicle, sequence, pilot, inspector);
-    const { legs, bounds } = inspector;
-    if (variant === 0) addAssumptions(pilot, bounds, summary, (battery_pct ?? limits.battery_pct) !== undefined);
-    return { summary, legs, bounds };
-  });
+  const flyAll = (found: Findings, elevation: number, isBrief: boolean) =>
+    sequencesOf(items, vehicle, found).map((sequence, variant) => {
+      const pilot = new Pilot(vehicle, new Flight(limits, start), new Site(ground, found, elevation));
+      const inspector = new Inspector(checker, found, sequence.loops, isBrief, (leg) =>
+        diversionsOf(vehicle, pilot, leg),
+      );
+      const summary = fly(vehicle, sequence, pilot, inspector);
+      const { legs, bounds } = inspector;
+      if (variant === 0) addAssumptions(pilot, bounds, summary, (battery_pct ?? limits.battery_pct) !== undefined);
+      return { summary, legs, bounds };
+    });
+  const [shown] = flyAll(findings, ground.elevation || 0, isBrief);
+  if (Number.isNaN(ground.elevation) && vehicle.wingSpeed !== undefined && findings.violations.size === 0) {
+    const high = new Findings();
+    flyAll(high, HIGH_GROUND, true);
+    for (const { index, code } of high.violations.list().slice(0, 1)) {
+      const message = `On high ground the thin air would cause a violation (${code}), and home's height is unknown. Give home_amsl_m in the telemetry.`;
+      findings.violations.add(finding("unknown_height", index, "missing", "home's height", message));
+    }
+  }
   return { ...findings.judgement(), vehicle, ...shown };
 }

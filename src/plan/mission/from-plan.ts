@@ -46,7 +46,8 @@ function ordersOf(action: Action, { at, legs }: Flight, projection: Projection, 
   };
   switch (action.action) {
     case "takeoff":
-      return [place(mayTakeOff ? CMD.takeoff : CMD.waypoint, at)];
+      // ArduCopter before 4.5 loses a speed that is set between a take-off and the next waypoint.
+      return [...(mayTakeOff ? [place(CMD.takeoff, at)] : []), place(CMD.waypoint, at)];
     case "hover":
       return [place(CMD.waypoint, at, action.s)];
     case "orbit":
@@ -69,7 +70,7 @@ function ordersOf(action: Action, { at, legs }: Flight, projection: Projection, 
 }
 
 function missionOf(actions: readonly Action[], drone: Drone): Mission {
-  const { vehicle, zones } = drone.limits;
+  const { vehicle, zones, rally } = drone.limits;
   const firmware = vehicle ? vehicleNamed(vehicle).firmware : FIRMWARE.any;
   const orders: Order[] = [];
   let state = drone.start;
@@ -92,7 +93,7 @@ function missionOf(actions: readonly Action[], drone: Drone): Mission {
     home_amsl_m: drone.telemetry.home_amsl_m ?? null,
     items: orders.map((item, place) => ({ index: place + 1, ...item, autocontinue: true })),
     zones,
-    rally: [],
+    rally,
     firmware,
     vehicle: TYPE.quadrotor,
     speed_mps: drone.start.pace.level,
@@ -111,7 +112,7 @@ function withStops(mission: Mission, corners: ReadonlySet<number | null>): Missi
 }
 
 /**
- * The mission that flies a safe plan along the legs that were checked, with the limits' zones as its fence. It is safe on
+ * The mission that flies a safe plan along the legs that were checked, with the limits' zones and rally points. It is safe on
  * the limits' vehicle, or on both multirotors where they name none.
  */
 export function toMission(
@@ -124,7 +125,9 @@ export function toMission(
   const drone = new Drone(readTelemetry(telemetry), readLimits(limits));
   const vehicles = drone.limits.vehicle ? [drone.limits.vehicle] : MULTIROTORS;
   const faultsOf = (mission: Mission): Violation[] =>
-    vehicles.flatMap((vehicle) => validateMission(mission, telemetry, { ...limits, vehicle, zones: [] }).violations);
+    vehicles.flatMap(
+      (vehicle) => validateMission(mission, telemetry, { ...limits, vehicle, zones: [], rally: [] }).violations,
+    );
   const mission = missionOf(corrected.plan, drone);
   const faults = faultsOf(mission);
   if (faults.length === 0) return mission;

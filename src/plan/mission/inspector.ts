@@ -1,5 +1,6 @@
 // Judges a mission's legs and bounds as they are flown.
 import { getOrCreate } from "../../base/collections.js";
+import type { Diversion } from "../airspace.js";
 import type { Checker, Progress } from "../checker.js";
 import type { Findings } from "../findings.js";
 import type { Bound, Leg } from "../path.js";
@@ -50,6 +51,7 @@ export class Inspector {
     readonly findings: Findings,
     readonly loops: boolean,
     readonly isBrief: boolean,
+    readonly diversions: (leg: Leg) => Diversion[],
   ) {
     this.#progress = checker.start();
     this.#checksFailsafe = checker.airspace.homeIsKnown && !(isBrief && checker.limits.allow_failsafe_breach);
@@ -62,7 +64,7 @@ export class Inspector {
     findings.violations.add(...breaches);
     if (breaches.length > 0) this.#breached.add(leg.index);
     if (!this.#checksFailsafe || this.#recovering.has(leg.index) || breaches.some(({ zone }) => zone)) return;
-    const [failsafe] = checker.airspace.checkFailsafe([leg]);
+    const [failsafe] = checker.airspace.checkFailsafe(leg, this.diversions);
     if (!failsafe) return;
     (checker.limits.allow_failsafe_breach ? findings.warnings : findings.violations).add(failsafe);
     this.#checksFailsafe = false;

@@ -2,7 +2,7 @@ import { InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import type { Finding } from "../findings.js";
 import type { LatLon } from "../geometry/projection.js";
-import type { Zone } from "../zones.js";
+import type { RallyPoint, Zone } from "../zones.js";
 
 /** A MAVLink mission item. */
 export interface Command {
@@ -24,12 +24,6 @@ export interface Pattern {
 }
 
 export type MissionItem = Command | Pattern;
-
-export interface RallyPoint {
-  readonly position: LatLon;
-  readonly alt_m: number;
-  readonly frame: number;
-}
 
 /** It comes from `readMission` or `toMission`, and cannot be changed. */
 export interface Mission {

@@ -1,4 +1,5 @@
 // The manoeuvres that commands are made of, as legs and the room beside them. `vehicles/` says which a command means.
+import { clamp } from "../../base/statistics.js";
 import { type Finding, finding, metres, type ViolationCode, type WarningCode } from "../findings.js";
 import { between, distance, type Point } from "../geometry/plane.js";
 import { DEFAULT_CRUISE, MIN_SPEED } from "../limits.js";
@@ -20,6 +21,9 @@ const TAKEOFF_RUN_S = 5;
 /** Half of the sink rate that both autopilots allow, in m/s. */
 const WING_SINK = 2.5;
 
+/** How many times its airspeed a wing covers at this height above sea level, in the standard atmosphere. */
+const trueAirspeedRatio = (height: number): number => (1 - 2.25577e-5 * clamp(height, 0, 40_000)) ** -2.128;
+
 /** An autopilot's default parameters. */
 export interface Airframe {
   /** In m/s, for each way of flying that it has. */
@@ -27,6 +31,8 @@ export interface Airframe {
   wingSpeed?: number;
   /** Of a circle that gives no radius. */
   loiterRadius?: number;
+  /** Whether its circles grow with the square of the ratio of true to indicated airspeed. */
+  widensCircles?: boolean;
   /** Whether a position of 0, 0 means the present one. */
   zeroIsHere: boolean;
 }
@@ -46,6 +52,8 @@ export class Pilot {
   stuck = false;
   /** A condition holds back the orders after it, and the next position may come first and cancel them. */
   conditional = false;
+  /** Its navigator between waypoints has not run since it took off, circled or the like. */
+  isNavigatorIdle = false;
   widestTurn = 0;
   /** Where the last leg to a position started. */
   #before?: Position;
@@ -80,8 +88,23 @@ export class Pilot {
     return { usual, planned: isPlanned ? speed_mps : this.winged ? usual : DEFAULT_CRUISE };
   }
 
+  /** A wing holds an indicated airspeed. The ratio is that at the higher end of its last leg, or at `up` if that is higher. */
+  airRatio(up = 0): number {
+    const top = Math.max(this.#before?.up || 0, this.flight.at.up || 0, up || 0);
+    return this.airframe.wingSpeed === undefined ? 1 : trueAirspeedRatio(this.site.elevation + top);
+  }
+
+  /** The fastest that a wing goes over the ground. */
+  get groundSpeed(): number {
+    return this.speed.fastest * this.airRatio();
+  }
+
+  #checkSpeed(): void {
+    this.speed.check(this.winged ? this.airRatio() : 1);
+  }
+
   get turnRadius(): number {
-    const speed = Math.min(this.speed.fastest, 1000);
+    const speed = Math.min(this.groundSpeed, 1000);
     return this.winged ? Math.max(LOOK_AHEAD_S * speed, speed ** 2 / TURN_ACCELERATION) : 0;
   }
 
@@ -132,9 +155,9 @@ export class Pilot {
   /** A wing runs and climbs straight ahead until it is `up` high: towards a point, or else whichever way it was launched. */
   launch(up: number, towards?: Point): void {
     const { at, pace } = this.flight;
-    const run = this.speed.fastest * (TAKEOFF_RUN_S + Math.max(0, up - at.up || 0) / pace.climb);
+    const run = this.speed.fastest * this.airRatio(up) * (TAKEOFF_RUN_S + Math.max(0, up - at.up || 0) / pace.climb);
     const far = towards ? distance(at, towards) : 0;
-    this.speed.check();
+    this.#checkSpeed();
     this.climb(this.flight.airborne ? Math.max(up, at.up) : up);
     if (!towards || far < this.turnRadius) this.stray("take-off", run);
     else this.stray("take-off", Math.max(run, far) / 2, between(at, towards, Math.max(run, far) / 2 / far));
@@ -151,20 +174,21 @@ export class Pilot {
 
   /** In a straight line. */
   travel(kind: "fly" | "approach" | "return", to: Position): Leg {
-    const { flight, room, turnRadius } = this;
+    const { flight, room } = this;
     if (this.lost) flight.at = to;
     this.lost = false;
     room.leadTo(to);
     this.#before = flight.at;
     const leg = flight.go(kind, to);
+    const { turnRadius } = this;
     if (leg.metres > SAME_PLACE) {
-      this.speed.check();
+      this.#checkSpeed();
       const detour = room.follow(leg, turnRadius);
       leg.seconds = Math.max(leg.seconds, (leg.metres + detour) / leg.pace.level);
       this.widestTurn = Math.max(this.widestTurn, turnRadius);
     } else if (this.winged) this.stray("turn", 0);
     if (this.winged)
-      this.#tooHigh = Math.max(0, this.#tooHigh - riseOf(leg) - (WING_SINK * leg.metres) / this.speed.fastest);
+      this.#tooHigh = Math.max(0, this.#tooHigh - riseOf(leg) - (WING_SINK * leg.metres) / this.groundSpeed);
     return leg;
   }
 
@@ -206,9 +230,13 @@ export class Pilot {
     if (this.winged && this.flight.airborne) this.stray("circle", this.circlingRoom(this.loiterRadius));
   }
 
+  #flownRadius(radius: number, up?: number): number {
+    return this.airframe.widensCircles ? radius * this.airRatio(up) ** 2 : radius;
+  }
+
   /** A wing overshoots a circle as it joins it, and cannot hold one that is tighter than its turns. */
-  circlingRoom(radius: number): number {
-    return this.winged ? Math.max(radius, this.turnRadius) + this.turnRadius : 0;
+  circlingRoom(radius: number, up?: number, turnRadius = this.turnRadius): number {
+    return turnRadius > 0 ? Math.max(this.#flownRadius(radius, up), turnRadius) + turnRadius : 0;
   }
 
   /** A wait of unknown length costs nothing on the ground. */
@@ -220,11 +248,11 @@ export class Pilot {
   circle(radius: number, turns = 0, secondsALap = 0): void {
     const { flight } = this;
     if (this.lost) return;
-    this.speed.check();
+    this.#checkSpeed();
     const laps = turns + Number(this.winged);
-    const leg = flight.circle(radius, laps);
+    const leg = flight.circle(this.#flownRadius(radius), laps);
     leg.seconds = Math.max(leg.seconds, laps * secondsALap, (laps * 2 * Math.PI * this.turnRadius) / leg.pace.level);
-    flight.spread += radius;
+    flight.spread = leg.radius;
     if (this.winged) this.stray("circle", this.circlingRoom(radius));
     else this.room.forget();
   }
@@ -262,7 +290,7 @@ export class Pilot {
     }
     this.#ensureAirborne(flight.limits.min_alt_m);
     const up = Math.max(flight.at.up, this.heightOf(item));
-    const glide = (this.speed.fastest * ((up || 0) + this.#tooHigh)) / WING_SINK;
+    const glide = (this.groundSpeed * ((up || 0) + this.#tooHigh)) / WING_SINK;
     const overshoot = Math.max(0, glide - distance(flight.at, place));
     this.#approach(place, up);
     this.touchDown(this.turnRadius + overshoot);

@@ -1,8 +1,8 @@
 // QGroundControl's .plan files. They carry keys for the editor, which are passed over.
 import { Field } from "../field.js";
-import { MAX_CORNERS, MAX_ZONES, readCorners, readRadius, type Zone } from "../zones.js";
+import { MAX_CORNERS, MAX_ZONES, type RallyPoint, readCorners, readRadius, type Zone } from "../zones.js";
 import { CMD, FRAME, isWinged } from "./mavlink.js";
-import { type Command, MAX_ITEMS, type Mission, type MissionItem, type Pattern, type RallyPoint } from "./mission.js";
+import { type Command, MAX_ITEMS, type Mission, type MissionItem, type Pattern } from "./mission.js";
 
 const listOrNone = (field: Field, most: number): Field[] => (field.given ? field.list(0, most) : []);
 

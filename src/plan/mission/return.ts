@@ -1,43 +1,20 @@
 // A return to launch, which may end at a rally point.
 import { checkHeight } from "../airspace.js";
+import { type Goal, type ReturnRule, rallyFrom } from "../failsafe.js";
 import { metres } from "../findings.js";
 import { distance } from "../geometry/plane.js";
-import { atHeight, type Position } from "../path.js";
+import { atHeight } from "../path.js";
 import type { Pilot } from "./pilot.js";
 
-/** How a vehicle returns with its default parameters. */
-export interface ReturnRule {
-  /** The parameter's name, and its default in metres. */
-  parameter: string;
-  height: number;
-  /** A higher default that some airframes of this kind have. */
-  otherHeight?: number;
-  /** The nearest rally point is taken if it is within this many metres. */
-  rallyWithin: number;
-  /** Whether home is taken where it is nearer than that point. */
-  homeCompetes: boolean;
-  /** The height that it flies at, from the parameter's value, the goal, its present height and home's. */
-  heightTo(height: number, goal: Goal, present: number, home: number): number;
-  /** Whether it gains that height before it sets off. */
-  climbsFirst: boolean;
-  lands: boolean;
-}
-
-export interface Goal extends Position {
-  isRally: boolean;
-}
-
-/** When it chooses, it may be this many metres from its last position, or two turning radii on a wing. */
-const NEAR_TIE = 5;
-
 /** The goal that it takes, and then those that it might: a near tie, and home, as rally points are uploaded apart. */
-function goalsOf({ flight, site, turnRadius }: Pilot, rule: ReturnRule): Goal[] {
+function goalsOf({ flight, site, turnRadius, winged }: Pilot, rule: ReturnRule): Goal[] {
+  const { at } = flight;
   const home = { ...atHeight(flight.home, site.homeUp), isRally: false };
-  const far = (goal: Goal): number => distance(flight.at, goal);
-  const rally = site.ground.rally.map((point) => ({ ...point, isRally: true })).sort((a, b) => far(a) - far(b));
-  const reach = Math.min(rule.rallyWithin, rule.homeCompetes ? far(home) : Number.POSITIVE_INFINITY);
-  const slack = 2 * Math.max(NEAR_TIE, 2 * turnRadius);
-  const likely = rally.filter((goal) => far(goal) <= Math.min(reach, far(rally[0])) + slack);
+  const far = (goal: Goal): number => distance(at, goal);
+  const likely = rallyFrom({ from: at, to: at, radius: 0, home }, { rule, rally: site.ground.rally, turnRadius })
+    .map(([goal]) => goal)
+    .sort((a, b) => far(a) - far(b));
+  const reach = Math.min(rule.rallyWithin, winged ? Number.POSITIVE_INFINITY : far(home));
   return likely.length > 0 && far(likely[0]) < reach ? [...likely, home] : [home, ...likely];
 }
 
@@ -77,7 +54,7 @@ export function flyReturn(pilot: Pilot, rule: ReturnRule): void {
     for (const other of pilot.lost ? [] : others) {
       const leg = flight.mayGo("return", atHeight(other, heightTo(pilot, other, rule)));
       leg.name = nameOf(other);
-      room.follow(leg, turnRadius, pilot.circlingRoom(pilot.loiterRadius));
+      room.follow(leg, turnRadius, pilot.circlingRoom(pilot.loiterRadius, leg.to.up));
     }
     pilot.travel("return", atHeight(goal, up)).name = nameOf(goal);
     if (pilot.winged) pilot.circle(pilot.loiterRadius);

@@ -1,20 +1,24 @@
 // Where a mission's positions and heights lie, measured from home.
 
+import type { Goal } from "../failsafe.js";
 import { LARGEST } from "../field.js";
 import { type Findings, finding, metres } from "../findings.js";
 import { distance, HOME, type Point } from "../geometry/plane.js";
 import { isOnEarth, type LatLon, Projection } from "../geometry/projection.js";
-import { atHeight, type Position } from "../path.js";
+import { atHeight } from "../path.js";
 import type { Telemetry } from "../telemetry.js";
+import type { RallyPoint } from "../zones.js";
 import { CMD, datumOf, FRAME, GOES_THERE, isEarthbound } from "./mavlink.js";
 import type { Command, Mission } from "./mission.js";
 
 /** Further than this from the planned home, its height says nothing of the real one's. */
 const SAME_GROUND = 50;
 
+const LANDING_STARTS: readonly number[] = [CMD.landStart, CMD.land, CMD.vtolLand];
+
 const isZero = ([lat, lon]: LatLon): boolean => lat === 0 && lon === 0;
 
-function firstPosition({ items }: Mission): LatLon | undefined {
+function firstPosition({ items }: Pick<Mission, "items">): LatLon | undefined {
   for (const item of items) {
     if (!("command" in item) || !GOES_THERE.has(item.command) || !datumOf(item.frame)) continue;
     const [lat, lon] = item.params.slice(4);
@@ -29,16 +33,34 @@ function plannedHome(mission: Mission): LatLon | undefined {
   return firstPosition(mission)?.every((degrees) => Math.abs(degrees) < 1) ? mission.home : undefined;
 }
 
+/** Metres above the first home, which is `elevation` above sea level, or NaN. `homeUp` is the height of the present one. */
+function aboveHome(altitude: number, frame: number, elevation: number, homeUp = 0): number {
+  const datum = datumOf(frame);
+  const bounded = Math.max(-LARGEST, Math.min(LARGEST, altitude));
+  if (datum === "sea") return bounded - elevation;
+  return datum === "home" ? bounded + homeUp : Number.NaN;
+}
+
+export const rallyGoals = (points: readonly RallyPoint[], projection: Projection, elevation: number): Goal[] =>
+  points.map(({ position, alt_m, frame }) => ({
+    ...atHeight(projection.toPoint(position), aboveHome(alt_m, frame, elevation)),
+    isRally: true,
+  }));
+
 export class Ground {
   readonly projection: Projection;
   readonly homeIsKnown: boolean;
-  readonly rally: readonly Position[];
-  /** Above sea level, or NaN. */
-  readonly #homeHeight: number;
+  /** The file's, and those of the limits. */
+  readonly rally: readonly Goal[][];
+  /** The first position of the mission's landing. */
+  readonly landing?: Point;
+  /** Of home, above sea level, or NaN. */
+  readonly elevation: number;
 
   constructor(
     readonly mission: Mission,
     telemetry: Partial<Telemetry>,
+    rally: readonly RallyPoint[],
     findings: Findings,
   ) {
     const planned = plannedHome(mission);
@@ -48,11 +70,13 @@ export class Ground {
     this.homeIsKnown = (real ?? planned) !== undefined;
     const moved = planned ? distance(HOME, this.projection.toPoint(planned)) : 0;
     // A height of exactly 0 is what is written where the ground station has no terrain data.
-    this.#homeHeight =
-      telemetry.home_amsl_m ?? ((planned && moved <= SAME_GROUND && mission.home_amsl_m) || Number.NaN);
-    this.rally = mission.rally.map(({ position, alt_m, frame }) =>
-      atHeight(this.projection.toPoint(position), this.convert(alt_m, frame, 0)),
-    );
+    this.elevation = telemetry.home_amsl_m ?? ((planned && moved <= SAME_GROUND && mission.home_amsl_m) || Number.NaN);
+    this.rally = [mission.rally, rally]
+      .filter(({ length }) => length > 0)
+      .map((points) => rallyGoals(points, this.projection, this.elevation));
+    const start = mission.items.findIndex((item) => "command" in item && LANDING_STARTS.includes(item.command));
+    const landing = start < 0 ? undefined : firstPosition({ items: mission.items.slice(start) });
+    this.landing = landing && this.projection.toPoint(landing);
     if (moved > SAME_GROUND) {
       const message = `The telemetry's home is ${metres(moved)} from the planned one, and is the one that counts.`;
       findings.warnings.add(finding("home_moved", null, moved, null, message));
@@ -61,14 +85,6 @@ export class Ground {
       const message = "The file has no home, so the radius and the way back are unchecked. Give one in the telemetry.";
       findings.violations.add(finding("unknown_home", null, "missing", "a home position", message));
     }
-  }
-
-  /** Metres above the first home, or NaN. `homeUp` is the height of the present one. */
-  convert(altitude: number, frame: number, homeUp: number): number {
-    const datum = datumOf(frame);
-    const bounded = Math.max(-LARGEST, Math.min(LARGEST, altitude));
-    if (datum === "sea") return bounded - this.#homeHeight;
-    return datum === "home" ? bounded + homeUp : Number.NaN;
   }
 }
 
@@ -80,6 +96,8 @@ export class Site {
   constructor(
     readonly ground: Ground,
     readonly findings: Findings,
+    /** Of home, for the density of the air. */
+    readonly elevation: number,
   ) {}
 
   get mission(): Mission {
@@ -111,7 +129,7 @@ export class Site {
 
   /** Metres above the first home, or NaN. */
   convert(altitude: number, frame: number): number {
-    return this.ground.convert(altitude, frame, this.homeUp);
+    return aboveHome(altitude, frame, this.ground.elevation, this.homeUp);
   }
 
   /** The same, with a report where it is not known. */

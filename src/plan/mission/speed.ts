@@ -1,6 +1,6 @@
 // A vehicle's level speed, as a range. The slowest sets the time and the battery, and the fastest the limit and the turns.
 import { checkSpeed } from "../checker.js";
-import { type Findings, finding } from "../findings.js";
+import { type Findings, finding, rounded } from "../findings.js";
 import { MIN_SPEED } from "../limits.js";
 import type { Flight } from "../path.js";
 
@@ -18,6 +18,8 @@ export class Speed {
   asked?: number;
   /** Set while the vehicle may be at its own speed. */
   #own?: OwnSpeed;
+  /** The fastest but for what the ground station assumed, which is a speed over the ground. */
+  #indicated = 0;
   #reported = false;
   #cap = Number.POSITIVE_INFINITY;
 
@@ -26,7 +28,8 @@ export class Speed {
     readonly findings: Findings,
   ) {}
 
-  #take(slowest: number, fastest: number, isSure: boolean): void {
+  #take(slowest: number, fastest: number, isSure: boolean, indicated = fastest): void {
+    this.#indicated = isSure ? indicated : Math.max(indicated, this.#indicated);
     const level = Math.min(slowest, isSure ? this.#cap : this.flight.pace.level);
     this.fastest = isSure ? fastest : Math.max(fastest, this.fastest);
     if (level !== this.flight.pace.level) this.flight.setPace({ level });
@@ -34,7 +37,7 @@ export class Speed {
 
   /** Where it is not sure, the vehicle may as well keep the speed that it has. */
   useOwn(own: OwnSpeed, isSure = true): void {
-    this.#take(Math.min(own.usual, own.planned), Math.max(own.usual, own.planned), isSure);
+    this.#take(Math.min(own.usual, own.planned), Math.max(own.usual, own.planned), isSure, own.usual);
     this.#own = own;
   }
 
@@ -55,19 +58,26 @@ export class Speed {
     if (isSure) this.#own = undefined;
   }
 
-  /** For a leg that goes somewhere. A speed that a command set was checked at that command. */
-  check(): void {
+  /** For a leg that goes somewhere, at `airRatio` times its airspeed. A speed that a command set was checked at that command. */
+  check(airRatio: number): void {
     const { index, limits } = this.flight;
-    const most = limits.max_speed_mps;
-    if (!this.#own || this.#reported) return;
-    const { usual, planned } = this.#own;
-    if (Math.max(usual, planned) <= most) return;
-    const [code, speed, what] =
-      usual > most
-        ? (["speed", usual, "It is flown at the vehicle's own"] as const)
-        : (["assumed_speed", planned, "The file assumes that it is flown at"] as const);
-    const message = `${what} ${speed} m/s, over the limit of ${most} m/s. Give the vehicle's setting as energy.cruise_mps in the limits.`;
-    this.findings.violations.add(finding(code, index, speed, most, message));
-    this.#reported = true;
+    const max = limits.max_speed_mps;
+    const report = (code: "speed" | "assumed_speed", speed: number, what: string, advice: string): void => {
+      if (speed <= max || this.#reported) return;
+      const message = `${what} ${rounded(speed, max)} m/s, over the limit of ${max} m/s. ${advice}`;
+      this.findings.violations.add(finding(code, index, speed, max, message));
+      this.#reported = true;
+    };
+    const setting = "Give the vehicle's setting as energy.cruise_mps in the limits.";
+    const lost = this.asked === undefined ? "" : "The speed that was set may not hold here. ";
+    report("speed", this.#own?.usual ?? 0, "It is flown at the vehicle's own", `${lost}${setting}`);
+    if (this.#indicated <= max)
+      report(
+        "speed",
+        this.#indicated * airRatio,
+        "In the thin air here, its airspeed takes it over the ground at",
+        "Set a lower airspeed.",
+      );
+    report("assumed_speed", this.#own?.planned ?? 0, "The file assumes that it is flown at", setting);
   }
 }

@@ -93,7 +93,7 @@ export function reviewMission(source: unknown, givenTelemetry?: unknown, givenLi
     const limits = readLimits(givenLimits);
     const findings = new Findings();
     const vehicles = vehiclesFor(mission, limits.vehicle, findings);
-    const ground = new Ground(mission, telemetry, findings);
+    const ground = new Ground(mission, telemetry, limits.rally, findings);
     const zones = [...mission.zones, ...limits.zones].filter(
       (zone) => ground.homeIsKnown || "polygon" in zone || zone.center !== "home",
     );
@@ -111,7 +111,7 @@ export function reviewMission(source: unknown, givenTelemetry?: unknown, givenLi
     const scene = (): Scene => {
       const worst = flights.find(({ ok }) => !ok) ?? flights[0];
       const { legs, bounds, vehicle } = worst === flights[0] ? worst : flyMission(worst.vehicle, setting);
-      const { projection, rally } = ground;
+      const [projection, rally] = [ground.projection, ground.rally.flat()];
       const patterns = patternsOf(ground);
       return { airspace, projection, legs, bounds, vehicle: vehicle.name, rally, patterns, unit: "item" };
     };

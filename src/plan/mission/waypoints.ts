@@ -3,9 +3,9 @@ import { at, InputError, show } from "../../base/errors.js";
 import { Field } from "../field.js";
 import { finding } from "../findings.js";
 import type { LatLon } from "../geometry/projection.js";
-import { MAX_CORNERS, MAX_ZONES, readRadius, type Zone } from "../zones.js";
+import { MAX_CORNERS, MAX_ZONES, type RallyPoint, readRadius, type Zone } from "../zones.js";
 import { CMD, datumOf, FIRMWARE, FRAME, GOES_THERE, TAKEOFFS, TYPE } from "./mavlink.js";
-import type { Command, Mission, RallyPoint } from "./mission.js";
+import type { Command, Mission } from "./mission.js";
 
 /** A spreadsheet may quote it, or pad it to the width of the rows. */
 export const HEADER = /^[^\S\r\n]*"?QGC[^\S\r\n]+WPL[^\S\r\n]+(\d+)"?(?:[,;"]|[^\S\r\n])*$/im;

@@ -1,10 +1,11 @@
 // ArduCopter with its default parameters, after ArduCopter/mode_auto.cpp and mode_rtl.cpp.
 import { checkSpeed } from "../checker.js";
+import type { ReturnRule } from "../failsafe.js";
 import { MIN_SPEED } from "../limits.js";
-import { CMD, param, TYPE } from "../mission/mavlink.js";
+import { CMD, GOES_THERE, param, TAKEOFFS, TYPE } from "../mission/mavlink.js";
 import type { Command } from "../mission/mission.js";
 import type { Pilot } from "../mission/pilot.js";
-import { flyReturn, type ReturnRule } from "../mission/return.js";
+import { flyReturn } from "../mission/return.js";
 import { atHeight } from "../path.js";
 import { ARDUPILOT, ARDUPILOT_COMMANDS, secondsOf } from "./ardupilot.js";
 import { ALL, loiterForever, NO_CHANGE, unknownParameter, type Vehicle } from "./vehicle.js";
@@ -19,7 +20,6 @@ const RETURN: ReturnRule = {
   parameter: "RTL_ALT",
   height: 15,
   rallyWithin: 300,
-  homeCompetes: true,
   heightTo: (height, goal, present, home) => Math.max(present, goal.up, home + height),
   climbsFirst: true,
   lands: true,
@@ -121,11 +121,32 @@ function changeSpeed(pilot: Pilot, item: Command): void {
   if (speed >= MIN_SPEED) flight.setPace({ [key]: pilot.conditional ? Math.min(speed, flight.pace[key]) : speed });
 }
 
+/** After these, and on the ground, the waypoint navigator has stopped. */
+const IDLE_AFTER: readonly number[] = [...TAKEOFFS, CMD.loiterTurns, CMD.loiterToHeight, CMD.placePayload];
+
+/** Before version 4.5 the navigator starts again at the default speeds, whatever was set before. */
+function startNavigator(pilot: Pilot, { command }: Command): void {
+  const { flight } = pilot;
+  if (!GOES_THERE.has(command)) return;
+  if (pilot.isNavigatorIdle || !flight.airborne) {
+    const { climb_mps, descent_mps } = flight.limits.energy;
+    pilot.speed.useOwn(pilot.ownSpeed, false);
+    flight.pace = {
+      ...flight.pace,
+      climb: Math.min(flight.pace.climb, climb_mps),
+      descent: Math.min(flight.pace.descent, descent_mps),
+    };
+  }
+  pilot.isNavigatorIdle = IDLE_AFTER.includes(command);
+}
+
 export const ARDUCOPTER: Vehicle = {
   ...ARDUPILOT,
   name: "arducopter",
   type: TYPE.quadrotor,
   hoverSpeed: WPNAV_SPEED,
+  returns: RETURN,
+  prepare: startNavigator,
   commands: {
     ...ARDUPILOT_COMMANDS,
     [CMD.takeoff]: [[1, 3, 4], takeOff],

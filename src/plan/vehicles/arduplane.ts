@@ -1,8 +1,10 @@
 // ArduPlane with its default parameters, after ArduPlane/commands_logic.cpp and mode_rtl.cpp, and its quadplane after quadplane.cpp.
+
+import type { ReturnRule } from "../failsafe.js";
 import { CMD, datumOf, param, TYPE, VTOL_STATE } from "../mission/mavlink.js";
 import type { Command } from "../mission/mission.js";
 import type { Pilot } from "../mission/pilot.js";
-import { flyReturn, type ReturnRule } from "../mission/return.js";
+import { flyReturn } from "../mission/return.js";
 import { ARDUPILOT, ARDUPILOT_COMMANDS, secondsOf } from "./ardupilot.js";
 import { ALL, loiterForever, type Reading, unknownParameter, unknownThrottle, type Vehicle } from "./vehicle.js";
 
@@ -20,7 +22,6 @@ const RETURN: ReturnRule = {
   parameter: "RTL_ALTITUDE",
   height: 100,
   rallyWithin: 5000,
-  homeCompetes: false,
   heightTo: (height, goal) => (goal.isRally ? goal.up : goal.up + height),
   climbsFirst: false,
   lands: false,
@@ -31,7 +32,9 @@ function waypoint(pilot: Pilot, item: Command): void {
   const isHere = param(item, 5) === 0 && param(item, 6) === 0;
   const [early, past] = [2, 3].map((number) => (param(item, number) < 0 ? MAX_DISTANCE : param(item, number)));
   pilot.goTo(item, isHere ? pilot.heightOrPresent(item) : pilot.heightOf(item));
-  pilot.accept(early >= 1 ? Math.min(early, MAX_DISTANCE) : Math.min(WP_RADIUS, 1.25 * pilot.turnRadius));
+  pilot.accept(
+    early >= 1 ? Math.min(early, MAX_DISTANCE) : Math.min(WP_RADIUS * pilot.airRatio() ** 2, 1.25 * pilot.turnRadius),
+  );
   if (past >= 1) pilot.stray("turn", Math.min(past, MAX_DISTANCE));
 }
 
@@ -69,7 +72,13 @@ export const ARDUPLANE: Vehicle = {
   type: TYPE.fixedWing,
   wingSpeed: AIRSPEED_CRUISE,
   loiterRadius: WP_LOITER_RAD,
+  widensCircles: true,
+  returns: RETURN,
   finish: returnToLaunch,
+  // It approaches a landing at its own airspeed, whatever was set.
+  prepare(pilot, { command }) {
+    if (command === CMD.land || command === CMD.vtolLand) pilot.speed.useOwn(pilot.ownSpeed, false);
+  },
   commands: {
     ...ARDUPILOT_COMMANDS,
     // It holds the heading that it was launched on, whatever the position says.

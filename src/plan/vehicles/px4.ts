@@ -1,8 +1,10 @@
 // PX4 with its default parameters, after its navigator (mission.cpp, mission_block.cpp, rtl.cpp) and mavlink_mission.cpp.
+
+import type { ReturnRule } from "../failsafe.js";
 import { CMD, FIRMWARE, FRAME, GOES_THERE, param, TYPE, VTOL_STATE } from "../mission/mavlink.js";
 import type { Command } from "../mission/mission.js";
 import type { Pilot } from "../mission/pilot.js";
-import { flyReturn, type ReturnRule } from "../mission/return.js";
+import { flyReturn } from "../mission/return.js";
 import { riseOf, verticalSeconds } from "../path.js";
 import {
   ALL,
@@ -37,7 +39,7 @@ function pass(pilot: Pilot, radius: number, seconds: number): void {
 /** A wing that comes to a waypoint at the wrong height circles there until it has the right one. */
 function reach(pilot: Pilot, item: Command): void {
   const leg = pilot.goTo(item, pilot.heightOf(item));
-  if (leg && verticalSeconds(riseOf(leg), leg.pace) * pilot.speed.fastest > leg.metres) pilot.mayCircle();
+  if (leg && verticalSeconds(riseOf(leg), leg.pace) * pilot.groundSpeed > leg.metres) pilot.mayCircle();
 }
 
 function waypoint(pilot: Pilot, item: Command): void {
@@ -108,22 +110,27 @@ const returnRule = (height: number, changes: Partial<ReturnRule>): ReturnRule =>
   parameter: "RTL_RETURN_ALT",
   height,
   rallyWithin: Number.POSITIVE_INFINITY,
-  homeCompetes: true,
   heightTo: (above, goal, present) => Math.max(present, goal.up + above),
   climbsFirst: true,
   lands: true,
   ...changes,
 });
 
+// The parameter's own default is 60 m, which the standard airframes lower.
+const MULTICOPTER_RETURN = returnRule(30, { otherHeight: 60 });
+// RTL_LAND_DELAY is -1, so it circles and does not land.
+const PLANE_RETURN = returnRule(100, { lands: false, joinsLanding: true });
+const VTOL_RETURN = returnRule(60, { joinsLanding: true });
+
 /** Airframes with a wing set RTL_TYPE to 1: the mission's landing or a rally point comes before home. */
-function returnWithWing(pilot: Pilot, height: number, lands: boolean): void {
+function returnWithWing(pilot: Pilot, rule: ReturnRule): void {
   const landings: number[] = [CMD.land, CMD.vtolLand];
   const hasLanding = pilot.site.mission.items.some((item) => "command" in item && landings.includes(item.command));
   if (hasLanding && pilot.flight.airborne) {
     const message = "This vehicle may return by way of the mission's landing. Fly to the landing without a return.";
     pilot.report("no_path", "a return", "a stored path", message);
   }
-  flyReturn(pilot, returnRule(height, { homeCompetes: !pilot.winged, lands: lands || hasLanding }));
+  flyReturn(pilot, { ...rule, lands: rule.lands || hasLanding });
 }
 
 const COMMANDS: Commands = {
@@ -173,11 +180,11 @@ export const PX4_MULTICOPTER: Vehicle = {
   ...PX4,
   name: "px4-multicopter",
   type: TYPE.quadrotor,
+  returns: MULTICOPTER_RETURN,
   hoverSpeed: MPC_XY_CRUISE,
   commands: {
     ...COMMANDS,
-    // The parameter's own default is 60 m, which the standard airframes lower.
-    [CMD.returnToLaunch]: [ALL, (pilot) => flyReturn(pilot, returnRule(30, { otherHeight: 60 }))],
+    [CMD.returnToLaunch]: [ALL, (pilot) => flyReturn(pilot, MULTICOPTER_RETURN)],
   },
 };
 
@@ -194,6 +201,7 @@ export const PX4_PLANE: Vehicle = {
   ...WING,
   name: "px4-plane",
   type: TYPE.fixedWing,
+  returns: PLANE_RETURN,
   commands: {
     ...COMMANDS,
     [CMD.takeoff]: [
@@ -202,8 +210,7 @@ export const PX4_PLANE: Vehicle = {
         pilot.flight.airborne ? takeOff(pilot, item) : pilot.launch(pilot.heightOf(item), pilot.placeOf(item)),
     ],
     [CMD.land]: [[1, 2, 4], (pilot, item) => pilot.glide(item)],
-    // RTL_LAND_DELAY is -1, so it circles and does not land.
-    [CMD.returnToLaunch]: [ALL, (pilot) => returnWithWing(pilot, 100, false)],
+    [CMD.returnToLaunch]: [ALL, (pilot) => returnWithWing(pilot, PLANE_RETURN)],
   },
 };
 
@@ -227,6 +234,7 @@ export const PX4_VTOL: Vehicle = {
   ...WING,
   name: "px4-vtol",
   type: TYPE.vtol,
+  returns: VTOL_RETURN,
   hoverSpeed: MPC_XY_CRUISE,
   commands: {
     ...COMMANDS,
@@ -251,7 +259,7 @@ export const PX4_VTOL: Vehicle = {
     [CMD.returnToLaunch]: [
       ALL,
       (pilot) => {
-        returnWithWing(pilot, 60, true);
+        returnWithWing(pilot, VTOL_RETURN);
         transition(pilot, false);
       },
     ],

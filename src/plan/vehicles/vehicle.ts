@@ -1,5 +1,6 @@
 // What a vehicle is: its default parameters, and a table of the commands that it takes. A command outside the table is unchecked.
 import { show } from "../../base/errors.js";
+import type { ReturnRule } from "../failsafe.js";
 import { metres } from "../findings.js";
 import { distance } from "../geometry/plane.js";
 import type { VehicleName } from "../limits.js";
@@ -20,10 +21,13 @@ export interface Vehicle extends Airframe, JumpRule {
   firmware: number;
   type: number;
   commands: Commands;
+  returns: ReturnRule;
   /** Whether it stops after an item whose `autocontinue` is off. */
   waitsForOperator: boolean;
   /** Why it would refuse the upload of an item that is otherwise understood. */
   refusal(item: Command): string | undefined;
+  /** What it does before any command that it takes. */
+  prepare?(pilot: Pilot, item: Command): void;
   /** What it does when the mission ends in the air, if not hover. */
   finish?(pilot: Pilot): void;
 }
@@ -101,6 +105,7 @@ export function flyItem(vehicle: Vehicle, pilot: Pilot, item: MissionItem): void
     for (const number of ALL) if (!known.includes(number) && param(item, number)) unknownParameter(pilot, item, number);
     const refusal = vehicle.refusal(item);
     if (refusal) pilot.warn("refused", command, `${refusal}, so the upload may fail.`);
+    vehicle.prepare?.(pilot, item);
     fly(pilot, item);
   } else {
     const message = `The vehicle does not take command ${command}, or what that does to the path is not known.`;
