@@ -52,17 +52,21 @@ async function readToken(): Promise<string | undefined> {
 }
 
 /** undici goes through proxies, and takes up a broken download where it stopped. */
-async function connect(endpoint: string): Promise<NonNullable<Hub["fetch"]>> {
-  const { EnvHttpProxyAgent, RetryAgent, fetch } = await import("undici");
+async function connect(endpoint: string): Promise<Hub["fetch"]> {
   const proxyOf = (scheme: string): string =>
     variable(`${scheme}_proxy`, `${scheme.toUpperCase()}_PROXY`, "all_proxy", "ALL_PROXY")?.replace(
       /^(?!\w+:\/\/)/,
       "http://",
     ) ?? "";
+  const [httpProxy, httpsProxy] = [endpoint.startsWith("http:") ? proxyOf("http") : "", proxyOf("https")];
+  // It is CommonJS, which cannot load Node's modules from inside an ES module that esbuild has made.
+  const undici = await import("undici").catch(() => undefined);
+  if (!undici && !httpProxy && !httpsProxy) return undefined;
+  if (!undici) throw new InputError("a proxy needs undici, which does not load. Have your bundler leave it external.");
+  const { EnvHttpProxyAgent, RetryAgent, fetch } = undici;
   let agent: InstanceType<typeof EnvHttpProxyAgent>;
   try {
-    const httpProxy = endpoint.startsWith("http:") ? proxyOf("http") : "";
-    agent = new EnvHttpProxyAgent({ httpProxy, httpsProxy: proxyOf("https"), proxyTunnel: false });
+    agent = new EnvHttpProxyAgent({ httpProxy, httpsProxy, proxyTunnel: false });
   } catch {
     throw new InputError("HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is no proxy's address. Write it as http://host:port.");
   }
