@@ -146,22 +146,22 @@ function styleOf(head: readonly Row[], header: Row, separator: string): Pick<Tex
 export interface CsvOptions {
   /** Columns that the header should have. */
   wanted: readonly string[];
+  header?: boolean;
   style: TextStyle;
   once: boolean;
 }
 
 /** The separator is the one under which the header fits best. */
-export async function openCsv(source: FileSource, sample: string, { wanted, style, once }: CsvOptions): Promise<Table> {
+export async function openCsv(source: FileSource, sample: string, options: CsvOptions): Promise<Table> {
+  const { wanted, style, once } = options;
   const { name } = source;
   let best: (Header & { dialect: Dialect; head: Row[] }) | undefined;
   for (const delimiter of /\.(tsv|tab)(\.gz)?$/i.test(name) ? ["\t", ...SEPARATORS] : SEPARATORS) {
     const quoted: Dialect = { delimiter, quote: '"' };
     const dialect: Dialect = delimiter !== "\t" || isWellQuoted(sample, quoted) ? quoted : { delimiter, quote: false };
     const head = await headRows(sample, dialect);
-    const header = findHeader(
-      head.filter(({ text }) => !EXCEL_HINT.test(text ?? "")),
-      wanted,
-    );
+    const lines = head.filter(({ text }) => !EXCEL_HINT.test(text ?? ""));
+    const header = findHeader(lines, wanted, options.header);
     if (header && !(best && header.merit <= best.merit)) best = { ...header, dialect, head };
   }
   if (!best) {

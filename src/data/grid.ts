@@ -51,7 +51,7 @@ function isUnder(head: readonly Row[], top: number, index: number, column: numbe
 }
 
 /** The row that names most of the wanted columns. Failing that, the first that is as wide as the rows under it. */
-export function findHeader(rows: readonly Row[], wanted: readonly string[]): Header | undefined {
+export function findHeader(rows: readonly Row[], wanted: readonly string[], header?: boolean): Header | undefined {
   const head = rows.filter((row) => !isEmpty(row)).slice(0, HEAD_ROWS);
   const keys = new Set(wanted.map(nameKey));
   const fitting = head.map((_, index) => fits(head, index));
@@ -64,11 +64,8 @@ export function findHeader(rows: readonly Row[], wanted: readonly string[]): Hea
   });
   const best = argmax(merits);
   if (head.length === 0) return undefined;
-  const isData = looksLikeData(
-    head[best].cells,
-    head.slice(best + 1).map(({ cells }) => cells),
-    keys,
-  );
+  const below = head.slice(best + 1).map(({ cells }) => cells);
+  const isData = header === undefined ? looksLikeData(head[best].cells, below, keys) : !header;
   // A row that ends in gaps does not fit as a header would, but it is data all the same.
   const isAbove = (row: Row, index: number): boolean =>
     index < best && (filled(row).length < 2 || row.cells.length !== head[best].cells.length);

@@ -19,6 +19,8 @@ export interface OpenOptions {
   /** Columns that the header should have. They help to find it. */
   wanted: readonly string[];
   sheet?: string;
+  /** Whether a text file or a sheet has a header. By default its first rows settle that. */
+  header?: boolean;
   /** The rows are to be read once and written again, so they keep their text, and a pipe is not held. */
   verbatim?: boolean;
 }
@@ -52,17 +54,13 @@ async function readSample(
 }
 
 /** The readers of workbooks and of Parquet are large, so they load only for such a file. */
-async function openBinary(
-  source: FileSource,
-  start: string,
-  { wanted, sheet }: OpenOptions,
-): Promise<Table | undefined> {
+async function openBinary(source: FileSource, start: string, options: OpenOptions): Promise<Table | undefined> {
   const { name } = source;
   const kind = binaryKind(start);
   if (kind === "a Parquet file" || (!kind && /\.(parquet|pq)$/i.test(name)))
     return (await import("./parquet.js")).openParquet(source);
   if (kind === "a zip archive" ? !UNREADABLE.test(name) : !kind && /\.xls[xm]$/i.test(name))
-    return (await import("./xlsx.js")).openXlsx(source, wanted, sheet);
+    return (await import("./xlsx.js")).openXlsx(source, options);
   if (!kind && !UNREADABLE.test(name)) return undefined;
   throw new InputError(
     `${name} is ${kind ? `${kind}, which is ` : ""}not a kind of file that skycmd reads. If it holds a table, save it as CSV, xlsx, JSON, JSONL or Parquet.`,
@@ -94,7 +92,7 @@ export async function openData(source: FileSource, options: OpenOptions): Promis
   const isJson = /\.(json|jsonl|ndjson)(\.gz)?$/i.test(name) || /^\s*((\[\s*)?\{|\[\s*\[)/.test(sample);
   if (isJson && sample.trim() === "") throw new InputError(`${name} is empty. Give a file with some rows.`);
   if (!isJson) {
-    const table = await openCsv(source, sample, { wanted, style, once });
+    const table = await openCsv(source, sample, { ...options, style, once });
     if (once) source.release?.();
     return { table };
   }

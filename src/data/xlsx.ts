@@ -49,8 +49,11 @@ async function reportUnsaved(table: Table, unsaved: readonly CellAddress[], used
   }
 }
 
+type XlsxOptions = { wanted: readonly string[]; sheet?: string; header?: boolean };
+
 /** Without a `sheet`, it reads the one whose header fits best. */
-export async function openXlsx(source: FileSource, wanted: readonly string[], sheet?: string): Promise<Table> {
+export async function openXlsx(source: FileSource, options: XlsxOptions): Promise<Table> {
+  const { wanted, sheet } = options;
   const { name } = source;
   const sheets = await readWorkbook(name, await source.bytes(MAX_BYTES));
   const named = sheets.filter(({ title }) => sheet === undefined || nameKey(title) === nameKey(sheet));
@@ -61,7 +64,7 @@ export async function openXlsx(source: FileSource, wanted: readonly string[], sh
   const candidates = [];
   for (const candidate of named) {
     const cells = await candidate.read(HEAD_ROWS);
-    const header = findHeader(headOf(rowsOf(cells, usedColumns(name, cells))), wanted);
+    const header = findHeader(headOf(rowsOf(cells, usedColumns(name, cells))), wanted, options.header);
     const merit = header && Math.ceil(header.merit) - (candidate.isHidden ? 0.5 : 0);
     if (header) candidates.push({ ...candidate, merit: merit as number, header });
   }

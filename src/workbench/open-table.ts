@@ -22,6 +22,8 @@ export interface OpenTableOptions {
   encoding?: string;
   /** Of a workbook. The default is the one with the most cells. */
   sheet?: string;
+  /** Whether a text file or a sheet has a header. By default its first rows settle that. */
+  header?: boolean;
   /** Labels that were given outside the file. `infer`, `train`, `evaluate`, `pick` and `toCsv` see them as a column. */
   labels?: GivenLabels;
 }
@@ -36,6 +38,8 @@ export interface OpenedTable {
   /** A workbook's sheets, and the one that was read. Any other file has none. */
   sheets: string[];
   sheet?: string;
+  /** Whether it was read with a header. JSON and Parquet name their columns in other ways. */
+  header?: boolean;
   /** What `train` would make of the columns, before the fit leaves out those that do not help. */
   infer(options: TableOptions): Promise<Inferred & { warnings: string[] }>;
   /** Trains as `skycmd train` does on this file. Messages name its lines. */
@@ -102,12 +106,14 @@ const namedIn = ({ label, multi, inputs, ignore }: TableOptions): string[] =>
   [label, multi, inputs, ignore].flatMap(asList);
 
 /** Reads a CSV, TSV, xlsx, JSON, JSONL or Parquet file, so that its columns can be shown before a label is picked. */
-export async function openTable(file: File, { encoding, sheet, labels }: OpenTableOptions = {}): Promise<OpenedTable> {
+export async function openTable(file: File, settings: OpenTableOptions = {}): Promise<OpenedTable> {
+  const { encoding, sheet, header, labels } = settings;
   if (!(file instanceof File)) throw new InputError(`a table to open must be a File, but this is ${show(file)}.`);
   // The parsers are large, and a page that trains on games or on rows in memory needs none of them.
   const { openData } = await import("../data/open.js");
   const source = (): FileSource => fileSource(rawFile(file), encoding);
-  const read = (wanted: string[], title?: string): Promise<DataFile> => openData(source(), { wanted, sheet: title });
+  const read = (wanted: string[], title?: string): Promise<DataFile> =>
+    openData(source(), { wanted, header, sheet: title });
   const opened = await read([], sheet);
   const { sheets, fullest } = await listSheets(source());
   const shownSheet = sheet ?? fullest;
@@ -126,6 +132,7 @@ export async function openTable(file: File, { encoding, sheet, labels }: OpenTab
     ...shown,
     sheets,
     sheet: shownSheet,
+    header: opened.table.allRows && (header ?? !shown.columns.every((name) => /^column \d+$/.test(name))),
     async infer(options) {
       const context = { seed: 1, warnings: [], readsEveryField: false };
       const { inferred } = await tableDataset(context, [(await openLabelled(namedIn(options))).table], options);

@@ -41,8 +41,14 @@ test("Firefox plays a model, trains on a table, answers, and keeps labels throug
   await page.waitForSelector("[data-row]");
   await page.keyboard.press("2");
   await eventually(() => textOf(".labeller small")).toBe("1 label given, the last “other”");
+  // The first table's model has not been downloaded, so Firefox asks.
+  const asked = new Promise((resolve) =>
+    page.once("dialog", (dialog) => dialog.accept().then(() => resolve(dialog.type()))),
+  );
   await page.reload();
+  expect(await asked).toBe("beforeunload");
   await eventually(() => textOf(".labeller small")).toBe("1 label given, the last “other”");
   await page.waitForSelector("[data-row]");
+  await eventually(() => textOf(".given summary")).toMatch(/\w/);
   expect([errors, await textOf("[role=alert]")]).toEqual([[], ""]);
 });

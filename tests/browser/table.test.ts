@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import writeXlsx from "write-excel-file/node";
 import { Engine } from "../../dist/index.node.js";
 import { ROOT } from "../support/cli.js";
+import { startLabelling } from "../support/labelling.js";
 import {
   alerts,
   button,
@@ -64,8 +65,10 @@ test("a dropped CSV gives a model that answers as you type, says why it abstains
   expect(String(answers)).toMatch(
     /^ref,message,team_answer,.*\n'=1,my parcel has not arrived,shipping,[\d.]+,false,\n$/,
   );
-  await pickFile(page, "wrong.csv", "a,b\n1,2\n", input);
-  await eventually(() => alerts(page)).toEqual([expect.stringContaining('wrong.csv has no column "message"')]);
+  await pickFile(page, "my mail.csv", "Id,Body\n1,hello\n", input);
+  await eventually(() => alerts(page)).toEqual([
+    expect.stringMatching(/^my mail\.csv has no column "message".*give that name to the column that holds it/),
+  ]);
 });
 
 test("a file that is dropped on “Answer a file” is answered, and a workbook's sheet is asked for", async () => {
@@ -85,6 +88,33 @@ test("a file that is dropped on “Answer a file” is answered, and a workbook'
     ["book-New-answers.csv"],
     "tickets.csv",
   ]);
+});
+
+test("a file with no header keeps its first row, as the page works out or is told", async () => {
+  const page = await visit("train?on=table");
+  await pickTable(page, "bare.csv", TICKETS.replace(/.*\n/, ""));
+  await page.getByText("280 rows, 2 columns").waitFor();
+  await trainOnTable(page);
+  await page.getByText("It learned from 280 rows").waitFor();
+
+  // Nothing tells the first of these from a column's name.
+  const words = "refund\nparcel\npassword\n";
+  await pickFile(page, "words.csv", words, page.getByLabel("Answer a file"));
+  const box = (name) => region(page, name).getByLabel("First row is a header");
+  await box("The model's file").waitFor();
+  const answered = page.waitForEvent("download", async (file) =>
+    readFileSync(await file.path(), "utf8").startsWith("column 1,"),
+  );
+  await box("The model's file").uncheck();
+  expect(readFileSync(await (await answered).path(), "utf8")).toMatch(/\nrefund,.*\nparcel,.*\npassword,/);
+
+  await pickTable(page, "words.csv", words);
+  await box("File").uncheck();
+  await page.getByText("3 rows, 1 column").waitFor();
+  await startLabelling(page, ["money", "other"]);
+  await pickTable(page, "other.csv", "message\nhello\n");
+  await pickTable(page, "again.csv", words);
+  await page.getByText("3 rows, 1 column").waitFor();
 });
 
 test("a wrong kind says what is wrong and can be taken back, and a left-out column can be ticked again and again", async () => {
@@ -187,7 +217,7 @@ test("on a phone, each error is in view with the control that mends it", async (
     await eventually(() => isInView(page.getByRole("alert"))).toBe(true);
   };
   await pickTable(page, "one.csv", TICKETS.replaceAll(/,(account|shipping|tech)$/gm, ",billing"));
-  await isShown(/billing/);
+  await isShown(/^The label column.*billing/);
   await button(page, "Start training").click();
   await button(page, "Start training").waitFor();
   await isShown(/billing/);

@@ -43,6 +43,24 @@ test("a workbook opens at its fullest sheet, and trains on the sheet that it sho
   expect(await openTable(file, { sheet: "Cover" })).toMatchObject({ sheet: "Cover", rowCount: 2 });
 });
 
+test("`header` overrules the guess about the first row, and rows are found by number", async () => {
+  const words = "refund\nparcel\npassword\n";
+  expect(await csv(words)).toMatchObject({ header: true, columns: ["refund"], rowCount: 2 });
+  const bare = await csv(words, { header: false });
+  expect(bare).toMatchObject({ header: false, rowCount: 3 });
+  expect(await bare.rows([1, 9])).toEqual([{ number: 1, cells: [["column 1", "refund"]] }]);
+
+  const numbers = [
+    [7, 3],
+    [2, 9],
+    [5, 1],
+  ];
+  const book = new File([await writeXlsx(numbers).toBuffer()], "book.xlsx");
+  expect(await openTable(book)).toMatchObject({ header: false, rowCount: 3 });
+  expect(await openTable(book, { header: true })).toMatchObject({ columns: ["7", "3"], rowCount: 2 });
+  expect((await csv('{"a":1}\n')).header).toBeUndefined();
+});
+
 test("it lists each column's values from the whole file, and says what training would make of the columns", async () => {
   const rows = Array.from(
     { length: 300 },

@@ -7,7 +7,7 @@ import { TABLE_PAGE } from "../route.js";
 import { runJob } from "../work/run-job.js";
 import { useTask } from "../work/task.js";
 import { saveCsv } from "./save-csv.js";
-import { ENCODINGS, EncodingMenu, SettingFields, useSettingNames } from "./settings.js";
+import { ENCODINGS, EncodingMenu, HeaderBox, SettingFields, useSettingNames } from "./settings.js";
 import type { Settings, Source } from "./setup.js";
 
 interface Job {
@@ -15,6 +15,8 @@ interface Job {
   settings: Settings;
   sheets: string[];
   outcome?: string;
+  /** Set where the first row may have been taken for what it is not. */
+  header?: boolean;
 }
 
 interface AnswerFileProps {
@@ -33,7 +35,7 @@ export function AnswerFile({ id, bytes, children }: AnswerFileProps): JSX.Elemen
     task.run(
       "answering",
       async (signal) => {
-        setJob({ source, settings, sheets });
+        setJob({ source, settings, sheets, header: source.header });
         const written = await runJob("answerTable", { source, model: await bytes(), settings }, signal);
         const name = `${[stemOf(source.file.name), source.sheet ?? []].flat().join("-")}-answers.csv`;
         let outcome = `${source.file.name} has ${written.sheets.length} sheets. Choose the one to answer.`;
@@ -45,6 +47,7 @@ export function AnswerFile({ id, bytes, children }: AnswerFileProps): JSX.Elemen
           source,
           settings,
           sheets: written.sheets,
+          header: source.header ?? (written.warnings.length > 0 ? written.header : undefined),
           outcome: [outcome, ...written.warnings.map(sentence)].join(" "),
         });
       },
@@ -71,8 +74,13 @@ export function AnswerFile({ id, bytes, children }: AnswerFileProps): JSX.Elemen
           label={`${CONTROLS.sheet} to answer`}
           value={job.source.sheet ?? ""}
           options={[["", "Choose one"], ...job.sheets.map((name) => [name, name] as const)]}
-          onPick={(sheet) => answer({ ...job, source: { ...job.source, sheet: sheet || undefined } })}
+          onPick={(sheet) =>
+            answer({ ...job, source: { ...job.source, sheet: sheet || undefined, header: undefined } })
+          }
         />
+      )}
+      {job?.header !== undefined && (
+        <HeaderBox value={job.header} onPick={(header) => answer({ ...job, source: { ...job.source, header } })} />
       )}
       <Notice>{task.fault}</Notice>
       {job && asksFor(task.fault, "encoding") && (

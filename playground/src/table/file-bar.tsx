@@ -6,7 +6,7 @@ import { counted } from "../format.js";
 import { FileButton, Menu, Notice } from "../parts/controls.js";
 import { siteFile } from "../site-file.js";
 import type { TableModel } from "./model.js";
-import { ENCODINGS, EncodingMenu } from "./settings.js";
+import { ENCODINGS, EncodingMenu, HeaderBox } from "./settings.js";
 import { labelsIn, type Source } from "./setup.js";
 import { loadSetup } from "./storage.js";
 import type { useTable } from "./use-table.js";
@@ -41,6 +41,8 @@ export function FileBar(props: FileBarProps): JSX.Element {
   const { picked, opened, reading, open } = props;
   const [encoding] = ENCODINGS;
   const { source, sheets = [] } = picked ?? {};
+  // A file of one row has no rows under a header, so the message about that needs the box too.
+  const header = source?.header ?? opened?.table.header ?? (reading.fault.includes("has no rows") || undefined);
   const size = opened && `${counted(opened.table.rowCount, "row")}, ${counted(opened.table.columns.length, "column")}`;
   const formats = "It may be CSV, TSV, xlsx, JSON, JSONL or Parquet. If it has no labels yet, you can give them here.";
   const openSample = () => open(siteFile(sampleUrl, "tickets.csv").then((file) => ({ file, encoding })));
@@ -54,12 +56,15 @@ export function FileBar(props: FileBarProps): JSX.Element {
           <p class="hint">{reading.progress ? "Reading the file…" : source ? size : formats}</p>
         </div>
         <div class="row">
+          {source && header !== undefined && (
+            <HeaderBox value={header} onPick={(own) => open({ ...source, header: own }, sheets)} />
+          )}
           {source && sheets.length > 1 && (
             <Menu
               label={CONTROLS.sheet}
               value={source.sheet ?? ""}
               options={sheets.map((name) => [name, name])}
-              onPick={(sheet) => open({ ...source, sheet }, sheets)}
+              onPick={(sheet) => open({ ...source, sheet, header: undefined }, sheets)}
             />
           )}
           {source && (source.encoding !== encoding || asksFor(reading.fault, "encoding")) && (

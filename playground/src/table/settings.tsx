@@ -16,6 +16,13 @@ export const EncodingMenu = (props: { value: string; onPick(encoding: string): v
   <Menu label={CONTROLS.encoding} options={ENCODINGS.map((name) => [name, name])} {...props} />
 );
 
+export const HeaderBox = ({ value, onPick }: { value: boolean; onPick(header: boolean): void }): JSX.Element => (
+  <label class="field tick">
+    <input type="checkbox" checked={value} onChange={() => onPick(!value)} />
+    First row is a header
+  </label>
+);
+
 /** A control that a message has asked for stands beside that message, and stays there. The others are folded away. */
 export function useSettingNames(messages: string, hasOwnLabels: boolean): { asked: Name[]; others: Name[] } {
   const asked = useRef(new Set<Name>()).current;

@@ -8,9 +8,12 @@ export interface Source {
   file: File;
   encoding: string;
   sheet?: string;
+  /** Set once the visitor has said whether the file has one. */
+  header?: boolean;
 }
 
-export interface Table extends Pick<OpenedTable, "columns" | "rowCount" | "firstRows" | "values" | "sheets"> {
+export interface Table
+  extends Pick<OpenedTable, "columns" | "rowCount" | "firstRows" | "values" | "sheets" | "header"> {
   source: Source;
   /** The same for the same content and sheet, whatever the file's name. */
   key: string;
@@ -40,6 +43,8 @@ export interface Setup {
   kinds: [column: string, kind: InputKind][];
   settings: Settings;
   encoder: string;
+  /** Whether the table was read with a header. Version 0.2 left this out, and always read one. */
+  header?: boolean;
   /** The target accuracy, if it is not the default. */
   target?: number;
   labelling?: Labelling;
@@ -73,12 +78,13 @@ export const freshSetup = (table: Table): Setup => ({
   encoder: "",
 });
 
-/** Drops what names a column that the table lacks, as it may under another encoding. */
+/** Drops what names a column that the table lacks, as it may under another encoding or header. */
 export function fitSetup(table: Table, setup: Setup = freshSetup(table)): Setup {
   const exists = ([column]: [string, ...unknown[]]): boolean => table.columns.includes(column);
   const label = !setup.label || exists([setup.label]) ? setup.label : likelyLabel(table);
   return {
     ...setup,
+    header: table.header,
     // The column that is being labelled is never read without the labels that were given.
     label: label === setup.labelling?.column ? "" : label,
     used: setup.used.filter(exists),
@@ -150,5 +156,5 @@ export function planOf({ source }: Table, setup: Setup): Plan {
 }
 
 /** Equal for two plans that read the same table in the same way, whatever labels have been given so far. */
-export const stampOf = ({ key }: Table, { source, options, forced }: Plan, encoder = ""): string =>
-  JSON.stringify([key, source.encoding, options, forced, encoder]);
+export const stampOf = ({ key, header }: Table, { source, options, forced }: Plan, encoder = ""): string =>
+  JSON.stringify([key, source.encoding, header, options, forced, encoder]);

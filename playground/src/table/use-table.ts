@@ -36,7 +36,11 @@ export function useTable() {
       fileNames.add(source.file.name);
       setPicked({ source, sheets });
       setOpened(undefined);
-      const table = await runJob("peekTable", { ...source, file: await copyOf(source.file) }, signal);
+      let table = await runJob("peekTable", { ...source, file: await copyOf(source.file) }, signal);
+      // A table is read as it was when its rows were labelled.
+      const saved = source.header === undefined && table.header !== undefined ? loadSetup(table.key) : undefined;
+      const header = saved && (saved.header ?? true);
+      if (saved && header !== table.header) table = await runJob("peekTable", { ...table.source, header }, signal);
       setPicked({ source: table.source, sheets: table.sheets });
       setOpened({ table, setup: fitSetup(table, loadSetup(table.key)) });
     });

@@ -25,13 +25,15 @@ async function fingerprint(file: File): Promise<string> {
   return [file.size, first >>> 0, second >>> 0].join("-");
 }
 
-const open = ({ source: { file, encoding, sheet }, labels }: Pick<Plan, "source" | "labels">): Promise<OpenedTable> =>
-  openTable(file, { encoding, sheet, labels });
+const open = ({
+  source: { file, encoding, sheet, header },
+  labels,
+}: Pick<Plan, "source" | "labels">): Promise<OpenedTable> => openTable(file, { encoding, sheet, header, labels });
 
 export async function peekTable(source: Source): Promise<Table> {
-  const { columns, rowCount, firstRows, values, sheets, sheet } = await open({ source });
+  const { columns, rowCount, firstRows, values, sheets, sheet, header } = await open({ source });
   const key = `${await fingerprint(source.file)}:${sheet ?? ""}`;
-  return { source: { ...source, sheet }, key, columns, rowCount, firstRows, values, sheets };
+  return { source: { ...source, sheet }, key, columns, rowCount, firstRows, values, sheets, header };
 }
 
 /** Only a list of all the inputs makes training read a column that it would leave out. */
@@ -159,9 +161,9 @@ export async function answerTable({
   const { dateOrder, decimal } = givenIn(settings) as Plan["options"];
   const warnings: string[] = [];
   const table = await open({ source });
-  const { sheets } = table;
+  const { sheets, header } = table;
   if (sheets.length > 1 && source.sheet === undefined) return { sheets, warnings };
   const engine = await Engine.load(model);
   const text = await table.toCsv({ engine, dateOrder, decimal, onWarning: (own) => warnings.push(own) });
-  return { sheets, warnings, text };
+  return { sheets, header, warnings, text };
 }
