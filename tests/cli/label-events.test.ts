@@ -32,6 +32,7 @@ class Job {
   style = [",", "\n"];
   columns = ["ref", "day", "amount", "message", ...IDS, ...IDS.map((id) => `${id}_labelled_by`)];
   rows = [];
+  isEdited = false;
 
   constructor(
     readonly mock,
@@ -45,6 +46,7 @@ class Job {
   }
 
   edit([kind, pick]) {
+    this.isEdited = true;
     const row = this.rows[pick % this.rows.length];
     const id = IDS[pick % 2];
     const set = (label) => {
@@ -135,6 +137,8 @@ class Job {
 
   check(isComplete) {
     const rows = this.load();
+    // Until it is edited, it follows the input.
+    if (!this.isEdited) this.rows = [];
     const own = (row) => this.columns.filter((name) => !/^(team|upset)/.test(name)).map((name) => row[name]);
     expect(rows.slice(0, this.rows.length).map(own)).toEqual(this.rows.map(own));
     const known = new Set([...this.rows.map(({ message }) => numberOf(message)), ...this.deleted]);
