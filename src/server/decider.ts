@@ -30,7 +30,7 @@ export interface Case<Response extends CheckedResponse> {
   /** The length of its text. */
   characters: number;
   turn: Turn;
-  forward(isAudit: boolean): Promise<Response>;
+  askUpstream(isAudit: boolean): Promise<Response>;
   background?: Background;
 }
 
@@ -77,7 +77,7 @@ export class Decider {
       return { source: "local", verdict };
     }
     try {
-      return { source: "upstream", response: await this.#learn(asked, verdict, reason, 1), reason };
+      return { source: "upstream", response: await this.#forward(asked, verdict, reason, 1), reason };
     } catch (error) {
       if (!(fallback && error instanceof HttpError && !isCallersFault(error) && isComplete(verdict))) throw error;
       for (const answer of verdict.answers) if (answer) answer.abstain ??= { code: "upstream_failed" };
@@ -86,7 +86,10 @@ export class Decider {
   }
 
   /** Counts a call of the upstream, and refuses one too many. */
-  async forward<Response>(reason: ForwardReason | "unsupported", call: () => Promise<Response>): Promise<Response> {
+  async callUpstream<Response>(
+    reason: ForwardReason | "unsupported",
+    call: () => Promise<Response>,
+  ): Promise<Response> {
     const { maxForwards, onWarning } = this.policy;
     if (this.#forwards >= maxForwards) {
       this.metrics.forwarded(reason, "skipped");
@@ -119,19 +122,19 @@ export class Decider {
     if (this.#forwards >= Math.min(MAX_AUDITS, maxForwards / 2)) this.metrics.forwarded("audit", "skipped");
     else {
       // A failure has been counted and reported, and the caller has its answers.
-      const audit = this.#learn(asked, verdict, "audit", rate).catch(() => {});
+      const audit = this.#forward(asked, verdict, "audit", rate).catch(() => {});
       asked.background?.waitUntil?.(audit);
     }
   }
 
   /** Asks the upstream, compares its answers with ours, and logs them. */
-  async #learn<Response extends CheckedResponse>(
-    { request, forward }: Case<Response>,
+  async #forward<Response extends CheckedResponse>(
+    { request, askUpstream }: Case<Response>,
     verdict: Verdict,
     reason: ForwardReason,
     rate: number,
   ): Promise<Response> {
-    const response = await this.forward(reason, () => forward(reason === "audit"));
+    const response = await this.callUpstream(reason, () => askUpstream(reason === "audit"));
     this.#compare(verdict, response);
     if (this.policy.onLog && response.checked.some(Boolean))
       await waitAtMost(LOG_PATIENCE_MS, this.#log(logLine(request, response, reason, rate)));

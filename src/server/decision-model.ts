@@ -106,7 +106,7 @@ export function decisionModel(engine: Engines | (() => Engines), options: Decisi
         if (!(fallback && error instanceof InputError)) throw error;
         return forwardedResult(await fallback.doDecide(call), "unsupported");
       }
-      const forward = async (isAudit: boolean) => {
+      const askUpstream = async (isAudit: boolean) => {
         // The caller may change its state, or end its signal, while an audit is under way.
         if (typeof request.state !== "string") request.state = snapshotOf(request.state);
         const own = isAudit
@@ -117,7 +117,7 @@ export function decisionModel(engine: Engines | (() => Engines), options: Decisi
         return { ...readSdkResult(request.questions, { ...result, response }, onWarning), result };
       };
       const turn = new Turn(NEVER_ABORTED);
-      const decision = await decider.decide({ request, characters: 1, turn, forward, background });
+      const decision = await decider.decide({ request, characters: 1, turn, askUpstream, background });
       if (decision.source === "upstream") return forwardedResult(decision.response.result, decision.reason);
       return localResult(decision.verdict);
     },

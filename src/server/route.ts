@@ -46,12 +46,12 @@ export class DecisionRoute {
       if (members instanceof Map && members.has("questions")) return this.passOn(text, members, caller);
       throw error;
     }
-    const forward = () => this.#forward(text, request, caller);
+    const askUpstream = () => this.#ask(text, request, caller);
     if (request.images) {
       if (!this.upstream) throw new InputError(`"images" are not supported: a model here reads only text and fields.`);
-      return this.#relay(request, await this.decider.forward("unsupported", forward), "unsupported");
+      return this.#relay(request, await this.decider.callUpstream("unsupported", askUpstream), "unsupported");
     }
-    const decision = await this.decider.decide({ request, characters: text.length, turn, forward, background });
+    const decision = await this.decider.decide({ request, characters: text.length, turn, askUpstream, background });
     if (decision.source === "upstream") return this.#relay(request, decision.response, decision.reason);
     const { source, verdict, reason } = decision;
     return { source, body: request.local(verdict), headers: reason && { "x-skycmd-reason": reason } };
@@ -61,11 +61,11 @@ export class DecisionRoute {
   async passOn(body: string | Uint8Array, members: Members | undefined, caller: Caller): Promise<Routed> {
     const twin = this.#twin;
     if (!twin) throw new HttpError(415, "multipart bodies and images are not supported. Send the request as JSON.");
-    const received = await this.decider.forward("unsupported", () => twin.send(body, members, caller));
+    const received = await this.decider.callUpstream("unsupported", () => twin.send(body, members, caller));
     return { source: "upstream", body: this.#marked(received.members), headers: withReason(received, "unsupported") };
   }
 
-  async #forward(text: string, request: Exchange, caller: Caller): Promise<Forwarded> {
+  async #ask(text: string, request: Exchange, caller: Caller): Promise<Forwarded> {
     if (!this.#twin) return (this.upstream as Upstream).ask(request, caller);
     const { members, headers } = await this.#twin.send(text, request.members, caller);
     return { ...(await this.#twin.check(request.questions, headers, () => request.read(members))), members };
