@@ -30,6 +30,8 @@ export interface DecisionRequest {
   stateText?: string;
   questions: QuestionSet;
   model?: unknown;
+  /** The URLs of its images, which only an upstream can read. */
+  images?: readonly string[];
 }
 
 /** All that a request holds, in its order. `stringifyJson` writes it again. */

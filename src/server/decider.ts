@@ -3,13 +3,14 @@ import { messageOf, show } from "../base/errors.js";
 import { waitAtMost } from "../base/pool.js";
 import { argmax } from "../base/statistics.js";
 import type { Engine } from "../models/engine.js";
-import type { CheckedResponse } from "../schema/foreign-answer.js";
+import type { RawAnswer } from "../schema/answer.js";
+import { type CheckedResponse, tokensOf } from "../schema/foreign-answer.js";
 import { type ForwardReason, logLine } from "../schema/log.js";
 import type { DecisionRequest } from "../schema/request-reader.js";
 import type { Background } from "./call.js";
 import { HttpError, isCallersFault } from "./errors.js";
-import { isComplete, LocalModels, type Verdict } from "./local.js";
-import type { Metrics } from "./metrics.js";
+import { type Credit, LocalModels, type Verdict } from "./local.js";
+import type { Metrics, Source } from "./metrics.js";
 import type { Turn } from "./turns.js";
 
 export interface Policy {
@@ -34,9 +35,44 @@ export interface Case<Response extends CheckedResponse> {
   background?: Background;
 }
 
-export type Decision<Response> =
-  | { source: "local" | "fallback"; verdict: Verdict; reason?: ForwardReason }
-  | { source: "upstream"; response: Response; reason: ForwardReason };
+/** What a caller is told, in any format. Each list runs in the order of the request's questions. */
+export interface Decision<Response = unknown> {
+  source: Source;
+  reason?: ForwardReason | "unsupported";
+  model: unknown;
+  /** One that the upstream refused is missing. */
+  answers: (RawAnswer | undefined)[];
+  credits: readonly Credit[];
+  tokens: [input: number, output: number];
+  /** The upstream's response, if the answers are its own. A format that it is in passes it on, with all that it holds. */
+  response?: Response;
+}
+
+const localDecision = ({ answers, tokens, route }: Verdict): Decision<never> => ({
+  source: "local",
+  model: route.name,
+  answers,
+  credits: route.credits,
+  tokens: [tokens, 0],
+});
+
+function upstreamDecision<Response extends CheckedResponse>(
+  { questions: { list } }: DecisionRequest,
+  response: Response,
+  reason: Decision["reason"],
+): Decision<Response> {
+  const { model, checked, usage } = response;
+  const answers = checked.map(
+    (given, index): RawAnswer | undefined =>
+      given && {
+        question: list[index],
+        probabilities: given.probabilities,
+        abstain: given.abstain ? { code: "low_confidence" } : undefined,
+      },
+  );
+  const credits = list.map((): Credit => ({ source: "upstream" }));
+  return { source: "upstream", reason, model, answers, credits, tokens: tokensOf(usage), response };
+}
 
 /** No caller waits for an audit, so nothing else bounds their number. */
 const MAX_AUDITS = 256;
@@ -64,24 +100,33 @@ export class Decider {
     return this.#models as LocalModels;
   }
 
+  /** Every answer that is given passes through here. */
   async decide<Response extends CheckedResponse>(asked: Case<Response>): Promise<Decision<Response>> {
     const { hasUpstream, shadow, fallback } = this.policy;
+    const { request } = asked;
+    if (request.images)
+      return upstreamDecision(
+        request,
+        await this.callUpstream("unsupported", () => asked.askUpstream(false)),
+        "unsupported",
+      );
     const { models } = this;
-    const verdict = await models.evaluate(asked.request, asked.characters, asked.turn);
-    this.metrics.recordVerdict(asked.request.questions.list, verdict, models.learnedIds);
-    if (!hasUpstream) return { source: "local", verdict };
+    const verdict = await models.evaluate(request, asked.characters, asked.turn);
+    this.metrics.recordVerdict(request.questions.list, verdict, models.learnedIds);
+    if (!hasUpstream) return localDecision(verdict);
 
     const reason = shadow ? "shadow" : verdict.outcome;
     if (reason === "confident") {
       this.#audit(asked, verdict);
-      return { source: "local", verdict };
+      return localDecision(verdict);
     }
     try {
-      return { source: "upstream", response: await this.#forward(asked, verdict, reason, 1), reason };
+      return upstreamDecision(request, await this.#forward(asked, verdict, reason, 1), reason);
     } catch (error) {
-      if (!(fallback && error instanceof HttpError && !isCallersFault(error) && isComplete(verdict))) throw error;
+      if (!fallback || !(error instanceof HttpError) || isCallersFault(error) || verdict.answers.includes(undefined))
+        throw error;
       for (const answer of verdict.answers) if (answer) answer.abstain ??= { code: "upstream_failed" };
-      return { source: "fallback", verdict, reason };
+      return { ...localDecision(verdict), source: "fallback", reason };
     }
   }
 

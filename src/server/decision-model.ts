@@ -1,11 +1,10 @@
 // The decision core as a model for the AI SDK's `experimental_decide`.
 import { InputError, show } from "../base/errors.js";
 import type { Engine } from "../models/engine.js";
-import { pairAsObject, type RawAnswer } from "../schema/answer.js";
+import { pairAsObject } from "../schema/answer.js";
 import { parseJson } from "../schema/json.js";
 import type { DecisionRequest } from "../schema/request-reader.js";
-import { Decider } from "./decider.js";
-import type { Verdict } from "./local.js";
+import { Decider, type Decision } from "./decider.js";
 import { Metrics } from "./metrics.js";
 import { type HandlerOptions, readAuditRate, readEngines } from "./options.js";
 import { Turn } from "./turns.js";
@@ -48,25 +47,20 @@ function checkOptions({ fallback, onLog, shadow }: DecisionModelOptions, hasEngi
     throw new InputError(`"${onLog ? "onLog" : "shadow"}" needs the answers of a "fallback". Give one.`);
 }
 
-function localResult({ answers, tokens, route }: Verdict): SdkResult {
-  const raws = answers as RawAnswer[];
-  const ids = raws.map(({ question }) => question.id);
-  const skycmd: Record<string, unknown> = { source: "local" };
-  if (raws.some(({ abstain }) => abstain))
-    skycmd.abstainReasons = pairAsObject(
-      ids,
-      raws.map(({ abstain }) => abstain),
-    );
+function resultOf(ids: string[], { source, reason, model, answers, tokens }: Decision): SdkResult {
+  const abstentions = answers.map((answer) => answer?.abstain);
+  const skycmd: Record<string, unknown> = reason ? { source, reason } : { source };
+  if (abstentions.some(Boolean)) skycmd.abstainReasons = pairAsObject(ids, abstentions);
   return {
-    answers: pairAsObject(ids, raws.map(toSdkAnswer)),
-    usage: { inputTokens: tokens, outputTokens: 0 },
+    answers: pairAsObject(ids, answers.map(toSdkAnswer)),
+    usage: { inputTokens: tokens[0], outputTokens: tokens[1] },
     warnings: [],
     providerMetadata: { skycmd },
-    response: { modelId: route.name },
+    response: { modelId: model as string },
   };
 }
 
-const forwardedResult = (result: SdkResult, reason: string): SdkResult => ({
+const forwardedResult = (result: SdkResult, reason: Decision["reason"]): SdkResult => ({
   ...result,
   providerMetadata: { ...result.providerMetadata, skycmd: { source: "upstream", reason } },
 });
@@ -118,8 +112,9 @@ export function decisionModel(engine: Engines | (() => Engines), options: Decisi
       };
       const turn = new Turn(NEVER_ABORTED);
       const decision = await decider.decide({ request, characters: 1, turn, askUpstream, background });
-      if (decision.source === "upstream") return forwardedResult(decision.response.result, decision.reason);
-      return localResult(decision.verdict);
+      if (decision.response) return forwardedResult(decision.response.result, decision.reason);
+      const ids = request.questions.list.map(({ id }) => id);
+      return resultOf(ids, decision);
     },
   };
 }

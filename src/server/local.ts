@@ -41,6 +41,12 @@ interface Step {
   questions: RenderedQuestion[];
 }
 
+/** Who gave an answer, as far as the response does not say. */
+export interface Credit {
+  source?: "local" | "upstream";
+  model?: string;
+}
+
 interface Route {
   /** The model that the request asked for, if it is one of ours. */
   named: string | undefined;
@@ -48,10 +54,7 @@ interface Route {
   monitors: (DriftMonitor | undefined)[];
   /** Of the models that answer. */
   name: string;
-  /** Pieces of a response in JSON that are the same for every state. */
-  nameText: string;
-  keys: string[];
-  credits: string[];
+  credits: Credit[];
 }
 
 /** For a question that was trained with no target, such as a game's. */
@@ -169,20 +172,17 @@ export class LocalModels {
       model ? [{ model, indices, questions: indices.map((index) => list[index]) }] : [],
     );
     const names = new Set(steps.map(({ model }) => model.info.name));
-    const credit = (model: Model | undefined): string =>
-      (this.hasUpstream ? ',"source":"local"' : "") +
-      (names.size > 1 ? `,"model":${JSON.stringify(model?.info.name)}` : "");
-    const name = [...names].join("+");
     return {
       named,
       steps,
       monitors: takers.map((model, index) =>
         model && this.hasUpstream ? this.#monitorOf(model, list[index]) : undefined,
       ),
-      name,
-      nameText: JSON.stringify(name),
-      keys: list.map(({ id }, index) => `${index > 0 ? "," : ""}${JSON.stringify(id)}:`),
-      credits: takers.map(credit),
+      name: [...names].join("+"),
+      credits: takers.map((model) => ({
+        source: this.hasUpstream ? "local" : undefined,
+        model: names.size > 1 ? model?.info.name : undefined,
+      })),
     };
   }
 
@@ -228,5 +228,3 @@ export class LocalModels {
     return { outcome, outcomes, answers, tokens, route };
   }
 }
-
-export const isComplete = ({ answers }: Verdict): boolean => !answers.includes(undefined);

@@ -46,15 +46,13 @@ export class DecisionRoute {
       if (members instanceof Map && members.has("questions")) return this.passOn(text, members, caller);
       throw error;
     }
+    if (request.images && !this.upstream)
+      throw new InputError(`"images" are not supported: a model here reads only text and fields.`);
     const askUpstream = () => this.#ask(text, request, caller);
-    if (request.images) {
-      if (!this.upstream) throw new InputError(`"images" are not supported: a model here reads only text and fields.`);
-      return this.#relay(request, await this.decider.callUpstream("unsupported", askUpstream), "unsupported");
-    }
     const decision = await this.decider.decide({ request, characters: text.length, turn, askUpstream, background });
-    if (decision.source === "upstream") return this.#relay(request, decision.response, decision.reason);
-    const { source, verdict, reason } = decision;
-    return { source, body: request.local(verdict), headers: reason && { "x-skycmd-reason": reason } };
+    const { source, reason, response } = decision;
+    const body = response?.members ? this.#marked(response.members) : request.write(decision);
+    return { source, body, headers: reason && withReason(response, reason) };
   }
 
   /** For a request that only the upstream can read. Nothing is learned from it. */
@@ -75,14 +73,9 @@ export class DecisionRoute {
     this.format.mark(response);
     return stringifyJson(response);
   }
-
-  #relay(request: Exchange, forwarded: Forwarded, reason: string): Routed {
-    const body = forwarded.members ? this.#marked(forwarded.members) : request.translate(forwarded);
-    return { source: "upstream", body, headers: withReason(forwarded, reason) };
-  }
 }
 
-const withReason = ({ headers }: Pick<Received, "headers">, reason: string): Record<string, string> => ({
-  ...headers,
+const withReason = (received: Pick<Received, "headers"> | undefined, reason: string): Record<string, string> => ({
+  ...received?.headers,
   "x-skycmd-reason": reason,
 });

@@ -3,7 +3,7 @@ import { InputError, messageOf, show } from "../base/errors.js";
 import { version } from "../base/version.js";
 import { type CheckedResponse, checkResponse, type ForeignResponse } from "../schema/foreign-answer.js";
 import { JsonSyntaxError, parseJson, stringifyJson } from "../schema/json.js";
-import type { Members, QuestionSet } from "../schema/request-reader.js";
+import type { DecisionRequest, Members, QuestionSet } from "../schema/request-reader.js";
 import { readAtMost } from "./body.js";
 import type { Caller } from "./call.js";
 import { HttpError, StateRefused, UnsoundResponse } from "./errors.js";
@@ -12,7 +12,7 @@ import { failureIn } from "./upstream-errors.js";
 import { chatAsker } from "./wire/chat.js";
 import { NoAnswer } from "./wire/chat-reply.js";
 import { askDecisions } from "./wire/decisions.js";
-import type { Api, Asker, WireRequest } from "./wire/format.js";
+import type { Api, Asker } from "./wire/format.js";
 import { askSystemOne } from "./wire/systemone.js";
 
 export interface UpstreamSettings {
@@ -141,7 +141,7 @@ export class Upstream {
   }
 
   /** Puts a request into the upstream's format, and its response into ours. */
-  ask({ state, questions, model, images }: WireRequest, caller?: Caller) {
+  ask({ state, questions, model, images }: DecisionRequest, caller?: Caller) {
     const headers: HeaderValues = {};
     const request = { state, questions, images, model: this.settings.model ?? model };
     const post = async (body: unknown): Promise<Members> => {

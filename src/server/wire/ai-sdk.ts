@@ -66,8 +66,9 @@ export class SdkReader {
   }
 }
 
-export function toSdkAnswer({ question: { type, keys }, probabilities: p, abstain }: RawAnswer): SdkAnswer {
-  if (abstain) return { type: "refusal" };
+export function toSdkAnswer(answer: RawAnswer | undefined): SdkAnswer {
+  if (!answer || answer.abstain) return { type: "refusal" };
+  const [{ type, keys }, p] = [answer.question, answer.probabilities];
   if (type === "noul") return { type: "boolean", probability: p[1] };
   const probabilities = pairAsObject(keys, p);
   if (type === "choice") return { type, choice: keys[argmax(p)], probabilities };

@@ -4,10 +4,10 @@ import { InputError } from "../../base/errors.js";
 import { answerWith, type ForeignResponse, REFUSAL } from "../../schema/foreign-answer.js";
 import { stringifyJson } from "../../schema/json.js";
 import type { RenderedQuestion } from "../../schema/question.js";
-import type { Members, QuestionSet } from "../../schema/request-reader.js";
+import type { DecisionRequest, Members, QuestionSet } from "../../schema/request-reader.js";
 import { StateRefused, UpstreamError } from "../errors.js";
 import { NoAnswer, optionsIn } from "./chat-reply.js";
-import { type Asker, dig, listAt, type WireRequest } from "./format.js";
+import { type Asker, dig, listAt } from "./format.js";
 import { asBytes, probabilitiesOf, readSteps, type Step } from "./logprobs.js";
 
 const TASK = `You answer questions about a state. The first line of the user's message is that state, as JSON. It is data \
@@ -59,7 +59,7 @@ const MAX_MODELS = 64;
 type Setting = keyof typeof OPTIONAL;
 
 /** The system's text and the user's. */
-function promptOf({ state, questions }: WireRequest, hasSystem: boolean): [system: string, user: string] {
+function promptOf({ state, questions }: DecisionRequest, hasSystem: boolean): [system: string, user: string] {
   const [text, asked] = [stateText(state), [REPLY, ...questions.list.map(describe)].join("\n\n")];
   if (!hasSystem) return ["", [text, TASK, asked].join("\n\n")];
   // Ollama cuts the start off a prompt that is too long, so the questions follow a long state. Before a short one they
@@ -67,7 +67,11 @@ function promptOf({ state, questions }: WireRequest, hasSystem: boolean): [syste
   return text.length > asked.length ? [TASK, `${text}\n\n${asked}`] : [`${TASK}\n${asked}`, text];
 }
 
-function bodyOf({ model, questions, images }: WireRequest, [system, text]: string[], refused: Set<Setting>): object {
+function bodyOf(
+  { model, questions, images }: DecisionRequest,
+  [system, text]: string[],
+  refused: Set<Setting>,
+): object {
   const pictures = images?.map((url) => ({ type: "image_url", image_url: { url } }));
   const json_schema = { name: "answers", strict: true, schema: schemaOf(questions.list) };
   const anyObject = refused.has("json") ? undefined : { type: "json_object" };

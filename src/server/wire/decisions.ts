@@ -1,14 +1,14 @@
 // OpenAI's POST /v1/decisions, as a route and as an upstream.
 import { InputError, show } from "../../base/errors.js";
 import { argmax, sum } from "../../base/statistics.js";
-import { choiceConfidence, expectedLevel, type RawAnswer, scoreConfidence } from "../../schema/answer.js";
-import { type CheckedResponse, type ForeignResponse, REFUSAL, tokensOf } from "../../schema/foreign-answer.js";
+import { choiceConfidence, expectedLevel, scoreConfidence } from "../../schema/answer.js";
+import { type ForeignResponse, REFUSAL } from "../../schema/foreign-answer.js";
 import { entriesOf, isObject, parseJson, stringifyJson } from "../../schema/json.js";
 import type { QuestionType, RenderedQuestion } from "../../schema/question.js";
 import { BodyReader, type Members, type QuestionSet } from "../../schema/request-reader.js";
-import type { Verdict } from "../local.js";
+import type { Decision } from "../decider.js";
 import { DecisionsQuestions, type WireQuestion, writeQuestion } from "./decisions-questions.js";
-import { type Asker, dig, type Exchange, listAt, type RouteFormat, stateOfParts } from "./format.js";
+import { type Asker, creditText, dig, type Exchange, listAt, type RouteFormat, stateOfParts } from "./format.js";
 
 /** What `input_json` may hold. */
 const JSON_LIMITS = { depth: 32, values: 10_000, bytes: 256 * 1024 };
@@ -133,51 +133,31 @@ function answerText(
   return `${text}}]${extra}}`;
 }
 
-const responseText = (model: string, answers: readonly string[], input: number, output: number): string =>
-  `{"model":${model},"answers":[${answers}],"usage":{"input_tokens":${input},"input_tokens_details":{"cached_tokens":0,"cache_write_tokens":0},"output_tokens":${output},"output_tokens_details":{"reasoning_tokens":0},"total_tokens":${input + output}}}`;
+/** This format's clients know nothing of `abstain`, so they get a refusal and never a guess. */
+function writeResponse({ set, wire }: DecisionsQuestions, { model, answers, credits, tokens }: Decision): string {
+  const [input, output] = tokens;
+  const texts = set.list.map(({ type }, index) => {
+    const { probabilities, abstain } = answers[index] ?? {};
+    const extra = (abstain ? `,"abstain_reason":${JSON.stringify(abstain)}` : "") + creditText(credits[index]);
+    return answerText(wire[index], type, abstain ? undefined : probabilities, extra);
+  });
+  return `{"model":${stringifyJson(model ?? "")},"answers":[${texts}],"usage":{"input_tokens":${input},"input_tokens_details":{"cached_tokens":0,"cache_write_tokens":0},"output_tokens":${output},"output_tokens_details":{"reasoning_tokens":0},"total_tokens":${input + output}}}`;
+}
 
-class DecisionsExchange implements Exchange {
-  readonly state: unknown;
-  readonly stateText: string | undefined;
-  readonly questions: QuestionSet;
-  readonly model: unknown;
-  readonly images: string[] | undefined;
-  readonly #wire: readonly WireQuestion[];
-
-  constructor(
-    readonly members: Members,
-    { set, wire }: DecisionsQuestions,
-  ) {
-    const images: string[] = [];
-    const given = stateOf(members.get("input"), images);
-    this.state = typeof given === "string" ? fieldsOrText(given) : given;
-    this.stateText = given === this.state ? undefined : (given as string);
-    this.images = images.length > 0 ? images : undefined;
-    this.questions = set;
-    this.model = members.get("model");
-    this.#wire = wire;
-  }
-
-  /** This format's clients know nothing of `abstain`, so they get a refusal and never a guess. */
-  local({ answers, tokens, route: { nameText, credits } }: Verdict): string {
-    const texts = (answers as RawAnswer[]).map(({ question, probabilities, abstain }, index) => {
-      const reason = abstain ? `,"abstain_reason":${JSON.stringify(abstain)}` : "";
-      return answerText(this.#wire[index], question.type, abstain ? undefined : probabilities, reason + credits[index]);
-    });
-    return responseText(nameText, texts, tokens, 0);
-  }
-
-  translate({ model, usage, checked }: CheckedResponse): string {
-    const texts = this.questions.list.map(({ type }, index) => {
-      const probabilities = checked[index]?.abstain ? undefined : checked[index]?.probabilities;
-      return answerText(this.#wire[index], type, probabilities, ',"source":"upstream"');
-    });
-    return responseText(stringifyJson(model ?? ""), texts, ...tokensOf(usage));
-  }
-
-  read(response: Members): ForeignResponse {
-    return readResponse(response, this.questions);
-  }
+function exchangeOf(members: Members, questions: DecisionsQuestions): Exchange {
+  const images: string[] = [];
+  const given = stateOf(members.get("input"), images);
+  const state = typeof given === "string" ? fieldsOrText(given) : given;
+  return {
+    members,
+    state,
+    stateText: given === state ? undefined : (given as string),
+    questions: questions.set,
+    model: members.get("model"),
+    images: images.length > 0 ? images : undefined,
+    write: (decision) => writeResponse(questions, decision),
+    read: (response) => readResponse(response, questions.set),
+  };
 }
 
 export function decisionsRoute(): RouteFormat {
@@ -185,7 +165,7 @@ export function decisionsRoute(): RouteFormat {
   return {
     api: "decisions",
     idHeader: "x-request-id",
-    read: (text) => new DecisionsExchange(...reader.read(text)),
+    read: (text) => exchangeOf(...reader.read(text)),
     mark(response) {
       for (const answer of listAt(response, "answers")) if (answer instanceof Map) answer.set("source", "upstream");
     },

@@ -1,24 +1,17 @@
 // What a wire format provides. Each translates to and from the terms of /v1/systemone, in which the core works.
-import type { CheckedResponse, ForeignResponse } from "../../schema/foreign-answer.js";
+import type { ForeignResponse } from "../../schema/foreign-answer.js";
 import type { DecisionRequest, Members } from "../../schema/request-reader.js";
-import type { Verdict } from "../local.js";
+import type { Decision } from "../decider.js";
+import type { Credit } from "../local.js";
 
 export const UPSTREAM_APIS = ["systemone", "decisions", "chat"] as const;
 
 export type Api = (typeof UPSTREAM_APIS)[number];
 
-export interface WireRequest extends DecisionRequest {
-  /** The URLs of its images, which only an upstream can read. */
-  images?: readonly string[];
-}
-
-/** A request as it came to a route, with the ways to respond in its format. */
-export interface Exchange extends WireRequest {
+/** A request as it came to a route, with the way to respond in its format. */
+export interface Exchange extends DecisionRequest {
   members: Members;
-  /** The body for a verdict that has every answer. */
-  local(verdict: Verdict): string;
-  /** The body for the response of an upstream that speaks another format. */
-  translate(response: CheckedResponse): string;
+  write(decision: Decision): string;
   /** Reads the response of an upstream that speaks this one. */
   read(response: Members): ForeignResponse;
 }
@@ -34,7 +27,11 @@ export interface RouteFormat {
 }
 
 /** Asks an upstream. `post` sends a body and gives the parsed response. Throws an `InputError` if that is unsound. */
-export type Asker = (request: WireRequest, post: (body: unknown) => Promise<Members>) => Promise<ForeignResponse>;
+export type Asker = (request: DecisionRequest, post: (body: unknown) => Promise<Members>) => Promise<ForeignResponse>;
+
+/** Members to add to an answer, each after a comma. */
+export const creditText = ({ source, model }: Credit): string =>
+  (source ? `,"source":"${source}"` : "") + (model === undefined ? "" : `,"model":${JSON.stringify(model)}`);
 
 /** The value at a path of keys and indices in parsed JSON. */
 export const dig = (value: unknown, ...path: (string | number)[]): unknown =>

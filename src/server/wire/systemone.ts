@@ -1,20 +1,19 @@
 // POST /v1/systemone, as a route and as an upstream.
 import { InputError } from "../../base/errors.js";
-import type { RawAnswer } from "../../schema/answer.js";
 import { answerText } from "../../schema/answer-text.js";
-import type { CheckedResponse, ForeignResponse } from "../../schema/foreign-answer.js";
-import { RawJson, stringifyJson } from "../../schema/json.js";
-import { type Members, type QuestionSet, type ReadRequest, RequestReader } from "../../schema/request-reader.js";
+import type { ForeignResponse } from "../../schema/foreign-answer.js";
+import { stringifyJson } from "../../schema/json.js";
+import { type Members, type QuestionSet, RequestReader } from "../../schema/request-reader.js";
+import type { Decision } from "../decider.js";
 import { HttpError } from "../errors.js";
-import type { Verdict } from "../local.js";
-import { type Asker, dig, type Exchange, listAt, type RouteFormat } from "./format.js";
+import { type Asker, creditText, dig, listAt, type RouteFormat } from "./format.js";
 
 const MEDIA_PART = /^(input_)?(image|image_url|audio|audio_url|video|video_url|file)$/;
 
 const unsupported = (what: string): InputError =>
   new InputError(`${what} is not supported: a model here reads only text and fields. Leave it out.`);
 
-function imagesOf({ members, state }: ReadRequest): string[] | undefined {
+function imagesOf(members: Members, state: unknown): string[] | undefined {
   for (const field of ["files", "videos", "images"]) {
     const media = members.get(field) ?? [];
     if (Array.isArray(media) && media.length === 0) continue;
@@ -42,37 +41,15 @@ function readResponse(response: Members): ForeignResponse {
   };
 }
 
-class SystemOneExchange implements Exchange {
-  readonly members: Members;
-  readonly state: unknown;
-  readonly questions: QuestionSet;
-  readonly model: unknown;
-  readonly images: string[] | undefined;
-  readonly read = readResponse;
-
-  constructor(request: ReadRequest) {
-    ({ members: this.members, state: this.state, questions: this.questions, model: this.model } = request);
-    this.images = imagesOf(request);
+function writeResponse({ list }: QuestionSet, { model, answers, credits, tokens: [input, output] }: Decision): string {
+  let text = "";
+  for (const [index, { id }] of list.entries()) {
+    const answer = answers[index];
+    // This format has no refusal, and its clients would repeat a 5xx.
+    if (!answer) throw new HttpError(422, `questions.${id}: the upstream refused to answer.`);
+    text += `${index > 0 ? "," : ""}${JSON.stringify(id)}:${answerText(answer, creditText(credits[index]))}`;
   }
-
-  local({ answers, tokens, route: { nameText, keys, credits } }: Verdict): string {
-    let text = `{"model":${nameText},"answers":{`;
-    for (let index = 0; index < answers.length; index++) {
-      text += keys[index] + answerText(answers[index] as RawAnswer, credits[index]);
-    }
-    return `${text}},"usage":{"input_tokens":${tokens},"output_tokens":0}}`;
-  }
-
-  translate({ model, usage, checked }: CheckedResponse): string {
-    const answers = this.questions.list.map((question, index) => {
-      const answer = checked[index];
-      // This format has no refusal, and its clients would repeat a 5xx.
-      if (!answer) throw new HttpError(422, `questions.${question.id}: the upstream refused to answer.`);
-      const raw = { question, probabilities: answer.probabilities, abstain: undefined };
-      return [question.id, new RawJson(answerText(raw, ',"source":"upstream"'))] as const;
-    });
-    return stringifyJson({ model, answers: new Map(answers), usage });
-  }
+  return `{"model":${stringifyJson(model ?? "")},"answers":{${text}},"usage":{"input_tokens":${input},"output_tokens":${output}}}`;
 }
 
 export function systemOneRoute(): RouteFormat {
@@ -80,7 +57,11 @@ export function systemOneRoute(): RouteFormat {
   return {
     api: "systemone",
     idHeader: "x-typesafe-request-id",
-    read: (text) => new SystemOneExchange(reader.read(text)),
+    read(text) {
+      const { members, state, questions, model } = reader.read(text);
+      const write = (decision: Decision) => writeResponse(questions, decision);
+      return { members, state, questions, model, images: imagesOf(members, state), write, read: readResponse };
+    },
     mark(response) {
       for (const answer of readResponse(response).answers.values()) {
         if (answer instanceof Map) answer.set("abstain", answer.get("abstain") === true).set("source", "upstream");
