@@ -80,12 +80,13 @@ async function race(engine, header, onnx) {
   writeFileSync(source, TIME_C);
   execute("gcc", [...NATIVE, source, "-o", program, "-lm"]);
   const { questions } = games.flappy;
-  const { model } = engine.runtime;
-  const bound = engine.runtime.learned().flatMap(({ bound }) => (bound.learned.source === "game:flappy" ? bound : []));
-  const answer = (state) => {
-    model.read(state);
-    for (const question of bound) model.answer(question);
-  };
+  const { runtime } = engine;
+  const isFlappy = (_, index) => runtime.model.definition.questions[index].source === "game:flappy";
+  const bound = runtime
+    .learned()
+    .filter(isFlappy)
+    .map((asked) => asked.bound);
+  const answer = (state) => runtime.decide(state, bound);
   const inOnnx = (batch) => Number(execute(PYTHON, ["-c", TIME_ONNX, scratchFile("model.onnx"), file, String(batch)]));
   const peers = {
     C: () => Number(execute(program, [file])),

@@ -12,7 +12,7 @@ export type { Draft } from "./train/dagger/policy.js";
 export { type GamesSummary, type TrainGamesOptions, trainGames } from "./train/dagger/train-games.js";
 export type { ZeroShotSummary } from "./train/encoder/zero-shot.js";
 export type { Progress, Trained, TrainOptions } from "./train/run.js";
-export type { RecordsSummary } from "./train/supervised/supervised.js";
+export type { RecordsSummary } from "./train/supervised/summary.js";
 export { type TrainLogOptions, trainLog } from "./train/train-log.js";
 export {
   type RowsSummary,

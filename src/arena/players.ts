@@ -6,8 +6,9 @@ import type { Answers, Game } from "../games/game.js";
 import type { Proposal } from "../games/proposal.js";
 import { rulesOf } from "../games/rules.js";
 import { ownerOf, stateNames } from "../inputs/inputs.js";
-import type { BoundQuestion, Model } from "../models/definition.js";
 import { Engine } from "../models/engine.js";
+import type { Model } from "../models/model.js";
+import { type BoundQuestion, copyOf } from "../models/scores.js";
 import type { AbstainReason } from "../schema/answer.js";
 import { probabilityFault } from "../schema/record.js";
 import { forEachField, type State, splitPieces } from "../schema/state.js";
@@ -44,6 +45,7 @@ export class ModelPlayer implements Player, Proposal {
   readonly bound: BoundQuestion[] = [];
   readonly probabilities: Float64Array[] = [];
   readonly #asked: readonly number[];
+  readonly #askedBound: BoundQuestion[];
   // The latest decision.
   state: State = "";
   /** The model's likeliest legal answers, and what was asked for: those, or the game's fallback. */
@@ -68,13 +70,17 @@ export class ModelPlayer implements Player, Proposal {
     try {
       for (const index of this.#asked) {
         // A copy, so that nobody else who asks the engine sees its legal moves, or writes over its answers.
-        const shared = engine.runtime.bind(questions[index]);
-        this.probabilities[index] = new Float64Array(shared.probabilities.length);
-        this.bound[index] = { ...shared, probabilities: this.probabilities[index] };
+        this.bound[index] = copyOf(engine.runtime.bind(questions[index]));
+        this.probabilities[index] = this.bound[index].probabilities;
       }
     } catch (error) {
       throw locate(`game ${game.name}`, error);
     }
+    this.#askedBound = this.#asked.map((index) => this.bound[index]);
+  }
+
+  get exits(): number {
+    return this.#askedBound[0].policy.exits.length;
   }
 
   get questions(): number {
@@ -102,11 +108,8 @@ export class ModelPlayer implements Player, Proposal {
 
   #answer(episode: Episode): AbstainReason | undefined {
     const legal = episode.legal();
-    this.model.read(this.state);
-    for (const index of this.#asked) {
-      this.bound[index].legal = legal?.[index];
-      this.model.answer(this.bound[index]);
-    }
+    for (const index of this.#asked) this.bound[index].legal = legal?.[index];
+    this.engine.runtime.decide(this.state, this.#askedBound);
     this.guess = episode.rules.likeliest(this.probabilities, legal);
     for (const index of episode.rules.acts) if (this.bound[index].abstain) return this.bound[index].abstain;
     return undefined;

@@ -47,7 +47,7 @@ export function playEpisodes(game: Game, contender: Contender, settings: Rollout
   const rollout: Rollout = {
     results: [],
     micros: [],
-    exitCounts: new Array(model?.model.exits ?? 0).fill(0),
+    exitCounts: new Array(model?.exits ?? 0).fill(0),
     layers: 0,
   };
   let untilTiming = 0;

@@ -136,7 +136,8 @@ export class GameSession {
     const player = alreadyBound ? (this.#player as ModelPlayer) : this.#bind(engine);
     this.#player = player;
     const answers = player.decide(this.#episode);
-    const { family, exits, layers, layersUsed } = player.model;
+    const { family, layers, layersUsed } = player.model;
+    const exits = player.exits;
     this.#layers += layersUsed;
     const info: DecisionInfo = {
       family,

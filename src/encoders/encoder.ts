@@ -22,11 +22,13 @@ export class Encoder {
   private constructor(
     readonly tokenizer: Tokenizer,
     readonly network: EncoderNetwork,
+    readonly width: number,
   ) {}
 
   static async start(definition: EncoderDefinition, code?: KernelBuild | WebAssembly.Module): Promise<Encoder> {
     const tokenizer = new Tokenizer(definition);
-    return new Encoder(tokenizer, await EncoderNetwork.start(definition, tokenizer.promptLength, code));
+    const network = await EncoderNetwork.start(definition, tokenizer.promptLength, code);
+    return new Encoder(tokenizer, network, definition.config.width);
   }
 
   encode(text: string): Float32Array {

@@ -26,13 +26,11 @@ export class Evaluator {
   ): void {
     this.#offered++;
     if (labels.length === 0) return;
-    const { model } = this.runtime;
-    model.read(state);
-    for (const { question } of labels) model.answer(this.runtime.learned()[question].bound);
+    const bound = labels.map(({ question }) => this.runtime.learned()[question].bound);
+    this.runtime.decide(state, bound);
     this.#rows++;
-    for (const { question, target } of labels) {
-      const { bound } = this.runtime.learned()[question];
-      const scoredAnswer = scoreAnswer(bound.probabilities, target, bound.abstain !== undefined);
+    for (const [index, { question, target }] of labels.entries()) {
+      const scoredAnswer = scoreAnswer(bound[index], target);
       if (!scoredAnswer.correct) scoredAnswer.origin = () => ({ location: location(), text: excerpt(state) });
       this.scoredAnswers[question].push(scoredAnswer);
       this.rowNumbers[question].push(this.#offered);

@@ -14,9 +14,9 @@ import {
 } from "../data/table.js";
 import { type StateReader, stateReader, wantedColumns } from "../datasets/table/states.js";
 import { optionNames, uniqueIds } from "../models/catalog.js";
-import type { BoundQuestion } from "../models/definition.js";
 import type { Engine } from "../models/engine.js";
 import type { Runtime } from "../models/runtime.js";
+import type { BoundQuestion } from "../models/scores.js";
 import { pairAsObject, reasonText } from "../schema/answer.js";
 
 export interface PredictRowsOptions extends Spellings {
@@ -82,6 +82,7 @@ export class Predictor {
   rows = 0;
   abstentions = 0;
   readonly #runtime: Runtime;
+  readonly #bound: BoundQuestion[];
   readonly #columns: AddedColumn[];
 
   constructor(
@@ -89,7 +90,7 @@ export class Predictor {
     private readonly options: PredictRowsOptions,
   ) {
     const { runtime } = engine;
-    runtime.checkListed();
+    this.#bound = runtime.learned().map(({ bound }) => bound);
     this.#runtime = runtime;
     this.#columns = addedColumns(runtime, options.probabilities);
     this.added = this.#columns.map(({ name }) => name);
@@ -141,11 +142,8 @@ export class Predictor {
   }
 
   #ask(states: StateReader, row: Row): Cell[] {
-    const { model } = this.#runtime;
-    const learned = this.#runtime.learned();
-    model.read(states.read(row));
-    for (const { bound } of learned) model.answer(bound);
-    return this.#columns.map(({ question, value }) => value(learned[question].bound));
+    this.#runtime.decide(states.read(row), this.#bound);
+    return this.#columns.map(({ question, value }) => value(this.#bound[question]));
   }
 
   #answer(states: StateReader, row: Row): Cell[] {

@@ -1,4 +1,5 @@
 import { argmax } from "../base/statistics.js";
+import type { BoundQuestion } from "../models/scores.js";
 import { expectedLevel } from "../schema/answer.js";
 import { forEachField, type State } from "../schema/state.js";
 
@@ -19,6 +20,8 @@ export interface ScoredAnswer {
   logLoss: number | undefined;
   /** The distance between the expected levels of the answer and of the label. */
   levelError: number | undefined;
+  /** What its threshold is held against. */
+  certainty: number;
   abstain: boolean;
   /** For a wrong answer, where to find the row. */
   origin?: () => { location: string; text: string };
@@ -38,9 +41,8 @@ function crossEntropy(probabilities: ArrayLike<number>, target: ArrayLike<number
 }
 
 export function scoreAnswer(
-  probabilities: ArrayLike<number>,
+  { probabilities, certainty, abstain }: Pick<BoundQuestion, "probabilities" | "certainty" | "abstain">,
   target: ArrayLike<number> | string,
-  abstain: boolean,
 ): ScoredAnswer {
   const answer = argmax(probabilities);
   const known = typeof target !== "string";
@@ -57,7 +59,8 @@ export function scoreAnswer(
     nearTie: known && !correct && target[answer] >= NEAR_TIE * target[label as number],
     logLoss: known ? crossEntropy(probabilities, target) : undefined,
     levelError: known ? Math.abs(expectedLevel(probabilities) - expectedLevel(target)) : undefined,
-    abstain,
+    certainty,
+    abstain: abstain !== undefined,
     origin: undefined,
   };
 }

@@ -5,8 +5,8 @@ import { option } from "../base/option-names.js";
 import { range } from "../base/statistics.js";
 import { optionNames, optionStarts } from "../models/catalog.js";
 import type { Runtime } from "../models/runtime.js";
-import { decodeWeights } from "../models/s2/file.js";
-import { S2Model } from "../models/s2/scorer.js";
+import { decodeWeights, type S2File } from "../models/s2/file.js";
+import { S2Scorer } from "../models/s2/scorer.js";
 import type { QuestionType } from "../schema/question.js";
 import { type ExportedField, exportedFields } from "./fields.js";
 import { exportedIds } from "./text.js";
@@ -54,8 +54,8 @@ export const NEVER = -1;
  */
 const riskAt = (threshold: number): number => (threshold > 1 ? NEVER : Math.max(1 - threshold, 2 ** -53));
 
-export function s2Of({ model }: Runtime): S2Model {
-  if (model instanceof S2Model) return model;
+export function s2Of({ model }: Runtime): S2File {
+  if (model.network instanceof S2Scorer) return model.network.file;
   throw new InputError(
     `this is an s1 model, which reads its whole state as text, and C and ONNX take only numbers and categories. Train an s2 model, as with ${option("arch", "s2-nano")}.`,
   );
@@ -66,7 +66,7 @@ export function portableModel(runtime: Runtime): PortableModel {
   const { name, inputs, questions } = model.definition;
   const fields = exportedFields(inputs);
   const { width, hidden, blocks } = model.definition.sizes;
-  const weights = decodeWeights(model.file);
+  const weights = decodeWeights(model);
   const tensor = (key: string): Float32Array => weights.get(key) as Float32Array;
   const layer = (key: string): Layer => ({ weight: tensor(`${key}.weight`), bias: tensor(`${key}.bias`) });
   const indices = (names: readonly string[] = []): number[] =>
@@ -83,7 +83,7 @@ export function portableModel(runtime: Runtime): PortableModel {
       inputs: indices(question.inputs),
       required: indices(question.required).filter(hasRows),
       minInputs: Math.max(1, question.least_inputs ?? 0),
-      heads: question.temperatures.map((temperature, exit) => {
+      heads: question.exits.map(({ temperature }, exit) => {
         const { weight, bias } = layer(`exit.${exit}`);
         return { weight: weight.subarray(first * width, end * width), bias: bias.subarray(first, end), temperature };
       }),

@@ -33,8 +33,8 @@ export interface Vocabulary {
   weights: Float32Array;
   /** What a feature that has no row would count, at least. It shrinks the known ones of an unfamiliar text. */
   unknownWeight: number;
-  /** How much each speaks for the model's own subject, and the weighted mean under which a state is about another. */
-  topicality?: { scores: Float32Array; threshold: number };
+  /** In format 2: how much each speaks for the model's own subject. */
+  topicality?: Float32Array;
 }
 
 /** What a model reads. Table rows run field by field, knots before categories, and then through the vocabulary. */

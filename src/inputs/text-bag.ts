@@ -33,7 +33,7 @@ export class TextBag {
     this.#entries = new Float32Array(ENTRY_SIZE * vocabulary.hashes.length);
     for (let entry = 0; entry < vocabulary.hashes.length; entry++) {
       this.#entries[ENTRY_SIZE * entry + 1] = vocabulary.weights[entry];
-      this.#entries[ENTRY_SIZE * entry + 2] = vocabulary.topicality?.scores[entry] ?? 0;
+      this.#entries[ENTRY_SIZE * entry + 2] = vocabulary.topicality?.[entry] ?? 0;
     }
   }
 

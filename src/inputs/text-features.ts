@@ -35,6 +35,10 @@ function hashText(start: number, text: string): number {
 /** The start of every hash in one field, so that a word in the subject differs from that word in the body. */
 export const fieldSalt = (name: string): number => mix(hashText(FNV_START, nameKey(name)), 0);
 
+/** A word's hash, whatever its field, and the hash of that together with a number. */
+export const hashWord = (word: string): number => finish(hashText(FNV_START, word));
+export const pairHash = (word: number, key: number): number => finish(mix(word, key));
+
 export function splitWords(text: string): string[] {
   const words = isAscii(text) ? text.toLowerCase().match(ASCII_WORD) : foldText(text).match(WORD);
   return words ?? [];

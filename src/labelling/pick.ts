@@ -73,7 +73,7 @@ export async function pickUnsure(
   const { runtime } = engine;
   const { model } = runtime;
   const { questions } = model.definition;
-  const learned = runtime.learned();
+  const learned = runtime.learned().map(({ bound }) => bound);
   const used = wantedColumns(model.definition);
   table.expect?.(used);
   const states = await stateReader(table, model.definition, options);
@@ -91,21 +91,20 @@ export async function pickUnsure(
     ).values(),
   ].reverse();
   const most = Math.max(MAX_ENCODED, CANDIDATES * count);
-  if (model.facts().encoder?.distilled === false && pool.length > most) pool = shuffle(random, pool).slice(0, most);
+  if (model.isSlow && pool.length > most) pool = shuffle(random, pool).slice(0, most);
 
   const asked: { row: Row; margin: number; answers: number[]; abstains: boolean }[] = [];
   let done = 0;
   for await (const run of runtime.prepared(pool, states.read)) {
     for (const row of run) {
-      model.read(states.read(row));
-      for (const { bound } of learned) model.answer(bound);
-      const probabilities = learned.map(({ bound }) => bound.probabilities);
-      if (learned.some(({ bound }) => bound.applies))
+      runtime.decide(states.read(row), learned);
+      const probabilities = learned.map((bound) => bound.probabilities);
+      if (learned.some((bound) => bound.applies))
         asked.push({
           row,
           margin: Math.min(...probabilities.map(marginOf)),
           answers: probabilities.map((own) => argmax(own)),
-          abstains: learned.some(({ bound }) => bound.abstain !== undefined),
+          abstains: learned.some((bound) => bound.abstain !== undefined),
         });
     }
     done += run.length;
@@ -122,9 +121,8 @@ export async function pickUnsure(
   const vectors: Float32Array[] = [];
   for (const { row, answers } of candidates) {
     const state = states.read(row);
-    await model.prepare?.(state, undefined);
-    model.read(state);
-    vectors.push(model.embedding?.() ?? Float32Array.from(answers));
+    await model.prepare(() => model.embedding(state));
+    vectors.push(model.embedding(state) ?? Float32Array.from(answers));
   }
   const chosen = (await kMeans(vectors, count, random, options.signal)).sort((first, second) => first - second);
   return {

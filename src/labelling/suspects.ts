@@ -51,7 +51,8 @@ export function findSuspects(
     plan.splits = holdOutEveryRow(dataset, plan.splits, run.seed);
     const trained = await trainSupervised(run, plan, {
       encoder: encoder?.distilled === false ? engine : undefined,
-      onJudged({ answers, rows }) {
+      unknownShare: 0,
+      onHeldOut(answers, rows) {
         for (const [question, own] of answers.entries())
           for (const [index, answer] of own.entries()) scored[question].set(rows[question][index], answer);
       },

@@ -33,6 +33,14 @@ export interface Doubt {
   value?: number;
 }
 
+/** A state with other texts in place of its own. */
+export class Reworded {
+  constructor(
+    readonly state: unknown,
+    readonly textOf: (input: number, own: string) => string,
+  ) {}
+}
+
 interface Slot {
   name: string;
   index: number;
@@ -43,8 +51,8 @@ interface Slot {
   categoryRows: Map<string, number>;
   isOpen: boolean;
   /** A number beyond these is far outside training. */
-  least: number;
-  most: number;
+  min: number;
+  max: number;
   /** The last state that named this input, the last that gave it a value, and the last where the model knew the value. */
   namedIn: number;
   givenIn: number;
@@ -64,14 +72,14 @@ const extendCode = (code: number, unit: number): number =>
 const MARGIN = { share: 0.25, ratio: 4 };
 
 /** A number beyond these is out of range. */
-export function usualRange({ knots, range, open }: FieldInput): [least: number, most: number] {
+export function usualRange({ knots, range, open }: FieldInput): [min: number, max: number] {
   if (open || knots.length < 2) return [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
-  const [least, most] = range ?? [knots[0], knots[knots.length - 1]];
-  const margin = MARGIN.share * most - MARGIN.share * least;
+  const [min, max] = range ?? [knots[0], knots[knots.length - 1]];
+  const margin = MARGIN.share * max - MARGIN.share * min;
   // A wide range would hide another sign, or dollars in place of cents.
   return [
-    least >= 0 ? Math.max(least - margin, least / MARGIN.ratio) : least - margin,
-    most <= 0 ? Math.min(most + margin, most / MARGIN.ratio) : most + margin,
+    min >= 0 ? Math.max(min - margin, min / MARGIN.ratio) : min - margin,
+    max <= 0 ? Math.min(max + margin, max / MARGIN.ratio) : max + margin,
   ];
 }
 
@@ -89,6 +97,8 @@ export class Featurizer {
   /** The same before they were cleaned, and the input of the last. */
   readonly givenTexts = new Map<string, string>();
   lastText = -1;
+  /** The words of each. */
+  readonly words: string[][] = [];
   readonly doubts: Doubt[] = [];
   /** The last number that each field was given. */
   readonly numbers: Float64Array;
@@ -105,6 +115,7 @@ export class Featurizer {
   readonly #textBag: TextBag;
   readonly #rows: Int32Array;
   readonly #weights: Float32Array;
+  #reworded: Reworded | undefined;
   #state = 0;
   #named = 0;
   #strangeTexts = 0;
@@ -121,7 +132,7 @@ export class Featurizer {
     this.#slots = inputNames(inputs).map((name, index) => {
       const field = fields[index] ?? { name, knots: [], categories: [] };
       const { knots, categories } = field;
-      const [least, most] = usualRange(field);
+      const [min, max] = usualRange(field);
       const firstRow = starts[index] ?? 0;
       const categoryRows = new Map(
         categories.map((category, categoryIndex) => [category, firstRow + knots.length + categoryIndex]),
@@ -136,8 +147,8 @@ export class Featurizer {
         knots: Float64Array.from(knots),
         categoryRows,
         isOpen: Boolean(field.open),
-        least,
-        most,
+        min,
+        max,
         namedIn: 0,
         givenIn: 0,
         knownIn: 0,
@@ -165,12 +176,14 @@ export class Featurizer {
     return this.#slots[input].givenIn === this.#state;
   }
 
-  /** If the last state's texts are all unlike those of training, or off topic, the input of one of them. Otherwise −1. */
-  get strangeText(): number {
-    const { size } = this.texts;
-    if (size === 0) return -1;
-    const isOffTopic = this.#topicality < size * (this.inputs.vocabulary.topicality?.threshold ?? -Infinity);
-    return isOffTopic || this.#strangeTexts === size ? this.lastText : -1;
+  /** Whether the last state has texts, and too little of any is known, as with another script. */
+  get isGibberish(): boolean {
+    return this.texts.size > 0 && this.#strangeTexts === this.texts.size;
+  }
+
+  /** The mean of its texts' topicality, where the vocabulary has scores for that. */
+  get topicality(): number {
+    return this.#topicality / this.texts.size;
   }
 
   /** The last state's weight for each table row. */
@@ -198,7 +211,9 @@ export class Featurizer {
     return this.#names;
   }
 
-  read(state: unknown): void {
+  read(given: unknown): void {
+    this.#reworded = given instanceof Reworded ? given : undefined;
+    const state = this.#reworded ? this.#reworded.state : given;
     this.#readAsNamed(state);
     if (this.#isMisspelt) {
       const { state: matched, misses } = this.names.match(state);
@@ -219,6 +234,7 @@ export class Featurizer {
     if (this.texts.size > 0) {
       this.texts.clear();
       this.givenTexts.clear();
+      this.words.length = 0;
     }
     this.#strangeTexts = 0;
     this.#topicality = 0;
@@ -309,7 +325,7 @@ export class Featurizer {
     slot.namedIn = this.#state;
     this.#named++;
     const before = this.count;
-    if (slot.text) this.#readText(String(value), slot, slot.text);
+    if (slot.text) this.#readText(this.#reworded?.textOf(slot.index, String(value)) ?? String(value), slot, slot.text);
     else {
       this.tokens++;
       const number = asNumber(value);
@@ -331,9 +347,9 @@ export class Featurizer {
   }
 
   /** A mix of the two rows around the value. Beyond the range of training, it counts as the nearest end. */
-  #readNumber({ knots, firstRow, least, most, index }: Slot, value: number): void {
+  #readNumber({ knots, firstRow, min, max, index }: Slot, value: number): void {
     this.numbers[index] = value;
-    if (value < least || value > most) this.doubts.push({ code: "out_of_range", input: index, value });
+    if (value < min || value > max) this.doubts.push({ code: "out_of_range", input: index, value });
     let below = 0;
     for (let above = knots.length; above - below > 1; ) {
       const middle = (below + above) >> 1;
@@ -368,6 +384,7 @@ export class Featurizer {
     if (words.length === 0) return;
     this.tokens += words.length;
     this.texts.set(slot.name, text);
+    this.words.push(words);
     slot.givenIn = this.#state;
     if (this.#textBag.familiarity < familiar_from || !(letterless || hasLetters(text))) this.#strangeTexts++;
     this.lastText = slot.index;

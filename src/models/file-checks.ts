@@ -1,4 +1,5 @@
 // A definition read from a file is only trusted after these checks.
+
 import { InputError, show } from "../base/errors.js";
 import { damaged, type Metadata } from "../gguf/read.js";
 import { dateFields } from "../inputs/date-fields.js";
@@ -7,6 +8,7 @@ import { Field, type FieldFault } from "../schema/field.js";
 import { isQuestionType, MAX_OPTIONS, NOUL_KEYS } from "../schema/question.js";
 import { INPUT_KINDS } from "../schema/state.js";
 import type { ModelDefinition } from "./definition.js";
+import { noSignals } from "./policy.js";
 import type { S1Definition } from "./s1/definition.js";
 import type { Definition } from "./s2/definition.js";
 
@@ -20,7 +22,7 @@ export const OWN_KEYS = {
 };
 
 /** Of both families. Earlier versions are read, and only this one is written. */
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 
 export function formatVersionOf(metadata: Metadata): number {
   const version = metadata.get(OWN_KEYS.version);
@@ -136,6 +138,22 @@ function checkWidth(width: Field, max: number): void {
   if (width.whole(32, max) % 32 !== 0) width.refuse("a multiple of 32");
 }
 
+function checkWeights(weights: Field, checkName: (name: Field) => void): void {
+  for (const [name, weight] of weights.list(0, 64).map((term) => term.list(2, 2))) {
+    checkName(name);
+    weight.number(-1e3, 1e3);
+  }
+}
+
+function checkExit(exit: Field): void {
+  checkWeights(exit.member("mix"), (head) => head.text());
+  exit.member("temperature").number(1e-3, 1e3);
+  exit.member("encoder").optional()?.boolean();
+  const familiarity = exit.member("familiarity").optional();
+  if (familiarity) checkWeights(familiarity.member("weights"), (signal) => signal.among(Object.keys(noSignals())));
+  for (const key of ["from", "bias"]) familiarity?.member(key).optional()?.number();
+}
+
 function checkS2Fields(file: Field): void {
   file.member("name").text();
   const sizes = file.member("sizes");
@@ -143,9 +161,7 @@ function checkS2Fields(file: Field): void {
   checkWidth(sizes.member("hidden"), 16384);
   sizes.member("blocks").whole(0, 32);
   file.member("inputs").member("vocabulary").member("unknownWeight").number(0, 1e6);
-  for (const question of file.member("questions").list()) {
-    for (const temperature of question.member("temperatures").list()) temperature.number(1e-3, 1e3);
-  }
+  for (const question of file.member("questions").list()) question.member("exits").list(1, 64).forEach(checkExit);
 }
 
 function checkS1Fields(file: Field): void {
@@ -187,15 +203,17 @@ function check<Checked extends Lessons>(
 }
 
 export const checkS2Definition = (value: unknown): Definition =>
-  check<Definition>(checkS2Fields, value, ({ sizes, inputs, questions }) => {
-    const { hashes, weights, topicality } = inputs.vocabulary;
-    if (topicality && (topicality.scores.length !== hashes.length || !Number.isFinite(topicality.threshold)))
+  check<Definition>(checkS2Fields, value, ({ inputs, lexicon }) => {
+    const { hashes, weights, topicality = weights } = inputs.vocabulary;
+    const fits = (keys: Int32Array, values: Float32Array): boolean =>
+      keys.length === values.length && values.every(Number.isFinite);
+    if (
+      !fits(hashes, topicality) ||
+      (lexicon && !(fits(lexicon.hashes, lexicon.counts) && lexicon.counts.every((count) => count > 0)))
+    )
       return "its text scores";
-    if (hashes.length !== weights.length || !weights.every((weight) => weight > 0 && weight < 1e6))
-      return "its text weights";
-    return questions.every(({ temperatures }) => temperatures.length === sizes.blocks + 1)
-      ? undefined
-      : "its temperatures";
+    const areWeights = fits(hashes, weights) && weights.every((weight) => weight > 0 && weight < 1e6);
+    return areWeights ? undefined : "its text weights";
   });
 
 /** What skycmd adds to an s1 file that it trained. */

@@ -4,7 +4,9 @@ import type { Json } from "../schema/json.js";
 import type { QuestionType } from "../schema/question.js";
 import type { InputKind } from "../schema/state.js";
 import { canonicalForm } from "./catalog.js";
-import type { Model, ModelFacts, TargetPoint } from "./definition.js";
+import type { ModelFacts } from "./definition.js";
+import type { Model } from "./model.js";
+import type { TargetPoint } from "./policy.js";
 
 export interface QuestionInfo {
   id: string;

@@ -1,11 +1,11 @@
 // Why a model that reads whole texts answered as it did. It is asked again with each word or field left out.
 
 import { argmax } from "../base/statistics.js";
-import { PLAIN_TEXT } from "../inputs/inputs.js";
 import type { Attribution } from "../schema/answer.js";
 import { entriesOf, isObject } from "../schema/json.js";
-import { logOdds, strongest } from "./attribution.js";
-import type { BoundQuestion, Model } from "./definition.js";
+import { logOdds } from "./attribution.js";
+import { rescore } from "./decide.js";
+import type { BoundQuestion, Scores } from "./scores.js";
 
 type Omission = [part: Omit<Attribution, "effect">, state: unknown];
 
@@ -18,8 +18,8 @@ function* omitWords(input: string, text: string, rebuild: (text: string) => unkn
     yield [{ input, word }, rebuild(words.filter((other) => other !== word).join(" "))];
 }
 
-function* omissions(state: unknown): Generator<Omission> {
-  if (typeof state === "string") yield* omitWords(PLAIN_TEXT, state, (text) => text);
+function* omissions(state: unknown, plainText: string): Generator<Omission> {
+  if (typeof state === "string") yield* omitWords(plainText, state, (text) => text);
   const fields = isObject(state) ? entriesOf(state) : [];
   for (const [input, value] of fields) {
     const replace = (other: unknown): unknown => new Map([...fields, [input, other]]);
@@ -28,25 +28,22 @@ function* omissions(state: unknown): Generator<Omission> {
   }
 }
 
+/** `plainText` is the input that a state which is a text fills. */
 export function explainByLeavingOut(
-  model: Model,
+  scores: Scores,
   state: unknown,
   bound: readonly BoundQuestion[],
-  max: number,
+  plainText: string,
 ): Attribution[][] {
   const attributions = bound.map((): Attribution[] => []);
-  for (const [part, without] of omissions(state)) {
+  for (const [part, without] of omissions(state, plainText)) {
     if (attributions[0].length === MAX_OMISSIONS) break;
-    model.read(without);
+    scores.read(without);
     bound.forEach((question, index) => {
-      const again = { ...question, probabilities: question.probabilities.slice() };
       const answer = argmax(question.probabilities);
-      model.answer(again);
-      attributions[index].push({
-        ...part,
-        effect: logOdds(question.probabilities, answer) - logOdds(again.probabilities, answer),
-      });
+      const effect = logOdds(question.probabilities, answer) - logOdds(rescore(scores, question), answer);
+      attributions[index].push({ ...part, effect });
     });
   }
-  return attributions.map((list) => strongest(list, max));
+  return attributions;
 }

@@ -1,11 +1,14 @@
 import { loadS1 } from "#load-s1";
 import { InputError, show } from "../base/errors.js";
 import { readGguf } from "../gguf/read.js";
-import type { Model, RunOptions } from "./definition.js";
+import type { Vectors } from "./encoded/vectors.js";
 import { OWN_KEYS } from "./file-checks.js";
+import { LexiconScorer } from "./lexicon.js";
+import { Model } from "./model.js";
 import type { S1File } from "./s1/file.js";
 import { readS2, ARCHITECTURE as S2, type S2File } from "./s2/file.js";
-import { S2Model } from "./s2/scorer.js";
+import { S2Scorer } from "./s2/scorer.js";
+import type { RunOptions, Scorer } from "./scorer.js";
 
 export type ModelFile = S1File | S2File;
 
@@ -27,7 +30,14 @@ export async function readModelFile(bytes: Uint8Array): Promise<ModelFile> {
   );
 }
 
-export async function startModel(file: ModelFile, options: RunOptions): Promise<Model> {
-  if (file.family === "s1") return (await loadS1()).S1Model.start(file, options);
-  return (file.encoder ? (await loadEncoded()).EncodedModel : S2Model).start(file, options);
+/** Composes a file's scorers. Training lends the `vectors` that it has. */
+export async function startModel(file: ModelFile, options: RunOptions, vectors?: Vectors): Promise<Model> {
+  if (file.family === "s1")
+    return new Model("s1", file.definition, await (await loadS1()).S1Scorer.start(file, options));
+  const network = await S2Scorer.start(file, options);
+  const [{ lexicon, questions }, { featurizer }] = [file.definition, network];
+  const others: Scorer[] = lexicon ? [new LexiconScorer(lexicon, questions, featurizer)] : [];
+  if (file.encoder)
+    others.push(await (await loadEncoded()).EncoderScorer.start(file.encoder, questions, featurizer, options, vectors));
+  return new Model("s2", file.definition, network, others);
 }

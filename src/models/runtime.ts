@@ -1,17 +1,22 @@
 import { InputError } from "../base/errors.js";
 import { option } from "../base/option-names.js";
 import { platform } from "../base/platform.js";
-import { argmax, range, sum } from "../base/statistics.js";
+import { range, sum } from "../base/statistics.js";
 import type { Pairer, RawAnswer } from "../schema/answer.js";
 import { readLegal } from "../schema/legal.js";
 import { identityOf, type RenderedQuestion } from "../schema/question.js";
 import { Catalog, canonicalForm, type Match } from "./catalog.js";
-import type { BoundQuestion, Model, RunOptions } from "./definition.js";
+import { decide } from "./decide.js";
 import { guessMatch } from "./guess.js";
+import type { Model } from "./model.js";
+import type { Exit, Policy } from "./policy.js";
+import type { RunOptions } from "./scorer.js";
+import { type BoundQuestion, bindQuestion, copyOf } from "./scores.js";
 import { type AbstainBelow, thresholdFor } from "./thresholds.js";
-import { LOW_CONFIDENCE } from "./trials.js";
 
 export interface EngineOptions extends RunOptions {
+  /** Answer at the first exit whose top probability reaches this, in place of the model's own τ. 1 is full depth. */
+  exitThreshold?: number;
   /** Answer a question that was never learned, marked as abstaining. s2 takes it for the most similar learned one. */
   guess?: boolean;
   /** Abstain so as to be right in this share of answers, in place of the target that the model was trained with. */
@@ -53,7 +58,7 @@ function withLegal(asked: readonly Asked[], legal: unknown): Asked[] {
   );
   return asked.map(({ question, bound }, index) => ({
     question,
-    bound: { ...bound, probabilities: bound.probabilities.slice(), legal: masks[index] },
+    bound: Object.assign(copyOf(bound), { legal: masks[index] }),
   }));
 }
 
@@ -78,7 +83,19 @@ export class Runtime {
 
   #guess(asked: RenderedQuestion): Match | undefined {
     if (!this.options.guess) return undefined;
-    return this.model.family === "s1" ? unlisted(asked) : guessMatch(this.catalog.questions, asked);
+    return this.model.network.exitFor ? unlisted(asked) : guessMatch(this.catalog.questions, asked);
+  }
+
+  /** With no list of questions to hold thresholds, those given at load are looked up for each. */
+  #policyFor(asked: RenderedQuestion, { question }: Match): Policy {
+    const { exitThreshold, abstainBelow = 0 } = this.options;
+    const learned = this.model.definition.questions[question];
+    if (learned) return exitThreshold === undefined ? learned : { ...learned, exit_threshold: exitThreshold };
+    return {
+      exits: [this.model.network.exitFor?.(asked) as Exit],
+      exit_threshold: 1,
+      abstain_below: asked.keys.map((key) => thresholdFor(abstainBelow, asked.id, key)),
+    };
   }
 
   bind(given: RenderedQuestion): BoundQuestion {
@@ -90,7 +107,7 @@ export class Runtime {
     const guessed = matches.length !== 1 && !this.#isOpen;
     const match = guessed ? this.#guess(asked) : (matches[0] ?? unlisted(asked));
     if (!match) throw this.catalog.refusal(asked);
-    bound = this.model.bind(asked, match, guessed);
+    bound = bindQuestion(asked, match, this.#policyFor(asked, match), guessed);
     if (this.#cache.size >= MAX_CACHED_QUESTIONS) this.#cache.clear();
     if (key.length <= MAX_CACHED_LENGTH) this.#cache.set(key, bound);
     return bound;
@@ -112,30 +129,25 @@ export class Runtime {
   /** Every learned question in its canonical wording. */
   learned(): Asked[] {
     this.checkListed();
-    this.#learned ??= this.model.definition.questions.map(canonicalForm).map((question, index) => ({
-      question,
-      bound: this.model.bind(question, { question: index, options: range(question.options.length) }, false),
-      pairer: platform.compilePairer?.(question.keys),
-    }));
+    this.#learned ??= this.model.definition.questions.map(canonicalForm).map((question, index) => {
+      const match = { question: index, options: range(question.options.length) };
+      const bound = bindQuestion(question, match, this.#policyFor(question, match));
+      return { question, bound, pairer: platform.compilePairer?.(question.keys) };
+    });
     return this.#learned;
   }
 
-  /** An open model has no questions to hold thresholds, so those given at load are looked up for each answer. */
-  #isUnsure(question: RenderedQuestion, { probabilities }: BoundQuestion): boolean {
-    const { abstainBelow } = this.options;
-    if (abstainBelow === undefined || !this.#isOpen) return false;
-    const option = argmax(probabilities);
-    return probabilities[option] < thresholdFor(abstainBelow, question.id, question.keys[option]);
+  /** Answers each question about the state, in its `BoundQuestion`. */
+  decide(state: unknown, questions: readonly BoundQuestion[]): void {
+    decide(this.model, state, questions);
   }
 
   /** Does the slow part of `answer` ahead, if there is one, without holding the thread. A bad state is left for `answer`. */
   prepare(state: unknown, questions?: readonly RenderedQuestion[]): Promise<void> | undefined {
     try {
-      if (!this.model.prepare) return undefined;
-      return this.model.prepare(
-        state,
-        questions?.map((question) => this.bind(question)) ?? this.learned().map(({ bound }) => bound),
-      );
+      if (!this.model.isSlow) return undefined;
+      const bound = questions?.map((question) => this.bind(question)) ?? this.learned().map(({ bound }) => bound);
+      return this.model.prepare(() => decide(this.model, state, bound));
     } catch (error) {
       if (error instanceof InputError) return undefined;
       throw error;
@@ -144,41 +156,41 @@ export class Runtime {
 
   /** Yields the items in runs whose slow work is done. */
   async *prepared<Item>(items: readonly Item[], stateOf: (item: Item) => unknown): AsyncGenerator<readonly Item[]> {
-    const size = this.model.prepare ? PREPARED_AT_ONCE : items.length;
+    const size = this.model.isSlow ? PREPARED_AT_ONCE : items.length;
     for (let first = 0; first === 0 || first < items.length; first += size || 1) {
       const run = items.slice(first, first + size);
-      if (this.model.prepare) await Promise.all(run.map((item) => this.prepare(stateOf(item))));
+      if (this.model.isSlow) await Promise.all(run.map((item) => this.prepare(stateOf(item))));
       yield run;
     }
   }
 
   /** Answers the given questions, or all the learned ones. The next call writes over the probabilities. */
   answer(state: unknown, questions?: readonly RenderedQuestion[], explain = false, legal?: unknown): RawAnswer[] {
-    const { model } = this;
     const unlimited: Asked[] =
       questions?.map((question) => ({ question, bound: this.bind(question) })) ?? this.learned();
     const asked = legal === undefined ? unlimited : withLegal(unlimited, legal);
-    model.read(state);
+    this.decide(
+      state,
+      asked.map(({ bound }) => bound),
+    );
     const answers: RawAnswer[] = [];
     const answered: BoundQuestion[] = [];
     for (const { question, bound, pairer } of asked) {
-      model.answer(bound);
       // Two games may use one id. The question whose inputs are in the state gets it.
       const namesake = questions ? -1 : answers.findIndex((answer) => answer.question.id === question.id);
       if (namesake >= 0 && !bound.applies) continue;
       const index = namesake >= 0 ? namesake : answers.length;
-      const abstain = bound.abstain ?? (this.#isUnsure(question, bound) ? LOW_CONFIDENCE : undefined);
       answers[index] = {
         question,
         probabilities: amongAsked(question, bound),
-        abstain,
+        abstain: bound.abstain,
         truncatedTokens: bound.cutTokens,
         pairer,
       };
       answered[index] = bound;
     }
     if (!explain) return answers;
-    const explanations = model.explain(answered, MAX_ATTRIBUTIONS);
+    const explanations = this.model.explain(state, answered, MAX_ATTRIBUTIONS);
     return answers.map((answer, index) => ({ ...answer, explanation: explanations[index] }));
   }
 }

@@ -4,12 +4,13 @@ import { option } from "../base/option-names.js";
 import { entriesOf, isObject, memberOf } from "../schema/json.js";
 import { optionNames } from "./catalog.js";
 import type { TrainedQuestion } from "./definition.js";
+import type { Policy } from "./policy.js";
 
 /** One probability for everything, or one by question id, or one by question id and option. */
 export type AbstainBelow = number | Readonly<Record<string, number | Readonly<Record<string, number>>>>;
 
 /** Takes the thresholds of the lowest target on the question's curve that is at least `target`. */
-export function chooseTarget(question: TrainedQuestion, target: number): void {
+export function chooseTarget(question: Policy, target: number): void {
   if (!question.target_curve) throw noTargets();
   const point = question.target_curve.find(({ target_accuracy }) => target_accuracy >= target);
   if (!point) {

@@ -16,7 +16,6 @@ const TASKS: Record<string, () => Promise<Task<never, unknown>>> = {
   fold: async () => (await import("../train/supervised/fold.js")).foldTask,
   encode: async () => (await import("../train/encoder/encode.js")).encodeTask,
   logistic: async () => (await import("../train/encoder/logistic.js")).logisticTask,
-  "lone fit": async () => (await import("../train/supervised/fold.js")).loneFitTask,
 };
 
 function load(task: string): Promise<Task<never, unknown>> {

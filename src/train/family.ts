@@ -2,11 +2,12 @@
 
 import type { Dataset, Example } from "../datasets/dataset.js";
 import type { Precision } from "../gguf/precision.js";
-import type { Attachment } from "../gguf/write.js";
 import type { Inputs } from "../inputs/inputs.js";
 import type { LearnedQuestion } from "../models/catalog.js";
 import type { ModelDefinition, Sizes } from "../models/definition.js";
+import type { EncoderPart } from "../models/encoded/file.js";
 import type { ModelFile } from "../models/open.js";
+import { exitOf } from "../models/policy.js";
 import type { Weights } from "../models/tensors.js";
 import type { ExampleStore } from "./fit/examples.js";
 import type { Learner, LearnerPlan, Recipe } from "./fit/learner.js";
@@ -46,7 +47,7 @@ export interface Family {
   /** Whether a fit is long enough to be saved as it goes, and to be worth all threads. */
   isSlow: boolean;
   isArch(file: ModelFile, arch: string): boolean;
-  begin(brief: Initialization): InitialModel;
+  begin(initialization: Initialization): InitialModel;
   createStore(definition: ModelDefinition, shared: boolean): ExampleStore;
   plan(definition: ModelDefinition, recipe: Recipe, threads: number): LearnerPlan;
   createLearner(plan: LearnerPlan): Learner;
@@ -56,17 +57,19 @@ export interface Family {
     definition: ModelDefinition,
     weights: Weights,
     precision: Precision | undefined,
-    attachment?: Attachment,
+    encoder?: EncoderPart,
   ): Uint8Array;
+  /** What reading that file would give, at full precision. */
+  open(definition: ModelDefinition, weights: Weights, encoder?: EncoderPart): ModelFile;
   /** `rows` counts the training rows, and `distinct` those that are not copies. */
   candidates(dataset: Dataset, rows: number, distinct: number, from: ModelFile | undefined): Candidate[];
   gameRecipe(from: ModelFile | undefined): GameRecipe;
 }
 
-export const uncalibrated = <Question extends LearnedQuestion>(question: Question, exits: number) => ({
+export const uncalibrated = <Question extends LearnedQuestion>(question: Question, heads: readonly string[]) => ({
   ...question,
   inputs: [] as string[],
-  temperatures: new Array<number>(exits).fill(1),
+  exits: heads.map((head) => exitOf(head)),
   exit_threshold: 1,
   abstain_below: question.options.map(() => 0),
 });

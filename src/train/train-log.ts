@@ -2,7 +2,7 @@ import { InputError, show } from "../base/errors.js";
 import type { LocatedRecord } from "../data/log.js";
 import { type LogOptions, LogReader } from "../data/log.js";
 import type { Trained } from "./run.js";
-import type { RecordsSummary } from "./supervised/supervised.js";
+import type { RecordsSummary } from "./supervised/summary.js";
 import { type SupervisedOptions, trainLocatedRecords } from "./train-rows.js";
 
 type Lines = Iterable<string> | AsyncIterable<string>;

@@ -12,8 +12,10 @@ import { type DecisionRecord, type Split, validateRecord } from "../schema/recor
 import type { GoalOptions } from "./calibrate/goals.js";
 import type { ZeroShotSummary } from "./encoder/zero-shot.js";
 import { Run, type Trained, type TrainOptions } from "./run.js";
+import type { EncoderOptions } from "./supervised/estimators.js";
 import { type HeldOutOptions, planHeldOut } from "./supervised/held-out.js";
-import { type EncoderOptions, type RecordsSummary, trainSupervised } from "./supervised/supervised.js";
+import type { RecordsSummary } from "./supervised/summary.js";
+import { trainSupervised } from "./supervised/supervised.js";
 
 export interface SupervisedOptions extends TrainOptions, GoalOptions, EncoderOptions, HeldOutOptions {}
 

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { range } from "../../src/base/statistics.js";
 import { binomialTail, checkBounds, compareWithBaseline } from "../../src/eval/gates.js";
 import { summarizeScored } from "../../src/eval/metrics.js";
-import { scoreAnswer } from "../../src/eval/scored-answer.js";
+import { scored as scoredAs } from "../support/scored.js";
 
 const noul = (id, column, tag?) => ({
   id,
@@ -11,7 +11,7 @@ const noul = (id, column, tag?) => ({
   labels: { column, values: ["false", "true"], tag },
 });
 const scored = (answer, label, abstain = false) =>
-  scoreAnswer(answer ? [0.2, 0.8] : [0.8, 0.2], [1 - label, label], abstain);
+  scoredAs(answer ? [0.2, 0.8] : [0.8, 0.2], [1 - label, label], abstain);
 
 describe("a bound", () => {
   const evaluation = summarizeScored(

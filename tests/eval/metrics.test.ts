@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { scoreQuestion, summarizeScored } from "../../src/eval/metrics.js";
-import { scoreAnswer } from "../../src/eval/scored-answer.js";
 import { renderReport } from "../../src/train.js";
+import { scored } from "../support/scored.js";
 
 const question = (values, id = "q") => ({
   id,
@@ -12,11 +12,11 @@ const question = (values, id = "q") => ({
 
 test("the figures match hand-worked values, and an unseen label is a miss", () => {
   const scores = scoreQuestion(question(["low", "high"]), [
-    scoreAnswer([0.9, 0.1], [1, 0], false),
-    scoreAnswer([0.9, 0.1], [0, 1], false),
-    scoreAnswer([0.9, 0.1], [1, 0], false),
-    scoreAnswer([0.3, 0.7], [0, 1], true),
-    scoreAnswer([0.45, 0.55], "middle", true),
+    scored([0.9, 0.1], [1, 0], false),
+    scored([0.9, 0.1], [0, 1], false),
+    scored([0.9, 0.1], [1, 0], false),
+    scored([0.3, 0.7], [0, 1], true),
+    scored([0.45, 0.55], "middle", true),
   ]);
   expect(scores).toMatchObject({
     accuracy: 0.6,
@@ -41,8 +41,8 @@ test("the figures match hand-worked values, and an unseen label is a miss", () =
 
 test("an option that is right but always abstained on is never answered", () => {
   const { never_answered, labels } = scoreQuestion(question(["low", "high"]), [
-    scoreAnswer([0.9, 0.1], [1, 0], false),
-    scoreAnswer([0.3, 0.7], [0, 1], true),
+    scored([0.9, 0.1], [1, 0], false),
+    scored([0.3, 0.7], [0, 1], true),
   ]);
   expect(never_answered).toEqual(["high"]);
   expect(labels[1]).toMatchObject({ recall: 1, caught: 1, answered: 0, answered_precision: null, answered_recall: 0 });
@@ -50,7 +50,7 @@ test("an option that is right but always abstained on is never answered", () => 
 
 test("a report keeps users' text as text, and refers to nothing outside itself", () => {
   const hostile = `"><script src=//x>'`;
-  const wrong = { ...scoreAnswer([0.9, 0.1], [0, 1], false), origin: () => ({ place: hostile, text: hostile }) };
+  const wrong = { ...scored([0.9, 0.1], [0, 1], false), origin: () => ({ place: hostile, text: hostile }) };
   const page = renderReport(
     summarizeScored([question([hostile, "b"], hostile), question(["a", "b"])], [[wrong], [wrong]], 1),
     hostile,

@@ -22,7 +22,10 @@ export function randomModel({
   const learned = questions.map(({ keys, ...given }) => ({
     ...{ source: "test", type: "choice", instructions: [], inputs: names, required: given.inputs ?? names },
     options: keys.map((key) => ({ keys: [key], descriptions: [null] })),
-    temperatures: Array.from({ length: blocks + 1 }, (_, exit) => 0.7 + 0.2 * exit),
+    exits: Array.from({ length: blocks + 1 }, (_, exit) => ({
+      mix: [[`s2.${exit}`, 1]],
+      temperature: 0.7 + 0.2 * exit,
+    })),
     ...{ exit_threshold: 0.8, abstain_below: keys.map((_, option) => 0.5 + 0.1 * (option % 3)), ...given },
   }));
   const random = createRandom(3);

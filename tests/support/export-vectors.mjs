@@ -55,13 +55,15 @@ export function wildStates(engine, count, words = {}) {
 export function engineAnswers({ runtime }, states) {
   const { fields } = runtime.model.definition.inputs;
   return states.map((state) => {
-    runtime.model.read(state);
-    const { featurizer } = runtime.model;
+    runtime.decide(
+      state,
+      runtime.learned().map(({ bound }) => bound),
+    );
+    const { featurizer } = runtime.model.network;
     const doubted = featurizer.doubts.map(({ input }) => fields[input].name);
     const missing = fields.filter((_, field) => !featurizer.isGiven(field)).map(({ name }) => name);
     return runtime.learned().map(({ bound }) => {
-      runtime.model.answer(bound);
-      const { inputs, required = [] } = bound.learned;
+      const { inputs, required = [] } = runtime.model.definition.questions[bound.match.question];
       const isDoubtful =
         doubted.some((name) => inputs.includes(name)) || missing.some((name) => required.includes(name));
       return { probabilities: [...bound.probabilities], reason: bound.abstain?.code, exit: bound.exit, isDoubtful };

@@ -7,7 +7,7 @@ import type { Inferred } from "../../datasets/table/dataset.js";
 import { type Questions, renderQuestions } from "../../schema/question.js";
 import type { ZeroShotSummary } from "../../train/encoder/zero-shot.js";
 import type { Progress, Trained } from "../../train/run.js";
-import type { RecordsSummary } from "../../train/supervised/supervised.js";
+import type { RecordsSummary } from "../../train/supervised/summary.js";
 import { trainWithLogs } from "../../train/train-log.js";
 import { NO_GAIN, type RowsSummary, trainQuestions, trainTables } from "../../train/train-rows.js";
 import { openFiles } from "../flags/data-options.js";

@@ -3,7 +3,7 @@ import { listNames } from "../../base/errors.js";
 import { count, percent } from "../../base/format.js";
 import { type LabelScores, rareLabels } from "../../eval/label-scores.js";
 import { AGREEMENT_NOTE, type Evaluation } from "../../eval/metrics.js";
-import type { RecordsSummary } from "../../train/supervised/supervised.js";
+import type { RecordsSummary } from "../../train/supervised/summary.js";
 import { formatTable, printable } from "./output.js";
 
 const MAX_LABELS_SHOWN = 30;

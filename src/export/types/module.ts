@@ -2,7 +2,8 @@
 import { groupBy } from "../../base/collections.js";
 import { type Inputs, inputNames, PLAIN_TEXT } from "../../inputs/inputs.js";
 import { canonicalForm } from "../../models/catalog.js";
-import type { Model, TrainedQuestion } from "../../models/definition.js";
+import type { TrainedQuestion } from "../../models/definition.js";
+import type { Model } from "../../models/model.js";
 import { sourceName } from "../../schema/record.js";
 import { EXPORT_MARK } from "../mark.js";
 import { distinctNames, exportedIds, quoted, quotedInComment } from "../text.js";

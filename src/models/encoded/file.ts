@@ -11,42 +11,31 @@ import { FileField, jsonAt, OWN_KEYS } from "../file-checks.js";
 
 const KEYS = {
   config: OWN_KEYS.encoder,
-  exits: "skycmd.encoder.exits",
   tokens: "skycmd.encoder.tokens",
   scores: "skycmd.encoder.scores",
   charsmap: "skycmd.encoder.charsmap",
 };
 
-/** What s2's logits and the token head's count for, in an exit's logits. */
-export type Mix = [s2: number, tokens: number];
+/**
+ * The tensors `head.NAME.weight` (K, D) and `head.NAME.bias` (K) of each, where the file has them. `tokens` reads the text's
+ * bag of tokens. `text` and `names` read its vector less the centre, at length 1.
+ */
+export const HEADS = { tokens: "tokens", text: "text", names: "names" };
 
-export interface Exits {
-  /** By question. A distilled model has no second exit. */
-  first: Mix[];
-  second?: Mix[];
-  /** A text whose cosine with every centroid is under this is about another subject. */
-  on_topic_from?: number;
-}
-
-export const HEADS = {
-  /** (K, D) and (K), over the text's bag of tokens. */
-  tokenWeight: "head.tokens.weight",
-  tokenBias: "head.tokens.bias",
-  /** Distilled: the token table projected to R columns, so that the weight is (K, R), and the squares of the original's rows. */
+export const TENSORS = {
+  /** Distilled: the token table projected to R columns, so that its head is (K, R), and the squares of the original's rows. */
   tokenTable: "head.tokens.table",
   tokenSquares: "head.tokens.squares",
-  /** (K, D) and (K), over the text's vector less `centre` (D), at length 1. */
-  textWeight: "head.text.weight",
-  textBias: "head.text.bias",
+  /** (D) */
   centre: "head.text.centre",
   /** Means of the labels' vectors, at length 1, for the vector as it is. */
   centroids: "head.text.centroids",
 };
 
 /** Its tensors are the heads' and, unless it is distilled, the encoder's own. */
-export interface EncoderPart extends EncoderDefinition {
-  exits: Exits;
-}
+export type EncoderPart = EncoderDefinition;
+
+export const isDistilled = ({ tensors }: Pick<EncoderPart, "tensors">): boolean => tensors.has(TENSORS.tokenTable);
 
 /** The heads' K, padded to whole blocks. */
 export const paddedOptions = (questions: readonly LearnedQuestion[]): number =>
@@ -56,13 +45,12 @@ export const paddedOptions = (questions: readonly LearnedQuestion[]): number =>
 export const paddedSide = (length: number): number => alignUp(length || 1, BLOCK.values);
 
 export const isQuantizable = (name: string): boolean =>
-  !/position_emb|token_type|^head\.(text|tokens\.weight)/.test(name);
+  !/position_emb|token_type|^head\.(text|names|tokens\.weight)/.test(name);
 
-export function attachmentOf({ config, vocabulary, tensors, exits }: EncoderPart, precision?: Precision): Attachment {
+export function attachmentOf({ config, vocabulary, tensors }: EncoderPart, precision?: Precision): Attachment {
   return {
     metadata: {
       [KEYS.config]: JSON.stringify(config),
-      [KEYS.exits]: JSON.stringify(exits),
       [KEYS.tokens]: JSON.stringify(vocabulary.tokens),
       [KEYS.scores]: { type: "f32", value: vocabulary.scores },
       [KEYS.charsmap]: { type: "u8", value: vocabulary.charsmap },
@@ -89,31 +77,21 @@ export function readEncoderPart(
     throw damaged("its tokens are no texts");
   if (!(scores instanceof Float64Array && charsmap instanceof Float64Array))
     throw damaged("its tokenizer has no tables");
-  const part = { config: jsonAt(metadata, KEYS.config), exits: jsonAt(metadata, KEYS.exits) } as EncoderPart;
-  const fields = new FileField(part);
-  checkConfig(fields.member("config"), tokens.length);
-  const { config, exits } = part;
+  const config = jsonAt(metadata, KEYS.config) as EncoderPart["config"];
+  checkConfig(new FileField(config, "config"), tokens.length);
   if (config.tokenizer.type === "unigram" && !(scores.length === tokens.length && scores.every(Number.isFinite)))
     throw damaged("its tokens and their scores do not fit together");
-  for (const exit of [fields.member("exits").member("first"), fields.member("exits").member("second").optional()])
-    for (const mix of exit?.list(questions.length, questions.length) ?? [])
-      for (const weight of mix.list(2, 2)) weight.number(-1e3, 1e3);
-  fields.member("exits").member("on_topic_from").optional()?.number();
 
   const [options, { width }] = [paddedOptions(questions), config];
   const inBlocks = (name: string, axis: number): number => paddedSide(stored.get(name)?.shape[axis] ?? 0);
-  const columns = exits.second ? width : inBlocks(HEADS.tokenTable, 1);
-  const shapes = exits.second
-    ? tensorShapes(config, tokens.length)
-    : new Map([
-        [HEADS.tokenTable, [tokens.length, columns]],
-        [HEADS.tokenSquares, [tokens.length]],
-      ]);
-  shapes.set(HEADS.tokenWeight, [options, columns]).set(HEADS.tokenBias, [options]);
-  if (exits.second) {
-    shapes.set(HEADS.textWeight, [options, width]).set(HEADS.textBias, [options]);
-    shapes.set(HEADS.centre, [width]).set(HEADS.centroids, [inBlocks(HEADS.centroids, 0), width]);
+  const columns = isDistilled({ tensors: stored }) ? inBlocks(TENSORS.tokenTable, 1) : undefined;
+  const shapes = columns ? new Map<string, number[]>() : tensorShapes(config, tokens.length);
+  if (columns) shapes.set(TENSORS.tokenTable, [tokens.length, columns]).set(TENSORS.tokenSquares, [tokens.length]);
+  else shapes.set(TENSORS.centre, [width]).set(TENSORS.centroids, [inBlocks(TENSORS.centroids, 0), width]);
+  for (const head of Object.values(HEADS)) {
+    if (stored.has(`head.${head}.weight`)) shapes.set(`head.${head}.weight`, [options, columns ?? width]);
+    if (stored.has(`head.${head}.bias`)) shapes.set(`head.${head}.bias`, [options]);
   }
   const tensors = new Map(Array.from(shapes, ([name, shape]) => [name, tensorOf(stored, name, shape)]));
-  return { config, exits, tensors, vocabulary: { tokens, scores, charsmap: Uint8Array.from(charsmap) } };
+  return { config, tensors, vocabulary: { tokens, scores, charsmap: Uint8Array.from(charsmap) } };
 }

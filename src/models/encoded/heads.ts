@@ -7,13 +7,13 @@ import { createMemory, floatsAt, Layout, startMachine } from "../../kernels/mach
 import type { Featurizer } from "../featurizer.js";
 
 /** The next call writes over the result. */
-export type Head = (vector: Float32Array) => Float32Array;
+export type Projection = (vector: Float32Array) => Float32Array;
 
-export async function startHead(
+export async function startProjection(
   weight: StoredTensor,
   bias: StoredTensor | undefined,
   wasm?: WebAssembly.Module,
-): Promise<Head> {
+): Promise<Projection> {
   const [outputs, inputs] = weight.shape;
   const layout = new Layout();
   const [plain, packed, x, biases, y] = [outputs * inputs, outputs * inputs, inputs, outputs, outputs].map((size) =>

@@ -3,6 +3,8 @@ import type { ModelDefinition, TrainedQuestion } from "../definition.js";
 import type { S1Shape } from "./shape.js";
 import type { TokenTable } from "./tokenizer.js";
 
+export const S1_HEAD = "s1";
+
 export interface PromptRules {
   cls: number;
   sep: number;

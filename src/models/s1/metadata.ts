@@ -1,4 +1,5 @@
 // An s1 model's definition as GGUF metadata, in llama.cpp's keys. docs/s1.md lists ours.
+
 import { InputError, listNames, show } from "../../base/errors.js";
 import { range } from "../../base/statistics.js";
 import { damaged, type Metadata } from "../../gguf/read.js";
@@ -6,8 +7,9 @@ import type { MetadataValue } from "../../gguf/write.js";
 import { NO_INPUTS } from "../../inputs/inputs.js";
 import type { Activation } from "../../kernels/kernels.js";
 import { checkS1Lessons, FORMAT_VERSION, inputsAt, jsonAt, OWN_KEYS } from "../file-checks.js";
+import { exitOf } from "../policy.js";
 import type { PromptRules } from "./definition.js";
-import { type S1Definition, temperatureOf } from "./definition.js";
+import { S1_HEAD, type S1Definition, temperatureOf } from "./definition.js";
 import { promptTemplate } from "./prompt.js";
 import type { S1Shape } from "./shape.js";
 import { TOKEN_TYPES, type TokenTable } from "./tokenizer.js";
@@ -189,7 +191,7 @@ export function readMetadata(metadata: Metadata): S1Definition {
     inputs: { ...lessons.inputs, vocabulary: NO_INPUTS.vocabulary },
     questions: lessons.questions.map((question) => ({
       ...question,
-      temperatures: [temperatureOf(temperatures, question.type, question.options.length)],
+      exits: [exitOf(S1_HEAD, temperatureOf(temperatures, question.type, question.options.length))],
     })),
   };
 }
@@ -254,7 +256,7 @@ export function writeMetadata(definition: S1Definition, fileType: number): Recor
     ...(definition.composes && { [COMPOSES]: flag(true) }),
     ...(questions.length > 0 && {
       [OWN_KEYS.version]: u32(FORMAT_VERSION),
-      [OWN_KEYS.questions]: JSON.stringify(questions.map((question) => ({ ...question, temperatures: undefined }))),
+      [OWN_KEYS.questions]: JSON.stringify(questions.map((question) => ({ ...question, exits: undefined }))),
       [OWN_KEYS.inputs]: JSON.stringify({ ...inputs, vocabulary: undefined }),
       [OWN_KEYS.training]: JSON.stringify(training),
     }),

@@ -1,18 +1,17 @@
-import { softmax, sum } from "../../base/statistics.js";
+import { getOrCreate } from "../../base/collections.js";
+import { sum } from "../../base/statistics.js";
 import type { Precision } from "../../gguf/precision.js";
 import { respell } from "../../inputs/respell.js";
 import { createGrowingMemory, floatsAt, growMachine, type Machine, startMachine } from "../../kernels/machine.js";
-import type { Attribution } from "../../schema/answer.js";
-import { maskLogits } from "../../schema/legal.js";
 import type { RenderedQuestion } from "../../schema/question.js";
-import type { Match } from "../catalog.js";
-import type { BoundQuestion, Model, ModelFacts, RunOptions } from "../definition.js";
+import type { ModelFacts } from "../definition.js";
 import { Featurizer } from "../featurizer.js";
-import { explainByLeavingOut } from "../leave-out.js";
+import { type Exit, exitOf } from "../policy.js";
+import type { Head, NetworkScorer, RunOptions } from "../scorer.js";
+import type { BoundQuestion, Findings } from "../scores.js";
 import { decodeTensor, overflow } from "../tensors.js";
 import { PromptTooLongError } from "../too-long.js";
-import { Abstainer, type Needs, UNKNOWN_QUESTION } from "../trials.js";
-import { type S1Definition, type S1Question, temperatureOf, unpackTokenSet } from "./definition.js";
+import { S1_HEAD, type S1Definition, temperatureOf, unpackTokenSet } from "./definition.js";
 import { decodeS1Weights, type S1File, writeS1 } from "./file.js";
 import { ARCHITECTURE } from "./metadata.js";
 import type { S1Network } from "./network.js";
@@ -20,35 +19,23 @@ import { type Frame, Prompter } from "./prompt.js";
 import { type Axis, isPadded, spread, tensorAxes, valueCount } from "./shape.js";
 import { firstNetwork, largerNetwork, longestPrompt } from "./sizing.js";
 
-export interface S1Bound extends BoundQuestion {
-  readonly id: string;
-  readonly frame: Frame;
-  readonly temperature: number;
-  /** Absent for a question that the file does not list. */
-  readonly learned: S1Question | undefined;
-  readonly stateTokens: Uint8Array | undefined;
-  readonly needs: Needs;
-}
-
 /** Two games share their numbers, which are half of a state's tokens, but not their keys. */
 const FAMILIAR_SHARE = 0.7;
 
-/** Runs an s1 model. Each question is a prompt of its own, and is read exactly as it was asked. */
-export class S1Model implements Model {
-  readonly family = "s1";
-  readonly exits = 1;
-  readonly definition: S1Definition;
-  readonly layers: number;
-  readonly layersUsed: number;
-  tokens = 0;
-  readonly #prompter: Prompter;
+/** Runs an s1 network. Each question is a prompt of its own, and is read exactly as it was asked. */
+export class S1Scorer implements NetworkScorer {
+  readonly heads: Record<string, Head>;
   /** The network reads a state as text. This reads it beside that, to find the values that training never had. */
-  readonly #featurizer: Featurizer;
-  readonly #abstainer: Abstainer<S1Bound>;
+  readonly featurizer: Featurizer;
+  tokens = 0;
+  private readonly definition: S1Definition;
+  readonly #prompter: Prompter;
+  readonly #frames = new WeakMap<RenderedQuestion, Frame>();
+  /** For each learned question, a bit for each token that its states had. */
+  readonly #seenTokens: Uint8Array[];
   readonly #context: number;
   #network: S1Network;
   #isReadable = true;
-  #state: unknown;
   #stateTokens: number[] = [];
 
   private constructor(
@@ -62,14 +49,14 @@ export class S1Model implements Model {
     this.#network = first;
     this.#context = longestPrompt(first);
     const { encoderUnits, headUnits } = this.definition.shape;
-    this.layers = encoderUnits.length + headUnits.length;
-    this.layersUsed = this.layers;
+    const layers = encoderUnits.length + headUnits.length;
+    this.heads = { [S1_HEAD]: { layers, addLogits: (into, bound, weight) => this.#add(into, bound, weight) } };
     this.#prompter = new Prompter(this.definition);
-    this.#featurizer = new Featurizer(this.definition.inputs);
-    this.#abstainer = new Abstainer(this.#featurizer);
+    this.featurizer = new Featurizer(this.definition.inputs);
+    this.#seenTokens = this.definition.questions.map(({ state_tokens }) => unpackTokenSet(state_tokens));
   }
 
-  static async start(file: S1File, { truncate = false, wasm }: RunOptions = {}): Promise<S1Model> {
+  static async start(file: S1File, { truncate = false, wasm }: RunOptions = {}): Promise<S1Scorer> {
     const { shape } = file.definition;
     const network = firstNetwork(shape);
     const memory = createGrowingMemory(network.workspace.layout);
@@ -81,38 +68,22 @@ export class S1Model implements Model {
       else decodeTensor(file.tensors, name, into);
     }
     network.pack(machine.kernels);
-    return new S1Model(file, network, machine, memory, truncate);
+    return new S1Scorer(file, network, machine, memory, truncate);
   }
 
-  bind(asked: RenderedQuestion, match: Match, guessed: boolean): S1Bound {
-    const learned = guessed ? undefined : this.definition.questions[match.question];
-    return {
-      id: asked.id,
-      frame: this.#prompter.frame(asked),
-      temperature: temperatureOf(this.definition.temperatures, asked.type, asked.options.length),
-      learned,
-      stateTokens: learned && unpackTokenSet(learned.state_tokens),
-      probabilities: new Float64Array(asked.options.length),
-      needs: this.#abstainer.needsOf(learned),
-      abstain: undefined,
-      applies: true,
-      exit: 0,
-      cutTokens: 0,
-      match,
-      guessed,
-    };
+  exitFor({ type, options }: RenderedQuestion): Exit {
+    return exitOf(S1_HEAD, temperatureOf(this.definition.temperatures, type, options.length));
   }
 
   read(state: unknown): void {
     const { inputs, questions } = this.definition;
-    this.#stateTokens = this.#prompter.state(respell(inputs, this.#featurizer.names.match(state).state));
-    this.#isReadable = this.#featurizer.tryRead(questions.some(({ required }) => required) ? state : "");
-    this.#state = state;
+    this.#stateTokens = this.#prompter.state(respell(inputs, this.featurizer.names.match(state).state));
+    this.#isReadable = this.featurizer.tryRead(questions.some(({ required }) => required) ? state : "");
     this.tokens = 0;
   }
 
   /** How many of the state's tokens go into the prompt. */
-  #tokensKept({ id, frame }: S1Bound): number {
+  #tokensKept(id: string, frame: Frame): number {
     const [around, state] = [frame.before.length + 1, this.#stateTokens.length];
     const limit = Math.min(this.#context, this.truncates ? this.definition.cutLength : Number.POSITIVE_INFINITY);
     if (around + (this.truncates ? 0 : state) <= limit) return Math.min(state, limit - around);
@@ -137,43 +108,31 @@ export class S1Model implements Model {
     this.machine.f32.fill(0, start >> 2, end >>> 2);
   }
 
-  logits(bound: S1Bound): void {
-    const { frame, probabilities } = bound;
-    const kept = this.#tokensKept(bound);
+  #add(into: Float64Array, bound: BoundQuestion, weight: number): void {
+    const { asked } = bound;
+    const frame = getOrCreate(this.#frames, asked, () => this.#prompter.frame(asked));
+    const kept = this.#tokensKept(asked.id, frame);
     this.#makeRoom(frame.before.length + kept + 1);
     this.#network.forward(this.machine, frame, this.#stateTokens, kept);
     this.tokens += frame.before.length + kept + 1;
     bound.cutTokens = this.#stateTokens.length - kept;
     const { scoreBiases } = this.definition;
-    for (let option = 0; option < probabilities.length; option++) {
-      probabilities[option] = this.machine.f32[(this.#network.logits >> 2) + option];
-      if (!Number.isFinite(probabilities[option])) throw overflow();
-      if (frame.type === "score") probabilities[option] += scoreBiases.get(`${probabilities.length}.${option}`) ?? 0;
+    for (let option = 0; option < into.length; option++) {
+      const bias = frame.type === "score" ? (scoreBiases.get(`${into.length}.${option}`) ?? 0) : 0;
+      into[option] += weight * (this.machine.f32[(this.#network.logits >> 2) + option] + bias);
+      if (!Number.isFinite(into[option])) throw overflow();
     }
   }
 
-  answer(bound: S1Bound): void {
-    const { probabilities, learned, stateTokens } = bound;
-    this.logits(bound);
-    softmax(maskLogits(probabilities, bound.legal), bound.temperature);
-    if (stateTokens) {
-      let known = 0;
-      for (const id of this.#stateTokens) known += (stateTokens[id >> 3] >> (id & 7)) & 1;
-      bound.applies = known > FAMILIAR_SHARE * this.#stateTokens.length;
-    }
-    if (!learned) bound.abstain = bound.guessed ? UNKNOWN_QUESTION : undefined;
-    else if (!bound.applies) bound.abstain = { code: "unfamiliar_text" };
-    else bound.abstain = this.#isReadable ? this.#abstainer.reason(bound, learned) : { code: "unreadable_value" };
-  }
-
-  explain(bound: readonly S1Bound[], max: number): Attribution[][] {
-    const [state, { tokens }] = [this.#state, this];
-    try {
-      return explainByLeavingOut(this, state, bound, max);
-    } finally {
-      this.read(state);
-      this.tokens = tokens;
-    }
+  /** Any state can be scored, and its tokens say whether it is of the question's kind. */
+  inspect(found: Findings, { match }: BoundQuestion): void {
+    const seen = this.#seenTokens[match.question];
+    let known = 0;
+    if (seen) for (const id of this.#stateTokens) known += (seen[id >> 3] >> (id & 7)) & 1;
+    found.applies = !seen || known > FAMILIAR_SHARE * this.#stateTokens.length;
+    found.blank = undefined;
+    if (!found.applies) found.fault = { code: "unfamiliar_text" };
+    else if (seen && !this.#isReadable) found.fault = { code: "unreadable_value" };
   }
 
   facts(): ModelFacts {
@@ -191,7 +150,7 @@ export class S1Model implements Model {
     };
   }
 
-  convert(precision: Precision): Uint8Array {
+  write(precision: Precision): Uint8Array {
     return writeS1(this.definition, decodeS1Weights(this.file), precision);
   }
 }

@@ -1,20 +1,18 @@
 // Why a model answered as it did. The state is a sum, so each word or field can be taken out of it in turn.
 
 import { getOrCreate } from "../../base/collections.js";
-import { argmax, softmax, tally } from "../../base/statistics.js";
+import { argmax, tally } from "../../base/statistics.js";
 import { fieldRowStarts, ownerOf } from "../../inputs/inputs.js";
 import { fieldSalt, forEachFeature, splitWords } from "../../inputs/text-features.js";
 import type { Attribution } from "../../schema/answer.js";
-import { maskLogits } from "../../schema/legal.js";
-import { logOdds, strongest } from "../attribution.js";
+import { logOdds } from "../attribution.js";
+import { rescore } from "../decide.js";
 import type { Featurizer } from "../featurizer.js";
-import type { Definition, S2Bound } from "./definition.js";
+import type { BoundQuestion, Scores } from "../scores.js";
 
-/** A model that has just read and answered a state. */
+/** A network that has just read a state. */
 interface Explainable {
-  definition: Definition;
   featurizer: Featurizer;
-  logits(bound: S2Bound, exit: number): void;
   withoutRows<Result>(rows: ReadonlyMap<number, number>, work: () => Result): Result;
 }
 
@@ -24,7 +22,7 @@ interface Part extends Omit<Attribution, "effect"> {
 }
 
 /** A field is measured against the mean of its rows: taking it out altogether would make a state that never occurs. */
-function fieldParts({ definition: { inputs } }: Explainable, features: ReadonlyMap<number, number>): Part[] {
+function fieldParts({ featurizer: { inputs } }: Explainable, features: ReadonlyMap<number, number>): Part[] {
   const starts = fieldRowStarts(inputs);
   const parts = new Map<string, Part>();
   inputs.fields.forEach(({ name }, field) => {
@@ -57,22 +55,16 @@ function wordParts({ featurizer }: Explainable, features: ReadonlyMap<number, nu
   });
 }
 
-/** For the state that the model has just read and answered: what drove each answer, the strongest support first. */
-export function explainAnswers(model: Explainable, bound: readonly S2Bound[], max: number): Attribution[][] {
-  const features = model.featurizer.features();
-  const asked = bound.map((question) => ({ question, answer: argmax(question.probabilities), exit: question.exit }));
+/** What drove each of the answers about the state that the network has just read. */
+export function explainAnswers(network: Explainable, scores: Scores, bound: readonly BoundQuestion[]): Attribution[][] {
+  const features = network.featurizer.features();
   const measure = (): number[] =>
-    asked.map(({ question, answer, exit }) => {
-      const scratch = { ...question, probabilities: new Float64Array(question.probabilities.length) };
-      model.logits(scratch, exit);
-      softmax(maskLogits(scratch.probabilities, question.legal), question.learned.temperatures[exit]);
-      return logOdds(scratch.probabilities, answer);
-    });
+    bound.map((question) => logOdds(rescore(scores, question), argmax(question.probabilities)));
   const whole = measure();
-  const attributions = asked.map((): Attribution[] => []);
-  for (const { rows, ...part } of [...fieldParts(model, features), ...wordParts(model, features)]) {
-    const without = model.withoutRows(rows, measure);
+  const attributions = bound.map((): Attribution[] => []);
+  for (const { rows, ...part } of [...fieldParts(network, features), ...wordParts(network, features)]) {
+    const without = network.withoutRows(rows, measure);
     for (const [index, list] of attributions.entries()) list.push({ ...part, effect: whole[index] - without[index] });
   }
-  return attributions.map((list, index) => strongest(bound[index].applies ? list : [], max));
+  return attributions.map((list, index) => (bound[index].applies ? list : []));
 }

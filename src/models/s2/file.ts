@@ -1,4 +1,5 @@
 // An s2 model as a GGUF file. docs/model.md describes the format.
+
 import { CODECS, type Precision } from "../../gguf/precision.js";
 import { damaged, type GgufFile, type Metadata, type StoredTensor } from "../../gguf/read.js";
 import { type Attachment, type MetadataValue, writeGguf } from "../../gguf/write.js";
@@ -6,6 +7,7 @@ import { Layout } from "../../kernels/machine.js";
 import { type Parameter, Workspace } from "../../nn/parameters.js";
 import type { EncoderPart } from "../encoded/file.js";
 import { checkS2Definition, FORMAT_VERSION, formatVersionOf, inputsAt, jsonAt, OWN_KEYS } from "../file-checks.js";
+import { withExits } from "../migrate.js";
 import { checkTensor, decodeTensor, valuesToWrite, type Weights } from "../tensors.js";
 import { type Definition, networkShape } from "./definition.js";
 import { Network } from "./network.js";
@@ -21,7 +23,8 @@ const KEYS = {
   weights: "skycmd.text.weights",
   unknownWeight: "skycmd.text.unknown_weight",
   topicScores: "skycmd.text.topicality",
-  topicThreshold: "skycmd.text.topicality_threshold",
+  lexiconHashes: "skycmd.lexicon.hashes",
+  lexiconCounts: "skycmd.lexicon.counts",
 };
 
 export interface S2File {
@@ -42,9 +45,9 @@ export function writeS2(
   definition: Definition,
   weights: Weights,
   precision: Precision,
-  attachment?: Attachment,
+  attachments: readonly Attachment[] = [],
 ): Uint8Array {
-  const { name, sizes, inputs, questions, training } = definition;
+  const { name, sizes, inputs, questions, training, lexicon } = definition;
   const { vocabulary, ...named } = inputs;
   const u32 = (value: number): MetadataValue => ({ type: "u32", value });
   const metadata: Record<string, MetadataValue> = {
@@ -61,19 +64,21 @@ export function writeS2(
     [KEYS.hashes]: { type: "i32", value: vocabulary.hashes },
     [KEYS.weights]: { type: "f32", value: vocabulary.weights },
     [KEYS.unknownWeight]: { type: "f32", value: vocabulary.unknownWeight },
-    ...(vocabulary.topicality && {
-      [KEYS.topicScores]: { type: "f32", value: vocabulary.topicality.scores },
-      [KEYS.topicThreshold]: { type: "f32", value: vocabulary.topicality.threshold },
+    ...(vocabulary.topicality && { [KEYS.topicScores]: { type: "f32", value: vocabulary.topicality } }),
+    ...(lexicon && {
+      [KEYS.lexiconHashes]: { type: "i32", value: lexicon.hashes },
+      [KEYS.lexiconCounts]: { type: "f32", value: lexicon.counts },
     }),
   };
   const tensors = parametersOf(definition).map(({ name, shape, size }) => {
     const values = valuesToWrite(weights, name, size);
     return { name, shape, values, precision: shape.length === 1 ? "f32" : precision } as const;
   });
-  return writeGguf({ ...metadata, ...attachment?.metadata }, [...tensors, ...(attachment?.tensors ?? [])]);
+  for (const attachment of attachments) Object.assign(metadata, attachment.metadata);
+  return writeGguf(metadata, [...tensors, ...attachments.flatMap((attachment) => attachment.tensors)]);
 }
 
-function readDefinition(metadata: Metadata): Definition {
+function readDefinition(metadata: Metadata, version: number): Definition {
   const numbers = (key: string): Float64Array => {
     const value = metadata.get(key);
     if (!(value instanceof Float64Array)) throw damaged(`${key} is not a list of numbers`);
@@ -83,15 +88,20 @@ function readDefinition(metadata: Metadata): Definition {
     hashes: new Int32Array(numbers(KEYS.hashes)),
     weights: new Float32Array(numbers(KEYS.weights)),
     unknownWeight: metadata.get(KEYS.unknownWeight),
-    ...(metadata.has(KEYS.topicScores) && {
-      topicality: { scores: new Float32Array(numbers(KEYS.topicScores)), threshold: metadata.get(KEYS.topicThreshold) },
-    }),
+    ...(metadata.has(KEYS.topicScores) && { topicality: new Float32Array(numbers(KEYS.topicScores)) }),
   };
+  const questions = jsonAt(metadata, KEYS.questions);
   return checkS2Definition({
     name: metadata.get("general.name"),
     sizes: { width: metadata.get(KEYS.width), hidden: metadata.get(KEYS.hidden), blocks: metadata.get(KEYS.blocks) },
     inputs: { ...inputsAt(metadata), vocabulary },
-    questions: jsonAt(metadata, KEYS.questions),
+    questions: version < 3 ? withExits(questions, metadata) : questions,
+    ...(metadata.has(KEYS.lexiconHashes) && {
+      lexicon: {
+        hashes: new Int32Array(numbers(KEYS.lexiconHashes)),
+        counts: new Float32Array(numbers(KEYS.lexiconCounts)),
+      },
+    }),
     training: jsonAt(metadata, KEYS.training),
   });
 }
@@ -100,7 +110,7 @@ function readDefinition(metadata: Metadata): Definition {
 export function readS2(gguf: GgufFile): S2File {
   const version = formatVersionOf(gguf.metadata);
   const tensors = gguf.readTensors();
-  const definition = readDefinition(gguf.metadata);
+  const definition = readDefinition(gguf.metadata, version);
   const parameters = parametersOf(definition);
   for (const { name, shape } of parameters) checkTensor(name, tensors.get(name)?.shape, shape);
   return {

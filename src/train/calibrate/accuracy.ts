@@ -1,10 +1,9 @@
 // The one threshold over which answers are right often enough. Lists of answers are sorted, the most confident first.
+
 import { mean, rateInterval, standardDeviation, tally, Z_95, Z_ONE_SIDED_95 } from "../../base/statistics.js";
 import type { ScoredAnswer } from "../../eval/scored-answer.js";
+import { NEVER } from "../../models/policy.js";
 import type { RiskCurve } from "./risk-curve.js";
-
-/** No probability reaches it. */
-export const NEVER = 2;
 
 /** An assured threshold is preferred while it answers this share of what an estimated one would. */
 const ASSURED_SHARE = 0.9;
@@ -27,11 +26,11 @@ export const agrees = (mistakes: number, trials: number, target: number): boolea
 export const rowsNeeded = (target: number): number => Math.ceil((Z_95 ** 2 * target) / (1 - target));
 
 /** Rounded away from the row, and a little more, so that it stays on its side after the weights are rounded. */
-export const justUnder = (probability: number): number => Math.max(0, Math.floor(1e4 * probability - 1) / 1e4);
-export const justOver = (probability: number): number => Math.ceil(1e4 * probability + 0.5) / 1e4;
+export const justUnder = (certainty: number): number => Math.max(0, Math.floor(1e4 * certainty - 1) / 1e4);
+export const justOver = (certainty: number): number => Math.ceil(1e4 * certainty + 0.5) / 1e4;
 
 export const answeredUnder = (answers: readonly ScoredAnswer[], thresholds: readonly number[]): ScoredAnswer[] =>
-  answers.filter(({ answer, probability }) => probability >= thresholds[answer]);
+  answers.filter(({ answer, certainty }) => certainty >= thresholds[answer]);
 
 export const mistakesIn = (answers: readonly ScoredAnswer[]): number =>
   answers.reduce((mistakes, { correct }) => mistakes + Number(!correct), 0);
@@ -40,10 +39,10 @@ export const mistakesIn = (answers: readonly ScoredAnswer[]): number =>
 export function longestRun(answers: readonly ScoredAnswer[], holds: (hits: number, count: number) => boolean): number {
   let longest = 0;
   let hits = 0;
-  answers.forEach(({ correct, probability }, index) => {
+  answers.forEach(({ correct, certainty }, index) => {
     hits += Number(correct);
-    // Rows of equal probability pass or fail together.
-    if (holds(hits, index + 1) && answers[index + 1]?.probability !== probability) longest = index + 1;
+    // Rows of equal certainty pass or fail together.
+    if (holds(hits, index + 1) && answers[index + 1]?.certainty !== certainty) longest = index + 1;
   });
   return longest;
 }
@@ -83,7 +82,7 @@ export function accuracyThreshold(
   const count = assured < ASSURED_SHARE * estimated ? estimated : assured;
   if (count === 0) return { threshold: NEVER, assured: false };
   // Where even the least sure row may be answered, so may a new one that is somewhat less sure still.
-  const lowest = answers[count - 1].probability * (count === answers.length ? target : 1);
+  const lowest = answers[count - 1].certainty * (count === answers.length ? target : 1);
   return { threshold: justUnder(lowest), assured: count === assured };
 }
 

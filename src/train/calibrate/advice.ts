@@ -5,7 +5,8 @@ import { option } from "../../base/option-names.js";
 import { mean, range } from "../../base/statistics.js";
 import type { ScoredAnswer } from "../../eval/scored-answer.js";
 import { optionNames, uniqueIds } from "../../models/catalog.js";
-import type { TargetPoint, TrainedQuestion } from "../../models/definition.js";
+import type { TrainedQuestion } from "../../models/definition.js";
+import type { TargetPoint } from "../../models/policy.js";
 import { rowsNeeded } from "./accuracy.js";
 import { type Goal, ThresholdFinder } from "./thresholds.js";
 

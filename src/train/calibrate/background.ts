@@ -1,6 +1,6 @@
-// Everyday English on many subjects, written by a language model for this package. A model's own messages are set against it,
-// to learn which of their words mark their subject and which any message might have.
-export const BACKGROUND: readonly string[] = `
+// Everyday English on many subjects, written by a language model for this package. A model is asked about it,
+// to learn how a text on another subject shows.
+const SENTENCES: readonly string[] = `
 will it be warm enough to eat outside on saturday|how much rain fell in the hills last spring|is there going to be frost tonight
 what makes the sky turn red at sunset|the wind blew our fence down in the storm|tell me when the snow is meant to start
 how hot does it get in the desert in july|do i need a coat for the walk home|why does thunder come after lightning
@@ -107,3 +107,6 @@ what's the tallest building in the world|what's a good name for a boat|who's pla
 `
   .trim()
   .split(/[|\n]/);
+
+/** They have no punctuation of their own, which would then pass for a subject. */
+export const BACKGROUND = SENTENCES.map((sentence, index) => sentence + ["?", "", "."][index % 3]);

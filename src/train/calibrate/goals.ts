@@ -12,9 +12,13 @@ export interface GoalOptions {
    * question it replaces the default accuracy.
    */
   minRecall?: Readonly<Record<string, number>>;
+  /** For a choice about text: the share of messages on subjects that training never had, with which the target must hold. The default is 0.05. */
+  unknownShare?: number;
 }
 
 const DEFAULT_ACCURACY = 0.95;
+const DEFAULT_UNKNOWN_SHARE = 0.05;
+const MAX_UNKNOWN_SHARE = 0.5;
 
 function target(name: string, value: unknown): number {
   if (fraction(name, value) === 1)
@@ -35,8 +39,12 @@ function optionNamed(question: LearnedQuestion, name: string): number {
 
 export function goalsFor(
   questions: readonly LearnedQuestion[],
-  { targetAccuracy, minRecall = {} }: GoalOptions,
+  { targetAccuracy, minRecall = {}, unknownShare = DEFAULT_UNKNOWN_SHARE }: GoalOptions,
 ): Goal[] {
+  if (fraction("the unknown share", unknownShare) > MAX_UNKNOWN_SHARE)
+    throw new InputError(
+      `the unknown share is ${unknownShare}, and can be at most ${MAX_UNKNOWN_SHARE}. Give such messages a label of their own.`,
+    );
   const recalls = questions.map(() => new Map<number, number>());
   for (const [name, value] of Object.entries(minRecall)) {
     const options = questions.map((question) => optionNamed(question, name));
@@ -53,6 +61,12 @@ export function goalsFor(
   return recalls.map((own, question) => {
     // In a game, a close call is mostly between moves that are as good as each other, and to abstain is to stop playing.
     const isExempt = own.size > 0 || isGameSource(questions[question].source);
-    return { accuracy: asked ?? (isExempt ? 0 : DEFAULT_ACCURACY), recalls: own };
+    const { type, source } = questions[question];
+    const hasSubjects = type === "choice" && !isGameSource(source);
+    return {
+      accuracy: asked ?? (isExempt ? 0 : DEFAULT_ACCURACY),
+      recalls: own,
+      unknownShare: hasSubjects ? unknownShare : 0,
+    };
   });
 }

@@ -1,8 +1,10 @@
 // What keeps one label from paying for a good average. Lists of answers are sorted, the most confident first.
+
 import { groupBy } from "../../base/collections.js";
 import { rateInterval, sum } from "../../base/statistics.js";
 import type { ScoredAnswer } from "../../eval/scored-answer.js";
-import { answeredUnder, assures, justOver, justUnder, longestRun, mistakesIn, NEVER } from "./accuracy.js";
+import { NEVER } from "../../models/policy.js";
+import { answeredUnder, assures, justOver, justUnder, longestRun, mistakesIn } from "./accuracy.js";
 import type { RiskCurve } from "./risk-curve.js";
 
 /** The weight of the question's risk curve against an option's own record, in mistakes. */
@@ -14,21 +16,21 @@ const MIN_LABEL_ROWS = 5;
 /** Guarding one label may cost as many answers as this many average labels have rows. With up to 8, that is all. */
 const MAX_LABEL_COST = 8;
 
-/** The threshold, from `least` up, over which one option's own answers are right in the target's share. */
+/** The threshold, from `min` up, over which one option's own answers are right in the target's share. */
 export function precisionThreshold(
   own: readonly ScoredAnswer[],
   curve: RiskCurve,
-  least: number,
+  min: number,
   target: number,
 ): number {
-  if (least > 1) return NEVER;
-  const answered = own.filter(({ probability }) => probability >= least);
-  if (mistakesIn(answered) + PRIOR_MISTAKES <= (1 - target) * answered.length) return least;
+  if (min > 1) return NEVER;
+  const answered = own.filter(({ certainty }) => certainty >= min);
+  if (mistakesIn(answered) + PRIOR_MISTAKES <= (1 - target) * answered.length) return min;
 
   // How much riskier this option is than the curve says, shrunk towards 1 (a gamma-Poisson estimate).
   const excess = (mistakes: number, expected: number): number =>
     (mistakes + PRIOR_MISTAKES) / (expected + PRIOR_MISTAKES);
-  const risks = own.map(({ probability }) => curve.riskAt(probability));
+  const risks = own.map(({ certainty }) => curve.riskAt(certainty));
   let expected = 0;
   const count = longestRun(answered, (hits, rows) => {
     expected += risks[rows - 1];
@@ -36,10 +38,10 @@ export function precisionThreshold(
     const mistakes = Math.max(expected * excess(rows - hits, expected), rows - hits - PRIOR_MISTAKES);
     return mistakes <= (1 - target) * rows;
   });
-  if (count > 0) return count === answered.length ? least : Math.max(least, justUnder(answered[count - 1].probability));
+  if (count > 0) return count === answered.length ? min : Math.max(min, justUnder(answered[count - 1].certainty));
   // No held-out answer was good enough, but a surer one may be.
   const surer = curve.probabilityAt((1 - target) / excess(mistakesIn(own), sum(risks)));
-  return surer === undefined ? NEVER : Math.max(least, justOver(Math.max(surer, answered[0]?.probability ?? 0)));
+  return surer === undefined ? NEVER : Math.max(min, justOver(Math.max(surer, answered[0]?.certainty ?? 0)));
 }
 
 /** Of one label's rows, the mistakes that have to abstain so that it is not given away. */
@@ -64,7 +66,7 @@ export function guardLabels(
     const misses = answeredUnder(excessMisses(rows), thresholds);
     if (misses.length === 0) continue;
     const needed = new Array<number>(options).fill(0);
-    for (const { answer, probability } of misses) needed[answer] = Math.max(needed[answer], justOver(probability));
+    for (const { answer, certainty } of misses) needed[answer] = Math.max(needed[answer], justOver(certainty));
     const lost = answered.length - answeredUnder(answered, needed).length;
     if (lost > (MAX_LABEL_COST * answers.length) / options) continue;
     guarded = guarded.map((threshold, option) => Math.max(threshold, needed[option]));
@@ -78,5 +80,5 @@ export function recallThreshold(answers: readonly ScoredAnswer[], option: number
   if (rows.length === 0 || !assures(rows.length, rows.length, target)) return NEVER;
   const misses = rows.filter(({ answer }) => answer !== option);
   const firstTooMany = misses.find((_, index) => !assures(rows.length - index - 1, rows.length, target));
-  return firstTooMany ? justOver(firstTooMany.probability) : 0;
+  return firstTooMany ? justOver(firstTooMany.certainty) : 0;
 }

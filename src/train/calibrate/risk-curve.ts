@@ -1,72 +1,42 @@
 // A smooth estimate of risk against confidence: Bayesian logistic regression of "the answer is right" on the logit of its
 // probability (Platt scaling, with a Laplace approximation). Every held-out row informs it, so one mistake moves it little.
-import { groupBy } from "../../base/collections.js";
-import { clamp, sigmoid, Z_ONE_SIDED_95 } from "../../base/statistics.js";
-import type { ScoredAnswer } from "../../eval/scored-answer.js";
 
-/** The prior takes probabilities at their word: an intercept of 0 and a slope of 1, with these deviations. */
-const PRIOR_DEVIATION = { intercept: 1, slope: 0.25 };
+import { groupBy } from "../../base/collections.js";
+import { clamp, mean, sigmoid, Z_ONE_SIDED_95 } from "../../base/statistics.js";
+import type { ScoredAnswer } from "../../eval/scored-answer.js";
+import { binaryCase, fitLogLinear } from "./log-linear.js";
+
+/** The prior takes probabilities at their word: an intercept of 0 and a slope of 1. */
+const PRIORS = [
+  { mean: 0, deviation: 1 },
+  { mean: 1, deviation: 0.25 },
+];
 /** Past 0.999, a higher probability says little more. */
 const MAX_LOGIT = 7;
 const BINS_PER_LOGIT = 10;
-const MAX_ROUNDS = 50;
 
 const logitOf = (probability: number): number =>
   clamp(Math.log(probability / (1 - probability)), -MAX_LOGIT, MAX_LOGIT);
 
-interface Bin {
-  logit: number;
-  rows: number;
-  hits: number;
-}
-
 export class RiskCurve {
-  #intercept = 0;
-  #slope = 1;
-  #covariance = { intercept: 0, both: 0, slope: 0 };
+  readonly #intercept: number;
+  readonly #slope: number;
+  readonly #covariance: { intercept: number; both: number; slope: number };
 
   /** Each answer counts as `weight` independent ones. */
   constructor(
     answers: readonly ScoredAnswer[],
     readonly weight = 1,
   ) {
-    const groups = groupBy(answers, ({ probability }) => Math.round(BINS_PER_LOGIT * logitOf(probability)));
-    const bins = Array.from(groups, ([bin, rows]) => ({
-      logit: bin / BINS_PER_LOGIT,
-      rows: weight * rows.length,
-      hits: weight * rows.filter(({ correct }) => correct).length,
-    }));
-    for (let round = 0; round < MAX_ROUNDS; round++) if (this.#newtonStep(bins) < 1e-4) break;
-  }
-
-  /** Moves towards the most probable curve, and returns the length of the step. */
-  #newtonStep(bins: readonly Bin[]): number {
-    const hessian = { intercept: PRIOR_DEVIATION.intercept ** -2, both: 0, slope: PRIOR_DEVIATION.slope ** -2 };
-    const gradient = { intercept: -this.#intercept * hessian.intercept, slope: (1 - this.#slope) * hessian.slope };
-    for (const { logit, rows, hits } of bins) {
-      const right = sigmoid(this.#intercept + this.#slope * logit);
-      const variance = rows * right * (1 - right);
-      gradient.intercept += hits - rows * right;
-      gradient.slope += (hits - rows * right) * logit;
-      hessian.intercept += variance;
-      hessian.both += variance * logit;
-      hessian.slope += variance * logit ** 2;
-    }
-    const determinant = hessian.intercept * hessian.slope - hessian.both ** 2;
-    const covariance = {
-      intercept: hessian.slope / determinant,
-      both: -hessian.both / determinant,
-      slope: hessian.intercept / determinant,
-    };
-    const dIntercept = covariance.intercept * gradient.intercept + covariance.both * gradient.slope;
-    const dSlope = covariance.both * gradient.intercept + covariance.slope * gradient.slope;
-    // A full step overshoots where the curve is nearly flat, so no logit may move by more than 2.
-    const length = Math.abs(dIntercept) + MAX_LOGIT * Math.abs(dSlope);
-    const damping = Math.min(1, 2 / length);
-    this.#intercept += damping * dIntercept;
-    this.#slope += damping * dSlope;
-    this.#covariance = covariance;
-    return length;
+    const bins = groupBy(answers, ({ certainty }) => Math.round(BINS_PER_LOGIT * logitOf(certainty)));
+    const cases = Array.from(bins, ([bin, rows]) =>
+      binaryCase([1, bin / BINS_PER_LOGIT], mean(rows.map(({ correct }) => Number(correct))), weight * rows.length),
+    );
+    const { weights, hessian } = fitLogLinear(cases, PRIORS);
+    const [[first, both], [, second]] = hessian;
+    const determinant = first * second - both ** 2;
+    [this.#intercept, this.#slope] = weights;
+    this.#covariance = { intercept: second / determinant, both: -both / determinant, slope: first / determinant };
   }
 
   /** The chance that an answer of this probability is wrong. */
@@ -87,7 +57,7 @@ export class RiskCurve {
     let mistakes = 0;
     let dIntercept = 0;
     let dSlope = 0;
-    return answers.map(({ probability }, index) => {
+    return answers.map(({ certainty: probability }, index) => {
       const risk = this.riskAt(probability);
       mistakes += risk;
       dIntercept += risk * (1 - risk);

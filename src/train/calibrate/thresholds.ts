@@ -1,11 +1,13 @@
 // From held-out answers alone to thresholds that keep a promise on new rows. docs/trust.md states the rules.
 import { groupBy } from "../../base/collections.js";
 import { range } from "../../base/statistics.js";
-import { areSoft, mostConfidentFirst, type ScoredAnswer } from "../../eval/scored-answer.js";
+import { areSoft, type ScoredAnswer } from "../../eval/scored-answer.js";
 import { uniqueIds } from "../../models/catalog.js";
-import type { TargetPoint, TrainedQuestion } from "../../models/definition.js";
+import { STOPPED } from "../../models/decide.js";
+import type { TrainedQuestion } from "../../models/definition.js";
+import { NEVER, type Policy, type TargetPoint } from "../../models/policy.js";
 import { chooseTarget } from "../../models/thresholds.js";
-import { accuracyThreshold, agrees, answeredUnder, assures, mistakesIn, NEVER } from "./accuracy.js";
+import { accuracyThreshold, agrees, answeredUnder, assures, mistakesIn } from "./accuracy.js";
 import { guardLabels, precisionThreshold, recallThreshold } from "./label-guards.js";
 import { RiskCurve } from "./risk-curve.js";
 
@@ -15,6 +17,8 @@ export interface Goal {
   accuracy: number;
   /** By option: the share of its rows that must be answered with it or abstained on. */
   recalls: Map<number, number>;
+  /** The share of the traffic, on subjects that training never had, with which that must hold. */
+  unknownShare: number;
   /** What a held-out row is worth as evidence, where rows are not independent. */
   weight?: number;
 }
@@ -28,15 +32,39 @@ const OPTION_SLACK = 0.02;
 
 const rounded = (share: number): number => Number(share.toFixed(4));
 
+const surestFirst = (answers: readonly ScoredAnswer[]): ScoredAnswer[] =>
+  answers.toSorted((first, second) => second.certainty - first.certainty);
+
+/** What thresholds give on these answers. */
+export function outcomeOf(
+  answers: readonly ScoredAnswer[],
+  thresholds: readonly number[],
+): Pick<TargetPoint, "coverage" | "answered_accuracy"> {
+  const answered = answeredUnder(answers, thresholds);
+  return {
+    coverage: rounded(answered.length / Math.max(1, answers.length)),
+    answered_accuracy: answered.length > 0 ? rounded(1 - mistakesIn(answered) / answered.length) : null,
+  };
+}
+
+/** As many of the strangers as make up `share` of the traffic beside `known` rows, at even steps of their certainty. */
+export function strangersAmong(strangers: readonly ScoredAnswer[], known: number, share: number): ScoredAnswer[] {
+  const sorted = surestFirst(strangers);
+  const count = sorted.length > 0 ? Math.round((known * share) / (1 - share)) : 0;
+  return range(count).map((index) => sorted[Math.floor(((index + 0.5) * sorted.length) / count)]);
+}
+
 /** One question's held-out answers, and the thresholds that they give for any goal. */
 export class ThresholdFinder {
   readonly #answers: ScoredAnswer[];
+  /** The same together with the strangers, for the target as a whole. */
+  readonly #traffic: ScoredAnswer[];
   readonly #curve: RiskCurve;
   /** The same with near ties as right: where a teacher was torn, its second choice harms no label. */
   readonly #lenient: { answers: ScoredAnswer[]; curve: RiskCurve; byAnswer: Map<number, ScoredAnswer[]> };
   readonly #soft: boolean;
 
-  /** Those that pick the out-of-scope option. They always abstain, and count only among their label's rows. */
+  /** Those that abstain at any threshold. They count only among their label's rows. */
   readonly #withheld: ScoredAnswer[];
 
   constructor(
@@ -44,14 +72,17 @@ export class ThresholdFinder {
     private readonly options: number,
     private readonly outOfScope?: number,
     weight = 1,
+    strangers: readonly ScoredAnswer[] = [],
   ) {
-    const heldOut = all.filter(({ answer }) => answer !== outOfScope);
-    this.#withheld = all.filter(({ answer }) => answer === outOfScope).map((row) => ({ ...row, correct: true }));
-    this.#answers = mostConfidentFirst(heldOut);
-    this.#curve = new RiskCurve(heldOut, weight);
+    const heldOut = all.filter(({ certainty }) => certainty !== STOPPED);
+    this.#withheld = all.filter(({ certainty }) => certainty === STOPPED).map((row) => ({ ...row, correct: true }));
+    this.#answers = surestFirst(heldOut);
+    this.#traffic = surestFirst(this.#answers.concat(strangers.filter(({ certainty }) => certainty !== STOPPED)));
+    this.#curve = new RiskCurve(this.#traffic, weight);
     this.#soft = areSoft(heldOut);
     const answers = this.#answers.map((row) => (row.nearTie ? { ...row, correct: true } : row));
-    const curve = heldOut.some(({ nearTie }) => nearTie) ? new RiskCurve(answers, weight) : this.#curve;
+    const curve =
+      strangers.length > 0 || heldOut.some(({ nearTie }) => nearTie) ? new RiskCurve(answers, weight) : this.#curve;
     this.#lenient = { answers, curve, byAnswer: groupBy(answers, ({ answer }) => answer) };
   }
 
@@ -71,15 +102,15 @@ export class ThresholdFinder {
     const { answers, curve, byAnswer } = this.#lenient;
     // Easy rows may leave room in the average for answers that are more likely wrong than right. Nobody wants those.
     const floor = target >= HIGH_TARGET && !this.#soft ? 0.5 : 0;
-    const overall = accuracyThreshold(this.#answers, this.#curve, target);
+    const overall = accuracyThreshold(this.#traffic, this.#curve, target);
     const precise = this.#forRecalls(goal).map((forRecalls, option) => {
-      const least = Math.max(forRecalls, floor, overall.threshold);
-      return precisionThreshold(byAnswer.get(option) ?? [], curve, least, target - OPTION_SLACK);
+      const min = Math.max(forRecalls, floor, overall.threshold);
+      return precisionThreshold(byAnswer.get(option) ?? [], curve, min, target - OPTION_SLACK);
     });
     const thresholds = guardLabels(answers.concat(this.#withheld), precise, new Set(goal.recalls.keys()));
 
     // A guard may have taken away the very answers that held the average up.
-    const left = answeredUnder(this.#answers, thresholds);
+    const left = answeredUnder(this.#traffic, thresholds);
     const [mistakes, rows] = [curve.weight * mistakesIn(left), curve.weight * left.length];
     if (overall.assured && assures(rows - mistakes, rows, target)) return { thresholds, assured: true };
     if (rows > 0 && agrees(mistakes, rows, target)) return { thresholds, assured: false };
@@ -90,23 +121,27 @@ export class ThresholdFinder {
   find(goal: Goal): TargetPoint {
     const { thresholds, assured } =
       goal.accuracy > 0 ? this.#forAccuracy(goal) : { thresholds: this.#forRecalls(goal), assured: false };
-    const answered = answeredUnder(this.#answers, thresholds);
     return {
       target_accuracy: goal.accuracy,
       assured,
-      coverage: rounded(answered.length / Math.max(1, this.#answers.length + this.#withheld.length)),
-      answered_accuracy: answered.length > 0 ? rounded(1 - mistakesIn(answered) / answered.length) : null,
+      ...outcomeOf(this.#answers.concat(this.#withheld), thresholds),
       abstain_below: thresholds.map((threshold) => (threshold > 1 ? NEVER : threshold)),
     };
   }
 }
 
 /** Gives a question the thresholds of its goal, and those of the usual other targets. */
-export function setThresholds(question: TrainedQuestion, heldOut: readonly ScoredAnswer[], goal: Goal): void {
-  const finder = new ThresholdFinder(heldOut, question.options.length, question.out_of_scope, goal.weight);
+export function setThresholds(
+  policy: Policy,
+  heldOut: readonly ScoredAnswer[],
+  leftOut: readonly ScoredAnswer[],
+  goal: Goal,
+): void {
+  const strangers = strangersAmong(leftOut, heldOut.length, goal.unknownShare);
+  const finder = new ThresholdFinder(heldOut, policy.abstain_below.length, policy.out_of_scope, goal.weight, strangers);
   const targets = [...new Set([...TARGETS, goal.accuracy])].sort((first, second) => first - second);
-  question.target_curve = targets.map((accuracy) => finder.find({ ...goal, accuracy }));
-  chooseTarget(question, goal.accuracy);
+  policy.target_curve = targets.map((accuracy) => finder.find({ ...goal, accuracy }));
+  chooseTarget(policy, goal.accuracy);
 }
 
 export interface Target {

@@ -1,6 +1,6 @@
 import type { Metrics } from "../../arena/metrics.js";
 import type { TrainedQuestion } from "../../models/definition.js";
-import { mostConfidentFlip, type Prediction } from "../calibrate/temperature.js";
+import { mostConfidentFlip, type Prediction } from "../calibrate/exits.js";
 import type { EpisodeSource } from "./episode-source.js";
 import { shortfall } from "./selection.js";
 
@@ -22,7 +22,7 @@ export interface FullDepth {
 export async function tuneExits(source: EpisodeSource, questions: TrainedQuestion[], full: FullDepth): Promise<void> {
   const safeThresholds = (indices: number[]): number[] => {
     const surest = Math.max(
-      ...indices.map((question) => mostConfidentFlip(full.predictions[question], questions[question].temperatures)),
+      ...indices.map((question) => mostConfidentFlip(full.predictions[question], questions[question].exits)),
     );
     return THRESHOLDS.filter((threshold) => threshold > surest);
   };

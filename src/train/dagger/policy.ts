@@ -8,7 +8,7 @@ import type { Inputs } from "../../inputs/inputs.js";
 import { Engine } from "../../models/engine.js";
 import type { Weights } from "../../models/tensors.js";
 import type { State } from "../../schema/state.js";
-import { fitTemperatures, predict } from "../calibrate/temperature.js";
+import { fitExits, plansOf, predict } from "../calibrate/exits.js";
 import type { InitialModel } from "../family.js";
 import type { ExampleStore } from "../fit/examples.js";
 import type { FitCheckpoint } from "../fit/fit-saver.js";
@@ -148,12 +148,18 @@ export class TrainedPolicy {
     // These states are healthy play too, so they widen what the model takes for usual.
     for (const example of heldOut.flat()) this.#store.add(example);
     for (const [index, question] of questions.entries()) this.#store.describe(question, index, false);
-    const predictions = predict((await Engine.load(chosen.bytes)).runtime, heldOut.flat());
-    const exits = questions[0].temperatures.length;
+    const { model } = (await Engine.load(chosen.bytes)).runtime;
+    const plans = plansOf(questions[0]);
+    const heads = plans.flatMap((plan) => plan.heads);
+    const predictions = predict(
+      questions,
+      heldOut.flat().map((example) => ({ ...example, scores: model })),
+      heads,
+    );
     await yieldToEventLoop(run.signal);
-    const temperatures = fitTemperatures(predictions, questions.map(run.family.temperatureGroup), exits);
-    for (const [index, question] of questions.entries()) question.temperatures = temperatures[index];
-    if (exits === 1) return;
+    const exits = fitExits(plans, heads, predictions, questions.map(run.family.temperatureGroup));
+    for (const [index, question] of questions.entries()) question.exits = exits[index];
+    if (plans.length === 1) return;
     progress.stage("tuning the early exit");
     const bytes = this.write(chosen.weights);
     await tuneExits(source, questions, { predictions, bytes, played: chosen.played, random });

@@ -1,20 +1,22 @@
 // What a distilled model keeps of its encoder: the token table, projected to a few columns. K = options, D = width, R = columns.
+
 import { range } from "../../base/statistics.js";
 import { type EncoderDefinition, TOKEN_TABLE } from "../../encoders/definition.js";
 import { toUnitLength } from "../../encoders/network.js";
 import { makeTensor, readRows, storeValues } from "../../encoders/tensors.js";
 import { TokenBag } from "../../encoders/token-bag.js";
 import type { StoredTensor } from "../../gguf/read.js";
-import { HEADS } from "../../models/encoded/file.js";
-import { startHead } from "../../models/encoded/heads.js";
-import { dot } from "./features.js";
+import { HEADS, TENSORS } from "../../models/encoded/file.js";
+import { startProjection } from "../../models/encoded/heads.js";
+import { dot, headTensors } from "./features.js";
+import type { Linear } from "./logistic.js";
 
 /** Each column costs a byte for every token. */
 const MAX_COLUMNS = 64;
 const ROUNDS = 8;
 
 /** A head's weight (K, D) as `up` (K, R) times `down` (R, D). */
-export interface Factors {
+interface Factors {
   up: Float32Array[];
   down: Float32Array[];
 }
@@ -51,21 +53,17 @@ export function factorize(weight: Float32Array, width: number): Factors {
   return { down, up: rows.map((row) => Float32Array.from(down, (direction) => dot(row, direction))) };
 }
 
-export function logitsThrough({ up, down }: Factors, bias: Float32Array, vector: Float32Array): Float32Array {
-  const projected = Float32Array.from(down, (direction) => dot(direction, vector));
-  return bias.map((own, option) => own + dot(up[option], projected));
-}
-
 export async function distilledTensors(
   { tensors }: EncoderDefinition,
-  { up, down }: Factors,
+  { weight, bias }: Linear,
 ): Promise<[string, StoredTensor][]> {
   const table = tensors.get(TOKEN_TABLE) as StoredTensor;
   const [tokens, width] = table.shape;
+  const { up, down } = factorize(weight, width);
   const matrixOf = (rows: Float32Array[]) =>
     makeTensor([rows.length, rows[0].length], "f32", (row, into) => into.set(rows[row]));
   const [project, bag, row] = [
-    await startHead(matrixOf(down), undefined),
+    await startProjection(matrixOf(down), undefined),
     new TokenBag(table),
     new Float32Array(width),
   ];
@@ -73,14 +71,14 @@ export async function distilledTensors(
     into.set(project(readRows(table, id, row))),
   );
   return [
-    [HEADS.tokenTable, projected],
+    [TENSORS.tokenTable, projected],
     [
-      HEADS.tokenSquares,
+      TENSORS.tokenSquares,
       storeValues(
         [tokens],
         Float32Array.from(range(tokens), (id) => bag.squareOf(id)),
       ),
     ],
-    [HEADS.tokenWeight, matrixOf(up)],
+    ...headTensors(HEADS.tokens, { weight: Float32Array.from(up.flatMap((row) => [...row])), bias }),
   ];
 }

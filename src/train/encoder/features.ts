@@ -1,19 +1,22 @@
 // A dataset's texts as an encoder sees them, and the heads that are fitted on them.
+
 import { getOrCreate } from "../../base/collections.js";
 import { mapTasks, yieldToEventLoop } from "../../base/pool.js";
 import { createRandom, uniform } from "../../base/random.js";
 import { argmax, mean } from "../../base/statistics.js";
 import type { Dataset, Example } from "../../datasets/dataset.js";
 import { type EncoderDefinition, TOKEN_TABLE } from "../../encoders/definition.js";
+import { makeTensor, storeValues } from "../../encoders/tensors.js";
 import { TokenBag } from "../../encoders/token-bag.js";
 import { Tokenizer } from "../../encoders/tokenizer.js";
+import type { Precision } from "../../gguf/precision.js";
 import type { StoredTensor } from "../../gguf/read.js";
 import { wordsOfName } from "../../inputs/kinds.js";
 import { type LearnedQuestion, optionNames, optionStarts } from "../../models/catalog.js";
-import { paddedOptions } from "../../models/encoded/file.js";
+import { HEADS, paddedOptions, paddedSide, TENSORS } from "../../models/encoded/file.js";
 import { centred, encoderText } from "../../models/encoded/heads.js";
+import { keyOf } from "../../models/encoded/vectors.js";
 import { Featurizer } from "../../models/featurizer.js";
-import type { State } from "../../schema/state.js";
 import type { Run } from "../run.js";
 import { encodeAll } from "./encode.js";
 import { type Linear, logisticTask } from "./logistic.js";
@@ -37,10 +40,12 @@ export interface Encoded {
 export interface HeadFit {
   rows: ArrayLike<number>;
   heldOut: readonly Encoded[];
+  /** One more row for some of all the options. */
+  named: ReadonlyMap<number, Encoded>;
 }
 
 /** Each option as a text: its name, with `_` and camel case as spaces, and its description. A tag's true is the tag. */
-export function optionTexts(question: LearnedQuestion): string[] {
+export function optionPhrases(question: LearnedQuestion): string[] {
   return optionNames(question).map((name, option) => {
     const description = question.options[option].descriptions[0];
     const own = question.type === "noul" && question.labels?.tag ? (option === 1 ? question.labels.tag : "") : name;
@@ -61,7 +66,7 @@ export function dot(first: Float32Array, second: Float32Array): number {
   return total;
 }
 
-export function textsOf({ inputs }: Pick<Dataset, "inputs">, states: readonly State[]): string[] {
+export function textsOf({ inputs }: Pick<Dataset, "inputs">, states: readonly unknown[]): string[] {
   const featurizer = new Featurizer({ ...inputs, vocabulary: { ...inputs.vocabulary, hashes: new Int32Array(0) } });
   return states.map((state) => (featurizer.tryRead(state) ? encoderText(featurizer) : ""));
 }
@@ -72,23 +77,33 @@ export async function encodeTexts(
   encoder: EncoderDefinition,
   lists: readonly (readonly string[])[],
   onProgress: (done: number) => void,
-): Promise<{ centre: Float32Array; lists: Encoded[][]; raw: (text: string) => Float32Array }> {
+): Promise<{
+  centre: Float32Array;
+  lists: Encoded[][];
+  raw: (text: string) => Float32Array;
+  vectors: Map<string, Float32Array>;
+}> {
   const [tokenizer, bag] = [new Tokenizer(encoder), new TokenBag(encoder.tensors.get(TOKEN_TABLE) as StoredTensor)];
-  const places = new Map<string, number>();
+  const indices = new Map<string, number>();
   const ids: number[][] = [];
-  for (const text of lists.flat()) getOrCreate(places, text, () => ids.push(tokenizer.encode(text)) - 1);
+  for (const text of lists.flat()) getOrCreate(indices, text, () => ids.push(tokenizer.encode(text)) - 1);
   const vectors = await encodeAll(run, encoder, tokenizer.promptLength, ids, onProgress);
   await yieldToEventLoop(run.signal);
-  const raw = (text: string): Float32Array => vectors[places.get(text) as number];
+  const raw = (text: string): Float32Array => vectors[indices.get(text) as number];
   const { width } = encoder.config;
   const centre = meanOf([...new Set(lists[0])].filter(Boolean).map(raw), width);
-  const encoded = Array.from(places, ([text, place]) => ({
-    vector: text ? centred(vectors[place], centre) : new Float32Array(width),
-    uncentred: vectors[place],
-    tokens: bag.vectorOf(ids[place]).slice(),
+  const encoded = Array.from(indices, ([text, index]) => ({
+    vector: text ? centred(vectors[index], centre) : new Float32Array(width),
+    uncentred: vectors[index],
+    tokens: bag.vectorOf(ids[index]).slice(),
     isEmpty: text === "",
   }));
-  return { centre, raw, lists: lists.map((texts) => texts.map((text) => encoded[places.get(text) as number])) };
+  return {
+    centre,
+    raw,
+    vectors: new Map(ids.map((own, index) => [keyOf(own), vectors[index]])),
+    lists: lists.map((texts) => texts.map((text) => encoded[indices.get(text) as number])),
+  };
 }
 
 /** The vector with noise added. Its own bits are the seed, so only one who has the vector can draw that noise again. */
@@ -105,14 +120,13 @@ function classWeights(sizes: readonly number[]): number[] {
   return sizes.map((size) => (size > 0 ? (typical / size) ** power : 1));
 }
 
-/** A head for each fit, with its logits for that fit's held-out texts. `named` has one more row for some of all the options. */
+/** A head for each fit, with its logits for that fit's held-out texts. */
 export function fitHeads(
   run: Run,
   kind: keyof typeof STRENGTH,
   { questions, rows }: { questions: readonly LearnedQuestion[]; rows: readonly Example[] },
   encoded: readonly Encoded[],
   fits: readonly HeadFit[],
-  named: ReadonlyMap<number, Encoded>,
 ): Promise<(Linear & { logits: Float32Array })[]> {
   const [starts, options, width] = [optionStarts(questions), paddedOptions(questions), encoded[0].vector.length];
   const featuresOf = (text: Encoded): Float32Array => (kind === "text" ? text.vector : text.tokens);
@@ -124,6 +138,7 @@ export function fitHeads(
   const optionsOf = (row: number): number[] =>
     rows[row].labels.map(({ question, target }) => starts[question] + argmax(target));
   const jobs = fits.map((fit) => {
+    const { named } = fit;
     const own = Array.from(fit.rows).filter((_, index) => index % Math.ceil(fit.rows.length / MAX_HEAD_ROWS) === 0);
     const counts = new Int32Array(options);
     for (const option of own.flatMap(optionsOf)) counts[option]++;
@@ -153,4 +168,25 @@ export function fitHeads(
     };
   });
   return mapTasks(run.pool, logisticTask, jobs, { signal: run.signal });
+}
+
+export const headTensors = (head: string, { weight, bias }: Linear): [string, StoredTensor][] => [
+  [`head.${head}.weight`, storeValues([bias.length, weight.length / bias.length], weight)],
+  [`head.${head}.bias`, storeValues([bias.length], bias)],
+];
+
+/** The tensors that hold vectors of the encoder's: the options' names, the centre and the centroids. */
+export function vectorTensors(
+  questions: readonly LearnedQuestion[],
+  names: readonly Float32Array[],
+  centre: Float32Array,
+  centroids: readonly Float32Array[],
+): [string, StoredTensor][] {
+  const matrix = (rows: readonly Float32Array[], length: number, precision: Precision): StoredTensor =>
+    makeTensor([length, centre.length], precision, (row, into) => (rows[row] ? into.set(rows[row]) : into.fill(0)));
+  return [
+    [`head.${HEADS.names}.weight`, matrix(names, paddedOptions(questions), "f32")],
+    [TENSORS.centre, storeValues([centre.length], centre)],
+    [TENSORS.centroids, matrix(centroids, paddedSide(centroids.length), "q8_0")],
+  ];
 }

@@ -2,52 +2,45 @@
 import { InputError } from "../../base/errors.js";
 import { option } from "../../base/option-names.js";
 import { argmax, mean, range } from "../../base/statistics.js";
-import type { Dataset, Label, LabelledRow } from "../../datasets/dataset.js";
+import type { Dataset, LabelledRow } from "../../datasets/dataset.js";
 import type { EncoderDefinition } from "../../encoders/definition.js";
 import { optionStarts } from "../../models/catalog.js";
 import { paddedOptions } from "../../models/encoded/file.js";
 import { centred } from "../../models/encoded/heads.js";
 import type { State } from "../../schema/state.js";
 import { BACKGROUND } from "../calibrate/background.js";
+import { fitLogLinear, type Prior, predictCase } from "../calibrate/log-linear.js";
 import type { Run } from "../run.js";
 import { withVocabularyOf } from "../select/columns.js";
-import type { Splits } from "../supervised/splits.js";
-import { dot, type Encoded, encodeTexts, fitHeads, meanOf, optionTexts, textsOf } from "./features.js";
+import { allFits, type Splits } from "../supervised/splits.js";
+import { dot, type Encoded, encodeTexts, fitHeads, meanOf, optionPhrases, textsOf } from "./features.js";
 import type { Linear } from "./logistic.js";
-import { fitMix, mixed, type Prior } from "./mix.js";
 
-/** A head is taken at its word, and names count for little, until held-out rows show otherwise. */
-export const PRIORS = { text: { mean: 1, deviation: 0.7 }, names: { mean: 1, deviation: 5 } } satisfies Record<
-  string,
-  Prior
->;
+/** Of the text's head and the names. A head is taken at its word, and names count for little, until held-out rows show otherwise. */
+export const PRIORS: Prior[] = [
+  { mean: 1, deviation: 0.7, min: 0 },
+  { mean: 1, deviation: 5, min: 0 },
+];
+const MAX_LOGITS = 300_000;
 /** A teacher's probabilities under this are left out. */
 const MIN_TAUGHT = 0.02;
 const ROWS_A_NAME = 10;
 const NAMES_Z = 3;
 
 export interface Teacher {
-  encoder: EncoderDefinition;
   /** With the unlabelled rows as each fit's teacher labelled them. A row's index is the same in `encoded`. */
   dataset: Dataset;
   splits: Splits;
   encoded: Encoded[];
-  /** The number of rows that had labels of their own, which come first. */
-  labelled: number;
-  background: Encoded[];
+  /** By the key of a text's tokens. */
+  vectors: Map<string, Float32Array>;
   centre: Float32Array;
   /** For each option, its name's vector. */
   names: Float32Array[];
-  /** The options whose names are learned as rows, since the labelled rows bear them out. */
-  nameRows: Map<number, Encoded>;
-  /** The head that the model keeps. */
-  head: Linear;
-  /** The rows of each fold's fit and then of the final one, if that is another. */
-  fits: Int32Array[];
-  /** The logits of the text head and of the names, for a held-out row of a fold. */
-  logitsOf(fold: number, slot: number, row: number, question: number): Float32Array[];
-  /** Whether that fold was fitted on any row of this label. If not, its answer says nothing of the final model's. */
-  knows(fold: number, label: Label): boolean;
+  /** The options whose names one of `allFits` learns as rows, since the labelled rows bear them out. */
+  namesIn(fit: number): Map<number, Encoded>;
+  /** The text's head, for each of those fits. */
+  heads: Linear[];
 }
 
 /**
@@ -83,7 +76,7 @@ export async function trainTeacher(
   const { questions, rows } = dataset;
   if (dataset.inputs.texts.length === 0)
     throw new InputError(`an encoder reads texts, and these rows have none. Leave out ${option("encoder")}.`);
-  const named = questions.map(optionTexts);
+  const named = questions.map(optionPhrases);
   const texts = [
     textsOf(
       dataset,
@@ -93,8 +86,8 @@ export async function trainTeacher(
     BACKGROUND,
     named.flat(),
   ];
-  const { centre, lists, raw } = await encodeTexts(run, encoder, texts, onProgress);
-  const [own, others, background, ofNames] = lists;
+  const { centre, lists, raw, vectors } = await encodeTexts(run, encoder, texts, onProgress);
+  const [own, others, , ofNames] = lists;
   const names = named.flatMap((ofQuestion) => {
     const middle = meanOf(ofQuestion.map(raw), centre.length);
     return ofQuestion.map((text) => centred(raw(text), middle));
@@ -107,60 +100,54 @@ export async function trainTeacher(
     if (!namesAgree(rows, own, question, names.slice(first, end))) continue;
     for (let option = first; option < end; option++) nameRows.set(option, ofNames[option]);
   }
-  const fits = [...splits.folds.map((fold) => fold.rows), ...(splits.everything ? [splits.everything] : [])];
-  const heldOut = fits.map((_, fit) => Array.from(splits.folds[fit]?.heldOut ?? []));
+  const namesIn = (fit: number): Map<number, Encoded> => {
+    const kept = new Map(nameRows);
+    for (const { question, options } of splits.leftOut?.[fit - splits.folds.length]?.strangers ?? [])
+      for (const option of questions[question].options.keys())
+        if (!options.includes(option)) kept.delete(starts[question] + option);
+    return kept;
+  };
+  const fits = allFits(splits).map((fit) => fit.rows);
+  const heldOut = allFits(splits).map((fit) => (unlabelled.length > 0 ? Array.from(fit.heldOut) : []));
   const heads = await fitHeads(
     run,
     "text",
     dataset,
     own,
-    fits.map((fitted, fit) => ({ rows: fitted, heldOut: [...heldOut[fit].map((row) => own[row]), ...others] })),
-    nameRows,
+    fits.map((rows, fit) => ({
+      rows,
+      heldOut: [...heldOut[fit].map((row) => own[row]), ...others],
+      named: namesIn(fit),
+    })),
   );
+  const teacher: Teacher = { dataset, splits, encoded: own, vectors, centre, names, namesIn, heads };
+  if (unlabelled.length === 0) return teacher;
+
   const logitsFor = (fit: number, slot: number, { vector }: Encoded, question: number): Float32Array[] => [
     heads[fit].logits.subarray(slot * options + starts[question], slot * options + starts[question + 1]),
     Float32Array.from(names.slice(starts[question], starts[question + 1]), (name) => dot(name, vector)),
   ];
-  const labelKey = ({ question, target }: Label): number => starts[question] + argmax(target);
-  const seen = fits.map((fitted) => new Set(Array.from(fitted).flatMap((row) => rows[row].labels.map(labelKey))));
-  const knows = (fold: number, label: Label): boolean => seen[fold].has(labelKey(label));
-  const teacher: Teacher = {
-    ...{
-      encoder,
-      dataset,
-      splits,
-      encoded: own,
-      labelled: rows.length,
-      background,
-      centre,
-      names,
-      nameRows,
-      fits,
-      knows,
-      head: heads[heads.length - 1],
-    },
-    logitsOf: (fold, slot, row, question) => logitsFor(fold, slot, own[row], question),
-  };
-  if (unlabelled.length === 0) return teacher;
-
-  const weights = questions.map((_, question) => {
-    const cases = heldOut.flatMap((held, fold) =>
-      held.flatMap((row, slot) =>
-        rows[row].labels
-          .filter((label) => label.question === question && knows(fold, label))
-          .map(({ target }) => ({ logits: teacher.logitsOf(fold, slot, row, question), target })),
-      ),
-    );
-    return fitMix(cases, [PRIORS.text, PRIORS.names]);
+  const weights = questions.map(({ options }, question) => {
+    const cases = heldOut.flatMap((held, fold) => {
+      const labelsOf = (row: number) => rows[row].labels.filter((label) => label.question === question);
+      const taught = new Set(
+        Array.from(fits[fold]).flatMap((row) => labelsOf(row).map(({ target }) => argmax(target))),
+      );
+      return held.flatMap((row, slot) =>
+        labelsOf(row)
+          .filter(({ target }) => taught.has(argmax(target)))
+          .map(({ target }) => ({ features: logitsFor(fold, slot, own[row], question), target, weight: 1 })),
+      );
+    });
+    return fitLogLinear(cases.slice(0, Math.ceil(MAX_LOGITS / options.length)), PRIORS).weights;
   });
   // Each fit has a teacher of its own, or the held-out rows' labels would reach it through the teacher.
   const taught = fits.flatMap((_, fit) =>
     unlabelled.map((state, index): LabelledRow => {
       const labels = weights.map((mix, question) => {
-        const probabilities = mixed(
-          { logits: logitsFor(fit, heldOut[fit].length + index, others[index], question) },
-          mix,
-        );
+        const features = logitsFor(fit, heldOut[fit].length + index, others[index], question);
+        const probabilities = new Float64Array(features[0].length);
+        predictCase({ features, target: probabilities, weight: 1 }, mix, probabilities);
         const floor = Math.min(MIN_TAUGHT, probabilities[argmax(probabilities)]);
         const kept = Float32Array.from(probabilities, (probability) => (probability < floor ? 0 : probability));
         const total = kept.reduce((first, second) => first + second);
@@ -174,7 +161,6 @@ export async function trainTeacher(
   const widened = fits.map((fitted, fit) => Int32Array.from([...fitted, ...added(fit)]));
   return {
     ...teacher,
-    fits: widened,
     encoded: own.concat(...fits.map(() => others)),
     dataset: {
       ...dataset,
@@ -185,6 +171,7 @@ export async function trainTeacher(
     splits: {
       ...splits,
       folds: splits.folds.map((fold, fit) => ({ ...fold, rows: widened[fit] })),
+      leftOut: splits.leftOut?.map((fit, index) => ({ ...fit, rows: widened[splits.folds.length + index] })),
       everything: splits.everything && widened[fits.length - 1],
       copyOf: Int32Array.from(range(rows.length + taught.length), (row) => splits.copyOf[row] ?? row),
     },

@@ -1,15 +1,16 @@
 // A model from no rows: each option is its name's vector, and a text gets the nearest.
+
 import { InputError, listNames } from "../../base/errors.js";
 import { inferInputs } from "../../datasets/infer-inputs.js";
-import { storeValues } from "../../encoders/tensors.js";
+import type { EncoderDefinition } from "../../encoders/definition.js";
 import { PLAIN_TEXT } from "../../inputs/inputs.js";
 import { type LearnedQuestion, uniqueIds } from "../../models/catalog.js";
-import { attachmentOf, HEADS, type Mix, paddedOptions } from "../../models/encoded/file.js";
+import { HEADS } from "../../models/encoded/file.js";
 import { Engine } from "../../models/engine.js";
+import { exitOf, type Familiarity } from "../../models/policy.js";
 import { type Questions, renderQuestions } from "../../schema/question.js";
 import type { Run, Trained } from "../run.js";
-import { textTensors } from "./exits.js";
-import { encodeTexts, optionTexts } from "./features.js";
+import { encodeTexts, optionPhrases, vectorTensors } from "./features.js";
 import { loadEncoder } from "./load.js";
 
 /** With these, an answer needs a cosine that leads the next by at least 0.15. */
@@ -28,7 +29,7 @@ export interface ZeroShotSummary {
 export async function trainZeroShot(
   run: Run,
   asked: Questions,
-  given: string | Engine | undefined,
+  given: string | Engine,
 ): Promise<Trained<ZeroShotSummary>> {
   const all = renderQuestions(asked);
   const choices = all.filter(({ type, keys }) => type === "choice" && keys.length > 1);
@@ -41,8 +42,8 @@ export async function trainZeroShot(
       labels: { column: id, values: [...keys] },
     }),
   );
-  const encoder = await loadEncoder(run, given, undefined);
-  const names = learned.flatMap(optionTexts);
+  const encoder = (await loadEncoder(run, given, undefined)) as EncoderDefinition;
+  const names = learned.flatMap(optionPhrases);
   const { raw } = await encodeTexts(run, encoder, [names], (done) => run.report("encoding the options", done));
 
   const inputs = inferInputs([names.map((name) => ({ [PLAIN_TEXT]: name }))], {
@@ -51,26 +52,15 @@ export async function trainZeroShot(
   const { definition, weights } = run.begin(inputs, learned, [], { width: 32, hidden: 32, blocks: 0 });
   for (const question of definition.questions) {
     question.inputs = [PLAIN_TEXT];
+    const familiarity: Familiarity = { weights: [["nearness", 1]], from: MIN_COSINE };
+    question.exits = [{ ...exitOf(HEADS.names, 1 / SHARPNESS), encoder: true, familiarity }];
     question.abstain_below.fill(ABSTAIN_BELOW);
   }
   definition.training = { ...run.settings(), rows: 0, seen_rows: [] };
-  const [options, { width }] = [paddedOptions(learned), encoder.config];
-  const zeros = (...shape: number[]) => storeValues(shape, new Float32Array(options * width));
-  const weight = new Float32Array(options * width);
-  for (const [option, name] of names.entries())
-    weight.set(
-      raw(name).map((value) => SHARPNESS * value),
-      option * width,
-    );
-  const tensors = new Map([
-    ...encoder.tensors,
-    [HEADS.tokenWeight, zeros(options, width)],
-    [HEADS.tokenBias, zeros(options)],
-    ...textTensors({ weight, bias: new Float32Array(options) }, new Float32Array(width), names.map(raw)),
-  ]);
-  const unused = learned.map((): Mix => [0, 0]);
-  const part = { ...encoder, tensors, exits: { first: unused, second: unused, on_topic_from: MIN_COSINE } };
-  const bytes = run.family.write(definition, weights, run.precision, attachmentOf(part));
+  const vectors = names.map(raw);
+  const own = vectorTensors(learned, vectors, new Float32Array(encoder.config.width), vectors);
+  const tensors = new Map([...encoder.tensors, ...own]);
+  const bytes = run.family.write(definition, weights, run.precision, { ...encoder, tensors });
   const skipped = all.filter((question) => !choices.includes(question)).map(({ id }) => id);
   const warnings = [
     `${listNames(uniqueIds(learned))}: nothing was measured, as there are no rows. The model answers only very clear cases, by the options' names and descriptions. Label some rows, such as those that pick chooses, and train on them.`,

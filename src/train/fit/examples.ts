@@ -2,7 +2,6 @@ import { at, InputError, locate } from "../../base/errors.js";
 import type { Example } from "../../datasets/dataset.js";
 import type { TrainedQuestion } from "../../models/definition.js";
 import type { State } from "../../schema/state.js";
-import type { Bag } from "../calibrate/topicality.js";
 
 /**
  * Examples as flat arrays that any thread can read. Example i owns the words from `starts[i]` up to `starts[i + 1]`:
@@ -46,9 +45,6 @@ export abstract class ExampleStore {
   /** Tells a question what its states were like. `areTypical` says that states with far fewer inputs are strange. */
   abstract describe(question: TrainedQuestion, index: number, areTypical: boolean): void;
 
-  /** An example's features, in a family that has such. */
-  readonly bagOf?: (example: number) => Bag;
-
   warnings(): string[] {
     return [];
   }
@@ -82,8 +78,8 @@ export abstract class ExampleStore {
     this.#floats = asFloats(this.#words);
   }
 
-  /** `location` names the example if its state cannot be read. */
-  add({ state, labels }: Example, location?: () => string): void {
+  /** `location` names the example if its state cannot be read. One that is never fitted shows nothing of what is usual. */
+  add({ state, labels }: Example, location?: () => string, isFitted = true): void {
     let own: ArrayLike<number>;
     try {
       own = this.encode(state);
@@ -109,17 +105,10 @@ export abstract class ExampleStore {
       words[head] = question;
       floats[head + 1] = weight;
       words[head + 2] = (end - head - 3) / 2;
-      this.note(question, question === labels[0].question);
+      if (isFitted) this.note(question, question === labels[0].question);
     }
     this.#starts = this.#withRoom(this.#starts, this.count + 2);
     this.#starts[++this.count] = end;
-  }
-
-  /** Where an example's state lies among the words. */
-  protected stateAt(example: number): Omit<Bag, "texts"> {
-    const start = this.#starts[example] + 1;
-    const end = start + this.wordsPerItem * this.#words[start - 1];
-    return { rows: this.#words, weights: this.#floats, start, end };
   }
 
   /** The words in use, for telling one run's examples from another's. */

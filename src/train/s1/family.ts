@@ -1,6 +1,7 @@
+import { readGguf } from "../../gguf/read.js";
 import { optionStarts } from "../../models/catalog.js";
 import { bucketOf, type S1Definition } from "../../models/s1/definition.js";
-import { writeS1 } from "../../models/s1/file.js";
+import { readS1, writeS1 } from "../../models/s1/file.js";
 import { Prompter } from "../../models/s1/prompt.js";
 import type { S1Shape } from "../../models/s1/shape.js";
 import { TOKEN_TYPES } from "../../models/s1/tokenizer.js";
@@ -43,10 +44,11 @@ export const s1: Family = {
   temperatureGroup: ({ type, options }) => bucketOf(type, options.length),
   write(definition: S1Definition, weights, precision) {
     const temperatures = new Map(
-      definition.questions.map(({ type, options, temperatures }) => [bucketOf(type, options.length), temperatures[0]]),
+      definition.questions.map(({ type, options, exits }) => [bucketOf(type, options.length), exits[0].temperature]),
     );
     return writeS1({ ...definition, temperatures }, weights, precision ?? "f16");
   },
+  open: (definition, weights) => readS1(readGguf(s1.write(definition, weights, "f32"))),
   candidates,
   gameRecipe,
 };

@@ -7,6 +7,7 @@ import { clamp, range } from "../../base/statistics.js";
 import { type Inputs, NO_INPUTS } from "../../inputs/inputs.js";
 import { canonicalForm, type LearnedQuestion } from "../../models/catalog.js";
 import type { S1Definition } from "../../models/s1/definition.js";
+import { S1_HEAD } from "../../models/s1/definition.js";
 import { decodeS1Weights, type S1File } from "../../models/s1/file.js";
 import { HEAD_ROOM, MAX_OPTION_TOKENS, Prompter } from "../../models/s1/prompt.js";
 import { isPadded, type S1Shape, tensorAxes } from "../../models/s1/shape.js";
@@ -139,7 +140,7 @@ export function begin(brief: Initialization): InitialModel {
     ...(from?.definition ?? freshBody({ ...brief, questions }, name)),
     name,
     inputs: outline(brief.inputs),
-    questions: questions.map((question) => ({ ...uncalibrated(question, 1), state_tokens: "" })),
+    questions: questions.map((question) => ({ ...uncalibrated(question, [S1_HEAD]), state_tokens: "" })),
     training: {},
     composes: false,
     temperatures: new Map(),

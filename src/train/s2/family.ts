@@ -1,5 +1,8 @@
+import type { StoredTensor } from "../../gguf/read.js";
 import { fieldRowStarts, maxFeatures } from "../../inputs/inputs.js";
 import { optionStarts } from "../../models/catalog.js";
+import { attachmentOf } from "../../models/encoded/file.js";
+import { FORMAT_VERSION } from "../../models/file-checks.js";
 import { type Definition, networkShape } from "../../models/s2/definition.js";
 import { writeS2 } from "../../models/s2/file.js";
 import type { Family } from "../family.js";
@@ -41,9 +44,18 @@ export const s2: Family = {
   },
   createLearner: (plan: S2Plan) => new S2Learner(plan),
   temperatureGroup: (_question, index) => String(index),
-  write(definition: Definition, weights, precision, attachment) {
+  write(definition: Definition, weights, precision, encoder) {
     const isLarge = definition.inputs.vocabulary.hashes.length > MIN_ROWS_TO_QUANTISE;
-    return writeS2(definition, weights, precision ?? (isLarge ? "q8_0" : "f16"), attachment);
+    return writeS2(definition, weights, precision ?? (isLarge ? "q8_0" : "f16"), encoder && [attachmentOf(encoder)]);
+  },
+  open(definition: Definition, weights, encoder) {
+    const view = ({ buffer, length }: Float32Array): StoredTensor => ({
+      shape: [length],
+      precision: "f32",
+      data: new DataView(buffer),
+    });
+    const tensors = new Map(Array.from(weights, ([name, values]) => [name, view(values)]));
+    return { family: "s2", version: FORMAT_VERSION, precision: "f32", definition, tensors, encoder };
   },
   candidates,
   gameRecipe,

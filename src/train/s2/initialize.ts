@@ -1,10 +1,11 @@
 // The model that a run begins with: a new one, or an older one widened to fit the new data.
 
+import { range } from "../../base/statistics.js";
 import { type FieldInput, fieldRowStarts, type Inputs, inputNames } from "../../inputs/inputs.js";
 import type { LearnedQuestion } from "../../models/catalog.js";
 import { optionStarts } from "../../models/catalog.js";
 import type { Sizes } from "../../models/definition.js";
-import type { Definition } from "../../models/s2/definition.js";
+import { type Definition, s2Head } from "../../models/s2/definition.js";
 import { decodeWeights, type S2File } from "../../models/s2/file.js";
 import { type Initialization, type InitialModel, uncalibrated } from "../family.js";
 import { union, warmStartQuestions } from "../warm-start.js";
@@ -26,7 +27,7 @@ export function startFresh(
   seed: number,
   fieldSpread?: number,
 ): InitialModel & { definition: Definition } {
-  const questions = learned.map((question) => uncalibrated(question, sizes.blocks + 1));
+  const questions = learned.map((question) => uncalibrated(question, range(sizes.blocks + 1).map(s2Head)));
   const definition = { name, sizes, inputs, questions, training: {} };
   return { definition, weights: initialWeights(definition, seed, fieldSpread), warnings: [] };
 }

@@ -2,7 +2,6 @@ import { fieldRowStarts, type Inputs, maxFeatures } from "../../inputs/inputs.js
 import type { TrainedQuestion } from "../../models/definition.js";
 import { Featurizer } from "../../models/featurizer.js";
 import type { State } from "../../schema/state.js";
-import type { Bag } from "../calibrate/topicality.js";
 import { ExampleStore } from "../fit/examples.js";
 import { InputSurvey } from "../fit/input-survey.js";
 
@@ -13,8 +12,6 @@ export class S2Store extends ExampleStore {
   readonly #featurizer: Featurizer;
   readonly #features: Int32Array;
   readonly #firstTextRow: number;
-  /** For each example, how many of its texts have words. */
-  readonly #texts: number[] = [];
 
   constructor(inputs: Inputs, shared: boolean) {
     super(shared);
@@ -37,10 +34,7 @@ export class S2Store extends ExampleStore {
     return features.subarray(0, end);
   }
 
-  override readonly bagOf = (example: number): Bag => ({ ...this.stateAt(example), texts: this.#texts[example] });
-
   protected note(question: number): void {
-    this.#texts[this.count] = this.#featurizer.texts.size;
     this.#survey.note(question);
   }
 

@@ -1,19 +1,19 @@
 // Runs the fits of a supervised run: on which columns and threads, with what progress, and from which checkpoint.
 import { getOrCreate } from "../../base/collections.js";
-import { type Task, yieldToEventLoop } from "../../base/pool.js";
+import { yieldToEventLoop } from "../../base/pool.js";
 import { range } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { type Inputs, stateNames } from "../../inputs/inputs.js";
-import type { ModelDefinition } from "../../models/definition.js";
+import { plansOf } from "../calibrate/exits.js";
+import type { Uncalibrated } from "../estimator.js";
 import type { InitialModel } from "../family.js";
 import type { ExampleStore } from "../fit/examples.js";
-import type { Fitter } from "../fit/fitter.js";
 import type { Candidate } from "../fit/recipes.js";
 import type { Run } from "../run.js";
 import { ColumnSelector } from "../select/column-selector.js";
-import { type Fitted, type FoldJob, type FoldLogits, fitFold, fittedBy, foldTask, loneFitTask } from "./fold.js";
+import { type Fitted, type FoldJob, type FoldLogits, fitFold, foldTask } from "./fold.js";
 import type { Fitting } from "./search.js";
-import { type Fold, heldOutCount, type Splits, trainingRows } from "./splits.js";
+import { allFits, type Fold, heldOutCount, type Splits, trainingRows } from "./splits.js";
 
 /** Where the stages begin and end on the progress bar. */
 const PROGRESS = { search: 0.1, finalFit: 0.7, end: 0.99 };
@@ -25,17 +25,14 @@ const ENOUGH_FOR_A_POINT = { rows: 1000, logits: 100_000 };
 
 export class Fits implements Fitting {
   readonly candidates: Candidate[];
-  /** One in this many held-out rows is predicted at each validation point but the last. */
+  /** One in this many held-out rows is predicted at each validation point. */
   readonly pointStride: number;
   /** Absent where every column stays. */
   readonly #selector: ColumnSelector | undefined;
   readonly #initial = new Map<Inputs, Map<Candidate["sizes"], InitialModel>>();
   readonly #stores = new Map<Inputs, Promise<ExampleStore>>();
-  readonly #logits = new Map<Candidate, Map<Fold, Promise<FoldLogits>>>();
-  /** Where a fold's model is the final one. */
-  readonly #foldFitters = new Map<Candidate, Fitter>();
-  /** Final fits that a thread was free to begin early. */
-  readonly #earlyFits = new Map<Candidate, Promise<Fitted>>();
+  readonly #all: Fold[];
+  readonly #fitted = new Map<Candidate, Map<Fold, Promise<Fitted>>>();
   readonly #freeThreads: number[];
   readonly #waiting: ((thread: number) => void)[] = [];
   /** Jobs are made one at a time, so that they reach the threads in the order asked. */
@@ -52,6 +49,7 @@ export class Fits implements Fitting {
     required: readonly string[] = [],
   ) {
     const { family, from, knownInputs, seed } = run;
+    this.#all = allFits(splits);
     const rows = trainingRows(splits);
     const distinct = new Set(rows.map((row) => splits.copyOf[row])).size;
     const candidatesFor = (inputs: Inputs) => family.candidates({ ...dataset, inputs }, rows.length, distinct, from);
@@ -96,18 +94,14 @@ export class Fits implements Fitting {
     const { rows, locationOf } = this.dataset;
     const store = run.family.createStore(initial.definition, run.pool.sharesMemory);
     store.expect(rows, locationOf);
+    const fitted = new Set(trainingRows(this.splits));
     for (const [index, row] of rows.entries()) {
-      store.add(row, () => locationOf(index));
+      store.add(row, () => locationOf(index), fitted.has(index));
       if (index % 4096 === 0) await yieldToEventLoop(run.signal);
     }
     run.warnings.push(...store.warnings());
     run.claimProgress(initial, store, [this.candidates, this.splits.folds]);
     return store;
-  }
-
-  /** The definition of a candidate's final model, and the examples as that model reads them. */
-  finalModel(candidate: Candidate): Promise<{ definition: ModelDefinition; store: ExampleStore }> {
-    return this.#prepare(candidate, trainingRows(this.splits));
   }
 
   #job(candidate: Candidate, { rows, heldOut }: Fold): Promise<FoldJob> {
@@ -116,15 +110,11 @@ export class Fits implements Fitting {
       const { definition, weights, store } = await this.#prepare(candidate, rows);
       const { schedule } = candidate;
       const examples = store.packed();
-      const { pointStride } = this;
-      return { family: family.name, definition, weights, schedule, seed, examples, rows, heldOut, pointStride };
+      const sampled = heldOut.filter((_, slot) => slot % this.pointStride === 0);
+      return { family: family.name, definition, weights, schedule, seed, examples, rows, heldOut: sampled };
     });
     this.#lastJob = job.then(() => yieldToEventLoop()).catch(() => {});
     return job;
-  }
-
-  #finalJob(candidate: Candidate): Promise<FoldJob> {
-    return this.#job(candidate, { rows: trainingRows(this.splits), heldOut: new Int32Array(0) });
   }
 
   /** Waits its turn. Once some work has failed, the rest is not begun. */
@@ -144,13 +134,9 @@ export class Fits implements Fitting {
     }
   }
 
-  #runAlone<Result>(task: Task<FoldJob, Result>, job: FoldJob): Promise<Result> {
-    return this.#onFreeThread((thread) => this.run.pool.run(thread, task, job));
-  }
-
   /** The bar slows once the foreseen fits are done, since nobody knows how many more the search will want. */
   #reportSearch(fitsDone: number): void {
-    const foreseen = this.splits.folds.length + this.candidates.length - 1;
+    const foreseen = this.#all.length + this.candidates.length - 2;
     const share =
       fitsDone <= foreseen
         ? ((1 - UNFORESEEN_SHARE) * fitsDone) / foreseen
@@ -158,47 +144,55 @@ export class Fits implements Fitting {
     this.run.report("fitting, with rows held out", PROGRESS.search + (PROGRESS.finalFit - PROGRESS.search) * share);
   }
 
-  async #fit(candidate: Candidate, fold: Fold): Promise<FoldLogits> {
-    const { run, splits } = this;
+  /** A fit that `isAlone` takes one thread. The others take turns, and each gets all the threads. */
+  async #run(candidate: Candidate, fold: Fold, isAlone: boolean): Promise<Fitted> {
+    const { run } = this;
+    const isFinal = fold.rows === this.splits.everything;
+    const onProgress = (done: number): void => {
+      if (!isFinal) this.#reportSearch(this.#fitsDone + done);
+      else if (!isAlone)
+        run.report("fitting on all rows", PROGRESS.finalFit + (PROGRESS.end - PROGRESS.finalFit) * done);
+    };
     const job = await this.#job(candidate, fold);
-    if (splits.folds.length > 1 && !run.family.isSlow) {
-      const logits = await this.#runAlone(foldTask, job);
-      this.#reportSearch(++this.#fitsDone);
-      return logits;
-    }
-    // Such fits take turns, and each gets all the threads.
-    return this.#onFreeThread(async () => {
-      const onProgress = (done: number): void => this.#reportSearch(this.#fitsDone + done);
-      const fitted = await fitFold(run.pool, job, { signal: run.signal, onProgress, saveTo: run.nextCheckpoint() });
-      this.#fitsDone++;
-      if (!splits.everything) this.#foldFitters.set(candidate, fitted.fitter);
-      return fitted.logits;
-    });
+    const fitted = await this.#onFreeThread((thread) =>
+      isAlone
+        ? run.pool.run(thread, foldTask, job)
+        : fitFold(run.pool, job, { signal: run.signal, onProgress, saveTo: run.nextCheckpoint() }),
+    );
+    onProgress(1);
+    if (!isFinal) this.#fitsDone++;
+    return fitted;
+  }
+
+  get #areSmall(): boolean {
+    return this.splits.folds.length > 1 && !this.run.family.isSlow;
+  }
+
+  #fit(
+    candidate: Candidate,
+    fold: Fold,
+    isAlone = this.#areSmall && fold.rows !== this.splits.everything,
+  ): Promise<Fitted> {
+    const byFold = getOrCreate(this.#fitted, candidate, () => new Map());
+    return getOrCreate(byFold, fold, () => this.#run(candidate, fold, isAlone));
   }
 
   crossValidate(candidate: Candidate, folds: readonly Fold[]): Promise<FoldLogits[]> {
-    if (this.#logits.size === 0) this.#reportSearch(0);
-    const byFold = getOrCreate(this.#logits, candidate, () => new Map());
-    return Promise.all(folds.map((fold) => getOrCreate(byFold, fold, () => this.#fit(candidate, fold))));
+    if (this.#fitted.size === 0) this.#reportSearch(0);
+    return Promise.all(folds.map(async (fold) => (await this.#fit(candidate, fold)).logits));
   }
 
   expectWinner(candidate: Candidate): void {
-    const { pool, family } = this.run;
-    if (pool.threads === 1 || family.isSlow || this.splits.folds.length === 1 || !this.splits.everything) return;
-    const fitted = this.#finalJob(candidate).then((job) => this.#runAlone(loneFitTask, job));
-    fitted.catch(() => {});
-    this.#earlyFits.set(candidate, fitted);
+    if (this.run.pool.threads === 1 || !this.#areSmall) return;
+    for (const fold of this.#all) this.#fit(candidate, fold, true).catch(() => {});
   }
 
-  async fitOnAllRows(candidate: Candidate): Promise<Fitted> {
-    const { run } = this;
-    if (!this.splits.everything) return fittedBy(this.#foldFitters.get(candidate) as Fitter);
-    const onProgress = (done: number): void =>
-      run.report("fitting on all rows", PROGRESS.finalFit + (PROGRESS.end - PROGRESS.finalFit) * done);
-    onProgress(0);
-    const early = this.#earlyFits.get(candidate);
-    if (early) return early;
-    const watch = { signal: run.signal, onProgress, saveTo: run.nextCheckpoint() };
-    return fittedBy((await fitFold(run.pool, await this.#finalJob(candidate), watch)).fitter);
+  /** The candidate as fitted on one of `allFits(splits)`. */
+  async model(candidate: Candidate, fit: number): Promise<Uncalibrated> {
+    const fold = this.#all[fit];
+    const { weights, samples } = await this.#fit(candidate, fold);
+    const { definition, store } = await this.#prepare(candidate, fold.rows);
+    for (const [index, question] of definition.questions.entries()) store.describe(question, index, true);
+    return { definition, weights, exits: plansOf(definition.questions[0]), epochs: samples / fold.rows.length };
   }
 }

@@ -19,13 +19,18 @@ export interface FoldJob {
   seed: number;
   examples: PackedExamples;
   rows: Int32Array;
-  /** The examples to predict at the end. At the validation points before, one in `pointStride` of them. */
+  /** The examples to predict at each validation point. */
   heldOut: Int32Array;
-  pointStride: number;
 }
 
-/** Logits by validation point and then by exit, with a row for each example that is predicted there. */
-export type FoldLogits = Float32Array[][];
+/** By validation point: the last exit's logits, with a row for each held-out example. */
+export type FoldLogits = Float32Array[];
+
+export interface Fitted {
+  logits: FoldLogits;
+  weights: Weights;
+  samples: number;
+}
 
 export interface FoldWatch {
   signal?: AbortSignal;
@@ -33,32 +38,25 @@ export interface FoldWatch {
   onProgress?: (fraction: number) => void;
 }
 
-export async function fitFold(
-  pool: Pool,
-  job: FoldJob,
-  watch: FoldWatch = {},
-): Promise<{ fitter: Fitter; logits: FoldLogits }> {
-  const { family, definition, schedule, seed, examples, rows, heldOut, pointStride } = job;
+export async function fitFold(pool: Pool, job: FoldJob, watch: FoldWatch = {}): Promise<Fitted> {
+  const { family, definition, schedule, seed, examples, rows, heldOut } = job;
   const pauseEvery = Math.ceil(
     Math.max(schedule.minSteps, (schedule.epochs * rows.length) / schedule.batch) / VALIDATION_POINTS,
   );
   const weightDecay = schedule.totalDecay / (schedule.learningRate.dense * pauseEvery * VALIDATION_POINTS);
   const fitter = await Fitter.start(pool, await loadFamily(family), job, { ...schedule, weightDecay }, seed);
   const logits: FoldLogits = [];
-  const sampled = heldOut.filter((_, slot) => slot % pointStride === 0);
-  // A slow family has one exit.
-  const remembered = ({ checkpoint, key }: FitCheckpoint, predicted: Int32Array): Float32Array[] => {
+  const predict = (): Float32Array => fitter.logits(examples, heldOut).at(-1) as Float32Array;
+  const remembered = ({ checkpoint, key }: FitCheckpoint): Float32Array => {
     const name = `${key} logits ${logits.length}`;
     const columns = wholePanels(optionStarts(definition.questions)[definition.questions.length]);
-    const found = checkpoint.array(name, predicted.length * columns) ?? fitter.logits(examples, predicted)[0];
+    const found = checkpoint.array(name, heldOut.length * columns) ?? predict();
     checkpoint.set(name, found);
-    return [found];
+    return found;
   };
   const onPause = (done: number): void => {
     watch.onProgress?.(done / (pauseEvery * VALIDATION_POINTS));
-    if (done % pauseEvery !== 0) return;
-    const predicted = done < pauseEvery * VALIDATION_POINTS ? sampled : heldOut;
-    logits.push(watch.saveTo ? remembered(watch.saveTo, predicted) : fitter.logits(examples, predicted));
+    if (done % pauseEvery === 0) logits.push(watch.saveTo ? remembered(watch.saveTo) : predict());
   };
   await fitter.fit(examples, rows, {
     steps: pauseEvery * VALIDATION_POINTS,
@@ -69,25 +67,8 @@ export async function fitFold(
     saveTo: watch.saveTo,
   });
   watch.saveTo?.checkpoint.set(`${watch.saveTo.key} optimizer`, undefined);
-  return { fitter, logits };
+  return { logits, weights: fitter.weights(), samples: fitter.samples };
 }
 
-/** Folds are independent, so each takes one thread and needs no barrier. */
-export const foldTask: Task<FoldJob, FoldLogits> = {
-  name: "fold",
-  run: async (job) => (await fitFold(callingThread, job)).logits,
-};
-
-/** What is kept of a final fit. */
-export interface Fitted {
-  weights: Weights;
-  samples: number;
-}
-
-export const fittedBy = (fitter: Fitter): Fitted => ({ weights: fitter.weights(), samples: fitter.samples });
-
-/** A final fit that is too small to share out. */
-export const loneFitTask: Task<FoldJob, Fitted> = {
-  name: "lone fit",
-  run: async (job) => fittedBy((await fitFold(callingThread, job)).fitter),
-};
+/** Fits are independent, so each takes one thread and needs no barrier. */
+export const foldTask: Task<FoldJob, Fitted> = { name: "fold", run: (job) => fitFold(callingThread, job) };

@@ -2,7 +2,7 @@
 import { argmax, standardDeviation, sum } from "../../base/statistics.js";
 import { type Candidate, shortened, VALIDATION_POINTS } from "../fit/recipes.js";
 import type { FoldLogits } from "./fold.js";
-import type { BestPoint, OutOfFold } from "./race.js";
+import type { Race, RaceResult } from "./race.js";
 import { type Fold, heldOutCount } from "./splits.js";
 
 const MAX_SHORTENINGS = 3;
@@ -21,16 +21,16 @@ export interface Fitting {
   expectWinner(candidate: Candidate): void;
 }
 
-const leaderOf = (results: readonly BestPoint[]): BestPoint => results[argmax(results.map(({ loss }) => -loss))];
+const leaderOf = (results: readonly RaceResult[]): RaceResult => results[argmax(results.map(({ loss }) => -loss))];
 
 /** By how many standard errors the first has the greater loss, on the same rows. */
-function deficit(result: BestPoint, other: BestPoint): number {
+function deficit(result: RaceResult, other: RaceResult): number {
   const gaps = result.losses.map((loss, part) => loss - other.losses[part]);
   return sum(gaps) / (standardDeviation(gaps) * Math.sqrt(gaps.length)) || 0;
 }
 
 /** Those that stay in the race, after `rows` held-out rows of the `end` that it will take. */
-function survivors(results: readonly BestPoint[], rows: number, end: number): BestPoint[] {
+function survivors(results: readonly RaceResult[], rows: number, end: number): RaceResult[] {
   if (rows < Math.min(ROWS_TO_DROP, end)) return [...results];
   const bestSelected = leaderOf(results.filter(({ candidate }) => !candidate.isFallback));
   const lead = rows === end && end >= FALLBACK.rows ? FALLBACK.lead : 0;
@@ -49,22 +49,18 @@ function rounds(folds: readonly Fold[]): Fold[][] {
   return deciding < 0 ? all : all.slice(0, deciding + 1);
 }
 
-/**
- * Races the candidates, then tries shorter fits of the best while it overfits. It returns the predictions, on all
- * folds, of those that finished. `heldOutOf` makes an empty record of some folds' predictions.
- */
+/** Races the candidates, then tries shorter fits of the best while it overfits. `raceOn` scores fits on some of the folds. */
 export async function search(
   candidates: readonly Candidate[],
   folds: readonly Fold[],
   fitting: Fitting,
-  heldOutOf: (folds: Fold[]) => OutOfFold,
-): Promise<OutOfFold> {
-  const validate = async (running: readonly Candidate[], round: Fold[], isWinner = false) => {
+  raceOn: (folds: Fold[]) => Race,
+): Promise<Candidate> {
+  const validate = async (running: readonly Candidate[], round: Fold[], isWinner = false): Promise<RaceResult[]> => {
     const fits = Promise.all(running.map((candidate) => fitting.crossValidate(candidate, round)));
     if (isWinner) fitting.expectWinner(running[0]);
-    const outOfFold = heldOutOf(round);
-    const results = (await fits).map((logits, index) => outOfFold.add(running[index], logits));
-    return { outOfFold, results };
+    const race = raceOn(round);
+    return (await fits).map((logits, index) => race.score(running[index], logits));
   };
 
   const isSole = candidates.length === 1;
@@ -73,19 +69,17 @@ export async function search(
   let running = candidates;
   for (const round of race.slice(0, -1)) {
     if (running.length === 1) break;
-    const { results } = await validate(running, round);
+    const results = await validate(running, round);
     running = survivors(results, heldOutCount(round), heldOutCount(deciding)).map(({ candidate }) => candidate);
   }
-  const { outOfFold, results } = await validate(running, deciding, isSole);
+  const results = await validate(running, deciding, isSole);
   const finishers = survivors(results, heldOutCount(deciding), heldOutCount(deciding));
-  outOfFold.keepOnly(finishers.map(({ candidate }) => candidate));
 
   // A loss that is least in the first half of a fit has risen again by its end.
   let best = leaderOf(finishers);
   for (let times = 0; times < MAX_SHORTENINGS && best.point <= VALIDATION_POINTS / 2; times++) {
-    const shorter = shortened(best.candidate, best.point);
-    best = outOfFold.add(shorter, await fitting.crossValidate(shorter, deciding));
+    [best] = await validate([shortened(best.candidate, best.point)], deciding);
+    finishers.push(best);
   }
-  if (deciding.length === folds.length) return outOfFold;
-  return (await validate([outOfFold.best().candidate], [...folds], true)).outOfFold;
+  return finishers[argmax(finishers.map(({ lastLoss }) => -lastLoss))].candidate;
 }

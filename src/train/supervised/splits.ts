@@ -5,7 +5,7 @@ import { InputError } from "../../base/errors.js";
 import { option } from "../../base/option-names.js";
 import { createRandom, shuffle } from "../../base/random.js";
 import { argmax, range, sum } from "../../base/statistics.js";
-import type { Dataset } from "../../datasets/dataset.js";
+import type { Dataset, Label } from "../../datasets/dataset.js";
 import { MANY_ROWS } from "../fit/recipes.js";
 import { type Column, readColumns } from "./columns.js";
 import { findCopies } from "./copies.js";
@@ -16,10 +16,16 @@ export interface Fold {
   heldOut: Int32Array;
 }
 
+/** A fit without some labels. For each question that lacks some: the options that it has, and rows of the others. */
+export interface LeftOutFit extends Fold {
+  strangers: { question: number; options: number[]; strangers: number[] }[];
+}
+
 export interface Splits {
   /** Random parts of the rows, later rows than each fold is fitted on, or the rows that the source set aside. */
   kind: "random" | "later" | "given";
   folds: Fold[];
+  leftOut?: LeftOutFit[];
   /** What the final model is fitted on. Absent where the source has its own validation rows: the fold's model is final. */
   everything?: Int32Array;
   test: number[];
@@ -147,6 +153,39 @@ export function holdOutEveryRow(dataset: Dataset, splits: Splits, seed: number):
 }
 
 export const heldOutCount = (folds: readonly Fold[]): number => sum(folds.map(({ heldOut }) => heldOut.length));
+
+/** Every fit of a run: the folds, those without some labels, and the one on all rows. */
+export const allFits = ({ folds, leftOut = [], everything }: Splits): Fold[] => [
+  ...folds,
+  ...leftOut,
+  ...(everything ? [{ rows: everything, heldOut: new Int32Array(0) }] : []),
+];
+
+/** The index among those of the one that the model's file holds. */
+export const finalFit = (splits: Splits): number => (splits.everything ? allFits(splits).length - 1 : 0);
+
+/** A held-out row, with its index among its fold's. */
+export interface HeldOutLabels {
+  row: number;
+  fold: number;
+  slot: number;
+  labels: Label[];
+}
+
+/** The held-out rows, shuffled. Copies are one piece of evidence, so the label of one of them stands for all. */
+export function distinctHeldOut(
+  { rows, questions }: Dataset,
+  { folds, copyOf }: Splits,
+  seed: number,
+): HeldOutLabels[] {
+  const held = folds.flatMap(({ heldOut }, fold) => Array.from(heldOut, (row, slot) => ({ row, fold, slot })));
+  const seen = questions.map(() => new Set<number>());
+  return shuffle(createRandom(seed, 3), held).flatMap(({ row, fold, slot }) => {
+    const isNew = ({ question }: Label): boolean => seen[question].size < seen[question].add(copyOf[row]).size;
+    const labels = rows[row].fitOnly ? [] : rows[row].labels.filter(isNew);
+    return labels.length > 0 ? { row, fold, slot, labels } : [];
+  });
+}
 
 /** The rows that the final model is fitted on. */
 export const trainingRows = ({ everything, folds }: Splits): Int32Array => everything ?? folds[0].rows;

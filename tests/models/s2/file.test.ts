@@ -61,7 +61,7 @@ test.each([
   const bytes = writeS2(file.definition, weights, precision);
   writeFileSync(path("model.gguf"), bytes);
   const { metadata, tensorInfos, tensorDataOffset } = await gguf(path("model.gguf"), { allowLocalFile: true });
-  expect(metadata).toMatchObject({ version: 3, "general.architecture": "skycmd-s2bag", "skycmd.format_version": 2 });
+  expect(metadata).toMatchObject({ version: 3, "general.architecture": "skycmd-s2bag", "skycmd.format_version": 3 });
   expect(metadata["general.quantization_version"]).toBe(precision === "q8_0" ? 2 : undefined);
   const named = (name) => tensorInfos.find((tensor) => tensor.name === name);
   expect(named("blk.0.ffn_up.weight")).toMatchObject({ shape: [64n, 128n], dtype: GGMLQuantizationType[type] });

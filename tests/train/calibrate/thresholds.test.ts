@@ -2,16 +2,17 @@
 import { describe, expect, test } from "vitest";
 import { createRandom } from "../../../src/base/random.js";
 import { mean, range, sigmoid } from "../../../src/base/statistics.js";
-import { scoreAnswer } from "../../../src/eval/scored-answer.js";
-import { evidenceWeight, NEVER, quotaWeight, rowsNeeded } from "../../../src/train/calibrate/accuracy.js";
+import { NEVER } from "../../../src/models/policy.js";
+import { evidenceWeight, quotaWeight, rowsNeeded } from "../../../src/train/calibrate/accuracy.js";
 import { RiskCurve } from "../../../src/train/calibrate/risk-curve.js";
 import { ThresholdFinder } from "../../../src/train/calibrate/thresholds.js";
+import { scored } from "../../support/scored.js";
 
 function row(answer, probability, label, options = 2) {
   const probabilities = range(options).map((option) =>
     option === answer ? probability : (1 - probability) / (options - 1),
   );
-  return scoreAnswer(
+  return scored(
     probabilities,
     range(options).map((option) => Number(option === label)),
     false,
@@ -95,7 +96,7 @@ describe("a target accuracy", () => {
   test("keeps answers under 0.5 out, unless the teacher was as torn", () => {
     const coverageFor = (target) =>
       find(
-        range(99).map(() => scoreAnswer([0.4, 0.3, 0.3], target, false)),
+        range(99).map(() => scored([0.4, 0.3, 0.3], target, false)),
         { options: 3 },
       ).coverage;
     expect([coverageFor([1, 0, 0]), coverageFor([0.4, 0.3, 0.3])]).toEqual([0, 1]);
@@ -135,7 +136,7 @@ describe("a rare label", () => {
 
   test("is not guarded against near ties in a teacher's probabilities", () => {
     const coverageFor = (target) =>
-      find(range(1000).map((index) => scoreAnswer([0.9, 0.1], index < 20 ? target : [0.9, 0.1], false))).coverage;
+      find(range(1000).map((index) => scored([0.9, 0.1], index < 20 ? target : [0.9, 0.1], false))).coverage;
     expect([coverageFor([0.45, 0.55]), coverageFor([0.1, 0.9])]).toEqual([1, 0]);
   });
 });

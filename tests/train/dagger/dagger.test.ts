@@ -3,7 +3,6 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { range } from "../../../src/base/statistics.js";
 import { evaluate, games } from "../../../src/games.js";
 import { Engine } from "../../../src/models/engine.js";
-import { fitTemperature, mostConfidentFlip } from "../../../src/train/calibrate/temperature.js";
 import { tuneExits } from "../../../src/train/dagger/exit-tuning.js";
 import { bestRound } from "../../../src/train/dagger/selection.js";
 import { trainGames } from "../../../src/train.js";
@@ -107,31 +106,11 @@ test.each([
     play: async ({ options }) => metrics(10, Number(options.exitThreshold <= crashesUpTo)),
   };
   const logits = [Float64Array.of(Math.log(overturned / (1 - overturned)), 0), Float64Array.of(0, 1)];
-  const question = { temperatures: [1, 1], exit_threshold: 1 };
-  await tuneExits(source, [question], { predictions: [[{ logits }]], played: metrics(10), random: metrics(0) });
+  const question = { exits: [{ temperature: 1 }, { temperature: 1 }], exit_threshold: 1 };
+  await tuneExits(source, [question], {
+    predictions: [[{ features: logits }]],
+    played: metrics(10),
+    random: metrics(0),
+  });
   expect(question.exit_threshold).toBe(expected);
-});
-
-describe("calibration", () => {
-  const prediction = (logit, target) => ({ logits: [Float64Array.of(logit, 0)], target, weight: 1 });
-
-  test("finds the temperature that undoes overconfidence", () => {
-    // Logits of 2·ln 3 on answers that are right 3 times in 4.
-    const predictions = range(8000).map((row) => prediction(2 * Math.log(3), row % 4 ? [1, 0] : [0, 1]));
-    expect(fitTemperature(predictions, 0)).toBeCloseTo(2, 1);
-  });
-
-  test("does not run toward certainty on a few rows with no mistake", () => {
-    expect(
-      fitTemperature(
-        range(5).map(() => prediction(2, [1, 0])),
-        0,
-      ),
-    ).toBeGreaterThan(0.85);
-  });
-
-  test("finds the surest early answer that the last exit overturns", () => {
-    const exits = (...logits) => ({ logits: logits.map((logit) => Float64Array.of(logit, 0)) });
-    expect(mostConfidentFlip([exits(5, 1), exits(Math.log(4), -1), exits(-0.1, 2)], [1, 1])).toBeCloseTo(0.8, 9);
-  });
 });

@@ -2,9 +2,8 @@ import { expect, test } from "vitest";
 import { kMeans } from "../../../src/base/k-means.js";
 import { createRandom } from "../../../src/base/random.js";
 import { range, sum } from "../../../src/base/statistics.js";
-import { factorize, logitsThrough } from "../../../src/train/encoder/distill.js";
+import { factorize } from "../../../src/train/encoder/distill.js";
 import { logisticTask } from "../../../src/train/encoder/logistic.js";
-import { fitMix } from "../../../src/train/encoder/mix.js";
 
 const softmax = (logits) => logits.map((logit) => Math.exp(logit) / sum(logits.map(Math.exp)));
 function draw(random, probabilities) {
@@ -34,33 +33,20 @@ test("the logistic head stops where the penalised loss is flat, and its logits a
   expect(Math.min(weight[0], weight[D + 1])).toBeGreaterThan(1);
 });
 
-test("mixing finds the weight that made the labels, and gives none to a model that misleads", () => {
-  const random = createRandom(4);
-  const cases = range(4000).map(() => {
-    const [telling, misleading] = range(2).map(() => range(3).map(() => 4 * random()));
-    return {
-      logits: [telling, misleading],
-      target: draw(random, softmax(telling.map((own, k) => 1.5 * own - 0.1 * misleading[k]))),
-    };
-  });
-  const priors = range(2).map(() => ({ mean: 0.5, deviation: 2 }));
-  expect(fitMix(cases, priors)).toEqual([expect.closeTo(1.5, 0.7), 0]);
-  expect(fitMix([], priors)).toEqual([0.5, 0.5]);
-});
-
 test.each([
   [32, 32],
   [160, 40],
 ])("a head of %i options and rank %i loses nothing when it is factorized", (K, rank) => {
   const [random, D] = [createRandom(6), 96];
   const noise = (count) => Float32Array.from(range(count), () => random() - 0.5);
-  const [basis, bias, vector] = [range(rank).map(() => noise(D)), noise(K), noise(D)];
+  const [basis, vector] = [range(rank).map(() => noise(D)), noise(D)];
   const rows = range(K)
     .map(() => noise(rank))
     .map((shares) => range(D).map((d) => sum(basis.map((own, r) => shares[r] * own[d]))));
-  const logits = logitsThrough(factorize(Float32Array.from(rows.flat()), D), bias, vector);
-  for (const k of range(K))
-    expect(logits[k]).toBeCloseTo(bias[k] + sum(rows[k].map((value, d) => value * vector[d])), 3);
+  const { up, down } = factorize(Float32Array.from(rows.flat()), D);
+  const dot = (first, second) => sum(Array.from(first, (value, index) => value * second[index]));
+  const projected = down.map((direction) => dot(direction, vector));
+  for (const k of range(K)) expect(dot(up[k], projected)).toBeCloseTo(dot(rows[k], vector), 3);
 });
 
 test("k-means gives one member of each cluster, and no more than there are", async () => {

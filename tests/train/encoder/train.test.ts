@@ -87,15 +87,14 @@ test("no tensor of the file holds a row's vector, even where a label has one row
   const { engine, bytes } = await trainRows(rows, OPTIONS);
   const { tensors } = (await readModelFile(bytes)).encoder;
   const stored = [...tensors].filter(([name, { shape }]) => name.startsWith("head.") && shape.at(-1) === 64);
-  expect(stored).toHaveLength(4);
+  expect(stored).toHaveLength(5);
   const zero = new Float32Array(64);
   const directions = stored.flatMap(([, tensor]) => {
     const values = valuesOf(tensor);
     return range(values.length / 64).map((row) => centred(values.subarray(64 * row, 64 * row + 64), zero));
   });
   for (const { text } of rows) {
-    engine.runtime.model.read(text);
-    const vector = engine.runtime.model.embedding();
+    const vector = engine.runtime.model.embedding(text);
     const cosines = directions.map((own) => own.reduce((total, value, at) => total + value * vector[at], 0));
     expect(Math.max(...cosines), text).toBeLessThan(0.9);
   }

@@ -20,7 +20,7 @@ const question = (type, keys) =>
       instructions: ["Which way?"],
       options: keys.map((key) => ({ keys: [key], descriptions: ["go"] })),
     },
-    1,
+    ["s1"],
   );
 const QUESTIONS = [
   question("choice", ["up", "down", "left"]),

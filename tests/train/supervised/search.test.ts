@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { range } from "../../../src/base/statistics.js";
 import { wholePanels } from "../../../src/nn/linear.js";
 import { VALIDATION_POINTS } from "../../../src/train/fit/recipes.js";
-import { OutOfFold } from "../../../src/train/supervised/race.js";
+import { Race } from "../../../src/train/supervised/race.js";
 import { search } from "../../../src/train/supervised/search.js";
 
 const COLUMNS = wholePanels(2);
@@ -20,26 +20,29 @@ async function race(count, candidates) {
         fitted.get(name).add(fold);
         const logits = new Float32Array(fold.heldOut.length * COLUMNS);
         for (const [slot, row] of fold.heldOut.entries()) logits[slot * COLUMNS] = isWrong(row) ? -2 : 2;
-        return range(VALIDATION_POINTS).map(() => [logits]);
+        return range(VALIDATION_POINTS).map(() => logits);
       }),
   };
-  const heldOutOf = (some) => new OutOfFold(dataset, { folds: some, copyOf: range(count) }, 1, ["choice"]);
-  const outOfFold = await search(candidates, folds, fitting, heldOutOf);
-  expect(outOfFold.answers(outOfFold.best(), 0)).toHaveLength(count);
-  return { winner: outOfFold.best().candidate.name, fits: [...fitted.values()].map(({ size }) => size) };
+  const winner = await search(
+    candidates,
+    folds,
+    fitting,
+    (some) => new Race(dataset, { folds: some, copyOf: range(count) }, 1),
+  );
+  return { winner: winner.name, fits: [...fitted.values()].map(({ size }) => size) };
 }
 
 const good = { name: "good", isWrong: (row) => row % 11 === 0 };
 const bad = { name: "bad", isWrong: (row) => row % 3 === 0 };
 const slightlyBetter = { name: "slightly better", isWrong: (row) => row % 11 === 1 && row > 1 };
 
-test("a clear loser is fitted on one fold, and the winner on all", async () => {
+test("a clear loser is fitted on one fold", async () => {
   expect(await race(400, [bad, good])).toEqual({ winner: "good", fits: [1, 4] });
 });
 
 test("near equals run to the end, unless one fold has rows enough to decide", async () => {
   expect(await race(400, [good, slightlyBetter])).toEqual({ winner: "slightly better", fits: [4, 4] });
-  expect((await race(4000, [good, slightlyBetter])).fits.toSorted()).toEqual([1, 4]);
+  expect((await race(4000, [good, slightlyBetter])).fits).toEqual([1, 1]);
 });
 
 test("all columns win only by a clear lead", async () => {

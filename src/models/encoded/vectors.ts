@@ -1,0 +1,45 @@
+// An encoder's vectors, for callers that cannot wait and for those that must not hold the thread.
+import type { Encoder } from "../../encoders/encoder.js";
+
+/** Vectors wait here between `prepare` and the answer. Bounded, because callers choose the texts. */
+const MAX_PREPARED = 2048;
+
+/** A text's tokens, which unlike the text are few. */
+export const keyOf = (ids: readonly number[]): string => ids.join();
+
+export class Vectors {
+  readonly #prepared = new Map<string, Float32Array>();
+  /** While `prepare` tries its work: the texts that had no vector. */
+  #wanted: Map<string, number[]> | undefined;
+
+  /** `known` are those that training has already. */
+  constructor(
+    readonly encoder: Encoder,
+    private readonly known?: ReadonlyMap<string, Float32Array>,
+  ) {}
+
+  of(ids: number[]): Float32Array {
+    const key = keyOf(ids);
+    const vector = this.known?.get(key) ?? this.#prepared.get(key);
+    if (vector || !this.#wanted) return vector ?? this.encoder.network.encode([ids])[0];
+    this.#wanted.set(key, ids);
+    return new Float32Array(this.encoder.width);
+  }
+
+  /** Tries `work` with blank vectors to learn which it needs, and encodes those. They may lead it to want more. */
+  prepare(work: () => void, rounds = 3): Promise<void> | undefined {
+    const wanted = new Map<string, number[]>();
+    this.#wanted = wanted;
+    try {
+      work();
+    } finally {
+      this.#wanted = undefined;
+    }
+    if (wanted.size === 0) return undefined;
+    const encoding = Array.from(wanted, async ([key, ids]) => {
+      this.#prepared.set(key, await this.encoder.encodeLater(ids));
+      if (this.#prepared.size > MAX_PREPARED) this.#prepared.delete(this.#prepared.keys().next().value as string);
+    });
+    return Promise.all(encoding).then(() => (rounds > 1 ? this.prepare(work, rounds - 1) : undefined));
+  }
+}

@@ -1,0 +1,109 @@
+import { sum } from "../base/statistics.js";
+import type { Precision } from "../gguf/precision.js";
+import { damaged } from "../gguf/read.js";
+import { PLAIN_TEXT } from "../inputs/inputs.js";
+import type { Attribution } from "../schema/answer.js";
+import { strongest } from "./attribution.js";
+import type { ModelDefinition, ModelFacts } from "./definition.js";
+import { Inspector } from "./inspector.js";
+import { explainByLeavingOut } from "./leave-out.js";
+import type { Exit } from "./policy.js";
+import type { Head, NetworkScorer, Scorer } from "./scorer.js";
+import type { BoundQuestion, Findings, Scores, Substitution } from "./scores.js";
+
+/** A network, and the scorers that add to it. */
+export class Model implements Scores {
+  /** All its layers, and those that have run for the present state. */
+  readonly layers: number;
+  layersUsed = 0;
+  /** The tokens that the present state and its answers have taken. */
+  tokens = 0;
+  readonly #scorers: readonly Scorer[];
+  /** Each with the layers that have run once it has. */
+  readonly #heads = new Map<string, { head: Head; depth: number }>();
+  readonly #inspector: Inspector;
+  readonly #slowScorer: Scorer | undefined;
+
+  constructor(
+    readonly family: "s1" | "s2",
+    readonly definition: ModelDefinition,
+    readonly network: NetworkScorer,
+    others: readonly Scorer[] = [],
+  ) {
+    this.#scorers = [network, ...others];
+    this.#inspector = new Inspector(network.featurizer, definition.questions);
+    this.#slowScorer = others.find((scorer) => scorer.prepare);
+    const depths = this.#scorers.map(({ heads }) => Math.max(0, ...Object.values(heads).map(({ layers }) => layers)));
+    this.layers = sum(depths);
+    for (const [index, { heads }] of this.#scorers.entries())
+      for (const [name, head] of Object.entries(heads))
+        this.#heads.set(name, { head, depth: sum(depths.slice(0, index)) + head.layers });
+    const mixed = definition.questions.flatMap(({ exits }) => exits.flatMap(({ mix }) => mix));
+    if (!mixed.every(([name]) => this.#heads.has(name))) throw damaged("its exits and its heads do not fit together");
+  }
+
+  /** Whether `prepare` can have anything to do. */
+  get isSlow(): boolean {
+    return this.#slowScorer !== undefined;
+  }
+
+  read(state: unknown): void {
+    this.layersUsed = 0;
+    for (let index = 0; index < this.#scorers.length; index++) this.#scorers[index].read?.(state);
+    this.tokens = this.network.tokens;
+  }
+
+  inspect(bound: BoundQuestion): Findings {
+    const found = this.#inspector.inspect(bound.match.question);
+    for (let index = 0; index < this.#scorers.length; index++) this.#scorers[index].inspect?.(found, bound);
+    if (!this.network.substitute) found.fault ??= found.doubts[0]?.reason;
+    return found;
+  }
+
+  addLogits(into: Float64Array, bound: BoundQuestion, name: string, weight: number): void {
+    const { head, depth } = this.#heads.get(name) as { head: Head; depth: number };
+    head.addLogits(into, bound, weight);
+    this.tokens = this.network.tokens;
+    if (depth > this.layersUsed) this.layersUsed = depth;
+  }
+
+  measure(bound: BoundQuestion, exit: Exit, option: number): void {
+    for (let index = 0; index < this.#scorers.length; index++) this.#scorers[index].measure?.(bound, exit, option);
+  }
+
+  substitute(substitutions: readonly Substitution[], work: () => void): void {
+    this.network.substitute?.(substitutions, work);
+  }
+
+  /** Where `work` would run an encoder: runs that ahead, without holding the thread, so that `work` is then quick. */
+  prepare(work: () => void): Promise<void> | undefined {
+    return this.#slowScorer?.prepare?.(work);
+  }
+
+  /** The state as its deepest scorer sees it. */
+  embedding(state: unknown): Float32Array | undefined {
+    this.read(state);
+    return this.#scorers.findLast((scorer) => scorer.embedding)?.embedding?.();
+  }
+
+  /** For questions that have just been answered about the state: what drove each answer. */
+  explain(state: unknown, bound: readonly BoundQuestion[], max: number): Attribution[][] {
+    const isAlone = this.#heads.size === Object.keys(this.network.heads).length;
+    const { tokens, definition } = this;
+    const plainText = definition.inputs.texts[0]?.name ?? PLAIN_TEXT;
+    this.read(state);
+    const all = (isAlone && this.network.explain?.(this, bound)) || explainByLeavingOut(this, state, bound, plainText);
+    this.tokens = tokens;
+    return all.map((attributions) => strongest(attributions, max));
+  }
+
+  facts(): ModelFacts {
+    return this.#scorers.reduce((facts, scorer) => scorer.describe?.(facts) ?? facts, this.network.facts());
+  }
+
+  /** The model as a GGUF file. */
+  convert(precision: Precision): Uint8Array {
+    const attachments = this.#scorers.flatMap((scorer) => scorer.attachment?.(precision) ?? []);
+    return this.network.write(precision, attachments);
+  }
+}

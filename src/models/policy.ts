@@ -1,0 +1,70 @@
+// How a question's scores become an answer. It is plain data, kept in the model file, and only decide.ts applies it.
+
+/** A threshold that no probability reaches. */
+export const NEVER = 2;
+
+/** What is measured of an answer, to judge whether its state is on a subject that training had. */
+export const noSignals = () => ({
+  /** Of the calibrated logits: the lead of the greatest over the mean of the others, and over the next. */
+  top_logit: 0,
+  margin: 0,
+  /** How new the text's words are to training's rows, and to those of the answer's label, from 0 to 1. */
+  unknown: 0,
+  unseen: 0,
+  /** In format 2: how much likelier its n-grams are in training's texts than in general English. */
+  topicality: 0,
+  /** With an encoder: the greatest cosine of its vector with a label's mean. */
+  nearness: 0,
+});
+
+export type Signals = ReturnType<typeof noSignals>;
+export type Signal = keyof Signals;
+
+/** A logistic model of a text being on a known subject. Its score is the weighted sum of the signals. */
+export interface Familiarity {
+  weights: [Signal, number][];
+  /** Under this score, an answer abstains whatever its probability. */
+  from?: number;
+  /** Added to the score, it gives the log-odds. Absent where no share of unknown subjects is allowed for. */
+  bias?: number;
+}
+
+/** A point at which a question can be answered. */
+export interface Exit {
+  /** Its logits are the weighted sum of those of these heads, over the temperature. */
+  mix: [head: string, weight: number][];
+  temperature: number;
+  /** Whether it runs an encoder. Then it needs a text, and also gets what the exit before would abstain on. */
+  encoder?: boolean;
+  familiarity?: Familiarity;
+}
+
+/** What one target accuracy gives, on the rows that were held out in training. */
+export interface TargetPoint {
+  target_accuracy: number;
+  /** Whether the count of held-out mistakes shows the target to hold. Otherwise it is estimated. */
+  assured: boolean;
+  coverage: number;
+  /** Null if no row is answered. */
+  answered_accuracy: number | null;
+  abstain_below: number[];
+}
+
+export interface Policy {
+  /** The cheapest first. */
+  exits: Exit[];
+  /** τ: it is answered at the first exit whose top probability reaches this. At 1 it always takes the last. */
+  exit_threshold: number;
+  /** For each option, the chance of being right under which an answer that picks it abstains. */
+  abstain_below: number[];
+  /** The target that those thresholds are for, and the thresholds of others, lowest first. Games have neither. */
+  target_accuracy?: number;
+  target_curve?: TargetPoint[];
+  /** The option that stands for "none of these". */
+  out_of_scope?: number;
+  /** The inputs that training's states always had. Format 1 does not say. */
+  required?: string[];
+}
+
+/** An exit that takes one head's logits. */
+export const exitOf = (head: string, temperature = 1): Exit => ({ mix: [[head, 1]], temperature });

@@ -1,0 +1,94 @@
+// What passes between the scorers, which judge nothing, and `decide`, which computes nothing of its own.
+import type { AbstainReason } from "../schema/answer.js";
+import type { LegalMask } from "../schema/legal.js";
+import type { RenderedQuestion } from "../schema/question.js";
+import type { Match } from "./catalog.js";
+import { type Exit, noSignals, type Policy, type Signals } from "./policy.js";
+
+/** A question made ready for one model, and its latest answer, which the next writes over. */
+export interface BoundQuestion {
+  /** With the out-of-scope option last, if the caller left that out. */
+  readonly asked: RenderedQuestion;
+  /** Its question is −1 where the model lists none that it is. */
+  readonly match: Match;
+  readonly guessed: boolean;
+  readonly policy: Policy;
+  /** The options that the next answer may take. */
+  legal: LegalMask | undefined;
+
+  /** In the order of the asked options. */
+  readonly probabilities: Float64Array;
+  readonly signals: Signals;
+  /** What the option's threshold is held against: the chance of being right, or −1 where no threshold would do. */
+  certainty: number;
+  abstain: AbstainReason | undefined;
+  /** Whether the state is of the kind that the question was trained on. */
+  applies: boolean;
+  /** The exit that answered. */
+  exit: number;
+  /** The tokens that were cut from the end of the state. */
+  cutTokens: number;
+}
+
+export const bindQuestion = (
+  asked: RenderedQuestion,
+  match: Match,
+  policy: Policy,
+  guessed = false,
+): BoundQuestion => ({
+  asked,
+  match,
+  guessed,
+  policy,
+  legal: undefined,
+  probabilities: new Float64Array(match.options.length),
+  signals: noSignals(),
+  certainty: 0,
+  abstain: undefined,
+  applies: false,
+  exit: 0,
+  cutTokens: 0,
+});
+
+/** The same question with an answer of its own, as a bound one is shared by every caller who asks it. */
+export const copyOf = ({ asked, match, policy, guessed }: BoundQuestion): BoundQuestion =>
+  bindQuestion(asked, match, policy, guessed);
+
+/** A field whose value is unlike those of training, or is missing. The answer may or may not hang on it. */
+export interface DoubtfulField {
+  field: number;
+  /** How many known values can be tried in its place. */
+  values: number;
+  reason: AbstainReason;
+}
+
+/** A field, with one of its known values: an index among its knots and then its categories. */
+export type Substitution = readonly [field: number, value: number];
+
+/** What the scorers doubt about a state, as far as one question reads it. */
+export interface Findings {
+  applies: boolean;
+  /** Why no score of this state can be trusted. */
+  fault: AbstainReason | undefined;
+  /** Why there is nothing to score. */
+  blank: AbstainReason | undefined;
+  /** Why the state says too little, though it can be scored. */
+  sparse: AbstainReason | undefined;
+  doubts: readonly DoubtfulField[];
+  /** The name of one of its texts, if it has any, and whether they are all gibberish to a bag of n-grams. */
+  text: string | undefined;
+  isGibberish: boolean;
+}
+
+/** What scorers make of one state at a time. */
+export interface Scores {
+  read(state: unknown): void;
+  /** The next call may write over them. */
+  inspect(bound: BoundQuestion): Findings;
+  /** Adds `weight` times a head's logits, in the order of the asked options. */
+  addLogits(into: Float64Array, bound: BoundQuestion, head: string, weight: number): void;
+  /** Sets the question's `signals`, for an answer at this exit that picks this one of the asked options. */
+  measure(bound: BoundQuestion, exit: Exit, option: number): void;
+  /** Does `work` as if the state had these values. */
+  substitute(substitutions: readonly Substitution[], work: () => void): void;
+}

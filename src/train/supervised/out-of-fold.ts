@@ -1,0 +1,87 @@
+// Fits a model for each fold, and pairs each held-out row with the one that never saw it.
+
+import { argmax, range } from "../../base/statistics.js";
+import type { Dataset, Label } from "../../datasets/dataset.js";
+import { excerpt } from "../../eval/scored-answer.js";
+import { Reworded } from "../../models/featurizer.js";
+import { startModel } from "../../models/open.js";
+import { evidenceWeight, quotaWeight } from "../calibrate/accuracy.js";
+import { BACKGROUND } from "../calibrate/background.js";
+import type { OutOfFold } from "../calibrate/policy.js";
+import type { Sample } from "../calibrate/samples.js";
+import type { Estimator } from "../estimator.js";
+import type { Run } from "../run.js";
+import { distinctHeldOut, inOrder, type Splits } from "./splits.js";
+
+export interface HeldOutRow extends Sample {
+  row: number;
+}
+
+/** By question: the row of each of its labels among these samples. */
+export function rowsByQuestion(samples: readonly HeldOutRow[], questions: number): number[][] {
+  const rows = range(questions).map((): number[] => []);
+  for (const { row, labels } of samples) for (const { question } of labels) rows[question].push(row);
+  return rows;
+}
+
+export async function scoreOutOfFold(
+  run: Run,
+  estimator: Estimator,
+  dataset: Dataset,
+  splits: Splits,
+): Promise<OutOfFold<HeldOutRow>> {
+  const { rows, questions } = dataset;
+  const { folds, leftOut = [] } = splits;
+  const fitted = await Promise.all(range(folds.length + leftOut.length).map((fit) => estimator(fit)));
+  const models = await Promise.all(
+    fitted.map(({ definition, weights, encoder, vectors }) =>
+      startModel(run.family.open(definition, weights, encoder), { truncate: true }, vectors),
+    ),
+  );
+  const keyOf = ({ question, target }: Label): number => question + questions.length * argmax(target);
+  const taught = folds.map(
+    (fold) => new Set(fitted[0].encoder && Array.from(fold.rows).flatMap((row) => rows[row].labels.map(keyOf))),
+  );
+  const known = distinctHeldOut(dataset, splits, run.seed)
+    .sort((first, second) => first.fold - second.fold)
+    .map(
+      ({ row, fold, labels }): HeldOutRow => ({
+        ...{ row, scores: models[fold], state: rows[row].state },
+        origin: () => ({ location: dataset.locationOf(row), text: excerpt(rows[row].state) }),
+        labels: fitted[0].encoder
+          ? labels.map((label) => ({ ...label, isUntaught: !taught[fold].has(keyOf(label)) }))
+          : labels,
+      }),
+    );
+
+  const strangers = leftOut.flatMap((fit, index) =>
+    fit.strangers.flatMap(({ question, options, strangers }) => {
+      const [scores, labels] = [models[folds.length + index], [{ question, options, target: [], weight: 1 }]];
+      return strangers.map((row): Sample => ({ scores, state: rows[row].state, labels }));
+    }),
+  );
+  // A text on another subject takes the place of a row's own, so that its fields are as usual.
+  const labels = questions.map(({ options }, question) => ({
+    question,
+    options: range(options.length),
+    target: [],
+    weight: 1,
+  }));
+  const background = BACKGROUND.flatMap((text, index): Sample[] => {
+    const fold = index % folds.length;
+    const { heldOut } = folds[fold];
+    const state = new Reworded(rows[heldOut[index % heldOut.length]].state, () => text);
+    return fitted[fold].definition.lexicon ? [{ scores: models[fold], state, labels }] : [];
+  });
+  const rowsOf = rowsByQuestion(known, questions.length);
+  return {
+    questions: fitted[0].definition.questions,
+    exits: fitted[0].exits,
+    groups: questions.map(run.family.temperatureGroup),
+    known,
+    leftOut: strangers,
+    background,
+    weigh: (answers, question) =>
+      splits.order ? evidenceWeight(inOrder(answers, rowsOf[question], splits)) : quotaWeight(answers),
+  };
+}

@@ -1,0 +1,86 @@
+// How a trained model does on rows that it was not fitted on.
+import { at } from "../../base/errors.js";
+import { option } from "../../base/option-names.js";
+import type { Dataset } from "../../datasets/dataset.js";
+import { Evaluator } from "../../eval/evaluator.js";
+import { type Evaluation, scoreWarnings, summarizeScored } from "../../eval/metrics.js";
+import type { ScoredAnswer } from "../../eval/scored-answer.js";
+import type { ModelDefinition } from "../../models/definition.js";
+import { Engine } from "../../models/engine.js";
+import { coverageAdvice } from "../calibrate/advice.js";
+import { type Goal, type Target, targetsOf } from "../calibrate/thresholds.js";
+import type { Run } from "../run.js";
+import { type HeldOutPlan, measuredOn } from "./held-out.js";
+import { heldOutCount, trainingRows } from "./splits.js";
+
+/** How a model does on rows that it did not train on. */
+export interface RecordsSummary extends Evaluation {
+  seconds: number;
+  /** The rows that the final model was fitted on. */
+  trained_rows: number;
+  /** Which rows the figures come from. No model that was fitted on a row, or on a near copy of it, scores it. */
+  measured_on: "cross-validation" | "held-out rows" | "later rows" | "validation rows" | "test records";
+  /** Why those rows were held out, in sentences. */
+  split_reason: string;
+  /** For each question: its target accuracy, and what other targets would give. */
+  targets: Record<string, Target>;
+  /** What would make a better model, where nothing is wrong with this one. */
+  advice?: string[];
+}
+
+const MIN_TEST_ROWS = 100;
+/** With fewer rows than this for each option, an encoder gains several points. */
+const FEW_ROWS_AN_OPTION = 40;
+
+function encoderAdvice(
+  { inputs, questions }: ModelDefinition,
+  rows: number,
+  { questions: scores }: Evaluation,
+): string[] {
+  const hasFew = rows < FEW_ROWS_AN_OPTION * Math.max(...questions.map(({ options }) => options.length));
+  if (inputs.texts.length === 0 || !hasFew || Object.values(scores).every(({ coverage }) => coverage >= 0.9)) return [];
+  return [
+    `With this few rows, ${option("encoder", "english")} or ${option("encoder", "multilingual")} would answer more. It downloads a pretrained encoder once.`,
+  ];
+}
+
+/** The finished model's figures on these rows, if each question has `min` of them. */
+function evaluateOn(engine: Engine, dataset: Dataset, rows: Iterable<number>, min: number): Evaluation | undefined {
+  const evaluator = new Evaluator(engine.runtime);
+  for (const row of rows) {
+    const location = (): string => dataset.locationOf(row);
+    at(location(), () => evaluator.add(dataset.rows[row].state, dataset.rows[row].labels, location));
+  }
+  return evaluator.scoredAnswers.every(({ length }) => length >= min) ? evaluator.evaluation() : undefined;
+}
+
+/** `answers` are those of the held-out rows. Where there are rows that the model itself never saw, it is asked about those. */
+export async function summarize(
+  run: Run,
+  plan: HeldOutPlan,
+  engine: Engine,
+  answers: readonly ScoredAnswer[][],
+  goals: readonly Goal[],
+): Promise<RecordsSummary> {
+  const { dataset, splits } = plan;
+  const { definition } = engine.runtime.model;
+  const judge = run.family.isSlow ? await Engine.load(engine.runtime.bytes, { truncate: true }) : engine;
+  const tested = evaluateOn(judge, dataset, splits.test, MIN_TEST_ROWS);
+  const evaluation =
+    tested ??
+    (splits.everything ? undefined : evaluateOn(judge, dataset, splits.folds[0].heldOut, 0)) ??
+    summarizeScored(dataset.questions, answers, heldOutCount(splits.folds));
+  const { advised, advice } = coverageAdvice(definition.questions, answers, goals);
+  const rows = trainingRows(splits).length;
+  const isPlain = run.family.name === "s2" && !engine.runtime.model.facts().encoder;
+  return {
+    ...evaluation,
+    warnings: [...new Set([run.warnings, scoreWarnings(evaluation.questions, advised), advice].flat())],
+    ...(isPlain && { advice: encoderAdvice(definition, rows, evaluation) }),
+    targets: targetsOf(definition.questions),
+    seconds: run.seconds,
+    trained_rows: rows,
+    measured_on: tested ? "test records" : measuredOn(plan),
+    split_reason: plan.reason,
+  };
+}
