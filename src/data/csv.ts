@@ -80,11 +80,9 @@ async function* parseRows(
     taken += breaks + 1;
   };
   const parser = new Parser({ ...optionsFor(dialect), relax_quotes: true });
-  // The option `on_record` would describe each record in an object, which takes a fifth of the time.
-  parser.push = (record: string[] | null): boolean => {
-    if (record) onRecord(record);
-    return true;
-  };
+  parser.on("data", onRecord);
+  // Once it flows, each record comes as it is parsed, so a fault cannot overtake the rows before it.
+  await new Promise((flowing) => parser.once("resume", flowing));
   // The parser's build for browsers tells of a fault at the end of the text by this event alone.
   let emitted: unknown;
   parser.on("error", (error) => {
