@@ -15,6 +15,8 @@ export const CONTROLS: Record<string, string> = {
   levels: "Levels",
   na: "Words for no value",
   encoder: "Encoder",
+  split: "Rows to measure on",
+  time: "Time column",
 };
 
 /** The values of the controls that are menus, with what the page calls each. */
@@ -22,6 +24,7 @@ export const MENUS: Record<string, Record<string, string>> = {
   type: { choice: "One of several", score: "Ordered levels", noul: "Yes or no", multi: "Several tags" },
   dateOrder: { dmy: "Day first", mdy: "Month first" },
   decimal: { point: "Point", comma: "Comma" },
+  split: { random: "Random rows", time: "Later rows" },
   encoder: { english: "English", multilingual: "Multilingual" },
 };
 

@@ -320,3 +320,22 @@ test("a file that is no table gets a plain message, and the next file opens", as
   await eventually(() => samples(page)).toEqual(["café · thé"]);
   expect(await alerts(page)).toEqual([]);
 });
+
+test("the rows to measure on can be chosen, and a file with no header keeps its first row", async () => {
+  const page = await visit("train?on=table");
+  const lines = Array.from({ length: 200 }, (_, row) => [
+    (row * 37) % 200,
+    (row * 7) % 13,
+    (row * 7) % 13 > 6 ? "big" : "small",
+  ]);
+  await pickTable(page, "sizes.csv", lines.join("\n"));
+  await page.getByText("200 rows, 3 columns").waitFor();
+  await page.getByText("More settings").click();
+  await menu(page, "Time column").selectOption("column 1");
+  expect(await menu(page, "Rows to measure on").inputValue()).toBe("time");
+  await trainOnTable(page);
+  await page.getByText("Full report").click();
+  await page.frameLocator("iframe").getByText("The figures come from later rows").waitFor();
+  await menu(page, "Rows to measure on").selectOption("random");
+  expect(await menu(page, "Time column").inputValue()).toBe("");
+});

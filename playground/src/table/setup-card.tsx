@@ -40,7 +40,7 @@ export function SetupCard(props: SetupCardProps): JSX.Element {
   const { label, labelling, settings } = setup;
   const { skipped = [], notes = [] } = inferred ?? {};
   const { asked, others } = useSettingNames([fault, ...warnings].join(" "), Boolean(label));
-  const fields = { settings, onChange: (own: Settings) => change({ settings: own }) };
+  const fields = { columns: table.columns, settings, onChange: (own: Settings) => change({ settings: own }) };
   // A table may have thousands of columns, and the page is drawn again for each step of a progress bar.
   const columns = useMemo(
     () => <Columns table={table} setup={setup} inferred={inferred} change={change} />,

@@ -20,7 +20,9 @@ export interface Table
 }
 
 /** The text of each control, by the name of its option. An empty one leaves the option to its default. */
-export type Settings = Partial<Record<"type" | "dateOrder" | "decimal" | "trueValue" | "levels" | "na", string>>;
+export type Settings = Partial<
+  Record<"type" | "dateOrder" | "decimal" | "trueValue" | "levels" | "na" | "split" | "time", string>
+>;
 
 /** A row that was skipped has no option. */
 export type Mark = [row: number, option: number | null];
@@ -89,6 +91,7 @@ export function fitSetup(table: Table, setup: Setup = freshSetup(table)): Setup 
     label: label === setup.labelling?.column ? "" : label,
     used: setup.used.filter(exists),
     kinds: setup.kinds.filter(exists),
+    settings: exists([setup.settings.time ?? ""]) ? setup.settings : { ...setup.settings, time: undefined },
   };
 }
 
@@ -135,10 +138,10 @@ export function planOf({ source }: Table, setup: Setup): Plan {
   const isInput = ([column]: [string, unknown]): boolean => column !== labelColumn(setup);
   const ticked = (wanted: boolean): string[] =>
     setup.used.filter(isInput).flatMap(([column, isUsed]) => (isUsed === wanted ? column : []));
-  const { type, trueValue, dateOrder, decimal } = givenIn(settings);
+  const { type, trueValue, dateOrder, decimal, split, time } = givenIn(settings);
   // The library checks the values.
   const options = {
-    ...{ dateOrder, decimal, na: commaList(settings.na) },
+    ...{ dateOrder, decimal, split, time, na: commaList(settings.na) },
     ...{ ignore: ticked(false), kinds: Object.fromEntries(setup.kinds.filter(isInput)) },
   } as Plan["options"];
   const plan = { source, options, forced: ticked(true) };
