@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, expect } from "vitest";
+import { canRunWarm, startWarmCommand } from "./warm-command.js";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const MAIN = join(ROOT, "dist/cli/main.cjs");
@@ -11,15 +12,19 @@ export const MAIN = join(ROOT, "dist/cli/main.cjs");
 /** A scratch folder for one test file, with the built command to run in it. */
 export function workshop() {
   const folder = mkdtempSync(join(tmpdir(), "skycmd-"));
-  afterAll(() => rmSync(folder, { recursive: true, force: true }));
+  let warm: ReturnType<typeof startWarmCommand> | undefined;
+  afterAll(async () => {
+    await warm?.stop();
+    rmSync(folder, { recursive: true, force: true });
+  });
   const path = (name) => join(folder, name);
-  const run = (args, input?) =>
-    spawnSync(process.execPath, [MAIN, ...(Array.isArray(args) ? args : args.split(" "))], {
-      cwd: folder,
-      input,
-      encoding: "utf8",
-      maxBuffer: 2 ** 28,
-    });
+  const run = (line, input?) => {
+    const args = Array.isArray(line) ? line.map(String) : line.split(" ");
+    if (!canRunWarm(args))
+      return spawnSync(process.execPath, [MAIN, ...args], { cwd: folder, input, encoding: "utf8", maxBuffer: 2 ** 28 });
+    warm ??= startWarmCommand();
+    return warm.run(args, folder, input);
+  };
   const succeed = (args, input?) => {
     const result = run(args, input);
     expect(result.status, result.stderr).toBe(0);
