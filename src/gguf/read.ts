@@ -64,9 +64,9 @@ class Reader {
     return Number(this.#view[`get${access}`](this.offset - bytes, true));
   }
 
-  count(type: Scalar, what: string, most: number): number {
+  count(type: Scalar, what: string, max: number): number {
     const count = this.scalar(type);
-    if (count > most) throw damaged(`${this.part} claims ${count} ${what}, and the limit is ${most}`);
+    if (count > max) throw damaged(`${this.part} claims ${count} ${what}, and the limit is ${max}`);
     return count;
   }
 

@@ -45,7 +45,7 @@ const isWithin = (inner: string, outer: string): boolean => `${inner}${sep}`.sta
 /** One command's files. */
 export class OutputGuard {
   readonly #inputs: (Input & { identity?: string })[];
-  readonly #claims: { option: string; place: string; identity?: string; isStream: boolean }[] = [];
+  readonly #claims: { option: string; location: string; identity?: string; isStream: boolean }[] = [];
 
   /** With `force`, a file of another kind may be replaced. */
   constructor(
@@ -80,14 +80,14 @@ export class OutputGuard {
       throw refusal("this is also an input, and would be overwritten.");
     }
 
-    const place = IGNORES_CASE ? target.toLowerCase() : target;
+    const location = IGNORES_CASE ? target.toLowerCase() : target;
     const rival = this.#claims.find((claim) => {
       if (claim.isStream && isStream) return false;
       const isSameFile = identity !== undefined && claim.identity === identity;
-      return isSameFile || isWithin(place, claim.place) || isWithin(claim.place, place);
+      return isSameFile || isWithin(location, claim.location) || isWithin(claim.location, location);
     });
     if (rival) throw refusal(`${option(rival.option)} writes there too.`);
-    this.#claims.push({ option: name, place, identity, isStream });
+    this.#claims.push({ option: name, location, identity, isStream });
     if (isStream || identity === undefined) return;
     if (!kind.appends && identity === identityOf(STDOUT)) throw refusal("standard output goes there too.");
 

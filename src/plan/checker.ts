@@ -20,9 +20,9 @@ export interface Progress {
 
 const percent = (value: number, limit?: number): string => `${rounded(value, limit)}%`;
 
-export function checkSpeed(index: number, speed: number, { max_speed_mps: most }: FullLimits): Finding<"speed">[] {
+export function checkSpeed(index: number, speed: number, { max_speed_mps: max }: FullLimits): Finding<"speed">[] {
   const what = `It sets a speed of ${speed} m/s`;
-  if (speed > most) return [finding("speed", index, speed, most, `${what}, over the limit of ${most} m/s.`)];
+  if (speed > max) return [finding("speed", index, speed, max, `${what}, over the limit of ${max} m/s.`)];
   if (speed >= MIN_SPEED) return [];
   return [finding("speed", index, speed, MIN_SPEED, `${what}, under the least of ${MIN_SPEED} m/s.`)];
 }
@@ -74,18 +74,18 @@ export class Checker {
     if (kind === "land") progress.short = false;
     if (kind === "land" || progress.exhausted || (kind === "speed" && progress.short)) return [];
     const left = progress.battery - costOfReturn({ at: to, pace, home }, this.limits);
-    const least = progress.short ? critical_battery_pct : min_battery_pct;
+    const reserve = progress.short ? critical_battery_pct : min_battery_pct;
     const mayNotFly = progress.short ? kind !== "return" : this.#start.battery < min_battery_pct - TINY;
-    if (!mayNotFly && left >= least - TINY) return [];
+    if (!mayNotFly && left >= reserve - TINY) return [];
     progress.exhausted = true;
     if (mayNotFly) return [this.refuseWhileShort(index)];
     const message = progress.short
-      ? `Returning would leave ${percent(left, least)} of the battery, under the critical ${percent(least)}. It must land where it is.`
-      : `Flying home after this would leave ${percent(left, least)} of the battery, under the reserve of ${percent(least)}.`;
-    return [finding(progress.short ? "low_battery" : "energy", index, left, least, message)];
+      ? `Returning would leave ${percent(left, reserve)} of the battery, under the critical ${percent(reserve)}. It must land where it is.`
+      : `Flying home after this would leave ${percent(left, reserve)} of the battery, under the reserve of ${percent(reserve)}.`;
+    return [finding(progress.short ? "low_battery" : "energy", index, left, reserve, message)];
   }
 
-  checkPlace(leg: Leg, progress: Progress): Finding<ViolationCode>[] {
+  checkAirspace(leg: Leg, progress: Progress): Finding<ViolationCode>[] {
     if (!progress.recovering) return this.airspace.checkLeg(leg);
     const breaches = this.airspace.checkRecovery(leg);
     if (!leg.alternative) {
@@ -99,7 +99,7 @@ export class Checker {
     const hasFailsafe = this.limits.vehicle !== undefined && !this.limits.allow_failsafe_breach;
     return legs.flatMap((leg) => {
       const { recovering } = progress;
-      const breaches = this.checkPlace(leg, progress);
+      const breaches = this.checkAirspace(leg, progress);
       if (hasFailsafe && !recovering && breaches.length === 0)
         breaches.push(...this.airspace.checkFailsafe(leg, diversionsFrom));
       return [...breaches, ...this.checkEnergy(leg, progress)];

@@ -145,7 +145,7 @@ class Worst<Code extends ViolationCode | WarningCode> {
   }
 }
 
-export interface Judgement {
+export interface Assessment {
   ok: boolean;
   verdict: Verdict;
   violations: Violation[];
@@ -162,7 +162,7 @@ export class Findings {
   }
 
   /** A broken rule outweighs an unchecked one: no further knowledge could make it safe. */
-  judgement(): Judgement {
+  assessment(): Assessment {
     const violations = this.violations.list().map(
       (found): Violation => ({
         ...found,

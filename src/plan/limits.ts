@@ -65,7 +65,7 @@ export const MIN_SPEED = 0.1;
 export const DEFAULT_CRUISE = 5;
 const MAX_ACTIONS = 10_000;
 
-type Range = readonly [least: number, most: number, usual?: number];
+type Range = readonly [min: number, max: number, usual?: number];
 
 const RANGES: Record<string, Range> = {
   max_alt_m: [0.1, 1e9, 120],
@@ -96,9 +96,9 @@ function optional<Result>(field: Field, read: (field: Field) => Result, usual: R
 
 function numbers(parent: Field, ranges: Record<string, Range>): object {
   return Object.fromEntries(
-    Object.entries(ranges).map(([key, [least, most, usual]]) => [
+    Object.entries(ranges).map(([key, [min, max, usual]]) => [
       key,
-      optional(parent.member(key), (field) => field.number(least, most), usual),
+      optional(parent.member(key), (field) => field.number(min, max), usual),
     ]),
   );
 }

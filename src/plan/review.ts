@@ -1,13 +1,13 @@
 import type { Airspace } from "./airspace.js";
 import type { FlightSummary } from "./energy.js";
 import { Refusal } from "./field.js";
-import { Findings, type Judgement } from "./findings.js";
+import { type Assessment, Findings } from "./findings.js";
 import type { Point } from "./geometry/plane.js";
 import type { Projection } from "./geometry/projection.js";
 import type { VehicleName } from "./limits.js";
 import type { Bound, Leg } from "./path.js";
 
-export interface Result<Corrected> extends Judgement {
+export interface Result<Corrected> extends Assessment {
   corrected: Corrected | null;
   /** Of the corrected plan, or of the mission. */
   summary: FlightSummary | null;
@@ -46,6 +46,6 @@ export function reviewOrRefuse<Corrected>(review: () => Review<Corrected>): Revi
     if (!(error instanceof Refusal)) throw error;
     const findings = new Findings();
     findings.violations.add(error.finding);
-    return { result: { ...findings.judgement(), corrected: null, summary: null } };
+    return { result: { ...findings.assessment(), corrected: null, summary: null } };
   }
 }

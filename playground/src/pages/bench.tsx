@@ -25,7 +25,7 @@ const MARKS = [
 const COLUMNS = ["Median µs", "Range µs", "Of a frame", "Decisions a second", "Timed", "Parameters", "File"];
 
 /** Along the chart's logarithmic axis. */
-const placeOf = (micros: number): string =>
+const offsetOf = (micros: number): string =>
   percent(Math.min(1, Math.max(0.005, Math.log10(micros) / (DECADES.length - 1))), 2);
 
 function Chart({ rows }: { rows: Row[] }): JSX.Element {
@@ -41,11 +41,11 @@ function Chart({ rows }: { rows: Row[] }): JSX.Element {
             <span key={label} style={{ left: percent(power / (DECADES.length - 1)) }} data-label={label} />
           ))}
           {MARKS.map(([micros, label]) => (
-            <span key={label} class="mark" style={{ left: placeOf(micros) }} data-label={label} />
+            <span key={label} class="mark" style={{ left: offsetOf(micros) }} data-label={label} />
           ))}
         </div>
-        {models.map((name, place) => (
-          <section key={name} aria-label={name} data-series={place % 3}>
+        {models.map((name, index) => (
+          <section key={name} aria-label={name} data-series={index % 3}>
             <h2>{name}</h2>
             {rows
               .filter(({ model }) => model === name)
@@ -53,7 +53,7 @@ function Chart({ rows }: { rows: Row[] }): JSX.Element {
                 <p key={game}>
                   <span>{game}</span>
                   <span class="lane">
-                    <span style={{ width: timed ? placeOf(timed.median) : 0 }} />
+                    <span style={{ width: timed ? offsetOf(timed.median) : 0 }} />
                     <b>{timed ? `${figure(timed.median)} µs` : fault && "failed"}</b>
                   </span>
                 </p>
@@ -145,8 +145,8 @@ export function Bench(): JSX.Element {
                 <tr key={`${model} ${game}`}>
                   <td>{model}</td>
                   <td>{game}</td>
-                  {COLUMNS.map((name, place) => (
-                    <td key={name}>{timed ? cellsOf(timed)[place] : "–"}</td>
+                  {COLUMNS.map((name, index) => (
+                    <td key={name}>{timed ? cellsOf(timed)[index] : "–"}</td>
                   ))}
                 </tr>
               ))}

@@ -103,7 +103,7 @@ export function TrainPilot(): JSX.Element {
   const origin = result
     ? `Trained in ${result.seconds.toFixed(1)} s, with seed ${result.seed}.`
     : "From random weights.";
-  const roundStarts = curve.filter(({ stage }, place) => stage !== (curve[place + 1]?.stage ?? stage));
+  const roundStarts = curve.filter(({ stage }, index) => stage !== (curve[index + 1]?.stage ?? stage));
   const marks = roundStarts.map(({ samples }) => samples);
 
   return (

@@ -56,8 +56,8 @@ export function TrainTable(): JSX.Element {
   const file = useTable();
   const { opened, change } = file;
   const { all, model, add } = useModels(opened);
-  const brief = model?.table.key !== opened?.table.key;
-  const target = (model && brief ? loadSetup(model.table.key) : opened?.setup)?.target ?? DEFAULT_TARGET;
+  const compact = model?.table.key !== opened?.table.key;
+  const target = (model && compact ? loadSetup(model.table.key) : opened?.setup)?.target ?? DEFAULT_TARGET;
   const encoderState = useEncoder(opened?.setup.encoder ?? "");
   const { encoder } = encoderState;
   const plan = opened && planOf(opened.table, opened.setup);
@@ -65,7 +65,7 @@ export function TrainTable(): JSX.Element {
   const isTrained = model?.stamp === stamp;
   const status = model && <Status model={model} target={target} isStale={!isTrained} />;
   const result = model && (
-    <Result model={model} target={target} onTarget={(own) => change({ target: own })} brief={brief} />
+    <Result model={model} target={target} onTarget={(own) => change({ target: own })} compact={compact} />
   );
   const described = model && (
     <>
@@ -109,7 +109,7 @@ export function TrainTable(): JSX.Element {
     <>
       <FileBar {...file} models={all} />
       {desk()}
-      {model && !brief && <FullReport model={model} target={target} />}
+      {model && !compact && <FullReport model={model} target={target} />}
     </>
   );
 }

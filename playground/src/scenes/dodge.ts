@@ -202,11 +202,11 @@ function draw(frame: Frame<View>): void {
     const [[left, top], [right, bottom]] = [1, -1].map((side) => camera.project(next.x0, y + side / 2, z + 0.3 * side));
     line(context, "#ffffff", 1.5, [left, top], [right, top], [right, bottom], [left, bottom], [left, top]);
   }
-  const place = camera.project(x, y, z);
+  const projected = camera.project(x, y, z);
   const metre = focal / BEHIND;
-  if (view.crashed) burst(context, place, 1.3 * metre);
+  if (view.crashed) burst(context, projected, 1.3 * metre);
   const bank = calm ? 0 : 4 * (before.drone.y - view.drone.y);
-  placed(context, place, metre / 32, view.crashed ? 0.6 : bank, () => {
+  placed(context, projected, metre / 32, view.crashed ? 0.6 : bank, () => {
     drone(context, dark && !view.crashed, calm ? 0 : view.frame);
     for (const side of [-4, 4]) oval(context, "#ffffff", side, 1.5, 1.3);
   });

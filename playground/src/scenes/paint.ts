@@ -8,11 +8,11 @@ export const ORANGE = "#f2591d";
 export const ALARM = "#e5303f";
 
 export const lerp = (from: number, to: number, share: number): number => from + (to - from) * share;
-export const clamp = (value: number, least: number, most: number): number => Math.min(most, Math.max(least, value));
+export const clamp = (value: number, min: number, max: number): number => Math.min(max, Math.max(min, value));
 
 /** A fixed number in [0, 1) for each whole number, so that scenery needs no memory. */
-export function noise(place: number): number {
-  const mixed = Math.imul(place ^ 0x9e3779b9, 0x85ebca6b);
+export function noise(seed: number): number {
+  const mixed = Math.imul(seed ^ 0x9e3779b9, 0x85ebca6b);
   const again = Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);
   return ((again ^ (again >>> 16)) >>> 0) / 2 ** 32;
 }

@@ -65,8 +65,8 @@ function drawForest(context: Context, colours: typeof DAY, side: number, [reachX
     for (let column = -Math.ceil(reachX) - 1; column < side + reachX + 1; column++) {
       const key = 97 * row + column;
       if ((row >= 0 && row < side && column >= 0 && column < side) || noise(key) < 0.2) continue;
-      const place: Point = [column + 0.2 + 0.6 * noise(key + 5000), row + 0.3 + 0.6 * noise(key + 9000)];
-      placed(context, place, 0.75 + 0.5 * noise(key + 300), 0, () => {
+      const position: Point = [column + 0.2 + 0.6 * noise(key + 5000), row + 0.3 + 0.6 * noise(key + 9000)];
+      placed(context, position, 0.75 + 0.5 * noise(key + 300), 0, () => {
         const fill = colours.trees[Math.floor(3 * noise(key + 700))];
         shape(context, fill, [0, -0.62], [0.27, -0.08], [-0.27, -0.08]);
         shape(context, fill, [0, -0.35], [0.38, 0.3], [-0.38, 0.3]);
@@ -137,10 +137,10 @@ function draw({ context, width, height, view, before, blend, past, dark, calm }:
   context.translate(...margin);
   drawForest(context, colours, n, margin);
   box(context, colours.grass[0], -0.1, -0.1, n + 0.2, n + 0.2, 0.3);
-  view.cells.forEach((code, place) => {
-    const [row, column] = [Math.floor(place / n), place % n];
+  view.cells.forEach((code, position) => {
+    const [row, column] = [Math.floor(position / n), position % n];
     if ((row + column) % 2) box(context, colours.grass[1], column, row, 1, 1, 0.1);
-    if (code) placed(context, centre([row, column]), 1, 0, () => drawCell(context, colours, code, place, time / 6));
+    if (code) placed(context, centre([row, column]), 1, 0, () => drawCell(context, colours, code, position, time / 6));
   });
 
   const [from, to] = [centre(before.drone), centre(view.drone)];

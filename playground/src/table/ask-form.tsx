@@ -67,7 +67,7 @@ function Reply({
   const probabilities =
     answer.type === "noul" ? [1 - answer.noul, answer.noul] : keys.map((key) => answer.probabilities[key]);
   const ranked = probabilities
-    .map((p, place) => ({ key: values[place], p }))
+    .map((p, index) => ({ key: values[index], p }))
     .sort((first, second) => second.p - first.p);
   const reasons = answer.explanation.slice(0, MAX_ATTRIBUTIONS);
   return (

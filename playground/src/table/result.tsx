@@ -15,8 +15,8 @@ interface ResultProps {
   onTarget(target: number): void;
 }
 
-/** A model of another table than the open one is `brief`: it can still be downloaded, and keeps out of the way. */
-export function Result({ model, target, onTarget, brief }: ResultProps & { brief: boolean }): JSX.Element {
+/** A model of another table than the open one is `compact`: it can still be downloaded, and keeps out of the way. */
+export function Result({ model, target, onTarget, compact }: ResultProps & { compact: boolean }): JSX.Element {
   const file = useRetargeted(model, target);
   // The form goes on answering while a file is written.
   const latest = useRef({ model, engine: model.engine });
@@ -24,8 +24,8 @@ export function Result({ model, target, onTarget, brief }: ResultProps & { brief
   const name = `${stemOf(model.table.source.file.name)}.gguf`;
   return (
     <>
-      {!brief && <Target model={model} target={target} onTarget={onTarget} />}
-      <section aria-label="Ask the model" hidden={brief}>
+      {!compact && <Target model={model} target={target} onTarget={onTarget} />}
+      <section aria-label="Ask the model" hidden={compact}>
         <h2>Try it</h2>
         <AskForm
           key={model.table.key}

@@ -19,11 +19,11 @@ function Plot({
 }: { curve: Point[]; chosen: Point } & Pick<TargetProps, "onTarget">): JSX.Element {
   const answering = [chosen, ...curve].filter(({ accuracy }) => accuracy !== null);
   const floor = FLOORS.find((own) => answering.every(({ accuracy }) => own < (accuracy as number))) ?? 0;
-  const place = (points: Point[]) =>
+  const pathOf = (points: Point[]) =>
     points.flatMap(({ target, coverage, accuracy }) =>
       accuracy === null ? [] : { target, x: 100 * coverage, y: (100 * (1 - accuracy)) / (1 - floor) },
     );
-  const placed = place(curve);
+  const placed = pathOf(curve);
   const dots = (points: typeof placed): string => points.map(({ x, y }) => `M${x} ${y}h0.01`).join("");
   const pickNearest = (event: PointerEvent): void => {
     const { left, width } = (event.currentTarget as Element).getBoundingClientRect();
@@ -49,7 +49,7 @@ function Plot({
         <path class="grid" d="M0 0H100M0 50H100M0 100H100" />
         {placed.length > 0 && <path class="line" d={`M${placed.map(({ x, y }) => `${x} ${y}`).join("L")}`} />}
         <path class="dots" d={dots(placed)} />
-        <path class="dots chosen" d={dots(place([chosen]))} />
+        <path class="dots chosen" d={dots(pathOf([chosen]))} />
       </svg>
       <small aria-hidden="true">
         <span>0%</span>

@@ -45,7 +45,7 @@ export const spotOf = ({ id, ticks }: Episode): Spot => ({ ...id, step: ticks })
 export const describeSpot = ({ seed, episode, step }: Spot): string => `seed ${seed}, episode ${episode}, step ${step}`;
 
 /** A state or some answers, short enough for a message. */
-export function brief(value: unknown): string {
+export function abbreviate(value: unknown): string {
   const shorten = (_: string, part: unknown): unknown =>
     typeof part === "bigint" || (typeof part === "number" && !Number.isInteger(part))
       ? Number(Number(part).toPrecision(5))

@@ -9,7 +9,7 @@ import { firstDifference } from "../../games/plain-data.js";
 import { rulesOf } from "../../games/rules.js";
 import { asNumber, type FieldValue, forEachField, type State, splitPieces } from "../../schema/state.js";
 import { idleUntil } from "../play.js";
-import { brief, describeSpot } from "./findings.js";
+import { abbreviate, describeSpot } from "./findings.js";
 import type { Inspection } from "./inspection.js";
 
 export interface Sighting {
@@ -166,7 +166,7 @@ export function checkLookAlikes(inspection: Inspection, sightings: readonly Sigh
     oracle: episode.likeliest(labels),
   }));
   const tell = (spot: typeof first): string =>
-    `${brief(spot.state)} gets ${brief(spot.oracle)} (${describeSpot(spot)})`;
+    `${abbreviate(spot.state)} gets ${abbreviate(spot.oracle)} (${describeSpot(spot)})`;
   const cause =
     causes.size > 0
       ? ` The oracle goes by ${ranked(causes).slice(0, 4).join(", ")}, which the state does not show in full.`

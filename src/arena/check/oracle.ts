@@ -5,7 +5,7 @@ import type { Episode } from "../../games/episode.js";
 import { isSuccess } from "../../games/game.js";
 import { firstDifference } from "../../games/plain-data.js";
 import { keepState } from "../visits.js";
-import { brief, describeSpot, type Finding, spotOf } from "./findings.js";
+import { abbreviate, describeSpot, type Finding, spotOf } from "./findings.js";
 import type { Decide, Inspection } from "./inspection.js";
 import { checkLookAlikes, type Sighting } from "./look-alikes.js";
 
@@ -87,7 +87,7 @@ export function checkOracle(inspection: Inspection, random: Episode[]): Episode[
   if (example) {
     const rate = tally.vetoes / tally.decisions;
     const { state, oracle, executed, reason } = example;
-    const message = `The veto overrules the oracle in ${count(tally.vetoes)} of ${count(tally.decisions)} decisions (${percent(rate)}), so a model learns moves that are then refused. At ${describeSpot(example)}, in ${brief(state)}, ${brief(oracle)} became ${brief(executed)}: ${reason}.`;
+    const message = `The veto overrules the oracle in ${count(tally.vetoes)} of ${count(tally.decisions)} decisions (${percent(rate)}), so a model learns moves that are then refused. At ${describeSpot(example)}, in ${abbreviate(state)}, ${abbreviate(oracle)} became ${abbreviate(executed)}: ${reason}.`;
     inspection.warn("vetoed_oracle", message, { rate, example });
   } else if (inspection.game.veto) inspection.pass("vetoed_oracle", "The veto never overrules the oracle.");
   if (sightings.length > 0) checkLookAlikes(inspection, sightings);

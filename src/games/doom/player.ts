@@ -13,7 +13,7 @@ const GAITS: Partial<Record<Action, { speed: number; turn: number }>> = {
   back: { speed: 0.08, turn: 180 },
   strafe_left: { speed: 0.1, turn: 270 },
 };
-const WEAPON = { ticks: 18, range: 24, leastCone: 9, targetRadius: 0.3 };
+const WEAPON = { ticks: 18, range: 24, minCone: 9, targetRadius: 0.3 };
 const USE_REACH = 1;
 const PICKUP_REACH = 0.55;
 const MAX_AMMO = 50;
@@ -42,7 +42,7 @@ export function walk(world: World, action: Action): void {
 }
 
 export function isAimedAt(player: Player, monster: Monster): boolean {
-  const cone = Math.max(WEAPON.leastCone, headingOf(Math.max(distance(player, monster), 0.1), WEAPON.targetRadius));
+  const cone = Math.max(WEAPON.minCone, headingOf(Math.max(distance(player, monster), 0.1), WEAPON.targetRadius));
   return Math.abs(bearing(player, monster)) <= cone;
 }
 

@@ -47,11 +47,11 @@ function weigh(row: usize, span: usize, first: usize, end: usize, scale: f32): v
   tops = f32x4.pmax(tops, v128.shuffle<f32>(tops, tops, 2, 3, 0, 1));
   tops = f32x4.pmax(tops, v128.shuffle<f32>(tops, tops, 1, 0, 3, 2));
   const scales = f32x4.splat(scale);
-  const least = f32x4.splat(MIN_EXPONENT);
+  const minExponent = f32x4.splat(MIN_EXPONENT);
   let totals = f32x4.splat(0);
   for (let at = from; at < to; at += 16) {
     const exponent = f32x4.mul(f32x4.sub(v128.load(at), tops), scales);
-    const weights = v128.andnot(expNegative(exponent), f32x4.lt(exponent, least));
+    const weights = v128.andnot(expNegative(exponent), f32x4.lt(exponent, minExponent));
     totals = f32x4.add(totals, weights);
     v128.store(at, weights);
   }

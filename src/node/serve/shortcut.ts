@@ -33,7 +33,7 @@ const isUsual = ({ method, url, complete, destroyed, headers }: IncomingMessage)
 export function withShortcut({ decide }: Service, background: Background, general: RequestListener): RequestListener {
   const answer = async (incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> => {
     const bytes: Uint8Array = incoming.read() ?? NO_BYTES;
-    const read = (most: number): Uint8Array | undefined => (bytes.length > most ? undefined : bytes);
+    const read = (max: number): Uint8Array | undefined => (bytes.length > max ? undefined : bytes);
     const { status, headers, body } = await decide(incoming.url as string, new NodeCaller(incoming), read, background);
     headers["content-length"] = `${Buffer.byteLength(body)}`;
     outgoing.writeHead(status, headers).end(body);

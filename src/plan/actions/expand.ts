@@ -40,9 +40,9 @@ export function flawOf(action: Action, index: number, airborne: boolean): Findin
     }
   }
   if (name === "survey_grid" && (action.spacing_m < MIN_SPACING || gapsOf(action) > MAX_LANES)) {
-    const least = Math.max(MIN_SPACING, action.w_m / MAX_LANES);
+    const minSpacing = Math.max(MIN_SPACING, action.w_m / MAX_LANES);
     const rule = `at least ${MIN_SPACING} and at least w_m / ${MAX_LANES}`;
-    return refuse("out_of_range", "spacing_m", action.spacing_m, least, rule);
+    return refuse("out_of_range", "spacing_m", action.spacing_m, minSpacing, rule);
   }
   if (!airborne && needsAir(action)) {
     const message = `The drone is on the ground, and ${name} needs a takeoff before it.`;

@@ -138,19 +138,19 @@ class Repair {
   /** The most of the kept actions after which the way home is clear and affordable, and then that way. */
   #withEnding(): Step[] {
     const kept = this.#kept.filter((step) => !isTerminal(step.action));
-    const most = Math.min(kept.length, this.drone.limits.max_actions - 1);
-    const stages: (Stage & { index: number })[] = [{ ...this.#start, index: -1 }, ...kept.slice(0, most)];
+    const maxKept = Math.min(kept.length, this.drone.limits.max_actions - 1);
+    const stages: (Stage & { index: number })[] = [{ ...this.#start, index: -1 }, ...kept.slice(0, maxKept)];
     const ending = (count: number, action: Action): Step =>
       this.#attempt(stages[count], { ...action }, stages[count].index + 1);
-    for (let count = most; count >= 0; count--) {
+    for (let count = maxKept; count >= 0; count--) {
       if (!stages[count].state.airborne) return kept.slice(0, count);
-      const lands = count === most && !stages[count].progress.short && this.#landsAfter(stages[count].index);
+      const lands = count === maxKept && !stages[count].progress.short && this.#landsAfter(stages[count].index);
       const last = ending(count, lands ? LAND : RETURN);
       if (last.breaches.length === 0) return [...kept.slice(0, count), last];
     }
     // Home is out of reach. It lands as soon as it is back within the limits, or as near to that as the plan gets.
     const back = stages.findIndex((stage) => !stage.progress.recovering);
-    const count = back < 0 ? most : back;
+    const count = back < 0 ? maxKept : back;
     return [...kept.slice(0, count), ending(count, LAND)];
   }
 
@@ -191,11 +191,11 @@ export function reviewPlan(plan: unknown, telemetry: unknown, limits?: unknown):
     const legs = steps.flatMap((step) => step.legs);
     repair.findings.violations.add(...faults);
     repair.findings.warnings.add(...legs.flatMap((leg) => airspace.checkFailsafe(leg, diversions)).slice(0, 1));
-    const judgement = repair.findings.judgement();
+    const assessment = repair.findings.assessment();
     const usable = faults.length === 0;
     return {
       result: {
-        ...judgement,
+        ...assessment,
         corrected: usable ? { plan: steps.map((step) => step.action) } : null,
         summary: usable ? summarize(legs, drone.limits.energy) : null,
       },
@@ -204,7 +204,7 @@ export function reviewPlan(plan: unknown, telemetry: unknown, limits?: unknown):
         projection: drone.projection,
         bounds: [],
         legs: askedLegs(actions, drone),
-        corrected: usable && !judgement.ok ? legs : undefined,
+        corrected: usable && !assessment.ok ? legs : undefined,
         rally,
         patterns: [],
         unit: "action",

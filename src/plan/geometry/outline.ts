@@ -131,7 +131,7 @@ export class Outline {
     this.#root = boundOf(this.#edges);
     this.#middle = { east: this.#root.east, north: this.#root.north };
     this.#innerRadius = this.nearest(this.#middle, this.#middle).gap;
-    this.#outerRadius = corners.reduce((most, corner) => Math.max(most, distance(this.#middle, corner)), 0);
+    this.#outerRadius = corners.reduce((max, corner) => Math.max(max, distance(this.#middle, corner)), 0);
   }
 
   /** Its box, and about the box's middle a radius that lies wholly inside it, or one that holds it. */

@@ -93,7 +93,7 @@ export class Polygon implements Shape {
     this.outline = new Outline(corners);
     this.anchor = corners[0];
     this.sketch = this.outline.sketch(inclusion);
-    this.reach = corners.reduce((most, corner) => Math.max(most, distance(HOME, corner)), 0);
+    this.reach = corners.reduce((max, corner) => Math.max(max, distance(HOME, corner)), 0);
   }
 
   clears(a: Point, b: Point, gap: number): boolean {
@@ -109,7 +109,7 @@ export class Polygon implements Shape {
     const spans = this.trespasses(a, b);
     if (spans.length === 0) return this.outline.nearest(a, b).gap;
     const sound = (share: number): Sounding => this.#sound(between(a, b, share));
-    return -spans.reduce((most, [start, end]) => this.#deepest(sound(start), sound(end), most), 0);
+    return -spans.reduce((max, [start, end]) => this.#deepest(sound(start), sound(end), max), 0);
   }
 
   trespasses(a: Point, b: Point): Span[] {

@@ -13,9 +13,9 @@ export class Sieve {
 
   constructor(shapes: readonly Shape[], gaps: readonly number[]) {
     this.#inclusions = Uint8Array.from(shapes, ({ inclusion }) => Number(inclusion));
-    this.#open = shapes.reduce((least, { inclusion, sketch }, shape) => {
+    this.#open = shapes.reduce((min, { inclusion, sketch }, shape) => {
       const outside = distance(HOME, sketch) - sketch.radius;
-      return Math.min(least, (inclusion ? -outside : outside) - gaps[shape]);
+      return Math.min(min, (inclusion ? -outside : outside) - gaps[shape]);
     }, Number.POSITIVE_INFINITY);
     this.#rows = Float64Array.from(
       shapes.flatMap(({ sketch: { east, north, radius, halfWidth, halfHeight } }, shape) => [

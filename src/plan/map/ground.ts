@@ -191,7 +191,7 @@ function drawArrows(legs: readonly Leg[], view: View): Content {
 
 const originOf = ({ airspace }: Scene): string => (airspace.homeIsKnown ? "home" : "first position");
 
-function drawPlaces(scene: Scene, marks: readonly Mark[], view: View): Content {
+function drawLandmarks(scene: Scene, marks: readonly Mark[], view: View): Content {
   const hasRoom = spacer(20);
   const [x, y] = view.pixel(HOME);
   const titled = (point: Point, content: Content): Content =>
@@ -281,7 +281,7 @@ export function drawGround(scene: Scene, marks: readonly Mark[], box: Box): Cont
       ),
       drawArrows(flown, view),
       lines(trespasses, UNSAFE, { "stroke-width": 5 }),
-      drawPlaces(scene, marks, view),
+      drawLandmarks(scene, marks, view),
     ),
     drawCoordinates(scene, view),
     label([box.x + box.width - 12, box.y + box.height - 14], `${originOf(scene)} ${coordinatesOf(scene, HOME)}`, {

@@ -37,7 +37,7 @@ const MAX_LISTED = 12;
 const LINE_CHARACTERS = 118;
 const MAX_MARKED = 2000;
 
-const shortened = (text: string, most: number): string => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+const shortened = (text: string, max: number): string => (text.length > max ? `${text.slice(0, max - 1)}…` : text);
 
 function drawLegend({ legs, bounds, corrected, airspace }: Scene, y: number): Content {
   const hasZone = (inclusion: boolean): boolean => airspace.fences.some(({ shape }) => shape.inclusion === inclusion);
@@ -81,8 +81,8 @@ function drawList(notes: readonly Note[], unit: string): Content[] {
   const y = (): number => LIST_TOP + rows.length * LINE;
   for (const note of notes.slice(0, MAX_LISTED)) {
     const style = { fill: colorOf(note), "font-weight": "700" };
-    const place = note.index === null ? "all" : `${unit} ${note.index}`;
-    const head = [label([LEFT, y()], note.verdict, style), label([LEFT + 84, y()], place, style)];
+    const location = note.index === null ? "all" : `${unit} ${note.index}`;
+    const head = [label([LEFT, y()], note.verdict, style), label([LEFT + 84, y()], location, style)];
     for (const [line, text] of wrapped(note.message).entries()) {
       rows.push([line === 0 && head, label([LEFT + 160, y()], text, { fill: INK })]);
     }

@@ -28,7 +28,7 @@ export const colorOf = ({ verdict }: { verdict: string }): string =>
 const highest = (legs: readonly Leg[], score: (leg: Leg) => number): Leg =>
   legs.reduce((best, leg) => (score(leg) >= score(best) ? leg : best));
 
-function placeOf(violation: Note, legs: readonly Leg[], scene: Scene): Omit<Mark, "index" | "color"> {
+function locationOf(violation: Note, legs: readonly Leg[], scene: Scene): Omit<Mark, "index" | "color"> {
   const shape = scene.airspace.fences.find(({ name }) => name === violation.zone)?.shape;
   // A cut corner is at its item, and a failsafe is on no leg.
   if (!shape || violation.verdict !== "unsafe") {
@@ -51,7 +51,7 @@ export function marksOf(violations: readonly Note[], scene: Scene): Mark[] {
     const { index } = violation;
     if (index === null || scene.legs.length === 0) return [];
     const own = byIndex.get(index);
-    if (own) return [{ index, color: colorOf(violation), ...placeOf(violation, own, scene) }];
+    if (own) return [{ index, color: colorOf(violation), ...locationOf(violation, own, scene) }];
     const before = scene.legs.findLast((leg) => leg.index < index && !leg.alternative);
     return [{ index, color: colorOf(violation), leg: before ?? scene.legs[0], share: before ? 1 : 0, trespasses: [] }];
   });

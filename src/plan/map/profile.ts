@@ -34,10 +34,10 @@ function mileage(legs: readonly Leg[]): { starts: Map<Leg, number>; length: numb
   return { starts, length };
 }
 
-function ticks(least: number, most: number, about: number): number[] {
-  const step = roundStep((most - least) / about);
-  const first = Math.ceil(least / step);
-  return Array.from({ length: Math.floor(most / step) - first + 1 }, (_, place) => (first + place) * step);
+function ticks(min: number, max: number, about: number): number[] {
+  const step = roundStep((max - min) / about);
+  const first = Math.ceil(min / step);
+  return Array.from({ length: Math.floor(max / step) - first + 1 }, (_, index) => (first + index) * step);
 }
 
 export function drawProfile(scene: Scene, marks: readonly Mark[], box: Box): Content {

@@ -27,13 +27,13 @@ export function readMission(text: string): Mission {
 /** Both formats number their items from 1, and a vehicle takes a jump's target for that number. */
 function renumbered({ items }: Mission): Command[] {
   const numbers = new Map<number | null, number>();
-  for (const [place, { index }] of items.entries()) numbers.set(index, numbers.has(index) ? 0 : place + 1);
-  return items.map((item, place) => {
+  for (const [offset, { index }] of items.entries()) numbers.set(index, numbers.has(index) ? 0 : offset + 1);
+  return items.map((item, offset) => {
     if ("pattern" in item)
       throw new InputError(`item ${item.index} (${show(item.pattern)}) has no stored path to write.`);
     const [target, ...rest] = item.params;
     const params = item.command === CMD.jump ? [numbers.get(target) ?? 0, ...rest] : item.params;
-    return { ...item, index: place + 1, params };
+    return { ...item, index: offset + 1, params };
   });
 }
 

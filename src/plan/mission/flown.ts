@@ -3,7 +3,7 @@ import type { Airspace, Diversion } from "../airspace.js";
 import { Checker } from "../checker.js";
 import { type FlightSummary, Summary } from "../energy.js";
 import { diversionsFrom } from "../failsafe.js";
-import { Findings, finding, type Judgement, metres, rounded } from "../findings.js";
+import { type Assessment, Findings, finding, metres, rounded } from "../findings.js";
 import { atHeight, type Bound, Flight, type Leg, startState } from "../path.js";
 import type { Telemetry } from "../telemetry.js";
 import { flyItem, type Vehicle } from "../vehicles/vehicle.js";
@@ -24,7 +24,7 @@ export interface Setting {
   findings: Findings;
 }
 
-export interface Flown extends Judgement {
+export interface Flown extends Assessment {
   vehicle: Vehicle;
   summary: FlightSummary;
   /** Each once, however often it is flown. */
@@ -32,7 +32,7 @@ export interface Flown extends Judgement {
   bounds: Bound[];
 }
 
-/** Each item is judged as soon as it is flown, so that a brief check can stop early. Returns the summary of all that was flown. */
+/** Each item is judged as soon as it is flown, so that a check for the verdict only can stop early. Returns the summary of all that was flown. */
 function fly(vehicle: Vehicle, { order, complete }: Sequence, pilot: Pilot, inspector: Inspector): FlightSummary {
   const { flight, room, site } = pilot;
   const summary = new Summary(flight.limits.energy);
@@ -46,7 +46,7 @@ function fly(vehicle: Vehicle, { order, complete }: Sequence, pilot: Pilot, insp
   for (const item of order) {
     flyItem(vehicle, pilot, item);
     inspect();
-    if (inspector.isBrief && site.findings.violations.hasUnsafe) return summary.total();
+    if (inspector.verdictOnly && site.findings.violations.hasUnsafe) return summary.total();
   }
   if (flight.airborne && complete && !pilot.lost && !pilot.stuck && !isEarthbound(site.mission.vehicle)) {
     vehicle.finish?.(pilot);
@@ -90,8 +90,8 @@ function diversionsOf(vehicle: Vehicle, pilot: Pilot, leg: Leg): Diversion[] {
 /** Where home's height is unknown, a wing must be safe from sea level up to this many metres. */
 const HIGH_GROUND = 4000;
 
-/** A brief check gives the same verdict, but stops at its first reason and keeps no path. */
-export function flyMission(vehicle: Vehicle, setting: Setting, isBrief = false): Flown {
+/** With `verdictOnly` it gives the same verdict, but stops at its first reason and keeps no path. */
+export function flyMission(vehicle: Vehicle, setting: Setting, verdictOnly = false): Flown {
   const { ground, items, telemetry, airspace } = setting;
   const { limits } = airspace;
   const findings = new Findings(setting.findings);
@@ -101,10 +101,10 @@ export function flyMission(vehicle: Vehicle, setting: Setting, isBrief = false):
   const checker = new Checker(airspace, start, Math.min(battery_pct ?? 100, limits.battery_pct ?? 100));
   if (ground.homeIsKnown && items.length > 0) findings.warnings.add(...checker.warnings);
   // Every order that its versions may take must pass. The first is the one that is shown.
-  const flyAll = (found: Findings, elevation: number, isBrief: boolean) =>
+  const flyAll = (found: Findings, elevation: number, verdictOnly: boolean) =>
     sequencesOf(items, vehicle, found).map((sequence, variant) => {
       const pilot = new Pilot(vehicle, new Flight(limits, start), new Site(ground, found, elevation));
-      const inspector = new Inspector(checker, found, sequence.loops, isBrief, (leg) =>
+      const inspector = new Inspector(checker, found, sequence.loops, verdictOnly, (leg) =>
         diversionsOf(vehicle, pilot, leg),
       );
       const summary = fly(vehicle, sequence, pilot, inspector);
@@ -112,7 +112,7 @@ export function flyMission(vehicle: Vehicle, setting: Setting, isBrief = false):
       if (variant === 0) addAssumptions(pilot, bounds, summary, (battery_pct ?? limits.battery_pct) !== undefined);
       return { summary, legs, bounds };
     });
-  const [shown] = flyAll(findings, ground.elevation || 0, isBrief);
+  const [shown] = flyAll(findings, ground.elevation || 0, verdictOnly);
   if (Number.isNaN(ground.elevation) && vehicle.wingSpeed !== undefined && findings.violations.size === 0) {
     const high = new Findings();
     flyAll(high, HIGH_GROUND, true);
@@ -121,5 +121,5 @@ export function flyMission(vehicle: Vehicle, setting: Setting, isBrief = false):
       findings.violations.add(finding("unknown_height", index, "missing", "home's height", message));
     }
   }
-  return { ...findings.judgement(), vehicle, ...shown };
+  return { ...findings.assessment(), vehicle, ...shown };
 }

@@ -21,7 +21,7 @@ const MIN_SIDE = 0.5;
 const order = (command: number, ...params: number[]): Order => ({
   command,
   frame: FRAME.none,
-  params: Array.from({ length: 7 }, (_, place) => params[place] ?? 0),
+  params: Array.from({ length: 7 }, (_, offset) => params[offset] ?? 0),
 });
 
 const speedOrder = (speed: number): Order => order(CMD.changeSpeed, 1, speed, -1);
@@ -38,7 +38,7 @@ function orbit({ to, radius }: Leg, turns: number): Position[] {
 }
 
 function ordersOf(action: Action, { at, legs }: Flight, projection: Projection, mayTakeOff: boolean): Order[] {
-  const place = (command: number, to: Position, seconds = 0): Order => {
+  const positioned = (command: number, to: Position, seconds = 0): Order => {
     const [lat, lon] = projection.toLatLon(to);
     // MAVLink counts in 1e-7°, and 0, 0 would mean the present position.
     const isZero = Math.abs(lat) < 1e-7 && Math.abs(lon) < 1e-7;
@@ -47,11 +47,11 @@ function ordersOf(action: Action, { at, legs }: Flight, projection: Projection, 
   switch (action.action) {
     case "takeoff":
       // ArduCopter before 4.5 loses a speed that is set between a take-off and the next waypoint.
-      return [...(mayTakeOff ? [place(CMD.takeoff, at)] : []), place(CMD.waypoint, at)];
+      return [...(mayTakeOff ? [positioned(CMD.takeoff, at)] : []), positioned(CMD.waypoint, at)];
     case "hover":
-      return [place(CMD.waypoint, at, action.s)];
+      return [positioned(CMD.waypoint, at, action.s)];
     case "orbit":
-      return orbit(legs[0], action.turns).map((corner) => place(CMD.waypoint, corner));
+      return orbit(legs[0], action.turns).map((corner) => positioned(CMD.waypoint, corner));
     case "set_speed":
       return [speedOrder(action.mps)];
     case "inspect":
@@ -65,7 +65,7 @@ function ordersOf(action: Action, { at, legs }: Flight, projection: Projection, 
       // A landing flies level to its position. The vehicle's own return would pick its own height, speed and goal.
       return legs
         .filter(({ kind, from, to }) => kind !== "return" || to.up > from.up)
-        .map((leg) => place(leg.kind === "land" ? CMD.land : CMD.waypoint, leg.to));
+        .map((leg) => positioned(leg.kind === "land" ? CMD.land : CMD.waypoint, leg.to));
   }
 }
 
@@ -91,7 +91,7 @@ function missionOf(actions: readonly Action[], drone: Drone): Mission {
   return seal({
     home: drone.projection.home,
     home_amsl_m: drone.telemetry.home_amsl_m ?? null,
-    items: orders.map((item, place) => ({ index: place + 1, ...item, autocontinue: true })),
+    items: orders.map((item, offset) => ({ index: offset + 1, ...item, autocontinue: true })),
     zones,
     rally,
     firmware,

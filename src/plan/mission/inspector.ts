@@ -34,7 +34,7 @@ const sameBound = (a: Bound, b: Bound): boolean =>
   }) &&
   a.heights.every((up, end) => Object.is(up, b.heights[end]));
 
-/** It keeps each leg and bound once, for the map. A brief one keeps none, and looks only for what could change the verdict. */
+/** It keeps each leg and bound once, for the map. One that is for the verdict only keeps none, and looks only for what could change the verdict. */
 export class Inspector {
   readonly legs: Leg[] = [];
   readonly bounds: Bound[] = [];
@@ -50,17 +50,17 @@ export class Inspector {
     readonly checker: Checker,
     readonly findings: Findings,
     readonly loops: boolean,
-    readonly isBrief: boolean,
+    readonly verdictOnly: boolean,
     readonly diversions: (leg: Leg) => Diversion[],
   ) {
     this.#progress = checker.start();
-    this.#checksFailsafe = checker.airspace.homeIsKnown && !(isBrief && checker.limits.allow_failsafe_breach);
+    this.#checksFailsafe = checker.airspace.homeIsKnown && !(verdictOnly && checker.limits.allow_failsafe_breach);
   }
 
-  #checkPlace(leg: Leg): void {
+  #checkAirspace(leg: Leg): void {
     const { checker, findings } = this;
     if (this.#progress.recovering) this.#recovering.add(leg.index);
-    const breaches = checker.checkPlace(leg, this.#progress);
+    const breaches = checker.checkAirspace(leg, this.#progress);
     findings.violations.add(...breaches);
     if (breaches.length > 0) this.#breached.add(leg.index);
     if (!this.#checksFailsafe || this.#recovering.has(leg.index) || breaches.some(({ zone }) => zone)) return;
@@ -72,17 +72,17 @@ export class Inspector {
 
   leg(leg: Leg): void {
     if (!this.loops || this.#isNewLeg(leg) || this.#progress.recovering) {
-      this.#checkPlace(leg);
-      if (!this.isBrief) this.legs.push(leg);
+      this.#checkAirspace(leg);
+      if (!this.verdictOnly) this.legs.push(leg);
     }
     this.findings.violations.add(...this.checker.checkEnergy(leg, this.#progress));
   }
 
   bound(bound: Bound): void {
     const { checker, findings } = this;
-    if (this.isBrief && findings.violations.size > 0) return;
+    if (this.verdictOnly && findings.violations.size > 0) return;
     if (this.loops && !this.#isNewBound(bound)) return;
-    if (!this.isBrief) this.bounds.push(bound);
+    if (!this.verdictOnly) this.bounds.push(bound);
     if (this.#breached.has(bound.index) || this.#breached.has(bound.leg)) return;
     const excused = this.#recovering.has(bound.index) ? checker.breaches : [];
     findings.violations.add(...checker.airspace.checkBound(bound, excused));

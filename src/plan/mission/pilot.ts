@@ -11,7 +11,7 @@ import type { Site } from "./site.js";
 import { type OwnSpeed, Speed } from "./speed.js";
 
 /** Nearer than this, two positions are one. MAVLink rounds them to about a centimetre. */
-export const SAME_PLACE = 0.02;
+export const SAME_POSITION = 0.02;
 
 /** A turn at 30° of bank, in m/s². Both autopilots allow 45° or more. */
 const TURN_ACCELERATION = 9.81 * Math.tan(Math.PI / 6);
@@ -118,9 +118,9 @@ export class Pilot {
   }
 
   /** A position, the present one, or nothing, with a report. */
-  placeOf(item: Command): Point | undefined {
-    const place = this.site.placeOf(item, this.airframe.zeroIsHere);
-    return place === "here" ? this.flight.at : place;
+  locationOf(item: Command): Point | undefined {
+    const location = this.site.locationOf(item, this.airframe.zeroIsHere);
+    return location === "here" ? this.flight.at : location;
   }
 
   heightOf({ index, params, frame }: Command): number {
@@ -181,7 +181,7 @@ export class Pilot {
     this.#before = flight.at;
     const leg = flight.go(kind, to);
     const { turnRadius } = this;
-    if (leg.metres > SAME_PLACE) {
+    if (leg.metres > SAME_POSITION) {
       this.#checkSpeed();
       const detour = room.follow(leg, turnRadius);
       leg.seconds = Math.max(leg.seconds, (leg.metres + detour) / leg.pace.level);
@@ -195,15 +195,17 @@ export class Pilot {
   /** To an item's position. It gives no leg where that is not known. */
   goTo(item: Command, up: number): Leg | undefined {
     const { flight } = this;
-    const place = this.placeOf(item);
-    if (!place) return void this.lose();
+    const location = this.locationOf(item);
+    if (!location) return void this.lose();
     this.#ensureAirborne(up);
-    if (this.lost && distance(place, flight.at) === 0) return flight.go("fly", atHeight(place, up));
+    if (this.lost && distance(location, flight.at) === 0) return flight.go("fly", atHeight(location, up));
     // A climb to the return height is all that a drone which is short of charge may do before it heads home.
     const startsReturn =
-      up > flight.at.up && up === returnHeight(flight.at.up, flight.limits) && distance(place, flight.at) <= SAME_PLACE;
-    const isHere = place === flight.at;
-    const leg = this.travel(startsReturn ? "return" : "fly", atHeight(place, up));
+      up > flight.at.up &&
+      up === returnHeight(flight.at.up, flight.limits) &&
+      distance(location, flight.at) <= SAME_POSITION;
+    const isHere = location === flight.at;
+    const leg = this.travel(startsReturn ? "return" : "fly", atHeight(location, up));
     // "Here" is still anywhere on a circle before it.
     if (!isHere) flight.spread = 0;
     return leg;
@@ -258,21 +260,21 @@ export class Pilot {
   }
 
   /** A landing at home is a return, which a drone that is short of charge may still fly. */
-  #approach(place: Point, up: number): void {
+  #approach(location: Point, up: number): void {
     const { flight } = this;
-    if (this.lost || distance(place, flight.at) > SAME_PLACE) {
-      this.travel(distance(place, flight.home) <= SAME_PLACE ? "return" : "approach", atHeight(place, up));
+    if (this.lost || distance(location, flight.at) > SAME_POSITION) {
+      this.travel(distance(location, flight.home) <= SAME_POSITION ? "return" : "approach", atHeight(location, up));
     }
   }
 
   /** A hovering landing. The item's altitude is the ground's, and often junk. */
   land(item: Command): void {
     const { flight } = this;
-    const place = this.placeOf(item);
-    if (!place) this.lose();
-    else if (place !== flight.at && (flight.airborne || distance(place, flight.at) > SAME_PLACE)) {
+    const location = this.locationOf(item);
+    if (!location) this.lose();
+    else if (location !== flight.at && (flight.airborne || distance(location, flight.at) > SAME_POSITION)) {
       this.#ensureAirborne(flight.limits.min_alt_m);
-      this.#approach(place, flight.at.up);
+      this.#approach(location, flight.at.up);
     }
     this.touchDown(this.turnRadius);
   }
@@ -280,19 +282,19 @@ export class Pilot {
   /** A wing's landing. It aims at the item's altitude, and overshoots where the slope is too steep for it. */
   glide(item: Command): void {
     const { flight } = this;
-    const place = this.placeOf(item);
-    if (place === flight.at && flight.airborne) {
+    const location = this.locationOf(item);
+    if (location === flight.at && flight.airborne) {
       this.report("unknown_position", "none", "a position", "A wing cannot land on the spot. Give it a position.");
     }
-    if (!place || place === flight.at) {
+    if (!location || location === flight.at) {
       this.land(item);
       return;
     }
     this.#ensureAirborne(flight.limits.min_alt_m);
     const up = Math.max(flight.at.up, this.heightOf(item));
     const glide = (this.groundSpeed * ((up || 0) + this.#tooHigh)) / WING_SINK;
-    const overshoot = Math.max(0, glide - distance(flight.at, place));
-    this.#approach(place, up);
+    const overshoot = Math.max(0, glide - distance(flight.at, location));
+    this.#approach(location, up);
     this.touchDown(this.turnRadius + overshoot);
   }
 

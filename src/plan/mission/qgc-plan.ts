@@ -4,7 +4,7 @@ import { MAX_CORNERS, MAX_ZONES, type RallyPoint, readCorners, readRadius, type 
 import { CMD, FRAME, isWinged } from "./mavlink.js";
 import { type Command, MAX_ITEMS, type Mission, type MissionItem, type Pattern } from "./mission.js";
 
-const listOrNone = (field: Field, most: number): Field[] => (field.given ? field.list(0, most) : []);
+const listOrNone = (field: Field, max: number): Field[] => (field.given ? field.list(0, max) : []);
 
 const numberOrNull = (field: Field): number | null => (field.given ? field.number() : null);
 
@@ -53,8 +53,8 @@ function landingItems(item: Field, firstIndex: number): Command[] {
   const relative = item.member("altitudesAreRelative");
   if ((type !== "fwLandingPattern" && type !== "vtolLandingPattern") || !relative.given) return [];
   const frame = relative.boolean() ? FRAME.relative : FRAME.seaLevel;
-  const place = (field: Field): number[] => [...field.latLon(), field.list(3, 3)[2].number()];
-  const approach = place(item.member("loiterCoordinate").optional() ?? item.member("landingApproachCoordinate"));
+  const coordinates = (field: Field): number[] => [...field.latLon(), field.list(3, 3)[2].number()];
+  const approach = coordinates(item.member("loiterCoordinate").optional() ?? item.member("landingApproachCoordinate"));
   const circles = item.member("useLoiterToAlt").optional()?.boolean() ?? true;
   const setsSpeed = item.member("useDoChangeSpeed").optional()?.boolean();
   const orders: [command: number, frame: number, params: number[]][] = [
@@ -65,7 +65,7 @@ function landingItems(item: Field, firstIndex: number): Command[] {
     [
       type === "fwLandingPattern" ? CMD.land : CMD.vtolLand,
       frame,
-      [0, 0, 0, 0, ...place(item.member("landCoordinate"))],
+      [0, 0, 0, 0, ...coordinates(item.member("landCoordinate"))],
     ],
   ];
   if (setsSpeed) {

@@ -9,7 +9,7 @@ import type { Command, MissionItem } from "./mission.js";
 const MAX_REPEATED = 200_000;
 
 interface Jump {
-  /** A place in the list. */
+  /** An offset in the list. */
   target: number;
   repeats: number;
   left: number;
@@ -29,14 +29,14 @@ const isCommand = (item: MissionItem, ...commands: number[]): item is Command =>
 
 function readJumps(items: readonly MissionItem[], { violations }: Findings): Map<number, Jump> {
   const jumps = new Map<number, Jump>();
-  const places = [...items.keys()];
+  const offsets = [...items.keys()];
   if (!items.some((item) => isCommand(item, CMD.jump, CMD.jumpToTag))) return jumps;
-  const byIndex = groupBy<number, number | null>(places, (place) => items[place].index);
+  const byIndex = groupBy<number, number | null>(offsets, (offset) => items[offset].index);
   const byTag = groupBy(
-    places.filter((place) => isCommand(items[place], CMD.tag)),
-    (place) => (items[place] as Command).params[0],
+    offsets.filter((offset) => isCommand(items[offset], CMD.tag)),
+    (offset) => (items[offset] as Command).params[0],
   );
-  for (const [place, item] of items.entries()) {
+  for (const [offset, item] of items.entries()) {
     if (!isCommand(item, CMD.jump, CMD.jumpToTag)) continue;
     const [label, repeats] = item.params;
     const targets = (item.command === CMD.jump ? byIndex : byTag).get(label) ?? [];
@@ -49,7 +49,7 @@ function readJumps(items: readonly MissionItem[], { violations }: Findings): Map
       violations.add(finding("bad_jump", item.index, repeats, "a whole number", message));
     } else {
       const left = repeats === -1 ? Number.POSITIVE_INFINITY : repeats;
-      jumps.set(place, { target: targets[0], repeats: left, left });
+      jumps.set(offset, { target: targets[0], repeats: left, left });
     }
   }
   return jumps;
@@ -72,16 +72,16 @@ function sequenceOf(items: readonly MissionItem[], restarts: boolean, findings: 
   let complete = true;
   let repeated = 0;
   let exhausted = false;
-  for (let place = 0; place < items.length; ) {
-    const item = items[place];
-    const jump = jumps.get(place);
+  for (let offset = 0; offset < items.length; ) {
+    const item = items[offset];
+    const jump = jumps.get(offset);
     order.push(item);
-    repeated += reached[place];
-    reached[place] = 1;
-    const loops = jump !== undefined && jump.target <= place;
+    repeated += reached[offset];
+    reached[offset] = 1;
+    const loops = jump !== undefined && jump.target <= offset;
     if (!jump || jump.left === 0 || (loops && exhausted)) {
       if (jump && restarts) jump.left = jump.repeats;
-      place++;
+      offset++;
     } else if (loops && jump.seenAt === counted) {
       // Nothing has changed since it was last here. What follows is still checked, as it would be with the loop mended.
       const message = `It jumps back to item ${items[jump.target].index} for ever, so the mission never ends.`;
@@ -96,10 +96,10 @@ function sequenceOf(items: readonly MissionItem[], restarts: boolean, findings: 
     } else {
       if (Number.isFinite(jump.left--)) counted++;
       else jump.seenAt = counted;
-      place = jump.target;
+      offset = jump.target;
     }
   }
-  const missed = items.filter((_, place) => !reached[place]);
+  const missed = items.filter((_, offset) => !reached[offset]);
   if (missed.length > 0) {
     const message = `A jump passes over ${missed.length === 1 ? "this item" : `${missed.length} items from here on`}, never to be flown or checked.`;
     findings.warnings.add(finding("unreachable", missed[0].index, missed.length, null, message));

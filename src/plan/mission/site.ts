@@ -105,7 +105,7 @@ export class Site {
   }
 
   /** Where an item goes: "here" where it stays, and nothing, with a report, where that is not known. */
-  placeOf({ index, command, frame, params }: Command, zeroIsHere: boolean): Point | "here" | undefined {
+  locationOf({ index, command, frame, params }: Command, zeroIsHere: boolean): Point | "here" | undefined {
     const { 4: lat, 5: lon } = params;
     const report = (value: number | string, limit: string, message: string): undefined =>
       void this.findings.violations.add(finding("unknown_position", index, value, limit, message));

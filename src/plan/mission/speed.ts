@@ -47,14 +47,14 @@ export class Speed {
     this.#take(speed, 0, false);
   }
 
-  /** The vehicle keeps its speed between `least` and `most`, whatever is asked. */
-  set(speed: number, isSure = true, least = MIN_SPEED, most = speed): void {
+  /** The vehicle keeps its speed between `min` and `max`, whatever is asked. */
+  set(speed: number, isSure = true, min = MIN_SPEED, max = speed): void {
     const { index, limits } = this.flight;
-    const fastest = speed < MIN_SPEED ? speed : Math.max(speed, least);
+    const fastest = speed < MIN_SPEED ? speed : Math.max(speed, min);
     this.findings.violations.add(...checkSpeed(index, fastest, limits));
     if (speed < MIN_SPEED) return;
     this.asked = speed;
-    this.#take(Math.min(fastest, Math.max(most, least)), fastest, isSure);
+    this.#take(Math.min(fastest, Math.max(max, min)), fastest, isSure);
     if (isSure) this.#own = undefined;
   }
 

@@ -3,7 +3,7 @@ import { InputError, show } from "../../base/errors.js";
 import { option } from "../../base/option-names.js";
 import { Airspace } from "../airspace.js";
 import { Refusal } from "../field.js";
-import { Findings, finding, type Judgement, type Violation } from "../findings.js";
+import { type Assessment, Findings, finding, type Violation } from "../findings.js";
 import { type Limits, readLimits, type VehicleName } from "../limits.js";
 import { type Result, type Review, reviewOrRefuse, type Scene } from "../review.js";
 import { readSomeTelemetry, type Telemetry } from "../telemetry.js";
@@ -55,7 +55,7 @@ function vehiclesFor(mission: Mission, name: VehicleName | undefined, { violatio
 const keyOf = ({ code, index }: Violation): string => `${code} ${index}`;
 
 /** A verdict stands if every vehicle gives it. The findings are the first vehicle's, and one reason from each of the others. */
-function agree(flights: readonly Flown[]): Judgement {
+function agree(flights: readonly Flown[]): Assessment {
   const [{ ok, verdict, violations, warnings }] = flights;
   const byVerdict = groupBy(flights, (flown) => flown.verdict);
   const isAgreed = byVerdict.size === 1;

@@ -192,7 +192,7 @@ export function writeWaypoints(mission: Mission, commands: readonly Command[]): 
   const rows = commands.map(({ index, frame, command, params, autocontinue }) => [
     ...[index, 0, frame, command],
     // ArduPilot refuses a NaN in most of the first four. In a position it must stay, as 0 means something else.
-    ...params.map((param, place) => param ?? (place < 4 || !GOES_THERE.has(command) ? 0 : "nan")),
+    ...params.map((param, column) => param ?? (column < 4 || !GOES_THERE.has(command) ? 0 : "nan")),
     Number(autocontinue),
   ]);
   return `QGC WPL 110\n${[home, ...rows].map((row) => `${row.join("\t")}\n`).join("")}`;

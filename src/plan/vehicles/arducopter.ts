@@ -90,9 +90,10 @@ function loiterToHeight(pilot: Pilot, item: Command): void {
 }
 
 function land(pilot: Pilot, item: Command): void {
-  const place = pilot.placeOf(item);
+  const location = pilot.locationOf(item);
   // A spline before it bends towards its altitude, though the landing itself does not use that.
-  if (place && param(item, 7) !== 0) pilot.room.leadTo(atHeight(place, pilot.site.convert(param(item, 7), item.frame)));
+  if (location && param(item, 7) !== 0)
+    pilot.room.leadTo(atHeight(location, pilot.site.convert(param(item, 7), item.frame)));
   pilot.accept(0);
   pilot.land(item);
 }

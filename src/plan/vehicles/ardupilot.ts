@@ -37,8 +37,8 @@ function setHome(pilot: Pilot, item: Command): void {
     pilot.report("unknown_home", "moved", "a home position", "It moves home to a place that is not known.");
   } else if (isHere) moveHome(pilot, flight.at);
   else {
-    const place = pilot.placeOf(item);
-    if (place) moveHome(pilot, atHeight(place, site.convert(altitude, item.frame)));
+    const location = pilot.locationOf(item);
+    if (location) moveHome(pilot, atHeight(location, site.convert(altitude, item.frame)));
   }
 }
 

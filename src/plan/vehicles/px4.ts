@@ -207,7 +207,7 @@ export const PX4_PLANE: Vehicle = {
     [CMD.takeoff]: [
       [1, 3, 4],
       (pilot, item) =>
-        pilot.flight.airborne ? takeOff(pilot, item) : pilot.launch(pilot.heightOf(item), pilot.placeOf(item)),
+        pilot.flight.airborne ? takeOff(pilot, item) : pilot.launch(pilot.heightOf(item), pilot.locationOf(item)),
     ],
     [CMD.land]: [[1, 2, 4], (pilot, item) => pilot.glide(item)],
     [CMD.returnToLaunch]: [ALL, (pilot) => returnWithWing(pilot, PLANE_RETURN)],

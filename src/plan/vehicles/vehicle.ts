@@ -6,7 +6,7 @@ import { distance } from "../geometry/plane.js";
 import type { VehicleName } from "../limits.js";
 import { CMD, GOES_THERE, HARMLESS, isNavigation, param } from "../mission/mavlink.js";
 import type { Command, MissionItem } from "../mission/mission.js";
-import { type Airframe, type Pilot, SAME_PLACE } from "../mission/pilot.js";
+import { type Airframe, type Pilot, SAME_POSITION } from "../mission/pilot.js";
 import type { JumpRule } from "../mission/sequence.js";
 import { atHeight, type Position } from "../path.js";
 
@@ -42,7 +42,7 @@ export function moveHome(pilot: Pilot, home: Position): void {
   pilot.flight.home = atHeight(home, 0);
   // A leg that has already begun keeps the old height, so after more than a small change no relative height is sure.
   pilot.site.homeUp = Math.abs(home.up) <= 1 ? home.up : Number.NaN;
-  if (moved <= SAME_PLACE) return;
+  if (moved <= SAME_POSITION) return;
   pilot.warn(
     "home_moved",
     moved,

@@ -36,8 +36,8 @@ export async function poorPlayWarnings(
         warnOfShare(model, oracle.mean_score);
     } else if (!beats(played[index], random[index])) warn("plays no better than random play");
     else if (demonstrated.length >= MIN_DEMONSTRATIONS) {
-      const [least] = meanInterval(demonstrated);
-      if (shareOf(played[index].mean_score, random[index], least) < POOR_SHARE)
+      const [lowerBound] = meanInterval(demonstrated);
+      if (shareOf(played[index].mean_score, random[index], lowerBound) < POOR_SHARE)
         warnOfShare(played[index], mean(demonstrated));
     }
   }

@@ -51,26 +51,26 @@ export class InputSurvey {
     for (const { code, input, value } of featurizer.doubts) {
       if (code === "unknown_category") this.#withNewCategories.add(input);
       if (value === undefined) continue;
-      const [least, most] = this.#far.get(input) ?? [value, value];
-      this.#far.set(input, [Math.min(least, value), Math.max(most, value)]);
+      const [min, max] = this.#far.get(input) ?? [value, value];
+      this.#far.set(input, [Math.min(min, value), Math.max(max, value)]);
     }
   }
 
   /** Half the inputs that the examples most often have, or fewer if that would leave out 2% of them. */
-  #leastInputs({ sizes, examples }: Counts): number {
-    const under = (least: number): number => sum([...sizes].map(([size, count]) => (size < least ? count : 0)));
-    let least = Math.ceil(ranked(sizes)[0] / 2);
-    while (under(least) > 0.02 * examples) least--;
-    return least;
+  #minInputs({ sizes, examples }: Counts): number {
+    const under = (min: number): number => sum([...sizes].map(([size, count]) => (size < min ? count : 0)));
+    let min = Math.ceil(ranked(sizes)[0] / 2);
+    while (under(min) > 0.02 * examples) min--;
+    return min;
   }
 
   /** A game's inputs are settled by its first examples, and its later ones show what else is usual. */
   #widenFields(): void {
     const { fields } = this.featurizer.inputs;
     for (const field of this.#withNewCategories) fields[field].open = true;
-    for (const [index, [least, most]] of this.#far) {
+    for (const [index, [min, max]] of this.#far) {
       const { knots, range = [knots[0], knots[knots.length - 1]] } = fields[index];
-      fields[index].range = [Math.min(range[0], least), Math.max(range[1], most)];
+      fields[index].range = [Math.min(range[0], min), Math.max(range[1], max)];
     }
   }
 
@@ -81,7 +81,7 @@ export class InputSurvey {
     question.required = this.#names.filter(
       (_, input) => counts?.known[input] > 0 && counts.given[input] >= (1 - RARE_GAPS) * counts.examples,
     );
-    if (areTypical) question.least_inputs = counts ? this.#leastInputs(counts) : 0;
+    if (areTypical) question.least_inputs = counts ? this.#minInputs(counts) : 0;
     else this.#widenFields();
   }
 }

@@ -126,20 +126,20 @@ function checkQuestionsFit(definition: S1Definition, warnings: string[]): void {
   }
 }
 
-export function begin(brief: Initialization): InitialModel {
-  const from = brief.from as S1File | undefined;
-  const name = brief.name ?? from?.definition.name ?? (brief.arch as string);
+export function begin(initialization: Initialization): InitialModel {
+  const from = initialization.from as S1File | undefined;
+  const name = initialization.name ?? from?.definition.name ?? (initialization.arch as string);
   if (from && [...tensorAxes(from.definition.shape).values()].some(isPadded)) {
     throw new InputError(
       "the model to go on from can be run but not trained: its width, head size and feed-forward sizes must be multiples of 16.",
     );
   }
-  const { warnings, ...inherited } = warmStartQuestions(from?.definition.questions ?? [], brief.questions);
+  const { warnings, ...inherited } = warmStartQuestions(from?.definition.questions ?? [], initialization.questions);
   const questions = wordLookalikes(inherited.questions, warnings);
   const definition: S1Definition = {
-    ...(from?.definition ?? freshBody({ ...brief, questions }, name)),
+    ...(from?.definition ?? freshBody({ ...initialization, questions }, name)),
     name,
-    inputs: outline(brief.inputs),
+    inputs: outline(initialization.inputs),
     questions: questions.map((question) => ({ ...uncalibrated(question, [S1_HEAD]), state_tokens: "" })),
     training: {},
     composes: false,
@@ -147,5 +147,9 @@ export function begin(brief: Initialization): InitialModel {
     scoreBiases: new Map(),
   };
   checkQuestionsFit(definition, warnings);
-  return { definition, weights: from ? decodeS1Weights(from) : initialWeights(definition, brief.seed), warnings };
+  return {
+    definition,
+    weights: from ? decodeS1Weights(from) : initialWeights(definition, initialization.seed),
+    warnings,
+  };
 }

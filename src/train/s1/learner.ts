@@ -170,8 +170,8 @@ export function checkTrainable(shape: S1Shape, threads: number): void {
   const bytesOn = (count: number): number =>
     new S1Learner({ shape: trained, threads: count, weightDecay: 0 } as S1Plan).layout.bytes;
   if (bytesOn(threads) <= MAX_MEMORY_BYTES) return;
-  const most = range(threads).findLast((count) => count > 0 && bytesOn(count) <= MAX_MEMORY_BYTES);
+  const maxThreads = range(threads).findLast((count) => count > 0 && bytesOn(count) <= MAX_MEMORY_BYTES);
   throw new InputError(
-    `training this model needs ${Math.ceil(bytesOn(most ? threads : 1) / 2 ** 20)} MiB of WASM memory, and the limit is 2048. ${most ? `Set ${option("threads", String(most))}.` : "Go on from a smaller one."}`,
+    `training this model needs ${Math.ceil(bytesOn(maxThreads ? threads : 1) / 2 ** 20)} MiB of WASM memory, and the limit is 2048. ${maxThreads ? `Set ${option("threads", String(maxThreads))}.` : "Go on from a smaller one."}`,
   );
 }

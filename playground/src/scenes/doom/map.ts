@@ -19,8 +19,8 @@ export function drawMap(context: Context, width: number, view: View, eye: Eye): 
     for (const [code, colour] of Object.entries(CELLS)) {
       context.fillStyle = colour;
       context.beginPath();
-      for (let place = view.cells.indexOf(code); place >= 0; place = view.cells.indexOf(code, place + 1)) {
-        context.rect(place % view.width, Math.floor(place / view.width), 1, 1);
+      for (let index = view.cells.indexOf(code); index >= 0; index = view.cells.indexOf(code, index + 1)) {
+        context.rect(index % view.width, Math.floor(index / view.width), 1, 1);
       }
       context.fill();
     }
