@@ -141,7 +141,7 @@ test("the target that is set on the curve is the one in the file, and a model ou
   const point = trained.target_curve[index];
   await page.getByRole("slider").fill(String(index));
   await eventually(() => page.locator(".headline dd").first().textContent()).toBe(
-    `about ${(100 * point.coverage).toFixed(0)}%`,
+    `${(100 * point.coverage).toFixed(0)}%`,
   );
   expect((await modelOf(page)).info().questions[0]).toMatchObject({
     target_accuracy: 0.98,
@@ -200,6 +200,44 @@ test("a column can be left out or given another kind, and a leak names the contr
   ]);
 });
 
+test("with few rows, the figure and the dot are the point of the model's own curve, at any target", async () => {
+  const page = await visit("train?on=table");
+  await pickTable(page, "few.csv", TICKETS.split("\n").slice(0, 61).join("\n"));
+  await trainOnTable(page);
+  const expectPoint = async () => {
+    const [{ target_curve: curve }] = (await modelOf(page)).info().questions;
+    const index = curve.findIndex(({ target_accuracy }) => target_accuracy === 0.7);
+    await page.getByRole("slider").fill(String(index));
+    await eventually(() => page.locator(".headline dd").first().textContent()).toBe(
+      `${(100 * curve[index].coverage).toFixed(0)}%`,
+    );
+    const [dots, chosen] = await page.locator(".dots").evaluateAll((all) => all.map((path) => path.getAttribute("d")));
+    expect([chosen.length > 0, dots]).toEqual([true, expect.stringContaining(chosen)]);
+  };
+  await expectPoint();
+  await button(page, "Train again").click();
+  await page.getByText("Train again to renew it").waitFor({ state: "detached" });
+  await expectPoint();
+});
+
+test("the rows that a model is measured on can be chosen, and so can the column that tells their time", async () => {
+  const rows = Array.from(
+    { length: 120 },
+    (_, row) => `${(row * 49) % 120},${(row * 37) % 101},${(row * 37) % 101 > 50 ? "truck" : "van"}`,
+  );
+  const page = await visit("train?on=table");
+  await pickTable(page, "loads.csv", ["batch,load,vehicle", ...rows].join("\n"));
+  await page.getByText("More settings").click();
+  await menu(page, "Time column").selectOption("batch");
+  await eventually(() => menu(page, "Rows to measure on").inputValue()).toBe("time");
+  await trainOnTable(page);
+  await page.getByText('measured on later rows than it was trained on, by "batch"').waitFor();
+  await menu(page, "Rows to measure on").selectOption("Random rows");
+  await trainOnTable(page);
+  await page.getByText("Rows were held out at random").waitFor();
+  expect([await menu(page, "Time column").inputValue(), await alerts(page)]).toEqual(["", []]);
+});
+
 test("a model that never answers gets one notice, beside the button", async () => {
   const page = await visit("train?on=table", LAPTOP);
   await pickFixture(page, "t30.csv");
@@ -251,6 +289,10 @@ test("a column of tags is learned once its kind is set as the message says", asy
   await eventually(() => page.evaluate(() => scrollY > document.querySelector("iframe").offsetTop)).toBe(true);
   expect(await report.locator("h1").textContent()).toBe("Report on tags.jsonl");
   expect(await report.locator("body").textContent()).not.toContain("noul");
+  await button(page, "Switch between light and dark").click();
+  await eventually(() => report.locator("body").evaluate((body) => getComputedStyle(body).backgroundColor)).toBe(
+    "rgb(20, 24, 31)",
+  );
 });
 
 test("a workbook opens at the sheet with its data and offers the others, and Parquet opens too", async () => {
@@ -319,23 +361,4 @@ test("a file that is no table gets a plain message, and the next file opens", as
   await menu(page, "Encoding").selectOption("windows-1252");
   await eventually(() => samples(page)).toEqual(["café · thé"]);
   expect(await alerts(page)).toEqual([]);
-});
-
-test("the rows to measure on can be chosen, and a file with no header keeps its first row", async () => {
-  const page = await visit("train?on=table");
-  const lines = Array.from({ length: 200 }, (_, row) => [
-    (row * 37) % 200,
-    (row * 7) % 13,
-    (row * 7) % 13 > 6 ? "big" : "small",
-  ]);
-  await pickTable(page, "sizes.csv", lines.join("\n"));
-  await page.getByText("200 rows, 3 columns").waitFor();
-  await page.getByText("More settings").click();
-  await menu(page, "Time column").selectOption("column 1");
-  expect(await menu(page, "Rows to measure on").inputValue()).toBe("time");
-  await trainOnTable(page);
-  await page.getByText("Full report").click();
-  await page.frameLocator("iframe").getByText("The figures come from later rows").waitFor();
-  await menu(page, "Rows to measure on").selectOption("random");
-  expect(await menu(page, "Time column").inputValue()).toBe("");
 });

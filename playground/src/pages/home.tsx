@@ -49,7 +49,7 @@ function Caption({ flight, choice }: { flight: Flight; choice?: Choice }): JSX.E
   const info = choice.engine?.info();
   return (
     <p class="hint">
-      {choice.model?.name ?? "The oracle"} is {flight.paused ? "paused" : "playing"}, in this tab
+      {choice.model?.name ?? "The oracle"} is {flight.paused ? "paused" : "playing, in this tab"}
       {info && `: ${count(info.n_params)} parameters in ${fileSize(info.file_bytes)}`}.
     </p>
   );

@@ -80,10 +80,16 @@ export function TrainTable(): JSX.Element {
     const training = { ...plan, targetAccuracy: setup.target ?? DEFAULT_TARGET, encoder: encoder?.bytes };
     const shared = { table, training, stamp, onModel: add };
     // Training knows more of the columns than a first look does: it leaves out those that do not help.
-    const setupCard = (fault: string, attempt = 0, inferred?: Inferred & { warnings: string[] }): JSX.Element => (
+    const setupCard = (
+      fault: string,
+      attempt = 0,
+      inferred?: Inferred & { warnings: string[] },
+      said = "",
+    ): JSX.Element => (
       <SetupCard
         {...{ table, setup, change, fault, attempt }}
         inferred={isTrained ? model.summary.inferred : inferred}
+        said={[said, isTrained ? model.summary.split_reason : ""]}
         warnings={inferred?.warnings ?? []}
       >
         <EncoderField name={setup.encoder} onName={(name) => change({ encoder: name })} {...encoderState} />

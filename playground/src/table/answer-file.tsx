@@ -7,7 +7,7 @@ import { TABLE_PAGE } from "../route.js";
 import { runJob } from "../work/run-job.js";
 import { useTask } from "../work/task.js";
 import { saveCsv } from "./save-csv.js";
-import { ENCODINGS, EncodingMenu, HeaderBox, SettingFields, useSettingNames } from "./settings.js";
+import { ENCODINGS, EncodingMenu, HeaderBox, OF_CELLS, SettingFields, useSettingNames } from "./settings.js";
 import type { Settings, Source } from "./setup.js";
 
 interface Job {
@@ -30,7 +30,7 @@ interface AnswerFileProps {
 export function AnswerFile({ id, bytes, children }: AnswerFileProps): JSX.Element {
   const task = useTask(`answering:${id}`);
   const [job, setJob] = useKept<Job | undefined>(`answering:${id}`, undefined);
-  const { asked } = useSettingNames(task.fault, false);
+  const { asked } = useSettingNames(task.fault, OF_CELLS);
   const answer = ({ source, settings, sheets }: Job): Promise<void> =>
     task.run(
       "answering",

@@ -54,11 +54,11 @@ export function FileBar(props: FileBarProps): JSX.Element {
             <bdi>{source ? source.file.name : "Drop a table here"}</bdi>
           </h2>
           <p class="hint">{reading.progress ? "Reading the file…" : source ? size : formats}</p>
-        </div>
-        <div class="row">
           {source && header !== undefined && (
             <HeaderBox value={header} onPick={(own) => open({ ...source, header: own }, sheets)} />
           )}
+        </div>
+        <div class="row">
           {source && sheets.length > 1 && (
             <Menu
               label={CONTROLS.sheet}

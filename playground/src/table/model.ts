@@ -54,10 +54,11 @@ export function curveOf({ summary }: TableModel): Point[] {
   );
 }
 
-/** The target of training has cross-validated figures. Any other has the curve's, which are a little hopeful. */
-export const pointAt = (model: TableModel, target: number): Point =>
-  (target !== trainedTarget(model) && curveOf(model).find((point) => point.target === target)) ||
-  pooled(target, Object.values(model.summary.questions));
+/** The point whose thresholds a model takes for this target. Every figure and the dot come from it. */
+export function pointAt(model: TableModel, target: number): Point {
+  const curve = curveOf(model);
+  return curve.find((point) => point.target >= target) ?? curve[curve.length - 1];
+}
 
 export const targetText = (target: number): string => `${Number((100 * target).toFixed(1))}%`;
 

@@ -6,8 +6,9 @@ import type { Settings } from "./setup.js";
 
 type Name = keyof Settings;
 
-const OF_LABELS: Name[] = ["type", "trueValue", "levels"];
-const OF_ROWS: Name[] = ["dateOrder", "decimal", "na", "split", "time"];
+export const OF_LABELS: Name[] = ["type", "trueValue", "levels"];
+export const OF_CELLS: Name[] = ["dateOrder", "decimal", "na"];
+export const OF_TRAINING: Name[] = ["split", "time"];
 const EXAMPLES: Settings = { trueValue: "spam", levels: "low, medium, high", na: "NA, unknown" };
 
 export const ENCODINGS = ["utf-8", "windows-1252", "utf-16le", "shift_jis", "gbk", "windows-1251"];
@@ -24,38 +25,37 @@ export const HeaderBox = ({ value, onPick }: { value: boolean; onPick(header: bo
 );
 
 /** A control that a message has asked for stands beside that message, and stays there. The others are folded away. */
-export function useSettingNames(messages: string, hasOwnLabels: boolean): { asked: Name[]; others: Name[] } {
+export function useSettingNames(messages: string, names: Name[]): { asked: Name[]; others: Name[] } {
   const asked = useRef(new Set<Name>()).current;
-  const names = hasOwnLabels ? [...OF_LABELS, ...OF_ROWS] : OF_ROWS;
   for (const name of names) if (asksFor(messages, name)) asked.add(name);
   return { asked: names.filter((name) => asked.has(name)), others: names.filter((name) => !asked.has(name)) };
 }
 
+/** A time column goes with a split by time, and with no other. */
+function impliedBy(name: Name, value: string): Settings {
+  if (name === "time" && value) return { split: "time" };
+  return name === "split" && value !== "time" ? { time: "" } : {};
+}
+
 interface SettingFieldsProps {
   names: Name[];
-  /** For the menu of the time column. */
-  columns?: string[];
   settings: Settings;
+  /** Those that may hold the time. */
+  columns?: string[];
   onChange(settings: Settings): void;
 }
 
-export function SettingFields({ names, columns = [], settings, onChange }: SettingFieldsProps): JSX.Element | null {
+export function SettingFields({ names, settings, columns = [], onChange }: SettingFieldsProps): JSX.Element | null {
   const field = (name: Name): JSX.Element => {
-    const set = (value: string): void => {
-      // A time column and random rows rule each other out.
-      const other = name === "time" && value ? { split: "time" } : name === "split" && value !== "time" && { time: "" };
-      onChange({ ...settings, ...other, [name]: value });
-    };
-    const menu =
-      name === "time"
-        ? columns.map((column): [string, string] => [column, column])
-        : MENUS[name] && Object.entries(MENUS[name]);
-    return menu ? (
+    const set = (value: string): void => onChange({ ...settings, ...impliedBy(name, value), [name]: value });
+    const options =
+      name === "time" ? columns.map((own) => [own, own] as const) : MENUS[name] && Object.entries(MENUS[name]);
+    return options ? (
       <Menu
         key={name}
         label={CONTROLS[name]}
         value={settings[name] ?? ""}
-        options={[["", "Work it out"], ...menu]}
+        options={[["", "Work it out"], ...options]}
         onPick={set}
       />
     ) : (

@@ -7,8 +7,8 @@ import { count, counted, sentence } from "../format.js";
 import { Menu, Notice } from "../parts/controls.js";
 import { Columns } from "./columns.js";
 import { newLabelling, OptionsForm, withOptions } from "./options-form.js";
-import { SettingFields, useSettingNames } from "./settings.js";
-import { labelsIn, type Settings, type Setup, type Table } from "./setup.js";
+import { OF_CELLS, OF_LABELS, OF_TRAINING, SettingFields, useSettingNames } from "./settings.js";
+import { labelColumn, labelsIn, type Settings, type Setup, type Table } from "./setup.js";
 import type { Change } from "./use-table.js";
 
 const MAX_OPTIONS_SHOWN = 8;
@@ -28,6 +28,8 @@ interface SetupCardProps {
   change: Change;
   inferred?: Inferred;
   warnings: string[];
+  /** Messages that stand elsewhere on the page, and may name a control of this card. */
+  said: string[];
   /** What keeps the table from being read as it is set up. Each new `attempt` brings it into view again. */
   fault: string;
   attempt: number;
@@ -36,11 +38,16 @@ interface SetupCardProps {
 }
 
 export function SetupCard(props: SetupCardProps): JSX.Element {
-  const { table, setup, change, inferred, warnings, fault, attempt, children } = props;
+  const { table, setup, change, inferred, warnings, said, fault, attempt, children } = props;
   const { label, labelling, settings } = setup;
   const { skipped = [], notes = [] } = inferred ?? {};
-  const { asked, others } = useSettingNames([fault, ...warnings].join(" "), Boolean(label));
-  const fields = { columns: table.columns, settings, onChange: (own: Settings) => change({ settings: own }) };
+  const names = [...(label ? OF_LABELS : []), ...OF_CELLS, ...OF_TRAINING];
+  const { asked, others } = useSettingNames([fault, ...warnings, ...said].join(" "), names);
+  const fields = {
+    settings,
+    columns: table.columns.filter((own) => own !== labelColumn(setup)),
+    onChange: (own: Settings) => change({ settings: own }),
+  };
   // A table may have thousands of columns, and the page is drawn again for each step of a progress bar.
   const columns = useMemo(
     () => <Columns table={table} setup={setup} inferred={inferred} change={change} />,

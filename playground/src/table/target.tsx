@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { CONTROLS } from "../control-names.js";
 import { percent } from "../format.js";
-import { curveOf, type Point, pointAt, type TableModel, targetText, trainedTarget } from "./model.js";
+import { curveOf, type Point, pointAt, type TableModel, targetText } from "./model.js";
 
 const FLOORS = [0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.25];
 
@@ -17,7 +17,7 @@ function Plot({
   chosen,
   onTarget,
 }: { curve: Point[]; chosen: Point } & Pick<TargetProps, "onTarget">): JSX.Element {
-  const answering = [chosen, ...curve].filter(({ accuracy }) => accuracy !== null);
+  const answering = curve.filter(({ accuracy }) => accuracy !== null);
   const floor = FLOORS.find((own) => answering.every(({ accuracy }) => own < (accuracy as number))) ?? 0;
   const pathOf = (points: Point[]) =>
     points.flatMap(({ target, coverage, accuracy }) =>
@@ -64,24 +64,17 @@ export function Target({ model, target, onTarget }: TargetProps): JSX.Element {
   const curve = curveOf(model);
   const chosen = pointAt(model, target);
   const { coverage, accuracy } = chosen;
-  const about = target === trainedTarget(model) || coverage === 0 ? "" : "about ";
   const shown = target === 0 ? "none" : targetText(target);
   return (
     <section aria-label="Accuracy and coverage">
       <dl class="headline">
         <div>
           <dt>of {model.plan.labels && "labelled "}rows get an answer (coverage)</dt>
-          <dd>
-            <small>{about}</small>
-            {percent(coverage)}
-          </dd>
+          <dd>{percent(coverage)}</dd>
         </div>
         <div>
           <dt>of those answers are right (accuracy)</dt>
-          <dd>
-            <small>{about}</small>
-            {accuracy === null ? "–" : percent(accuracy, 1)}
-          </dd>
+          <dd>{accuracy === null ? "–" : percent(accuracy, 1)}</dd>
         </div>
       </dl>
       <Plot curve={curve} chosen={chosen} onTarget={onTarget} />
@@ -91,7 +84,7 @@ export function Target({ model, target, onTarget }: TargetProps): JSX.Element {
           <input
             type="range"
             max={curve.length - 1}
-            value={curve.findIndex((point) => point.target === target)}
+            value={curve.findIndex((point) => point.target === chosen.target)}
             aria-valuetext={shown}
             onInput={({ currentTarget }) => onTarget(curve[currentTarget.valueAsNumber].target)}
           />
@@ -102,7 +95,8 @@ export function Target({ model, target, onTarget }: TargetProps): JSX.Element {
         The model abstains, which means that it gives no answer, as often as it must to meet the target.{" "}
         {model.plan.labels
           ? "The rows that you labelled are harder than most, so it answers more of the others."
-          : "These figures are from rows that it had not trained on."}
+          : "These figures are from rows that it had not trained on."}{" "}
+        {model.summary.split_reason}
       </p>
     </section>
   );

@@ -22,7 +22,7 @@ interface TrainingDeskProps {
   onModel(model: TableModel): void;
   /** Opens this table again, if another has taken its place. */
   onReturn(): void;
-  setupCard(fault: string, attempt: number, inferred?: Inferred & { warnings: string[] }): JSX.Element;
+  setupCard(fault: string, attempt: number, inferred?: Inferred & { warnings: string[] }, said?: string): JSX.Element;
   /** What to say of the newest model beside the button, and the model itself. */
   status: ComponentChildren;
   children: ComponentChildren;
@@ -79,7 +79,7 @@ export function TrainingDesk(props: TrainingDeskProps): JSX.Element {
   return (
     <div class="desk">
       <div class="first">
-        {setupCard(inferring.fault, attempt, found?.label === label ? found.inferred : undefined)}
+        {setupCard(inferring.fault, attempt, found?.label === label ? found.inferred : undefined, fault)}
       </div>
       <div class="card panel beside">
         <section class="start" aria-label="Training" ref={top}>

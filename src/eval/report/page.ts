@@ -85,7 +85,7 @@ function section(id: string, scores: QuestionScores, index: number, measure: Mea
 ${figures(scores, measure)}
 <div class="pair">
 <div><h3>Reliability</h3><p>On the dashed line, a probability means what it says. A larger dot is more rows.</p>${reliabilityPlot(scores)}</div>
-<div><h3>${measure} against coverage</h3><p>What abstaining on the least sure rows buys. The orange dot is where this model stands.</p>${coveragePlot(scores)}</div>
+<div><h3>${measure} against coverage</h3><p>What abstaining on the least sure rows buys. The orange dot is this model, which may abstain for other reasons too.</p>${coveragePlot(scores)}</div>
 </div>
 <h3>Most confused pairs</h3><p>Two labels that are confused both ways may be one label, or need a clearer rule.</p>
 ${table(["Label", "Model's answer", "Rows", "Of the label"], confusions, 2, "pairs")}

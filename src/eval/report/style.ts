@@ -1,10 +1,8 @@
 import { Markup } from "./html.js";
 
 export const STYLE: Markup = new Markup(`
-:root { color-scheme: light dark; --ink: #1c2330; --soft: #5a6474; --rule: #dde1e8; --paper: #fff; --card: #f4f6f9; --accent: #1f66d1; --warn: #a85200; }
-@media (prefers-color-scheme: dark) {
-  :root { --ink: #e6e9ef; --soft: #9aa4b5; --rule: #333b49; --paper: #14181f; --card: #1d232d; --accent: #6ea8ff; --warn: #ffb066; }
-}
+:root { color-scheme: light dark; --ink: light-dark(#1c2330, #e6e9ef); --soft: light-dark(#5a6474, #9aa4b5); --rule: light-dark(#dde1e8, #333b49); }
+:root { --paper: light-dark(#fff, #14181f); --card: light-dark(#f4f6f9, #1d232d); --accent: light-dark(#1f66d1, #6ea8ff); --warn: light-dark(#a85200, #ffb066); }
 * { box-sizing: border-box; }
 body { margin: 0 auto; padding: 32px 20px 64px; max-width: 1040px; font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper); }
 h1 { margin: 0; font-size: 26px; }
