@@ -66,14 +66,19 @@ export function matchRows(
     .sort(([first], [second]) => values[second].size - values[first].size)
     .slice(0, MAX_KEY_COLUMNS);
   const keys = [[...columns], best, ...best.map((_, index) => best.toSpliced(index, 1)), ...best.map((pair) => [pair])];
+  const areCopies = (first: number, second: number): boolean => ours.every((texts) => texts[first] === texts[second]);
   for (const key of keys) {
     if (key.length === 0 || !rows.includes(undefined)) continue;
     const byKey = groupBy([...original.rows.keys()].reverse(), (row) => key.map(([own]) => ours[own][row]).join("\n"));
     for (const row of rows.keys()) {
       const alike = rows[row] === undefined && byKey.get(key.map(([, other]) => theirs[other][row]).join("\n"));
-      if (!alike || (key !== keys[0] && (alike.length > 1 || taken.has(alike[0]) || !mayDiffer(alike[0])))) continue;
-      rows[row] = alike.length > 1 ? alike.pop() : alike[0];
-      taken.add(rows[row] as number);
+      if (!alike) continue;
+      const isPlain = key === keys[0] || alike.every((other) => areCopies(other, alike[0]));
+      while (isPlain && alike.length > 1 && taken.has(alike.at(-1) as number)) alike.pop();
+      const next = alike.at(-1) as number;
+      if (key !== keys[0] && (!isPlain || taken.has(next) || !mayDiffer(next))) continue;
+      rows[row] = next;
+      taken.add(next);
     }
   }
   // A text that is its row's only cell is known by most of its words. A row with no label may as well be a new one.
@@ -87,7 +92,8 @@ export function matchRows(
     const shares = freeWords.map(
       (own) => [...own].filter((word) => words.has(word)).length / Math.max(own.size, words.size),
     );
-    if (shares[argmax(shares)] > 0.5) rows[row] = free[argmax(shares)];
+    const top = argmax(shares);
+    if (shares[top] > 0.5 && shares.lastIndexOf(shares[top]) === shares.indexOf(shares[top])) rows[row] = free[top];
   }
   return { columns, rows };
 }

@@ -66,7 +66,7 @@ function isResult(head: Buffer): boolean {
 
 /** A header, or a line of JSON, with columns that end so. A title or blank rows may stand above it. */
 function hasColumns(head: Buffer, endings: readonly string[]): boolean {
-  const columns = endings.map((part) => new RegExp(`_${part}(":|"?([,;|\t\r]|$))`));
+  const columns = endings.map((part) => new RegExp(`_${part} *(":|"?([,;|\t\r]|$))`, "i"));
   // It is in its input's encoding. In UTF-16, the names' letters have a zero byte each.
   const isWide = [0xfffe, 0xfeff].includes(head[0] * 256 + head[1]);
   const lines = firstLines(isWide ? Buffer.from(head.filter(Boolean)) : head, 20);
