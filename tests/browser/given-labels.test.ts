@@ -4,7 +4,17 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Engine } from "../../dist/index.node.js";
 import { ROOT } from "../support/cli.js";
-import { answer, INBOX, LINES, onOffer, startLabelling, TEAMS, tally, teamAt } from "../support/labelling.js";
+import {
+  answer,
+  INBOX,
+  LINES,
+  labelledTable,
+  onOffer,
+  startLabelling,
+  TEAMS,
+  tally,
+  teamAt,
+} from "../support/labelling.js";
 import {
   alerts,
   button,
@@ -23,8 +33,6 @@ const { visit, path } = openSite();
 const FEW = "message\nfirst one\nsecond one\nthird one\n";
 const TALL = { viewport: { width: 1200, height: 1400 } };
 
-const labelledTable = async (page) =>
-  String(await download(page, path("out.csv"), () => button(page, "Download the labelled table").click()));
 const modelOf = async (page) => (await Engine.load(await download(page, path("model.gguf")))).info();
 const learnedFrom = (page, rows) => page.getByText(`It learned from ${rows} rows`).waitFor();
 const listed = (page) =>

@@ -3,7 +3,17 @@ import { expect, test } from "vitest";
 import { Engine } from "../../dist/index.node.js";
 import { deskMessages } from "../support/desk.js";
 import { mockHub, tinyEncoder } from "../support/encoder.js";
-import { answer, INBOX, LINES, onOffer, startLabelling, TEAMS, tally, teamAt } from "../support/labelling.js";
+import {
+  answer,
+  INBOX,
+  LINES,
+  labelledTable,
+  onOffer,
+  startLabelling,
+  TEAMS,
+  tally,
+  teamAt,
+} from "../support/labelling.js";
 import {
   alerts,
   button,
@@ -19,9 +29,6 @@ import {
 
 const { visit, path } = openSite();
 const HUB = "https://huggingface.co/";
-
-const labelledTable = async (page) =>
-  String(await download(page, path("out.csv"), () => button(page, "Download the labelled table").click()));
 
 test("one key labels a row, a reload loses none, and the table and the model come back with them", async () => {
   const page = await visit("train?on=table");

@@ -29,3 +29,11 @@ export async function answer(page, keyFor = (number) => keyOf(page, teamAt(numbe
   await page.locator(`[data-row="${number}"]`).waitFor({ state: "detached" });
   return number;
 }
+
+export async function labelledTable(page) {
+  const [file] = await Promise.all([
+    page.waitForEvent("download"),
+    button(page, "Download the labelled table").click(),
+  ]);
+  return readFileSync(await file.path(), "utf8");
+}
