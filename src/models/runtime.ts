@@ -154,6 +154,16 @@ export class Runtime {
     }
   }
 
+  /** Answers without holding the thread. The last call of `take` has the answers, which the model then writes over. */
+  answerLater(
+    state: unknown,
+    questions: readonly RenderedQuestion[],
+    take: (answers: RawAnswer[], tokens: number) => void,
+  ): Promise<void> | void {
+    const work = (): void => take(this.answer(state, questions), this.model.tokens);
+    return this.model.isSlow ? this.model.prepare(work) : work();
+  }
+
   /** Yields the items in runs whose slow work is done. */
   async *prepared<Item>(items: readonly Item[], stateOf: (item: Item) => unknown): AsyncGenerator<readonly Item[]> {
     const size = this.model.isSlow ? PREPARED_AT_ONCE : items.length;

@@ -206,21 +206,19 @@ export class LocalModels {
     for (const step of route.steps) {
       for (const { model, indices, questions: asked } of partsOf(step, characters)) {
         if (turn.isOver) await turn.next();
-        const state = stateFor(model, request);
-        const slowWork = model.runtime.prepare(state, asked);
-        if (slowWork) await slowWork;
+        const before = tokens;
         try {
-          const given = model.runtime.answer(state, asked);
-          tokens += model.runtime.model.tokens;
-          given.forEach((answer, index) => {
-            // The model writes its next answer over these probabilities.
-            answers[indices[index]] = { ...answer, probabilities: copyOf(answer.probabilities) };
-            const isDrifted = monitors[indices[index]]?.isDrifted;
-            outcomes[indices[index]] = answer.abstain ? "abstained" : isDrifted ? "drifted" : "confident";
+          await model.runtime.answerLater(stateFor(model, request), asked, (given, used) => {
+            tokens = before + used;
+            given.forEach((answer, index) => {
+              answers[indices[index]] = { ...answer, probabilities: copyOf(answer.probabilities) };
+              const isDrifted = monitors[indices[index]]?.isDrifted;
+              outcomes[indices[index]] = answer.abstain ? "abstained" : isDrifted ? "drifted" : "confident";
+            });
           });
         } catch (error) {
           this.#forgive(error);
-          for (const questionIndex of indices) outcomes[questionIndex] = "unreadable";
+          for (const index of indices) [outcomes[index], answers[index]] = ["unreadable", undefined];
         }
       }
     }

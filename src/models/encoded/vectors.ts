@@ -26,7 +26,7 @@ export class Vectors {
     return new Float32Array(this.encoder.width);
   }
 
-  /** Tries `work` with blank vectors to learn which it needs, and encodes those. They may lead it to want more. */
+  /** Tries `work` with blank vectors to learn which it needs, and encodes those. Its last run has no blanks. */
   prepare(work: () => void, rounds = 3): Promise<void> | undefined {
     const wanted = new Map<string, number[]>();
     this.#wanted = wanted;
@@ -40,6 +40,6 @@ export class Vectors {
       this.#prepared.set(key, await this.encoder.encodeLater(ids));
       if (this.#prepared.size > MAX_PREPARED) this.#prepared.delete(this.#prepared.keys().next().value as string);
     });
-    return Promise.all(encoding).then(() => (rounds > 1 ? this.prepare(work, rounds - 1) : undefined));
+    return Promise.all(encoding).then(() => (rounds > 1 ? this.prepare(work, rounds - 1) : work()));
   }
 }

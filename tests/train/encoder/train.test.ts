@@ -1,5 +1,5 @@
 // An encoder with random weights knows no language, but it does tell which words two texts share.
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test, vi } from "vitest";
 import { createRandom, pick } from "../../../src/base/random.js";
 import { mean, range } from "../../../src/base/statistics.js";
 import { valuesOf } from "../../../src/encoders/tensors.js";
@@ -73,13 +73,17 @@ test("batches in predict, eval and the server give the answers that ask gives", 
     expect(json.answers.desk.probabilities.loans).toBeCloseTo(expected[row].probabilities.loans, 3);
 });
 
-test("in the server, a fast answer does not wait for the encoder's", async () => {
+test("in the server, a fast answer does not wait for the encoder's, and reads its state once", async () => {
   const server = clientOf(createHandler({ engines: [trained.engine] }));
   const order = [];
   const fast = FRESH.find(({ text }) => !runsEncoder(trained.engine, text)).text;
   const texts = [...range(20).map((index) => `qzv ${"xxk ".repeat(index)}`), fast];
   await Promise.all(texts.map((text) => server.ask(text, { desk: DESK.desk }).then(() => order.push(text))));
   expect(order[0]).toBe(fast);
+  const read = vi.spyOn(trained.engine.runtime.model, "read");
+  await server.ask(fast, { desk: DESK.desk });
+  expect(read).toHaveBeenCalledOnce();
+  read.mockRestore();
 });
 
 test("no tensor of the file holds a row's vector, even where a label has one row", async () => {
