@@ -47,19 +47,21 @@ interface Coded {
   count: number;
 }
 
-function encode(keys: Iterable<unknown>): Coded {
-  const ids = new Map<unknown, number>();
-  return { codes: Int32Array.from(keys, (key) => getOrCreate(ids, key, () => ids.size)), count: ids.size };
+function encode(keys: ArrayLike<unknown>): Coded {
+  const [ids, codes] = [new Map<unknown, number>(), new Int32Array(keys.length)];
+  for (let row = 0; row < keys.length; row++) codes[row] = ids.get(keys[row]) ?? ids.set(keys[row], ids.size).size - 1;
+  return { codes, count: ids.size };
 }
 
-const join = (first: Coded, second: Coded): Coded =>
-  encode(Float64Array.from(first.codes, (code, row) => code * second.count + second.codes[row]));
+const join = (group: readonly Coded[]): Coded =>
+  group.reduce((first, second) => encode(first.codes.map((code, row) => code * second.count + second.codes[row])));
 
 /** The rows whose `to` value is not the commonest one for their `from` value. */
 function errors(from: Coded, to: Coded): number {
-  const pairs = join(from, to);
+  const pairs = join([from, to]);
   const [counts, best] = [new Int32Array(pairs.count), new Int32Array(from.count)];
-  for (const [row, code] of from.codes.entries()) best[code] = Math.max(best[code], ++counts[pairs.codes[row]]);
+  for (let row = 0; row < from.codes.length; row++)
+    best[from.codes[row]] = Math.max(best[from.codes[row]], ++counts[pairs.codes[row]]);
   return from.codes.length - sum(best);
 }
 
@@ -90,24 +92,32 @@ type Candidate = Coded & { column: InputColumn };
 
 /** Starts from the best pair, since neither of two columns may say anything alone, and adds the best until they settle it. */
 function searchGroup(candidates: readonly Candidate[], label: Coded): Candidate[] | undefined {
-  const cost = (coded: Coded): number => errors(coded, label) + coded.count;
-  const few = candidates.toSorted((first, second) => cost(first) - cost(second)).slice(0, MAX_PAIRED);
-  let groups = few.flatMap((first, index) => few.slice(0, index).map((second) => [first, second]));
-  for (let last = Number.POSITIVE_INFINITY; groups.length > 0; ) {
-    const costs = groups.map((group) => -cost(group.reduce<Coded>(join, group[0])));
-    const best = groups[argmax(costs)];
-    if (settles(best.reduce<Coded>(join, best[0]), label)) return best;
-    if (-costs[argmax(costs)] >= last) break;
-    last = -costs[argmax(costs)];
-    groups = few.filter((other) => !best.includes(other)).map((other) => [...best, other]);
+  const rows = sampleOf(range(label.codes.length), SAMPLE.minRows);
+  const thin = ({ codes }: Coded): Coded => encode(rows.map((row) => codes[row]));
+  const [target, thinned] = [thin(label), new Map(candidates.map((candidate) => [candidate, thin(candidate)]))];
+  const ranked = (groups: Candidate[][]) =>
+    groups
+      .map((group) => {
+        const joined = join(group.map((candidate) => thinned.get(candidate) as Coded));
+        return { group, cost: errors(joined, target) + joined.count };
+      })
+      .sort((first, second) => first.cost - second.cost);
+  const few = ranked(candidates.map((candidate) => [candidate]))
+    .slice(0, MAX_PAIRED)
+    .flatMap(({ group }) => group);
+  let [best] = ranked(few.flatMap((first, index) => few.slice(0, index).map((second) => [first, second])));
+  while (!settles(join(best.group), label)) {
+    const { group, cost } = best;
+    [best] = ranked(few.filter((other) => !group.includes(other)).map((other) => [...group, other]));
+    if (!(best?.cost < cost)) return undefined;
   }
-  return undefined;
+  return best.group;
 }
 
 /** Columns that each follow from the label, as its one-hot codes do, are a copy. Others count only beside a telling text. */
 function* groupLeaks(name: string, label: Coded, candidates: Candidate[], isTold: () => boolean): Generator<Leak> {
   const followers = candidates.filter((candidate) => settles(label, candidate));
-  const copy = followers.length > 1 && settles(followers.reduce<Coded>(join, followers[0]), label);
+  const copy = followers.length > 1 && settles(join(followers), label);
   const group = copy ? followers : candidates.length > 1 && isTold() && searchGroup(candidates, label);
   if (!group) return;
   const columns = group.map(({ column }) => column);

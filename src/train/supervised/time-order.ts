@@ -135,34 +135,34 @@ function dependence(series: Series, fields: readonly Column[], blockOf: (row: nu
   return 0;
 }
 
-/** Whether the labels come one after another, each in up to `runsEach` runs, as they do in that many files end to end. */
-function isGroupedByLabel({ rows, labels }: Series, runsEach: number): boolean {
-  const runs = rows.filter((row, index) => labels[row] !== labels[rows[index - 1]]).length;
-  const counts = new Map<number, number>();
-  for (const row of rows) tally(counts, labels[row]);
-  const notCommonest = rows.length - Math.max(...counts.values());
-  if (runs <= runsEach * counts.size && runs < notCommonest) return true;
-  const early = new Set(rows.slice(0, rows.length / 2).map((row) => labels[row]));
-  return counts.size > 4 && rows.filter((row) => !early.has(labels[row])).length > rows.length / 4;
-}
-
-/** A few long runs of one label are a sorting, as by source and then by label, unless the inputs drift inside them. */
-function isSortedInRuns(series: Series, fields: readonly Column[]): boolean {
-  const { rows, labels } = series;
-  const runOf = new Int32Array(labels.length);
-  const counts = new Map<number, number>();
+/** The runs of one label, and how many rows have another label than the commonest. */
+function findRuns({ rows, labels }: Series) {
+  const [runOf, counts] = [new Int32Array(labels.length), new Map<number, number>()];
   let runs = 0;
   for (const [index, row] of rows.entries()) {
     runs += Number(labels[row] !== labels[rows[index - 1]]);
     runOf[row] = runs;
     tally(counts, labels[row]);
   }
-  const notCommonest = rows.length - Math.max(...counts.values());
-  if (runs > Math.min(notCommonest / LONG_RUNS.rows, LONG_RUNS.perLabel * counts.size)) return false;
+  return { runs, runOf, labelCount: counts.size, notCommonest: rows.length - Math.max(...counts.values()) };
+}
+
+/** Whether the labels come one after another, each in up to `runsEach` runs, as they do in that many files end to end. */
+function isGroupedByLabel(series: Series, runsEach: number): boolean {
+  const [{ rows, labels }, { runs, labelCount, notCommonest }] = [series, findRuns(series)];
+  if (runs <= runsEach * labelCount && runs < notCommonest) return true;
+  const early = new Set(rows.slice(0, rows.length / 2).map((row) => labels[row]));
+  return labelCount > 4 && rows.filter((row) => !early.has(labels[row])).length > rows.length / 4;
+}
+
+/** A few long runs of one label are a sorting, as by source and then by label, unless the inputs drift inside them. */
+function isSortedInRuns(series: Series, fields: readonly Column[]): boolean {
+  const { runs, runOf, labelCount, notCommonest } = findRuns(series);
+  if (runs > Math.min(notCommonest / LONG_RUNS.rows, LONG_RUNS.perLabel * labelCount)) return false;
   return !fields.some((field) => {
-    if (field.kind !== "number" || trendOf(field, rows, runOf) !== 0) return false;
-    const bins = labels.map((_, row) => binOf(field, row, 2 * FIELD_BINS));
-    return dependence({ ...series, labels: bins }, [], (row) => runOf[row]) > 0;
+    if (field.kind !== "number" || trendOf(field, series.rows, runOf) !== 0) return false;
+    const labels = runOf.map((_, row) => binOf(field, row, 2 * FIELD_BINS));
+    return dependence({ ...series, labels }, [], (row) => runOf[row]) > 0;
   });
 }
 
