@@ -1,5 +1,5 @@
 import { InputError, show } from "../base/errors.js";
-import { checkNesting, entriesOf, isObject, SpelledNumber, valueText } from "./json.js";
+import { checkNesting, isObject, SpelledNumber, valueText } from "./json.js";
 
 /** What a question is asked about: a text, or an object of named fields. */
 export type State = string | object;
@@ -48,9 +48,10 @@ export function forEachField(
     else if (Array.isArray(value) || isObject(value)) {
       checkNesting(depth);
       if (Array.isArray(value) && onList?.(path, value)) return;
-      for (const [key, member] of Array.isArray(value) ? value.entries() : entriesOf(value)) {
-        walk(member, depth === 1 ? String(key) : `${path}.${key}`, depth + 1);
-      }
+      const prefix = depth === 1 ? "" : `${path}.`;
+      if (Array.isArray(value) || value instanceof Map)
+        for (const [key, member] of value.entries()) walk(member, prefix + String(key), depth + 1);
+      else for (const key of Object.keys(value)) walk((value as Record<string, unknown>)[key], prefix + key, depth + 1);
     } else throw new InputError(`the state's field ${show(path)} is ${show(value)}, which a model cannot read.`);
   };
   walk(state, "", 1);
