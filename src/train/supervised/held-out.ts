@@ -1,5 +1,5 @@
 // Settles, before any fit, which rows will judge the model, and what it may read and start from for that to be fair.
-import { InputError } from "../../base/errors.js";
+import { InputError, listNames } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import { option } from "../../base/option-names.js";
 import type { Dataset } from "../../datasets/dataset.js";
@@ -96,11 +96,16 @@ export function planHeldOut(
   const all = makeSplits(given, run.seed, columns, options);
   if (all.groupsCut)
     run.warnings.push("all rows are of one group, so it had to be split, and the figures may flatter the model.");
-  if (run.from) {
-    const fitted = Array.from(trainingRows(all), (row) => given.rows[row]);
-    const taught = (question: number) => new Set(labelsOf(fitted, question).filter((label) => label >= 0));
-    checkLabelsKept(run.from.definition.questions, given.questions, taught, options.dropLabels);
-  }
+  const fitted = Array.from(trainingRows(all), (row) => given.rows[row]);
+  const taught = (question: number) => new Set(labelsOf(fitted, question).filter((label) => label >= 0));
+  if (run.from) checkLabelsKept(run.from.definition.questions, given.questions, taught, options.dropLabels);
+  const constant = given.questions.flatMap(({ id, options }, index) =>
+    options.length > 1 && taught(index).size === 1 ? id : [],
+  );
+  if (constant.length > 0)
+    run.warnings.push(
+      `every row has the same answer to ${listNames(constant)}, so the figures prove nothing. Add rows with another.`,
+    );
   const { splits, ancestors } = settleWarmStart(run, given, all);
   const { inputs, leftOut } =
     run.readsEveryField || options.split === "random"

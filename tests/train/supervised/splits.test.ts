@@ -192,3 +192,13 @@ test("a few descriptions beside a deciding amount are not copies", async () => {
 
 test("a table of 20,000 rows is reported on its one fold", () =>
   expect(measuredOn({ dataset: {}, splits: splitsOf(20_000) })).toBe("held-out rows"));
+
+test("a question whose answer never changes is warned of", () => {
+  const rows = range(30).map((x) => ({
+    state: { x },
+    labels: [0, x % 2].map((yes, question) => ({ question, target: [1 - yes, yes] })),
+  }));
+  const [run, inputs] = [{ seed: 1, warnings: [] }, inferInputs([rows.map(({ state }) => state)])];
+  planHeldOut(run, { inputs, rows, questions: ["never", "odd"].map((id) => ({ id, options: [{}, {}] })) });
+  expect(run.warnings).toEqual([expect.stringContaining("the same answer to never, so")]);
+});
