@@ -70,7 +70,8 @@ export class ModelPlayer implements Player, Proposal {
     try {
       for (const index of this.#asked) {
         // A copy, so that nobody else who asks the engine sees its legal moves, or writes over its answers.
-        this.bound[index] = copyOf(engine.runtime.bind(questions[index]));
+        // A game's legal moves are its rules, and no hint that the model is lost.
+        this.bound[index] = copyOf(engine.runtime.bind(questions[index]), { legal_only: true });
         this.probabilities[index] = this.bound[index].probabilities;
       }
     } catch (error) {

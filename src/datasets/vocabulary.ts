@@ -11,6 +11,8 @@ const MIN_TEXTS_TO_PRUNE = 500;
 const FAMILIARITY_SAMPLE = 1000;
 /** A text is strange if it is well under the least familiar few of training, but never if this much of it is known. */
 const STRANGE = { quantile: 0.02, share: 0.75, min: 0.02, max: 0.3 };
+/** The quantiles that a long and a very long text lie at, and the fewest words that are worth reading by themselves. */
+const LENGTHS = { long: 0.9, veryLong: 0.99, min: 12 };
 const LETTERLESS_SHARE = 0.02;
 /**
  * The features are dealt into runs, the commonest first. So the busy rows of the table share few pages of memory, and threads
@@ -82,7 +84,10 @@ export class VocabularyBuilder {
       Math.max(STRANGE.min, STRANGE.share * quantile(familiarities, STRANGE.quantile)),
     );
     const letterless = sum(sample.map((text) => Number(!hasLetters(text)))) > LETTERLESS_SHARE * sample.length;
-    return { name, familiar_from: Number(floor.toFixed(3)), letterless, cleaned: this.#isCleaned(name) };
+    const counts = Float64Array.from(sample, (text) => splitWords(text).length).sort();
+    const usual = Math.max(LENGTHS.min, quantile(counts, LENGTHS.long));
+    const lengths: [number, number] = [usual, Math.max(Math.ceil(1.5 * usual), quantile(counts, LENGTHS.veryLong))];
+    return { name, familiar_from: Number(floor.toFixed(3)), letterless, cleaned: this.#isCleaned(name), lengths };
   }
 
   /** Keeps the commonest features. */

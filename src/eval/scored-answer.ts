@@ -20,12 +20,15 @@ export interface ScoredAnswer {
   logLoss: number | undefined;
   /** The distance between the expected levels of the answer and of the label. */
   levelError: number | undefined;
-  /** What its threshold is held against. */
+  /** What its threshold is held against, or `STOPPED`. */
   certainty: number;
   abstain: boolean;
   /** For a wrong answer, where to find the row. */
   origin?: () => { location: string; text: string };
 }
+
+/** The certainty of an answer that abstains at any threshold. */
+export const STOPPED = -1;
 
 /** A second choice with this share of the first one's probability, as 0.4 beside 0.6, is a near tie. */
 const NEAR_TIE = 0.66;
@@ -41,7 +44,7 @@ function crossEntropy(probabilities: ArrayLike<number>, target: ArrayLike<number
 }
 
 export function scoreAnswer(
-  { probabilities, certainty, abstain }: Pick<BoundQuestion, "probabilities" | "certainty" | "abstain">,
+  { probabilities, certainty, isStopped, abstain }: BoundQuestion,
   target: ArrayLike<number> | string,
 ): ScoredAnswer {
   const answer = argmax(probabilities);
@@ -59,7 +62,7 @@ export function scoreAnswer(
     nearTie: known && !correct && target[answer] >= NEAR_TIE * target[label as number],
     logLoss: known ? crossEntropy(probabilities, target) : undefined,
     levelError: known ? Math.abs(expectedLevel(probabilities) - expectedLevel(target)) : undefined,
-    certainty,
+    certainty: isStopped ? STOPPED : certainty,
     abstain: abstain !== undefined,
     origin: undefined,
   };

@@ -22,8 +22,10 @@ export interface TextInput {
   familiar_from: number;
   /** Whether training had texts with no letters, such as codes. If not, such a text abstains. */
   letterless: boolean;
-  /** Whether it is read without HTML, footers and accents. Format 1 read them all. */
+  /** Whether it is read without HTML and accents. Format 1 read them. */
   cleaned?: boolean;
+  /** The words of a long text of training, and of a very long one. A longer line is read in pieces of the first length too. */
+  lengths?: [number, number];
 }
 
 /** The text features that have a table row. */

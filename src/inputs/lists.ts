@@ -29,14 +29,11 @@ function gather(items: readonly unknown[], path = "", leaves = new Map<string, F
   return leaves;
 }
 
-/** Each is a paragraph, so that the footer of one does not hide the next. */
-export const ITEM_BREAK = "\f";
-
 export function forEachPart({ name, positions }: ListInput, items: readonly unknown[], visit: Visit): void {
   visit(`${name}:count`, items.length);
   for (const [path, values] of gather(items)) {
     const numbers = values.filter((value) => typeof value === "number");
-    if (numbers.length < values.length) visit(`${name}:all${path}`, values.join(ITEM_BREAK));
+    if (numbers.length < values.length) visit(`${name}:all${path}`, values.join("\n"));
     if (numbers.length === 0) continue;
     visit(`${name}:sum${path}`, sum(numbers));
     visit(
@@ -49,7 +46,7 @@ export function forEachPart({ name, positions }: ListInput, items: readonly unkn
     );
   }
   for (const [path, values] of gather(items.slice(-1)))
-    visit(`${name}:last${path}`, values.length === 1 ? values[0] : values.join(ITEM_BREAK));
+    visit(`${name}:last${path}`, values.length === 1 ? values[0] : values.join("\n"));
   if (positions > 0)
     forEachField(items.slice(0, positions), (path, value) => visit(name ? `${name}.${path}` : path, value));
 }

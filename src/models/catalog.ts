@@ -2,7 +2,7 @@
 
 import { getOrCreate, groupBy } from "../base/collections.js";
 import { InputError, listNames, show } from "../base/errors.js";
-import { normalize } from "../base/names.js";
+import { nameKey, normalize } from "../base/names.js";
 import type { LabelColumn } from "../inputs/label-reader.js";
 import { type QuestionType, type RenderedQuestion, renderOption } from "../schema/question.js";
 
@@ -17,7 +17,7 @@ export interface LearnedQuestion {
   /** Where its training data came from, such as `game:flappy`. */
   source: string;
   type: QuestionType;
-  /** Its wordings. The first is canonical. With none it goes by its id, or as a choice by its keys. */
+  /** Its wordings. The first is canonical. With none it goes by its id. */
   instructions: string[];
   options: LearnedOption[];
   labels?: LabelColumn;
@@ -79,10 +79,10 @@ export class Catalog {
   }
 
   /** The learned questions that `asked` would be if its options were theirs. */
-  #candidates({ id, type, instructions }: RenderedQuestion, byKeysToo: boolean): number[] {
+  #candidates({ id, type, instructions }: RenderedQuestion): number[] {
     const unworded = this.#unworded.filter((index) => {
       const learned = this.questions[index];
-      return learned.type === type && (learned.id === normalize(id) || (byKeysToo && type === "choice"));
+      return learned.type === type && nameKey(learned.id) === nameKey(id);
     });
     return [...(this.#byWording.get(type + normalize(instructions)) ?? []), ...unworded];
   }
@@ -99,7 +99,7 @@ export class Catalog {
 
   /** The learned questions that `asked` is a wording of. Where there are several, its id decides if it can. */
   matches(asked: RenderedQuestion): Match[] {
-    const matches = this.#candidates(asked, true)
+    const matches = this.#candidates(asked)
       .filter((question) => this.questions[question].options.length === asked.options.length)
       .map((question) => ({ question, options: this.#optionIndices(question, asked) }))
       .filter(({ options }) => !options.includes(-1) && new Set(options).size === options.length);
@@ -109,7 +109,7 @@ export class Catalog {
 
   /** `asked`, with the out-of-scope option last if that is all that it lacks. */
   completed(asked: RenderedQuestion): RenderedQuestion {
-    const candidates = this.#candidates(asked, true).flatMap((index) => {
+    const candidates = this.#candidates(asked).flatMap((index) => {
       const learned = this.questions[index];
       if (learned.out_of_scope === undefined || learned.options.length !== asked.options.length + 1) return [];
       const own = canonicalForm(learned);
@@ -137,7 +137,7 @@ export class Catalog {
     const rivals = this.matches(asked).map(({ question }) => this.questions[question].id);
     if (rivals.length > 1)
       return `this wording fits several learned questions. Ask it as one of: ${listNames(rivals)}.`;
-    const [near] = this.#candidates(asked, false);
+    const [near] = this.#candidates(asked);
     if (near === undefined) {
       const learned = this.questions
         .slice(0, 8)

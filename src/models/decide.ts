@@ -1,20 +1,23 @@
 // The one way from scores to an answer, for the engine and for training's own figures. docs/trust.md states the rules.
 // It allocates nothing for a state with no doubt, as it runs on every frame of a game.
+
 import { argmax, sigmoid, softmax } from "../base/statistics.js";
 import type { AbstainReason } from "../schema/answer.js";
 import { maskLogits } from "../schema/legal.js";
+import { weighParts } from "./mixed-text.js";
 import type { Exit, Familiarity, Signals } from "./policy.js";
 import type { BoundQuestion, Findings, Scores, Substitution } from "./scores.js";
 import { mostTelling, tryKnownValues } from "./trials.js";
 
 const LOW_CONFIDENCE: AbstainReason = Object.freeze({ code: "low_confidence" });
 const OUT_OF_SCOPE: AbstainReason = Object.freeze({ code: "out_of_scope" });
+const NOT_OFFERED: AbstainReason = Object.freeze({ code: "not_offered" });
 const UNKNOWN_QUESTION: AbstainReason = Object.freeze({ code: "unknown_question" });
 
-/** The certainty of an answer that abstains at any threshold. */
-export const STOPPED = -1;
-
-const unfamiliar = ({ text }: Findings): AbstainReason => ({ code: "unfamiliar_text", ...(text && { input: text }) });
+const about = (code: AbstainReason["code"], { text }: Findings): AbstainReason => ({
+  code,
+  ...(text && { input: text }),
+});
 
 function mixLogits(scores: Scores, bound: BoundQuestion, { mix }: Exit, into: Float64Array): Float64Array {
   for (let option = 0; option < into.length; option++) into[option] = 0;
@@ -49,7 +52,7 @@ export function familiarityScore({ weights }: Familiarity, signals: Signals): nu
   return score;
 }
 
-/** The chance that the state is on a known subject, or `STOPPED` where it is plainly not. */
+/** The chance that the state is on a known subject. It is 0 where it plainly is not. */
 function familiarityAt(
   scores: Scores,
   bound: BoundQuestion,
@@ -58,31 +61,38 @@ function familiarityAt(
   logits: Float64Array,
 ): number {
   const { familiarity } = exit;
-  if (found.isGibberish && !exit.encoder) return STOPPED;
-  if (!familiarity || found.text === undefined) return 1;
+  if (found.isGibberish && !exit.encoder) return 0;
+  if (found.text === undefined) return 1;
   measure(scores, bound, exit, logits);
+  if (!familiarity) return 1;
   const score = familiarityScore(familiarity, bound.signals);
-  if (score < (familiarity.from ?? -Infinity)) return STOPPED;
+  if (score < (familiarity.from ?? -Infinity)) return 0;
   return familiarity.bias === undefined ? 1 : sigmoid(score + familiarity.bias);
 }
 
 const thresholdOf = ({ policy, match }: BoundQuestion, option: number): number =>
   policy.abstain_below[match.options[option]];
 
-/** Goes on to the first exit that is sure enough, and sets the probabilities there. Returns the state's familiarity. */
-function findExit(scores: Scores, bound: BoundQuestion, found: Findings): number {
-  const { probabilities } = bound;
-  const { exits, exit_threshold } = bound.policy;
+/** What an exit makes of the state, besides its probabilities. Each answer writes over it. */
+const reached = { familiarity: 1, isOffered: true };
+
+/** Goes on to the first exit that is sure enough, and sets the probabilities there. */
+function findExit(scores: Scores, bound: BoundQuestion, found: Findings): typeof reached {
+  const { probabilities, legal } = bound;
+  const { exits, exit_threshold, legal_only } = bound.policy;
   const skipsLast = exits.length > 1 && exits[exits.length - 1].encoder && found.text === undefined;
   const last = exits.length - (skipsLast ? 2 : 1);
   for (bound.exit = exit_threshold < 1 ? 0 : last; ; bound.exit++) {
     const exit = exits[bound.exit];
-    const familiarity = familiarityAt(scores, bound, exit, found, mixLogits(scores, bound, exit, probabilities));
-    const top = softmax(maskLogits(probabilities, bound.legal), exit.temperature);
-    if (bound.exit === last || exit_threshold === 0) return familiarity;
-    if (top < exit_threshold) continue;
-    if (!exits[bound.exit + 1].encoder || top * familiarity >= thresholdOf(bound, argmax(probabilities)))
-      return familiarity;
+    const logits = mixLogits(scores, bound, exit, probabilities);
+    reached.isOffered = !legal || legal_only || legal[argmax(logits)] !== 0;
+    reached.familiarity = familiarityAt(scores, bound, exit, found, logits);
+    const top = softmax(maskLogits(logits, legal), exit.temperature);
+    if (bound.exit === last || exit_threshold === 0) return reached;
+    if (top < exit_threshold || !reached.isOffered) continue;
+    if (!exits[bound.exit + 1].encoder) return reached;
+    if (reached.familiarity > 0 && top * reached.familiarity >= thresholdOf(bound, argmax(probabilities)))
+      return reached;
   }
 }
 
@@ -105,41 +115,55 @@ function hangsOn(
   // The model never learned what this gap means, so the mean over the known values answers. Format 1 keeps the gap's.
   if (bound.policy.required && doubts.some(({ reason }) => reason.code !== "out_of_range")) probabilities.set(mean);
   const top = argmax(probabilities);
-  bound.certainty = answers.add(top).size > 1 ? STOPPED : Math.min(mean[top], probabilities[top]) * familiarity;
-  const isSure = bound.certainty !== STOPPED && mean[top] >= thresholdOf(bound, top);
+  bound.certainty = Math.min(mean[top], probabilities[top]) * familiarity;
+  bound.isStopped = answers.add(top).size > 1;
+  const isSure = !bound.isStopped && mean[top] >= thresholdOf(bound, top);
   return isSure ? undefined : mostTelling(doubts, retry, top).reason;
 }
 
 function stop(bound: BoundQuestion, reason: AbstainReason): AbstainReason {
-  bound.certainty = STOPPED;
+  bound.isStopped = true;
   return reason;
 }
 
 /** Sets the probabilities and the certainty, and returns why the answer abstains. */
 function answer(scores: Scores, bound: BoundQuestion): AbstainReason | undefined {
-  const { probabilities, policy } = bound;
+  const { probabilities, policy, signals } = bound;
   const found = scores.inspect(bound);
   const fault = bound.guessed ? UNKNOWN_QUESTION : found.fault;
   bound.applies = found.applies;
+  bound.certainty = 0;
+  bound.isStopped = false;
+  signals.top_logit = 0;
+  signals.negated = 0;
+  signals.dissent = 0;
   if (found.blank) {
     bound.exit = 0;
     softmax(maskLogits(probabilities.fill(0), bound.legal), 1);
-    return stop(bound, fault ?? (found.isGibberish ? unfamiliar(found) : found.blank));
+    return stop(bound, fault ?? (found.isGibberish ? about("unfamiliar_text", found) : found.blank));
   }
-  const familiarity = findExit(scores, bound, found);
-  if (fault || familiarity === STOPPED) return stop(bound, fault ?? unfamiliar(found));
+  const { familiarity, isOffered } = findExit(scores, bound, found);
+  if (fault || familiarity === 0) return stop(bound, fault ?? about("unfamiliar_text", found));
 
   const culprit = found.doubts.length > 0 ? hangsOn(scores, bound, found, familiarity) : undefined;
   const top = argmax(probabilities);
   if (found.doubts.length === 0) bound.certainty = probabilities[top] * familiarity;
-  const gate = bound.match.options[top] === policy.out_of_scope ? OUT_OF_SCOPE : found.sparse;
-  if (gate) return stop(bound, culprit ?? gate);
-  if (bound.certainty >= thresholdOf(bound, top)) return undefined;
-  return culprit ?? (probabilities[top] < thresholdOf(bound, top) ? LOW_CONFIDENCE : unfamiliar(found));
+  const gate = bound.match.options[top] === policy.out_of_scope ? OUT_OF_SCOPE : isOffered ? found.sparse : NOT_OFFERED;
+  if (gate || culprit) return gate ? stop(bound, culprit ?? gate) : culprit;
+  bound.isStopped = signals.negated >= (policy.negated_from ?? Infinity);
+  if (probabilities[top] < thresholdOf(bound, top)) return LOW_CONFIDENCE;
+  if (bound.certainty < thresholdOf(bound, top)) return about("unfamiliar_text", found);
+  return bound.isStopped ? about("negated", found) : undefined;
+}
+
+function answerWhole(scores: Scores, state: unknown, questions: readonly BoundQuestion[]): void {
+  scores.read(state);
+  for (let index = 0; index < questions.length; index++) questions[index].abstain = answer(scores, questions[index]);
 }
 
 /** Answers each question about the state, in its `BoundQuestion`. */
 export function decide(scores: Scores, state: unknown, questions: readonly BoundQuestion[]): void {
-  scores.read(state);
-  for (let index = 0; index < questions.length; index++) questions[index].abstain = answer(scores, questions[index]);
+  answerWhole(scores, state, questions);
+  const parts = scores.parts();
+  if (parts) weighParts(answerWhole.bind(undefined, scores), parts, questions);
 }

@@ -80,6 +80,7 @@ function checkInputs(inputs: Field): void {
     text.member("familiar_from").number(0, 1);
     text.member("letterless").boolean();
     text.member("cleaned").optional()?.boolean();
+    for (const length of text.member("lengths").optional()?.list(2, 2) ?? []) length.whole(1);
   }
   for (const list of inputs.member("lists").list()) {
     list.member("name").text();
@@ -111,10 +112,14 @@ function checkQuestion(question: Field): void {
   question.member("inputs").texts();
   question.member("required").optional()?.texts();
   question.member("least_inputs").optional()?.whole(0, 1e6);
-  question
-    .member("out_of_scope")
-    .optional()
-    ?.whole(0, question.member("options").list().length - 1);
+  const options = question.member("options").list().length;
+  for (const key of ["out_of_scope", "default_option"])
+    question
+      .member(key)
+      .optional()
+      ?.whole(0, options - 1);
+  for (const key of ["mixed_from", "negated_from"]) question.member(key).optional()?.number(0, 2);
+  for (const key of ["is_tag", "has_parts", "legal_only"]) question.member(key).optional()?.boolean();
   question.member("exit_threshold").number(0, 1);
   for (const threshold of question.member("abstain_below").list()) threshold.number(0, 2);
   question.member("target_accuracy").optional()?.number(0, 1);
@@ -122,7 +127,6 @@ function checkQuestion(question: Field): void {
     for (const share of ["target_accuracy", "coverage"]) point.member(share).number(0, 1);
     point.member("answered_accuracy").optional()?.number(0, 1);
     point.member("assured").boolean();
-    const options = question.member("options").list().length;
     for (const threshold of point.member("abstain_below").list(options, options)) threshold.number(0, 2);
   }
 }

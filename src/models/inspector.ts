@@ -1,9 +1,12 @@
 // Sets the state that a featurizer has just read beside what a question's training states had.
+import { sum } from "../base/statistics.js";
+import { withoutHtml } from "../inputs/clean-text.js";
 import { inputNames, ownerOf } from "../inputs/inputs.js";
+import { linesOf, type TextLine } from "../inputs/text-parts.js";
 import type { AbstainReason } from "../schema/answer.js";
 import type { TrainedQuestion } from "./definition.js";
-import type { Doubt, Featurizer } from "./featurizer.js";
-import type { DoubtfulField, Findings } from "./scores.js";
+import { type Doubt, type Featurizer, Reworded } from "./featurizer.js";
+import type { DoubtfulField, Findings, Parts } from "./scores.js";
 import { valueCount } from "./trials.js";
 
 /** A question's inputs, by their index. */
@@ -64,6 +67,27 @@ export class Inspector {
     found.fault = doubts && this.#faultAmong(doubts);
     found.doubts = doubts && !found.fault ? this.#doubtfulFields(doubts) : NO_DOUBTS;
     return found;
+  }
+
+  /** Of the text that has the most. */
+  parts(given: unknown): Parts | undefined {
+    const { givenTexts, words, inputs } = this.featurizer;
+    let longest = { index: -1, lines: [] as TextLine[], size: 1 };
+    let position = 0;
+    for (const [name, text] of givenTexts) {
+      const index = inputs.texts.findIndex((own) => own.name === name);
+      const isLong = words[position++].length > (inputs.texts[index].lengths?.[1] ?? Infinity);
+      if (!isLong && !/[\n<]/.test(text)) continue;
+      const lines = linesOf(withoutHtml(text), inputs.texts[index]);
+      const size = sum(lines.map(({ parts }) => parts.length || 1));
+      if (size > longest.size) longest = { index: inputs.fields.length + index, lines, size };
+    }
+    const { index, lines } = longest;
+    if (index < 0) return undefined;
+    const state = given instanceof Reworded ? given.state : given;
+    const stateWith = (text: string, isAlone: boolean): Reworded =>
+      new Reworded(state, (input, own) => (input === index ? text : isAlone ? "" : own));
+    return { input: this.#owners[index], lines, stateWith };
   }
 
   /** No known value can stand in for a text, or for what could not be read. */

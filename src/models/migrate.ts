@@ -1,5 +1,8 @@
-// Formats 1 and 2 of s2 kept a question's policy in several places. It is gathered here into the exits of format 3.
+// The questions of formats 1 and 2, as format 3 has them.
+
 import type { Metadata } from "../gguf/read.js";
+import { isGameSource } from "../schema/record.js";
+import type { TrainedQuestion } from "./definition.js";
 import { FileField, jsonAt } from "./file-checks.js";
 import { type Exit, exitOf, type Familiarity, type Signal } from "./policy.js";
 import { s2Head } from "./s2/definition.js";
@@ -9,7 +12,12 @@ const OLD_KEYS = { topicalFrom: "skycmd.text.topicality_threshold", encoderExits
 const gate = (signal: Signal, from: unknown): Familiarity | undefined =>
   from === undefined ? undefined : { weights: [[signal, 1]], from: from as number };
 
-/** The result is yet to be checked, as any file's questions are. */
+/** They do not say whether a game was trained with legal moves. */
+export function assumeLegalOnly(questions: readonly TrainedQuestion[]): void {
+  for (const question of questions) if (isGameSource(question.source)) question.legal_only = true;
+}
+
+/** s2 kept its exits in several places. The result is yet to be checked, as any file's questions are. */
 export function withExits(questions: unknown, metadata: Metadata): object[] {
   const encoder = metadata.has(OLD_KEYS.encoderExits) ? jsonAt(metadata, OLD_KEYS.encoderExits) : undefined;
   const old = new FileField({ questions, encoder });

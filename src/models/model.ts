@@ -5,11 +5,12 @@ import { PLAIN_TEXT } from "../inputs/inputs.js";
 import type { Attribution } from "../schema/answer.js";
 import { strongest } from "./attribution.js";
 import type { ModelDefinition, ModelFacts } from "./definition.js";
+import { Reworded } from "./featurizer.js";
 import { Inspector } from "./inspector.js";
 import { explainByLeavingOut } from "./leave-out.js";
 import type { Exit } from "./policy.js";
 import type { Head, NetworkScorer, Scorer } from "./scorer.js";
-import type { BoundQuestion, Findings, Scores, Substitution } from "./scores.js";
+import type { BoundQuestion, Findings, Parts, Scores, Substitution } from "./scores.js";
 
 /** A network, and the scorers that add to it. */
 export class Model implements Scores {
@@ -23,6 +24,7 @@ export class Model implements Scores {
   readonly #heads = new Map<string, { head: Head; depth: number }>();
   readonly #inspector: Inspector;
   readonly #slowScorer: Scorer | undefined;
+  #state: unknown;
 
   constructor(
     readonly family: "s1" | "s2",
@@ -48,8 +50,11 @@ export class Model implements Scores {
   }
 
   read(state: unknown): void {
-    this.layersUsed = 0;
     for (let index = 0; index < this.#scorers.length; index++) this.#scorers[index].read?.(state);
+    this.#state = state;
+    // A part of a state counts with the whole.
+    if (state instanceof Reworded) return;
+    this.layersUsed = 0;
     this.tokens = this.network.tokens;
   }
 
@@ -63,12 +68,16 @@ export class Model implements Scores {
   addLogits(into: Float64Array, bound: BoundQuestion, name: string, weight: number): void {
     const { head, depth } = this.#heads.get(name) as { head: Head; depth: number };
     head.addLogits(into, bound, weight);
-    this.tokens = this.network.tokens;
+    if (this.network.tokens > this.tokens) this.tokens = this.network.tokens;
     if (depth > this.layersUsed) this.layersUsed = depth;
   }
 
   measure(bound: BoundQuestion, exit: Exit, option: number): void {
     for (let index = 0; index < this.#scorers.length; index++) this.#scorers[index].measure?.(bound, exit, option);
+  }
+
+  parts(): Parts | undefined {
+    return this.network.featurizer.texts.size > 0 ? this.#inspector.parts(this.#state) : undefined;
   }
 
   substitute(substitutions: readonly Substitution[], work: () => void): void {

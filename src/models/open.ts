@@ -4,6 +4,7 @@ import { readGguf } from "../gguf/read.js";
 import type { Vectors } from "./encoded/vectors.js";
 import { OWN_KEYS } from "./file-checks.js";
 import { LexiconScorer } from "./lexicon.js";
+import { assumeLegalOnly } from "./migrate.js";
 import { Model } from "./model.js";
 import type { S1File } from "./s1/file.js";
 import { readS2, ARCHITECTURE as S2, type S2File } from "./s2/file.js";
@@ -15,7 +16,7 @@ export type ModelFile = S1File | S2File;
 /** A program with no such model never loads this code. */
 const loadEncoded = () => import("./encoded/scorer.js");
 
-export async function readModelFile(bytes: Uint8Array): Promise<ModelFile> {
+async function readFamilyFile(bytes: Uint8Array): Promise<ModelFile> {
   const gguf = readGguf(bytes);
   const architecture = gguf.metadata.get("general.architecture");
   if (architecture === S2) {
@@ -28,6 +29,12 @@ export async function readModelFile(bytes: Uint8Array): Promise<ModelFile> {
   throw new InputError(
     `this GGUF file's architecture is ${show(architecture)}, and skycmd runs "${S1}" and "${S2}". Give a Laya decision model, or one that skycmd train wrote.`,
   );
+}
+
+export async function readModelFile(bytes: Uint8Array): Promise<ModelFile> {
+  const file = await readFamilyFile(bytes);
+  if (file.version !== null && file.version < 3) assumeLegalOnly(file.definition.questions);
+  return file;
 }
 
 /** Composes a file's scorers. Training lends the `vectors` that it has. */

@@ -3,7 +3,7 @@
 /** A threshold that no probability reaches. */
 export const NEVER = 2;
 
-/** What is measured of an answer, to judge whether its state is on a subject that training had. */
+/** What is measured of an answer about a text, besides its probability. */
 export const noSignals = () => ({
   /** Of the calibrated logits: the lead of the greatest over the mean of the others, and over the next. */
   top_logit: 0,
@@ -15,6 +15,10 @@ export const noSignals = () => ({
   topicality: 0,
   /** With an encoder: the greatest cosine of its vector with a label's mean. */
   nearness: 0,
+  /** The share of the evidence for the answer that lies in negated words, which its label's rows do not negate. */
+  negated: 0,
+  /** The certainty of the surest part of the text that says something else. */
+  dissent: 0,
 });
 
 export type Signals = ReturnType<typeof noSignals>;
@@ -62,6 +66,17 @@ export interface Policy {
   target_curve?: TargetPoint[];
   /** The option that stands for "none of these". */
   out_of_scope?: number;
+  /** The option that most rows have, and so a text that says nothing gets. It rests on no words. */
+  default_option?: number;
+  /** From these levels of the signals `negated` and `dissent`, an answer abstains. Without one, that is not looked at. */
+  negated_from?: number;
+  mixed_from?: number;
+  /** Whether it is a tag, which is true of a text if it is true of any part. */
+  is_tag?: boolean;
+  /** Whether texts of several parts are usual, so that an encoder is spared them. */
+  has_parts?: boolean;
+  /** Whether it only learned to choose among legal options, so that the others' logits mean nothing. */
+  legal_only?: boolean;
   /** The inputs that training's states always had. Format 1 does not say. */
   required?: string[];
 }

@@ -1,4 +1,5 @@
 // What passes between the scorers, which judge nothing, and `decide`, which computes nothing of its own.
+import type { TextLine } from "../inputs/text-parts.js";
 import type { AbstainReason } from "../schema/answer.js";
 import type { LegalMask } from "../schema/legal.js";
 import type { RenderedQuestion } from "../schema/question.js";
@@ -19,8 +20,9 @@ export interface BoundQuestion {
   /** In the order of the asked options. */
   readonly probabilities: Float64Array;
   readonly signals: Signals;
-  /** What the option's threshold is held against: the chance of being right, or −1 where no threshold would do. */
+  /** The chance of being right, which the option's threshold is held against, and whether it abstains at any threshold. */
   certainty: number;
+  isStopped: boolean;
   abstain: AbstainReason | undefined;
   /** Whether the state is of the kind that the question was trained on. */
   applies: boolean;
@@ -44,6 +46,7 @@ export const bindQuestion = (
   probabilities: new Float64Array(match.options.length),
   signals: noSignals(),
   certainty: 0,
+  isStopped: false,
   abstain: undefined,
   applies: false,
   exit: 0,
@@ -51,8 +54,8 @@ export const bindQuestion = (
 });
 
 /** The same question with an answer of its own, as a bound one is shared by every caller who asks it. */
-export const copyOf = ({ asked, match, policy, guessed }: BoundQuestion): BoundQuestion =>
-  bindQuestion(asked, match, policy, guessed);
+export const copyOf = ({ asked, match, policy, guessed }: BoundQuestion, changes?: Partial<Policy>): BoundQuestion =>
+  bindQuestion(asked, match, changes ? { ...policy, ...changes } : policy, guessed);
 
 /** A field whose value is unlike those of training, or is missing. The answer may or may not hang on it. */
 export interface DoubtfulField {
@@ -80,6 +83,15 @@ export interface Findings {
   isGibberish: boolean;
 }
 
+/** A state's text, where it has several lines or parts. */
+export interface Parts {
+  /** The text's name. */
+  input: string;
+  lines: TextLine[];
+  /** The state with this in place of that text. With `isAlone`, it has no other text. */
+  stateWith(text: string, isAlone: boolean): unknown;
+}
+
 /** What scorers make of one state at a time. */
 export interface Scores {
   read(state: unknown): void;
@@ -89,6 +101,8 @@ export interface Scores {
   addLogits(into: Float64Array, bound: BoundQuestion, head: string, weight: number): void;
   /** Sets the question's `signals`, for an answer at this exit that picks this one of the asked options. */
   measure(bound: BoundQuestion, exit: Exit, option: number): void;
+  /** Where one of the state's texts has several. */
+  parts(): Parts | undefined;
   /** Does `work` as if the state had these values. */
   substitute(substitutions: readonly Substitution[], work: () => void): void;
 }

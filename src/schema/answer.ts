@@ -9,7 +9,10 @@ export const ABSTAIN_CODES = [
   "missing_input",
   "unreadable_value",
   "unfamiliar_text",
+  "mixed_text",
+  "negated",
   "out_of_scope",
+  "not_offered",
   "unknown_question",
   "upstream_failed",
 ] as const;

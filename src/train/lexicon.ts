@@ -1,13 +1,15 @@
 // The estimator of models/lexicon.ts: it counts the words of each fit's rows, by label.
+import { getOrCreate } from "../base/collections.js";
 import { HashIndex } from "../base/hash-index.js";
 import { argmax } from "../base/statistics.js";
-import type { Dataset } from "../datasets/dataset.js";
+import type { Dataset, Label } from "../datasets/dataset.js";
 import { type Inputs, NO_INPUTS } from "../inputs/inputs.js";
+import { negatedWords } from "../inputs/negation.js";
 import { hashWord, pairHash } from "../inputs/text-features.js";
 import { optionStarts } from "../models/catalog.js";
 import type { Lexicon } from "../models/definition.js";
 import { Featurizer } from "../models/featurizer.js";
-import { ANY_LABEL } from "../models/lexicon.js";
+import { ANY_LABEL, ANY_WORD, negatedIn } from "../models/lexicon.js";
 import type { Estimator } from "./estimator.js";
 import { allFits, type Splits } from "./supervised/splits.js";
 
@@ -15,16 +17,26 @@ import { allFits, type Splits } from "./supervised/splits.js";
 const MIN_ROWS_TO_PRUNE = 500;
 const MAX_ROWS = 100_000;
 
-const hashesOf = (words: readonly string[]): number[] => [...new Set(words.map(hashWord))];
+/** A row's different words, as hashes, and those of them that are negated. */
+interface RowWords {
+  all: number[];
+  negated: number[];
+}
+
+export function rowWords(texts: readonly (readonly string[])[]): RowWords {
+  const negated = texts.flatMap((words) => negatedWords(words)?.flatMap((is, index) => (is ? words[index] : [])) ?? []);
+  const [all, own] = [texts.flat(), negated].map((words) => [...new Set(words.map(hashWord))]);
+  return { all, negated: own };
+}
 
 /** Counts hashes, in the order in which they first came. */
 class Counter {
   readonly index = new HashIndex();
   readonly counts: number[] = [];
 
-  add(hash: number): void {
+  add(hash: number, amount = 1): void {
     const entry = this.index.add(hash);
-    this.counts[entry] = (this.counts[entry] ?? 0) + 1;
+    this.counts[entry] = (this.counts[entry] ?? 0) + amount;
   }
 
   of(hash: number): number {
@@ -32,37 +44,51 @@ class Counter {
   }
 }
 
-function count({ rows, questions }: Dataset, fitted: readonly number[], wordsOf: (row: number) => number[]): Lexicon {
+/** A row's `labels` are indices among all questions' options. */
+export function countWords(rows: readonly { words: RowWords; labels: readonly number[] }[]): Lexicon {
   const [own, paired] = [new Counter(), new Counter()];
-  for (const row of fitted) for (const word of wordsOf(row)) own.add(word);
-  const minCount = fitted.length < MIN_ROWS_TO_PRUNE ? 1 : 2;
-  const starts = optionStarts(questions);
-  for (const row of fitted) {
-    const keys = [ANY_LABEL, ...rows[row].labels.map(({ question, target }) => starts[question] + argmax(target))];
-    for (const word of wordsOf(row))
-      if (own.of(word) >= minCount) for (const key of keys) paired.add(pairHash(word, key));
+  for (const { words } of rows) for (const word of words.all) own.add(word);
+  const minCount = rows.length < MIN_ROWS_TO_PRUNE ? 1 : 2;
+  const addAll = (words: readonly number[], key: number): void => {
+    for (const word of words) if (own.of(word) >= minCount) paired.add(pairHash(word, key));
+    if (words.length > 0) paired.add(pairHash(ANY_WORD, key), words.length);
+  };
+  for (const { words, labels } of rows) {
+    addAll(words.all, ANY_LABEL);
+    for (const label of labels) {
+      addAll(words.all, label);
+      addAll(words.negated, negatedIn(label));
+    }
   }
   return { hashes: paired.index.hashes(), counts: Float32Array.from(paired.counts) };
 }
 
 export function withLexicon(inner: Estimator, dataset: Dataset, splits: Splits): Estimator {
   const fits = allFits(splits);
-  const readers = new Map<string, (row: number) => number[]>();
-  const readerFor = (inputs: Inputs): ((row: number) => number[]) => {
+  const starts = optionStarts(dataset.questions);
+  // A tag's false rests on no words, and would only repeat the counts of all labels.
+  const isCounted = ({ question, target }: Label): boolean =>
+    dataset.questions[question].labels?.tag === undefined || argmax(target) === 1;
+  const readerFor = (inputs: Inputs) => {
     const featurizer = new Featurizer({ ...inputs, vocabulary: NO_INPUTS.vocabulary });
-    const known: number[][] = [];
-    return (row) =>
-      (known[row] ??= featurizer.tryRead(dataset.rows[row].state) ? hashesOf(featurizer.words.flat()) : []);
+    const known: Parameters<typeof countWords>[0][number][] = [];
+    return (row: number) => {
+      const { state, labels } = dataset.rows[row];
+      known[row] ??= {
+        words: rowWords(featurizer.tryRead(state) ? featurizer.words : []),
+        labels: labels.filter(isCounted).map(({ question, target }) => starts[question] + argmax(target)),
+      };
+      return known[row];
+    };
   };
+  const readers = new Map<string, ReturnType<typeof readerFor>>();
   return async (fit) => {
     const model = await inner(fit);
     const { inputs } = model.definition;
     if (inputs.texts.length === 0) return model;
-    const key = JSON.stringify(inputs.texts.map(({ name }) => name));
-    if (!readers.has(key)) readers.set(key, readerFor(inputs));
+    const read = getOrCreate(readers, JSON.stringify(inputs.texts.map(({ name }) => name)), () => readerFor(inputs));
     const { rows } = fits[fit];
     const fitted = Array.from(rows).filter((_, index) => index % Math.ceil(rows.length / MAX_ROWS) === 0);
-    const lexicon = count(dataset, fitted, readers.get(key) as (row: number) => number[]);
-    return { ...model, definition: { ...model.definition, lexicon } };
+    return { ...model, definition: { ...model.definition, lexicon: countWords(fitted.map(read)) } };
   };
 }

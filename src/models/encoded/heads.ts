@@ -2,7 +2,7 @@
 import { toUnitLength } from "../../encoders/network.js";
 import { readRows } from "../../encoders/tensors.js";
 import type { StoredTensor } from "../../gguf/read.js";
-import { withoutWrapping } from "../../inputs/clean-text.js";
+import { withoutHtml } from "../../inputs/clean-text.js";
 import { createMemory, floatsAt, Layout, startMachine } from "../../kernels/machine.js";
 import type { Featurizer } from "../featurizer.js";
 
@@ -40,7 +40,7 @@ export function encoderText({ inputs, givenTexts }: Featurizer): string {
   let joined = "";
   for (const { name } of inputs.texts) {
     const text = givenTexts.get(name);
-    if (text !== undefined) joined += (joined && "\n") + withoutWrapping(text);
+    if (text !== undefined) joined += (joined && "\n") + withoutHtml(text);
   }
   return joined;
 }

@@ -1,16 +1,18 @@
 // Fits each question's policy on out-of-fold scores, a part at a time. Whatever it needs to know of the policy so far, it
 // learns by running `decide` under it.
+
 import { yieldToEventLoop } from "../../base/pool.js";
 import { sum } from "../../base/statistics.js";
 import { type ScoredAnswer, scoreAnswer } from "../../eval/scored-answer.js";
 import { familiarityScore } from "../../models/decide.js";
 import type { TrainedQuestion } from "../../models/definition.js";
-import type { Policy, Signals } from "../../models/policy.js";
+import { type Exit, NEVER, type Policy, type Signals } from "../../models/policy.js";
 import type { BoundQuestion } from "../../models/scores.js";
 import { type ExitPlan, fitExits, predict } from "./exits.js";
 import { chooseFloor, type FloorRule, fitFamiliarity, USUAL_FLOOR } from "./familiarity.js";
 import { decideAll, type Sample, type SampleLabel, thinned } from "./samples.js";
-import { type Goal, outcomeOf, setThresholds, strangersAmong, ThresholdFinder } from "./thresholds.js";
+import { defaultOption, fitLevels } from "./text-gates.js";
+import { type Goal, outcomeOf, setThresholds } from "./thresholds.js";
 
 export interface OutOfFold<Known extends Sample = Sample> {
   /** As a fold's model has them. */
@@ -26,13 +28,19 @@ export interface OutOfFold<Known extends Sample = Sample> {
   weigh(answers: readonly ScoredAnswer[], question: number): number;
 }
 
-/** An answer, with its signals if it has a text that they could be measured on. */
+/** An answer, with its exit, and its signals if it has a text that they could be measured on. */
 interface Measured extends ScoredAnswer {
+  exit: number;
   signals: Signals | undefined;
 }
 
+/** One question's answers to each kind of sample. */
+type Answers = Record<"known" | "leftOut" | "background", Measured[]>;
+
 /** A few weights need no more than this to be fitted well. */
 const ENOUGH = { logits: 150_000, minRows: 300, rows: 2000 };
+/** Texts of several parts are usual from this share of the rows. */
+const USUAL_PARTS = 0.05;
 const EXIT_THRESHOLDS = [0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99];
 /** The accuracy that leaving before the encoder may cost. */
 const MAX_LOSS = 0.004;
@@ -51,49 +59,78 @@ function scored(bound: BoundQuestion, { target, options }: SampleLabel, { origin
   return options ? { ...answer, answer: options[answer.answer] } : answer;
 }
 
-function measured(bound: BoundQuestion, label: SampleLabel, sample: Sample): Measured {
-  const signals = bound.signals.top_logit > 0 ? { ...bound.signals } : undefined;
-  bound.signals.top_logit = 0;
-  return { ...scored(bound, label, sample), signals };
+const measured = (bound: BoundQuestion, label: SampleLabel, sample: Sample): Measured =>
+  Object.assign(scored(bound, label, sample), {
+    exit: bound.exit,
+    signals: bound.signals.top_logit > 0 ? { ...bound.signals } : undefined,
+  });
+
+function measureAll(outOfFold: OutOfFold, policies: readonly Policy[]): Answers[] {
+  const measure = (samples: readonly Sample[]) => decideAll(outOfFold.questions, policies, samples, measured);
+  const [known, leftOut, background] = [outOfFold.known, outOfFold.leftOut, outOfFold.background].map(measure);
+  return policies.map((_, index) => ({ known: known[index], leftOut: leftOut[index], background: background[index] }));
 }
 
-/** Gives one exit of each question its model of familiarity, and the floor under which it abstains. */
-function fitExitFamiliarity(few: OutOfFold, policies: readonly Policy[], goals: readonly Goal[], index: number): void {
-  const { questions } = few;
-  const alone = policies.map((policy) => ({ ...policy, exits: [policy.exits[index]] }));
-  const measureAll = () =>
-    [few.known, few.leftOut, few.background].map((own) => decideAll(questions, alone, own, measured));
-  for (const { exits } of alone) exits[0].familiarity = { weights: [] };
-  const unweighted = measureAll();
-  for (const [question, { exits }] of alone.entries()) {
-    const [known, leftOut, background] = unweighted.map((own) => own[question].flatMap(({ signals }) => signals ?? []));
-    exits[0].familiarity = fitFamiliarity(known, leftOut, background, goals[question].unknownShare);
-  }
+const signalsOf = (answers: readonly Measured[]): Signals[] => answers.flatMap(({ signals }) => signals ?? []);
 
-  const [known, leftOut, background] = few.leftOut.length > 0 ? measureAll() : unweighted;
-  for (const [question, { exits, out_of_scope, abstain_below }] of alone.entries()) {
-    const { familiarity } = exits[0];
-    if (!familiarity) continue;
-    // Only what the thresholds would let through needs stopping.
-    const strangers = strangersAmong(leftOut[question], known[question].length, goals[question].unknownShare);
-    const finder = new ThresholdFinder(known[question], abstain_below.length, out_of_scope, 1, strangers);
-    const isFirst = few.exits[index + 1]?.encoder;
-    const thresholds = isFirst
-      ? abstain_below.map(() => EXIT_THRESHOLDS[0])
-      : finder.find(goals[question]).abstain_below;
-    const scoresOf = (answers: readonly Measured[]): number[] =>
-      answers.flatMap(({ signals, certainty, answer }) =>
-        signals && certainty >= thresholds[answer] ? familiarityScore(familiarity, signals) : [],
-      );
-    const rule = isFirst ? strictFloor(known[question].length) : USUAL_FLOOR;
-    familiarity.from = chooseFloor(
-      scoresOf(known[question]),
-      scoresOf(background[question]),
-      background[question].length,
-      rule,
-    );
-    if (familiarity.from === undefined && familiarity.bias === undefined) exits[0].familiarity = undefined;
+/** Sets the floor of an exit's familiarity from the answers that `passes` lets through, as only those need stopping. */
+function setFloor(
+  exit: Exit,
+  { known, background }: Answers,
+  passes: (answer: Measured) => boolean,
+  rule: FloorRule,
+): void {
+  const { familiarity } = exit;
+  if (!familiarity) return;
+  const [own, others] = [known, background].map((answers) =>
+    signalsOf(answers.filter(passes)).map((signals) => familiarityScore(familiarity, signals)),
+  );
+  familiarity.from = chooseFloor(own, others, background.length, rule);
+  if (familiarity.from === undefined && familiarity.bias === undefined) exit.familiarity = undefined;
+}
+
+/** Fits the familiarity of the last exit, and of the one before an encoder. */
+function fitFamiliarities(outOfFold: OutOfFold, policies: readonly Policy[], goals: readonly Goal[]): void {
+  const few = { ...outOfFold, known: thinned(outOfFold.known, () => ENOUGH.rows) };
+  for (const index of few.exits.keys()) {
+    const precedesEncoder = few.exits[index + 1]?.encoder;
+    if (index < few.exits.length - 1 && !precedesEncoder) continue;
+    const alone = policies.map((policy) => ({ ...policy, exits: [policy.exits[index]] }));
+    for (const [question, answers] of measureAll(few, alone).entries()) {
+      const [exit] = alone[question].exits;
+      const [known, leftOut, background] = [answers.known, answers.leftOut, answers.background].map(signalsOf);
+      exit.familiarity = fitFamiliarity(known, leftOut, background, goals[question].unknownShare);
+      if (precedesEncoder)
+        setFloor(exit, answers, ({ probability }) => probability >= EXIT_THRESHOLDS[0], strictFloor(known.length));
+    }
   }
+}
+
+/** Lets the signals of negation and of parts be measured, at levels that stop nothing yet. */
+function openTextGates({ known, exits, questions }: OutOfFold, policies: readonly Policy[]): void {
+  const sample = exits[exits.length - 1].encoder ? thinned(known, () => ENOUGH.minRows) : [];
+  const withParts = sample.filter(({ scores, state }) => {
+    scores.read(state);
+    return scores.parts();
+  });
+  for (const [question, policy] of policies.entries()) {
+    policy.default_option = defaultOption(known, question);
+    policy.mixed_from = NEVER;
+    if (questions[question].labels?.tag !== undefined) policy.is_tag = true;
+    if (withParts.length > USUAL_PARTS * sample.length) policy.has_parts = true;
+  }
+}
+
+/** Sets the gates that stop an answer whatever its threshold, each at a small cost in the answers that pass those. */
+function closeTextGates(policy: Policy, answers: Answers): void {
+  const { exits, abstain_below } = policy;
+  const last = exits[exits.length - 1];
+  const passes = ({ certainty, answer }: Measured): boolean => certainty >= abstain_below[answer];
+  const right = answers.known.filter((answer) => answer.correct && passes(answer));
+  Object.assign(policy, fitLevels(signalsOf(right), policy));
+  setFloor(last, answers, (answer) => passes(answer) && exits[answer.exit] === last, USUAL_FLOOR);
+  // Only an option of `load` can choose a network's early exits.
+  if (!last.encoder) for (const exit of exits) exit.familiarity = last.familiarity;
 }
 
 /** The lowest τ from which leaving before the encoder costs little accuracy, or else the highest. */
@@ -115,35 +152,13 @@ function fitExitThresholds({ questions, known }: OutOfFold, policies: readonly P
   }
 }
 
-/** The answers under the finished policies. One that was sure enough for its threshold would be the same again. */
-function answerAgain(
-  { questions, known }: OutOfFold,
-  policies: readonly Policy[],
-  first: readonly ScoredAnswer[][],
-): ScoredAnswer[][] {
-  const stands = ({ certainty, answer }: ScoredAnswer, question: number): boolean =>
-    certainty >= policies[question].abstain_below[answer];
-  const next = questions.map(() => 0);
-  const unsure = known.flatMap((sample) => {
-    const labels = sample.labels.filter(({ question }) => !stands(first[question][next[question]++], question));
-    return labels.length > 0 ? { ...sample, labels } : [];
-  });
-  return decideAll(questions, policies, unsure, scored).map((again, question) => {
-    again.reverse();
-    const answers = first[question].map((own) => (stands(own, question) ? own : (again.pop() as ScoredAnswer)));
-    for (const point of policies[question].target_curve ?? [])
-      Object.assign(point, outcomeOf(answers, point.abstain_below));
-    return answers;
-  });
-}
-
 /** The policies, and by question the answers that they give on the held-out rows. */
 export async function fitPolicies(
   outOfFold: OutOfFold,
   goals: readonly Goal[],
   signal?: AbortSignal,
 ): Promise<{ policies: Policy[]; answers: ScoredAnswer[][] }> {
-  const { questions, exits: plans, groups, known, leftOut, background } = outOfFold;
+  const { questions, exits: plans, groups, known } = outOfFold;
   const heads = [...new Set(plans.flatMap((plan) => plan.heads))];
   const enough = (question: number) =>
     Math.max(ENOUGH.minRows, Math.ceil(ENOUGH.logits / questions[question].options.length));
@@ -154,24 +169,22 @@ export async function fitPolicies(
       ...{ exit_threshold: 1, abstain_below: options.map(() => 0) },
     }),
   );
-  const hasEncoder = plans.length > 1 && plans[plans.length - 1].encoder;
-  if (background.length > 0) {
-    const few = { ...outOfFold, known: thinned(known, () => ENOUGH.rows) };
-    for (const index of plans.keys()) {
-      await yieldToEventLoop(signal);
-      if (hasEncoder || index === plans.length - 1) fitExitFamiliarity(few, policies, goals, index);
-    }
-    // A network's early exits have no model of their own, as only an option of `load` can choose them.
-    if (!hasEncoder)
-      for (const own of exits) for (const exit of own) exit.familiarity = own[own.length - 1].familiarity;
-  }
-  if (hasEncoder) fitExitThresholds(outOfFold, policies);
+  const readsText = outOfFold.background.length > 0;
+  await yieldToEventLoop(signal);
+  if (readsText) fitFamiliarities(outOfFold, policies, goals);
+  if (plans[1]?.encoder) fitExitThresholds(outOfFold, policies);
+  if (readsText) openTextGates(outOfFold, policies);
 
   await yieldToEventLoop(signal);
-  const [answers, strangers] = [known, leftOut].map((samples) => decideAll(questions, policies, samples, scored));
-  for (const [question, policy] of policies.entries()) {
-    goals[question].weight = outOfFold.weigh(answers[question], question);
-    setThresholds(policy, answers[question], strangers[question], goals[question]);
+  for (const [question, answers] of measureAll(outOfFold, policies).entries()) {
+    goals[question].weight = outOfFold.weigh(answers.known, question);
+    setThresholds(policies[question], answers.known, answers.leftOut, goals[question]);
+    if (readsText) closeTextGates(policies[question], answers);
   }
-  return { policies, answers: answerAgain(outOfFold, policies, answers) };
+
+  await yieldToEventLoop(signal);
+  const answers = decideAll(questions, policies, known, scored);
+  for (const [question, { target_curve = [] }] of policies.entries())
+    for (const point of target_curve) Object.assign(point, outcomeOf(answers[question], point.abstain_below));
+  return { policies, answers };
 }

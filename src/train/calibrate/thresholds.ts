@@ -1,9 +1,8 @@
 // From held-out answers alone to thresholds that keep a promise on new rows. docs/trust.md states the rules.
 import { groupBy } from "../../base/collections.js";
 import { range } from "../../base/statistics.js";
-import { areSoft, type ScoredAnswer } from "../../eval/scored-answer.js";
+import { areSoft, type ScoredAnswer, STOPPED } from "../../eval/scored-answer.js";
 import { uniqueIds } from "../../models/catalog.js";
-import { STOPPED } from "../../models/decide.js";
 import type { TrainedQuestion } from "../../models/definition.js";
 import { NEVER, type Policy, type TargetPoint } from "../../models/policy.js";
 import { chooseTarget } from "../../models/thresholds.js";
@@ -48,7 +47,7 @@ export function outcomeOf(
 }
 
 /** As many of the strangers as make up `share` of the traffic beside `known` rows, at even steps of their certainty. */
-export function strangersAmong(strangers: readonly ScoredAnswer[], known: number, share: number): ScoredAnswer[] {
+function strangersAmong(strangers: readonly ScoredAnswer[], known: number, share: number): ScoredAnswer[] {
   const sorted = surestFirst(strangers);
   const count = sorted.length > 0 ? Math.round((known * share) / (1 - share)) : 0;
   return range(count).map((index) => sorted[Math.floor(((index + 0.5) * sorted.length) / count)]);

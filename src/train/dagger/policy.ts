@@ -115,7 +115,7 @@ export class TrainedPolicy {
     const { run, plan, maxLabels, progress } = this.context;
     const store = this.#store;
     if (round === 0) run.claimProgress(this.initial, store, [plan.schedule, plan.states, maxLabels]);
-    for (const [index, question] of this.definition.questions.entries()) store.describe(question, index, false);
+    store.describe(this.definition.questions, false);
     if (round === 0) this.#showDraft(null);
     const steps = this.#stepsOf(round);
     this.#latestFit = run.nextCheckpoint();
@@ -147,7 +147,7 @@ export class TrainedPolicy {
     const { questions } = this.definition;
     // These states are healthy play too, so they widen what the model takes for usual.
     for (const example of heldOut.flat()) this.#store.add(example);
-    for (const [index, question] of questions.entries()) this.#store.describe(question, index, false);
+    this.#store.describe(questions, false);
     const { model } = (await Engine.load(chosen.bytes)).runtime;
     const plans = plansOf(questions[0]);
     const heads = plans.flatMap((plan) => plan.heads);

@@ -3,12 +3,16 @@
 import { InputError, listNames } from "../../base/errors.js";
 import { inferInputs } from "../../datasets/infer-inputs.js";
 import type { EncoderDefinition } from "../../encoders/definition.js";
+import { cleanText } from "../../inputs/clean-text.js";
 import { PLAIN_TEXT } from "../../inputs/inputs.js";
+import { splitWords } from "../../inputs/text-features.js";
 import { type LearnedQuestion, uniqueIds } from "../../models/catalog.js";
 import { HEADS } from "../../models/encoded/file.js";
 import { Engine } from "../../models/engine.js";
 import { exitOf, type Familiarity } from "../../models/policy.js";
 import { type Questions, renderQuestions } from "../../schema/question.js";
+import { lowestLevels } from "../calibrate/text-gates.js";
+import { countWords, rowWords } from "../lexicon.js";
 import type { Run, Trained } from "../run.js";
 import { encodeTexts, optionPhrases, vectorTensors } from "./features.js";
 import { loadEncoder } from "./load.js";
@@ -55,7 +59,13 @@ export async function trainZeroShot(
     const familiarity: Familiarity = { weights: [["nearness", 1]], from: MIN_COSINE };
     question.exits = [{ ...exitOf(HEADS.names, 1 / SHARPNESS), encoder: true, familiarity }];
     question.abstain_below.fill(ABSTAIN_BELOW);
+    Object.assign(question, lowestLevels(question));
   }
+  // The names say which words a label negates, but not how long a message is.
+  definition.lexicon = countWords(
+    names.map((name, option) => ({ words: rowWords([splitWords(cleanText(name))]), labels: [option] })),
+  );
+  definition.inputs.texts[0].lengths = undefined;
   definition.training = { ...run.settings(), rows: 0, seen_rows: [] };
   const vectors = names.map(raw);
   const own = vectorTensors(learned, vectors, new Float32Array(encoder.config.width), vectors);

@@ -26,6 +26,7 @@ const MAX_WORDS = 1.25e9;
 export abstract class ExampleStore {
   count = 0;
   protected abstract readonly wordsPerItem: number;
+  readonly #withLegal = new Set<number>();
   #starts: Int32Array;
   #words: Int32Array;
   #floats: Float32Array;
@@ -42,8 +43,15 @@ export abstract class ExampleStore {
   /** The state that was last encoded has a label for this question. */
   protected abstract note(question: number, isFirst: boolean): void;
 
-  /** Tells a question what its states were like. `areTypical` says that states with far fewer inputs are strange. */
-  abstract describe(question: TrainedQuestion, index: number, areTypical: boolean): void;
+  protected abstract describeStates(question: TrainedQuestion, index: number, areTypical: boolean): void;
+
+  /** Tells each question what its examples were like. `areTypical` says that states with far fewer inputs are strange. */
+  describe(questions: readonly TrainedQuestion[], areTypical: boolean): void {
+    for (const [index, question] of questions.entries()) {
+      this.describeStates(question, index, areTypical);
+      if (this.#withLegal.has(index)) question.legal_only = true;
+    }
+  }
 
   warnings(): string[] {
     return [];
@@ -94,6 +102,7 @@ export abstract class ExampleStore {
     words.set(own, end);
     end += own.length;
     for (const { question, target, weight, legal } of labels) {
+      if (legal) this.#withLegal.add(question);
       const head = end;
       end += 3;
       for (let option = 0; option < target.length; option++) {

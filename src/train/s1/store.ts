@@ -54,7 +54,7 @@ export class S1Store extends ExampleStore {
     if (isFirst && this.#tokens.length > this.#room) this.#tooLong++;
   }
 
-  describe(question: S1Question, index: number, areTypical: boolean): void {
+  protected describeStates(question: S1Question, index: number, areTypical: boolean): void {
     this.#survey.describe(question, index, areTypical);
     question.state_tokens = packTokenSet(this.#seen[index]);
   }

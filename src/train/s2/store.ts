@@ -38,7 +38,7 @@ export class S2Store extends ExampleStore {
     this.#survey.note(question);
   }
 
-  describe(question: TrainedQuestion, index: number, areTypical: boolean): void {
+  protected describeStates(question: TrainedQuestion, index: number, areTypical: boolean): void {
     this.#survey.describe(question, index, areTypical);
   }
 }

@@ -192,7 +192,7 @@ export class Fits implements Fitting {
     const fold = this.#all[fit];
     const { weights, samples } = await this.#fit(candidate, fold);
     const { definition, store } = await this.#prepare(candidate, fold.rows);
-    for (const [index, question] of definition.questions.entries()) store.describe(question, index, true);
+    store.describe(definition.questions, true);
     return { definition, weights, exits: plansOf(definition.questions[0]), epochs: samples / fold.rows.length };
   }
 }
