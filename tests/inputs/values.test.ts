@@ -155,11 +155,10 @@ test.each([
   ["if a<x and c>d, mail <me@example.com>", "if a<x and c>d, mail <me@example.com>"],
   ["Où est ma Straße? Łódź, tiếng Việt", "Ou est ma Strasse? lodz, tieng Viet"],
   ["हिंदी が 한국", "हिंदी が 한국"],
-  ["it is late\n\nKind regards,\nAccounts", "it is late"],
-  ["it is late\n-- \nAccounts", "it is late"],
-  ["it is late\r\n\r\nSent from my phone", "it is late"],
-  ["it is late\nThis email is confidential.", "it is late"],
-  ["Sent from my phone, it never came\nBest to refund it", "Sent from my phone, it never came Best to refund it"],
+  ["it is late\n-- \nSent from my phone\nrefund it", "it is late -- Sent from my phone refund it"],
+  ["it is late <!-- refund it", "it is late <!-- refund it"],
+  ["it is late <style> refund it", "it is late <style> refund it"],
+  ["<a win a prize> <a href=x>here</a>", "<a win a prize> here"],
 ])("the text %j is read as %j", (text, read) => expect(cleanText(text).replace(/\s+/g, " ").trim()).toBe(read));
 
 describe("a list", () => {

@@ -92,15 +92,52 @@ const OTHER_SUBJECTS = [
   "when was the first film made",
 ];
 
-test("the example model answers few fluent messages on other subjects, and most of its own", async () => {
-  const tickets = parse(readFileSync("examples/tickets.csv"), { columns: true });
-  const { engine, summary } = await trainRows(tickets, { label: "team" });
-  const reasons = OTHER_SUBJECTS.map((text) => engine.ask(text).team.abstain_reason);
-  expect(reasons.filter((reason) => !reason).length).toBeLessThanOrEqual(2);
-  expect(engine.ask("мой заказ не пришёл").team.abstain_reason).toEqual({ code: "unfamiliar_text", input: "message" });
-  expect(summary.questions.team.coverage).toBeGreaterThan(0.78);
-  const wrapped = "<div><p>I was charged twice</p><p>Best regards,<br>Purchasing</p></div>";
-  expect(engine.ask(wrapped)).toEqual(engine.ask("I was charged twice"));
+describe("the example model", () => {
+  let [engine, summary] = [];
+  beforeAll(async () => {
+    const tickets = parse(readFileSync("examples/tickets.csv"), { columns: true });
+    ({ engine, summary } = await trainRows(tickets, { label: "team" }));
+  });
+  const reasonFor = (text, options?) => engine.ask(text, undefined, options).team.abstain_reason;
+
+  test("answers few fluent messages on other subjects, and most of its own", () => {
+    expect(OTHER_SUBJECTS.filter((text) => !reasonFor(text)).length).toBeLessThanOrEqual(2);
+    expect(reasonFor("мой заказ не пришёл")).toEqual({ code: "unfamiliar_text", input: "message" });
+    expect(summary.questions.team.coverage).toBeGreaterThan(0.78);
+  });
+
+  test("reads through markup and a signature", () => {
+    const wrapped = "<div><p>I was charged twice</p><p>Best regards,<br>Purchasing</p></div>";
+    expect(engine.ask(wrapped)).toEqual(engine.ask("I was charged twice"));
+  });
+
+  test.each([
+    ["please delete my account", undefined],
+    ["please do not delete my account", "negated"],
+    ["my parcel has not arrived", undefined],
+    ["I was charged twice\nSent from my iPhone\nmy parcel is lost and the tracking is stuck", "mixed_text"],
+    ["the app crashes on launch\n\nOn Monday, the shop wrote:\n> I was charged twice for my invoice", "mixed_text"],
+  ])("gives %j the reason %s", (text, code) => expect(reasonFor(text)?.code).toBe(code));
+
+  test("does not answer with another option than the one that it favours", () => {
+    expect(reasonFor("I was charged twice", { legal: { team: ["tech", "shipping"] } })).toEqual({
+      code: "not_offered",
+    });
+    expect(reasonFor("I was charged twice", { legal: { team: ["tech", "billing"] } })).toBeUndefined();
+  });
+
+  test("knows its question by its id, in any case, and not by its keys", () => {
+    const question = choice("Which team must not see this?", {
+      account: null,
+      billing: null,
+      shipping: null,
+      tech: null,
+    });
+    expect(engine.ask("I was charged twice", { Team: question }).Team.choice).toBe("billing");
+    expect(() => engine.ask("I was charged twice", { exclude: question })).toThrow(
+      /never learned.* team \(a choice, in any wording under that id/,
+    );
+  });
 });
 
 test("an out-of-scope answer abstains, and callers need not know its option", async () => {
