@@ -170,7 +170,7 @@ describe("a list", () => {
     ];
     forEachPart({ name: "cart", positions: 1 }, items, (name, value) => Object.assign(parts, { [name]: value }));
     expect(parts).toEqual({
-      ...{ "cart:count": 2, "cart:sum.price": 7, "cart:min.price": 2, "cart:max.price": 5, "cart:all.tags": "a\fb\fc" },
+      ...{ "cart:count": 2, "cart:sum.price": 7, "cart:min.price": 2, "cart:max.price": 5, "cart:all.tags": "a\nb\nc" },
       ...{ "cart:last.price": 5, "cart:last.tags": "c", "cart.0.price": 2, "cart.0.tags.0": "a", "cart.0.tags.1": "b" },
     });
   });

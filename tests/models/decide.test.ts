@@ -157,7 +157,7 @@ describe("a text of several lines", () => {
     expect(askLines(SURE, ["other", "sure"], { mixed_from: 0.95 }).code).toBeUndefined();
     expect(askLines(SURE, ["other", "sure"], { mixed_from: undefined }).code).toBeUndefined();
     expect(askLines(OTHER, ["other", "sure"], { is_tag: true }).code).toBeUndefined();
-    expect(askLines(SURE, ["other", "sure"], { is_tag: true }).code).toBe("mixed_text");
+    expect(askLines(SURE, ["sure", "other"], { is_tag: true }).code).toBe("mixed_text");
   });
 
   test("is mixed where it has too many to look through", () => {

@@ -4,9 +4,9 @@ import { mean, standardDeviation, sum } from "../../base/statistics.js";
 import type { Familiarity, Signal, Signals } from "../../models/policy.js";
 import { binaryCase, fitLogLinear, type Prior } from "./log-linear.js";
 
-/** The way in which each signal speaks for a known subject. Where the rows say otherwise, they do so by chance. */
-const DIRECTIONS = { top_logit: 1, margin: 1, unknown: -1, unseen: -1, nearness: 1 };
-/** For signals that are scaled to a deviation of 1. */
+/** A telling change in each signal, towards a known subject. Where the rows point the other way, they do so by chance. */
+const STEPS = { top_logit: 2.5, margin: 2.5, unknown: -0.2, unseen: -0.2, nearness: 0.15 };
+/** For signals that are counted in those steps. */
 const PRIOR: Prior = { mean: 0.3, deviation: 1, min: 0 };
 const INTERCEPT: Prior = { mean: 0, deviation: 10 };
 /** The share of the strangers' weight that the background has, beside rows of labels that were left out. */
@@ -35,10 +35,9 @@ export function fitFamiliarity(
 ): Familiarity | undefined {
   const all = [...known, ...leftOut, ...background];
   if (known.length === 0 || all.length === known.length) return undefined;
-  const used = (Object.keys(DIRECTIONS) as (keyof typeof DIRECTIONS)[]).flatMap((signal) => {
+  const used = (Object.keys(STEPS) as (keyof typeof STEPS)[]).flatMap((signal) => {
     const values = all.map((signals) => signals[signal]);
-    const deviation = standardDeviation(values);
-    return deviation > 1e-3 ? { signal, centre: mean(values), scale: DIRECTIONS[signal] / deviation } : [];
+    return values.some(Boolean) ? { signal, centre: mean(values), scale: 1 / STEPS[signal] } : [];
   });
   // Both sides weigh the same, and together as much as the evidence of the smaller.
   const side = Math.min(known.length, all.length - known.length);

@@ -29,6 +29,7 @@ export interface RecordsSummary extends Evaluation {
 }
 
 const MIN_TEST_ROWS = 100;
+const MAX_COPIES = 0.05;
 /** With fewer rows than this for each option, an encoder gains several points. */
 const FEW_ROWS_AN_OPTION = 40;
 
@@ -54,6 +55,13 @@ function evaluateOn(engine: Engine, dataset: Dataset, rows: Iterable<number>, mi
   return evaluator.scoredAnswers.every(({ length }) => length >= min) ? evaluator.evaluation() : undefined;
 }
 
+/** All that were given, as `eval` would count them, unless enough are copies of training's rows to flatter the model. */
+function validationRows({ dataset, splits }: HeldOutPlan): Iterable<number> {
+  const all = [...dataset.rows.keys()].filter((row) => dataset.rows[row].split === "val");
+  const [{ heldOut }] = splits.folds;
+  return heldOut.length >= (1 - MAX_COPIES) * all.length ? all : heldOut;
+}
+
 /** `answers` are those of the held-out rows. Where there are rows that the model itself never saw, it is asked about those. */
 export async function summarize(
   run: Run,
@@ -68,7 +76,7 @@ export async function summarize(
   const tested = evaluateOn(judge, dataset, splits.test, MIN_TEST_ROWS);
   const evaluation =
     tested ??
-    (splits.everything ? undefined : evaluateOn(judge, dataset, splits.folds[0].heldOut, 0)) ??
+    (splits.everything ? undefined : evaluateOn(judge, dataset, validationRows(plan), 0)) ??
     summarizeScored(dataset.questions, answers, heldOutCount(splits.folds));
   const { advised, advice } = coverageAdvice(definition.questions, answers, goals);
   const rows = trainingRows(splits).length;
