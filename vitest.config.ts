@@ -11,6 +11,8 @@ const project = (name: string, files: string, setupFiles: string[] = []) => ({
     name,
     include: [files],
     setupFiles,
+    // The quick tests share each worker's loaded and compiled code.
+    isolate: name !== "unit",
     server: { deps: { external: [/\/dist\//] } },
     // Several tests train a model, and some run on slow machines. No test asserts a time.
     testTimeout: 240_000,

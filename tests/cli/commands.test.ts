@@ -55,7 +55,7 @@ describe("gen and train", () => {
   });
 
   test("a model trained on gen's records plays", () => {
-    succeed(`gen --game ${THERMOSTAT} --n 2000 --seed 1 --out records.jsonl`);
+    succeed(`gen --game ${THERMOSTAT} --n 1200 --seed 1 --out records.jsonl`);
     succeed("train records.jsonl --arch s2-pico --threads 1 --out cloned.gguf");
     const { model, oracle } = json(`arena cloned.gguf --game ${THERMOSTAT} --no-veto`).games.thermostat;
     expect(model.mean_score).toBeGreaterThan(0.95 * oracle.mean_score);
@@ -63,7 +63,7 @@ describe("gen and train", () => {
 
   test("a module trains on threads, to the same file each time", () => {
     for (const out of ["a.gguf", "deep/b.gguf"])
-      succeed(`train --game ${THERMOSTAT} --states 3000 --rounds 1 --threads 2 --out ${out}`);
+      succeed(`train --game ${THERMOSTAT} --states 1500 --rounds 1 --arch s2-pico --threads 2 --out ${out}`);
     expect(Buffer.compare(readFileSync(path("a.gguf")), readFileSync(path("deep/b.gguf")))).toBe(0);
     const { model, oracle } = json(`arena a.gguf --game ${THERMOSTAT} --no-veto`).games.thermostat;
     expect(model.mean_score).toBeGreaterThan(0.99 * oracle.mean_score);

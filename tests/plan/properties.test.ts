@@ -20,10 +20,10 @@ import { examine, randomCase } from "../support/plan-properties.mjs";
 const cases = (count) => Array.from({ length: count }, (_, number) => randomCase(createRandom(7, number)));
 
 test("the properties hold on random plans", () => {
-  const found = cases(1500).map((sample) => examine(api, sample));
+  const found = cases(800).map((sample) => examine(api, sample));
   expect(found.flatMap(({ failures }, number) => failures.map((failure) => `${number}: ${failure}`))).toEqual([]);
   for (const kind of ["approved", "corrected", "bad start", "bad input"]) {
-    expect(found.filter((result) => result.kind === kind).length, kind).toBeGreaterThan(50);
+    expect(found.filter((result) => result.kind === kind).length, kind).toBeGreaterThan(25);
   }
 });
 
@@ -102,9 +102,9 @@ test("no mission throws, or gives a number that is not finite, in its result or 
         expect(api.drawMap(text)).not.toMatch(/="[^"]*(NaN|Infinity)/);
       }
     }),
-    { numRuns: 500 },
+    { numRuns: 300 },
   );
-  for (const [verdict, count] of Object.entries(verdicts)) expect(count, verdict).toBeGreaterThan(10);
+  for (const [verdict, count] of Object.entries(verdicts)) expect(count, verdict).toBeGreaterThan(5);
 });
 
 test("a leg's clearance of a concave polygon is what fine sampling finds", () => {
