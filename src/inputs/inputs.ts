@@ -1,6 +1,7 @@
 import type { InputKind } from "../schema/state.js";
 import { dateFields } from "./date-fields.js";
 import { isPartOf, type ListInput } from "./lists.js";
+import type { Rarities } from "./similarity.js";
 import type { ValueFormat } from "./values.js";
 
 /** A named value. A number falls between two knots, each with a table row; a category has a row of its own. */
@@ -52,6 +53,8 @@ export interface Inputs {
   /** Whether a string state may be `key value` pairs. */
   pairs: boolean;
   vocabulary: Vocabulary;
+  /** For a model that compares texts. */
+  rarities?: Rarities;
 }
 
 export const NO_INPUTS: Inputs = {

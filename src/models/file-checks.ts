@@ -216,6 +216,7 @@ export const checkS2Definition = (value: unknown): Definition =>
       (lexicon && !(fits(lexicon.hashes, lexicon.counts) && lexicon.counts.every((count) => count > 0)))
     )
       return "its text scores";
+    if (inputs.rarities && !fits(inputs.rarities.hashes, inputs.rarities.weights)) return "its rarities";
     const areWeights = fits(hashes, weights) && weights.every((weight) => weight > 0 && weight < 1e6);
     return areWeights ? undefined : "its text weights";
   });

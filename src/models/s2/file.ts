@@ -23,6 +23,8 @@ const KEYS = {
   weights: "skycmd.text.weights",
   unknownWeight: "skycmd.text.unknown_weight",
   topicScores: "skycmd.text.topicality",
+  rarityHashes: "skycmd.rarities.hashes",
+  rarityWeights: "skycmd.rarities.weights",
   lexiconHashes: "skycmd.lexicon.hashes",
   lexiconCounts: "skycmd.lexicon.counts",
 };
@@ -48,7 +50,7 @@ export function writeS2(
   attachments: readonly Attachment[] = [],
 ): Uint8Array {
   const { name, sizes, inputs, questions, training, lexicon } = definition;
-  const { vocabulary, ...named } = inputs;
+  const { vocabulary, rarities, ...named } = inputs;
   const u32 = (value: number): MetadataValue => ({ type: "u32", value });
   const metadata: Record<string, MetadataValue> = {
     "general.architecture": ARCHITECTURE,
@@ -65,6 +67,10 @@ export function writeS2(
     [KEYS.weights]: { type: "f32", value: vocabulary.weights },
     [KEYS.unknownWeight]: { type: "f32", value: vocabulary.unknownWeight },
     ...(vocabulary.topicality && { [KEYS.topicScores]: { type: "f32", value: vocabulary.topicality } }),
+    ...(rarities && {
+      [KEYS.rarityHashes]: { type: "i32", value: rarities.hashes },
+      [KEYS.rarityWeights]: { type: "f32", value: rarities.weights },
+    }),
     ...(lexicon && {
       [KEYS.lexiconHashes]: { type: "i32", value: lexicon.hashes },
       [KEYS.lexiconCounts]: { type: "f32", value: lexicon.counts },
@@ -90,11 +96,14 @@ function readDefinition(metadata: Metadata, version: number): Definition {
     unknownWeight: metadata.get(KEYS.unknownWeight),
     ...(metadata.has(KEYS.topicScores) && { topicality: new Float32Array(numbers(KEYS.topicScores)) }),
   };
+  const rarities = metadata.has(KEYS.rarityHashes)
+    ? { hashes: new Int32Array(numbers(KEYS.rarityHashes)), weights: new Float32Array(numbers(KEYS.rarityWeights)) }
+    : undefined;
   const questions = jsonAt(metadata, KEYS.questions);
   return checkS2Definition({
     name: metadata.get("general.name"),
     sizes: { width: metadata.get(KEYS.width), hidden: metadata.get(KEYS.hidden), blocks: metadata.get(KEYS.blocks) },
-    inputs: { ...inputsAt(metadata), vocabulary },
+    inputs: { ...inputsAt(metadata), vocabulary, rarities },
     questions: version < 3 ? withExits(questions, metadata) : questions,
     ...(metadata.has(KEYS.lexiconHashes) && {
       lexicon: {

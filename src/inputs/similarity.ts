@@ -1,0 +1,137 @@
+// How alike a text and a candidate are: an option, an item of a list, or the other half of a pair. It needs no vocabulary,
+// as the words that decide a match are often ones that training never had.
+import { HashIndex } from "../base/hash-index.js";
+import { forEachGram, hashWord } from "./text-features.js";
+
+/** The words that several of training's texts had, and how rare each was, up to 1. Any other word counts 1. */
+export interface Rarities {
+  hashes: Int32Array;
+  weights: Float32Array;
+}
+
+/** Different hashes, with weights whose squares sum to 1. */
+interface Bag {
+  hashes: number[];
+  weights: number[];
+}
+
+export interface Profile {
+  words: Bag;
+  grams: Bag;
+}
+
+/** The cosines of words and of character n-grams, the share of the candidate's words that the text has, by weight, and the reverse. */
+export interface Likeness {
+  words: number;
+  grams: number;
+  covers: number;
+  covered: number;
+}
+
+const SLOTS = 2 ** 15;
+/** More words than this would crowd the slots. */
+const MAX_WORDS = 1000;
+/** Under 1, a rare word that the other side lacks costs a match less. */
+const DAMPING = 0.7;
+/** So that the file shows no word of one row alone. */
+const MIN_TEXTS = 3;
+
+export function fitRarities(texts: Iterable<readonly string[]>): Rarities {
+  const counts = new Map<number, number>();
+  let total = 0;
+  for (const words of texts) {
+    total++;
+    for (const hash of new Set(words.map(hashWord))) counts.set(hash, (counts.get(hash) ?? 0) + 1);
+  }
+  const common = [...counts].filter(([, count]) => count >= MIN_TEXTS);
+  return {
+    hashes: Int32Array.from(common, ([hash]) => hash),
+    weights: Float32Array.from(common, ([, count]) => (Math.log((1 + total) / count) / Math.log(1 + total)) ** DAMPING),
+  };
+}
+
+/** A bag laid out by hash, so that another is compared with it in one pass. Of two that share a slot, the later stays. */
+class Slots {
+  readonly hashes = new Int32Array(SLOTS);
+  readonly weights = new Float32Array(SLOTS);
+  #held: Bag = { hashes: [], weights: [] };
+
+  /** Starts an empty bag, which `add` fills. */
+  clear(): Bag {
+    for (const hash of this.#held.hashes) this.weights[(hash >>> 1) % SLOTS] = 0;
+    this.#held = { hashes: [], weights: [] };
+    return this.#held;
+  }
+
+  /** A repeat counts no more than the weightiest of its places. */
+  add(hash: number, weight: number): void {
+    const slot = (hash >>> 1) % SLOTS;
+    if (this.weights[slot] === 0) this.#held.hashes.push(hash);
+    if (weight <= this.weights[slot]) return;
+    this.hashes[slot] = hash;
+    this.weights[slot] = weight;
+  }
+
+  toUnitLength(): void {
+    const { hashes, weights } = this.#held;
+    let squares = 0;
+    for (const hash of hashes) squares += this.weights[(hash >>> 1) % SLOTS] ** 2;
+    const scale = 1 / Math.sqrt(squares);
+    for (const hash of hashes) {
+      this.weights[(hash >>> 1) % SLOTS] *= scale;
+      weights.push(this.weights[(hash >>> 1) % SLOTS]);
+    }
+  }
+}
+
+export class Comparer {
+  readonly #index: HashIndex;
+  readonly #words = new Slots();
+  readonly #grams = new Slots();
+  #weight = 0;
+
+  constructor(
+    private readonly rarities: Rarities,
+    private readonly gramLength: number,
+  ) {
+    this.#index = new HashIndex(rarities.hashes.length);
+    for (const hash of rarities.hashes) this.#index.add(hash);
+  }
+
+  readonly #addGram = (hash: number): void => this.#grams.add(hash, this.#weight);
+
+  /** Makes this text, as `splitWords` gives it, the one that candidates are compared with. Its profile can be kept as one. */
+  read(words: readonly string[]): Profile {
+    const profile = { words: this.#words.clear(), grams: this.#grams.clear() };
+    for (let index = 0; index < words.length && index < MAX_WORDS; index++) {
+      const hash = hashWord(words[index]);
+      this.#weight = this.rarities.weights[this.#index.find(hash)] ?? 1;
+      this.#words.add(hash, this.#weight);
+      forEachGram(words[index], this.gramLength, this.#addGram);
+    }
+    this.#words.toUnitLength();
+    this.#grams.toUnitLength();
+    return profile;
+  }
+
+  compare({ words, grams }: Profile, into: Likeness): Likeness {
+    into.words = 0;
+    into.covers = 0;
+    into.covered = 0;
+    for (let index = 0; index < words.hashes.length; index++) {
+      const slot = (words.hashes[index] >>> 1) % SLOTS;
+      if (this.#words.hashes[slot] !== words.hashes[index] || this.#words.weights[slot] === 0) continue;
+      into.words += words.weights[index] * this.#words.weights[slot];
+      into.covers += words.weights[index] ** 2;
+      into.covered += this.#words.weights[slot] ** 2;
+    }
+    const { hashes, weights } = this.#grams;
+    let cosine = 0;
+    for (let index = 0; index < grams.hashes.length; index++) {
+      const slot = (grams.hashes[index] >>> 1) % SLOTS;
+      if (hashes[slot] === grams.hashes[index]) cosine += grams.weights[index] * weights[slot];
+    }
+    into.grams = cosine;
+    return into;
+  }
+}
