@@ -5,6 +5,7 @@ import { at, InputError, listNames, show } from "../base/errors.js";
 import { count } from "../base/format.js";
 import { nameKey, normalize } from "../base/names.js";
 import { tally } from "../base/statistics.js";
+import { correctedOption } from "../schema/feedback.js";
 import { readForeignAnswer } from "../schema/foreign-answer.js";
 import { isObject, JsonSyntaxError, SpelledNumber, valueText } from "../schema/json.js";
 import { LOG_KEY, LOG_VERSION } from "../schema/log.js";
@@ -58,6 +59,17 @@ export interface LogOptions {
 
 /** Ours is ISO 8601 text, and another program's may be a count. Only the order matters. */
 const timeOf = (given: unknown): number | undefined => Number(given) || Date.parse(String(given)) || undefined;
+
+function upstreamTarget(question: RenderedQuestion, answers: unknown): number[] {
+  const { probabilities, abstain } = readForeignAnswer(question, answers);
+  if (abstain) throw new InputError("the upstream abstained.");
+  return probabilities;
+}
+
+function correctedTarget(question: RenderedQuestion, answers: unknown): number[] | undefined {
+  const right = correctedOption(question, answers);
+  return right === undefined ? undefined : question.keys.map((_, option) => Number(option === right));
+}
 
 type Wording = Omit<DecisionRecord, "state" | "target">;
 
@@ -126,16 +138,17 @@ export class LogReader {
     throw new InputError(`"rate" is ${show(given)}, and not a share above 0.`);
   }
 
-  #recordsOf(request: ReadRequest, location: string): LocatedRecord[] {
+  #recordsOf(request: ReadRequest, location: string, corrects: boolean): LocatedRecord[] {
     const [state, weight] = [this.#stateOf(request), this.#weightOf(request)];
     const isNarrowed = typeof state !== "string" && state !== request.state;
     const time = timeOf(request.members.get("time"));
-    const logged = { reason: request.members.get("reason"), time, isNarrowed, omissions: this.omissions };
+    const reason = corrects ? "corrected" : request.members.get("reason");
+    const logged = { reason, time, isNarrowed, omissions: this.omissions };
     return request.questions.list.flatMap((question) => {
       try {
         return at(`answers.${question.id}`, () => {
-          const { probabilities: target, abstain } = readForeignAnswer(question, request.members.get("answers"));
-          if (abstain) throw new InputError("the upstream abstained.");
+          const target = (corrects ? correctedTarget : upstreamTarget)(question, request.members.get("answers"));
+          if (!target) return [];
           return [{ location, logged, record: { ...this.#wordingOf(question), state, target, weight } }];
         });
       } catch (error) {
@@ -145,7 +158,7 @@ export class LogReader {
     });
   }
 
-  #readLine(text: string, location: string): LocatedRecord[] {
+  #readLine(text: string, location: string, corrects: boolean): LocatedRecord[] {
     let request: ReadRequest;
     try {
       request = this.#requests.read(text);
@@ -154,7 +167,7 @@ export class LogReader {
       this.omissions.add(isTorn ? TORN : UNUSABLE, location, error);
       // Where logs were joined end to end, a whole line may follow a torn one with no break.
       const next = isTorn ? text.lastIndexOf(LINE_START) : -1;
-      return next > 0 ? this.#readLine(text.slice(next), location) : [];
+      return next > 0 ? this.#readLine(text.slice(next), location, corrects) : [];
     }
     const version = request.members.get(LOG_KEY) ?? LOG_VERSION;
     if (Number(version) !== LOG_VERSION) {
@@ -163,16 +176,21 @@ export class LogReader {
       );
     }
     try {
-      return this.#recordsOf(request, location);
+      return this.#recordsOf(request, location, corrects);
     } catch (error) {
       this.omissions.add(UNUSABLE, location, error);
       return [];
     }
   }
 
-  async *read(name: string, pieces: AsyncIterable<string> | Iterable<string>): AsyncGenerator<LocatedRecord[]> {
+  /** `corrects` says that the lines are feedback, whose answers are a person's. */
+  async *read(
+    name: string,
+    pieces: AsyncIterable<string> | Iterable<string>,
+    corrects = false,
+  ): AsyncGenerator<LocatedRecord[]> {
     for await (const lines of splitLines(pieces, name)) {
-      yield lines.flatMap(({ text, number }) => this.#readLine(text, `${name}: line ${number}`));
+      yield lines.flatMap(({ text, number }) => this.#readLine(text, `${name}: line ${number}`, corrects));
     }
   }
 

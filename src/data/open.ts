@@ -11,7 +11,7 @@ import { type FileSource, objectTable, type Table } from "./table.js";
 /** A file's content as a table, and as decision records too if that is what its rows look like. */
 export interface DataFile {
   table: Table;
-  records?: (logs: LogReader) => AsyncIterable<LocatedRecord[]>;
+  records?: (logs: LogReader, corrects?: boolean) => AsyncIterable<LocatedRecord[]>;
   isLog?: boolean;
 }
 
@@ -85,7 +85,7 @@ export async function openData(source: FileSource, options: OpenOptions): Promis
       ...objectTable(name, "line", () => readJsonLines(source)),
       style: { encoding, bom, lineEnd: "\n" },
     };
-    return { table, records: (logs) => logs.read(name, source.text(true)), isLog: true };
+    return { table, records: (logs, corrects) => logs.read(name, source.text(true), corrects), isLog: true };
   }
   const sample = await readSample(source, false, isEnough);
   const style = { encoding, bom, lineEnd: /\r\n?|\n/.exec(sample)?.[0] ?? "\n" };

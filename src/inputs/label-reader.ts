@@ -28,6 +28,9 @@ export interface LabelColumn {
 /** The column that names the model which gave the labels of `column`. */
 export const labelledBy = (column: string): string => `${column}_labelled_by`;
 
+/** The column in which `pick` says whether it chose a row as `unsure` or at `random`. */
+export const PICK_COLUMN = "skycmd_pick";
+
 export const hasModelLabels = (table: Table, columns: readonly string[]): boolean =>
   columns.some((column) => columnOf(table, labelledBy(column)) >= 0);
 

@@ -1,50 +1,74 @@
 import { InputError, show } from "../base/errors.js";
 import type { LocatedRecord } from "../data/log.js";
 import { type LogOptions, LogReader } from "../data/log.js";
+import type { DataFile } from "../data/open.js";
+import { memoryTable } from "../data/table.js";
+import { type TableRecordsOptions, tableRecords } from "../datasets/records/table-records.js";
+import { type Corrections, correctionsFile } from "./corrections.js";
 import type { Trained } from "./run.js";
 import type { RecordsSummary } from "./supervised/summary.js";
 import { type SupervisedOptions, trainLocatedRecords } from "./train-rows.js";
 
 type Lines = Iterable<string> | AsyncIterable<string>;
 
-export interface TrainLogOptions extends SupervisedOptions, LogOptions {
+export interface TrainLogOptions extends SupervisedOptions, LogOptions, TableRecordsOptions {
   /** The lines of a log to choose the fit, calibrate and measure on. The model is not fitted on them. */
   validation?: Lines;
+  /** Bodies of `/v1/feedback`, or rows, whose labels outrank all others for their states. They set no threshold. */
+  corrections?: Corrections;
+  /** More labelled rows, with a column for a question's id and one for each field of the states. */
+  rows?: Iterable<object>;
 }
 
-/** Trains on records, of which `logs` may have read some, and warns of what it left out. */
-export async function trainWithLogs(
-  records: readonly LocatedRecord[],
-  validation: readonly LocatedRecord[] | undefined,
-  logs: LogReader,
-  options: SupervisedOptions & LogOptions,
+/** Logs or decision records, with any tables that answer their questions. */
+export interface RecordFiles {
+  files: readonly DataFile[];
+  corrections?: DataFile;
+  validation?: DataFile;
+}
+
+/** Trains on the records of the files, and warns of what it left out. */
+export async function trainRecordFiles(
+  { files, corrections, validation }: RecordFiles,
+  options: SupervisedOptions & LogOptions & TableRecordsOptions,
 ): Promise<Trained<RecordsSummary>> {
-  logs.finish(records.length);
-  const trained = await trainLocatedRecords(records, validation, options);
+  const logs = new LogReader(options);
+  const read = new Map<DataFile | undefined, LocatedRecord[]>();
+  const recordsOf = (own: readonly (DataFile | undefined)[]) => own.flatMap((file) => read.get(file) ?? []);
+  const all = [...files, corrections, validation].filter((file) => file !== undefined);
+  for (const file of all) {
+    const batches: LocatedRecord[][] = [];
+    for await (const batch of file.records?.(logs, file === corrections) ?? []) batches.push(batch);
+    read.set(file, batches.flat());
+  }
+  const known = recordsOf([corrections, ...files]);
+  logs.finish(known.length);
+  const isModelLabelled = recordsOf(validation ? [validation] : files).some(({ logged }) => logged);
+  for (const file of all.filter(({ records }) => !records))
+    read.set(file, await tableRecords(file.table, known, options, file === corrections));
+  const heldOut = validation && recordsOf([validation]);
+  const trained = await trainLocatedRecords(recordsOf([...files, corrections]), heldOut, options);
   trained.summary.warnings.unshift(...logs.omissions.warnings());
-  if ((validation ?? records).some(({ logged }) => logged)) trained.summary.model_labelled = true;
+  if (isModelLabelled) trained.summary.model_labelled = true;
   return trained;
 }
 
-async function readLog(logs: LogReader, name: string, lines: Lines): Promise<LocatedRecord[]> {
+function logFile(name: string, lines: Lines): DataFile {
   async function* pieces(): AsyncGenerator<string> {
     for await (const line of typeof lines === "string" ? [lines] : lines) {
       if (typeof line !== "string") throw new InputError(`a line of a log must be text, but this is ${show(line)}.`);
       yield `${line}\n`;
     }
   }
-  const batches: LocatedRecord[][] = [];
-  for await (const batch of logs.read(name, pieces())) batches.push(batch);
-  return batches.flat();
+  return { table: memoryTable(name, []), records: (logs) => logs.read(name, pieces()) };
 }
 
-/** Trains one model for every question in a server's log, given as its lines. */
+/** Trains one model for every question in a server's log, given as its lines. With `corrections` it may have none. */
 export async function trainLog(
   lines: Lines,
-  { validation, ...options }: TrainLogOptions = {},
+  { validation, corrections, rows, ...options }: TrainLogOptions = {},
 ): Promise<Trained<RecordsSummary>> {
-  const logs = new LogReader(options);
-  const records = await readLog(logs, "the log", lines);
-  const heldOut = validation === undefined ? undefined : await readLog(logs, "the validation log", validation);
-  return trainWithLogs(records, heldOut, logs, options);
+  const files = [logFile("the log", lines), ...(rows ? [{ table: memoryTable("the rows", rows) }] : [])];
+  const heldOut = validation === undefined ? undefined : logFile("the validation log", validation);
+  return trainRecordFiles({ files, corrections: await correctionsFile(corrections), validation: heldOut }, options);
 }

@@ -1,8 +1,11 @@
 import { at, InputError, listNames } from "../base/errors.js";
 import { option } from "../base/option-names.js";
 import type { LocatedRecord } from "../data/log.js";
+import { LogReader } from "../data/log.js";
+import type { DataFile } from "../data/open.js";
 import { memoryTable, type Table } from "../data/table.js";
 import { recordDataset } from "../datasets/records/dataset.js";
+import { feedbackTable } from "../datasets/table/chosen.js";
 import { type Inferred, type SideTables, type TableOptions, tableDataset } from "../datasets/table/dataset.js";
 import { readUnlabelled } from "../datasets/table/unlabelled.js";
 import { stateNames } from "../inputs/inputs.js";
@@ -10,6 +13,7 @@ import { hasModelLabels } from "../inputs/label-reader.js";
 import type { Questions } from "../schema/question.js";
 import { type DecisionRecord, type Split, validateRecord } from "../schema/record.js";
 import type { GoalOptions } from "./calibrate/goals.js";
+import { type Corrections, correctionsFile, withChosenRows } from "./corrections.js";
 import type { ZeroShotSummary } from "./encoder/zero-shot.js";
 import { Run, type Trained, type TrainOptions } from "./run.js";
 import type { EncoderOptions } from "./supervised/estimators.js";
@@ -31,6 +35,8 @@ export interface TrainRowsOptions extends SupervisedOptions, TableOptions {
   outOfScope?: Iterable<object>;
   /** Rows for the encoder to label, so that the model's fast part learns from them too. */
   unlabelled?: Iterable<object>;
+  /** Rows, or bodies of `/v1/feedback`, whose labels outrank all others for their states. They set no threshold. */
+  corrections?: Corrections;
   /** Called before the fit, with what was made of the columns. The summary adds those that the fit left out. */
   onInferred?: (inferred: Inferred) => void;
 }
@@ -50,15 +56,36 @@ function withColumnsUsed(inferred: Inferred, used: readonly string[]): Inferred 
   };
 }
 
-export function trainTables(
+async function correctionsTable(
+  run: Run,
+  { table, records }: DataFile,
   tables: readonly Table[],
-  sideTables: SideTables,
+  options: TableOptions,
+): Promise<Table> {
+  if (!records) return table;
+  const [logs, batches] = [new LogReader(), [] as LocatedRecord[][]];
+  for await (const batch of records(logs, true)) batches.push(batch);
+  logs.finish(batches.flat().length);
+  run.warnings.push(...logs.omissions.warnings());
+  const context = { seed: run.seed, signal: run.signal, warnings: [], readsEveryField: false };
+  const made = tables.length > 0 ? await tableDataset(context, tables, options) : undefined;
+  return feedbackTable(table.name, batches.flat(), made?.dataset);
+}
+
+export function trainTables(
+  given: readonly Table[],
+  sideTables: Omit<SideTables, "corrections"> & { corrections?: DataFile },
   options: Omit<TrainRowsOptions, keyof SideTables>,
 ): Promise<Trained<RowsSummary>> {
   return Run.perform(options, async (run) => {
     run.report("reading the rows", 0);
-    const { dataset, inferred } = await tableDataset(run, tables, options, sideTables);
-    const plan = planHeldOut(run, dataset, options);
+    const corrections = sideTables.corrections && (await correctionsTable(run, sideTables.corrections, given, options));
+    const isAlone = corrections !== undefined && given.length === 0;
+    const tables = isAlone ? [corrections] : given;
+    const beside = { ...sideTables, corrections: isAlone ? undefined : corrections };
+    const { dataset, inferred } = await tableDataset(run, tables, options, beside);
+    for (const row of isAlone ? dataset.rows : []) if (!row.split) row.chosen = "corrected";
+    const plan = planHeldOut(run, withChosenRows(dataset), options);
     inferred.inputs = inferred.inputs.filter(({ name }) => !plan.periods.includes(name));
     inferred.left_out.push(...plan.periods.map((name) => ({ name, reason: "it only names a period" })));
     options.onInferred?.(inferred);
@@ -80,11 +107,13 @@ export function trainTables(
 /** Trains one model for the label columns of a table, given as objects. */
 export async function trainRows(
   rows: Iterable<object>,
-  { outOfScope, validation, unlabelled, ...options }: TrainRowsOptions,
+  { outOfScope, validation, unlabelled, corrections, ...options }: TrainRowsOptions,
 ): Promise<Trained<RowsSummary>> {
+  const file = await correctionsFile(corrections);
   return trainTables(
-    [memoryTable("the rows", rows)],
+    file && Array.isArray(rows) && rows.length === 0 ? [] : [memoryTable("the rows", rows)],
     {
+      corrections: file,
       outOfScope: outOfScope && memoryTable("the out-of-scope rows", outOfScope),
       unlabelled: unlabelled && memoryTable("the unlabelled rows", unlabelled),
       validation: validation && memoryTable("the validation rows", validation),
@@ -127,7 +156,7 @@ export function trainLocatedRecords(
 ): Promise<Trained<RecordsSummary>> {
   return Run.perform(options, (run) => {
     run.report("reading the records", 0);
-    const dataset = recordDataset(run, validation ? withValidation(records, validation) : records);
+    const dataset = withChosenRows(recordDataset(run, validation ? withValidation(records, validation) : records));
     const plan = planHeldOut(run, { ...dataset, hasValidationRows: validation !== undefined }, options);
     if (plan.periods.length > 0)
       run.warnings.push(`the model does not read what only names a period: ${listNames(plan.periods)}.`);

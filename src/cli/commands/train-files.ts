@@ -1,14 +1,11 @@
 import { InputError, listNames } from "../../base/errors.js";
 import { count } from "../../base/format.js";
-import type { LocatedRecord } from "../../data/log.js";
-import { LogReader } from "../../data/log.js";
-import type { DataFile } from "../../data/open.js";
 import type { Inferred } from "../../datasets/table/dataset.js";
 import { type Questions, renderQuestions } from "../../schema/question.js";
 import type { ZeroShotSummary } from "../../train/encoder/zero-shot.js";
 import type { Progress, Trained } from "../../train/run.js";
 import type { RecordsSummary } from "../../train/supervised/summary.js";
-import { trainWithLogs } from "../../train/train-log.js";
+import { type RecordFiles, trainRecordFiles } from "../../train/train-log.js";
 import { NO_GAIN, type RowsSummary, trainQuestions, trainTables } from "../../train/train-rows.js";
 import { openFiles } from "../flags/data-options.js";
 import { commaList, flagNamed } from "../flags/parsers.js";
@@ -18,54 +15,40 @@ import { inferredTable } from "../print/inferred-table.js";
 import { withProgress } from "../print/progress.js";
 import { scoresTable, targetNotes } from "../print/scores-table.js";
 
-async function readRecords(files: readonly DataFile[], logs: LogReader): Promise<LocatedRecord[]> {
-  const batches: LocatedRecord[][] = [];
-  for (const { table, records } of files) {
-    if (!records)
-      throw new InputError(
-        `${table.name} does not hold decision records or a log, as the other files do. Train on tables apart.`,
-      );
-    for await (const batch of records(logs)) batches.push(batch);
-  }
-  return batches.flat();
-}
-
 async function train(
-  files: readonly DataFile[],
-  validation: DataFile | undefined,
+  { files, validation, corrections }: RecordFiles,
   flags: FileFlags,
   questions: Questions | undefined,
   show: (progress: Progress) => void,
 ): Promise<Trained<RecordsSummary>> {
-  if (flags.label === undefined && !questions && files.some(({ records }) => records)) {
-    const allowed = files.every(({ isLog }) => isLog) ? ["inputs", "ignore"] : [];
+  const sources = files.length === 0 && corrections ? [corrections] : files;
+  const recorded = sources.filter(({ records }) => records);
+  // With a label column, logs alone are tables like any other.
+  const namesColumns = flags.label !== undefined || questions !== undefined;
+  const isRecorded = namesColumns ? recorded.length > 0 && recorded.length < sources.length : recorded.length > 0;
+  if (isRecorded) {
+    const allowed = recorded.every(({ isLog }) => isLog) ? ["inputs", "ignore"] : [];
     const stray = TABLE_FLAGS.find((flag) => flags[flag] !== undefined && !allowed.includes(flag));
     if (stray)
       throw new InputError(
         `decision records and logs bring their own questions and inputs, so ${flagNamed(stray)} does not apply. Leave it out.`,
       );
-    const inputs = flags.inputs?.flatMap(commaList);
-    const logs = new LogReader({ inputs, ignore: flags.ignore?.flatMap(commaList) });
+    const [inputs, ignore, reveal] = [flags.inputs, flags.ignore, flags.reveal].map((own) => own?.flatMap(commaList));
     show({ stage: "reading the records", fraction: 0 });
-    const records = await readRecords(files, logs);
-    return trainWithLogs(records, validation && (await readRecords([validation], logs)), logs, {
-      ...flags,
-      inputs,
-      reveal: flags.reveal?.flatMap(commaList),
-      onProgress: show,
-    });
+    return trainRecordFiles({ files, validation, corrections }, { ...flags, inputs, ignore, reveal, onProgress: show });
   }
   const tables = files.map(({ table }) => table);
   const beside = async (path: string | undefined) =>
-    (await openFiles(path === undefined ? [] : [path], tables[0].columns, flags))[0]?.table;
+    (await openFiles(path === undefined ? [] : [path], sources[0].table.columns, flags))[0]?.table;
   const onInferred = (inferred: Inferred): void =>
     show({ stage: "reading the rows", fraction: 0.05, note: inferredTable(inferred) });
   const sideTables = {
     outOfScope: await beside(flags.outOfScope),
     unlabelled: await beside(flags.unlabelled),
     validation: validation?.table,
+    corrections,
   };
-  return trainTables(tables, sideTables, { ...tableOptions(flags, files, questions), onProgress: show, onInferred });
+  return trainTables(tables, sideTables, { ...tableOptions(flags, sources, questions), onProgress: show, onInferred });
 }
 
 /** The columns were shown before the fit, so this names only those that the fit left out. */
@@ -102,15 +85,16 @@ export async function trainOnFiles(
   flags: FileFlags,
 ): Promise<Trained<RecordsSummary | ZeroShotSummary> & { table: string }> {
   const questions = flags.questions === undefined ? undefined : await readQuestions(flags.questions);
-  if (paths.length === 0) return trainOnNoRows(questions as Questions, flags);
+  if (paths.length === 0 && flags.corrections === undefined) return trainOnNoRows(questions as Questions, flags);
   const named = [flags.label, flags.multi, flags.inputs, flags.ignore].flatMap((texts = []) => [
     ...texts,
     ...texts.flatMap(commaList),
   ]);
   if (questions) named.push(...renderQuestions(questions).map(({ id }) => id));
   const files = await openFiles(paths, named, flags);
-  const [validation] = await openFiles(flags.validation === undefined ? [] : [flags.validation], named, flags);
-  const trained = await withProgress((show) => train(files, validation, flags, questions, show));
+  const open = async (path?: string) => (await openFiles(path === undefined ? [] : [path], named, flags)).at(0);
+  const [validation, corrections] = [await open(flags.validation), await open(flags.corrections)];
+  const trained = await withProgress((show) => train({ files, validation, corrections }, flags, questions, show));
   const { summary } = trained;
   return {
     ...trained,

@@ -33,7 +33,7 @@ async function isSameFile(...paths: string[]): Promise<boolean> {
 
 export async function trainCommand(files: string[], flags: TrainFlags): Promise<void> {
   const { game, out } = flags;
-  if ((game === undefined) === (files.length === 0 && flags.questions === undefined))
+  if ((game === undefined) === (files.length === 0 && (flags.questions ?? flags.corrections) === undefined))
     throw new InputError("give either --game, or files or --questions to learn from.");
   const stray = Object.keys(flags).find(
     (flag) => !SHARED_FLAGS.includes(flag) && GAME_FLAGS.includes(flag) === (game === undefined),

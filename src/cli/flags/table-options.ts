@@ -20,6 +20,7 @@ export interface FileFlags extends SupervisedOptions, DataFlags, ReportFlag, Pic
   kind?: TrainRowsOptions["kinds"];
   outOfScope?: string;
   validation?: string;
+  corrections?: string;
   unlabelled?: string;
   questions?: string;
 }
@@ -60,7 +61,7 @@ export function tableOptions(
   flags: FileFlags,
   files: readonly DataFile[],
   questions: TrainRowsOptions["questions"],
-): Omit<TrainRowsOptions, "outOfScope" | "validation" | "unlabelled"> {
+): Omit<TrainRowsOptions, "outOfScope" | "validation" | "unlabelled" | "corrections"> {
   // A comma parts names, unless a column has it in its own.
   const names = (texts?: string[]): string[] | undefined =>
     texts?.flatMap((text) => (files.some(({ table }) => columnOf(table, text) >= 0) ? [text] : commaList(text)));

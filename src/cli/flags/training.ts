@@ -38,6 +38,7 @@ export function addTrainingCommands(): void {
       )
       .option("--from <model>", "a model to go on from")
       .option("--drop-labels", "let it forget the labels of that model which the new rows lack")
+      .option("--corrections <file>", "a table, or lines of /v1/feedback, whose labels outrank all others")
       .option("--seed <s>", "the seed (default: 1)", number)
       .option(...THREADS)
       .option("--name <name>", "the name that the model gives in responses")

@@ -55,7 +55,8 @@ function keepSampleFair(context: DatasetContext, rows: readonly LoggedRow[]): vo
     rows.filter(({ reason }) => (reason === "abstained" || reason === "drifted") && random() >= rate),
   );
   const fairRows = new Map<number, number>();
-  for (const row of rows) for (const { question } of row.labels) tally(fairRows, question, Number(!surplus.has(row)));
+  for (const row of rows)
+    for (const { question } of row.labels) tally(fairRows, question, Number(!surplus.has(row) && !row.chosen));
   let biased = 0;
   for (const row of surplus) {
     row.fitOnly = row.labels.every(({ question }) => (fairRows.get(question) as number) >= MIN_FAIR_ROWS);
@@ -92,7 +93,9 @@ export function loggedRows(
     }
     const parts = request.map(rowOf);
     const labels = parts.flatMap((part) => part.labels);
-    return [{ ...parts[0], labels, reason: logged?.reason, stands: record.weight ?? 1 }];
+    const reason = logged?.reason;
+    const chosen = reason === "corrected" || reason === "unsure" ? reason : undefined;
+    return [{ ...parts[0], labels, reason, chosen, unordered: reason === "table", stands: record.weight ?? 1 }];
   });
   keepSampleFair(context, rows);
   // At their full weight, a few audits would drown the other rows and make a worse model.

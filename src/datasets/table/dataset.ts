@@ -12,6 +12,7 @@ import { type Questions, type QuestionType, renderQuestions } from "../../schema
 import type { InputKind } from "../../schema/state.js";
 import type { Dataset, DatasetContext, Label, LabelledRow } from "../dataset.js";
 import { inferInputs } from "../infer-inputs.js";
+import { alignCorrections, chosenAs } from "./chosen.js";
 import { allColumns, chooseInputs, findColumn, type InputOptions, type Part } from "./inputs.js";
 import {
   type LabelOptions,
@@ -36,6 +37,7 @@ export interface SideTables {
   outOfScope?: Table;
   validation?: Table;
   unlabelled?: Table;
+  corrections?: Table;
 }
 
 /** What was made of the tables. */
@@ -81,7 +83,7 @@ export async function tableDataset(
   context: DatasetContext,
   tables: readonly Table[],
   given: TableOptions,
-  { outOfScope: outOfScopeTable, validation }: SideTables = {},
+  { outOfScope: outOfScopeTable, validation, corrections }: SideTables = {},
 ): Promise<{ dataset: Dataset; inferred: Inferred; sourceRows: number[] }> {
   const asked = given.questions === undefined ? [] : renderQuestions(given.questions);
   const options = { ...given, label: [...asList(given.label), ...asked.map(({ id }) => id)] };
@@ -91,6 +93,8 @@ export async function tableDataset(
   const read = (table: Table): Promise<Part> => readPart(table, whole, context.signal);
   let parts: Part[] = [];
   for (const table of validation ? [...tables, validation] : tables) parts.push(await read(table));
+  const corrected = corrections && alignCorrections(await read(corrections), parts, whole);
+  if (corrected) parts.push(corrected);
   const named = (names: LabelOptions["label"], optionName: string): string[] => [
     ...new Set(asList(names).map((name) => findColumn(parts, name, optionName))),
   ];
@@ -191,6 +195,7 @@ export async function tableDataset(
           group: group && nameKey(group),
           split,
           unordered,
+          chosen: table === corrected?.table ? "corrected" : chosenAs(table, row),
           time: times && timeOf(times[index - 1]),
         });
         origins.push({ table, number: row.number });

@@ -1,8 +1,10 @@
 // Columns that give the label away (leakage): a model's own answers, and those that settle it alone or together.
+
 import { getOrCreate } from "../../base/collections.js";
 import { listNames, show } from "../../base/errors.js";
 import { nameKey } from "../../base/names.js";
 import { argmax, mean, range, sum } from "../../base/statistics.js";
+import { PICK_COLUMN } from "../../inputs/label-reader.js";
 import { splitWords } from "../../inputs/text-features.js";
 import { type InputColumn, MIN_ROWS, sampleOf } from "./suspect-columns.js";
 
@@ -25,6 +27,7 @@ const ADDED = /^(.+?)_(answer|guess|abstain(?:_reason)?|label_probability|probab
 
 /** Whether `predict` or `pick` wrote this column: for one of the `labels`, or under another id with its fellows. */
 export function isModelOutput(name: string, all: readonly string[], labels: readonly string[]): boolean {
+  if (nameKey(name) === PICK_COLUMN) return true;
   const idOf = (column: string): string | undefined => ADDED.exec(nameKey(column))?.[1];
   const id = idOf(name);
   if (id === undefined || labels.some((label) => nameKey(label) === id)) return id !== undefined;

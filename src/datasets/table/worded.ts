@@ -5,9 +5,11 @@ import type { RenderedQuestion } from "../../schema/question.js";
 import type { LabelOptions, LabelSurvey, TableQuestion } from "./labels.js";
 
 /** A score's column may hold its levels' descriptions, or their numbers from 0 or from 1. */
-function levelsIn({ keys, descriptions }: RenderedQuestion, labels: readonly string[]): string[] | undefined {
+export function levelsIn({ keys, descriptions }: RenderedQuestion, labels: readonly string[]): string[] | undefined {
   const spellings = [descriptions.map(String), [...keys], keys.map((key) => String(Number(key) + 1))];
-  return spellings.find((levels) => labels.every((label) => levels.some((level) => labelKey(level) === label)));
+  return spellings.find((levels) =>
+    labels.every((label) => levels.some((level) => labelKey(level) === labelKey(label))),
+  );
 }
 
 /** An option with no rows is kept, as its name may teach an encoder enough. */
