@@ -10,5 +10,6 @@ export type { Policy } from "./arena/players.js";
 export { GameSession } from "./arena/session.js";
 export type { AiStep, Snapshot, StepReport } from "./arena/steps.js";
 export { games } from "./games/builtin.js";
-export type { Decision, Game, GameDefinition, Outcome, StepResult, VetoContext, Wordings } from "./games/game.js";
+export type { Decision, Game, GameDefinition, Outcome, StepResult, Wordings } from "./games/game.js";
 export { defineGame } from "./games/rules.js";
+export type { VetoContext } from "./schema/veto.js";

@@ -33,3 +33,4 @@ export {
 export { type DecisionRecord, validateRecord } from "./schema/record.js";
 export { type SystemOneRequest, type SystemOneResponse, validateRequest } from "./schema/request.js";
 export type { State } from "./schema/state.js";
+export type { Veto, VetoContext } from "./schema/veto.js";

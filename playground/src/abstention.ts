@@ -13,6 +13,7 @@ const REASONS: Record<AbstainReason["code"], (input?: string) => string> = {
   out_of_scope: () => "this is out of scope",
   unknown_question: () => "it never learned this question",
   upstream_failed: () => "the model behind it failed",
+  vetoed: () => "a rule forbade an answer",
 };
 
 /** Why a model abstained, as a clause that can follow "because". */

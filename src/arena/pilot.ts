@@ -83,7 +83,7 @@ export function pilot(engine: Engine, game: Game | string): Pilot {
       const { guess, abstain = null, isFallback, probabilities } = player;
       return {
         requested: guess,
-        veto_reason: loop.vetoReason,
+        veto_reason: loop.vetoReason ?? player.veto?.reason ?? null,
         abstain: abstain !== null,
         abstain_reason: abstain,
         fallback: isFallback,

@@ -9,6 +9,7 @@ import { ownerOf, stateNames } from "../inputs/inputs.js";
 import { Engine } from "../models/engine.js";
 import type { Model } from "../models/model.js";
 import { type BoundQuestion, copyOf } from "../models/scores.js";
+import { vetoInPlace } from "../models/vetoed.js";
 import type { AbstainReason } from "../schema/answer.js";
 import { probabilityFault } from "../schema/record.js";
 import { forEachField, type State, splitPieces } from "../schema/state.js";
@@ -53,6 +54,8 @@ export class ModelPlayer implements Player, Proposal {
   answers: Answers;
   abstain: AbstainReason | undefined;
   isFallback = false;
+  /** Where the engine's own veto changed an answer: why, and to which answers. */
+  veto: { reason: string; answers: Answers } | undefined;
   #namesAgree = false;
 
   /** A player that `explores` acts on its guess where it abstains, so that training gets to label what follows. */
@@ -112,6 +115,12 @@ export class ModelPlayer implements Player, Proposal {
     for (const index of this.#asked) this.bound[index].legal = legal?.[index];
     this.engine.runtime.decide(this.state, this.#askedBound);
     this.guess = episode.rules.likeliest(this.probabilities, legal);
+    try {
+      const mark = vetoInPlace(this.engine.runtime, this.state, this.#askedBound)?.values().next().value;
+      this.veto = mark && { reason: mark.reason, answers: episode.rules.likeliest(this.probabilities, legal) };
+    } catch (error) {
+      throw episode.fault("veto", error);
+    }
     for (const index of episode.rules.acts) if (this.bound[index].abstain) return this.bound[index].abstain;
     return undefined;
   }
@@ -122,13 +131,13 @@ export class ModelPlayer implements Player, Proposal {
     if (!fallback) throw error;
     for (const index of this.#asked) this.probabilities[index].fill(1 / this.probabilities[index].length);
     this.abstain = { code: "unreadable_value", detail: messageOf((error as Error).cause ?? error) };
-    this.guess = fallback;
+    [this.guess, this.veto] = [fallback, undefined];
     return this.#propose(episode, fallback);
   }
 
   #propose(episode: Episode, fallback: Answers | undefined): Answers {
     this.isFallback = fallback !== undefined;
-    this.answers = fallback ?? this.guess;
+    this.answers = fallback ?? this.veto?.answers ?? this.guess;
     episode.proposal = this;
     return this.answers;
   }

@@ -1,5 +1,5 @@
-import { certainOf } from "../games/answers.js";
 import type { Episode } from "../games/episode.js";
+import { certainOf } from "../schema/plain-answer.js";
 import type { DecisionRecord } from "../schema/record.js";
 import type { State } from "../schema/state.js";
 import { sourceOf } from "./generate.js";

@@ -1,7 +1,6 @@
 // Episodes written down, and played again.
 
 import { InputError, listNames, show } from "../base/errors.js";
-import { isLevel, optionIndex } from "../games/answers.js";
 import { findGame } from "../games/builtin.js";
 import { Episode } from "../games/episode.js";
 import type { Trace, TracedDecision } from "../games/fault.js";
@@ -11,6 +10,7 @@ import { proposalIn, tracedProposal } from "../games/proposal.js";
 import type { AbstainReason } from "../schema/answer.js";
 import { Field } from "../schema/field.js";
 import { isObject, memberOf } from "../schema/json.js";
+import { isLevel, optionIndex } from "../schema/plain-answer.js";
 import type { State } from "../schema/state.js";
 import { type EvaluateOptions, rolloutSettings } from "./evaluate.js";
 import { idleUntil, turns } from "./play.js";

@@ -13,6 +13,8 @@ export interface Row {
   cells: Cell[];
   /** Its text, if it is JSON. */
   json?: string;
+  /** The object that it was, if `expect` asked for that. */
+  fields?: unknown;
   /** Its text with its line end, if it is CSV. */
   text?: string;
   /** Its cells, before those of a repeated column became one list. */
@@ -63,7 +65,7 @@ export interface Table {
   /** For a column that the file holds as codes, the name of each code. Its cells are the names. */
   readonly classNames?: ReadonlyMap<string, readonly string[]>;
   /** Tells a table of objects, before it is read, which columns will be used. `v.0` makes columns of the list `v`. */
-  expect?(columns: readonly string[]): void;
+  expect?(columns: readonly string[], keepsFields?: boolean): void;
 }
 
 /** A file, for code that cannot open one. */
@@ -150,7 +152,7 @@ export function objectTable(
   const columns: string[] = [];
   const faults = new Map<string, string>();
   const [bySpelling, byKey] = [new Map<string, number>(), new Map<string, number>()];
-  let [expected, spread] = [new Set<string>(), new Set<string>()];
+  let [expected, spread, isKept] = [new Set<string>(), new Set<string>(), false];
   const indexFor = (path: string): number =>
     getOrCreate(bySpelling, path, () =>
       getOrCreate(byKey, nameKey(path), () => {
@@ -189,6 +191,7 @@ export function objectTable(
       const exported = readToolRow(value, (column) => expected.has(nameKey(column)));
       const row: Row = { number, cells: [], json, unlabelled: exported?.unlabelled };
       fill(row, exported?.fields ?? value, "", 1);
+      if (isKept) row.fields = plainItem(exported?.fields ?? value, 1);
       return row;
     });
   return {
@@ -208,7 +211,8 @@ export function objectTable(
       fill(row, exact, "", 1);
       return row.cells;
     },
-    expect(names) {
+    expect(names, keepsFields = false) {
+      isKept = keepsFields;
       expected = new Set(names.map(nameKey));
       spread = new Set([...expected].flatMap((key) => /^(.+)\.\d+$/.exec(key)?.[1] ?? []));
       columns.length = 0;

@@ -1,5 +1,6 @@
 // Scoring a finished model on labelled files.
 
+import { groupBy } from "../base/collections.js";
 import { InputError, listNames, locate, show } from "../base/errors.js";
 import { option } from "../base/option-names.js";
 import { yieldToEventLoop } from "../base/pool.js";
@@ -23,6 +24,8 @@ import { stateReader, wantedColumns } from "../datasets/table/states.js";
 import { hasModelLabels, labelReader } from "../inputs/label-reader.js";
 import { type LearnedQuestion, optionNames } from "../models/catalog.js";
 import type { Engine } from "../models/engine.js";
+import type { Runtime } from "../models/runtime.js";
+import { VetoError } from "../schema/veto.js";
 import { Evaluator } from "./evaluator.js";
 import { type Bounds, type Check, type Comparison, checkBounds, compareWithBaseline } from "./gates.js";
 import type { Evaluation } from "./metrics.js";
@@ -73,8 +76,9 @@ async function evaluateTable(evaluator: Evaluator, table: Table, options: Evalua
     columns.fill(options.label);
   }
   const used = [...wantedColumns(definition), ...columns];
-  table.expect?.(used);
-  const states = await stateReader(table, definition, options, columns);
+  const hasVeto = evaluator.runtime.options.veto !== undefined;
+  table.expect?.(used, hasVeto);
+  const states = await stateReader(table, definition, options, columns, hasVeto);
   const asked = definition.questions
     .map((learned, question) => ({
       question,
@@ -98,7 +102,7 @@ async function evaluateTable(evaluator: Evaluator, table: Table, options: Evalua
         const target = row.unlabelled ? undefined : targetOf(row.cells[index]);
         return target === undefined ? [] : [{ question, target }];
       });
-      evaluator.add(states.read(row), labels, location);
+      evaluator.add(states.read(row), labels, location, states.whole?.(row));
     } catch (error) {
       throw locate(location(), error);
     }
@@ -113,18 +117,32 @@ async function evaluateTable(evaluator: Evaluator, table: Table, options: Evalua
   evaluator.warnings.push(...states.warnings);
 }
 
+function labelOf(runtime: Runtime, record: LocatedRecord["record"]): { question: number; target: number[] } {
+  const target: number[] = [];
+  const { match } = runtime.bind(recordAsQuestion(record));
+  for (const [asked, option] of match.options.entries()) target[option] = record.target[asked];
+  return { question: match.question, target };
+}
+
 async function evaluateRecords(evaluator: Evaluator, batches: AsyncIterable<LocatedRecord[]>): Promise<void> {
   for await (const batch of batches) {
-    for (const { record, location, logged } of batch) {
-      const target: number[] = [];
-      try {
-        const { match } = evaluator.runtime.bind(recordAsQuestion(record));
-        for (const [asked, option] of match.options.entries()) target[option] = record.target[asked];
-        evaluator.add(record.state, [{ question: match.question, target }], () => location);
-      } catch (error) {
-        if (!logged) throw locate(location, error);
-        logged.omissions.add(UNSCORED, location, error);
-      }
+    // The questions of a logged request are one decision to a veto.
+    const decisions = evaluator.runtime.options.veto
+      ? groupBy(batch, ({ location }) => location).values()
+      : batch.map((one) => [one]);
+    for (const records of decisions) {
+      const [{ record: first, location, logged }] = records;
+      const orOmit = <Result>(work: () => Result): Result | [] => {
+        try {
+          return work();
+        } catch (error) {
+          if (!logged || error instanceof VetoError) throw locate(location, error);
+          logged.omissions.add(UNSCORED, location, error);
+          return [];
+        }
+      };
+      const labels = records.flatMap(({ record }) => orOmit(() => labelOf(evaluator.runtime, record)));
+      if (labels.length > 0) orOmit(() => evaluator.add(first.state, labels, () => location));
     }
   }
 }

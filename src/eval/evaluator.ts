@@ -1,4 +1,7 @@
+import { tally } from "../base/statistics.js";
+import { uniqueIds } from "../models/catalog.js";
 import type { Runtime } from "../models/runtime.js";
+import { vetoInPlace } from "../models/vetoed.js";
 import type { State } from "../schema/state.js";
 import { type Evaluation, summarizeScored } from "./metrics.js";
 import { excerpt, type ScoredAnswer, scoreAnswer } from "./scored-answer.js";
@@ -10,6 +13,7 @@ export class Evaluator {
   /** The row of each scored answer, to pair it with another model's. */
   readonly rowNumbers: number[][];
   readonly warnings: string[] = [];
+  readonly #vetoes = new Map<number, number>();
   #rows = 0;
   #offered = 0;
 
@@ -18,20 +22,28 @@ export class Evaluator {
     this.rowNumbers = runtime.learned().map(() => []);
   }
 
-  /** A target is probabilities in the model's option order, or the text of a label that the model lacks. */
+  /** A target is probabilities in the model's option order, or the text of a label that the model lacks. A veto sees `whole`. */
   add(
     state: State,
     labels: readonly { question: number; target: ArrayLike<number> | string }[],
     location: () => string,
+    whole: unknown = state,
   ): void {
     this.#offered++;
     if (labels.length === 0) return;
     const bound = labels.map(({ question }) => this.runtime.learned()[question].bound);
-    this.runtime.decide(state, bound);
+    // A veto sees every answer, labelled or not, as it does in use.
+    const others = this.runtime.options.veto
+      ? this.runtime.learned().filter(({ question }) => !bound.some(({ asked }) => asked.id === question.id))
+      : [];
+    const all = bound.concat(others.map((other) => other.bound));
+    this.runtime.decide(state, all);
+    const marks = vetoInPlace(this.runtime, whole, all);
     this.#rows++;
     for (const [index, { question, target }] of labels.entries()) {
       const scoredAnswer = scoreAnswer(bound[index], target);
       if (!scoredAnswer.correct) scoredAnswer.origin = () => ({ location: location(), text: excerpt(state) });
+      if (marks?.has(bound[index])) tally(this.#vetoes, question);
       this.scoredAnswers[question].push(scoredAnswer);
       this.rowNumbers[question].push(this.#offered);
     }
@@ -39,6 +51,9 @@ export class Evaluator {
 
   evaluation(): Evaluation {
     const evaluation = summarizeScored(this.runtime.model.definition.questions, this.scoredAnswers, this.#rows);
+    for (const [question, id] of uniqueIds(this.runtime.model.definition.questions).entries())
+      if (this.runtime.options.veto && this.scoredAnswers[question].length > 0)
+        evaluation.questions[id].vetoes = this.#vetoes.get(question) ?? 0;
     const skipped = this.#offered - this.#rows;
     const notes = skipped > 0 ? [`${skipped} rows have no label, and were skipped.`] : [];
     return { ...evaluation, warnings: [...this.warnings, ...notes, ...evaluation.warnings] };

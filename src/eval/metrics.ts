@@ -29,6 +29,8 @@ export interface QuestionScores {
   coverage: number;
   /** Null if it answered no row. */
   answered_accuracy: number | null;
+  /** With a veto: the answers that it changed. Every figure is of the answers after it. */
+  vetoes?: number;
   /** For a score: the mean distance, in levels, from the expected level to the label. */
   mean_error?: number;
   /** Rows whose label the model never saw. Each is a miss. */

@@ -17,7 +17,8 @@ import { optionNames, uniqueIds } from "../models/catalog.js";
 import type { Engine } from "../models/engine.js";
 import type { Runtime } from "../models/runtime.js";
 import type { BoundQuestion } from "../models/scores.js";
-import { pairAsObject, reasonText } from "../schema/answer.js";
+import { vetoInPlace } from "../models/vetoed.js";
+import { pairAsObject, type RawAnswer, reasonText } from "../schema/answer.js";
 
 export interface PredictRowsOptions extends Spellings {
   /** Adds `<id>_probability_<option>` for every option. */
@@ -31,7 +32,7 @@ export interface PredictRowsOptions extends Spellings {
 export type Predictions = Record<`${string}_answer`, string> &
   Record<`${string}_probability`, number> &
   Record<`${string}_abstain`, boolean> &
-  Record<`${string}_abstain_reason`, string | null> &
+  Record<`${string}_${"abstain" | "veto"}_reason`, string | null> &
   Record<`${string}_probability_${string}`, number>;
 
 const STREAM_BATCH = 1024;
@@ -39,7 +40,7 @@ const STREAM_BATCH = 1024;
 interface AddedColumn {
   name: string;
   question: number;
-  value(bound: BoundQuestion): Cell;
+  value(bound: BoundQuestion, veto: RawAnswer["veto"]): Cell;
   /** For a row that is no data, such as a blank one or a total. */
   unasked?: Cell;
 }
@@ -47,7 +48,7 @@ interface AddedColumn {
 const rounded = (probability: number): number => Math.round(1e6 * probability) / 1e6;
 
 /** An answer is the likeliest label, as the training table wrote it. */
-function addedColumns({ model }: Runtime, everyOption = false): AddedColumn[] {
+function addedColumns({ model, options }: Runtime, everyOption = false): AddedColumn[] {
   const { questions } = model.definition;
   const all = uniqueIds(questions).flatMap((id, question) => {
     const isNoul = questions[question].type === "noul";
@@ -63,6 +64,7 @@ function addedColumns({ model }: Runtime, everyOption = false): AddedColumn[] {
       ...(everyOption ? byOption : isNoul ? byOption.slice(1) : []),
       { name: `${id}_abstain_reason`, value: ({ abstain }) => (abstain ? reasonText(abstain) : null) },
     ];
+    if (options.veto) columns.push({ name: `${id}_veto_reason`, value: (_, veto) => veto?.reason ?? null });
     return columns.map((column, index) => ({ ...column, question, isFirst: index < 3 }));
   });
   // Every question's answer comes before any detail.
@@ -84,6 +86,7 @@ export class Predictor {
   readonly #runtime: Runtime;
   readonly #bound: BoundQuestion[];
   readonly #columns: AddedColumn[];
+  readonly #hasVeto: boolean;
 
   constructor(
     engine: Engine,
@@ -92,6 +95,7 @@ export class Predictor {
     const { runtime } = engine;
     this.#bound = runtime.learned().map(({ bound }) => bound);
     this.#runtime = runtime;
+    this.#hasVeto = runtime.options.veto !== undefined;
     this.#columns = addedColumns(runtime, options.probabilities);
     this.added = this.#columns.map(({ name }) => name);
   }
@@ -99,7 +103,7 @@ export class Predictor {
   /** Every row of the table's file, in batches. There is at least one batch, and by then the table's columns are known. */
   async *predict(table: Table): AsyncGenerator<PredictedRow[]> {
     const used = wantedColumns(this.#runtime.model.definition);
-    table.expect?.(used);
+    table.expect?.(used, this.#hasVeto);
     let states = table.once ? undefined : await this.#statesOf(table);
     const first: Row[] = [];
     let waiting: Row[] = [];
@@ -123,7 +127,7 @@ export class Predictor {
   }
 
   async #statesOf(table: Table): Promise<StateReader> {
-    const states = await stateReader(table, this.#runtime.model.definition, this.options);
+    const states = await stateReader(table, this.#runtime.model.definition, this.options, [], this.#hasVeto);
     for (const warning of states.warnings) {
       if (!this.warnings.has(warning)) this.options.onWarning?.(warning);
       this.warnings.add(warning);
@@ -143,7 +147,8 @@ export class Predictor {
 
   #ask(states: StateReader, row: Row): Cell[] {
     this.#runtime.decide(states.read(row), this.#bound);
-    return this.#columns.map(({ question, value }) => value(this.#bound[question]));
+    const marks = vetoInPlace(this.#runtime, states.whole?.(row), this.#bound);
+    return this.#columns.map(({ question, value }) => value(this.#bound[question], marks?.get(this.#bound[question])));
   }
 
   #answer(states: StateReader, row: Row): Cell[] {

@@ -43,6 +43,8 @@ export function exportModel(engine: Engine, options: ExportOptions): Exported {
       `this model lists no questions of its own to export. Train it on yours with ${option("from")}.`,
     );
   }
+  if (runtime.options.veto)
+    throw new InputError("an export cannot hold the engine's veto. Load the model without it, and port the rules.");
   const model = portableModel(runtime);
   return { content: to === "c" ? cHeader(model, name) : onnxModel(model), warnings: fieldWarnings(definition.inputs) };
 }

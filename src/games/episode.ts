@@ -1,11 +1,12 @@
-import { InputError, listNames, show } from "../base/errors.js";
+import { InputError, show } from "../base/errors.js";
 import { createRandom, pick, type Random } from "../base/random.js";
 import type { AbstainReason } from "../schema/answer.js";
 import { isObject, memberOf } from "../schema/json.js";
 import { type LegalMask, readLegal } from "../schema/legal.js";
+import { answerAt, checkAnswer, isLegal, isLevel, readLabel } from "../schema/plain-answer.js";
 import type { State } from "../schema/state.js";
-import { answerAt, isLegal, isLevel, optionIndex, readLabel } from "./answers.js";
-import { describeCause, type GameFault, refuseWaiting, type Trace, type TracedDecision } from "./fault.js";
+import { checkLegal, readRuling, refuseWaiting } from "../schema/veto.js";
+import { describeCause, type GameFault, type Trace, type TracedDecision } from "./fault.js";
 import { type Answers, type Figures, type Game, type GameOptions, OUTCOMES, type Outcome } from "./game.js";
 import { copyIfPlain } from "./plain-data.js";
 import { type Proposal, RequestContext, tracedProposal } from "./proposal.js";
@@ -173,11 +174,7 @@ export class Episode {
       const answer = memberOf(changes, question.id);
       if (answer === undefined || answer === base[question.id]) continue;
       const isBetween = this.rules.continuous.includes(index) && isLevel(question, answer);
-      if (typeof answer !== "string" && !isBetween && optionIndex(question, answer) < 0) {
-        throw new InputError(
-          `its answer to ${question.id} is ${show(answer)}. Give one of ${listNames(question.keys)}.`,
-        );
-      }
+      if (typeof answer !== "string" && !isBetween) checkAnswer(question, answer);
       amended = { ...amended, [question.id]: answer as Answers[string] };
     }
     return amended;
@@ -240,17 +237,14 @@ export class Episode {
   /** The whole answers that the veto would put in place of these, whether it is on or not. */
   vetoFor(answers: Answers, proposal?: Proposal): { answers: Answers; reason: string } | undefined {
     try {
-      const veto = refuseWaiting(
-        this.game.veto?.(this.world, answers, new RequestContext(this.rules, answers, proposal)),
-      );
-      if (!veto) return undefined;
-      if (!isObject(veto.answers)) throw new InputError("to refuse, it must return { answers, reason }.");
-      const stranger = Object.keys(veto.answers).find((id) => !this.rules.questions.some((asked) => asked.id === id));
-      if (stranger !== undefined) throw new InputError(`it answers ${show(stranger)}, which is none of the questions.`);
-      const replaced = this.amend(answers, veto.answers);
-      if (this.#madeLegal(replaced, ([first]) => first) !== replaced)
-        throw new InputError("its answer is not legal. Have it choose among the legal moves.");
-      return { answers: replaced, reason: String(veto.reason ?? "vetoed") };
+      const { game, rules } = this;
+      const result = game.veto?.(this.world, answers, new RequestContext(rules, answers, proposal));
+      const ruling = result && readRuling(result, (id) => rules.questions.some((asked) => asked.id === id));
+      if (!ruling) return undefined;
+      const [replaced, legal] = [this.amend(answers, ruling.answers), this.legal()];
+      for (const index of rules.acts)
+        checkLegal(rules.questions[index], replaced[rules.questions[index].id], legal?.[index]);
+      return { answers: replaced, reason: ruling.reason };
     } catch (error) {
       throw this.fault("veto", error);
     }

@@ -47,12 +47,3 @@ export function describeCause(cause: unknown): string {
   const location = locations.find((at) => !at.startsWith("node:") && !at.includes("/node_modules/"));
   return location && !location.startsWith(OWN_CODE) ? `${messageOf(cause)} (at ${location})` : messageOf(cause);
 }
-
-export function refuseWaiting<Result>(result: Result): Result {
-  if (result instanceof Promise) {
-    // Its own failure would end the process before this one is reported.
-    result.catch(() => {});
-    throw new InputError("it returned a promise. A game's functions cannot be async: load what they need beforehand.");
-  }
-  return result;
-}

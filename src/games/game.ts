@@ -3,6 +3,7 @@ import type { Random } from "../base/random.js";
 import type { Legal } from "../schema/legal.js";
 import type { ChoiceQuestion, Questions, ScoreQuestion } from "../schema/question.js";
 import type { State } from "../schema/state.js";
+import type { VetoContext } from "../schema/veto.js";
 
 /** Answers as a game gets them: a choice as its key, a score as its level, a noul as a boolean. */
 export type Decision<Asked extends Questions = Questions, Fallback extends string = never> = {
@@ -46,14 +47,6 @@ export interface Tick {
 export interface Veto<Asked extends Questions = Questions, Fallback extends string = never> {
   answers: Partial<Decision<Asked, Fallback>>;
   reason: string;
-}
-
-/** What the veto may know of a request. */
-export interface VetoContext<Asked extends Questions = Questions> {
-  /** For each acting question, by option key. The answers of anyone but a model have a probability of 1. */
-  readonly probabilities: Readonly<Record<keyof Asked & string, Readonly<Record<string, number>>>>;
-  /** Whether the model abstained. The answers are then the game's fallback. */
-  readonly abstain: boolean;
 }
 
 /** Texts by language code. `en` stands for the language of the canonical question. */

@@ -1,8 +1,9 @@
 // Where a request came from, as the veto and the reports see it.
 import { type AbstainReason, pairAsObject } from "../schema/answer.js";
-import { certainOf } from "./answers.js";
+import { certainOf } from "../schema/plain-answer.js";
+import type { VetoContext } from "../schema/veto.js";
 import type { TracedDecision } from "./fault.js";
-import type { Answers, VetoContext } from "./game.js";
+import type { Answers } from "./game.js";
 import type { Rules } from "./rules.js";
 
 /** What a model made of one state. */

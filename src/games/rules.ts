@@ -3,8 +3,8 @@ import { argmax, range } from "../base/statistics.js";
 import { expectedLevel, pairAsObject } from "../schema/answer.js";
 import { isObject } from "../schema/json.js";
 import type { LegalMask } from "../schema/legal.js";
+import { answerAt, isLegal } from "../schema/plain-answer.js";
 import { type Questions, type RenderedQuestion, renderQuestions } from "../schema/question.js";
-import { answerAt, isLegal } from "./answers.js";
 import type { Answers, Game, GameDefinition, GameOptions } from "./game.js";
 import { checkWordings } from "./wordings.js";
 

@@ -7,6 +7,7 @@ import type { Legal } from "../schema/legal.js";
 import { type Questions, renderQuestions } from "../schema/question.js";
 import { checkState, readRequest, type SystemOneRequest, type SystemOneResponse } from "../schema/request.js";
 import type { State } from "../schema/state.js";
+import { checkVeto } from "../schema/veto.js";
 import { describeModel, type ModelInfo } from "./info.js";
 import { readModelFile, startModel } from "./open.js";
 import { type EngineOptions, Runtime } from "./runtime.js";
@@ -35,6 +36,7 @@ export class Engine {
   static async load(source: ModelSource, options: EngineOptions = {}): Promise<Engine> {
     if (options.exitThreshold !== undefined) fraction("the exit threshold", options.exitThreshold);
     if (options.targetAccuracy !== undefined) fraction("the target accuracy", options.targetAccuracy);
+    if (options.veto !== undefined) checkVeto(`"veto"`, options.veto);
     try {
       const bytes = await readModel(source);
       const file = await readModelFile(bytes);

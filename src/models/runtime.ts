@@ -5,6 +5,7 @@ import { range, sum } from "../base/statistics.js";
 import type { Pairer, RawAnswer } from "../schema/answer.js";
 import { readLegal } from "../schema/legal.js";
 import { identityOf, type RenderedQuestion } from "../schema/question.js";
+import { runVeto, type Veto } from "../schema/veto.js";
 import { Catalog, canonicalForm, type Match } from "./catalog.js";
 import { decide } from "./decide.js";
 import { guessMatch } from "./guess.js";
@@ -23,6 +24,8 @@ export interface EngineOptions extends RunOptions {
   targetAccuracy?: number;
   /** Abstain under this probability, in place of the thresholds in the file. An unfamiliar state still abstains. */
   abstainBelow?: AbstainBelow;
+  /** Has the last word on every answer. */
+  veto?: Veto;
 }
 
 const MAX_ATTRIBUTIONS = 8;
@@ -118,6 +121,8 @@ export class Runtime {
     return this.#isOpen || this.catalog.matches(this.catalog.completed(asked)).length === 1;
   }
 
+  readonly hasId = (id: string): boolean => this.catalog.questions.some((learned) => learned.id === id);
+
   checkListed(): void {
     if (this.#isOpen) {
       throw new InputError(
@@ -137,7 +142,7 @@ export class Runtime {
     return this.#learned;
   }
 
-  /** Answers each question about the state, in its `BoundQuestion`. */
+  /** Answers each question about the state, in its `BoundQuestion`. The veto is left to the caller. */
   decide(state: unknown, questions: readonly BoundQuestion[]): void {
     decide(this.model, state, questions);
   }
@@ -154,13 +159,13 @@ export class Runtime {
     }
   }
 
-  /** Answers without holding the thread. The last call of `take` has the answers, which the model then writes over. */
+  /** Proposes without holding the thread. The last call of `take` has the answers, which the model then writes over. */
   answerLater(
     state: unknown,
     questions: readonly RenderedQuestion[],
     take: (answers: RawAnswer[], tokens: number) => void,
   ): Promise<void> | void {
-    const work = (): void => take(this.answer(state, questions), this.model.tokens);
+    const work = (): void => take(this.#propose(state, questions), this.model.tokens);
     return this.model.isSlow ? this.model.prepare(work) : work();
   }
 
@@ -176,6 +181,14 @@ export class Runtime {
 
   /** Answers the given questions, or all the learned ones. The next call writes over the probabilities. */
   answer(state: unknown, questions?: readonly RenderedQuestion[], explain = false, legal?: unknown): RawAnswer[] {
+    const answers = this.#propose(state, questions, explain, legal);
+    if (!this.options.veto) return answers;
+    const asked = answers.map(({ question }) => question);
+    const changes = runVeto(this.options.veto, state, asked, answers, this.hasId, readLegal(asked, legal ?? {}));
+    return answers.map((answer, index) => ({ ...answer, ...changes[index] }));
+  }
+
+  #propose(state: unknown, questions?: readonly RenderedQuestion[], explain = false, legal?: unknown): RawAnswer[] {
     const unlimited: Asked[] =
       questions?.map((question) => ({ question, bound: this.bind(question) })) ?? this.learned();
     const asked = legal === undefined ? unlimited : withLegal(unlimited, legal);

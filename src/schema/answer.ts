@@ -15,6 +15,7 @@ export const ABSTAIN_CODES = [
   "not_offered",
   "unknown_question",
   "upstream_failed",
+  "vetoed",
 ] as const;
 
 export interface AbstainReason {
@@ -36,6 +37,8 @@ interface Marks {
   abstain_reason?: AbstainReason;
   /** Set where the `truncate` option cut the state: the number of its tokens that the model did not read. */
   truncated_tokens?: number;
+  /** Only where a veto changed the answer. `proposed` is null if an upstream had refused the question. */
+  veto?: { reason: string; proposed: string | number | boolean | null };
 }
 
 export interface ChoiceAnswer<Key extends string = string> extends Marks {
@@ -91,6 +94,7 @@ export interface RawAnswer {
   probabilities: ArrayLike<number>;
   abstain: AbstainReason | undefined;
   truncatedTokens?: number;
+  veto?: Marks["veto"];
   pairer?: Pairer;
   explanation?: Attribution[];
 }
@@ -131,10 +135,11 @@ export function pairAsObject<Value>(keys: readonly string[], values: ArrayLike<V
 
 function marked<Standard extends Marks>(
   answer: Standard,
-  { abstain, truncatedTokens, explanation }: RawAnswer,
+  { abstain, truncatedTokens, veto, explanation }: RawAnswer,
 ): Standard {
   if (abstain) answer.abstain_reason = abstain;
   if (truncatedTokens) answer.truncated_tokens = truncatedTokens;
+  if (veto) answer.veto = veto;
   return explanation ? Object.assign(answer, { explanation }) : answer;
 }
 

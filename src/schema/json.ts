@@ -38,6 +38,16 @@ export function checkNesting(depth: number): void {
   if (depth > MAX_NESTING) throw new InputError(`JSON may nest ${MAX_NESTING} levels deep. Flatten this value.`);
 }
 
+/** A copy as `JSON.parse` would give it. An instance of a class, such as a `Date`, stays as it is. */
+export function plainJson(value: unknown, depth = 1): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (value instanceof SpelledNumber) return value.valueOf();
+  checkNesting(depth);
+  if (Array.isArray(value)) return value.map((item) => plainJson(item, depth + 1));
+  if (!(value instanceof Map) && Object.getPrototypeOf(value) !== Object.prototype) return value;
+  return Object.fromEntries(entriesOf(value as JsonObject).map(([key, member]) => [key, plainJson(member, depth + 1)]));
+}
+
 /** The text is no JSON at all, as opposed to JSON of the wrong shape. */
 export class JsonSyntaxError extends InputError {}
 

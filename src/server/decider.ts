@@ -7,6 +7,7 @@ import type { RawAnswer } from "../schema/answer.js";
 import { type CheckedResponse, tokensOf } from "../schema/foreign-answer.js";
 import { type ForwardReason, logLine } from "../schema/log.js";
 import type { DecisionRequest } from "../schema/request-reader.js";
+import { checkVeto, runVeto, type Veto } from "../schema/veto.js";
 import type { Background } from "./call.js";
 import { HttpError, isCallersFault } from "./errors.js";
 import { type Credit, LocalModels, type Verdict } from "./local.js";
@@ -21,6 +22,7 @@ export interface Policy {
   maxForwards: number;
   shadow?: boolean;
   fallback?: boolean;
+  veto?: Veto;
   onLog?: (line: string) => unknown;
   onWarning?: (message: string) => void;
 }
@@ -87,7 +89,9 @@ export class Decider {
   constructor(
     private readonly policy: Policy,
     private readonly metrics: Metrics,
-  ) {}
+  ) {
+    if (policy.veto !== undefined) checkVeto(`"veto"`, policy.veto);
+  }
 
   /** A request keeps the models that it began with, whatever replaces them. */
   get models(): LocalModels {
@@ -100,8 +104,46 @@ export class Decider {
     return this.#models as LocalModels;
   }
 
+  /** Under a veto, no answer may be passed on unread. */
+  get hasVeto(): boolean {
+    return this.policy.veto !== undefined || this.models.vetoes.size > 0;
+  }
+
   /** Every answer that is given passes through here. */
-  async decide<Response extends CheckedResponse>(asked: Case<Response>): Promise<Decision<Response>> {
+  decide<Response extends CheckedResponse>(asked: Case<Response>): Promise<Decision<Response>> {
+    const { models } = this;
+    const proposal = this.#propose(asked, models);
+    if (!this.policy.veto && models.vetoes.size === 0) return proposal;
+    return proposal.then((decision) => this.#overrule(asked.request, models, decision));
+  }
+
+  /** It changes no answer in place, as an audit has yet to judge the model's own. */
+  #overrule<Response>(
+    { state, questions: { list } }: DecisionRequest,
+    models: LocalModels,
+    decision: Decision<Response>,
+  ): Decision<Response> {
+    let { answers } = decision;
+    try {
+      for (const veto of new Set([...models.vetoes, this.policy.veto ?? []].flat())) {
+        const changes = runVeto(veto, state, list, answers, (id) => models.learnedIds.has(id));
+        answers = answers.map((answer, index) =>
+          changes[index] ? { ...answer, question: list[index], ...changes[index] } : answer,
+        );
+      }
+    } catch (error) {
+      this.policy.onWarning?.(messageOf(error));
+      throw error;
+    }
+    const changed = list.filter((_, index) => answers[index]?.veto);
+    for (const { id } of changed) this.metrics.vetoed(id, decision.source);
+    return changed.length === 0 ? decision : { ...decision, answers, response: undefined };
+  }
+
+  async #propose<Response extends CheckedResponse>(
+    asked: Case<Response>,
+    models: LocalModels,
+  ): Promise<Decision<Response>> {
     const { hasUpstream, shadow, fallback } = this.policy;
     const { request } = asked;
     if (request.images)
@@ -110,7 +152,6 @@ export class Decider {
         await this.callUpstream("unsupported", () => asked.askUpstream(false)),
         "unsupported",
       );
-    const { models } = this;
     const verdict = await models.evaluate(request, asked.characters, asked.turn);
     this.metrics.recordVerdict(request.questions.list, verdict, models.learnedIds);
     if (!hasUpstream) return localDecision(verdict);

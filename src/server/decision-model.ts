@@ -10,7 +10,7 @@ import { type HandlerOptions, readAuditRate, readEngines } from "./options.js";
 import { Turn } from "./turns.js";
 import { type DecisionModel, readSdkResult, SdkReader, type SdkResult, toSdkAnswer } from "./wire/ai-sdk.js";
 
-export interface DecisionModelOptions extends Pick<HandlerOptions, "onLog" | "auditRate" | "shadow"> {
+export interface DecisionModelOptions extends Pick<HandlerOptions, "onLog" | "auditRate" | "shadow" | "veto"> {
   /** The model that gets what the engine is not sure of. With none, such a question is refused. */
   fallback?: DecisionModel;
   /** Hears that a question has drifted, or that an audit or `onLog` has failed. The default is `console.warn`. */
@@ -51,6 +51,8 @@ function resultOf(ids: string[], { source, reason, model, answers, tokens }: Dec
   const abstentions = answers.map((answer) => answer?.abstain);
   const skycmd: Record<string, unknown> = reason ? { source, reason } : { source };
   if (abstentions.some(Boolean)) skycmd.abstainReasons = pairAsObject(ids, abstentions);
+  const vetoes = answers.map((answer) => answer?.veto);
+  if (vetoes.some(Boolean)) skycmd.vetoes = pairAsObject(ids, vetoes);
   return {
     answers: pairAsObject(ids, answers.map(toSdkAnswer)),
     usage: { inputTokens: tokens[0], outputTokens: tokens[1] },
@@ -81,11 +83,16 @@ export function decisionModel(engine: Engines | (() => Engines), options: Decisi
     auditRate,
     maxForwards: Infinity,
     shadow,
+    veto: options.veto,
     onLog,
     onWarning,
   };
   const decider = new Decider(policy, new Metrics());
   const reader = new SdkReader();
+  const onUnsound = (fault: string): void => {
+    if (decider.hasVeto) throw new InputError(`the veto cannot judge the fallback's answers: ${fault}`);
+    onWarning(`the fallback's answers cannot be learned from: ${fault}`);
+  };
   const background = waitUntil && { waitUntil };
   return {
     specificationVersion: "v4",
@@ -97,7 +104,7 @@ export function decisionModel(engine: Engines | (() => Engines), options: Decisi
       try {
         request = reader.read(call);
       } catch (error) {
-        if (!(fallback && error instanceof InputError)) throw error;
+        if (!(fallback && error instanceof InputError) || decider.hasVeto) throw error;
         return forwardedResult(await fallback.doDecide(call), "unsupported");
       }
       const askUpstream = async (isAudit: boolean) => {
@@ -108,7 +115,7 @@ export function decisionModel(engine: Engines | (() => Engines), options: Decisi
           : call;
         const result = await (fallback as DecisionModel).doDecide(own);
         const response = { modelId: fallback?.modelId, ...result.response };
-        return { ...readSdkResult(request.questions, { ...result, response }, onWarning), result };
+        return { ...readSdkResult(request.questions, { ...result, response }, onUnsound), result };
       };
       const turn = new Turn(NEVER_ABORTED);
       const decision = await decider.decide({ request, characters: 1, turn, askUpstream, background });

@@ -10,6 +10,7 @@ import type { Runtime } from "../models/runtime.js";
 import type { RawAnswer } from "../schema/answer.js";
 import { identityOf, type RenderedQuestion } from "../schema/question.js";
 import type { DecisionRequest, QuestionSet } from "../schema/request-reader.js";
+import type { Veto } from "../schema/veto.js";
 import { DriftMonitor } from "./drift.js";
 import type { Turn } from "./turns.js";
 
@@ -98,6 +99,8 @@ export class LocalModels {
   readonly #routes = new WeakMap<QuestionSet, Route>();
   readonly infos: ModelInfo[];
   readonly learnedIds: ReadonlySet<string>;
+  /** The engines' own, each once. */
+  readonly vetoes: ReadonlySet<Veto>;
   readonly loadedAt = Date.now();
 
   /**
@@ -119,6 +122,7 @@ export class LocalModels {
           monitors: new Map(),
         },
     );
+    this.vetoes = new Set(engines.flatMap(({ runtime }) => runtime.options.veto ?? []));
     this.infos = this.#models.map(({ info }) => info);
     this.learnedIds = new Set(this.infos.flatMap(({ questions }) => questions.map(({ id }) => id)));
   }

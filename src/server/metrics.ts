@@ -19,6 +19,7 @@ const COUNTERS = {
   requests_total: "Requests, by what the local models made of their worst question.",
   questions_total: "Questions, by what the local models made of them.",
   abstentions_total: "Local answers that abstained, by reason and by the input at fault.",
+  vetoes_total: "Answers that a veto changed, by who had proposed them.",
   responses_total: "Requests that were answered, by where the answers came from.",
   errors_total: "Error responses, by status.",
   upstream_requests_total: "Requests to the upstream, by reason and result.",
@@ -91,6 +92,10 @@ export class Metrics {
 
   compared(id: string, covered: boolean, agreed: boolean): void {
     this.count("comparisons_total", { question: this.#questions.has(id) ? id : OTHER_IDS, covered, agreed });
+  }
+
+  vetoed(id: string, source: Source): void {
+    this.count("vetoes_total", { question: this.#questions.has(id) ? id : OTHER_IDS, source });
   }
 
   drifted(id: string, drifted: boolean): void {

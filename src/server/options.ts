@@ -1,6 +1,7 @@
 import { fraction, InputError, show, wholeNumber } from "../base/errors.js";
 import { option } from "../base/option-names.js";
 import { Engine } from "../models/engine.js";
+import type { Veto } from "../schema/veto.js";
 import type { Policy } from "./decider.js";
 import type { UpstreamSettings } from "./upstream.js";
 import { type Api, UPSTREAM_APIS } from "./wire/format.js";
@@ -20,6 +21,8 @@ export interface UpstreamOptions {
 export interface HandlerOptions extends UpstreamOptions {
   /** The models. A function is called for each request, so it can swap them. */
   engines?: readonly Engine[] | (() => readonly Engine[]);
+  /** Has the last word on every answer, the upstream's too. It runs after any veto of the engines. */
+  veto?: Veto;
   /** The most requests that may wait for the upstream at once. Any more get a 503. The default is 256. */
   maxForwards?: number;
   /** Forward every request, and run the engines only to measure them. */

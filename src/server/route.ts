@@ -42,7 +42,7 @@ export class DecisionRoute {
     try {
       request = this.format.read(text);
     } catch (error) {
-      const members = this.#twin && error instanceof InputError ? parseJson(text) : undefined;
+      const members = this.#twin && error instanceof InputError && !this.decider.hasVeto ? parseJson(text) : undefined;
       if (members instanceof Map && members.has("questions")) return this.passOn(text, members, caller);
       throw error;
     }
@@ -55,10 +55,11 @@ export class DecisionRoute {
     return { source, body, headers: reason && withReason(response, reason) };
   }
 
-  /** For a request that only the upstream can read. Nothing is learned from it. */
+  /** For a request that only the upstream can read. Nothing is learned from it, and a veto could not judge it. */
   async passOn(body: string | Uint8Array, members: Members | undefined, caller: Caller): Promise<Routed> {
     const twin = this.#twin;
-    if (!twin) throw new HttpError(415, "multipart bodies and images are not supported. Send the request as JSON.");
+    if (!twin || this.decider.hasVeto)
+      throw new HttpError(415, "multipart bodies and images are not supported. Send the request as JSON.");
     const received = await this.decider.callUpstream("unsupported", () => twin.send(body, members, caller));
     return { source: "upstream", body: this.#marked(received.members), headers: withReason(received, "unsupported") };
   }

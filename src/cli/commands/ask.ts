@@ -2,16 +2,16 @@ import { at, InputError } from "../../base/errors.js";
 import { percent } from "../../base/format.js";
 import { argmax, range } from "../../base/statistics.js";
 import { Engine } from "../../models/engine.js";
-import type { EngineOptions } from "../../models/runtime.js";
 import { PromptTooLongError } from "../../models/too-long.js";
 import { expectedLevel, type RawAnswer, reasonText } from "../../schema/answer.js";
 import { responseText } from "../../schema/answer-text.js";
 import { parseJson, RawJson } from "../../schema/json.js";
 import { NOUL_KEYS } from "../../schema/question.js";
 import { checkState } from "../../schema/request.js";
+import { type EngineFlags, engineOptions } from "../flags/engine-options.js";
 import { emit, formatTable, type JsonFlag, note, print } from "../print/output.js";
 
-interface AskFlags extends EngineOptions, JsonFlag {
+interface AskFlags extends EngineFlags, JsonFlag {
   requests?: string;
   explain?: boolean;
 }
@@ -49,7 +49,7 @@ async function* answerRequests(engine: Engine, path: string): AsyncGenerator<str
 
 /** `values` are a table's own words for the options. */
 function answerRow(answer: RawAnswer, values: readonly string[] = NOUL_KEYS): string[] {
-  const { question, probabilities: p, abstain, truncatedTokens } = answer;
+  const { question, probabilities: p, abstain, truncatedTokens, veto } = answer;
   const { id, type, keys, descriptions } = question;
   const mark = (abstain ? " (abstains)" : "") + (truncatedTokens ? ` (${truncatedTokens} tokens cut)` : "");
   const names = type === "noul" ? values : type === "score" ? descriptions : keys;
@@ -61,7 +61,8 @@ function answerRow(answer: RawAnswer, values: readonly string[] = NOUL_KEYS): st
     score: () => `${shares(all)}; expected level ${expectedLevel(p).toFixed(2)}`,
     choice: () => shares(all.sort((first, second) => p[second] - p[first]).slice(0, MAX_OPTIONS_SHOWN)),
   };
-  const reason = abstain && abstain.code !== "low_confidence" ? `; ${reasonText(abstain)}` : "";
+  const cause = abstain && abstain.code !== "low_confidence" ? `; ${reasonText(abstain)}` : "";
+  const reason = veto ? `; the veto overruled ${veto.proposed}: ${veto.reason}` : cause;
   return [id, names[argmax(p)] + mark, detail[type]() + reason];
 }
 
@@ -101,11 +102,11 @@ function askState(engine: Engine, state: string, flags: AskFlags): Promise<void>
 }
 
 export async function askCommand(model: string, state: string | undefined, flags: AskFlags): Promise<void> {
-  const { requests, guess, exitThreshold, targetAccuracy, abstainBelow, truncate } = flags;
+  const { requests } = flags;
   if ((state === undefined) === (requests === undefined))
     throw new InputError("give either a state, in quotes, or --requests FILE.");
   if (requests !== undefined && flags.explain)
     throw new InputError("--explain is for one state. Give it in place of --requests.");
-  const engine = await Engine.load(model, { guess, exitThreshold, targetAccuracy, abstainBelow, truncate });
+  const engine = await Engine.load(model, await engineOptions(flags));
   await (requests === undefined ? askState(engine, state as string, flags) : askRequests(engine, requests, flags.json));
 }

@@ -2,13 +2,13 @@ import { wantedColumns } from "../../datasets/table/states.js";
 import { type EvaluateRowsOptions, evaluateFiles } from "../../eval/evaluate.js";
 import type { Check, Comparison } from "../../eval/gates.js";
 import { Engine } from "../../models/engine.js";
-import type { EngineOptions } from "../../models/runtime.js";
 import { type DataFlags, openFiles } from "../flags/data-options.js";
+import { type EngineFlags, engineOptions } from "../flags/engine-options.js";
 import { emit, formatTable, type JsonFlag, note, warn } from "../print/output.js";
 import { type ReportFlag, writeReport } from "../print/report.js";
 import { scoresTable } from "../print/scores-table.js";
 
-interface EvalFlags extends DataFlags, Omit<EvaluateRowsOptions, "baseline">, EngineOptions, ReportFlag, JsonFlag {
+interface EvalFlags extends DataFlags, Omit<EvaluateRowsOptions, "baseline">, EngineFlags, ReportFlag, JsonFlag {
   baseline?: string;
 }
 
@@ -22,9 +22,9 @@ function describeCheck(check: Check | Comparison): string[] {
 }
 
 export async function evalCommand(model: string, paths: string[], flags: EvalFlags): Promise<void> {
-  const { targetAccuracy, abstainBelow, exitThreshold, truncate } = flags;
-  const engine = await Engine.load(model, { targetAccuracy, abstainBelow, exitThreshold, truncate });
-  const baseline = flags.baseline === undefined ? undefined : await Engine.load(flags.baseline, { truncate });
+  const engine = await Engine.load(model, await engineOptions(flags));
+  const { truncate, veto } = engine.runtime.options;
+  const baseline = flags.baseline === undefined ? undefined : await Engine.load(flags.baseline, { truncate, veto });
   const wanted = [...wantedColumns(engine.runtime.model.definition), flags.label ?? []].flat();
   const files = await openFiles(paths, wanted, flags);
   const evaluation = await evaluateFiles(engine, files, { ...flags, baseline });

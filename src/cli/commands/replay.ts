@@ -1,13 +1,13 @@
 import { type ReplayEnd, type ReplayedDecision, replay, type TraceHead } from "../../arena/traces.js";
 import { InputError, listNames, show, wholeNumber } from "../../base/errors.js";
 import { count, percent } from "../../base/format.js";
-import { optionIndex } from "../../games/answers.js";
 import { games, loadGame } from "../../games/builtin.js";
 import type { Trace } from "../../games/fault.js";
 import { type Answers, type Game, isSuccess } from "../../games/game.js";
 import { rulesOf } from "../../games/rules.js";
 import { nameOfPath } from "../../node/read.js";
 import { reasonText } from "../../schema/answer.js";
+import { optionIndex } from "../../schema/plain-answer.js";
 import { gameRefs } from "../flags/game-options.js";
 import { emit, formatTable, type JsonFlag, note, print, printable } from "../print/output.js";
 import { readTraces } from "../trace-files.js";

@@ -2,21 +2,21 @@ import cluster from "node:cluster";
 import { setTimeout as sleep } from "node:timers/promises";
 import { wholeNumber } from "../../base/errors.js";
 import { count, percent } from "../../base/format.js";
-import type { EngineOptions } from "../../models/runtime.js";
 import { DEFAULT_MODEL } from "../../node/models.js";
 import { checkAddress, urlOf } from "../../node/port.js";
 import { runWorker, type Shared, type Started, startWorkers } from "../../node/serve/cluster.js";
 import { listen } from "../../node/serve/listen.js";
 import { LogFile } from "../../node/serve/log-file.js";
-import { followModels } from "../../node/serve/models.js";
+import { followModels, followVeto } from "../../node/serve/models.js";
 import { buildService } from "../../server/handler.js";
 import { Metrics } from "../../server/metrics.js";
 import { DEFAULT_TIMEOUT_MS, type HandlerOptions } from "../../server/options.js";
+import type { EngineFlags } from "../flags/engine-options.js";
 import { commaList } from "../flags/parsers.js";
 import { note } from "../print/output.js";
 
 interface ServeFlags
-  extends EngineOptions,
+  extends EngineFlags,
     Pick<
       HandlerOptions,
       "apiKey" | "upstreamApi" | "upstreamModel" | "maxForwards" | "shadow" | "auditRate" | "fallback" | "maxBodyBytes"
@@ -60,6 +60,7 @@ async function start(paths: string[], flags: ServeFlags, metrics: Metrics, share
   const engines = await followModels(paths, engineOptions, metrics, shared);
   const options: HandlerOptions = {
     engines,
+    veto: flags.veto === undefined ? undefined : await followVeto(flags.veto, shared),
     upstream,
     upstreamKey: process.env.SKYCMD_UPSTREAM_KEY,
     upstreamApi,

@@ -1,5 +1,5 @@
 import { command } from "./command.js";
-import { answers, JSON_FLAG, MODEL } from "./shared.js";
+import { answers, JSON_FLAG, MODEL, VETO } from "./shared.js";
 
 export function addModelCommands(): void {
   const ask = command(
@@ -14,6 +14,7 @@ export function addModelCommands(): void {
     .option("--explain", "name the words and fields that drove each answer")
     .option(...JSON_FLAG);
   answers(ask)
+    .option(...VETO)
     .option("--guess", "answer a question that the model never learned, marked as abstaining")
     .action(async (model, state, flags) => (await import("../commands/ask.js")).askCommand(model, state, flags));
 

@@ -1,7 +1,7 @@
 import { DEFAULT_MODEL } from "../../node/models.js";
 import { command } from "./command.js";
 import { number } from "./parsers.js";
-import { answers, listens, UPSTREAM_API } from "./shared.js";
+import { answers, listens, UPSTREAM_API, VETO } from "./shared.js";
 
 export function addServerCommand(): void {
   const serve = command(
@@ -20,6 +20,7 @@ export function addServerCommand(): void {
     .option("--workers <n>", "the number of serving processes", number, 1)
     .option("--max-body-bytes <n>", "the largest body, packed or unpacked (default: 1048576)", number);
   answers(serve)
+    .option(...VETO)
     .optionsGroup("Forwarding (the upstream's key comes from SKYCMD_UPSTREAM_KEY):")
     .option("--upstream <url>", "the base URL of the model that gets what is not answered here")
     .option(...UPSTREAM_API)

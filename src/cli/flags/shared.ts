@@ -40,6 +40,8 @@ export const answers = (asker: Command): Command =>
     .option(...EXIT_THRESHOLD)
     .option(...TRUNCATE);
 
+export const VETO = ["--veto <file>", "a module whose default export has the last word on every answer"] as const;
+
 export const listens = (server: Command, port: number): Command =>
   server
     .option("--host <address>", "the address to listen on", "127.0.0.1")

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { command } from "./command.js";
 import { trainsOnGames } from "./games.js";
 import { assignments, number, numberAssignments, repeated } from "./parsers.js";
-import { answers, JSON_FLAG, MODEL, THREADS, UPSTREAM_API } from "./shared.js";
+import { answers, JSON_FLAG, MODEL, THREADS, UPSTREAM_API, VETO } from "./shared.js";
 
 const TABLES = "CSV, TSV, xlsx, JSON, JSONL or Parquet";
 const REPORT = ["--report <file>", "write an HTML report"] as const;
@@ -101,9 +101,9 @@ export function addTrainingCommands(): void {
       .option(...REPORT)
       .option(...JSON_FLAG),
   );
-  answers(scorer).action(async (model, files, flags) =>
-    (await import("../commands/eval.js")).evalCommand(model, files, flags),
-  );
+  answers(scorer)
+    .option(...VETO)
+    .action(async (model, files, flags) => (await import("../commands/eval.js")).evalCommand(model, files, flags));
 
   const labeller = readsTables(
     command("predict", "add answer, probability and abstain columns to a table", "router.gguf new.csv --out routed.csv")
@@ -113,9 +113,9 @@ export function addTrainingCommands(): void {
       .option("--probabilities", "add a column with the probability of each option")
       .option("--no-escape-formulas", "do not put ' before a cell that a spreadsheet would run"),
   );
-  answers(labeller).action(async (model, file, flags) =>
-    (await import("../commands/predict.js")).predictCommand(model, file, flags),
-  );
+  answers(labeller)
+    .option(...VETO)
+    .action(async (model, file, flags) => (await import("../commands/predict.js")).predictCommand(model, file, flags));
 
   readsTables(
     command(

@@ -20,6 +20,7 @@ const wordsFor = ({ model_labelled }: Evaluation) =>
 function questionsTable(evaluation: Evaluation): string {
   const [{ questions }, words] = [evaluation, wordsFor(evaluation)];
   const hasAuc = Object.values(questions).some(({ auc }) => auc !== undefined);
+  const hasVeto = Object.values(questions).some(({ vetoes }) => vetoes !== undefined);
   const hasScores = Object.values(questions).some(({ type }) => type === "score");
   const rows = Object.entries(questions).map(([id, scores]) => [
     id,
@@ -33,6 +34,7 @@ function questionsTable(evaluation: Evaluation): string {
     ...(hasAuc ? [scores.auc?.toFixed(3) ?? "-"] : []),
     percent(scores.coverage),
     share(scores.answered_accuracy),
+    ...(hasVeto ? [count(scores.vetoes ?? 0)] : []),
     scores.mean_error?.toFixed(2) ?? "",
   ]);
   const header = [
@@ -47,6 +49,7 @@ function questionsTable(evaluation: Evaluation): string {
     ...(hasAuc ? ["AUC"] : []),
     "coverage",
     words.answered,
+    ...(hasVeto ? ["vetoes"] : []),
   ];
   return formatTable([[...header, hasScores ? "mean error" : ""], ...rows], 1);
 }

@@ -23,7 +23,7 @@ export interface Leak {
   reason: string;
 }
 
-const ADDED = /^(.+?)_(answer|guess|abstain(?:_reason)?|label_probability|probability(?:_.+)?)$/;
+const ADDED = /^(.+?)_(answer|guess|abstain(?:_reason)?|veto_reason|label_probability|probability(?:_.+)?)$/;
 
 /** Whether `predict` or `pick` wrote this column: for one of the `labels`, or under another id with its fellows. */
 export function isModelOutput(name: string, all: readonly string[], labels: readonly string[]): boolean {

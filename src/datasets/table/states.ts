@@ -9,6 +9,7 @@ import { pairAsObject } from "../../schema/answer.js";
 import { type State, Unreadable } from "../../schema/state.js";
 import type { Dataset } from "../dataset.js";
 import { formatInFile, listIn, readCell } from "./cells.js";
+import { wholeRowReader } from "./whole-row.js";
 
 /** A model's definition, or the dataset that it will be fitted on. */
 type Readable = Pick<Dataset, "inputs" | "questions"> & { training?: { rows?: unknown } };
@@ -49,6 +50,8 @@ async function wordiest(table: Table, columns: readonly string[]): Promise<strin
 
 export interface StateReader {
   read(row: Row): State;
+  /** With `isWhole`: all of its columns, for a veto. */
+  whole?(row: Row): unknown;
   warnings: string[];
 }
 
@@ -58,13 +61,16 @@ export async function stateReader(
   definition: Readable,
   spellings: Spellings,
   labels: readonly string[] = [],
+  isWhole = false,
 ): Promise<StateReader> {
   checkSpellings(spellings);
   const kinds = kindsOf(definition.inputs);
   const names = stateNames(definition.inputs);
   const profiles = await survey(
     table,
-    names.filter((name) => kinds.get(name) === "number" || kinds.get(name) === "date"),
+    isWhole && table.hasHeader
+      ? table.columns
+      : names.filter((name) => kinds.get(name) === "number" || kinds.get(name) === "date"),
   );
   const indices = names.map((name) => columnOf(table, name));
   const warnings: string[] = [];
@@ -93,8 +99,8 @@ export async function stateReader(
   if (missing.length > 0 && !definition.inputs.pairs)
     warnings.push(`no row of ${table.name} has ${listNames(missing)}, which the model reads.`);
   const formats = new Map(definition.inputs.formats.map((format) => [format.name, format]));
-  const readers = names.map((name, input) => {
-    const trained = formats.get(name) ?? { name, kind: kinds.get(name) ?? "text" };
+  const learned = names.map((name) => formats.get(name) ?? { name, kind: kinds.get(name) ?? "text" });
+  const readers = learned.map((trained, input) => {
     if (trained.kind === "list") return listIn;
     const format = formatInFile(table, profiles, indices[input], trained, spellings);
     return (cell: Cell) => readCell(table, format, cell);
@@ -105,8 +111,10 @@ export async function stateReader(
     const other = cell === undefined ? others[input].find((column) => cells[column] !== undefined) : undefined;
     return other === undefined ? readers[input](cell) : new Unreadable("", nearMissDetail(table.columns[other]));
   };
+  const byColumn = new Map(learned.map((format, input) => [indices[input], format]));
   return {
     warnings,
+    whole: isWhole ? wholeRowReader(table, profiles, byColumn, spellings) : undefined,
     read: ({ cells }) =>
       pairAsObject(
         names,

@@ -1,10 +1,12 @@
-// The models of a running server, which follow their files.
+// The models and the veto of a running server, which follow their files.
 import { fraction, InputError, listNames, messageOf, show } from "../../base/errors.js";
 import { nameKey } from "../../base/names.js";
 import { canonicalForm } from "../../models/catalog.js";
 import { Engine } from "../../models/engine.js";
 import type { EngineOptions } from "../../models/runtime.js";
+import type { Veto } from "../../schema/veto.js";
 import type { Metrics } from "../../server/metrics.js";
+import { loadVeto } from "../veto-file.js";
 import { fingerprint, watchPath } from "./watch.js";
 
 /** What a server says to whoever runs it. */
@@ -25,6 +27,20 @@ async function load(path: string, { abstainBelow, ...options }: EngineOptions): 
   const plain = await Engine.load(path, options);
   const own = Object.entries(abstainBelow).filter(([id]) => hasQuestion(plain, id));
   return own.length === 0 ? plain : Engine.load(path, { ...options, abstainBelow: Object.fromEntries(own) });
+}
+
+export async function followVeto(path: string, { tell, warn }: Notices): Promise<Veto> {
+  const known = await fingerprint(path);
+  let veto = await loadVeto(path);
+  void watchPath(path, known, async () => {
+    try {
+      veto = await loadVeto(path);
+      tell(`Loaded the new ${path}.`);
+    } catch (error) {
+      warn(`${messageOf(error)} The old veto stays.`);
+    }
+  });
+  return (state, answers, context) => veto(state, answers, context);
 }
 
 const MAX_RETIRED = 8;

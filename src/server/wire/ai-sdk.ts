@@ -52,7 +52,9 @@ export class SdkReader {
   /** Throws an `InputError` for a call that has no meaning in the core's terms. */
   read({ state, questions }: SdkCall): DecisionRequest {
     if (state.some(({ type }) => type !== "text" && type !== "json"))
-      throw new InputError("the state has a file, and a skycmd model reads only text and JSON. Give it a fallback.");
+      throw new InputError(
+        "the state has a file, and a skycmd model reads only text and JSON. Give it a fallback, and no veto.",
+      );
     const text = JSON.stringify(questions);
     let set = this.#remembered.get(text);
     if (!set) {
@@ -89,7 +91,7 @@ function fromSdkAnswer(question: RenderedQuestion, answer: SdkAnswer | undefined
 export function readSdkResult(
   { list }: QuestionSet,
   { answers, usage, response }: SdkResult,
-  warn: (message: string) => void,
+  onUnsound: (fault: string) => void,
 ): CheckedResponse {
   const ours = {
     model: response?.modelId,
@@ -100,7 +102,7 @@ export function readSdkResult(
     return checkResponse(list, ours);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    warn(`the fallback's answers cannot be learned from: ${messageOf(error)}`);
+    onUnsound(messageOf(error));
     return { ...ours, checked: list.map(() => undefined) };
   }
 }

@@ -137,8 +137,9 @@ function answerText(
 function writeResponse({ set, wire }: DecisionsQuestions, { model, answers, credits, tokens }: Decision): string {
   const [input, output] = tokens;
   const texts = set.list.map(({ type }, index) => {
-    const { probabilities, abstain } = answers[index] ?? {};
-    const extra = (abstain ? `,"abstain_reason":${JSON.stringify(abstain)}` : "") + creditText(credits[index]);
+    const { probabilities, abstain, veto } = answers[index] ?? {};
+    const marks = abstain || veto ? `,${JSON.stringify({ abstain_reason: abstain, veto }).slice(1, -1)}` : "";
+    const extra = marks + creditText(credits[index]);
     return answerText(wire[index], type, abstain ? undefined : probabilities, extra);
   });
   return `{"model":${stringifyJson(model ?? "")},"answers":[${texts}],"usage":{"input_tokens":${input},"input_tokens_details":{"cached_tokens":0,"cache_write_tokens":0},"output_tokens":${output},"output_tokens_details":{"reasoning_tokens":0},"total_tokens":${input + output}}}`;

@@ -1,13 +1,15 @@
-// Between a question's options and the answers that a game gives and gets.
+// Between a question's options and the answers that code gives and gets: a game's, or a veto's.
 import { InputError, listNames, show } from "../base/errors.js";
 import { sum } from "../base/statistics.js";
-import type { LegalMask } from "../schema/legal.js";
-import type { RenderedQuestion } from "../schema/question.js";
-import { probabilityFault } from "../schema/record.js";
-import type { Answers } from "./game.js";
+import type { LegalMask } from "./legal.js";
+import type { RenderedQuestion } from "./question.js";
+import { probabilityFault } from "./record.js";
 
-/** An option's index as a game gets it. */
-export function answerAt({ type, keys }: RenderedQuestion, option: number): Answers[string] {
+/** A choice's key, a score's level or a noul's truth. */
+export type PlainAnswer = string | number | boolean;
+
+/** An option's index as code gets it. */
+export function answerAt({ type, keys }: RenderedQuestion, option: number): PlainAnswer {
   return type === "choice" ? keys[option] : type === "score" ? option : option === 1;
 }
 
@@ -15,6 +17,12 @@ export function answerAt({ type, keys }: RenderedQuestion, option: number): Answ
 export function optionIndex({ type, keys }: RenderedQuestion, answer: unknown): number {
   const fits = type === "noul" ? typeof answer === "boolean" : typeof answer === "string" || typeof answer === "number";
   return fits ? keys.indexOf(String(answer)) : -1;
+}
+
+export function checkAnswer(question: RenderedQuestion, answer: unknown): void {
+  if (optionIndex(question, answer) >= 0) return;
+  const wanted = question.type === "noul" ? "true or false" : `one of ${listNames(question.keys)}`;
+  throw new InputError(`its answer to ${question.id} is ${show(answer)}. Give ${wanted}.`);
 }
 
 /** Whether it is a score's level, or lies between two. */
