@@ -44,12 +44,19 @@ export interface Dataset {
   hasValidationRows?: boolean;
   /** Whether each row's `time` is from a table's column that the user named. */
   hasTimeColumn?: boolean;
+  /** Where rows compare two things: a column of each side whose sharing makes rows one group. */
+  sharedSides?: string[];
   /** Where a row came from, for a person to find it. */
   locationOf(row: number): string;
 }
 
+export interface CompareOption {
+  /** The columns to compare, two by two, in place of those that seem worth it. A name may be that of a nested record. */
+  compare?: readonly (readonly [string, string])[] | "none";
+}
+
 /** What the making of a dataset takes from the run that it is for. */
-export interface DatasetContext {
+export interface DatasetContext extends CompareOption {
   seed: number;
   signal?: AbortSignal;
   /** Gets what the user should hear of. */

@@ -3,6 +3,7 @@ import { InputError, listNames } from "../base/errors.js";
 import { nameKey } from "../base/names.js";
 import { option } from "../base/option-names.js";
 import { isHidden } from "../inputs/categories.js";
+import { comparedColumns } from "../inputs/comparisons.js";
 import { type FieldInput, fieldRowStarts, type Inputs, ownerOf } from "../inputs/inputs.js";
 import { readValue, type ValueFormat } from "../inputs/values.js";
 import { Featurizer, usualRange } from "../models/featurizer.js";
@@ -54,6 +55,11 @@ function numbersThatAreGaps(format: ValueFormat | undefined): number[] {
 }
 
 export function exportedFields(inputs: Inputs): ExportedField[] {
+  if (inputs.comparisons) {
+    throw new InputError(
+      `this model compares ${listNames(comparedColumns(inputs.comparisons))}, which C and ONNX cannot. Train it with ${option("compare", "none")}.`,
+    );
+  }
   const texts = new Set(inputs.texts.map(({ name }) => ownerOf(inputs, name) || "(the list)"));
   if (texts.size > 0) {
     throw new InputError(

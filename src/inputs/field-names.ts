@@ -4,7 +4,8 @@ import { InputError, show } from "../base/errors.js";
 import { nameKey } from "../base/names.js";
 import { checkNesting, entriesOf, isObject } from "../schema/json.js";
 import { splitPieces } from "../schema/state.js";
-import { type Inputs, inputNames, ownerOf } from "./inputs.js";
+import { comparedColumns } from "./comparisons.js";
+import { comparisonOf, type Inputs, inputNames, ownerOf } from "./inputs.js";
 import { wordsOfName } from "./kinds.js";
 
 /** In a shorter name, one other letter makes another word. */
@@ -71,7 +72,8 @@ export class FieldNames {
     private readonly inputs: Inputs,
     private readonly learns = false,
   ) {
-    for (const input of inputNames(inputs)) {
+    const own = inputNames(inputs).filter((input) => !comparisonOf(inputs, input));
+    for (const input of [...own, ...comparedColumns(inputs.comparisons)]) {
       getOrCreate(this.#inputOf, this.#pathOf(input), () => input);
       this.#pathOf(input).split(".").reduce(addName, this.#root);
     }

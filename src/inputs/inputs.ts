@@ -1,4 +1,5 @@
 import type { InputKind } from "../schema/state.js";
+import { type Comparison, comparedColumns, comparisonName } from "./comparisons.js";
 import { dateFields } from "./date-fields.js";
 import { isPartOf, type ListInput } from "./lists.js";
 import type { Rarities } from "./similarity.js";
@@ -53,6 +54,8 @@ export interface Inputs {
   /** Whether a string state may be `key value` pairs. */
   pairs: boolean;
   vocabulary: Vocabulary;
+  /** The columns that are compared. Each pair is read into fields of its own, and a column need be no other input. */
+  comparisons?: Comparison[];
   /** For a model that compares texts. */
   rarities?: Rarities;
 }
@@ -79,23 +82,46 @@ export function fieldRowStarts({ fields }: Pick<Inputs, "fields">): number[] {
 
 export const inputNames = ({ fields, texts }: Inputs): string[] => [...fields, ...texts].map(({ name }) => name);
 
-/** The name under which a state gives the value that a field or a text is read from. */
-export function ownerOf({ dates, lists }: Pick<Inputs, "dates" | "lists">, input: string): string {
+type Owners = Pick<Inputs, "dates" | "lists" | "comparisons">;
+
+export const comparisonOf = ({ comparisons }: Owners, input: string): Comparison | undefined =>
+  comparisons?.find((comparison) => input.startsWith(`${comparisonName(comparison)}:`));
+
+/** The name under which a state gives the value that a field or a text is read from. For a figure, that of its pair. */
+export function ownerOf(inputs: Owners, input: string): string {
+  const { dates, lists } = inputs;
+  const comparison = comparisonOf(inputs, input);
+  if (comparison) return comparisonName(comparison);
   const list = lists.find((candidate) => isPartOf(candidate, input));
   return list?.name ?? dates.find((date) => input.startsWith(date) && dateFields(date).includes(input)) ?? input;
 }
 
-/** The names that a state gives its values under: a date's or a list's, and not those of its parts. */
-export function stateNames(inputs: Inputs): string[] {
+/** The names of the state's values that a field or a text is read from. */
+export function sourcesOf(inputs: Owners, input: string): string[] {
+  const comparison = comparisonOf(inputs, input);
+  return comparison ? comparedColumns([comparison]) : [ownerOf(inputs, input)];
+}
+
+/** What stays or goes as one: a date, a list or a pair, and not their parts. */
+export function ownerNames(inputs: Inputs): string[] {
   const names = inputNames(inputs);
   const owners = names.map((name) => ownerOf(inputs, name));
   return [...new Set([...names.filter((name, index) => name === owners[index]), ...owners])];
 }
 
+/** The names that a state gives its values under. */
+export function stateNames(inputs: Inputs): string[] {
+  const pairs = inputs.comparisons?.map(comparisonName) ?? [];
+  const own = ownerNames(inputs).filter((name) => !pairs.includes(name));
+  return [...new Set([...own, ...comparedColumns(inputs.comparisons)])];
+}
+
 /** A field may hold numbers and categories, and is called by the first. */
 export function kindsOf(inputs: Inputs | undefined): Map<string, InputKind> {
-  const { fields, texts, dates, lists } = inputs ?? NO_INPUTS;
+  const { fields, texts, dates, lists, formats, comparisons } = inputs ?? NO_INPUTS;
+  const compared = comparedColumns(comparisons);
   return new Map<string, InputKind>([
+    ...formats.filter(({ name }) => compared.includes(name)).map(({ name, kind }) => [name, kind] as const),
     ...fields.map(({ name, knots }) => [name, knots.length > 0 ? "number" : "category"] as const),
     ...texts.map(({ name }) => [name, "text"] as const),
     ...dates.map((name) => [name, "date"] as const),
@@ -103,7 +129,7 @@ export function kindsOf(inputs: Inputs | undefined): Map<string, InputKind> {
   ]);
 }
 
-/** The same with only some of the fields and texts. The vocabulary is left as it is. */
+/** The same with only some of the fields and texts. The vocabulary and the comparisons are left as they are. */
 export function withOnly(inputs: Inputs, isKept: (input: string) => boolean): Inputs {
   const [fields, texts] = [
     inputs.fields.filter(({ name }) => isKept(name)),
@@ -112,7 +138,8 @@ export function withOnly(inputs: Inputs, isKept: (input: string) => boolean): In
   const names = new Set([...fields, ...texts].map(({ name }) => name));
   const dates = inputs.dates.filter((date) => dateFields(date).some((name) => names.has(name)));
   const lists = inputs.lists.filter((list) => [...names].some((name) => isPartOf(list, name)));
-  const formats = inputs.formats.filter(({ name }) => names.has(name) || dates.includes(name));
+  const sources = [...dates, ...comparedColumns(inputs.comparisons)];
+  const formats = inputs.formats.filter(({ name }) => names.has(name) || sources.includes(name));
   const { vocabulary } = texts.length > 0 ? inputs : NO_INPUTS;
   return { ...inputs, fields, texts, dates, lists, formats, vocabulary };
 }

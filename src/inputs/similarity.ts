@@ -50,7 +50,7 @@ export function fitRarities(texts: Iterable<readonly string[]>): Rarities {
   };
 }
 
-/** A bag laid out by hash, so that another is compared with it in one pass. Of two that share a slot, the later stays. */
+/** A bag laid out by hash, so that another is compared with it in one pass. Of two that share a slot, the first stays. */
 class Slots {
   readonly hashes = new Int32Array(SLOTS);
   readonly weights = new Float32Array(SLOTS);
@@ -63,11 +63,21 @@ class Slots {
     return this.#held;
   }
 
+  hold(bag: Bag): void {
+    if (bag === this.#held) return;
+    this.clear();
+    this.#held = bag;
+    for (let index = 0; index < bag.hashes.length; index++) {
+      this.hashes[(bag.hashes[index] >>> 1) % SLOTS] = bag.hashes[index];
+      this.weights[(bag.hashes[index] >>> 1) % SLOTS] = bag.weights[index];
+    }
+  }
+
   /** A repeat counts no more than the weightiest of its places. */
   add(hash: number, weight: number): void {
     const slot = (hash >>> 1) % SLOTS;
     if (this.weights[slot] === 0) this.#held.hashes.push(hash);
-    if (weight <= this.weights[slot]) return;
+    else if (weight <= this.weights[slot] || this.hashes[slot] !== hash) return;
     this.hashes[slot] = hash;
     this.weights[slot] = weight;
   }
@@ -112,6 +122,17 @@ export class Comparer {
     this.#words.toUnitLength();
     this.#grams.toUnitLength();
     return profile;
+  }
+
+  /** Does what `read` did, for a text whose profile was kept. */
+  hold({ words, grams }: Profile): this {
+    this.#words.hold(words);
+    this.#grams.hold(grams);
+    return this;
+  }
+
+  rarityOf(word: string): number {
+    return this.rarities.weights[this.#index.find(hashWord(word))] ?? 1;
   }
 
   compare({ words, grams }: Profile, into: Likeness): Likeness {

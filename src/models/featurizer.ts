@@ -2,6 +2,7 @@ import { InputError, listNames, show } from "../base/errors.js";
 import { nameKey } from "../base/names.js";
 import { hideCategory } from "../inputs/categories.js";
 import { cleanText } from "../inputs/clean-text.js";
+import type { Comparisons } from "../inputs/comparisons.js";
 import { dateFields, dateValues } from "../inputs/date-fields.js";
 import { FieldNames, nearMissDetail } from "../inputs/field-names.js";
 import {
@@ -10,8 +11,8 @@ import {
   type Inputs,
   inputNames,
   maxFeatures,
-  ownerOf,
   PLAIN_TEXT,
+  sourcesOf,
   stateNames,
   type TextInput,
 } from "../inputs/inputs.js";
@@ -157,13 +158,20 @@ export class Featurizer {
     this.#byName = new Map(this.#slots.map((slot) => [slot.name, slot]));
     const codeOf = (name: string): number => [...name].reduce((code, unit) => extendCode(code, unit.charCodeAt(0)), 0);
     this.#byCode = new Map(this.#slots.map((slot) => [codeOf(slot.name), slot]));
-    this.#plainText = this.#slots.find(({ name, text }) => text && (texts.length === 1 || name === PLAIN_TEXT));
+    this.#plainText = this.#slots.find(
+      ({ name, text }) => text && !inputs.comparisons && (texts.length === 1 || name === PLAIN_TEXT),
+    );
     const hasTime = (date: string) => inputs.formats.find(({ name }) => name === date)?.has_time;
     this.#dates = new Map(inputs.dates.map((name) => [name, { parts: dateFields(name), hasTime: hasTime(name) }]));
     this.#reader = InputReader.of(inputs, this.#readField);
     this.#rows = output;
     this.#weights = new Float32Array(output.buffer, output.byteOffset, output.length);
     this.#textBag = new TextBag(vocabulary, starts[fields.length], this.#rows, this.#weights);
+  }
+
+  /** It holds the compared values of the last state. */
+  get comparisons(): Comparisons | undefined {
+    return this.#reader.comparisons;
   }
 
   /** Whether the last state gave this input a value that the model knows. */
@@ -307,10 +315,11 @@ export class Featurizer {
     const slot = this.#byName.get(path);
     const date = this.#dates.get(path);
     if (slot && value !== undefined && !(value instanceof Unreadable)) this.#readValue(slot, value);
-    else if (slot || date || this.inputs.lists.some(({ name }) => name === path)) this.#named++;
+    else if (slot || date || this.comparisons?.columns.has(path)) this.#named++;
+    else if (this.inputs.lists.some(({ name }) => name === path)) this.#named++;
     else this.#isMisspelt ||= this.names.resembled(path).length > 0;
     if (value instanceof Unreadable) {
-      const first = slot ?? this.#slots.find(({ name }) => ownerOf(this.inputs, name) === path);
+      const first = slot ?? this.#slots.find(({ name }) => sourcesOf(this.inputs, name).includes(path));
       if (!first) return;
       first.givenIn = this.#state;
       this.doubts.push({ code: "unreadable_value", input: first.index, detail: value.detail });

@@ -2,6 +2,7 @@
 
 import { InputError, show } from "../base/errors.js";
 import { damaged, type Metadata } from "../gguf/read.js";
+import { COMPARED_AS, figureNames } from "../inputs/comparisons.js";
 import { dateFields } from "../inputs/date-fields.js";
 import { inputNames } from "../inputs/inputs.js";
 import { Field, type FieldFault } from "../schema/field.js";
@@ -85,6 +86,10 @@ function checkInputs(inputs: Field): void {
   for (const list of inputs.member("lists").list()) {
     list.member("name").text();
     list.member("positions").whole(0, 1024);
+  }
+  for (const comparison of inputs.member("comparisons").optional()?.list(1) ?? []) {
+    comparison.member("kind").among(COMPARED_AS);
+    for (const side of ["left", "right"]) comparison.member(side).texts(1);
   }
   for (const format of inputs.member("formats").list()) checkFormat(format);
   inputs.member("dates").texts();
@@ -181,6 +186,7 @@ function inconsistency({ inputs, questions }: Lessons): string | undefined {
   const names = new Set(inputNames(inputs));
   if (names.size < inputs.fields.length + inputs.texts.length) return "the names of its inputs";
   if (!inputs.dates.every((date) => dateFields(date).some((name) => names.has(name)))) return "its dates";
+  if (inputs.comparisons?.flatMap(figureNames).some((name) => !inputs.rarities || !names.has(name))) return "its pairs";
   if (inputs.fields.some(({ knots }) => knots.some((knot, index) => knot <= knots[index - 1]))) return "its knots";
   const misfit = questions.find(
     ({ type, options, abstain_below, inputs, required = [], labels }) =>

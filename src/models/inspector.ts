@@ -1,7 +1,7 @@
 // Sets the state that a featurizer has just read beside what a question's training states had.
 import { sum } from "../base/statistics.js";
 import { withoutHtml } from "../inputs/clean-text.js";
-import { inputNames, ownerOf } from "../inputs/inputs.js";
+import { inputNames, sourcesOf } from "../inputs/inputs.js";
 import { linesOf, type TextLine } from "../inputs/text-parts.js";
 import type { AbstainReason } from "../schema/answer.js";
 import type { TrainedQuestion } from "./definition.js";
@@ -20,8 +20,8 @@ const NO_NEEDS: Needs = { inputs: [], required: [], minInputs: 0 };
 const NO_DOUBTS: readonly DoubtfulField[] = [];
 
 export class Inspector {
-  /** The name under which a state gives each input. */
-  readonly #owners: string[];
+  /** The names under which a state gives each input. */
+  readonly #sources: string[][];
   readonly #needs: Needs[];
   readonly #found: Findings = {
     applies: false,
@@ -40,7 +40,7 @@ export class Inspector {
     const names = inputNames(featurizer.inputs);
     const byName = new Map(names.map((name, index) => [name, index]));
     const indices = (own: readonly string[] = []): number[] => own.map((name) => byName.get(name) as number);
-    this.#owners = names.map((name) => ownerOf(featurizer.inputs, name));
+    this.#sources = names.map((name) => sourcesOf(featurizer.inputs, name));
     this.#needs = questions.map(({ inputs, required, least_inputs = 0 }) => ({
       inputs: indices(inputs),
       required: indices(required),
@@ -62,7 +62,7 @@ export class Inspector {
     found.applies = known > 0;
     found.sparse = known > 0 && known < enough ? this.#firstMissing(needs) : undefined;
     found.blank = known > 0 ? undefined : doubts ? this.#describe(doubts[0]) : this.#firstMissing(needs);
-    found.text = hasText ? this.#owners[featurizer.lastText] : undefined;
+    found.text = hasText ? this.#sources[featurizer.lastText][0] : undefined;
     found.isGibberish = featurizer.isGibberish;
     found.fault = doubts && this.#faultAmong(doubts);
     found.doubts = doubts && !found.fault ? this.#doubtfulFields(doubts) : NO_DOUBTS;
@@ -87,7 +87,7 @@ export class Inspector {
     const state = given instanceof Reworded ? given.state : given;
     const stateWith = (text: string, isAlone: boolean): Reworded =>
       new Reworded(state, (input, own) => (input === index ? text : isAlone ? "" : own));
-    return { input: this.#owners[index], lines, stateWith };
+    return { input: this.#sources[index][0], lines, stateWith };
   }
 
   /** No known value can stand in for a text, or for what could not be read. */
@@ -105,7 +105,9 @@ export class Inspector {
   }
 
   #describe({ code, input, detail }: Doubt): AbstainReason {
-    const name = this.#owners[input];
+    // Of a pair, the side that it lacks.
+    const sources = this.#sources[input];
+    const name = sources.find((source) => (this.featurizer.comparisons?.values.get(source) ?? "") === "") ?? sources[0];
     return { code, ...(name !== "" && { input: name }), ...(detail && { detail }) };
   }
 

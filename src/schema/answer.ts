@@ -77,6 +77,9 @@ export interface Attribution {
   input: string;
   /** For a text, the word. */
   word?: string;
+  /** For a pair of columns, named `left ~ right`: the rarest words or the values that both have, and that only one has. */
+  agreed?: string[];
+  differed?: string[];
   /** How far the answer's log-odds fall without it. Below 0, it spoke against the answer. */
   effect: number;
 }

@@ -4,7 +4,7 @@ import { InputError, wholeNumber } from "../base/errors.js";
 import { platform } from "../base/platform.js";
 import { callingThread, type Pool } from "../base/pool.js";
 import { version } from "../base/version.js";
-import type { DatasetContext, Example } from "../datasets/dataset.js";
+import type { CompareOption, DatasetContext, Example } from "../datasets/dataset.js";
 import { checkPrecision, type Precision } from "../gguf/precision.js";
 import type { Inputs } from "../inputs/inputs.js";
 import { bestBuild } from "../kernels/machine.js";
@@ -88,7 +88,7 @@ export class Run implements DatasetContext {
   readonly #began = performance.now();
 
   private constructor(
-    readonly options: TrainOptions,
+    readonly options: TrainOptions & CompareOption,
     readonly pool: Pool,
     public from: ModelFile | undefined,
     readonly family: Family,
@@ -134,6 +134,10 @@ export class Run implements DatasetContext {
 
   get revealed(): readonly string[] | undefined {
     return this.options.reveal;
+  }
+
+  get compare(): CompareOption["compare"] {
+    return this.options.compare;
   }
 
   get knownInputs(): Inputs | undefined {

@@ -4,6 +4,7 @@ import type { LocatedRecord } from "../data/log.js";
 import { LogReader } from "../data/log.js";
 import type { DataFile } from "../data/open.js";
 import { memoryTable, type Table } from "../data/table.js";
+import type { CompareOption } from "../datasets/dataset.js";
 import { recordDataset } from "../datasets/records/dataset.js";
 import { feedbackTable } from "../datasets/table/chosen.js";
 import { type Inferred, type SideTables, type TableOptions, tableDataset } from "../datasets/table/dataset.js";
@@ -21,7 +22,7 @@ import { type HeldOutOptions, planHeldOut } from "./supervised/held-out.js";
 import type { RecordsSummary } from "./supervised/summary.js";
 import { trainSupervised } from "./supervised/supervised.js";
 
-export interface SupervisedOptions extends TrainOptions, GoalOptions, EncoderOptions, HeldOutOptions {}
+export interface SupervisedOptions extends TrainOptions, GoalOptions, EncoderOptions, HeldOutOptions, CompareOption {}
 
 export interface TrainRecordsOptions extends SupervisedOptions {
   /** The records to choose the fit, calibrate and measure on. The model is not fitted on them. */

@@ -68,10 +68,15 @@ function answerRow(answer: RawAnswer, values: readonly string[] = NOUL_KEYS): st
 
 function explanationRow({ explanation = [] }: RawAnswer, severalInputs: boolean): string[][] {
   const telling = explanation.filter(({ effect }, index) => index === 0 || Math.abs(effect) >= 0.05);
-  const attributions = telling.map(({ input, word, effect }) => {
+  const attributions = telling.map(({ input, word, effect, agreed, differed }) => {
     const name = word === undefined ? input : `${severalInputs ? `${input} ` : ""}"${word}"`;
-    return `${name} ${effect < 0 ? "−" : "+"}${Math.abs(effect).toFixed(1)}`;
+    const details = Object.entries({ agreed, differed }).flatMap(([verb, own]) =>
+      own?.length ? `${verb}: ${own.join(" ")}` : [],
+    );
+    return `${name} ${effect < 0 ? "−" : "+"}${Math.abs(effect).toFixed(1)}${details.length > 0 ? ` (${details.join("; ")})` : ""}`;
   });
+  if (telling.some(({ agreed }) => agreed))
+    return attributions.map((text, index) => ["", index ? "" : "because", text]);
   return attributions.length > 0 ? [["", "because", attributions.join(", ")]] : [];
 }
 

@@ -72,6 +72,7 @@ async function trainOnNoRows(
     "targetAccuracy",
     "minRecall",
     "split",
+    "compare",
     "time",
   ] as const;
   const stray = needRows.find((flag) => flag !== "questions" && flags[flag] !== undefined);

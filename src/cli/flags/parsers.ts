@@ -21,6 +21,14 @@ export function assignments(text: string, earlier: Record<string, string> = {}):
   return { ...earlier, [text.slice(0, equals).trim()]: text.slice(equals + 1).trim() };
 }
 
+export function columnPairs(text: string, earlier: string[][] | "none" = "none"): string[][] | "none" {
+  if (text.trim().toLowerCase() === "none") return "none";
+  const pairs = commaList(text).map((pair) => pair.split(":").map((name) => name.trim()));
+  if (pairs.length === 0 || pairs.some(({ length }) => length !== 2))
+    throw new InvalidArgumentError("Write it as LEFT:RIGHT, with commas between pairs, or as none.");
+  return earlier === "none" ? pairs : [...earlier, ...pairs];
+}
+
 export const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
 export function numberAssignments(text: string, earlier: Record<string, number> = {}): Record<string, number> {

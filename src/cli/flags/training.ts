@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { command } from "./command.js";
 import { trainsOnGames } from "./games.js";
-import { assignments, number, numberAssignments, repeated } from "./parsers.js";
+import { assignments, columnPairs, number, numberAssignments, repeated } from "./parsers.js";
 import { answers, JSON_FLAG, MODEL, THREADS, UPSTREAM_API, VETO } from "./shared.js";
 
 const TABLES = "CSV, TSV, xlsx, JSON, JSONL or Parquet";
@@ -64,6 +64,7 @@ export function addTrainingCommands(): void {
       .option("--inputs <columns>", "the only columns to read", repeated)
       .option("--ignore <columns>", "columns to leave out", repeated)
       .option("--kind <column=kind>", "text, number, category, date or list", assignments)
+      .option("--compare <pairs>", "the columns to compare, as a:b,c:d, or none (default: those worth it)", columnPairs)
       .option("--group <column>", "keep rows that share this column's value on one side of every split")
       .option("--out-of-scope <file>", "rows that fit no label, learned as the option unknown")
       .option("--questions <file>", "a request's questions as JSON. Each id is a label column")

@@ -4,13 +4,14 @@ import type { Inferred } from "../../datasets/table/dataset.js";
 import { formatTable } from "./output.js";
 
 /** What training made of a table's columns. */
-export function inferredTable({ inputs, left_out, questions, skipped, notes }: Inferred): string {
+export function inferredTable({ inputs, compared = [], left_out, questions, skipped, notes }: Inferred): string {
   const optionsOf = ({ type, values }: Inferred["questions"][number]): string => {
     if (type === "noul") return values[1] === "true" ? "true or false" : `true is ${listNames([values[1]])}`;
     return type === "score" ? `levels ${listNames(values)}` : `${values.length} options: ${listNames(values, 6)}`;
   };
   return formatTable([
     ...inputs.map(({ name, kind }) => ["input", name, kind]),
+    ...compared.map(({ left, right }) => ["compared", left.join(" + "), `with ${right.join(" + ")}`]),
     ...left_out.map(({ name, reason }) => ["left out", name, reason]),
     ...questions.map((question) => [
       "question",

@@ -5,6 +5,7 @@ import { FieldNames } from "../../inputs/field-names.js";
 import { NO_INPUTS } from "../../inputs/inputs.js";
 import { isGameSource } from "../../schema/record.js";
 import type { State } from "../../schema/state.js";
+import { withPairsFound } from "../comparisons.js";
 import type { Dataset, DatasetContext } from "../dataset.js";
 import { inferInputs } from "../infer-inputs.js";
 import { type LocatedRow, loggedRows, withoutPassingQuestions } from "./log-rows.js";
@@ -21,11 +22,8 @@ export function recordDataset(context: DatasetContext, given: readonly LocatedRe
   if (training.length === 0) throw new InputError('no record has "split": "train", so there is nothing to learn from.');
   const { questions, labelOf } = findQuestions(records);
   const sources = [...groupBy(training, ({ src }) => src).values()].map((part) => part.map(({ state }) => state));
-  const inputs = inferInputs(sources, {
-    known: context.knownInputs,
-    revealed: context.revealed,
-    simulated: training.every(({ src }) => isGameSource(src)),
-  });
+  const simulated = training.every(({ src }) => isGameSource(src));
+  const inputs = inferInputs(sources, { known: context.knownInputs, revealed: context.revealed, simulated });
   const rowOf = ({ record, location, logged }: LocatedRecord): LocatedRow => {
     const { state, group, split, weight } = record;
     const labels = [{ ...labelOf(record), weight: weight ?? 1 }];
@@ -36,5 +34,6 @@ export function recordDataset(context: DatasetContext, given: readonly LocatedRe
     .filter(({ logged }) => !logged)
     .map(rowOf)
     .concat(loggedRows(context, fromLogs, inputs, rowOf));
-  return { questions, inputs, rows, locationOf: (row) => rows[row].location };
+  const dataset = { questions, inputs, rows, locationOf: (row: number) => rows[row].location };
+  return simulated ? dataset : withPairsFound(context, dataset);
 }

@@ -6,11 +6,14 @@ import { range } from "../../base/statistics.js";
 import { timeOf } from "../../data/dates.js";
 import { cellText, checkSpellings } from "../../data/profile.js";
 import { checkUsable, columnOf, locationOf, missingColumn, type Row, type Table } from "../../data/table.js";
-import { kindsOf } from "../../inputs/inputs.js";
+import { type Comparison, comparedColumns } from "../../inputs/comparisons.js";
+import { kindsOf, withOnly } from "../../inputs/inputs.js";
 import { pairAsObject } from "../../schema/answer.js";
 import { type Questions, type QuestionType, renderQuestions } from "../../schema/question.js";
 import type { InputKind } from "../../schema/state.js";
+import { withComparisons } from "../comparisons.js";
 import type { Dataset, DatasetContext, Label, LabelledRow } from "../dataset.js";
+import { findComparisons } from "../find-pairs.js";
 import { inferInputs } from "../infer-inputs.js";
 import { alignCorrections, chosenAs } from "./chosen.js";
 import { allColumns, chooseInputs, findColumn, type InputOptions, type Part } from "./inputs.js";
@@ -43,6 +46,8 @@ export interface SideTables {
 /** What was made of the tables. */
 export interface Inferred {
   inputs: { name: string; kind: InputKind }[];
+  /** Only where some columns are compared. */
+  compared?: Comparison[];
   left_out: { name: string; reason: string }[];
   questions: { id: string; type: QuestionType; values: string[]; reason: string }[];
   skipped: { reason: string; rows: number; first: string }[];
@@ -145,7 +150,7 @@ export async function tableDataset(
     isTag: index >= labelColumns.length,
   }));
   const known = kindsOf(context.knownInputs);
-  const { columns, leftOut, warnings, times } = chooseInputs(
+  const { columns, ids, leftOut, warnings, times } = chooseInputs(
     parts,
     taken,
     labelled,
@@ -153,6 +158,12 @@ export async function tableDataset(
     known,
   );
   await yieldToEventLoop(context.signal);
+  const isLearned = parts.flatMap(({ table, rows }) => rows.map(() => table !== validation));
+  const labelOf = (row: number) => (isLearned[row] ? questions.map(({ options }) => options[row]).join() : undefined);
+  const comparisons = findComparisons(context, [...columns, ...ids], labelOf);
+  const codes = ids.filter(({ name }) => comparedColumns(comparisons).includes(name));
+  const isCode = (name: string): boolean => codes.some((code) => code.name === name);
+  columns.push(...codes);
 
   // Rows share their one-hot labels, which keeps a million of them small.
   const labels = questions.map(({ learned }, question) =>
@@ -211,7 +222,8 @@ export async function tableDataset(
   });
 
   inferred.inputs = columns.map(({ name, kind }) => ({ name, kind }));
-  inferred.left_out = leftOut;
+  inferred.left_out = leftOut.filter(({ name }) => !isCode(name));
+  if (comparisons.length > 0) inferred.compared = comparisons;
   inferred.questions = questions.map(({ learned: { id, type, labels }, reason }) => ({
     id,
     type,
@@ -222,13 +234,14 @@ export async function tableDataset(
   context.warnings.push(...questions.flatMap((question) => question.warnings), ...warnings);
   const dataset = {
     questions: questions.map(({ learned }) => learned),
-    inputs,
+    inputs: codes.length > 0 ? withOnly({ ...inputs, comparisons }, (name) => !isCode(name)) : inputs,
     rows,
     hasValidationRows: validation !== undefined,
     hasTimeColumn: times !== undefined,
     locationOf: locationFinder(origins),
   };
-  return { dataset, inferred, sourceRows: origins.map(({ number }) => number) };
+  const sourceRows = origins.map(({ number }) => number);
+  return { dataset: withComparisons(dataset, comparisons, context.knownInputs), inferred, sourceRows };
 }
 
 /** Made apart from the function above, so that it does not keep that function's tables alive. */

@@ -40,6 +40,8 @@ export interface ChosenColumn extends InputColumn {
 
 export interface ChosenInputs {
   columns: ChosenColumn[];
+  /** Left out, as they look like ids. Two of them may still be worth comparing. */
+  ids: ChosenColumn[];
   leftOut: { name: string; reason: string }[];
   warnings: string[];
   /** Each row's value in the column that `time` names, be it an input or not. */
@@ -120,7 +122,7 @@ export function chooseInputs(
     ...givenKinds(parts, options.kinds),
   ]);
   const profiles = parts.map(profile);
-  const chosen: ChosenInputs = { columns: [], leftOut: [], warnings: [] };
+  const chosen: ChosenInputs = { columns: [], ids: [], leftOut: [], warnings: [] };
 
   const read = (name: string, asKind?: InputKind): ChosenColumn => {
     const indices = parts.map(({ table }) => columnOf(table, name));
@@ -184,7 +186,9 @@ export function chooseInputs(
   // One column with no name is likely a row number, but not where none has a name.
   const isNameless = all.every((name) => /^column \d+$/.test(name));
   const looksLikeId = (column: InputColumn): boolean => isId(isNameless ? { ...column, name: "" } : column);
+  const withIds = chosen.columns;
   leaveOut((column) => !kinds.has(nameKey(column.name)) && looksLikeId(column) && "it looks like an id");
+  chosen.ids = withIds.filter((column) => !chosen.columns.includes(column));
   // Beside a text, a column that settles the label was most likely filled in afterwards. Without one it may be the cause.
   const hasText = chosen.columns.some(({ kind }) => kind === "text");
   for (const { columns, copy, reason } of asked ? [] : [...findLeaks(chosen.columns, labels)]) {

@@ -2,7 +2,7 @@
 import { getOrCreate } from "../../base/collections.js";
 import { nameKey } from "../../base/names.js";
 import { isHidden } from "../../inputs/categories.js";
-import { type FieldInput, type Inputs, inputNames, ownerOf } from "../../inputs/inputs.js";
+import { type FieldInput, type Inputs, inputNames, kindsOf, sourcesOf } from "../../inputs/inputs.js";
 import { isPartOf, type ListInput } from "../../inputs/lists.js";
 import { asNumber } from "../../schema/state.js";
 import { quoted } from "../text.js";
@@ -93,9 +93,11 @@ function listType(list: ListInput, inputs: Inputs): string {
 function valueTypes(name: string, inputs: Inputs): string[] {
   const list = inputs.lists.find((candidate) => candidate.name === name);
   if (list) return [listType(list, inputs)];
-  if (inputs.dates.includes(name)) return ["Date", "string", "number"];
+  const kind = kindsOf(inputs).get(name);
+  if (kind === "date") return ["Date", "string", "number"];
   const field = inputs.fields.find((candidate) => candidate.name === name);
-  return field ? fieldTypes(field, inputs.formats.find((format) => format.name === name)?.truth) : ["string"];
+  if (field) return fieldTypes(field, inputs.formats.find((format) => format.name === name)?.truth);
+  return [kind === "number" ? "number" : kind === "list" ? "readonly unknown[]" : "string"];
 }
 
 /**
@@ -108,7 +110,7 @@ export function stateTypes(
   required: readonly string[],
   isFlat: boolean,
 ): string[] {
-  const ownersOf = (names: readonly string[]) => new Set(names.map((name) => ownerOf(inputs, name)));
+  const ownersOf = (names: readonly string[]) => new Set(names.flatMap((name) => sourcesOf(inputs, name)));
   const [names, needed] = [ownersOf(used), ownersOf(required)];
   if (names.has("") && inputs.lists.some(({ name }) => name === "")) return valueTypes("", inputs);
   const [nested, flat] = [new Shape(), new Shape()];

@@ -2,7 +2,7 @@
 
 import { getOrCreate } from "../../base/collections.js";
 import { argmax, tally } from "../../base/statistics.js";
-import { fieldRowStarts, ownerOf } from "../../inputs/inputs.js";
+import { comparisonOf, fieldRowStarts, ownerOf } from "../../inputs/inputs.js";
 import { fieldSalt, forEachFeature, splitWords } from "../../inputs/text-features.js";
 import type { Attribution } from "../../schema/answer.js";
 import { logOdds } from "../attribution.js";
@@ -22,14 +22,22 @@ interface Part extends Omit<Attribution, "effect"> {
 }
 
 /** A field is measured against the mean of its rows: taking it out altogether would make a state that never occurs. */
-function fieldParts({ featurizer: { inputs } }: Explainable, features: ReadonlyMap<number, number>): Part[] {
+function fieldParts(
+  { featurizer: { inputs, comparisons } }: Explainable,
+  features: ReadonlyMap<number, number>,
+): Part[] {
   const starts = fieldRowStarts(inputs);
   const parts = new Map<string, Part>();
   inputs.fields.forEach(({ name }, field) => {
     const rows = Array.from({ length: starts[field + 1] - starts[field] }, (_, row) => starts[field] + row);
     if (!rows.some((row) => features.has(row))) return;
     const input = ownerOf(inputs, name) || name;
-    const part = getOrCreate(parts, input, () => ({ input, rows: new Map() }));
+    const pair = comparisonOf(inputs, name);
+    const part = getOrCreate(parts, input, () => ({
+      input,
+      ...(pair && comparisons?.describe(pair)),
+      rows: new Map(),
+    }));
     for (const row of rows) part.rows.set(row, (features.get(row) ?? 0) - 1 / rows.length);
   });
   return [...parts.values()];

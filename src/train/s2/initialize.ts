@@ -62,6 +62,7 @@ function widenInputs(old: Inputs, fresh: Inputs): Inputs {
     lists: fresh.lists,
     formats: [...new Map([...old.formats, ...fresh.formats].map((format) => [format.name, format])).values()],
     pairs: old.pairs || fresh.pairs,
+    ...(fresh.comparisons && { comparisons: fresh.comparisons, rarities: fresh.rarities }),
     vocabulary: {
       unknownWeight: old.vocabulary.unknownWeight || fresh.vocabulary.unknownWeight,
       hashes: Int32Array.from([...old.vocabulary.hashes, ...fresh.vocabulary.hashes.filter(isNew)]),

@@ -9,8 +9,8 @@ import {
   fieldRowStarts,
   type Inputs,
   NO_INPUTS,
+  ownerNames,
   ownerOf,
-  stateNames,
   withOnly,
 } from "../../inputs/inputs.js";
 import { splitWords } from "../../inputs/text-features.js";
@@ -168,7 +168,7 @@ export function binColumns(inputs: Inputs, examples: readonly Example[], require
     inputs.texts.map(({ name }) => name),
     (name) => ownerOf(inputs, name),
   );
-  return stateNames(inputs).map((name) => {
+  return ownerNames(inputs).map((name) => {
     const column = { name, isRequired: required.includes(name), binnings: [], trends: [], terms: [], coarse: [] };
     for (const field of fieldsOf.get(name) ?? []) addField(column, inputs.fields[field], positions[field]);
     const texts = textsOf.get(name);

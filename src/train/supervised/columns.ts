@@ -32,7 +32,8 @@ const plain = (text: string): string => foldText(text).replace(/[^\p{L}\p{N}\p{M
 /** Makes a function that calls `visit` with each value of a state, under the name of the input that reads it. */
 export function valueVisitor(inputs: Inputs, visit: (name: string, value: FieldValue) => void): (state: State) => void {
   const { texts } = inputs;
-  const reader = InputReader.of(inputs, (name, value) => {
+  // With no rarities, no figures are worked out.
+  const reader = InputReader.of({ ...inputs, rarities: undefined }, (name, value) => {
     if (value !== undefined && typeof value !== "object") visit(name, value);
   });
   return (state) => {
@@ -78,12 +79,12 @@ function withDatesFound(column: Omit<Column, "low" | "high">): typeof column {
 
 /** A column for each input that some row has. */
 export function readColumns({ inputs, rows }: Dataset): Column[] {
-  const kinds = kindsOf({ ...inputs, lists: [] }) as Map<string, Column["kind"]>;
+  const kinds = kindsOf({ ...inputs, lists: [] });
   const columns = new Map<string, Omit<Column, "low" | "high"> & { codes: Map<string, number> }>();
   let row = 0;
   const read = valueVisitor(inputs, (name, value) => {
     const kind = kinds.get(name);
-    if (!kind) return;
+    if (!kind || kind === "list") return;
     const { values, strings, codes } = getOrCreate(columns, name, () => ({
       name,
       kind,

@@ -20,7 +20,7 @@ function sizesOf(copyOf: Int32Array): Int32Array {
 }
 
 /** For each row, the first that has the same values in its `columnsOf`. */
-function findEqualRows(rows: number, columnsOf: (row: number) => readonly Column[]): Int32Array {
+export function findEqualRows(rows: number, columnsOf: (row: number) => readonly Column[]): Int32Array {
   const firsts = new Map<number, number>();
   const value = new Float64Array(1);
   const halves = new Int32Array(value.buffer);

@@ -3,7 +3,8 @@ import { getOrCreate } from "../../base/collections.js";
 import { yieldToEventLoop } from "../../base/pool.js";
 import { range } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
-import { type Inputs, stateNames } from "../../inputs/inputs.js";
+import { comparedColumns, comparisonName } from "../../inputs/comparisons.js";
+import { type Inputs, kindsOf, ownerNames } from "../../inputs/inputs.js";
 import { plansOf } from "../calibrate/exits.js";
 import type { Uncalibrated } from "../estimator.js";
 import type { InitialModel } from "../family.js";
@@ -11,6 +12,7 @@ import type { ExampleStore } from "../fit/examples.js";
 import type { Candidate } from "../fit/recipes.js";
 import type { Run } from "../run.js";
 import { ColumnSelector } from "../select/column-selector.js";
+import { keepColumns } from "../select/columns.js";
 import { type Fitted, type FoldJob, type FoldLogits, fitFold, foldTask } from "./fold.js";
 import type { Fitting } from "./search.js";
 import { allFits, type Fold, heldOutCount, type Splits, trainingRows } from "./splits.js";
@@ -23,12 +25,23 @@ const UNFORESEEN_SHARE = 0.2;
 /** With no rival, the points before a fit's end only show whether it overfits. A question needs no more rows or logits for that. */
 const ENOUGH_FOR_A_POINT = { rows: 1000, logits: 100_000 };
 
+/** The words of two compared texts mostly teach a fit its rows by heart, so only their figures are read at first. */
+function withoutComparedTexts({ inputs, rows }: Dataset, required: readonly string[]): Inputs {
+  if (!inputs.comparisons) return inputs;
+  const kinds = kindsOf(inputs);
+  const texts = comparedColumns(inputs.comparisons).filter((name) => !/number|date/.test(kinds.get(name) ?? ""));
+  const kept = ownerNames(inputs).filter((name) => required.includes(name) || !texts.includes(name));
+  return kept.length < ownerNames(inputs).length ? keepColumns(inputs, kept, rows) : inputs;
+}
+
 export class Fits implements Fitting {
   readonly candidates: Candidate[];
   /** One in this many held-out rows is predicted at each validation point. */
   readonly pointStride: number;
   /** Absent where every column stays. */
   readonly #selector: ColumnSelector | undefined;
+  /** What the selection chooses among. */
+  readonly #lean: Inputs;
   readonly #initial = new Map<Inputs, Map<Candidate["sizes"], InitialModel>>();
   readonly #stores = new Map<Inputs, Promise<ExampleStore>>();
   readonly #all: Fold[];
@@ -53,19 +66,19 @@ export class Fits implements Fitting {
     const rows = trainingRows(splits);
     const distinct = new Set(rows.map((row) => splits.copyOf[row])).size;
     const candidatesFor = (inputs: Inputs) => family.candidates({ ...dataset, inputs }, rows.length, distinct, from);
+    const pairs = dataset.inputs.comparisons?.map(comparisonName) ?? [];
+    const kept = [...required, ...pairs, ...(knownInputs ? ownerNames(knownInputs) : [])];
+    this.#lean = withoutComparedTexts(dataset, kept);
     const selector =
-      selectsColumns && !run.readsEveryField && stateNames(dataset.inputs).length > 1
-        ? new ColumnSelector(
-            dataset,
-            rows,
-            splits.copyOf,
-            [...required, ...(knownInputs ? stateNames(knownInputs) : [])],
-            seed,
-          )
+      selectsColumns && !run.readsEveryField && ownerNames(this.#lean).length > Math.max(1, pairs.length)
+        ? new ColumnSelector({ ...dataset, inputs: this.#lean }, rows, splits.copyOf, kept, seed)
         : undefined;
-    const selected = selector?.inputsFor(rows) ?? dataset.inputs;
-    this.#selector = selected === dataset.inputs ? undefined : selector;
-    const fallbacks = this.#selector ? candidatesFor(dataset.inputs) : [];
+    const selected = selector?.inputsFor(rows) ?? this.#lean;
+    this.#selector = selected === this.#lean ? undefined : selector;
+    const all = selected === dataset.inputs ? [] : candidatesFor(dataset.inputs);
+    // Beside their figures, words need no deep fit.
+    const fallbacks =
+      selected.texts.length === 0 && pairs.length > 0 && dataset.inputs.texts.length > 0 ? all.slice(0, 1) : all;
     this.candidates = [...candidatesFor(selected), ...fallbacks.map((other) => ({ ...other, isFallback: true }))];
     const options = Math.min(...dataset.questions.map(({ options }) => options.length));
     const enough = Math.max(ENOUGH_FOR_A_POINT.rows, ENOUGH_FOR_A_POINT.logits / options);
@@ -74,7 +87,7 @@ export class Fits implements Fitting {
   }
 
   #inputsFor({ isFallback }: Candidate, rows: Int32Array): Inputs {
-    return this.#selector && !isFallback ? this.#selector.inputsFor(rows) : this.dataset.inputs;
+    return isFallback ? this.dataset.inputs : (this.#selector?.inputsFor(rows) ?? this.#lean);
   }
 
   /** A candidate's initial weights and the packed examples, for a fit on these rows. */

@@ -60,7 +60,12 @@ function settleWarmStart(run: Run, dataset: Dataset, splits: Splits): { splits: 
   return { splits, ancestors: [] };
 }
 
-function describeSplits({ kind, order, copyOf }: Splits, isGuess: boolean, rowsSeenBefore: number): string {
+function describeSplits(
+  { sharedSides }: Dataset,
+  { kind, order, copyOf }: Splits,
+  isGuess: boolean,
+  rowsSeenBefore: number,
+): string {
   const copies = copyOf.filter((first, row) => first !== row).length;
   const method = {
     random: isGuess
@@ -73,6 +78,7 @@ function describeSplits({ kind, order, copyOf }: Splits, isGuess: boolean, rowsS
   };
   return [
     method[kind],
+    sharedSides && kind !== "given" && `Rows that share their ${sharedSides.join(" or their ")} stay together.`,
     copies > 0 && `Copies and near copies of another row (${count(copies)}) stay with it and count once.`,
     rowsSeenBefore > 0 && `Rows that the starting model may have seen (${count(rowsSeenBefore)}) do not count.`,
   ]
@@ -118,6 +124,7 @@ export function planHeldOut(
     splits,
     periods: leftOut,
     reason: describeSplits(
+      dataset,
       splits,
       (options.split ?? options.time) === undefined,
       heldOutCount(all.folds) - heldOutCount(splits.folds),

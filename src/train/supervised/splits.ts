@@ -8,7 +8,7 @@ import { argmax, range, sum } from "../../base/statistics.js";
 import type { Dataset, Label } from "../../datasets/dataset.js";
 import { MANY_ROWS } from "../fit/recipes.js";
 import { type Column, readColumns } from "./columns.js";
-import { findCopies } from "./copies.js";
+import { findCopies, findEqualRows } from "./copies.js";
 import { findTimeOrder, type SplitOptions, type TimeOrder } from "./time-order.js";
 
 export interface Fold {
@@ -109,12 +109,15 @@ export function makeSplits(
   options: SplitOptions = {},
 ): Splits {
   const { rows, inputs, hasValidationRows } = dataset;
-  const copyOf = findCopies(rows, columns);
+  // Pairs that share a side look alike, and are separate cases.
+  const copyOf = inputs.comparisons ? findEqualRows(rows.length, () => columns) : findCopies(rows, columns);
   const ofSplit = (wanted: string): number[] =>
     range(rows.length).filter((row) => (rows[row].split ?? "train") === wanted);
   const unseenIn = (seen: number[], candidates: number[]): number[] => {
     // A game's own split is by episode, and new episodes do come to states that old ones had.
-    const copies = new Set(inputs.texts.length > 0 || hasValidationRows ? seen.map((row) => copyOf[row]) : []);
+    const copies = new Set(
+      inputs.texts.length > 0 || inputs.comparisons || hasValidationRows ? seen.map((row) => copyOf[row]) : [],
+    );
     return candidates.filter((row) => !copies.has(copyOf[row]));
   };
   const train = ofSplit("train");
