@@ -8,7 +8,7 @@ import { rulesOf } from "../games/rules.js";
 import { ownerOf, stateNames } from "../inputs/inputs.js";
 import { Engine } from "../models/engine.js";
 import type { Model } from "../models/model.js";
-import { type BoundQuestion, copyOf } from "../models/scores.js";
+import { type BoundQuestion, copyOf, setLegal } from "../models/scores.js";
 import { vetoInPlace } from "../models/vetoed.js";
 import type { AbstainReason } from "../schema/answer.js";
 import { probabilityFault } from "../schema/record.js";
@@ -112,7 +112,7 @@ export class ModelPlayer implements Player, Proposal {
 
   #answer(episode: Episode): AbstainReason | undefined {
     const legal = episode.legal();
-    for (const index of this.#asked) this.bound[index].legal = legal?.[index];
+    for (const index of this.#asked) setLegal(this.bound[index], legal?.[index]);
     this.engine.runtime.decide(this.state, this.#askedBound);
     this.guess = episode.rules.likeliest(this.probabilities, legal);
     try {

@@ -65,6 +65,15 @@ export function softmax(values: Float64Array | Float32Array, temperature: number
   return 1 / total;
 }
 
+export function logSumExp(values: ArrayLike<number>): number {
+  const top = maxOf(values);
+  let total = 0;
+  for (let index = 0; index < values.length; index++) total += expNegative(values[index] - top);
+  return top + Math.log(total);
+}
+
+export const oneHot = (index: number, length: number): number[] => range(length).map((at) => Number(at === index));
+
 /** The nearest-rank quantile of values in ascending order, or 0 of none. */
 export const quantile = (sorted: ArrayLike<number>, q: number): number =>
   sorted.length === 0 ? 0 : sorted[Math.round((sorted.length - 1) * q)];

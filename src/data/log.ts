@@ -10,7 +10,7 @@ import { readForeignAnswer } from "../schema/foreign-answer.js";
 import { isObject, JsonSyntaxError, SpelledNumber, valueText } from "../schema/json.js";
 import { LOG_KEY, LOG_VERSION } from "../schema/log.js";
 import type { RenderedQuestion } from "../schema/question.js";
-import { type DecisionRecord, validateRecord } from "../schema/record.js";
+import { type DecisionRecord, LOG_SOURCE, validateRecord } from "../schema/record.js";
 import { type ReadRequest, RequestReader } from "../schema/request-reader.js";
 import { forEachField, type State } from "../schema/state.js";
 import { splitLines } from "./lines.js";
@@ -22,8 +22,6 @@ export interface LocatedRecord {
   /** Set for a record from a log, which is counted in `omissions` if it turns out to be of no use. */
   logged?: { reason: unknown; time?: number; isNarrowed: boolean; omissions: Omissions };
 }
-
-const LOG_SOURCE = "log";
 
 const MAX_FIELDS = 1024;
 const LINE_START = `{"${LOG_KEY}":`;
@@ -88,7 +86,8 @@ export class LogReader {
 
   /**
    * A question is its wording and options, whatever its id, so a changed policy is never merged with the old one. Only
-   * where there is no wording does the id tell questions apart.
+   * where there is no wording does the id tell questions apart. A choice under one id and wording is one question here,
+   * whatever its options, since those may differ from request to request.
    */
   #wordingOf(question: RenderedQuestion): Wording {
     const known = this.#wordings.get(question);
@@ -97,14 +96,18 @@ export class LogReader {
     const wording: Wording = { src: LOG_SOURCE, t, ins, opts: [...options], keys: [...keys], split: "train" };
     validateRecord({ ...wording, state: "", target: options.map(() => 1 / options.length) });
     const identity = JSON.stringify([t, ins === "" && id, ins, options.map((text) => normalize(text)).sort()]);
-    wording.id = getOrCreate(this.#idOfQuestion, normalize(identity), () => {
-      let free = id;
-      while (this.#ids.has(free)) free = `${id}.${tally(this.#ids, id)}`;
-      this.#ids.set(free, 1);
-      return free;
-    });
+    const names = [identity, ...(t === "choice" ? [JSON.stringify([id, ins])] : [])].map((name) => normalize(name));
+    wording.id = names.map((name) => this.#idOfQuestion.get(name)).find((own) => own !== undefined) ?? this.#freeId(id);
+    for (const name of names) getOrCreate(this.#idOfQuestion, name, () => wording.id);
     this.#wordings.set(question, wording);
     return wording;
+  }
+
+  #freeId(id: string): string {
+    let free = id;
+    while (this.#ids.has(free)) free = `${id}.${tally(this.#ids, id)}`;
+    this.#ids.set(free, 1);
+    return free;
   }
 
   #isNamed(path: string, names: readonly string[]): boolean {

@@ -1,8 +1,18 @@
 import type { Inputs } from "../inputs/inputs.js";
 import type { LearnedQuestion } from "../models/catalog.js";
 import type { LegalMask } from "../schema/legal.js";
+import type { RenderedQuestion } from "../schema/question.js";
 import type { Split } from "../schema/record.js";
 import type { State } from "../schema/state.js";
+
+/** The options of one request to an open choice. */
+export interface Offer {
+  asked: RenderedQuestion;
+  /** As in a `Match`. */
+  options: number[];
+  /** In the order asked. */
+  target: ArrayLike<number>;
+}
 
 export interface Label {
   /** The question's index in the model. */
@@ -12,6 +22,7 @@ export interface Label {
   weight: number;
   /** Where it is set, the model learns to choose among these options alone. */
   legal?: LegalMask;
+  offer?: Offer;
 }
 
 /** A state with its answers: what the trainer fits, whatever the source. */
@@ -65,6 +76,8 @@ export interface DatasetContext extends CompareOption {
   knownInputs?: Inputs;
   /** The inputs whose values the model file may hold as they are. */
   revealed?: readonly string[];
+  /** Whether each choice is to take options that it never saw. */
+  isOpen?: boolean;
   /** Whether the model reads every field of a state, so that none can be left out of its training. */
   readsEveryField: boolean;
 }

@@ -117,11 +117,9 @@ async function evaluateTable(evaluator: Evaluator, table: Table, options: Evalua
   evaluator.warnings.push(...states.warnings);
 }
 
-function labelOf(runtime: Runtime, record: LocatedRecord["record"]): { question: number; target: number[] } {
-  const target: number[] = [];
-  const { match } = runtime.bind(recordAsQuestion(record));
-  for (const [asked, option] of match.options.entries()) target[option] = record.target[asked];
-  return { question: match.question, target };
+function labelOf(runtime: Runtime, record: LocatedRecord["record"]) {
+  const asked = recordAsQuestion(record);
+  return { question: runtime.bind(asked).match.question, asked, target: record.target };
 }
 
 async function evaluateRecords(evaluator: Evaluator, batches: AsyncIterable<LocatedRecord[]>): Promise<void> {

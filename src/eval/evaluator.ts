@@ -2,6 +2,7 @@ import { tally } from "../base/statistics.js";
 import { uniqueIds } from "../models/catalog.js";
 import type { Runtime } from "../models/runtime.js";
 import { vetoInPlace } from "../models/vetoed.js";
+import type { RenderedQuestion } from "../schema/question.js";
 import type { State } from "../schema/state.js";
 import { type Evaluation, summarizeScored } from "./metrics.js";
 import { excerpt, type ScoredAnswer, scoreAnswer } from "./scored-answer.js";
@@ -22,16 +23,18 @@ export class Evaluator {
     this.rowNumbers = runtime.learned().map(() => []);
   }
 
-  /** A target is probabilities in the model's option order, or the text of a label that the model lacks. A veto sees `whole`. */
+  /** A target is probabilities in the order of the options, learned or `asked`, or the text of a label that the model lacks. A veto sees `whole`. */
   add(
     state: State,
-    labels: readonly { question: number; target: ArrayLike<number> | string }[],
+    labels: readonly { question: number; target: ArrayLike<number> | string; asked?: RenderedQuestion }[],
     location: () => string,
     whole: unknown = state,
   ): void {
     this.#offered++;
     if (labels.length === 0) return;
-    const bound = labels.map(({ question }) => this.runtime.learned()[question].bound);
+    const bound = labels.map(({ question, asked }) =>
+      asked ? this.runtime.bind(asked) : this.runtime.learned()[question].bound,
+    );
     // A veto sees every answer, labelled or not, as it does in use.
     const others = this.runtime.options.veto
       ? this.runtime.learned().filter(({ question }) => !bound.some(({ asked }) => asked.id === question.id))

@@ -35,6 +35,8 @@ export interface QuestionScores {
   mean_error?: number;
   /** Rows whose label the model never saw. Each is a miss. */
   unseen_labels: number;
+  /** For an open choice: the same for the rows whose right option it has learned, and for those where that is new. */
+  options?: { known: OptionScores; new: OptionScores };
   labels: LabelScores[];
   /** For a noul: which of `labels` is true. */
   true_label?: string;
@@ -54,6 +56,8 @@ export interface QuestionScores {
     label_probability: number;
   }[];
 }
+
+export type OptionScores = Pick<QuestionScores, "rows" | "accuracy" | "coverage" | "answered_accuracy">;
 
 export interface Evaluation {
   rows: number;
@@ -102,12 +106,23 @@ function coverageCurve(scoredAnswers: readonly ScoredAnswer[]): QuestionScores["
   });
 }
 
+export function optionScores(scoredAnswers: readonly ScoredAnswer[]): OptionScores {
+  const answered = scoredAnswers.filter(({ abstain }) => !abstain);
+  return {
+    rows: scoredAnswers.length,
+    accuracy: shareOf(scoredAnswers, ({ correct }) => correct),
+    coverage: shareOf(scoredAnswers, ({ abstain }) => !abstain),
+    answered_accuracy: answered.length > 0 ? shareOf(answered, ({ correct }) => correct) : null,
+  };
+}
+
 export function scoreQuestion(question: LearnedQuestion, scoredAnswers: readonly ScoredAnswer[]): QuestionScores {
   const names = optionNames(question);
-  const nameOf = (label: number | string): string => (typeof label === "number" ? names[label] : label);
+  const nameOf = (label: number | string): string =>
+    typeof label === "number" ? (names[label] ?? "(new options)") : label;
   const rows = scoredAnswers.length;
   const wrong = scoredAnswers.filter(({ correct }) => !correct);
-  const answered = scoredAnswers.filter(({ abstain }) => !abstain);
+  const byKind = groupBy(scoredAnswers, ({ isNew }) => isNew);
   const labels = labelScores(scoredAnswers, nameOf);
   const majority = labels.reduce((largest, label) => (label.rows > largest.rows ? label : largest));
   const reliability = [
@@ -125,9 +140,8 @@ export function scoreQuestion(question: LearnedQuestion, scoredAnswers: readonly
   const doubt = (row: ScoredAnswer): number => row.probability - row.labelProbability;
   return {
     type: question.type,
-    rows,
+    ...optionScores(scoredAnswers),
     soft_targets: areSoft(scoredAnswers),
-    accuracy: (rows - wrong.length) / rows,
     accuracy_ci95: rateInterval(rows - wrong.length, rows),
     majority_baseline: majority.rows / rows,
     majority_label: majority.label,
@@ -135,10 +149,11 @@ export function scoreQuestion(question: LearnedQuestion, scoredAnswers: readonly
     ece: sum(reliability.map((bin) => bin.rows * Math.abs(bin.accuracy - bin.probability))) / rows,
     log_loss: losses.length > 0 ? mean(losses) : null,
     ...(names.length === 2 && { auc: areaUnderRoc(scoredAnswers) }),
-    coverage: answered.length / rows,
-    answered_accuracy: answered.length > 0 ? shareOf(answered, ({ correct }) => correct) : null,
     ...(question.type === "score" && { mean_error: mean(scoredAnswers.flatMap(({ levelError }) => levelError ?? [])) }),
     unseen_labels: wrong.filter(({ label }) => typeof label === "string").length,
+    ...(question.open && {
+      options: { known: optionScores(byKind.get(false) ?? []), new: optionScores(byKind.get(true) ?? []) },
+    }),
     labels,
     ...(question.type === "noul" && { true_label: names[1] }),
     never_answered: labels

@@ -14,6 +14,7 @@ import {
 } from "../data/table.js";
 import { type StateReader, stateReader, wantedColumns } from "../datasets/table/states.js";
 import { optionNames, uniqueIds } from "../models/catalog.js";
+import { shortlistOf } from "../models/decide.js";
 import type { Engine } from "../models/engine.js";
 import type { Runtime } from "../models/runtime.js";
 import type { BoundQuestion } from "../models/scores.js";
@@ -23,13 +24,15 @@ import { pairAsObject, type RawAnswer, reasonText } from "../schema/answer.js";
 export interface PredictRowsOptions extends Spellings {
   /** Adds `<id>_probability_<option>` for every option. */
   probabilities?: boolean;
+  /** Adds `<id>_shortlist` for each choice: the few labels that hold the right one, with `; ` between. */
+  shortlist?: boolean;
   /** Hears each warning once, such as that no row has one of the model's inputs. */
   onWarning?: (warning: string) => void;
   signal?: AbortSignal;
 }
 
 /** For each question, `<id>_answer`, `<id>_probability`, `<id>_abstain` and `<id>_abstain_reason`. A noul has `<id>_probability_true` too. */
-export type Predictions = Record<`${string}_answer`, string> &
+export type Predictions = Record<`${string}_${"answer" | "shortlist"}`, string> &
   Record<`${string}_probability`, number> &
   Record<`${string}_abstain`, boolean> &
   Record<`${string}_${"abstain" | "veto"}_reason`, string | null> &
@@ -48,7 +51,10 @@ interface AddedColumn {
 const rounded = (probability: number): number => Math.round(1e6 * probability) / 1e6;
 
 /** An answer is the likeliest label, as the training table wrote it. */
-function addedColumns({ model, options }: Runtime, everyOption = false): AddedColumn[] {
+function addedColumns(
+  { model, options }: Runtime,
+  { probabilities: everyOption, shortlist }: PredictRowsOptions,
+): AddedColumn[] {
   const { questions } = model.definition;
   const all = uniqueIds(questions).flatMap((id, question) => {
     const isNoul = questions[question].type === "noul";
@@ -64,6 +70,9 @@ function addedColumns({ model, options }: Runtime, everyOption = false): AddedCo
       ...(everyOption ? byOption : isNoul ? byOption.slice(1) : []),
       { name: `${id}_abstain_reason`, value: ({ abstain }) => (abstain ? reasonText(abstain) : null) },
     ];
+    const listed = (bound: BoundQuestion): string[] => shortlistOf(bound, bound.probabilities).map((own) => names[own]);
+    if (shortlist && questions[question].type === "choice")
+      columns.push({ name: `${id}_shortlist`, value: (bound) => listed(bound).join("; ") });
     if (options.veto) columns.push({ name: `${id}_veto_reason`, value: (_, veto) => veto?.reason ?? null });
     return columns.map((column, index) => ({ ...column, question, isFirst: index < 3 }));
   });
@@ -96,7 +105,7 @@ export class Predictor {
     this.#bound = runtime.learned().map(({ bound }) => bound);
     this.#runtime = runtime;
     this.#hasVeto = runtime.options.veto !== undefined;
-    this.#columns = addedColumns(runtime, options.probabilities);
+    this.#columns = addedColumns(runtime, options);
     this.added = this.#columns.map(({ name }) => name);
   }
 

@@ -1,14 +1,17 @@
 import { argmax } from "../base/statistics.js";
+import { NEW } from "../models/catalog.js";
 import type { BoundQuestion } from "../models/scores.js";
 import { expectedLevel } from "../schema/answer.js";
 import { forEachField, type State } from "../schema/state.js";
 
 /** One answer beside its label. */
 export interface ScoredAnswer {
-  /** The label's option, or its text if the model has no such option. */
+  /** The label's learned option, or its text if the model has none. An open choice's new options are one more. */
   label: number | string;
   answer: number;
   correct: boolean;
+  /** Whether the right option is new to the model, or is "none" beside one that is. */
+  isNew: boolean;
   /** The probability of the answer, and that of the label. */
   probability: number;
   labelProbability: number;
@@ -43,8 +46,9 @@ function crossEntropy(probabilities: ArrayLike<number>, target: ArrayLike<number
   return loss;
 }
 
+/** `target` is in the order of the asked options. */
 export function scoreAnswer(
-  { probabilities, certainty, isStopped, abstain }: BoundQuestion,
+  { probabilities, certainty, isStopped, abstain, match, policy, hasNew }: BoundQuestion,
   target: ArrayLike<number> | string,
 ): ScoredAnswer {
   const answer = argmax(probabilities);
@@ -52,13 +56,16 @@ export function scoreAnswer(
   // A soft target may tie, and then either option is right.
   const correct = known && target[answer] >= target[argmax(target)];
   const label = known ? (correct ? answer : argmax(target)) : target;
+  const learned = (option: number): number =>
+    match.options[option] === NEW ? policy.abstain_below.length - 1 : match.options[option];
   return {
-    label,
-    answer,
+    label: typeof label === "number" ? learned(label) : label,
+    answer: learned(answer),
+    isNew: hasNew && (label === match.none || match.options[label as number] === NEW),
     correct,
     probability: probabilities[answer],
     labelProbability: typeof label === "number" ? probabilities[label] : 0,
-    credit: known ? target[answer] : 0,
+    credit: known ? (target[answer] ?? 0) : 0,
     nearTie: known && !correct && target[answer] >= NEAR_TIE * target[label as number],
     logLoss: known ? crossEntropy(probabilities, target) : undefined,
     levelError: known ? Math.abs(expectedLevel(probabilities) - expectedLevel(target)) : undefined,

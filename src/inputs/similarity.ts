@@ -36,12 +36,14 @@ const DAMPING = 0.7;
 /** So that the file shows no word of one row alone. */
 const MIN_TEXTS = 3;
 
-export function fitRarities(texts: Iterable<readonly string[]>): Rarities {
+/** From each text's words, or their hashes. */
+export function fitRarities(texts: Iterable<readonly (string | number)[]>): Rarities {
   const counts = new Map<number, number>();
   let total = 0;
   for (const words of texts) {
     total++;
-    for (const hash of new Set(words.map(hashWord))) counts.set(hash, (counts.get(hash) ?? 0) + 1);
+    for (const hash of new Set(words.map((word) => (typeof word === "string" ? hashWord(word) : word))))
+      counts.set(hash, (counts.get(hash) ?? 0) + 1);
   }
   const common = [...counts].filter(([, count]) => count >= MIN_TEXTS);
   return {

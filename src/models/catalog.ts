@@ -3,8 +3,13 @@
 import { getOrCreate, groupBy } from "../base/collections.js";
 import { InputError, listNames, show } from "../base/errors.js";
 import { nameKey, normalize } from "../base/names.js";
+import { option } from "../base/option-names.js";
+import { range } from "../base/statistics.js";
+import { wordsOfName } from "../inputs/kinds.js";
 import type { LabelColumn } from "../inputs/label-reader.js";
-import { type QuestionType, type RenderedQuestion, renderOption } from "../schema/question.js";
+import type { LegalMask } from "../schema/legal.js";
+import { MAX_OPTIONS, type QuestionType, type RenderedQuestion, renderOption } from "../schema/question.js";
+import type { OpenChoice } from "./policy.js";
 
 /** Any of its keys with any of its descriptions means this option. The first of each is canonical. */
 export interface LearnedOption {
@@ -23,6 +28,8 @@ export interface LearnedQuestion {
   labels?: LabelColumn;
   /** The option that stands for "none of these". An answer that picks it abstains, and callers may leave it out. */
   out_of_scope?: number;
+  /** Set for a choice that takes options which it never saw. */
+  open?: OpenChoice;
 }
 
 /** The model was not trained on a question, so it will not answer it. */
@@ -33,8 +40,35 @@ export class UnknownQuestionError extends InputError {
 export interface Match {
   /** The learned question's index in the catalog. */
   question: number;
-  /** For each asked option, its index among the learned ones. */
+  /** For each asked option, its index among the learned ones, or `NEW`. A closed choice's others follow. */
   options: number[];
+  /** Where any of those others must not be answered. */
+  offered?: LegalMask;
+  /** For an open choice: which asked option means "none of these". */
+  none?: number;
+}
+
+export const NEW = -1;
+
+const NONE_KEY =
+  /^(none|no ?(tool|match|agent|skill|option|action|ne)|nothing|neither|n\/a|null|other|unknown|ningun[oa]|nenhuma?|aucune?|keine?s?)( of .*| needed)?$/;
+const NONE_DESCRIPTION = /^(none of|no \w+ (fits|applies|matches|is needed))/i;
+
+export const saysNone = (key: string, description: string | null): boolean =>
+  (/^[nNoOuUaAkK]/.test(key) && NONE_KEY.test(wordsOfName(key))) || NONE_DESCRIPTION.test(description ?? "");
+
+/** The one that was learned as "none of these", or else a new one that says so. `options` are as in a `Match`. */
+export function noneAmong(
+  { open }: LearnedQuestion,
+  { keys, descriptions }: RenderedQuestion,
+  options: readonly number[],
+): number | undefined {
+  const learned = open?.none === undefined ? -1 : options.indexOf(open.none);
+  const found =
+    learned >= 0
+      ? learned
+      : options.findIndex((own, index) => own === NEW && saysNone(keys[index], descriptions[index]));
+  return found < 0 ? undefined : found;
 }
 
 export function canonicalForm({ id, type, instructions, options }: LearnedQuestion): RenderedQuestion {
@@ -58,16 +92,17 @@ function means(type: QuestionType, { keys, descriptions }: LearnedOption, text: 
   );
 }
 
-/** With no wording there was no policy to change, so descriptions do not count: only keys, or a score's order. */
+/** A score with no wording goes by its levels' names where they are all known, and otherwise by their order. */
 function indexUnworded({ type, options }: LearnedQuestion, asked: RenderedQuestion): number[] {
-  if (type === "choice") return asked.keys.map((key) => options.findIndex(({ keys }) => keys[0] === normalize(key)));
   const byLevel = asked.descriptions.map((level) => options.findIndex(({ descriptions }) => descriptions[0] === level));
-  return type === "score" && !byLevel.includes(-1) ? byLevel : [...asked.keys.keys()];
+  return type === "score" && !byLevel.includes(NEW) ? byLevel : [...asked.keys.keys()];
 }
 
 export class Catalog {
   readonly #byWording = new Map<string, Set<number>>();
   readonly #unworded: number[] = [];
+  /** For each choice that has been asked: the options of each key, but for those of an open one that have no rows. */
+  readonly #byKey = new Map<number, Map<string, number[]>>();
 
   constructor(readonly questions: readonly LearnedQuestion[]) {
     questions.forEach(({ type, instructions }, index) => {
@@ -87,45 +122,74 @@ export class Catalog {
     return [...(this.#byWording.get(type + normalize(instructions)) ?? []), ...unworded];
   }
 
-  /** −1 stands for an option that the learned question does not have. */
+  #optionsByKey(question: number): Map<string, number[]> {
+    return getOrCreate(this.#byKey, question, () => {
+      const { options, open } = this.questions[question];
+      const [byKey, untaught] = [new Map<string, number[]>(), new Set(open?.untaught)];
+      for (const [index, { keys }] of options.entries())
+        for (const key of untaught.has(index) ? [] : keys) getOrCreate(byKey, normalize(key), () => []).push(index);
+      return byKey;
+    });
+  }
+
   #optionIndices(question: number, asked: RenderedQuestion): number[] {
     const learned = this.questions[question];
-    if (learned.instructions.length === 0) return indexUnworded(learned, asked);
-    return asked.options.map((text) => {
-      const normalized = normalize(text);
-      return learned.options.findIndex((option) => means(learned.type, option, normalized));
-    });
-  }
-
-  /** The learned questions that `asked` is a wording of. Where there are several, its id decides if it can. */
-  matches(asked: RenderedQuestion): Match[] {
-    const matches = this.#candidates(asked)
-      .filter((question) => this.questions[question].options.length === asked.options.length)
-      .map((question) => ({ question, options: this.#optionIndices(question, asked) }))
-      .filter(({ options }) => !options.includes(-1) && new Set(options).size === options.length);
-    const sameId = matches.filter(({ question }) => this.questions[question].id === asked.id);
-    return sameId.length > 0 ? sameId : matches;
-  }
-
-  /** `asked`, with the out-of-scope option last if that is all that it lacks. */
-  completed(asked: RenderedQuestion): RenderedQuestion {
-    const candidates = this.#candidates(asked).flatMap((index) => {
-      const learned = this.questions[index];
-      if (learned.out_of_scope === undefined || learned.options.length !== asked.options.length + 1) return [];
-      const own = canonicalForm(learned);
-      const withOwn = <Item>(given: readonly Item[], all: readonly Item[]) => [
-        ...given,
-        all[learned.out_of_scope as number],
-      ];
-      return {
-        ...asked,
-        keys: withOwn(asked.keys, own.keys),
-        descriptions: withOwn(asked.descriptions, own.descriptions),
-        options: withOwn(asked.options, own.options),
+    const { type, options, instructions, open } = learned;
+    if (type !== "choice" && instructions.length === 0) return indexUnworded(learned, asked);
+    const byKey = this.#optionsByKey(question);
+    return asked.keys.map((key, index) => {
+      const namesakes = byKey.get(key) ?? byKey.get(normalize(key));
+      const isMeant = (option: number): boolean => {
+        const [own] = options[option].descriptions;
+        // Where there was no wording, or no description, there is none to have changed.
+        if (own === asked.descriptions[index] || (open ? own === null : instructions.length === 0)) return true;
+        return means(type, options[option], normalize(asked.options[index]));
       };
+      const found = namesakes?.find(isMeant);
+      if (found !== undefined || open || instructions.length === 0) return found ?? NEW;
+      // A key may hold the colon that parts it from a description, and a score's keys are only positions.
+      const text = normalize(asked.options[index]);
+      return options.findIndex((option) => means(type, option, text));
     });
-    const isWhole = candidates.length === 0 || this.matches(asked).length > 0;
-    return (isWhole ? undefined : candidates.find((candidate) => this.matches(candidate).length > 0)) ?? asked;
+  }
+
+  /** An open choice takes any options, a closed one any of its own, and another question only all of them. */
+  matchWith(question: number, asked: RenderedQuestion): Match | undefined {
+    const learned = this.questions[question];
+    const options = this.#optionIndices(question, asked);
+    if (learned.open) return { question, options, none: noneAmong(learned, asked, options) };
+    const given = new Set(options);
+    if (given.has(NEW) || given.size < options.length) return undefined;
+    if (given.size === learned.options.length) return { question, options };
+    if (learned.type !== "choice") return undefined;
+    const all = [...options, ...range(learned.options.length).filter((option) => !given.has(option))];
+    const offered = Uint8Array.from(all, (option) => Number(given.has(option) || option === learned.out_of_scope));
+    return { question, options: all, offered };
+  }
+
+  /** The learned questions that `asked` is a wording of. The closest in its options goes first, and then its id decides. */
+  matches(asked: RenderedQuestion): Match[] {
+    const matches = this.#candidates(asked).flatMap((question) => this.matchWith(question, asked) ?? []);
+    if (matches.length < 2) return matches;
+    const distances = matches.map(({ question, options }) => {
+      const { open, id } = this.questions[question];
+      return 2 * (open ? MAX_OPTIONS + 1 : options.length) + Number(id !== asked.id);
+    });
+    return matches.filter((_, index) => distances[index] === Math.min(...distances));
+  }
+
+  /** `asked`, with the options of its match that it left out. */
+  completed(asked: RenderedQuestion, { question, options }: Match): RenderedQuestion {
+    if (options.length === asked.keys.length) return asked;
+    const own = canonicalForm(this.questions[question]);
+    const withOwn = <Item>(given: readonly Item[], all: readonly Item[]): Item[] =>
+      options.map((option, index) => (index < given.length ? given[index] : all[option]));
+    return {
+      ...asked,
+      keys: withOwn(asked.keys, own.keys),
+      descriptions: withOwn(asked.descriptions, own.descriptions),
+      options: withOwn(asked.options, own.options),
+    };
   }
 
   /** Says why `asked` has no single match, and what the model does answer. */
@@ -150,7 +214,10 @@ export class Catalog {
     }
     const stranger = asked.options[this.#optionIndices(near, asked).indexOf(-1)];
     const fault = stranger === undefined ? "with another set of options" : `without the option ${show(stranger)}`;
-    return `the model learned this question ${fault}. Ask it with exactly ${listNames(canonicalForm(this.questions[near]).options, 12)}, or train it again.`;
+    const own = listNames(canonicalForm(this.questions[near]).options, 12);
+    if (asked.type !== "choice")
+      return `the model learned this question ${fault}. Ask it with exactly ${own}, or train it again.`;
+    return `the model learned this question ${fault}. Ask it with some of ${own}, or train it again, with ${option("open")} if its options change.`;
   }
 }
 

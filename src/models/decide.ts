@@ -1,11 +1,12 @@
 // The one way from scores to an answer, for the engine and for training's own figures. docs/trust.md states the rules.
 // It allocates nothing for a state with no doubt, as it runs on every frame of a game.
 
-import { argmax, sigmoid, softmax } from "../base/statistics.js";
+import { argmax, logSumExp, range, sigmoid, softmax } from "../base/statistics.js";
 import type { AbstainReason } from "../schema/answer.js";
 import { maskLogits } from "../schema/legal.js";
+import { NEW } from "./catalog.js";
 import { weighParts } from "./mixed-text.js";
-import type { Exit, Familiarity, Signals } from "./policy.js";
+import { type Exit, type Familiarity, NONE_HEAD, type Signals } from "./policy.js";
 import type { BoundQuestion, Findings, Scores, Substitution } from "./scores.js";
 import { mostTelling, tryKnownValues } from "./trials.js";
 
@@ -52,6 +53,12 @@ export function familiarityScore({ weights }: Familiarity, signals: Signals): nu
   return score;
 }
 
+/** Where the caller gives an open choice no "none of these": the chance that it would not be the answer. */
+function chanceOffered({ mix }: Exit, logits: Float64Array): number {
+  const none = mix.find(([head]) => head === NONE_HEAD)?.[1] ?? -Infinity;
+  return sigmoid(logSumExp(logits) - none - Math.log(logits.length));
+}
+
 /** The chance that the state is on a known subject. It is 0 where it plainly is not. */
 function familiarityAt(
   scores: Scores,
@@ -64,14 +71,14 @@ function familiarityAt(
   if (found.isGibberish && !exit.encoder) return 0;
   if (found.text === undefined) return 1;
   measure(scores, bound, exit, logits);
-  if (!familiarity) return 1;
+  if (!familiarity) return bound.policy.open && bound.match.none === undefined ? chanceOffered(exit, logits) : 1;
   const score = familiarityScore(familiarity, bound.signals);
   if (score < (familiarity.from ?? -Infinity)) return 0;
   return familiarity.bias === undefined ? 1 : sigmoid(score + familiarity.bias);
 }
 
-const thresholdOf = ({ policy, match }: BoundQuestion, option: number): number =>
-  policy.abstain_below[match.options[option]];
+const thresholdOf = ({ policy: { abstain_below }, match, hasNew }: BoundQuestion, option: number): number =>
+  abstain_below[hasNew || match.options[option] === NEW ? abstain_below.length - 1 : match.options[option]];
 
 /** What an exit makes of the state, besides its probabilities. Each answer writes over it. */
 const reached = { familiarity: 1, isOffered: true };
@@ -152,7 +159,7 @@ function answer(scores: Scores, bound: BoundQuestion): AbstainReason | undefined
   if (gate || culprit) return gate ? stop(bound, culprit ?? gate) : culprit;
   bound.isStopped = signals.negated >= (policy.negated_from ?? Infinity);
   if (probabilities[top] < thresholdOf(bound, top)) return LOW_CONFIDENCE;
-  if (bound.certainty < thresholdOf(bound, top)) return about("unfamiliar_text", found);
+  if (bound.certainty < thresholdOf(bound, top)) return policy.open ? NOT_OFFERED : about("unfamiliar_text", found);
   return bound.isStopped ? about("negated", found) : undefined;
 }
 
@@ -166,4 +173,16 @@ export function decide(scores: Scores, state: unknown, questions: readonly Bound
   answerWhole(scores, state, questions);
   const parts = scores.parts();
   if (parts) weighParts(answerWhole.bind(undefined, scores), parts, questions);
+}
+
+/** For a model that no held-out rows gave a cut-off: the options that are left off hold at most this much probability. */
+const LEFT_OFF = 0.05;
+
+/** The asked options that hold the right one as often as the target says, the likeliest first. */
+export function shortlistOf({ policy, hasNew }: BoundQuestion, probabilities: ArrayLike<number>): number[] {
+  const cutoff = policy.shortlist_from?.[Number(hasNew)] || LEFT_OFF / probabilities.length;
+  const top = argmax(probabilities);
+  return range(probabilities.length)
+    .filter((option) => option === top || probabilities[option] >= cutoff)
+    .sort((first, second) => probabilities[second] - probabilities[first]);
 }

@@ -10,13 +10,15 @@ import type { State } from "../schema/state.js";
 import { checkVeto } from "../schema/veto.js";
 import { describeModel, type ModelInfo } from "./info.js";
 import { readModelFile, startModel } from "./open.js";
-import { type EngineOptions, Runtime } from "./runtime.js";
+import { type EngineOptions, type Extras, Runtime } from "./runtime.js";
 import { locateModel, type ModelSource, readModel } from "./source.js";
 import { chooseTarget, noTargets, overrideThresholds } from "./thresholds.js";
 
 export interface AskOptions<Asked extends Questions = Questions> {
   /** The options that each question may take this time. The others get a probability of 0. */
   legal?: Legal<Asked>;
+  /** Gives each choice a `shortlist`. */
+  shortlist?: boolean;
 }
 
 /** A loaded model. */
@@ -60,8 +62,8 @@ export class Engine {
     questions: Asked,
     options?: AskOptions<NoInfer<Asked>>,
   ): AnswersTo<Asked>;
-  ask(state: State, questions?: Questions, options?: { legal?: unknown }): Record<string, Answer> {
-    return this.#answer(state, questions, false, options?.legal);
+  ask(state: State, questions?: Questions, options?: Extras): Record<string, Answer> {
+    return this.#answer(state, questions, options);
   }
 
   /** The same answers as `ask`, each with an `explanation`. It is slower, by a factor of about the number of words. */
@@ -71,14 +73,14 @@ export class Engine {
     questions: Asked,
     options?: AskOptions<NoInfer<Asked>>,
   ): { [Id in keyof Asked]: Explained<AnswersTo<Asked>[Id]> };
-  explain(state: State, questions?: Questions, options?: { legal?: unknown }): Record<string, Answer> {
-    return this.#answer(state, questions, true, options?.legal);
+  explain(state: State, questions?: Questions, options?: Extras): Record<string, Answer> {
+    return this.#answer(state, questions, { ...options, explain: true });
   }
 
-  #answer(state: State, questions: Questions | undefined, explain: boolean, legal: unknown): Record<string, Answer> {
+  #answer(state: State, questions: Questions | undefined, extras: Extras | undefined): Record<string, Answer> {
     checkState(state);
     const asked = questions === undefined ? undefined : renderQuestions(questions);
-    return toAnswers(this.#runtime.answer(state, asked, explain, legal));
+    return toAnswers(this.#runtime.answer(state, asked, extras));
   }
 
   /** A `/v1/systemone` request to its response. JSON text keeps the order of its keys, which an object may not. */

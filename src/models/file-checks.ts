@@ -125,14 +125,25 @@ function checkQuestion(question: Field): void {
       ?.whole(0, options - 1);
   for (const key of ["mixed_from", "negated_from"]) question.member(key).optional()?.number(0, 2);
   for (const key of ["is_tag", "has_parts", "legal_only"]) question.member(key).optional()?.boolean();
+  const open = question.member("open").optional();
+  open
+    ?.member("none")
+    .optional()
+    ?.whole(0, options - 1);
+  for (const option of open?.member("untaught").list() ?? []) option.whole(0, options - 1);
+  const checkThresholds = (owner: Field): void => {
+    const count = options + Number(open !== undefined);
+    for (const threshold of owner.member("abstain_below").list(count, count)) threshold.number(0, 2);
+    for (const cutoff of owner.member("shortlist_from").optional()?.list(1, 2) ?? []) cutoff.number(0, 1);
+  };
+  checkThresholds(question);
   question.member("exit_threshold").number(0, 1);
-  for (const threshold of question.member("abstain_below").list()) threshold.number(0, 2);
   question.member("target_accuracy").optional()?.number(0, 1);
   for (const point of question.member("target_curve").optional()?.list(1) ?? []) {
     for (const share of ["target_accuracy", "coverage"]) point.member(share).number(0, 1);
     point.member("answered_accuracy").optional()?.number(0, 1);
     point.member("assured").boolean();
-    for (const threshold of point.member("abstain_below").list(options, options)) threshold.number(0, 2);
+    checkThresholds(point);
   }
 }
 
@@ -189,9 +200,8 @@ function inconsistency({ inputs, questions }: Lessons): string | undefined {
   if (inputs.comparisons?.flatMap(figureNames).some((name) => !inputs.rarities || !names.has(name))) return "its pairs";
   if (inputs.fields.some(({ knots }) => knots.some((knot, index) => knot <= knots[index - 1]))) return "its knots";
   const misfit = questions.find(
-    ({ type, options, abstain_below, inputs, required = [], labels }) =>
+    ({ type, options, inputs, required = [], labels }) =>
       (labels && [labels.values, labels.aliases ?? options].some(({ length }) => length !== options.length)) ||
-      abstain_below.length !== options.length ||
       ![...inputs, ...required].every((name) => names.has(name)) ||
       (type === "score" && options.length < 2) ||
       (type === "noul" && options.map(({ keys }) => keys).join() !== NOUL_KEYS.join()),

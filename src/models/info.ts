@@ -16,11 +16,13 @@ export interface QuestionInfo {
   instructions: string;
   keys: string[];
   options: string[];
+  /** Whether it takes options that it never saw. */
+  open?: true;
   /** Every wording of the instructions that the model answers. */
   wordings: string[];
   inputs: string[];
   exit_threshold: number;
-  /** For each key, the probability under which an answer that picks it abstains. Above 1 it always does. */
+  /** For each key, the probability under which an answer that picks it abstains. Above 1 it always does. An open choice ends with the one for requests that have a new option. */
   abstain_below: number[];
   /** For a question from labelled rows: the target of those thresholds, and all that `targetAccuracy` can choose. */
   target_accuracy?: number;
@@ -101,6 +103,7 @@ export function describeModel(model: Model, fileBytes: number): ModelInfo {
         instructions,
         keys: [...keys],
         options: [...options],
+        ...(question.open && { open: true }),
         wordings,
         inputs,
         exit_threshold,

@@ -3,11 +3,11 @@
 import { HashIndex } from "../base/hash-index.js";
 import { negatedWords } from "../inputs/negation.js";
 import { hashWord, pairHash } from "../inputs/text-features.js";
-import { type LearnedQuestion, optionStarts } from "./catalog.js";
+import { type LearnedQuestion, NEW, optionStarts } from "./catalog.js";
 import type { Lexicon } from "./definition.js";
 import type { Featurizer } from "./featurizer.js";
 import type { Scorer } from "./scorer.js";
-import type { BoundQuestion } from "./scores.js";
+import { type BoundQuestion, isDefault } from "./scores.js";
 
 /** A word is paired with a label's key, with that of its negation there, and with one for all labels. */
 export const ANY_LABEL = -1;
@@ -62,8 +62,11 @@ export class LexiconScorer implements Scorer {
     return unusual / total;
   }
 
-  measure({ signals, match, policy }: BoundQuestion, _exit: unknown, option: number): void {
-    const label = this.#starts[match.question] + match.options[option];
+  measure(bound: BoundQuestion, _exit: unknown, option: number): void {
+    const { signals, match } = bound;
+    const own = match.options[option];
+    // No row has the label after the last.
+    const label = own === NEW ? this.#starts[this.#starts.length - 1] : this.#starts[match.question] + own;
     let [total, unknown, unseen] = [1e-9, 0, 0];
     for (const words of this.featurizer.words) {
       for (let index = 0; index < words.length; index++) {
@@ -78,6 +81,6 @@ export class LexiconScorer implements Scorer {
     }
     signals.unknown = unknown / total;
     signals.unseen = unseen / total;
-    signals.negated = match.options[option] === policy.default_option ? 0 : this.#negatedShare(label);
+    signals.negated = isDefault(bound, option) ? 0 : this.#negatedShare(label);
   }
 }

@@ -1,7 +1,7 @@
 // The part of `decide` for a text of several parts. They must not disagree, and those that say nothing, such as a
 // signature, must not drown the rest.
 import { argmax } from "../base/statistics.js";
-import { type BoundQuestion, copyOf, type Parts } from "./scores.js";
+import { type BoundQuestion, copyOf, isDefault, type Parts } from "./scores.js";
 
 /** Answers the questions about a state as one whole. */
 type Answer = (state: unknown, questions: readonly BoundQuestion[]) => void;
@@ -37,7 +37,7 @@ function votesOf(answer: Answer, { lines, stateWith }: Parts, questions: readonl
     answer(stateWith(text, true), scratch);
     for (const [index, { probabilities, certainty, signals, match, policy }] of scratch.entries()) {
       const option = argmax(probabilities);
-      if (match.options[option] === (policy.is_tag ? 0 : policy.out_of_scope)) continue;
+      if (option === match.none || match.options[option] === (policy.is_tag ? 0 : policy.out_of_scope)) continue;
       votes[index].push({
         line,
         isQuoted,
@@ -70,7 +70,7 @@ function answerWithoutPadding(
   bound: BoundQuestion,
   votes: readonly Vote[],
 ): number {
-  const { probabilities, policy, match, certainty, abstain } = bound;
+  const { probabilities, policy, certainty, abstain } = bound;
   const level = policy.mixed_from as number;
   const isInDoubt = (abstain && abstain.code !== "negated") || dissentFrom(bound, votes) >= level;
   const last =
@@ -81,7 +81,7 @@ function answerWithoutPadding(
   answer(stateWith(kept.map(({ text }) => text).join("\n"), false), [bound]);
   // Leaving text out must never be what gets a message the default answer.
   const top = argmax(probabilities);
-  return top !== whole && match.options[top] === policy.default_option ? certainty : 0;
+  return top !== whole && isDefault(bound, top) ? certainty : 0;
 }
 
 /** For questions that have just been answered about the whole state. */

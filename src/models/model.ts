@@ -37,9 +37,12 @@ export class Model implements Scores {
     this.#slowScorer = others.find((scorer) => scorer.prepare);
     const depths = this.#scorers.map(({ heads }) => Math.max(0, ...Object.values(heads).map(({ layers }) => layers)));
     this.layers = sum(depths);
-    for (const [index, { heads }] of this.#scorers.entries())
-      for (const [name, head] of Object.entries(heads))
-        this.#heads.set(name, { head, depth: sum(depths.slice(0, index)) + head.layers });
+    for (const [index, { heads }] of this.#scorers.entries()) {
+      for (const [name, head] of Object.entries(heads)) {
+        const before = head.layers > 0 ? sum(depths.slice(0, index)) : (this.#heads.get(head.after ?? "")?.depth ?? 0);
+        this.#heads.set(name, { head, depth: before + head.layers });
+      }
+    }
     const mixed = definition.questions.flatMap(({ exits }) => exits.flatMap(({ mix }) => mix));
     if (!mixed.every(([name]) => this.#heads.has(name))) throw damaged("its exits and its heads do not fit together");
   }

@@ -1,11 +1,13 @@
 import { loadS1 } from "#load-s1";
 import { InputError, show } from "../base/errors.js";
 import { readGguf } from "../gguf/read.js";
+import { fitRarities } from "../inputs/similarity.js";
 import type { Vectors } from "./encoded/vectors.js";
 import { OWN_KEYS } from "./file-checks.js";
 import { LexiconScorer } from "./lexicon.js";
 import { assumeLegalOnly } from "./migrate.js";
 import { Model } from "./model.js";
+import { OpenChoiceScorer } from "./open-choice.js";
 import type { S1File } from "./s1/file.js";
 import { readS2, ARCHITECTURE as S2, type S2File } from "./s2/file.js";
 import { S2Scorer } from "./s2/scorer.js";
@@ -46,5 +48,9 @@ export async function startModel(file: ModelFile, options: RunOptions, vectors?:
   const others: Scorer[] = lexicon ? [new LexiconScorer(lexicon, questions, featurizer)] : [];
   if (file.encoder)
     others.push(await (await loadEncoded()).EncoderScorer.start(file.encoder, questions, featurizer, options, vectors));
+  if (questions.some(({ open }) => open)) {
+    const { rarities = fitRarities([]) } = file.definition.inputs;
+    others.push(new OpenChoiceScorer(questions, rarities, featurizer, [network, ...others]));
+  }
   return new Model("s2", file.definition, network, others);
 }

@@ -52,15 +52,32 @@ export interface TargetPoint {
   /** Null if no row is answered. */
   answered_accuracy: number | null;
   abstain_below: number[];
+  shortlist_from?: number[];
 }
+
+/** What is known of an open choice's learned options, by their index. */
+export interface OpenChoice {
+  /** The one that means "none of these", and those that have no rows and so count as new. */
+  none?: number;
+  untaught: number[];
+}
+
+/** The head of an open choice's "none of these". */
+export const NONE_HEAD = "none";
 
 export interface Policy {
   /** The cheapest first. */
   exits: Exit[];
   /** τ: it is answered at the first exit whose top probability reaches this. At 1 it always takes the last. */
   exit_threshold: number;
-  /** For each option, the chance of being right under which an answer that picks it abstains. */
+  /**
+   * For each option, the chance of being right under which an answer that picks it abstains. An open choice has one more,
+   * which holds for every answer to a request that has a new option.
+   */
   abstain_below: number[];
+  /** The probability from which an option is on the shortlist. An open choice has a second, for such requests. */
+  shortlist_from?: number[];
+  open?: OpenChoice;
   /** The target that those thresholds are for, and the thresholds of others, lowest first. Games have neither. */
   target_accuracy?: number;
   target_curve?: TargetPoint[];

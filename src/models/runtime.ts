@@ -1,18 +1,18 @@
 import { InputError } from "../base/errors.js";
 import { option } from "../base/option-names.js";
 import { platform } from "../base/platform.js";
-import { range, sum } from "../base/statistics.js";
+import { argmax, range, sum } from "../base/statistics.js";
 import type { Pairer, RawAnswer } from "../schema/answer.js";
 import { readLegal } from "../schema/legal.js";
 import { identityOf, type RenderedQuestion } from "../schema/question.js";
 import { runVeto, type Veto } from "../schema/veto.js";
 import { Catalog, canonicalForm, type Match } from "./catalog.js";
-import { decide } from "./decide.js";
+import { decide, shortlistOf } from "./decide.js";
 import { guessMatch } from "./guess.js";
 import type { Model } from "./model.js";
 import type { Exit, Policy } from "./policy.js";
 import type { RunOptions } from "./scorer.js";
-import { type BoundQuestion, bindQuestion, copyOf } from "./scores.js";
+import { type BoundQuestion, bindQuestion, copyOf, setLegal } from "./scores.js";
 import { type AbstainBelow, thresholdFor } from "./thresholds.js";
 
 export interface EngineOptions extends RunOptions {
@@ -37,14 +37,21 @@ const MAX_CACHED_LENGTH = 65536;
 
 const unlisted = ({ options }: RenderedQuestion): Match => ({ question: -1, options: range(options.length) });
 
-/** Where the caller left out the out-of-scope option, the others share its probability. */
+/** Where the caller left options out, the others share their probability. */
 function amongAsked({ keys: { length } }: RenderedQuestion, { probabilities, legal }: BoundQuestion): Float64Array {
   if (probabilities.length === length) return probabilities;
   const asked = probabilities.slice(0, length);
   const total = asked.reduce((first, second) => first + second);
   return asked.map((probability, option) =>
-    total > 0 ? probability / total : legal ? legal[option] / sum(legal) : 1 / length,
+    total > 0 ? probability / total : legal ? legal[option] / sum(legal.subarray(0, length)) : 1 / length,
   );
+}
+
+/** What a caller may ask for besides the answers. */
+export interface Extras {
+  explain?: boolean;
+  legal?: unknown;
+  shortlist?: boolean;
 }
 
 interface Asked {
@@ -59,16 +66,18 @@ function withLegal(asked: readonly Asked[], legal: unknown): Asked[] {
     asked.map(({ question }) => question),
     legal,
   );
-  return asked.map(({ question, bound }, index) => ({
-    question,
-    bound: Object.assign(copyOf(bound), { legal: masks[index] }),
-  }));
+  return asked.map(({ question, bound }, index) => {
+    const own = copyOf(bound);
+    setLegal(own, masks[index]);
+    return { question, bound: own };
+  });
 }
 
 /** What is behind an `Engine`, and what the rest of this package works with. */
 export class Runtime {
   readonly catalog: Catalog;
   readonly #cache = new Map<string, BoundQuestion>();
+  readonly #hasOpenChoice: boolean;
   #learned: Asked[] | undefined;
 
   constructor(
@@ -77,10 +86,11 @@ export class Runtime {
     readonly options: EngineOptions,
   ) {
     this.catalog = new Catalog(model.definition.questions);
+    this.#hasOpenChoice = model.definition.questions.some(({ open }) => open);
   }
 
   /** A file from elsewhere lists no questions, and answers any. */
-  get #isOpen(): boolean {
+  get #isUnlisted(): boolean {
     return this.catalog.questions.length === 0;
   }
 
@@ -101,30 +111,30 @@ export class Runtime {
     };
   }
 
-  bind(given: RenderedQuestion): BoundQuestion {
-    const key = identityOf(given);
-    let bound = this.#cache.get(key);
+  bind(asked: RenderedQuestion): BoundQuestion {
+    // An open choice seldom comes with the same options again, and is quicker to match than to look up.
+    const key = this.#hasOpenChoice && asked.type === "choice" ? undefined : identityOf(asked);
+    let bound = key === undefined ? undefined : this.#cache.get(key);
     if (bound) return bound;
-    const asked = this.catalog.completed(given);
     const matches = this.catalog.matches(asked);
-    const guessed = matches.length !== 1 && !this.#isOpen;
+    const guessed = matches.length !== 1 && !this.#isUnlisted;
     const match = guessed ? this.#guess(asked) : (matches[0] ?? unlisted(asked));
     if (!match) throw this.catalog.refusal(asked);
-    bound = bindQuestion(asked, match, this.#policyFor(asked, match), guessed);
+    bound = bindQuestion(this.catalog.completed(asked, match), match, this.#policyFor(asked, match), guessed);
     if (this.#cache.size >= MAX_CACHED_QUESTIONS) this.#cache.clear();
-    if (key.length <= MAX_CACHED_LENGTH) this.#cache.set(key, bound);
+    if (key !== undefined && key.length <= MAX_CACHED_LENGTH) this.#cache.set(key, bound);
     return bound;
   }
 
   /** Whether the model answers this question without guessing. */
   knows(asked: RenderedQuestion): boolean {
-    return this.#isOpen || this.catalog.matches(this.catalog.completed(asked)).length === 1;
+    return this.#isUnlisted || this.catalog.matches(asked).length === 1;
   }
 
   readonly hasId = (id: string): boolean => this.catalog.questions.some((learned) => learned.id === id);
 
   checkListed(): void {
-    if (this.#isOpen) {
+    if (this.#isUnlisted) {
       throw new InputError(
         `this model lists no questions of its own. Ask it with a request that has questions, or train it on yours with ${option("from")}.`,
       );
@@ -135,7 +145,8 @@ export class Runtime {
   learned(): Asked[] {
     this.checkListed();
     this.#learned ??= this.model.definition.questions.map(canonicalForm).map((question, index) => {
-      const match = { question: index, options: range(question.options.length) };
+      const whole = { question: index, options: range(question.options.length) };
+      const match = this.catalog.questions[index].open ? (this.catalog.matchWith(index, question) as Match) : whole;
       const bound = bindQuestion(question, match, this.#policyFor(question, match));
       return { question, bound, pairer: platform.compilePairer?.(question.keys) };
     });
@@ -180,15 +191,25 @@ export class Runtime {
   }
 
   /** Answers the given questions, or all the learned ones. The next call writes over the probabilities. */
-  answer(state: unknown, questions?: readonly RenderedQuestion[], explain = false, legal?: unknown): RawAnswer[] {
-    const answers = this.#propose(state, questions, explain, legal);
+  answer(state: unknown, questions?: readonly RenderedQuestion[], extras: Extras = {}): RawAnswer[] {
+    const answers = this.#propose(state, questions, extras);
     if (!this.options.veto) return answers;
     const asked = answers.map(({ question }) => question);
-    const changes = runVeto(this.options.veto, state, asked, answers, this.hasId, readLegal(asked, legal ?? {}));
-    return answers.map((answer, index) => ({ ...answer, ...changes[index] }));
+    const changes = runVeto(this.options.veto, state, asked, answers, this.hasId, readLegal(asked, extras.legal ?? {}));
+    return answers.map((answer, index) => {
+      const changed = { ...answer, ...changes[index] };
+      // What a veto has settled is the only option left.
+      return answer.shortlist && changed.veto && !changed.abstain
+        ? { ...changed, shortlist: [argmax(changed.probabilities)] }
+        : changed;
+    });
   }
 
-  #propose(state: unknown, questions?: readonly RenderedQuestion[], explain = false, legal?: unknown): RawAnswer[] {
+  #propose(
+    state: unknown,
+    questions?: readonly RenderedQuestion[],
+    { explain, legal, shortlist }: Extras = {},
+  ): RawAnswer[] {
     const unlimited: Asked[] =
       questions?.map((question) => ({ question, bound: this.bind(question) })) ?? this.learned();
     const asked = legal === undefined ? unlimited : withLegal(unlimited, legal);
@@ -210,6 +231,8 @@ export class Runtime {
         truncatedTokens: bound.cutTokens,
         pairer,
       };
+      if (shortlist && question.type === "choice")
+        answers[index].shortlist = shortlistOf(bound, answers[index].probabilities);
       answered[index] = bound;
     }
     if (!explain) return answers;

@@ -18,6 +18,8 @@ export interface RunOptions {
 export interface Head {
   /** The layers of its scorer that must run for it. */
   readonly layers: number;
+  /** The head of an earlier scorer that it runs. */
+  readonly after?: string;
   /** Adds `weight` times its logits, for the state that was read last, in the order of the asked options. */
   addLogits(into: Float64Array, bound: BoundQuestion, weight: number): void;
 }
@@ -32,6 +34,8 @@ export interface Scorer {
   measure?(bound: BoundQuestion, exit: Exit, option: number): void;
   /** Calls `work`, and then does the slow part of what that asked for, in batches and with pauses. */
   prepare?(work: () => void): Promise<void> | undefined;
+  /** Where it can give any text a vector of length 1, as it gives the state one for this `head`. */
+  vectors?: { head: string; ofState(): Float32Array; ofText(text: string): Float32Array };
   /** The state as a vector, in which like states are near each other. */
   embedding?(): Float32Array;
   /** Adds itself to the facts of the scorers before it. */

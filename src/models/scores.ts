@@ -3,16 +3,18 @@ import type { TextLine } from "../inputs/text-parts.js";
 import type { AbstainReason } from "../schema/answer.js";
 import type { LegalMask } from "../schema/legal.js";
 import type { RenderedQuestion } from "../schema/question.js";
-import type { Match } from "./catalog.js";
+import { type Match, NEW } from "./catalog.js";
 import { type Exit, noSignals, type Policy, type Signals } from "./policy.js";
 
 /** A question made ready for one model, and its latest answer, which the next writes over. */
 export interface BoundQuestion {
-  /** With the out-of-scope option last, if the caller left that out. */
+  /** With the options that the caller left out of a closed choice last. */
   readonly asked: RenderedQuestion;
   /** Its question is −1 where the model lists none that it is. */
   readonly match: Match;
   readonly guessed: boolean;
+  /** Whether an open choice is offered an option that it has no rows of. */
+  readonly hasNew: boolean;
   readonly policy: Policy;
   /** The options that the next answer may take. */
   legal: LegalMask | undefined;
@@ -42,7 +44,8 @@ export const bindQuestion = (
   match,
   guessed,
   policy,
-  legal: undefined,
+  hasNew: match.options.some((own, option) => own === NEW && option !== match.none),
+  legal: match.offered,
   probabilities: new Float64Array(match.options.length),
   signals: noSignals(),
   certainty: 0,
@@ -56,6 +59,16 @@ export const bindQuestion = (
 /** The same question with an answer of its own, as a bound one is shared by every caller who asks it. */
 export const copyOf = ({ asked, match, policy, guessed }: BoundQuestion, changes?: Partial<Policy>): BoundQuestion =>
   bindQuestion(asked, match, changes ? { ...policy, ...changes } : policy, guessed);
+
+/** Limits the next answers to these of the asked options. */
+export function setLegal(bound: BoundQuestion, legal: LegalMask | undefined): void {
+  const { offered } = bound.match;
+  bound.legal = legal && offered ? offered.map((own, option) => legal[option] ?? own) : (legal ?? offered);
+}
+
+/** Whether an option is what a text that says nothing gets. */
+export const isDefault = ({ match, policy }: BoundQuestion, option: number): boolean =>
+  option === match.none || match.options[option] === policy.default_option;
 
 /** A field whose value is unlike those of training, or is missing. The answer may or may not hang on it. */
 export interface DoubtfulField {

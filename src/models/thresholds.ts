@@ -20,6 +20,7 @@ export function chooseTarget(question: Policy, target: number): void {
   }
   question.target_accuracy = point.target_accuracy;
   question.abstain_below = [...point.abstain_below];
+  question.shortlist_from = point.shortlist_from;
 }
 
 export const noTargets = (): InputError =>

@@ -45,6 +45,8 @@ export interface ChoiceAnswer<Key extends string = string> extends Marks {
   type: "choice";
   choice: Key;
   probabilities: Record<Key, number>;
+  /** Where it was asked for: the few options that hold the right one as often as the target says, the likeliest first. */
+  shortlist?: Key[];
   /** The top probability's lead over a uniform guess, from 0 to 1. It is not the chance of being right. */
   confidence: number;
 }
@@ -99,6 +101,7 @@ export interface RawAnswer {
   truncatedTokens?: number;
   veto?: Marks["veto"];
   pairer?: Pairer;
+  shortlist?: number[];
   explanation?: Attribution[];
 }
 
@@ -138,11 +141,12 @@ export function pairAsObject<Value>(keys: readonly string[], values: ArrayLike<V
 
 function marked<Standard extends Marks>(
   answer: Standard,
-  { abstain, truncatedTokens, veto, explanation }: RawAnswer,
+  { question, abstain, truncatedTokens, veto, shortlist, explanation }: RawAnswer,
 ): Standard {
   if (abstain) answer.abstain_reason = abstain;
   if (truncatedTokens) answer.truncated_tokens = truncatedTokens;
   if (veto) answer.veto = veto;
+  if (shortlist) Object.assign(answer, { shortlist: shortlist.map((option) => question.keys[option]) });
   return explanation ? Object.assign(answer, { explanation }) : answer;
 }
 

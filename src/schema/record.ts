@@ -102,6 +102,8 @@ export function validateRecord(record: unknown): DecisionRecord {
   return record as unknown as DecisionRecord;
 }
 
+export const LOG_SOURCE = "log";
+
 const GAME_PREFIX = "game:";
 
 export const gameSource = (name: string): string => GAME_PREFIX + name;

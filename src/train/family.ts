@@ -71,5 +71,5 @@ export const uncalibrated = <Question extends LearnedQuestion>(question: Questio
   inputs: [] as string[],
   exits: heads.map((head) => exitOf(head)),
   exit_threshold: 1,
-  abstain_below: question.options.map(() => 0),
+  abstain_below: new Array<number>(question.options.length + Number(question.open !== undefined)).fill(0),
 });

@@ -1,17 +1,19 @@
 // The estimator of models/lexicon.ts: it counts the words of each fit's rows, by label.
+
 import { getOrCreate } from "../base/collections.js";
 import { HashIndex } from "../base/hash-index.js";
 import { argmax } from "../base/statistics.js";
 import type { Dataset, Label } from "../datasets/dataset.js";
 import { type Inputs, NO_INPUTS } from "../inputs/inputs.js";
 import { negatedWords } from "../inputs/negation.js";
+import { fitRarities, type Rarities } from "../inputs/similarity.js";
 import { hashWord, pairHash } from "../inputs/text-features.js";
 import { optionStarts } from "../models/catalog.js";
 import type { Lexicon } from "../models/definition.js";
 import { Featurizer } from "../models/featurizer.js";
 import { ANY_LABEL, ANY_WORD, negatedIn } from "../models/lexicon.js";
 import type { Estimator } from "./estimator.js";
-import { allFits, type Splits } from "./supervised/splits.js";
+import { allFits, type Splits, trainingRows } from "./supervised/splits.js";
 
 /** As with the vocabulary, the file shows no word that only one of many rows had. */
 const MIN_ROWS_TO_PRUNE = 500;
@@ -67,8 +69,8 @@ export function withLexicon(inner: Estimator, dataset: Dataset, splits: Splits):
   const fits = allFits(splits);
   const starts = optionStarts(dataset.questions);
   // A tag's false rests on no words, and would only repeat the counts of all labels.
-  const isCounted = ({ question, target }: Label): boolean =>
-    dataset.questions[question].labels?.tag === undefined || argmax(target) === 1;
+  const isCounted = ({ question, target, weight }: Label): boolean =>
+    weight > 0 && (dataset.questions[question].labels?.tag === undefined || argmax(target) === 1);
   const readerFor = (inputs: Inputs) => {
     const featurizer = new Featurizer({ ...inputs, vocabulary: NO_INPUTS.vocabulary });
     const known: Parameters<typeof countWords>[0][number][] = [];
@@ -82,6 +84,7 @@ export function withLexicon(inner: Estimator, dataset: Dataset, splits: Splits):
     };
   };
   const readers = new Map<string, ReturnType<typeof readerFor>>();
+  let rarities: Rarities | undefined;
   return async (fit) => {
     const model = await inner(fit);
     const { inputs } = model.definition;
@@ -89,6 +92,11 @@ export function withLexicon(inner: Estimator, dataset: Dataset, splits: Splits):
     const read = getOrCreate(readers, JSON.stringify(inputs.texts.map(({ name }) => name)), () => readerFor(inputs));
     const { rows } = fits[fit];
     const fitted = Array.from(rows).filter((_, index) => index % Math.ceil(rows.length / MAX_ROWS) === 0);
-    return { ...model, definition: { ...model.definition, lexicon: countWords(fitted.map(read)) } };
+    const definition = { ...model.definition, lexicon: countWords(fitted.map(read)) };
+    if (dataset.questions.some(({ open }) => open)) {
+      rarities ??= fitRarities(Array.from(trainingRows(splits), (row) => read(row).words.all));
+      definition.inputs = { ...inputs, rarities: inputs.rarities ?? rarities };
+    }
+    return { ...model, definition };
   };
 }

@@ -45,6 +45,8 @@ export interface TrainOptions extends CheckpointOptions {
   precision?: Precision;
   /** The inputs whose categories and numbers the file may hold as they are, and `info()` list. */
   reveal?: readonly string[];
+  /** Each choice takes options that it never saw, by their names and descriptions. A log whose options differ needs no telling. */
+  open?: boolean;
   onProgress?: (progress: Progress) => void;
   signal?: AbortSignal;
 }
@@ -138,6 +140,10 @@ export class Run implements DatasetContext {
 
   get compare(): CompareOption["compare"] {
     return this.options.compare;
+  }
+
+  get isOpen(): boolean {
+    return this.options.open === true;
   }
 
   get knownInputs(): Inputs | undefined {

@@ -5,6 +5,7 @@ export const scored = (probabilities, target, abstains = false) =>
   scoreAnswer(
     {
       probabilities,
+      match: { options: [...probabilities.keys()] },
       certainty: Math.max(...probabilities),
       abstain: abstains ? { code: "low_confidence" } : undefined,
     },

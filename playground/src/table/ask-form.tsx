@@ -11,6 +11,7 @@ import type { Table } from "./setup.js";
 
 type Input = ModelInfo["inputs"][number];
 
+const MAX_SHORTLIST = 12;
 const MAX_BARS = 6;
 const MAX_ATTRIBUTIONS = 5;
 
@@ -69,6 +70,7 @@ function Reply({
   const ranked = probabilities
     .map((p, index) => ({ key: values[index], p }))
     .sort((first, second) => second.p - first.p);
+  const { shortlist = [] } = answer.type === "choice" ? answer : {};
   const reasons = answer.explanation.slice(0, MAX_ATTRIBUTIONS);
   return (
     <>
@@ -79,6 +81,17 @@ function Reply({
         <p class="abstains">The model abstains because {whyAbstained(answer.abstain_reason)}.</p>
       )}
       <Bars probs={ranked.slice(0, MAX_BARS)} />
+      {shortlist.length > 1 && (
+        <p class="reasons">
+          The right one is very likely among
+          {shortlist.slice(0, MAX_SHORTLIST).map((key) => (
+            <bdi class="tag" key={key}>
+              {values[keys.indexOf(key)]}
+            </bdi>
+          ))}
+          {shortlist.length > MAX_SHORTLIST && ` and ${shortlist.length - MAX_SHORTLIST} more`}
+        </p>
+      )}
       <p class="reasons">
         {reasons.length > 0 && "It leans on"}
         {reasons.map((driver) => (
@@ -138,7 +151,12 @@ export function AskForm({ engine, table, isTags }: AskFormProps): JSX.Element {
     try {
       const state = Object.fromEntries(fields);
       if (isTags) return <TagsReply answers={engine.ask(state)} />;
-      return <Reply question={questions[0]} answer={Object.values(engine.explain(state))[0]} />;
+      return (
+        <Reply
+          question={questions[0]}
+          answer={Object.values(engine.explain(state, undefined, { shortlist: true }))[0]}
+        />
+      );
     } catch (error) {
       return <Notice calm>{messageOf(error)}</Notice>;
     }

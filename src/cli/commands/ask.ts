@@ -7,34 +7,35 @@ import { expectedLevel, type RawAnswer, reasonText } from "../../schema/answer.j
 import { responseText } from "../../schema/answer-text.js";
 import { parseJson, RawJson } from "../../schema/json.js";
 import { NOUL_KEYS } from "../../schema/question.js";
-import { checkState } from "../../schema/request.js";
+import { checkState, readRequest } from "../../schema/request.js";
 import { type EngineFlags, engineOptions } from "../flags/engine-options.js";
 import { emit, formatTable, type JsonFlag, note, print } from "../print/output.js";
 
 interface AskFlags extends EngineFlags, JsonFlag {
   requests?: string;
   explain?: boolean;
+  shortlist?: boolean;
 }
 
 const MAX_OPTIONS_SHOWN = 5;
 
 /** A line with no questions asks every learned one. */
-function respond(engine: Engine, text: string): string {
+function respond({ runtime }: Engine, text: string, flags: AskFlags): string {
   const request = parseJson(text);
-  if (!(request instanceof Map) || request.has("questions")) return engine.systemOne(text);
-  const { runtime } = engine;
-  checkState(request.get("state"));
-  return responseText(runtime.model.definition.name, runtime.answer(request.get("state")), runtime.model.tokens);
+  const isBare = request instanceof Map && !request.has("questions");
+  if (isBare) checkState(request.get("state"));
+  const { state, questions } = isBare ? { state: request.get("state"), questions: undefined } : readRequest(request);
+  return responseText(runtime.model.definition.name, runtime.answer(state, questions, flags), runtime.model.tokens);
 }
 
 /** A bad request gets an error in its place, so that line n of the output still answers request n. */
-async function* answerRequests(engine: Engine, path: string): AsyncGenerator<string> {
+async function* answerRequests(engine: Engine, path: string, flags: AskFlags): AsyncGenerator<string> {
   const { splitLines } = await import("../../data/lines.js");
   const { nameOfPath, readText } = await import("../../node/read.js");
   for await (const lines of splitLines(readText(path), nameOfPath(path))) {
     const responses = lines.map(({ text, number }) => {
       try {
-        return respond(engine, text);
+        return respond(engine, text, flags);
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
         note(`skycmd: ${nameOfPath(path)}: line ${number}: ${error.message}`);
@@ -80,8 +81,8 @@ function explanationRow({ explanation = [] }: RawAnswer, severalInputs: boolean)
   return attributions.length > 0 ? [["", "because", attributions.join(", ")]] : [];
 }
 
-async function askRequests(engine: Engine, path: string, json: string | undefined): Promise<void> {
-  const responses = answerRequests(engine, path);
+async function askRequests(engine: Engine, path: string, flags: AskFlags): Promise<void> {
+  const [responses, { json }] = [answerRequests(engine, path, flags), flags];
   if (json !== undefined && json !== "-") await (await import("../../node/write.js")).writeAtomically(json, responses);
   else for await (const piece of responses) await print(piece);
 }
@@ -92,7 +93,7 @@ function askState(engine: Engine, state: string, flags: AskFlags): Promise<void>
   // A text may well start with a brace, so for a model of texts it has to look more like JSON than that.
   const isJson = (inputs.texts.length === 0 ? /^\s*\{/ : /^\s*\{\s*["}]/).test(state);
   const parsed = isJson ? at("the state", () => parseJson(state)) : state;
-  const answers = runtime.answer(parsed, undefined, flags.explain);
+  const answers = runtime.answer(parsed, undefined, flags);
   return emit(new RawJson(responseText(name, answers, runtime.model.tokens)), flags, () => {
     // A model of several games knows questions that have nothing to do with this state.
     const relevant = new Set(runtime.learned().flatMap(({ question, bound }) => (bound.applies ? [question.id] : [])));
@@ -100,6 +101,9 @@ function askState(engine: Engine, state: string, flags: AskFlags): Promise<void>
       .filter(({ question }) => relevant.size === 0 || relevant.has(question.id))
       .flatMap((answer) => [
         answerRow(answer, questions.find(({ id }) => id === answer.question.id)?.labels?.values),
+        ...(answer.shortlist
+          ? [["", "shortlist", answer.shortlist.map((own) => answer.question.keys[own]).join(", ")]]
+          : []),
         ...explanationRow(answer, inputs.texts.length > 1),
       ]);
     return formatTable(rows);
@@ -113,5 +117,5 @@ export async function askCommand(model: string, state: string | undefined, flags
   if (requests !== undefined && flags.explain)
     throw new InputError("--explain is for one state. Give it in place of --requests.");
   const engine = await Engine.load(model, await engineOptions(flags));
-  await (requests === undefined ? askState(engine, state as string, flags) : askRequests(engine, requests, flags.json));
+  await (requests === undefined ? askState(engine, state as string, flags) : askRequests(engine, requests, flags));
 }

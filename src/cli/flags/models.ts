@@ -1,5 +1,5 @@
 import { command } from "./command.js";
-import { answers, JSON_FLAG, MODEL, VETO } from "./shared.js";
+import { answers, JSON_FLAG, MODEL, SHORTLIST, VETO } from "./shared.js";
 
 export function addModelCommands(): void {
   const ask = command(
@@ -11,6 +11,7 @@ export function addModelCommands(): void {
     .argument("<model>", MODEL)
     .argument("[state]", "a text, or a JSON object of fields")
     .option("--requests <file>", "a JSONL file of /v1/systemone requests; - is standard input")
+    .option(...SHORTLIST)
     .option("--explain", "name the words and fields that drove each answer")
     .option(...JSON_FLAG);
   answers(ask)

@@ -29,6 +29,7 @@ const ABSTAIN_BELOW = [
   "abstain under this probability, not the model's own; or QUESTION=P",
   numberOrAssignments,
 ] as const;
+export const SHORTLIST = ["--shortlist", "list the few options of each choice that hold the right one"] as const;
 const TRUNCATE = ["--truncate", "cut a state that is too long for an s1 model, in place of refusing it"] as const;
 
 /** The options of `Engine.load`. */

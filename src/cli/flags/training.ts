@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { command } from "./command.js";
 import { trainsOnGames } from "./games.js";
 import { assignments, columnPairs, number, numberAssignments, repeated } from "./parsers.js";
-import { answers, JSON_FLAG, MODEL, THREADS, UPSTREAM_API, VETO } from "./shared.js";
+import { answers, JSON_FLAG, MODEL, SHORTLIST, THREADS, UPSTREAM_API, VETO } from "./shared.js";
 
 const TABLES = "CSV, TSV, xlsx, JSON, JSONL or Parquet";
 const REPORT = ["--report <file>", "write an HTML report"] as const;
@@ -68,6 +68,7 @@ export function addTrainingCommands(): void {
       .option("--group <column>", "keep rows that share this column's value on one side of every split")
       .option("--out-of-scope <file>", "rows that fit no label, learned as the option unknown")
       .option("--questions <file>", "a request's questions as JSON. Each id is a label column")
+      .option("--open", "let each choice take options that it never saw, by their names and descriptions")
       .optionsGroup("A pretrained encoder, for few rows or none:")
       .option(
         "--encoder <name>",
@@ -112,6 +113,7 @@ export function addTrainingCommands(): void {
       .argument("<file>", `a table (${TABLES}); - is standard input`)
       .option("--out <file>", "a .csv, .tsv, .json or .jsonl file (default: standard output)")
       .option("--probabilities", "add a column with the probability of each option")
+      .option(...SHORTLIST)
       .option("--no-escape-formulas", "do not put ' before a cell that a spreadsheet would run"),
   );
   answers(labeller)

@@ -2,6 +2,7 @@ import { groupBy } from "../../base/collections.js";
 import { listNames } from "../../base/errors.js";
 import { count, percent } from "../../base/format.js";
 import { type LabelScores, rareLabels } from "../../eval/label-scores.js";
+import type { OptionScores } from "../../eval/metrics.js";
 import { AGREEMENT_NOTE, type Evaluation } from "../../eval/metrics.js";
 import type { RecordsSummary } from "../../train/supervised/summary.js";
 import { formatTable, printable } from "./output.js";
@@ -96,8 +97,26 @@ function neverAnswered({ questions }: Evaluation): string {
   return names.length > 0 ? `\nNever answered on these rows: ${printable(listNames(names, 8))}.\n` : "";
 }
 
+/** An open choice's figures for the options that it has rows of, and for new ones. */
+function optionsTable(evaluation: Evaluation): string {
+  const rows = Object.entries(evaluation.questions).flatMap(([id, { options = {} }]) =>
+    Object.entries<OptionScores>(options)
+      .filter(([, scores]) => scores.rows > 0)
+      .map(([kind, scores]) => [
+        `${id}, ${kind}`,
+        count(scores.rows),
+        ...[scores.accuracy, scores.coverage, scores.answered_accuracy].map(share),
+      ]),
+  );
+  const { accuracy, answered } = wordsFor(evaluation);
+  return rows.length > 0
+    ? `\n${formatTable([["right option", "rows", accuracy, "coverage", answered], ...rows], 1)}`
+    : "";
+}
+
 export const scoresTable = (evaluation: Evaluation): string =>
   questionsTable(evaluation) +
+  optionsTable(evaluation) +
   labelsTable(evaluation) +
   neverAnswered(evaluation) +
   (evaluation.model_labelled ? `\n${AGREEMENT_NOTE}\n` : "");

@@ -20,13 +20,14 @@ export function recordDataset(context: DatasetContext, given: readonly LocatedRe
   const records = located.map(({ record }) => record);
   const training = records.filter(({ split }) => split === "train");
   if (training.length === 0) throw new InputError('no record has "split": "train", so there is nothing to learn from.');
-  const { questions, labelOf } = findQuestions(records);
+  const { questions, labelOf } = findQuestions(records, context.isOpen);
   const sources = [...groupBy(training, ({ src }) => src).values()].map((part) => part.map(({ state }) => state));
   const simulated = training.every(({ src }) => isGameSource(src));
   const inputs = inferInputs(sources, { known: context.knownInputs, revealed: context.revealed, simulated });
   const rowOf = ({ record, location, logged }: LocatedRecord): LocatedRow => {
     const { state, group, split, weight } = record;
-    const labels = [{ ...labelOf(record), weight: weight ?? 1 }];
+    const label = labelOf(record);
+    const labels = [{ ...label, weight: label.weight * (weight ?? 1) }];
     return { state, labels, group: group ?? undefined, split, time: logged?.time, location };
   };
   const fromLogs = located.filter(({ logged }) => logged);

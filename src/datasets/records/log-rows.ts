@@ -101,6 +101,6 @@ export function loggedRows(
   // At their full weight, a few audits would drown the other rows and make a worse model.
   const weights = rows.map(({ stands }) => Math.min(HEAVIEST, Math.sqrt(stands)));
   const usual = mean(weights);
-  for (const [row, { labels }] of rows.entries()) for (const label of labels) label.weight = weights[row] / usual;
+  for (const [row, { labels }] of rows.entries()) for (const label of labels) label.weight &&= weights[row] / usual;
   return rows;
 }

@@ -6,7 +6,9 @@ import { normalize } from "../../base/names.js";
 import { range, tally } from "../../base/statistics.js";
 import type { LearnedQuestion } from "../../models/catalog.js";
 import { NOUL_KEYS, type RenderedQuestion, renderOption } from "../../schema/question.js";
-import type { DecisionRecord } from "../../schema/record.js";
+import { type DecisionRecord, isGameSource, LOG_SOURCE } from "../../schema/record.js";
+import type { Label } from "../dataset.js";
+import { openChoice } from "./open-choice.js";
 
 const MAX_QUESTIONS = 2048;
 /** More sets of options than this under one wording are taken for paraphrases, and not for different policies. */
@@ -33,6 +35,7 @@ interface Draft {
   id: string | undefined;
   records: DecisionRecord[];
   namesOf(record: DecisionRecord): readonly string[];
+  isOpen?: boolean;
 }
 
 const byIndex = ({ opts }: DecisionRecord): string[] => opts.map((_, index) => String(index));
@@ -56,18 +59,22 @@ function linkSynonyms(records: readonly DecisionRecord[]): Draft["namesOf"] | un
   return consistent ? namesOf : undefined;
 }
 
-function draftQuestions(records: DecisionRecord[]): Draft[] {
-  const { id, t } = records[0];
+function draftQuestions(records: DecisionRecord[], isOpen: boolean): Draft[] {
+  const { id, t, src } = records[0];
   const split = (namesOf: Draft["namesOf"], setName = (record: DecisionRecord) => setOf(namesOf(record))): Draft[] =>
     [...groupBy(records, setName).values()].map((part) => ({ id: id ?? undefined, records: part, namesOf }));
   if (t !== "choice") return id == null ? split(byIndex, (record) => setOf(byText(record))) : split(byIndex);
-  if (records.every(({ keys }) => keys != null)) return split(({ keys = [] }) => keys.map((key) => normalize(key)));
-  const policies = split(byText);
-  const namesOf = id != null || policies.length > MAX_POLICIES ? linkSynonyms(records) : undefined;
-  return namesOf ? split(namesOf) : policies;
+  const byKey = ({ keys = [] }: DecisionRecord): string[] => keys.map((key) => normalize(key));
+  const hasKeys = records.every(({ keys }) => keys != null);
+  const policies = split(hasKeys ? byKey : byText);
+  const namesOf = !hasKeys && (id != null || policies.length > MAX_POLICIES) ? linkSynonyms(records) : undefined;
+  const differ = !namesOf && policies.length > (src === LOG_SOURCE ? 1 : MAX_POLICIES);
+  const closed = namesOf ? split(namesOf) : src === LOG_SOURCE ? split(byText) : policies;
+  const opens = isOpen || ((differ || closed.length > MAX_POLICIES) && !isGameSource(src));
+  return opens ? [{ id: id ?? undefined, records, namesOf: byText, isOpen: true }] : closed;
 }
 
-function describe({ records, namesOf }: Draft, id: string): LearnedQuestion {
+function describe({ records, namesOf, isOpen }: Draft, id: string): LearnedQuestion {
   const [first] = records;
   const names = namesOf(first);
   const indices = new Map(names.map((name, index) => [name, index]));
@@ -78,6 +85,7 @@ function describe({ records, namesOf }: Draft, id: string): LearnedQuestion {
   }));
   for (const record of records) {
     tally(instructions, normalize(record.ins));
+    if (isOpen) continue;
     namesOf(record).forEach((name, index) => {
       const { key, description } = splitOption(record, index);
       const option = options[indices.get(name) as number];
@@ -119,11 +127,11 @@ function joinSources(records: readonly DecisionRecord[]): Map<string, DecisionRe
 export interface RecordQuestions {
   questions: LearnedQuestion[];
   /** A record's question, and its target in that question's option order. */
-  labelOf(record: DecisionRecord): { question: number; target: number[] };
+  labelOf(record: DecisionRecord): Label;
 }
 
-export function findQuestions(records: readonly DecisionRecord[]): RecordQuestions {
-  const drafts = [...joinSources(records).values()].flatMap(draftQuestions);
+export function findQuestions(records: readonly DecisionRecord[], isOpen = false): RecordQuestions {
+  const drafts = [...joinSources(records).values()].flatMap((own) => draftQuestions(own, isOpen));
   if (drafts.length > MAX_QUESTIONS) {
     const sources = listNames(new Set(drafts.map((draft) => draft.records[0].src)), 5);
     throw new InputError(
@@ -131,11 +139,16 @@ export function findQuestions(records: readonly DecisionRecord[]): RecordQuestio
     );
   }
   const taken = new Map<string, number>();
-  const questions = drafts.map((draft) => {
+  const openLabels = new Map<DecisionRecord, Label>();
+  const questions = drafts.map((draft, question): LearnedQuestion => {
     const { src } = draft.records[0];
     const id = draft.id ?? src;
     const count = tally(taken, JSON.stringify([src, id]));
-    return describe(draft, count === 1 ? id : `${id}.${count}`);
+    const learned = describe(draft, count === 1 ? id : `${id}.${count}`);
+    if (!draft.isOpen) return learned;
+    const { labels, ...open } = openChoice(draft.records, draft.records.map(recordAsQuestion));
+    for (const [index, record] of draft.records.entries()) openLabels.set(record, { ...labels[index], question });
+    return { ...learned, ...open };
   });
   const questionOf = new Map(
     drafts.flatMap(({ records }, question) => records.map((record) => [record, question] as const)),
@@ -146,13 +159,15 @@ export function findQuestions(records: readonly DecisionRecord[]): RecordQuestio
   return {
     questions,
     labelOf(record) {
+      const open = openLabels.get(record);
+      if (open) return open;
       const question = questionOf.get(record) as number;
       const total = record.target.reduce((sum, p) => sum + p, 0);
       const target = range(record.opts.length);
       drafts[question].namesOf(record).forEach((name, index) => {
         target[indices[question].get(name) as number] = record.target[index] / total;
       });
-      return { question, target };
+      return { question, target, weight: 1 };
     },
   };
 }

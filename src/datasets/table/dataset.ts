@@ -8,6 +8,7 @@ import { cellText, checkSpellings } from "../../data/profile.js";
 import { checkUsable, columnOf, locationOf, missingColumn, type Row, type Table } from "../../data/table.js";
 import { type Comparison, comparedColumns } from "../../inputs/comparisons.js";
 import { kindsOf, withOnly } from "../../inputs/inputs.js";
+import type { LearnedQuestion } from "../../models/catalog.js";
 import { pairAsObject } from "../../schema/answer.js";
 import { type Questions, type QuestionType, renderQuestions } from "../../schema/question.js";
 import type { InputKind } from "../../schema/state.js";
@@ -165,6 +166,11 @@ export async function tableDataset(
   const isCode = (name: string): boolean => codes.some((code) => code.name === name);
   columns.push(...codes);
 
+  if (context.isOpen && !questions.some(({ learned }) => learned.type === "choice"))
+    throw new InputError(
+      `${option("open")} is for a choice, and no label column is one. Pass ${option("type", "choice")}.`,
+    );
+
   // Rows share their one-hot labels, which keeps a million of them small.
   const labels = questions.map(({ learned }, question) =>
     learned.options.map(
@@ -233,7 +239,7 @@ export async function tableDataset(
   inferred.notes = parts.flatMap(({ table }) => [...table.notes]);
   context.warnings.push(...questions.flatMap((question) => question.warnings), ...warnings);
   const dataset = {
-    questions: questions.map(({ learned }) => learned),
+    questions: questions.map((question) => (context.isOpen ? opened(question) : question.learned)),
     inputs: codes.length > 0 ? withOnly({ ...inputs, comparisons }, (name) => !isCode(name)) : inputs,
     rows,
     hasValidationRows: validation !== undefined,
@@ -242,6 +248,13 @@ export async function tableDataset(
   };
   const sourceRows = origins.map(({ number }) => number);
   return { dataset: withComparisons(dataset, comparisons, context.knownInputs), inferred, sourceRows };
+}
+
+/** A choice that takes any options. One of its own that has no rows counts as new. */
+function opened({ learned, options }: TableQuestion): LearnedQuestion {
+  const taught = new Set(options);
+  const untaught = range(learned.options.length).filter((option) => !taught.has(option));
+  return learned.type === "choice" ? { ...learned, open: { untaught } } : learned;
 }
 
 /** Made apart from the function above, so that it does not keep that function's tables alive. */

@@ -35,8 +35,9 @@ function questionCode(question: TrainedQuestion): string {
   return object(isPlain ? entries.slice(0, 2) : entries);
 }
 
-function questionType({ type, options }: TrainedQuestion): string {
+function questionType({ type, options, open }: TrainedQuestion): string {
   if (type !== "choice") return type === "score" ? "skycmd.ScoreQuestion" : "skycmd.NoulQuestion";
+  if (open) return "skycmd.ChoiceQuestion";
   return `skycmd.ChoiceQuestion<${options.map(({ keys }) => quoted(keys[0])).join(" | ")}>`;
 }
 
@@ -95,7 +96,11 @@ export function typesModule(model: Model): string {
     state,
     `type Learned = ${objectType(own)};`,
     `type Askable = Learned${qualified.length > 0 ? ` & ${objectType(qualified)}` : ""};`,
-    `type Checked<Asked> = { [Id in keyof Asked]: Id extends keyof Askable ? Askable[Id] : never };
+    `type Some<Own> = Own extends skycmd.ChoiceQuestion<infer Key>
+  ? Omit<Own, "criteria"> & { criteria: Partial<Record<Key, unknown>> }
+  : Own;
+
+type Checked<Asked> = { [Id in keyof Asked]: Id extends keyof Askable ? Some<Askable[Id]> : never };
 
 export type Answers = skycmd.AnswersTo<Learned>;
 

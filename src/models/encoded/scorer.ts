@@ -24,7 +24,8 @@ export { readEncoderPart } from "./file.js";
 
 export class EncoderScorer implements Scorer {
   readonly heads: Record<string, Head> = {};
-  /** A distilled model has neither. */
+  /** A distilled model has none of these. */
+  vectors?: Scorer["vectors"];
   prepare?: Scorer["prepare"];
   embedding?: () => Float32Array;
   #nearness = (): number => 0;
@@ -68,6 +69,7 @@ export class EncoderScorer implements Scorer {
     const vector = scorer.#once(() => vectors.of(scorer.#ids()));
     scorer.embedding = scorer.#once(() => centred(vector(), centre));
     scorer.#nearness = scorer.#once(() => maxOf(cosines(vector())));
+    scorer.vectors = { head: HEADS.names, ofState: vector, ofText: (text) => vectors.of(tokenizer.encode(text)) };
     scorer.prepare = (work) => vectors.prepare(work);
     for (const name of [HEADS.text, HEADS.names]) await addHead(name, part.config.layers, scorer.embedding);
     return scorer;

@@ -12,16 +12,21 @@ export class Vectors {
   /** While `prepare` tries its work: the texts that had no vector. */
   #wanted: Map<string, number[]> | undefined;
 
-  /** `known` are those that training has already. */
+  /** `known` are those that training has already, and it keeps any more that it needs there. */
   constructor(
     readonly encoder: Encoder,
-    private readonly known?: ReadonlyMap<string, Float32Array>,
+    private readonly known?: Map<string, Float32Array>,
   ) {}
 
   of(ids: number[]): Float32Array {
     const key = keyOf(ids);
     const vector = this.known?.get(key) ?? this.#prepared.get(key);
-    if (vector || !this.#wanted) return vector ?? this.encoder.network.encode([ids])[0];
+    if (vector) return vector;
+    if (!this.#wanted) {
+      const [encoded] = this.encoder.network.encode([ids]);
+      this.known?.set(key, encoded);
+      return encoded;
+    }
     this.#wanted.set(key, ids);
     return new Float32Array(this.encoder.width);
   }

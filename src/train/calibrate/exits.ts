@@ -36,9 +36,10 @@ export function predict(
     scores.read(state);
     for (const label of labels) {
       const { question, target, weight, legal, isUntaught } = label;
+      const bound = bind(label);
       const features = heads.map((head) => {
         const logits = new Float64Array(target.length);
-        scores.addLogits(logits, bind(label), head, 1);
+        scores.addLogits(logits, bound, head, 1);
         return legal ? logits.map((logit, option) => (legal[option] ? logit : MASKED_LOGIT)) : logits;
       });
       predictions[question].push({ features, target, weight, isUntaught });
@@ -50,7 +51,8 @@ export function predict(
 /** Weights only say which cases count for more, so they are scaled to a mean of 1. */
 function fitWeights(cases: readonly Case[], priors: readonly Prior[]): number[] {
   const typical = mean(cases.map(({ weight }) => weight));
-  const scaled = typical === 1 ? cases : cases.map((one) => ({ ...one, weight: one.weight / typical }));
+  const scaled =
+    typical === 1 || typical === 0 ? cases : cases.map((one) => ({ ...one, weight: one.weight / typical }));
   return fitLogLinear(scaled, priors).weights;
 }
 

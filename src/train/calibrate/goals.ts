@@ -54,6 +54,10 @@ export function goalsFor(
       );
     }
     for (const [question, option] of options.entries()) {
+      if (option >= 0 && questions[question].open)
+        throw new InputError(
+          `a recall cannot be assured for ${show(name)}, as the options of its choice differ. Ask for an accuracy.`,
+        );
       if (option >= 0) recalls[question].set(option, target(`the recall of ${show(name)}`, value));
     }
   }

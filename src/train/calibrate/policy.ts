@@ -10,6 +10,7 @@ import { type Exit, NEVER, type Policy, type Signals } from "../../models/policy
 import type { BoundQuestion } from "../../models/scores.js";
 import { type ExitPlan, fitExits, predict } from "./exits.js";
 import { chooseFloor, type FloorRule, fitFamiliarity, USUAL_FLOOR } from "./familiarity.js";
+import { fitOpenExits, type OpenSamples, setOpenThresholds } from "./open-choice.js";
 import { decideAll, type Sample, type SampleLabel, thinned } from "./samples.js";
 import { defaultOption, fitLevels } from "./text-gates.js";
 import { type Goal, outcomeOf, setThresholds } from "./thresholds.js";
@@ -24,6 +25,8 @@ export interface OutOfFold<Known extends Sample = Sample> {
   known: readonly Known[];
   leftOut: readonly Sample[];
   background: readonly Sample[];
+  /** By question, for each open choice. */
+  open: ReadonlyMap<number, OpenSamples>;
   /** What each of a question's answers to `known` is worth as evidence. */
   weigh(answers: readonly ScoredAnswer[], question: number): number;
 }
@@ -54,9 +57,7 @@ const strictFloor = (rows: number): FloorRule => ({
 });
 
 function scored(bound: BoundQuestion, { target, options }: SampleLabel, { origin }: Sample): ScoredAnswer {
-  const answer = scoreAnswer(bound, options ? "" : target);
-  answer.origin = origin;
-  return options ? { ...answer, answer: options[answer.answer] } : answer;
+  return Object.assign(scoreAnswer(bound, options ? "" : target), { origin });
 }
 
 const measured = (bound: BoundQuestion, label: SampleLabel, sample: Sample): Measured =>
@@ -91,13 +92,17 @@ function setFloor(
 
 /** Fits the familiarity of the last exit, and of the one before an encoder. */
 function fitFamiliarities(outOfFold: OutOfFold, policies: readonly Policy[], goals: readonly Goal[]): void {
-  const few = { ...outOfFold, known: thinned(outOfFold.known, () => ENOUGH.rows) };
+  const few = {
+    ...outOfFold,
+    known: thinned(outOfFold.known, (question) => (outOfFold.open.has(question) ? 0 : ENOUGH.rows)),
+  };
   for (const index of few.exits.keys()) {
     const precedesEncoder = few.exits[index + 1]?.encoder;
     if (index < few.exits.length - 1 && !precedesEncoder) continue;
-    const alone = policies.map((policy) => ({ ...policy, exits: [policy.exits[index]] }));
+    const alone = policies.map((policy) => ({ ...policy, exits: [policy.exits[index] ?? policy.exits[0]] }));
     for (const [question, answers] of measureAll(few, alone).entries()) {
       const [exit] = alone[question].exits;
+      if (outOfFold.open.has(question)) continue;
       const [known, leftOut, background] = [answers.known, answers.leftOut, answers.background].map(signalsOf);
       exit.familiarity = fitFamiliarity(known, leftOut, background, goals[question].unknownShare);
       if (precedesEncoder)
@@ -114,7 +119,7 @@ function openTextGates({ known, exits, questions }: OutOfFold, policies: readonl
     return scores.parts();
   });
   for (const [question, policy] of policies.entries()) {
-    policy.default_option = defaultOption(known, question);
+    policy.default_option = policy.open ? undefined : defaultOption(known, question);
     policy.mixed_from = NEVER;
     if (questions[question].labels?.tag !== undefined) policy.is_tag = true;
     if (withParts.length > USUAL_PARTS * sample.length) policy.has_parts = true;
@@ -152,33 +157,45 @@ function fitExitThresholds({ questions, known }: OutOfFold, policies: readonly P
   }
 }
 
-/** The policies, and by question the answers that they give on the held-out rows. */
+export interface FittedPolicies {
+  policies: Policy[];
+  /** By question: the answers that they give on the held-out rows, and an open choice's on requests for new options. */
+  answers: ScoredAnswer[][];
+  fresh: Map<number, ScoredAnswer[]>;
+}
+
 export async function fitPolicies(
   outOfFold: OutOfFold,
   goals: readonly Goal[],
   signal?: AbortSignal,
-): Promise<{ policies: Policy[]; answers: ScoredAnswer[][] }> {
-  const { questions, exits: plans, groups, known } = outOfFold;
+): Promise<FittedPolicies> {
+  const { questions, exits: plans, groups, known, open } = outOfFold;
   const heads = [...new Set(plans.flatMap((plan) => plan.heads))];
   const enough = (question: number) =>
-    Math.max(ENOUGH.minRows, Math.ceil(ENOUGH.logits / questions[question].options.length));
+    open.has(question) ? 0 : Math.max(ENOUGH.minRows, Math.ceil(ENOUGH.logits / questions[question].options.length));
   const exits = fitExits(plans, heads, predict(questions, thinned(known, enough), heads), groups);
+  for (const [question, samples] of open) exits[question] = fitOpenExits(questions, question, plans, samples);
   const policies = questions.map(
-    ({ options, out_of_scope, required }, question): Policy => ({
-      ...{ out_of_scope, required, exits: exits[question] },
-      ...{ exit_threshold: 1, abstain_below: options.map(() => 0) },
+    ({ abstain_below, out_of_scope, required, open }, question): Policy => ({
+      ...{ out_of_scope, required, open, exits: exits[question] },
+      ...{ exit_threshold: 1, abstain_below: abstain_below.map(() => 0) },
     }),
   );
+  const fresh = [...open.values()].flatMap((samples) => samples.fresh);
+  const answerFresh = (): FittedPolicies["fresh"] =>
+    new Map([...decideAll(questions, policies, fresh, scored).entries()].filter(([question]) => open.has(question)));
   const readsText = outOfFold.background.length > 0;
   await yieldToEventLoop(signal);
   if (readsText) fitFamiliarities(outOfFold, policies, goals);
-  if (plans[1]?.encoder) fitExitThresholds(outOfFold, policies);
+  if (plans[1]?.encoder) fitExitThresholds({ ...outOfFold, known: known.concat(fresh) }, policies);
   if (readsText) openTextGates(outOfFold, policies);
 
   await yieldToEventLoop(signal);
+  const ofNew = answerFresh();
   for (const [question, answers] of measureAll(outOfFold, policies).entries()) {
     goals[question].weight = outOfFold.weigh(answers.known, question);
-    setThresholds(policies[question], answers.known, answers.leftOut, goals[question]);
+    const calibrate = open.has(question) ? setOpenThresholds : setThresholds;
+    calibrate(policies[question], answers.known, ofNew.get(question) ?? answers.leftOut, goals[question]);
     if (readsText) closeTextGates(policies[question], answers);
   }
 
@@ -186,5 +203,5 @@ export async function fitPolicies(
   const answers = decideAll(questions, policies, known, scored);
   for (const [question, { target_curve = [] }] of policies.entries())
     for (const point of target_curve) Object.assign(point, outcomeOf(answers[question], point.abstain_below));
-  return { policies, answers };
+  return { policies, answers, fresh: answerFresh() };
 }

@@ -9,7 +9,9 @@ import { decide } from "../../models/decide.js";
 import type { Policy } from "../../models/policy.js";
 import { type BoundQuestion, bindQuestion, type Scores } from "../../models/scores.js";
 
-export interface SampleLabel extends Label {
+export interface SampleLabel extends Omit<Label, "offer"> {
+  /** For an open choice: the options of this request, in whose order the target is. */
+  offer?: Pick<BoundQuestion, "asked" | "match">;
   /** Whether the model was fitted on no row of this label. */
   isUntaught?: boolean;
   /** The options that the model is asked among, where it has not all. The row is then of none of them. */
@@ -29,11 +31,13 @@ export function binder(
   policies: readonly Policy[],
 ): (label: SampleLabel) => BoundQuestion {
   const bound = new Map<unknown, BoundQuestion>();
-  return ({ question, options }) =>
-    getOrCreate(bound, options ?? question, () => {
-      const match = { question, options: options ?? range(questions[question].options.length) };
-      return bindQuestion(canonicalForm(questions[question]), match, policies[question]);
-    });
+  return ({ question, options, offer }) =>
+    offer
+      ? bindQuestion(offer.asked, offer.match, policies[question])
+      : getOrCreate(bound, options ?? question, () => {
+          const match = { question, options: options ?? range(questions[question].options.length) };
+          return bindQuestion(canonicalForm(questions[question]), match, policies[question]);
+        });
 }
 
 /** By question: what `visit` makes of the answer to each label, in the order of the samples. */

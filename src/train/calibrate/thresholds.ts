@@ -29,6 +29,9 @@ const HIGH_TARGET = 0.8;
 /** How far the accuracy of one option's answers may fall under the target. */
 const OPTION_SLACK = 0.02;
 
+/** How often a shortlist holds the label, where the thresholds are off. */
+const DEFAULT_SHORTLIST = 0.95;
+
 const rounded = (share: number): number => Number(share.toFixed(4));
 
 const surestFirst = (answers: readonly ScoredAnswer[]): ScoredAnswer[] =>
@@ -140,6 +143,14 @@ export function setThresholds(
   const finder = new ThresholdFinder(heldOut, policy.abstain_below.length, policy.out_of_scope, goal.weight, strangers);
   const targets = [...new Set([...TARGETS, goal.accuracy])].sort((first, second) => first - second);
   policy.target_curve = targets.map((accuracy) => finder.find({ ...goal, accuracy }));
+  const ofLabels = Float64Array.from(heldOut, ({ labelProbability }) => labelProbability).sort();
+  for (const point of policy.target_curve) {
+    // Conformal prediction: as many held-out labels may lie under the cut-off as the target allows, less a standard error.
+    const allowed = (1 - (point.target_accuracy || DEFAULT_SHORTLIST)) * (ofLabels.length + 1);
+    point.shortlist_from = [
+      Number((0.99 * (ofLabels[Math.floor(allowed - Math.sqrt(allowed)) - 1] ?? 0)).toPrecision(3)),
+    ];
+  }
   chooseTarget(policy, goal.accuracy);
 }
 

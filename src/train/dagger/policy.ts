@@ -9,6 +9,7 @@ import { Engine } from "../../models/engine.js";
 import type { Weights } from "../../models/tensors.js";
 import type { State } from "../../schema/state.js";
 import { fitExits, plansOf, predict } from "../calibrate/exits.js";
+import type { Sample } from "../calibrate/samples.js";
 import type { InitialModel } from "../family.js";
 import type { ExampleStore } from "../fit/examples.js";
 import type { FitCheckpoint } from "../fit/fit-saver.js";
@@ -153,7 +154,7 @@ export class TrainedPolicy {
     const heads = plans.flatMap((plan) => plan.heads);
     const predictions = predict(
       questions,
-      heldOut.flat().map((example) => ({ ...example, scores: model })),
+      heldOut.flat().map((example) => ({ ...example, scores: model }) as Sample),
       heads,
     );
     await yieldToEventLoop(run.signal);

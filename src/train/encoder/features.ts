@@ -11,12 +11,12 @@ import { TokenBag } from "../../encoders/token-bag.js";
 import { Tokenizer } from "../../encoders/tokenizer.js";
 import type { Precision } from "../../gguf/precision.js";
 import type { StoredTensor } from "../../gguf/read.js";
-import { wordsOfName } from "../../inputs/kinds.js";
 import { type LearnedQuestion, optionNames, optionStarts } from "../../models/catalog.js";
 import { HEADS, paddedOptions, paddedSide, TENSORS } from "../../models/encoded/file.js";
 import { centred, encoderText } from "../../models/encoded/heads.js";
 import { keyOf } from "../../models/encoded/vectors.js";
 import { Featurizer } from "../../models/featurizer.js";
+import { phraseOf } from "../../models/open-choice.js";
 import type { Run } from "../run.js";
 import { encodeAll } from "./encode.js";
 import { type Linear, logisticTask } from "./logistic.js";
@@ -44,12 +44,11 @@ export interface HeadFit {
   named: ReadonlyMap<number, Encoded>;
 }
 
-/** Each option as a text: its name, with `_` and camel case as spaces, and its description. A tag's true is the tag. */
+/** Each option as a text. A tag's true is the tag. */
 export function optionPhrases(question: LearnedQuestion): string[] {
   return optionNames(question).map((name, option) => {
-    const description = question.options[option].descriptions[0];
     const own = question.type === "noul" && question.labels?.tag ? (option === 1 ? question.labels.tag : "") : name;
-    return [...new Set([wordsOfName(own), description ?? ""])].filter(Boolean).join(": ");
+    return phraseOf(own, question.options[option].descriptions[0]);
   });
 }
 

@@ -9,7 +9,7 @@ import { splitWords } from "../../inputs/text-features.js";
 import { type LearnedQuestion, uniqueIds } from "../../models/catalog.js";
 import { HEADS } from "../../models/encoded/file.js";
 import { Engine } from "../../models/engine.js";
-import { exitOf, type Familiarity } from "../../models/policy.js";
+import { type Exit, exitOf, type Familiarity, NONE_HEAD } from "../../models/policy.js";
 import { type Questions, renderQuestions } from "../../schema/question.js";
 import { lowestLevels } from "../calibrate/text-gates.js";
 import { countWords, rowWords } from "../lexicon.js";
@@ -22,6 +22,18 @@ const SHARPNESS = 20;
 const ABSTAIN_BELOW = 0.955;
 /** No cosine under this is a likeness at all, however it leads. */
 const MIN_COSINE = 0.35;
+
+/** Among options that differ, "none" is as likely as all the others would be together, at a cosine of 0.05. */
+const OPEN_EXIT: Exit = {
+  mix: [
+    ["meaning", SHARPNESS],
+    [NONE_HEAD, 1],
+    ["rivals", 1],
+  ],
+  temperature: 1,
+  encoder: true,
+};
+const OPEN_ABSTAIN_BELOW = 0.92;
 
 export interface ZeroShotSummary {
   seconds: number;
@@ -44,6 +56,7 @@ export async function trainZeroShot(
       ...{ id, type, source: "questions", instructions: instructions ? [instructions] : [] },
       options: keys.map((key, index) => ({ keys: [key], descriptions: [descriptions[index]] })),
       labels: { column: id, values: [...keys] },
+      ...(run.isOpen && { open: { untaught: [...keys.keys()] } }),
     }),
   );
   const encoder = (await loadEncoder(run, given, undefined)) as EncoderDefinition;
@@ -58,7 +71,8 @@ export async function trainZeroShot(
     question.inputs = [PLAIN_TEXT];
     const familiarity: Familiarity = { weights: [["nearness", 1]], from: MIN_COSINE };
     question.exits = [{ ...exitOf(HEADS.names, 1 / SHARPNESS), encoder: true, familiarity }];
-    question.abstain_below.fill(ABSTAIN_BELOW);
+    if (question.open) question.exits = [OPEN_EXIT];
+    question.abstain_below.fill(question.open ? OPEN_ABSTAIN_BELOW : ABSTAIN_BELOW);
     Object.assign(question, lowestLevels(question));
   }
   // The names say which words a label negates, but not how long a message is.

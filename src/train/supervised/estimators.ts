@@ -55,8 +55,8 @@ export async function chooseEstimator(
   const from = run.startingFile?.family === "s2" ? run.startingFile.encoder : undefined;
   const encoders = options.encoder !== undefined || from ? await import("../encoder/estimator.js") : undefined;
   const encoder = await encoders?.loadEncoder(run, options.encoder, run.startingFile);
+  const texts = dataset.inputs.texts.map(({ name }) => ownerOf(dataset.inputs, name));
   if (encoders && encoder) {
-    const texts = dataset.inputs.texts.map(({ name }) => ownerOf(dataset.inputs, name));
     const student = (...taught: [Dataset, Splits]) => networkEstimator(run, ...taught, selectsColumns, texts);
     return withLexicon(
       await encoders.withEncoder(student, run, encoder, dataset, splits, { unlabelled, distill }),
@@ -69,6 +69,7 @@ export async function chooseEstimator(
       `${option(distill ? "distill" : "unlabelled")} needs an encoder to learn from. Add ${option("encoder", "english")}.`,
     );
   }
-  const network = await networkEstimator(run, dataset, splits, selectsColumns);
+  const isOpen = dataset.questions.some(({ open }) => open);
+  const network = await networkEstimator(run, dataset, splits, selectsColumns, isOpen ? texts : []);
   return run.family.name === "s2" ? withLexicon(network, dataset, splits) : network;
 }

@@ -3,11 +3,12 @@ import { at } from "../../base/errors.js";
 import { option } from "../../base/option-names.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { Evaluator } from "../../eval/evaluator.js";
-import { type Evaluation, scoreWarnings, summarizeScored } from "../../eval/metrics.js";
-import type { ScoredAnswer } from "../../eval/scored-answer.js";
+import { type Evaluation, optionScores, scoreWarnings, summarizeScored } from "../../eval/metrics.js";
+import { uniqueIds } from "../../models/catalog.js";
 import type { ModelDefinition } from "../../models/definition.js";
 import { Engine } from "../../models/engine.js";
 import { coverageAdvice } from "../calibrate/advice.js";
+import type { FittedPolicies } from "../calibrate/policy.js";
 import { type Goal, type Target, targetsOf } from "../calibrate/thresholds.js";
 import type { Run } from "../run.js";
 import { type HeldOutPlan, measuredOn } from "./held-out.js";
@@ -50,7 +51,14 @@ function evaluateOn(engine: Engine, dataset: Dataset, rows: Iterable<number>, mi
   const evaluator = new Evaluator(engine.runtime);
   for (const row of rows) {
     const location = (): string => dataset.locationOf(row);
-    at(location(), () => evaluator.add(dataset.rows[row].state, dataset.rows[row].labels, location));
+    const { state, labels } = dataset.rows[row];
+    at(location(), () =>
+      evaluator.add(
+        state,
+        labels.map((label) => ({ ...label, ...label.offer })),
+        location,
+      ),
+    );
   }
   return evaluator.scoredAnswers.every(({ length }) => length >= min) ? evaluator.evaluation() : undefined;
 }
@@ -67,7 +75,7 @@ export async function summarize(
   run: Run,
   plan: HeldOutPlan,
   engine: Engine,
-  answers: readonly ScoredAnswer[][],
+  { answers, fresh }: Pick<FittedPolicies, "answers" | "fresh">,
   goals: readonly Goal[],
 ): Promise<RecordsSummary> {
   const { dataset, splits } = plan;
@@ -78,6 +86,10 @@ export async function summarize(
     tested ??
     (splits.everything ? undefined : evaluateOn(judge, dataset, validationRows(plan), 0)) ??
     summarizeScored(dataset.questions, answers, heldOutCount(splits.folds));
+  for (const [question, own] of fresh) {
+    const { options } = evaluation.questions[uniqueIds(definition.questions)[question]] ?? {};
+    if (options && options.new.rows < own.length) options.new = optionScores(own);
+  }
   const { advised, advice } = coverageAdvice(definition.questions, answers, goals);
   const rows = trainingRows(splits).length;
   const isPlain = run.family.name === "s2" && !engine.runtime.model.facts().encoder;

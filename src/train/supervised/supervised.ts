@@ -1,5 +1,7 @@
 // Training on labelled rows, from their split to the model's file.
+
 import { InputError } from "../../base/errors.js";
+import { option } from "../../base/option-names.js";
 import type { ScoredAnswer } from "../../eval/scored-answer.js";
 import { Engine } from "../../models/engine.js";
 import type { Policy } from "../../models/policy.js";
@@ -27,9 +29,13 @@ const ENOUGH_HELD_OUT = 500;
 function splitsFor({ family, seed }: Run, { dataset, splits }: HeldOutPlan, goals: readonly Goal[]): Splits {
   if (trainingRows(splits).length < 2)
     throw new InputError("there is only one row to learn from. Give some for each label.");
+  if (family.name === "s1" && dataset.questions.some(({ open }) => open))
+    throw new InputError(`an s1 model cannot learn a choice whose options differ. Leave out ${option("arch")}.`);
   const { folds } = splits;
   if (family.isSlow) return { ...splits, folds: folds.slice(0, Math.ceil(ENOUGH_HELD_OUT / folds[0].heldOut.length)) };
-  const guarded = [...goals.keys()].filter((question) => goals[question].unknownShare > 0);
+  const guarded = [...goals.keys()].filter(
+    (question) => goals[question].unknownShare > 0 || dataset.questions[question].open,
+  );
   return { ...splits, leftOut: dataset.inputs.texts.length > 0 ? planLeftOut(dataset, splits, guarded, seed) : [] };
 }
 
@@ -61,22 +67,22 @@ export async function trainSupervised(
   const outOfFold = await scoreOutOfFold(run, estimator, dataset, splits);
 
   // Fit the policy.
-  const { policies, answers } = await fitPolicies(outOfFold, goals, run.signal);
-  options.onHeldOut?.(answers, rowsByQuestion(outOfFold.known, goals.length));
+  const fitted = await fitPolicies(outOfFold, goals, run.signal);
+  options.onHeldOut?.(fitted.answers, rowsByQuestion(outOfFold.known, goals.length));
 
   // Refit on all rows.
   const model = await estimator(finalFit(splits));
   run.signal?.throwIfAborted();
 
   // Write.
-  const bytes = writeModel(run, model, policies, {
+  const bytes = writeModel(run, model, fitted.policies, {
     ...plan.training,
     rows: trainingRows(splits).length,
     ...(options.targetAccuracy !== undefined && { target_accuracy: options.targetAccuracy }),
     ...(options.minRecall && { min_recall: options.minRecall }),
   });
   const engine = await Engine.load(bytes);
-  const summary = await summarize(run, { ...plan, splits }, engine, answers, goals);
+  const summary = await summarize(run, { ...plan, splits }, engine, fitted, goals);
   run.report("done", 1);
   return { bytes, engine, summary };
 }
