@@ -11,7 +11,7 @@ import type { TrainedQuestion } from "./definition.js";
 import type { Featurizer } from "./featurizer.js";
 import { NONE_HEAD } from "./policy.js";
 import type { Head, Scorer } from "./scorer.js";
-import { type BoundQuestion, bindQuestion } from "./scores.js";
+import { type BoundQuestion, bindQuestion, type Findings } from "./scores.js";
 
 /** An option's text, with what has been worked out from it. */
 interface Candidate {
@@ -21,6 +21,7 @@ interface Candidate {
 }
 
 const GRAM_LENGTH = 5;
+const TELLING_COSINE = 0.08;
 /** What is kept of options' texts is dropped whole past either of these, because callers choose them. */
 const MAX_KEPT = { options: 8192, characters: 1_000_000 };
 
@@ -137,6 +138,14 @@ export class OpenChoiceScorer implements Scorer {
       this.#likenesses[option] ??= { words: 0, grams: 0, covers: 0, covered: 0 };
       this.#comparer.compare(profile, this.#likenesses[option]);
     }
+  }
+
+  /** A text of words that training never had is no gibberish if an option has them. */
+  inspect(found: Findings, { asked, policy }: BoundQuestion): void {
+    if (!policy.open || !found.isGibberish) return;
+    this.#compare(asked);
+    if (asked.keys.every((_, option) => this.#likenesses[option].words < TELLING_COSINE)) return;
+    Object.assign(found, { isGibberish: false, applies: true, blank: undefined });
   }
 
   read(): void {

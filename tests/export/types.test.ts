@@ -46,6 +46,7 @@ const CASES = {
     },
     right: [
       'const team: "billing" | "sales" | "tech" = engine.ask({ "Amount.Due": 5, plan: "PRO" }, questions).team.choice; same(team, "billing")',
+      'const some: "billing" | "tech" = engine.ask({ "Amount.Due": 5, plan: "pro" }, { team: choice("", { billing: null, tech: null }) }).team.choice; same(some, "billing")',
       'same(engine.ask({ Amount: { Due: 90 }, plan: "Basic" }).late.noul > 0.5, true)',
       'same(engine.ask({ "Amount.Due": 90, plan: null }, { priority: questions.priority }).priority.score > 1, true)',
       'engine.explain({ "Amount.Due": 5, plan: "pro" }, questions).team.explanation.length',

@@ -49,7 +49,6 @@ describe("the shipped model", () => {
       choice(action.instructions, { thrust: action.criteria.glide, glide: action.criteria.thrust }),
       /without the option/,
     ],
-    ["fewer options", choice(action.instructions, { glide: null }), /another set of options/],
     ["one option twice", choice(action.instructions, { thrust: null, flap: null }), /another set of options/],
     [
       "reversed levels",
@@ -175,12 +174,14 @@ describe("a model of texts", () => {
     expect(fines("I want to dispute this late fee")).toBeGreaterThan(fines("I want to book a room") + 0.05);
   });
 
-  test("refuses narrowed options", () => {
+  test("abstains where narrowed options lack the one that it favours", () => {
     const narrowed = choice(DESK.desk.instructions, {
       loans: DESK.desk.criteria.loans,
       fines: DESK.desk.criteria.fines,
     });
-    expect(() => engine.ask("book me the quiet room at two", { narrowed })).toThrow(UnknownQuestionError);
+    expect(engine.ask("book me the quiet room at two", { narrowed }).narrowed.abstain_reason).toEqual({
+      code: "not_offered",
+    });
   });
 });
 

@@ -1,10 +1,11 @@
 // Every way in, before every kind of upstream, through the real clients.
+
 import { createOpenAI } from "@ai-sdk/openai";
 import { experimental_decide as decide } from "ai";
 import OpenAI from "openai";
 import { TypeSafeClient } from "typesafe-sdk-0.7";
 import { describe, expect, test } from "vitest";
-import { choice, noul } from "../../src/index.js";
+import { choice, Engine, noul } from "../../src/index.js";
 import { createHandler } from "../../src/server.js";
 import { trainLog, trainRecords, trainRows } from "../../src/train.js";
 import { DESK, deskMessages, deskRecords } from "../support/desk.js";
@@ -229,7 +230,8 @@ test.each(["message", "text"])(
 
 test("a model of bare texts still reads a text of JSON as a text", async () => {
   const text = JSON.stringify({ please: SURE });
-  const { answers } = await clientsOf(createHandler({ engines: [desk] })).decisions(text);
+  const engine = await Engine.load(desk.runtime.bytes, { abstainBelow: 0 });
+  const { answers } = await clientsOf(createHandler({ engines: [engine] })).decisions(text);
   expect(answers[0].confidence).toBe(desk.ask(text, DESK).desk.confidence);
 });
 

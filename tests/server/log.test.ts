@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createRandom } from "../../src/base/random.js";
 import { LogReader } from "../../src/data/log.js";
+import { findQuestions } from "../../src/datasets/records/questions.js";
 import { choice, noul } from "../../src/index.js";
 import { trainLog } from "../../src/train.js";
 import { ROOT, workshop } from "../support/cli.js";
@@ -103,7 +104,8 @@ test("a question is its wording: a changed policy is kept apart, and a new id or
     { a: choice("Go?", { up: "only if clear", down: null }) },
   ];
   const { records } = await read(asked.map((questions) => logLine("x", questions)).join("\n"));
-  expect(records.map(({ id }) => id)).toEqual(["a", "a", "a.2"]);
+  const { questions, labelOf } = findQuestions(records);
+  expect(records.map((record) => questions[labelOf(record).question].id)).toEqual(["a", "a", "a.2"]);
 });
 
 test("names like __proto__ and keys like numbers come through training", async () => {

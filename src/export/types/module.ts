@@ -96,11 +96,12 @@ export function typesModule(model: Model): string {
     state,
     `type Learned = ${objectType(own)};`,
     `type Askable = Learned${qualified.length > 0 ? ` & ${objectType(qualified)}` : ""};`,
-    `type Some<Own> = Own extends skycmd.ChoiceQuestion<infer Key>
-  ? Omit<Own, "criteria"> & { criteria: Partial<Record<Key, unknown>> }
+    `/** A choice may leave options out. */
+type Some<Own, Asked> = Own extends skycmd.ChoiceQuestion<infer Key>
+  ? Asked extends skycmd.ChoiceQuestion<infer Given> ? ([Given] extends [Key] ? Asked : never) : never
   : Own;
 
-type Checked<Asked> = { [Id in keyof Asked]: Id extends keyof Askable ? Some<Askable[Id]> : never };
+type Checked<Asked> = { [Id in keyof Asked]: Id extends keyof Askable ? Some<Askable[Id], Asked[Id]> : never };
 
 export type Answers = skycmd.AnswersTo<Learned>;
 

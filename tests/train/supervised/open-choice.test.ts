@@ -11,24 +11,33 @@ import { predictRows, trainLog, trainRows } from "../../../src/train.js";
 
 const WORDING = "Which tool should handle this?";
 const random = createRandom(1);
-const word = () => range(7).map(() => pick(random, [..."bcdfghklmprstvaeiou"])).join("");
+const word = () =>
+  range(7)
+    .map(() => pick(random, [..."bcdfghklmprstvaeiou"]))
+    .join("");
 /** A request has words of its tool's description, and others that only its rows can teach. */
 const TOOLS = range(40).map(() => ({ key: word(), described: range(4).map(word), slang: range(3).map(word) }));
 const [KNOWN, NEW] = [TOOLS.slice(0, 28), TOOLS.slice(28)];
 const FILLER = range(30).map(word);
 const describeTool = ({ key, described }) => [key, `handles ${described.join(" ")}`];
-const say = (words) => shuffle(random, [...range(2).map(() => pick(random, words)), ...range(3).map(() => pick(random, FILLER))]).join(" ");
+const say = (words) =>
+  shuffle(random, [...range(2).map(() => pick(random, words)), ...range(3).map(() => pick(random, FILLER))]).join(" ");
 
 /** The option that means "none of these" does not say so. */
 function request(tool, pool, words = [...tool.described, ...tool.slang], isAbsent = random() < 0.15) {
-  const rivals = shuffle(random, pool.filter((other) => other !== tool));
+  const rivals = shuffle(
+    random,
+    pool.filter((other) => other !== tool),
+  );
   const offered = shuffle(random, [...rivals.slice(0, 5), isAbsent ? rivals[5] : tool]);
   const criteria = { ...Object.fromEntries(offered.map(describeTool)), human: "Hand over" };
   return { state: say(words), questions: { tool: choice(WORDING, criteria) }, right: isAbsent ? "human" : tool.key };
 }
 
 function line({ state, questions, right }) {
-  const probabilities = Object.fromEntries(Object.keys(questions.tool.criteria).map((key) => [key, Number(key === right)]));
+  const probabilities = Object.fromEntries(
+    Object.keys(questions.tool.criteria).map((key) => [key, Number(key === right)]),
+  );
   return JSON.stringify({ state, questions, answers: { tool: { type: "choice", choice: right, probabilities } } });
 }
 
@@ -36,11 +45,17 @@ describe("a log whose options differ", () => {
   let [engine, summary, bytes] = [];
   const SECRET = { key: "private", described: ["onecustomersownproject"], slang: [] };
   beforeAll(async () => {
-    const requests = [...range(1200).map(() => request(pick(random, KNOWN), KNOWN)), request(SECRET, KNOWN, undefined, false)];
+    const requests = [
+      ...range(1200).map(() => request(pick(random, KNOWN), KNOWN)),
+      request(SECRET, KNOWN, undefined, false),
+    ];
     ({ engine, summary, bytes } = await trainLog(shuffle(random, requests).map(line), { threads: 1 }));
   });
   const outcomes = (requests) => {
-    const answers = requests.map(({ state, questions, right }) => ({ ...engine.ask(state, questions, { shortlist: true }).tool, right }));
+    const answers = requests.map(({ state, questions, right }) => ({
+      ...engine.ask(state, questions, { shortlist: true }).tool,
+      right,
+    }));
     const answered = answers.filter(({ abstain }) => !abstain);
     return {
       accuracy: mean(answers.map(({ choice, right }) => Number(choice === right))),
@@ -54,13 +69,15 @@ describe("a log whose options differ", () => {
     expect(engine.info().questions).toMatchObject([{ id: "tool", open: true }]);
     const { known, new: fresh } = summary.questions.tool.options;
     expect(known.accuracy).toBeGreaterThan(0.95);
-    // Two words in 49 draws of 9 are both slang, which no description has.
+    // In 9 requests of 49, both words are slang, which no description has.
     expect(fresh.accuracy).toBeGreaterThan(0.75);
     expect(fresh.accuracy).toBeLessThan(0.92);
   });
 
   test("a known option is found by what its rows taught, until its description changes", () => {
-    const requests = range(100).map(() => pick(random, KNOWN)).map((tool) => request(tool, KNOWN, tool.slang, false));
+    const requests = range(100)
+      .map(() => pick(random, KNOWN))
+      .map((tool) => request(tool, KNOWN, tool.slang, false));
     expect(outcomes(requests).accuracy).toBeGreaterThan(0.95);
     for (const { questions, right } of requests) questions.tool.criteria[right] = "does something else now";
     expect(outcomes(requests).accuracy).toBeLessThan(0.3);
@@ -93,31 +110,47 @@ describe("a log whose options differ", () => {
     const { state, questions } = request(NEW[1], TOOLS);
     const before = engine.ask(state, questions);
     for (const batch of range(40))
-      engine.ask(state, { tool: choice(WORDING, Object.fromEntries(range(250).map((index) => [`t${batch}x${index}`, null]))) });
+      engine.ask(state, {
+        tool: choice(WORDING, Object.fromEntries(range(250).map((index) => [`t${batch}x${index}`, null]))),
+      });
     expect(engine.ask(state, questions)).toEqual(before);
   });
 
   test("is answered by the server, and its exported type takes any key", async () => {
     const { state, questions, right } = request(NEW[2], TOOLS, NEW[2].described, false);
-    const sent = new Request("http://localhost/v1/systemone", { method: "POST", body: JSON.stringify({ state, questions }) });
+    const sent = new Request("http://localhost/v1/systemone", {
+      method: "POST",
+      body: JSON.stringify({ state, questions }),
+    });
     expect((await (await createHandler({ engines: [engine] })(sent)).json()).answers.tool.choice).toBe(right);
-    expect(exportModel(engine, "ts").content).toContain("tool: skycmd.ChoiceQuestion;");
+    expect(exportModel(engine, { to: "types" }).content).toContain("tool: skycmd.ChoiceQuestion;");
   });
 });
 
 describe("a table", () => {
   const rows = parse(readFileSync("examples/tool-calls.csv"), { columns: true });
   const questions = JSON.parse(readFileSync("examples/tools.json", "utf8"));
-  const offering = (...keys) => ({ tool: choice(WORDING, Object.fromEntries(keys.map((key) => [key, questions.tool.criteria[key] ?? null]))) });
+  const offering = (...keys) => ({
+    tool: choice(WORDING, Object.fromEntries(keys.map((key) => [key, questions.tool.criteria[key] ?? null]))),
+  });
 
   test("that is closed takes any subset of its options, and no other", async () => {
     const { engine } = await trainRows(rows, { questions, threads: 1, targetAccuracy: 0.8 });
-    const [all, some] = [questions, offering("music", "timer")].map((asked) => engine.ask("set a timer for an hour", asked).tool);
+    const [all, some] = [questions, offering("music", "timer")].map(
+      (asked) => engine.ask("set a timer for an hour", asked).tool,
+    );
     const { music, timer } = all.probabilities;
-    expect(some).toMatchObject({ abstain: false, probabilities: { timer: expect.closeTo(timer / (music + timer), 9) } });
+    expect(some).toMatchObject({
+      abstain: false,
+      probabilities: { timer: expect.closeTo(timer / (music + timer), 9) },
+    });
     expect(Object.keys(some.probabilities)).toEqual(["music", "timer"]);
-    expect(engine.ask("set a timer for an hour", offering("music", "email")).tool.abstain_reason).toEqual({ code: "not_offered" });
-    const limited = engine.ask("set a timer for an hour", offering("music", "timer"), { legal: { tool: ["music"] } }).tool;
+    expect(engine.ask("set a timer for an hour", offering("music", "email")).tool.abstain_reason).toEqual({
+      code: "not_offered",
+    });
+    const limited = engine.ask("set a timer for an hour", offering("music", "timer"), {
+      legal: { tool: ["music"] },
+    }).tool;
     expect(limited).toMatchObject({ probabilities: { music: 1, timer: 0 }, abstain_reason: { code: "not_offered" } });
     expect(() => engine.ask("hello", offering("music", "parcels"))).toThrow(/without the option "parcels".*`open`/);
     const predicted = [];
@@ -133,8 +166,12 @@ describe("a table", () => {
 
   test("cannot be open without a choice, with a recall, or as an s1", async () => {
     const options = { questions, open: true, threads: 1 };
-    await expect(trainRows(rows, { ...options, minRecall: { music: 0.9 } })).rejects.toThrow(/options of its choice differ/);
-    await expect(trainRows(rows, { ...options, arch: "s1-pico" })).rejects.toThrow(/s1 model cannot learn a choice whose options differ/);
+    await expect(trainRows(rows, { ...options, minRecall: { music: 0.9 } })).rejects.toThrow(
+      /options of its choice differ/,
+    );
+    await expect(trainRows(rows, { ...options, arch: "s1-pico" })).rejects.toThrow(
+      /s1 model cannot learn a choice whose options differ/,
+    );
     const yesOrNo = rows.map(({ request, tool }) => ({ request, music: tool === "music" }));
     await expect(trainRows(yesOrNo, { label: "music", open: true })).rejects.toThrow(/is for a choice/);
   });
