@@ -24,6 +24,8 @@ export interface LocatedRecord {
 }
 
 const MAX_FIELDS = 1024;
+/** In one request. Another program may ask about more items at once than our server takes. */
+const MAX_QUESTIONS = 4096;
 const LINE_START = `{"${LOG_KEY}":`;
 const RESHAPED = new RegExp(`^\\s*(\\[\\s*\\{|\\{ *[\\r\\n])\\s*"${LOG_KEY}"`);
 
@@ -74,7 +76,7 @@ type Wording = Omit<DecisionRecord, "state" | "target">;
 /** Reads any number of logs, which then agree on the id of each question. */
 export class LogReader {
   readonly omissions = new Omissions();
-  readonly #requests = new RequestReader();
+  readonly #requests = new RequestReader(MAX_QUESTIONS);
   readonly #wordings = new WeakMap<RenderedQuestion, Wording>();
   readonly #idOfQuestion = new Map<string, string>();
   readonly #ids = new Map<string, number>();

@@ -45,7 +45,8 @@ export class Evaluator {
     this.#rows++;
     for (const [index, { question, target }] of labels.entries()) {
       const scoredAnswer = scoreAnswer(bound[index], target);
-      if (!scoredAnswer.correct) scoredAnswer.origin = () => ({ location: location(), text: excerpt(state) });
+      if (!scoredAnswer.correct || this.runtime.catalog.questions[question].item)
+        scoredAnswer.origin = () => ({ location: location(), text: excerpt(state) });
       if (marks?.has(bound[index])) tally(this.#vetoes, question);
       this.scoredAnswers[question].push(scoredAnswer);
       this.rowNumbers[question].push(this.#offered);

@@ -35,6 +35,8 @@ export interface QuestionScores {
   mean_error?: number;
   /** Rows whose label the model never saw. Each is a miss. */
   unseen_labels: number;
+  /** For a question that is asked for each item: the share of the requests in which no item was abstained on. */
+  request_coverage?: number;
   /** For an open choice: the same for the rows whose right option it has learned, and for those where that is new. */
   options?: { known: OptionScores; new: OptionScores };
   labels: LabelScores[];
@@ -106,6 +108,11 @@ function coverageCurve(scoredAnswers: readonly ScoredAnswer[]): QuestionScores["
   });
 }
 
+function requestCoverage(scoredAnswers: readonly ScoredAnswer[]): number {
+  const requests = groupBy(scoredAnswers, (answer) => answer.origin?.().location ?? answer);
+  return mean(Array.from(requests.values(), (own) => Number(own.every(({ abstain }) => !abstain))));
+}
+
 export function optionScores(scoredAnswers: readonly ScoredAnswer[]): OptionScores {
   const answered = scoredAnswers.filter(({ abstain }) => !abstain);
   return {
@@ -151,6 +158,7 @@ export function scoreQuestion(question: LearnedQuestion, scoredAnswers: readonly
     ...(names.length === 2 && { auc: areaUnderRoc(scoredAnswers) }),
     ...(question.type === "score" && { mean_error: mean(scoredAnswers.flatMap(({ levelError }) => levelError ?? [])) }),
     unseen_labels: wrong.filter(({ label }) => typeof label === "string").length,
+    ...(question.item && { request_coverage: requestCoverage(scoredAnswers) }),
     ...(question.open && {
       options: { known: optionScores(byKind.get(false) ?? []), new: optionScores(byKind.get(true) ?? []) },
     }),

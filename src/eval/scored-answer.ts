@@ -26,7 +26,7 @@ export interface ScoredAnswer {
   /** What its threshold is held against, or `STOPPED`. */
   certainty: number;
   abstain: boolean;
-  /** For a wrong answer, where to find the row. */
+  /** For a wrong answer, or one about an item, where to find the row. */
   origin?: () => { location: string; text: string };
 }
 

@@ -7,6 +7,7 @@ import { option } from "../base/option-names.js";
 import { range } from "../base/statistics.js";
 import { wordsOfName } from "../inputs/kinds.js";
 import type { LabelColumn } from "../inputs/label-reader.js";
+import { type ItemName, type ItemPlace, itemNamedIn } from "../schema/items.js";
 import type { LegalMask } from "../schema/legal.js";
 import { MAX_OPTIONS, type QuestionType, type RenderedQuestion, renderOption } from "../schema/question.js";
 import type { OpenChoice } from "./policy.js";
@@ -30,6 +31,8 @@ export interface LearnedQuestion {
   out_of_scope?: number;
   /** Set for a choice that takes options which it never saw. */
   open?: OpenChoice;
+  /** Set for a question that is asked for each item: where its wording names that. */
+  item?: ItemPlace;
 }
 
 /** The model was not trained on a question, so it will not answer it. */
@@ -46,6 +49,8 @@ export interface Match {
   offered?: LegalMask;
   /** For an open choice: which asked option means "none of these". */
   none?: number;
+  /** The item that it is asked for. */
+  item?: ItemName;
 }
 
 export const NEW = -1;
@@ -101,11 +106,13 @@ function indexUnworded({ type, options }: LearnedQuestion, asked: RenderedQuesti
 export class Catalog {
   readonly #byWording = new Map<string, Set<number>>();
   readonly #unworded: number[] = [];
+  readonly #ofItems: number[] = [];
   /** For each choice that has been asked: the options of each key, but for those of an open one that have no rows. */
   readonly #byKey = new Map<number, Map<string, number[]>>();
 
   constructor(readonly questions: readonly LearnedQuestion[]) {
-    questions.forEach(({ type, instructions }, index) => {
+    questions.forEach(({ type, instructions, item }, index) => {
+      if (item) this.#ofItems.push(index);
       if (instructions.length === 0) this.#unworded.push(index);
       for (const wording of instructions) {
         getOrCreate(this.#byWording, type + normalize(wording), () => new Set<number>()).add(index);
@@ -167,13 +174,27 @@ export class Catalog {
     return { question, options: all, offered };
   }
 
+  #itemMatches(asked: RenderedQuestion): Match[] {
+    return this.#ofItems.flatMap((question) => {
+      const { type, item: place } = this.questions[question];
+      const item = type === asked.type ? itemNamedIn(place as ItemPlace, asked.instructions) : undefined;
+      const match = item === undefined ? undefined : this.matchWith(question, asked);
+      return match ? { ...match, item } : [];
+    });
+  }
+
   /** The learned questions that `asked` is a wording of. The closest in its options goes first, and then its id decides. */
   matches(asked: RenderedQuestion): Match[] {
-    const matches = this.#candidates(asked).flatMap((question) => this.matchWith(question, asked) ?? []);
+    const worded = this.#candidates(asked).flatMap((question) => this.matchWith(question, asked) ?? []);
+    const matches = worded.length > 0 ? worded : this.#itemMatches(asked);
     if (matches.length < 2) return matches;
-    const distances = matches.map(({ question, options }) => {
+    const distances = matches.map(({ question, options, item }) => {
       const { open, id } = this.questions[question];
-      return 2 * (open ? MAX_OPTIONS + 1 : options.length) + Number(id !== asked.id);
+      // Of two wordings that fit, the one that leaves less to the item's name has matched more words.
+      return (
+        2 * ((open ? MAX_OPTIONS + 1 : options.length) + (typeof item === "string" ? item.length : 0)) +
+        Number(id !== asked.id)
+      );
     });
     return matches.filter((_, index) => distances[index] === Math.min(...distances));
   }

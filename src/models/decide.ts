@@ -133,6 +133,13 @@ function stop(bound: BoundQuestion, reason: AbstainReason): AbstainReason {
   return reason;
 }
 
+/** The answer where there is nothing to score. */
+export function withhold(bound: BoundQuestion, reason: AbstainReason): AbstainReason {
+  softmax(maskLogits(bound.probabilities.fill(0), bound.legal), 1);
+  Object.assign(bound, { exit: 0, certainty: 0, abstain: reason });
+  return stop(bound, reason);
+}
+
 /** Sets the probabilities and the certainty, and returns why the answer abstains. */
 function answer(scores: Scores, bound: BoundQuestion): AbstainReason | undefined {
   const { probabilities, policy, signals } = bound;
@@ -144,11 +151,7 @@ function answer(scores: Scores, bound: BoundQuestion): AbstainReason | undefined
   signals.top_logit = 0;
   signals.negated = 0;
   signals.dissent = 0;
-  if (found.blank) {
-    bound.exit = 0;
-    softmax(maskLogits(probabilities.fill(0), bound.legal), 1);
-    return stop(bound, fault ?? (found.isGibberish ? about("unfamiliar_text", found) : found.blank));
-  }
+  if (found.blank) return withhold(bound, fault ?? (found.isGibberish ? about("unfamiliar_text", found) : found.blank));
   const { familiarity, isOffered } = findExit(scores, bound, found);
   if (fault || familiarity === 0) return stop(bound, fault ?? about("unfamiliar_text", found));
 

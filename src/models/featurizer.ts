@@ -42,6 +42,12 @@ export class Reworded {
   ) {}
 }
 
+interface WrittenText {
+  text: string;
+  words: string[];
+  familiarity: number;
+}
+
 interface Slot {
   name: string;
   index: number;
@@ -100,6 +106,8 @@ export class Featurizer {
   lastText = -1;
   /** The words of each. */
   readonly words: string[][] = [];
+  /** Where it is set, each input's last text is kept with its features, for states that differ only by one item. */
+  keptTexts: Map<number, WrittenText & { given: string; features: Int32Array }> | undefined;
   readonly doubts: Doubt[] = [];
   /** The last number that each field was given. */
   readonly numbers: Float64Array;
@@ -386,16 +394,29 @@ export class Featurizer {
     }
   }
 
-  #readText(given: string, slot: Slot, { familiar_from, letterless, cleaned }: TextInput): void {
-    const text = cleaned ? cleanText(given) : given;
+  #writeText(given: string, slot: Slot, isCleaned?: boolean): WrittenText {
+    const [first, kept] = [this.count, this.keptTexts?.get(slot.index)];
+    if (kept?.given === given && 2 * first + kept.features.length <= this.#rows.length) {
+      this.#rows.set(kept.features, 2 * first);
+      this.count += kept.features.length / 2;
+      return kept;
+    }
+    const text = isCleaned ? cleanText(given) : given;
     const words = splitWords(text);
-    this.count = this.#textBag.write(words, slot.salt, this.count);
+    this.count = this.#textBag.write(words, slot.salt, first);
+    const written = { text, words, familiarity: this.#textBag.familiarity };
+    this.keptTexts?.set(slot.index, { ...written, given, features: this.#rows.slice(2 * first, 2 * this.count) });
+    return written;
+  }
+
+  #readText(given: string, slot: Slot, { familiar_from, letterless, cleaned }: TextInput): void {
+    const { text, words, familiarity } = this.#writeText(given, slot, cleaned);
     if (words.length === 0) return;
     this.tokens += words.length;
     this.texts.set(slot.name, text);
     this.words.push(words);
     slot.givenIn = this.#state;
-    if (this.#textBag.familiarity < familiar_from || !(letterless || hasLetters(text))) this.#strangeTexts++;
+    if (familiarity < familiar_from || !(letterless || hasLetters(text))) this.#strangeTexts++;
     this.lastText = slot.index;
     this.givenTexts.set(slot.name, given);
     this.#topicality += this.#textBag.topicality;

@@ -125,6 +125,15 @@ function checkQuestion(question: Field): void {
       ?.whole(0, options - 1);
   for (const key of ["mixed_from", "negated_from"]) question.member(key).optional()?.number(0, 2);
   for (const key of ["is_tag", "has_parts", "legal_only"]) question.member(key).optional()?.boolean();
+  const item = question.member("item").optional();
+  if (item?.member("fixed").given) {
+    for (const member of item.member("fixed").list(1)) member.texts(2);
+    item.member("members").texts(1);
+  } else {
+    item?.member("parts").texts(2);
+    item?.member("list").texts();
+    if (typeof item?.member("by").value !== "string") item?.member("by").optional()?.whole(0, 1);
+  }
   const open = question.member("open").optional();
   open
     ?.member("none")

@@ -2,13 +2,14 @@ import { InputError } from "../base/errors.js";
 import { option } from "../base/option-names.js";
 import { platform } from "../base/platform.js";
 import { argmax, range, sum } from "../base/statistics.js";
-import type { Pairer, RawAnswer } from "../schema/answer.js";
+import type { Attribution, Pairer, RawAnswer } from "../schema/answer.js";
 import { readLegal } from "../schema/legal.js";
 import { identityOf, type RenderedQuestion } from "../schema/question.js";
 import { runVeto, type Veto } from "../schema/veto.js";
 import { Catalog, canonicalForm, type Match } from "./catalog.js";
-import { decide, shortlistOf } from "./decide.js";
+import { decide, shortlistOf, withhold } from "./decide.js";
 import { guessMatch } from "./guess.js";
+import { shareOut } from "./items.js";
 import type { Model } from "./model.js";
 import type { Exit, Policy } from "./policy.js";
 import type { RunOptions } from "./scorer.js";
@@ -78,6 +79,7 @@ export class Runtime {
   readonly catalog: Catalog;
   readonly #cache = new Map<string, BoundQuestion>();
   readonly #hasOpenChoice: boolean;
+  readonly #hasItems: boolean;
   #learned: Asked[] | undefined;
 
   constructor(
@@ -86,6 +88,7 @@ export class Runtime {
     readonly options: EngineOptions,
   ) {
     this.catalog = new Catalog(model.definition.questions);
+    this.#hasItems = model.definition.questions.some(({ item }) => item);
     this.#hasOpenChoice = model.definition.questions.some(({ open }) => open);
   }
 
@@ -155,7 +158,25 @@ export class Runtime {
 
   /** Answers each question about the state, in its `BoundQuestion`. The veto is left to the caller. */
   decide(state: unknown, questions: readonly BoundQuestion[]): void {
-    decide(this.model, state, questions);
+    if (!this.#hasItems) {
+      decide(this.model, state, questions);
+      return;
+    }
+    let tokens = 0;
+    for (const share of shareOut(this.catalog.questions, state, questions)) {
+      if ("fault" in share) for (const bound of share.questions) withhold(bound, share.fault);
+      else decide(this.model, share.state, share.questions);
+      tokens += "fault" in share ? 0 : this.model.tokens;
+    }
+    this.model.tokens = tokens;
+  }
+
+  #explain(state: unknown, questions: readonly BoundQuestion[]): Map<BoundQuestion, Attribution[]> {
+    const explained = shareOut(this.catalog.questions, state, questions).flatMap((share) => {
+      const all = "state" in share ? this.model.explain(share.state, share.questions, MAX_ATTRIBUTIONS) : [];
+      return share.questions.map((bound, index) => [bound, all[index] ?? []] as const);
+    });
+    return new Map(explained);
   }
 
   /** Does the slow part of `answer` ahead, if there is one, without holding the thread. A bad state is left for `answer`. */
@@ -163,7 +184,7 @@ export class Runtime {
     try {
       if (!this.model.isSlow) return undefined;
       const bound = questions?.map((question) => this.bind(question)) ?? this.learned().map(({ bound }) => bound);
-      return this.model.prepare(() => decide(this.model, state, bound));
+      return this.model.prepare(() => this.decide(state, bound));
     } catch (error) {
       if (error instanceof InputError) return undefined;
       throw error;
@@ -236,7 +257,7 @@ export class Runtime {
       answered[index] = bound;
     }
     if (!explain) return answers;
-    const explanations = this.model.explain(state, answered, MAX_ATTRIBUTIONS);
-    return answers.map((answer, index) => ({ ...answer, explanation: explanations[index] }));
+    const explanations = this.#explain(state, answered);
+    return answers.map((answer, index) => ({ ...answer, explanation: explanations.get(answered[index]) }));
   }
 }

@@ -44,7 +44,10 @@ export class BodyReader<Questions extends RawJson> {
   /** Stands where the questions were cut out. No caller can guess it, so it proves that the cut was at the top level. */
   #mark: string | undefined;
 
-  constructor(private readonly readQuestions: (value: unknown, text: string, members: Members) => Questions) {}
+  constructor(
+    private readonly readQuestions: (value: unknown, text: string, members: Members) => Questions,
+    private readonly maxQuestions = MAX_QUESTIONS,
+  ) {}
 
   read(text: string): [Members, Questions] {
     const known = this.#readKnown(text);
@@ -54,8 +57,8 @@ export class BodyReader<Questions extends RawJson> {
     const members = parseJson(text, (path, container, start, end) => {
       if (path[0] !== "questions") return;
       if (path.length === 1) questionsText = text.slice(start, end);
-      if (path.length === 2 && ++asked > MAX_QUESTIONS) {
-        throw new InputError(`"questions" holds more than the limit of ${MAX_QUESTIONS}. Split the request.`);
+      if (path.length === 2 && ++asked > this.maxQuestions) {
+        throw new InputError(`"questions" holds more than the limit of ${this.maxQuestions}. Split the request.`);
       }
       if (path.length === 3 && path[2] === "criteria" && container instanceof Map)
         at(`questions.${path[1]}`, () => checkOptionCount(container.size));
@@ -96,11 +99,15 @@ export interface ReadRequest extends DecisionRequest {
 
 /** Reads `/v1/systemone` requests. */
 export class RequestReader {
-  readonly #bodies = new BodyReader((questions, text, members) => {
-    // As in llama.cpp, a fault of the state is named first.
-    checkState(members.get("state"));
-    return new QuestionSet(questions, text);
-  });
+  readonly #bodies: BodyReader<QuestionSet>;
+
+  constructor(maxQuestions?: number) {
+    this.#bodies = new BodyReader((questions, text, members) => {
+      // As in llama.cpp, a fault of the state is named first.
+      checkState(members.get("state"));
+      return new QuestionSet(questions, text);
+    }, maxQuestions);
+  }
 
   read(text: string): ReadRequest {
     const [members, questions] = this.#bodies.read(text);

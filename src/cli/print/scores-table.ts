@@ -114,9 +114,19 @@ function optionsTable(evaluation: Evaluation): string {
     : "";
 }
 
+const requestNotes = ({ questions }: Evaluation): string =>
+  Object.entries(questions)
+    .flatMap(([id, { request_coverage: whole }]) =>
+      whole === undefined
+        ? []
+        : `\n${printable(id)} is asked for each item. Every item is answered in ${percent(whole)} of the requests, and a server forwards the others whole.\n`,
+    )
+    .join("");
+
 export const scoresTable = (evaluation: Evaluation): string =>
   questionsTable(evaluation) +
   optionsTable(evaluation) +
+  requestNotes(evaluation) +
   labelsTable(evaluation) +
   neverAnswered(evaluation) +
   (evaluation.model_labelled ? `\n${AGREEMENT_NOTE}\n` : "");

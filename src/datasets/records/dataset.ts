@@ -8,12 +8,15 @@ import type { State } from "../../schema/state.js";
 import { withPairsFound } from "../comparisons.js";
 import type { Dataset, DatasetContext } from "../dataset.js";
 import { inferInputs } from "../infer-inputs.js";
+import { withItemsApart } from "./items.js";
 import { type LocatedRow, loggedRows, withoutPassingQuestions } from "./log-rows.js";
 import { findQuestions } from "./questions.js";
 
 export function recordDataset(context: DatasetContext, given: readonly LocatedRecord[]): Dataset {
   const names = new FieldNames({ ...(context.knownInputs ?? NO_INPUTS), pairs: false }, true);
-  const located = withoutPassingQuestions(given).map((one) => {
+  // An s1 model reads a question's words, and so finds the item itself.
+  const items = context.readsEveryField ? undefined : withItemsApart(given);
+  const located = withoutPassingQuestions(items?.located ?? given).map((one) => {
     const state = at(one.location, () => names.match(one.record.state).state as State);
     return state === one.record.state ? one : { ...one, record: { ...one.record, state } };
   });
@@ -21,6 +24,10 @@ export function recordDataset(context: DatasetContext, given: readonly LocatedRe
   const training = records.filter(({ split }) => split === "train");
   if (training.length === 0) throw new InputError('no record has "split": "train", so there is nothing to learn from.');
   const { questions, labelOf } = findQuestions(records, context.isOpen);
+  for (const question of questions) {
+    const item = items?.places.get(question.instructions[0]);
+    if (item) question.item = item;
+  }
   const sources = [...groupBy(training, ({ src }) => src).values()].map((part) => part.map(({ state }) => state));
   const simulated = training.every(({ src }) => isGameSource(src));
   const inputs = inferInputs(sources, { known: context.knownInputs, revealed: context.revealed, simulated });

@@ -83,7 +83,11 @@ export function loggedRows(
     );
   }
   const featurizer = new Featurizer(inputs);
-  const rows = [...groupBy(located, ({ location }) => location).values()].flatMap((request): LoggedRow[] => {
+  // A request's questions share their state, unless they are about its items.
+  const requests = [...groupBy(located, ({ location }) => location).values()].flatMap((own) => [
+    ...groupBy(own, ({ record }) => (record.group === undefined ? undefined : record.state)).values(),
+  ]);
+  const rows = requests.flatMap((request): LoggedRow[] => {
     const [{ record, location, logged }] = request;
     try {
       featurizer.read(record.state);

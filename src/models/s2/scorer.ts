@@ -34,6 +34,7 @@ export class S2Scorer implements NetworkScorer {
     const { inputs, questions } = file.definition;
     const features = network.bag.features >> 2;
     this.featurizer = new Featurizer(inputs, machine.i32.subarray(features, features + 2 * maxFeatures(inputs)));
+    if (questions.some(({ item }) => item)) this.featurizer.keptTexts = new Map();
     this.#optionStarts = optionStarts(questions);
     this.#fieldStarts = fieldRowStarts(inputs);
     for (const layers of network.exits.keys())
