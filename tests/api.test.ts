@@ -7,7 +7,7 @@ import { ROOT } from "./support/cli.js";
 import { missingNames, withPublicNames } from "./support/public-names.mjs";
 
 const FOLDER = join(ROOT, "tests/api");
-const NODE_ONLY = ["toNodeListener", "loadSimulator"];
+const NODE_ONLY = ["startLearner", "toNodeListener", "loadSimulator"];
 
 test("every released export, member, flag and route is still there", () =>
   withPublicNames(ROOT, (tree) => {

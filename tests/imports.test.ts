@@ -16,7 +16,7 @@ const ROWS = [
   "datasets export",
   "eval arena server",
   "train",
-  "labelling",
+  "labelling learner",
   "workbench",
   "node",
   "cli",

@@ -12,10 +12,10 @@ function isRunning(pid: number): boolean {
 }
 
 /**
- * Does `work`, unless another process is at work on `path`. Each appends its id to one file, and the first that is
+ * Gives the way to unlock `path`, unless another process is at work on it. Each appends its id to one file, and the first that is
  * still running holds the lock. So one that was killed holds up nobody, as it would until a lease ran out.
  */
-export async function withLock(path: string, work: () => Promise<void>): Promise<void> {
+export async function takeLock(path: string): Promise<() => Promise<void>> {
   const lock = `${(await destinationOf(path)).target}.skycmd-lock`;
   await withFile(lock, () => appendFile(lock, `${process.pid}\n`));
   const claims = await readFile(lock, "utf8").catch(() => "");
@@ -27,5 +27,5 @@ export async function withLock(path: string, work: () => Promise<void>): Promise
     throw new InputError(
       `${path}: another run is writing it. Wait for that to end or, if there is none, delete ${lock}.`,
     );
-  await work().finally(() => rm(lock, { force: true }));
+  return () => rm(lock, { force: true });
 }

@@ -12,11 +12,14 @@ function isKey(sent: string, key: string): boolean {
   return difference === 0;
 }
 
-export function checkKey({ headers }: Caller, key: string | undefined): void {
+/** A browser asks its user for a password, and then sends that unasked. So only a page that changes nothing takes one. */
+export function checkKey({ headers }: Caller, key: string | undefined, isPage = false): void {
   if (key === undefined) return;
+  const basic = isPage && /^basic +((?:[\da-z+/]{4})*[\da-z+/]{2,4})=*$/i.exec(headers.get("authorization") ?? "");
+  if (basic && isKey(atob(basic[1]).replace(/^[^:]*:/, ""), key)) return;
   const bearer = headers.get("authorization")?.replace(/^bearer +/i, "") ?? "";
   if (isKey(bearer, key) || isKey(headers.get("x-api-key") ?? "", key)) return;
-  throw new HttpError(401, "Invalid API Key", { "www-authenticate": "Bearer" });
+  throw new HttpError(401, "Invalid API Key", { "www-authenticate": isPage ? 'Basic realm="skycmd"' : "Bearer" });
 }
 
 /** Any content type will do, as `curl -d` sends JSON under another. */

@@ -1,7 +1,6 @@
 // The one decision core: who answers a request, the local models or the upstream. It knows no wire format.
 import { messageOf, show } from "../base/errors.js";
 import { waitAtMost } from "../base/pool.js";
-import { argmax } from "../base/statistics.js";
 import type { Engine } from "../models/engine.js";
 import type { RawAnswer } from "../schema/answer.js";
 import { type CheckedResponse, tokensOf } from "../schema/foreign-answer.js";
@@ -10,7 +9,8 @@ import type { DecisionRequest } from "../schema/request-reader.js";
 import { checkVeto, runVeto, type Veto } from "../schema/veto.js";
 import type { Background } from "./call.js";
 import { HttpError, isCallersFault } from "./errors.js";
-import { type Credit, LocalModels, type Verdict } from "./local.js";
+import type { Learning } from "./learning.js";
+import { type Credit, compare, LocalModels, type Verdict } from "./local.js";
 import type { Metrics, Source } from "./metrics.js";
 import type { Turn } from "./turns.js";
 
@@ -23,6 +23,7 @@ export interface Policy {
   shadow?: boolean;
   fallback?: boolean;
   veto?: Veto;
+  learning?: Learning;
   onLog?: (line: string) => unknown;
   onWarning?: (message: string) => void;
 }
@@ -91,15 +92,16 @@ export class Decider {
     private readonly metrics: Metrics,
   ) {
     if (policy.veto !== undefined) checkVeto(`"veto"`, policy.veto);
+    if (policy.learning) policy.learning.hasUpstream ||= policy.hasUpstream;
   }
 
   /** A request keeps the models that it began with, whatever replaces them. */
   get models(): LocalModels {
-    const { engines: current, hasUpstream, shadow, auditRate } = this.policy;
+    const { engines: current, hasUpstream, shadow, auditRate, learning } = this.policy;
     const engines = current();
     const known = this.#models?.engines;
     if (known?.length !== engines.length || engines.some((engine, index) => engine !== known[index])) {
-      this.#models = new LocalModels([...engines], hasUpstream, shadow ? 1 : auditRate, this.#models);
+      this.#models = new LocalModels([...engines], hasUpstream, shadow ? 1 : auditRate, this.#models, learning);
     }
     return this.#models as LocalModels;
   }
@@ -112,9 +114,19 @@ export class Decider {
   /** Every answer that is given passes through here. */
   decide<Response extends CheckedResponse>(asked: Case<Response>): Promise<Decision<Response>> {
     const { models } = this;
+    const { veto, learning } = this.policy;
     const proposal = this.#propose(asked, models);
-    if (!this.policy.veto && models.vetoes.size === 0) return proposal;
-    return proposal.then((decision) => this.#overrule(asked.request, models, decision));
+    if (!veto && !learning && models.vetoes.size === 0) return proposal;
+    return proposal.then((decision) => {
+      const {
+        source,
+        reason = source,
+        tokens: [input, output],
+      } = decision;
+      const ids = asked.request.questions.list.map(({ id }) => id);
+      learning?.count(ids, reason, source === "upstream" ? input + output : 0);
+      return this.#overrule(asked.request, models, decision);
+    });
   }
 
   /** It changes no answer in place, as an audit has yet to judge the model's own. */
@@ -152,6 +164,8 @@ export class Decider {
         await this.callUpstream("unsupported", () => asked.askUpstream(false)),
         "unsupported",
       );
+    if (!hasUpstream && models.engines.length === 0)
+      throw new HttpError(503, "there is no model to answer with yet. Send feedback, for one to be trained.");
     const verdict = await models.evaluate(request, asked.characters, asked.turn);
     this.metrics.recordVerdict(request.questions.list, verdict, models.learnedIds);
     if (!hasUpstream) return localDecision(verdict);
@@ -201,8 +215,14 @@ export class Decider {
 
   #audit(asked: Case<CheckedResponse>, verdict: Verdict): void {
     const { auditRate, maxForwards } = this.policy;
-    const isSuspicious = verdict.route.monitors.some((monitor) => monitor?.isSuspicious);
-    const rate = isSuspicious ? Math.min(1, SUSPICIOUS_AUDITS * auditRate) : auditRate;
+    const alerts = this.policy.learning?.alerts;
+    const isSuspicious = alerts
+      ? asked.request.questions.list.some(({ id }) => alerts.suspicious.includes(id))
+      : verdict.route.monitors.some((monitor) => monitor?.isSuspicious);
+    const rate = Math.max(
+      alerts?.auditRate ?? 0,
+      isSuspicious ? Math.min(1, SUSPICIOUS_AUDITS * auditRate) : auditRate,
+    );
     if (Math.random() >= rate) return;
     // Callers who wait come first.
     if (this.#forwards >= Math.min(MAX_AUDITS, maxForwards / 2)) this.metrics.forwarded("audit", "skipped");
@@ -227,24 +247,15 @@ export class Decider {
     return response;
   }
 
-  #compare({ answers, outcome, route }: Verdict, { checked }: CheckedResponse): void {
-    // A request that was forwarded for another question is a hard one, and no fair test of this one.
-    const isCovered = outcome === "confident" || outcome === "drifted";
-    for (const [index, theirs] of checked.entries()) {
-      const answer = answers[index];
-      if (!answer || !theirs || theirs.abstain) continue;
-      const { question, probabilities } = answer;
-      const own = argmax(probabilities);
-      // Rounding makes ties, and in a score or a noul neither side of one is the upstream's pick.
-      const agreed = theirs.probabilities[own] === theirs.probabilities[theirs.pick];
-      this.metrics.compared(question.id, isCovered, agreed);
-      const monitor = route.monitors[index];
-      if (!isCovered || !monitor?.record(agreed, probabilities[own])) continue;
-      this.metrics.drifted(question.id, monitor.isDrifted);
+  #compare(verdict: Verdict, { checked }: CheckedResponse): void {
+    for (const { id, isCovered, agreed, monitor, hasChanged } of compare(verdict, checked)) {
+      this.metrics.compared(id, isCovered, agreed);
+      if (!monitor || !hasChanged) continue;
+      this.metrics.drifted(id, monitor.isDrifted);
       this.policy.onWarning?.(
         monitor.isDrifted
-          ? `the question ${show(question.id)} has drifted: the upstream agrees with clearly fewer than ${monitor.target} of the model's answers. It is forwarded until they agree again, or a new model is loaded. Train one on what is logged from now on.`
-          : `the upstream agrees with the model on ${show(question.id)} again, so it is answered here.`,
+          ? `the question ${show(id)} has drifted: the upstream agrees with clearly fewer than ${monitor.target} of the model's answers. It is forwarded until they agree again, or a new model is loaded. Train one on what is logged from now on.`
+          : `the upstream agrees with the model on ${show(id)} again, so it is answered here.`,
       );
     }
   }

@@ -5,9 +5,11 @@ import { pairAsObject } from "../schema/answer.js";
 import { parseJson } from "../schema/json.js";
 import type { DecisionRequest } from "../schema/request-reader.js";
 import { Decider, type Decision } from "./decider.js";
+import { learningOf } from "./learning.js";
 import { Metrics } from "./metrics.js";
 import { type HandlerOptions, readAuditRate, readEngines } from "./options.js";
 import { Turn } from "./turns.js";
+import { warnOnConsole } from "./warnings.js";
 import { type DecisionModel, readSdkResult, SdkReader, type SdkResult, toSdkAnswer } from "./wire/ai-sdk.js";
 
 export interface DecisionModelOptions extends Pick<HandlerOptions, "onLog" | "auditRate" | "shadow" | "veto"> {
@@ -23,17 +25,6 @@ type Engines = Engine | readonly Engine[] | undefined;
 
 const OWN_TYPES = ["choice", "score", "boolean"] as const;
 const NEVER_ABORTED = { aborted: false };
-const WARNING_QUIET_MS = 10_000;
-
-/** A failing fallback fails for every audit. */
-function warnOnConsole(): (message: string) => void {
-  let [last, time] = ["", 0];
-  return (message) => {
-    if (message === last && Date.now() - time < WARNING_QUIET_MS) return;
-    [last, time] = [message, Date.now()];
-    console.warn(`skycmd: ${message}`);
-  };
-}
 
 function checkOptions({ fallback, onLog, shadow }: DecisionModelOptions, hasEngine: boolean): void {
   if (fallback !== undefined && typeof fallback?.doDecide !== "function") {
@@ -75,13 +66,15 @@ export function decisionModel(engine: Engines | (() => Engines), options: Decisi
   const { fallback, onLog, shadow, waitUntil, onWarning = warnOnConsole() } = options;
   const listed = (given: Engines): readonly Engine[] => (Array.isArray(given) ? given : given ? [given as Engine] : []);
   const engines = readEngines(typeof engine === "function" ? () => listed(engine()) : listed(engine), "the engine");
-  checkOptions(options, engines().length > 0);
-  const auditRate = readAuditRate(options.auditRate);
+  const learning = learningOf(engine);
+  checkOptions(options, engines().length > 0 || learning !== undefined);
+  const auditRate = readAuditRate(options.auditRate, learning);
   const policy = {
     engines,
     hasUpstream: Boolean(fallback),
     auditRate,
     maxForwards: Infinity,
+    learning,
     shadow,
     veto: options.veto,
     onLog,

@@ -15,7 +15,11 @@ import { systemOneRoute } from "./wire/systemone.js";
 type Fetch = (request: Request, environment?: unknown, background?: Background) => Promise<Response>;
 
 /** A function from a request to its response. It is also its own `fetch`, for hosts that want an object. */
-export type Handler = Fetch & { fetch: Fetch };
+export type Handler = Fetch & {
+  fetch: Fetch;
+  /** @internal The paths that it answers. */
+  paths?: readonly string[];
+};
 
 export interface Service {
   handler: Handler;
@@ -33,6 +37,7 @@ export const DECISION_PATHS: readonly string[] = Object.keys(FORMATS);
 const HEALTH_PATHS = ["/health", "/v1/health"];
 const MODELS_PATHS = ["/models", "/v1/models"];
 const METRICS_PATH = "/metrics";
+const LEARNER_PATHS = { feedback: "/v1/feedback", status: "/status" };
 
 export const PATHS: readonly string[] = [...DECISION_PATHS, ...HEALTH_PATHS, ...MODELS_PATHS, METRICS_PATH];
 
@@ -48,15 +53,15 @@ export interface Hosting {
 export function buildService(options: HandlerOptions, metrics: Metrics, hosting: Hosting = {}): Service {
   const { report = () => metrics.text(), host } = hosting;
   const settings = readOptions(options);
-  const { apiKey, origins, maxBodyBytes } = settings;
+  const { apiKey, origins, maxBodyBytes, learning } = settings;
   const decider = new Decider(settings, metrics);
   const upstream = settings.upstream && new Upstream(settings.upstream);
   const routes = new Map(
     Object.entries(FORMATS).map(([path, format]) => [path, new DecisionRoute(format(), decider, upstream)]),
   );
-  const checkAccess = (caller: Caller): void => {
+  const checkAccess = (caller: Caller, isPage = false): void => {
     if (apiKey === undefined && host !== undefined) checkHost(caller, host, origins);
-    checkKey(caller, apiKey);
+    checkKey(caller, apiKey, isPage);
   };
   // workerd allows no random numbers before the first request.
   let [idPrefix, requests] = ["", 0];
@@ -108,13 +113,28 @@ export function buildService(options: HandlerOptions, metrics: Metrics, hosting:
     checkAccess(req.raw);
     return new Response(await report(), { headers: { "content-type": "text/plain; version=0.0.4; charset=utf-8" } });
   });
+  if (learning) {
+    app.post(LEARNER_PATHS.feedback, async ({ req: { raw: request } }) => {
+      checkAccess(request);
+      checkContentType(request, origins);
+      await learning.correct(bodyText(await bodyBytes(request, await receive(request, maxBodyBytes), maxBodyBytes)));
+      return json('{"status":"ok"}');
+    });
+    app.get(LEARNER_PATHS.status, async ({ req }) => {
+      checkAccess(req.raw, true);
+      const isJson = req.query("format") === "json";
+      const headers = { "content-type": isJson ? JSON_TYPE : "text/html; charset=utf-8", "cache-control": "no-store" };
+      return new Response(await learning.report(isJson), { headers });
+    });
+  }
   app.notFound(({ req }) =>
     req.method === "OPTIONS" ? new Response(null) : toResponse(fail(new HttpError(404, "File Not Found"))),
   );
   app.onError((error) => toResponse(fail(error)));
 
   const handle: Fetch = (request, _environment, background) => Promise.resolve(app.fetch(request, { background }));
-  return { handler: Object.assign(handle, { fetch: handle }), decide };
+  const paths = [...PATHS, ...(learning ? Object.values(LEARNER_PATHS) : [])];
+  return { handler: Object.assign(handle, { fetch: handle, paths }), decide };
 }
 
 /** A server of `/v1/systemone` and `/v1/decisions`, for any host that speaks `Request` and `Response`. */

@@ -8,10 +8,12 @@ import type { Engine } from "../models/engine.js";
 import type { ModelInfo } from "../models/info.js";
 import type { Runtime } from "../models/runtime.js";
 import type { RawAnswer } from "../schema/answer.js";
+import type { ForeignAnswer } from "../schema/foreign-answer.js";
 import { identityOf, type RenderedQuestion } from "../schema/question.js";
 import type { DecisionRequest, QuestionSet } from "../schema/request-reader.js";
 import type { Veto } from "../schema/veto.js";
 import { DriftMonitor } from "./drift.js";
+import type { Learning } from "./learning.js";
 import type { Turn } from "./turns.js";
 
 /** What the models make of a question, from best to worst. A request is as bad as its worst question. */
@@ -94,6 +96,33 @@ function copyOf(values: ArrayLike<number>): number[] {
   return copy;
 }
 
+export interface Comparison {
+  id: string;
+  agreed: boolean;
+  /** A request that was forwarded for another question is a hard one, and no fair test of this one. */
+  isCovered: boolean;
+  monitor: DriftMonitor | undefined;
+  /** Whether the question has just drifted, or recovered. */
+  hasChanged: boolean;
+}
+
+/** Holds the local answers against the upstream's, and tells the monitors. */
+export function compare(
+  { answers, outcome, route }: Verdict,
+  checked: readonly (ForeignAnswer | undefined)[],
+): Comparison[] {
+  const isCovered = outcome === "confident" || outcome === "drifted";
+  return checked.flatMap((theirs, index) => {
+    const [answer, monitor] = [answers[index], route.monitors[index]];
+    if (!answer || !theirs || theirs.abstain) return [];
+    const own = argmax(answer.probabilities);
+    // Rounding makes ties, and in a score or a noul neither side of one is the upstream's pick.
+    const agreed = theirs.probabilities[own] === theirs.probabilities[theirs.pick];
+    const hasChanged = isCovered && monitor?.record(agreed, answer.probabilities[own]) === true;
+    return { id: answer.question.id, agreed, isCovered, monitor, hasChanged };
+  });
+}
+
 export class LocalModels {
   readonly #models: Model[];
   readonly #routes = new WeakMap<QuestionSet, Route>();
@@ -112,6 +141,7 @@ export class LocalModels {
     private readonly hasUpstream: boolean,
     private readonly auditRate: number,
     earlier?: LocalModels,
+    private readonly learning?: Learning,
   ) {
     const kept = earlier ? earlier.#models : [];
     this.#models = engines.map(
@@ -180,7 +210,7 @@ export class LocalModels {
       named,
       steps,
       monitors: takers.map((model, index) =>
-        model && this.hasUpstream ? this.#monitorOf(model, list[index]) : undefined,
+        model && this.hasUpstream && !this.learning ? this.#monitorOf(model, list[index]) : undefined,
       ),
       name: [...names].join("+"),
       credits: takers.map((model) => ({
@@ -206,6 +236,7 @@ export class LocalModels {
     const outcomes = questions.list.map((): Outcome => "unlearned");
     const answers: Verdict["answers"] = questions.list.map(() => undefined);
     const { monitors } = route;
+    const drifted = this.learning?.alerts.drifted;
     let tokens = 0;
     for (const step of route.steps) {
       for (const { model, indices, questions: asked } of partsOf(step, characters)) {
@@ -216,7 +247,7 @@ export class LocalModels {
             tokens = before + used;
             given.forEach((answer, index) => {
               answers[indices[index]] = { ...answer, probabilities: copyOf(answer.probabilities) };
-              const isDrifted = monitors[indices[index]]?.isDrifted;
+              const isDrifted = monitors[indices[index]]?.isDrifted ?? drifted?.includes(answer.question.id);
               outcomes[indices[index]] = answer.abstain ? "abstained" : isDrifted ? "drifted" : "confident";
             });
           });

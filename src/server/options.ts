@@ -3,6 +3,7 @@ import { option } from "../base/option-names.js";
 import { Engine } from "../models/engine.js";
 import type { Veto } from "../schema/veto.js";
 import type { Policy } from "./decider.js";
+import { LEARNING_AUDIT_RATE, type Learning, learningOf } from "./learning.js";
 import type { UpstreamSettings } from "./upstream.js";
 import { type Api, UPSTREAM_APIS } from "./wire/format.js";
 
@@ -27,7 +28,7 @@ export interface HandlerOptions extends UpstreamOptions {
   maxForwards?: number;
   /** Forward every request, and run the engines only to measure them. */
   shadow?: boolean;
-  /** The share of confident requests that also go upstream, after they are answered. The default is 0.02. */
+  /** The share of confident requests that also go upstream, after they are answered. The default is 0.02, or 0.05 with a learner. */
   auditRate?: number;
   /** When the upstream fails, give the engines' answers, all marked as abstaining, in place of an error. */
   fallback?: boolean;
@@ -108,7 +109,8 @@ export function readUpstream(options: UpstreamOptions): UpstreamSettings {
   };
 }
 
-export const readAuditRate = (rate = DEFAULT_AUDIT_RATE): number => fraction("the audit rate", rate);
+export const readAuditRate = (rate: number | undefined, learning: Learning | undefined): number =>
+  fraction("the audit rate", rate ?? (learning ? LEARNING_AUDIT_RATE : DEFAULT_AUDIT_RATE));
 
 export function readEngines(engines: NonNullable<HandlerOptions["engines"]>, name: string): () => readonly Engine[] {
   const current = typeof engines === "function" ? engines : () => engines;
@@ -135,14 +137,16 @@ export function readOptions(options: HandlerOptions): Settings {
     if (options[name as keyof HandlerOptions])
       throw new InputError(`${purpose}, but there is no upstream. Give its URL.`);
   }
-  if (engines().length === 0 && !hasUpstream)
+  const learning = learningOf(options.engines);
+  if (engines().length === 0 && !hasUpstream && !learning)
     throw new InputError(`there is nothing to serve. Give "engines" or "upstream".`);
   return {
     ...options,
     engines,
+    learning,
     hasUpstream,
     upstream: hasUpstream ? readUpstream(options) : undefined,
-    auditRate: readAuditRate(options.auditRate),
+    auditRate: readAuditRate(options.auditRate, learning),
     maxForwards: wholeNumber(option("maxForwards"), maxForwards, 1),
     // An unset variable is undefined, and must not open the server either.
     apiKey: "apiKey" in options ? readKey("the API key", apiKey) : undefined,

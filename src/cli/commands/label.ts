@@ -2,7 +2,7 @@ import { InputError, listNames } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import { Labeller, type LabelOptions } from "../../labelling/labeller.js";
 import { FILE_KINDS } from "../../node/file-kinds.js";
-import { withLock } from "../../node/lock.js";
+import { takeLock } from "../../node/lock.js";
 import { destinationOf } from "../../node/write.js";
 import { renderQuestions } from "../../schema/question.js";
 import { openFiles } from "../flags/data-options.js";
@@ -74,5 +74,7 @@ export async function labelCommand(path: string, flags: LabelFlags): Promise<voi
     throw new InputError("a run must be able to resume, so its input and --out must be files. Save the rows first.");
   const savedPath = `${flags.out}.answers`;
   await guardFiles([{ path: savedPath, option: "out", kind: FILE_KINDS.savedLabels }]);
-  await withLock(flags.out, () => label(path, new LabelsFile(savedPath, flags), flags));
+  const file = new LabelsFile(savedPath, flags);
+  const unlock = await takeLock(flags.out);
+  await label(path, file, flags).finally(unlock);
 }

@@ -1,7 +1,11 @@
 import cluster from "node:cluster";
 import { setTimeout as sleep } from "node:timers/promises";
-import { wholeNumber } from "../../base/errors.js";
+import { InputError, wholeNumber } from "../../base/errors.js";
 import { count, percent } from "../../base/format.js";
+import { option } from "../../base/option-names.js";
+import { type Learner, startLearner } from "../../node/learn/learner.js";
+import type { FolderOwner, LearnerOptions } from "../../node/learn/owner.js";
+import { followLearner, type LearnerServices, servicesOf } from "../../node/learn/remote.js";
 import { DEFAULT_MODEL } from "../../node/models.js";
 import { checkAddress, urlOf } from "../../node/port.js";
 import { runWorker, type Shared, type Started, startWorkers } from "../../node/serve/cluster.js";
@@ -9,6 +13,7 @@ import { listen } from "../../node/serve/listen.js";
 import { LogFile } from "../../node/serve/log-file.js";
 import { followModels, followVeto } from "../../node/serve/models.js";
 import { buildService } from "../../server/handler.js";
+import { learningOf } from "../../server/learning.js";
 import { Metrics } from "../../server/metrics.js";
 import { DEFAULT_TIMEOUT_MS, type HandlerOptions } from "../../server/options.js";
 import type { EngineFlags } from "../flags/engine-options.js";
@@ -17,6 +22,7 @@ import { note } from "../print/output.js";
 
 interface ServeFlags
   extends EngineFlags,
+    Pick<LearnerOptions, "encoder" | "keepDays" | "keepMb">,
     Pick<
       HandlerOptions,
       "apiKey" | "upstreamApi" | "upstreamModel" | "maxForwards" | "shadow" | "auditRate" | "fallback" | "maxBodyBytes"
@@ -27,6 +33,7 @@ interface ServeFlags
   upstream?: string;
   upstreamTimeout?: number;
   log?: string;
+  learn?: string;
   cors?: string | true;
   truncate?: boolean;
 }
@@ -52,12 +59,21 @@ function withoutRepeats(quietMs: number, tell: (message: string) => void): (mess
   };
 }
 
-async function start(paths: string[], flags: ServeFlags, metrics: Metrics, shared: Shared): Promise<Started> {
+async function start(
+  paths: string[],
+  flags: ServeFlags,
+  metrics: Metrics,
+  shared: Shared,
+  learner?: Learner,
+): Promise<Started> {
   const { upstream, upstreamApi, upstreamModel, maxForwards, shadow, auditRate, fallback, maxBodyBytes, cors, log } =
     flags;
   const { targetAccuracy, abstainBelow, exitThreshold, truncate, apiKey = process.env.SKYCMD_API_KEY } = flags;
   const engineOptions = { targetAccuracy, abstainBelow, exitThreshold, truncate };
-  const engines = await followModels(paths, engineOptions, metrics, shared);
+  const files = await followModels(paths, engineOptions, metrics, shared);
+  const follower =
+    flags.learn !== undefined && !learner ? await followLearner(shared as LearnerServices, targetAccuracy) : undefined;
+  const engines = (learner ?? follower)?.engines ?? (() => files);
   const options: HandlerOptions = {
     engines,
     veto: flags.veto === undefined ? undefined : await followVeto(flags.veto, shared),
@@ -70,7 +86,7 @@ async function start(paths: string[], flags: ServeFlags, metrics: Metrics, share
     shadow,
     auditRate,
     fallback,
-    onLog: log === undefined ? undefined : shared.log,
+    onLog: log !== undefined || (flags.learn !== undefined && upstream !== undefined) ? shared.log : undefined,
     onWarning: shared.warn,
     ...(apiKey !== undefined && { apiKey }),
     cors: cors === true ? "*" : cors?.includes(",") ? commaList(cors) : cors,
@@ -78,7 +94,8 @@ async function start(paths: string[], flags: ServeFlags, metrics: Metrics, share
   };
   const service = buildService(options, metrics, { report: shared.report, host: flags.host });
   const listening = await listen(service, flags.host, flags.port);
-  return { ...listening, names: engines.map((engine) => engine.info().name) };
+  const stop = () => listening.stop().then(follower?.sync);
+  return { ...listening, stop, names: engines().map((engine) => engine.info().name) };
 }
 
 function announce({ address, names }: Started, flags: ServeFlags): void {
@@ -86,10 +103,12 @@ function announce({ address, names }: Started, flags: ServeFlags): void {
   const workers = flags.workers > 1 ? `, with ${flags.workers} workers` : "";
   note(`Serving ${names.join(", ") || "no model"} on ${url}${workers}.`);
   if (flags.upstream !== undefined) {
-    const what = flags.shadow || names.length === 0 ? "every request" : "what is not answered here";
+    const what =
+      flags.shadow || (names.length === 0 && flags.learn === undefined) ? "every request" : "what is not answered here";
     const key = process.env.SKYCMD_UPSTREAM_KEY ? "" : ", with no key, as SKYCMD_UPSTREAM_KEY is not set";
     note(`Forwarding ${what} to ${new URL(flags.upstream).host}${key}.`);
   }
+  if (flags.learn !== undefined) note(`Learning in ${flags.learn}. See ${url}/status.`);
   if ((flags.apiKey ?? process.env.SKYCMD_API_KEY) === undefined && !/^(127\.|::1$)/.test(address.address)) {
     note("warning: anyone who can reach this machine may call the server. Set --api-key.");
   }
@@ -101,7 +120,7 @@ function summary(metrics: Metrics, { names }: Started): string {
     `${percent(hits / of)} of ${count(of)} ${things}`;
   return [
     "Stopped.",
-    names.length > 0 &&
+    (names.length > 0 || requests.hits > 0) &&
       requests.of > 0 &&
       `The models were sure of ${share(requests, "requests")}, and of ${share(questions, "questions")}.`,
     agreement.of > 0 &&
@@ -116,26 +135,53 @@ const nextStopSignal = (): Promise<unknown> =>
     for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, resume);
   });
 
+function checkLearning(models: readonly string[], flags: ServeFlags): void {
+  const isLearning = flags.learn !== undefined;
+  const strays = isLearning
+    ? (["abstainBelow", "exitThreshold"] as const)
+    : (["encoder", "keepDays", "keepMb"] as const);
+  const stray = strays.find((name) => flags[name] !== undefined);
+  if (stray)
+    throw new InputError(
+      `${option(stray)} ${isLearning ? "would change the models that --learn has tested" : "is for --learn"}. Leave it out.`,
+    );
+  if (isLearning && models.length > 0)
+    throw new InputError("--learn serves the models that it trains. Leave out the others.");
+}
+
 export async function serveCommand(models: string[], flags: ServeFlags): Promise<void> {
   checkAddress(flags.host, flags.port);
   wholeNumber("--workers", flags.workers, 1, MAX_WORKERS);
+  checkLearning(models, flags);
   // Output that has nowhere to go must not stop the answers.
   for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners("error").on("error", () => {});
-  const paths = models.length > 0 || flags.upstream !== undefined ? models : [DEFAULT_MODEL];
+  const paths = models.length > 0 || (flags.upstream ?? flags.learn) !== undefined ? models : [DEFAULT_MODEL];
   const metrics = new Metrics();
   if (cluster.isWorker && flags.workers > 1)
     return runWorker(metrics, (shared) => start(paths, flags, metrics, shared));
 
   const log = flags.log === undefined || flags.upstream === undefined ? undefined : await LogFile.open(flags.log);
+  const tell = withoutRepeats(NEWS_QUIET_MS, note);
+  const warn = withoutRepeats(WARNING_QUIET_MS, (message) => note(`warning: ${message}`));
+  const learner =
+    flags.learn === undefined
+      ? undefined
+      : await startLearner(flags.learn, { ...flags, onNews: tell, onWarning: warn });
+  const owner = learningOf(learner?.engines) as FolderOwner | undefined;
+  if (owner) owner.hasUpstream = flags.upstream !== undefined;
   const shared: Shared = {
-    log: async (line) => log?.append(line),
+    ...(owner && servicesOf(owner)),
+    log: async (line) => void (await Promise.all([log?.append(line), learner?.onLog(line)])),
     report: () => metrics.text(),
-    tell: withoutRepeats(NEWS_QUIET_MS, note),
-    warn: withoutRepeats(WARNING_QUIET_MS, (message) => note(`warning: ${message}`)),
+    tell,
+    warn,
   };
-  const started = await (flags.workers > 1
-    ? startWorkers(flags.workers, metrics, shared)
-    : start(paths, flags, metrics, shared));
+  const starting =
+    flags.workers > 1 ? startWorkers(flags.workers, metrics, shared) : start(paths, flags, metrics, shared, learner);
+  const started = await starting.catch(async (error) => {
+    await learner?.close();
+    throw error;
+  });
   const signalled = nextStopSignal();
   announce(started, flags);
   await signalled;
@@ -143,7 +189,7 @@ export async function serveCommand(models: string[], flags: ServeFlags): Promise
   const finished = await Promise.race([
     started
       .stop()
-      .then(() => log?.flush())
+      .then(() => Promise.all([log?.flush(), learner?.close()]))
       .then(() => true),
     sleep((timeoutOf(flags) ?? DEFAULT_TIMEOUT_MS) + STOP_SLACK_MS, false),
   ]);

@@ -12,7 +12,7 @@ const TYPES = { choice: "one of several", score: "ordered levels", noul: "yes or
 type Row = (string | Markup)[];
 
 /** The columns from `firstNumber` on hold numbers. A long table folds its tail away. */
-function table(header: string[], rows: Row[], firstNumber: number, noun = "rows"): Markup {
+export function table(header: string[], rows: Row[], firstNumber: number, noun = "rows"): Markup {
   const kind = (column: number): Markup | false => column >= firstNumber && html` class="number"`;
   const part = (shown: Row[]): Markup => html`<div class="scroll"><table>
 <tr>${header.map((name, column) => html`<th${kind(column)}>${name}</th>`)}</tr>
@@ -42,6 +42,11 @@ function figures(scores: QuestionScores, measure: Measure): Markup {
     ...(typeof auc === "number" ? [["AUC", auc.toFixed(3), "0.5 is chance"]] : []),
     ...(mean_error === undefined ? [] : [["Mean error", mean_error.toFixed(2), "in levels"]]),
   ];
+  return tiles(cards);
+}
+
+/** Each card is a name, a value and a note. */
+export function tiles(cards: string[][]): Markup {
   // The tiles fill one row, or two of nearly equal length.
   const half = Math.ceil(cards.length / 2);
   return html`<dl style="--wide:${cards.length <= TILES_IN_A_ROW ? cards.length : half};--narrow:${half}">${cards.map(([name, value, note]) => html`<div><dt>${name}</dt><dd>${value}<small>${note}</small></dd></div>`)}</dl>`;
@@ -96,7 +101,20 @@ ${table(["Row", "Label", "Model's answer", "Probability"], suspects, 3)}
 </section>`;
 }
 
-/** One HTML page that loads nothing and runs no script. It quotes some of the rows. */
+/** One HTML page that loads nothing and runs no script. */
+export function page(title: string, body: Markup): string {
+  return html`<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${title}</title><style>${STYLE}</style></head><body>
+<h1>${title}</h1>
+${body}
+</body></html>
+`.text;
+}
+
+/** It quotes some of the rows. */
 export function renderReport(evaluation: Evaluation & { measured_on?: string }, title = "skycmd report"): string {
   const questions = Object.entries(evaluation.questions);
   const measure = evaluation.model_labelled ? "Agreement" : "Accuracy";
@@ -105,18 +123,13 @@ export function renderReport(evaluation: Evaluation & { measured_on?: string }, 
     ...[scores.accuracy, scores.majority_baseline, scores.coverage].map(percent),
     scores.macro_f1.toFixed(3),
   ]);
-  return html`<!doctype html>
-<html lang="en"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${title}</title><style>${STYLE}</style></head><body>
-<h1>${title}</h1>
-<p>${count(evaluation.rows)} rows${evaluation.measured_on && `. The figures come from ${evaluation.measured_on}: no row was scored by a model that had trained on it, and copies count once`}.</p>
+  return page(
+    title,
+    html`<p>${count(evaluation.rows)} rows${evaluation.measured_on && `. The figures come from ${evaluation.measured_on}: no row was scored by a model that had trained on it, and copies count once`}.</p>
 ${evaluation.model_labelled && html`<p>${AGREEMENT_NOTE}</p>`}
 ${evaluation.warnings.map((warning) => html`<p class="warning">${warning.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase())}</p>`)}
 ${questions.length > 1 && table(["Question", measure, "Baseline", "Answers", "Macro F1"], overview, 1, "questions")}
 ${tagsSection(evaluation)}
-${questions.map(([id, scores], index) => section(id, scores, index, measure))}
-</body></html>
-`.text;
+${questions.map(([id, scores], index) => section(id, scores, index, measure))}`,
+  );
 }

@@ -5,12 +5,13 @@ import { html, type Markup } from "./html.js";
 
 const BOX = { width: 440, height: 320, left: 68, right: 24, top: 14, bottom: 48 };
 
-/** Both axes are shares. The upright one starts at `lowest`. */
+/** Both axes are shares, unless `nameAt` names the ticks of the level one. The upright one starts at `lowest`. */
 function plot(
   description: string,
   titles: [string, string],
   lowest: number,
   draw: (at: (x: number, y: number) => [number, number]) => Markup,
+  nameAt = (tick: number): string => `${20 * tick}%`,
 ): Markup {
   const { width, height, left, right, top, bottom } = BOX;
   const at = (x: number, y: number): [number, number] => [
@@ -22,7 +23,7 @@ function plot(
     const [x, y] = at(tick / 5, level);
     return html`<path class="grid" d="M${left} ${y}H${width - right}"/>
 <text x="${left - 8}" y="${y + 4}" text-anchor="end">${Math.round(100 * level)}%</text>
-<text x="${x}" y="${height - bottom + 18}" text-anchor="middle">${20 * tick}%</text>`;
+<text x="${x}" y="${height - bottom + 18}" text-anchor="middle">${nameAt(tick)}</text>`;
   });
   return html`<svg viewBox="0 0 ${width} ${height}" role="img" aria-label="${description}">${ticks}
 <text x="${at(0.5, 1)[0]}" y="${height - 8}" text-anchor="middle">${titles[0]}</text>
@@ -38,6 +39,24 @@ export function reliabilityPlot({ reliability, rows }: QuestionScores): Markup {
     });
     return html`<path class="guide" d="M${at(0, 0).join(" ")}L${at(1, 1).join(" ")}"/>${dots}`;
   });
+}
+
+export function historyPlot(points: readonly { name: string; share: number }[]): Markup {
+  const draw = (at: (x: number, y: number) => [number, number]): Markup => {
+    const places = points.map(({ share }, index) => at(index / (points.length - 1 || 1), share));
+    const dots = places.map(
+      ([x, y], index) =>
+        html`<circle class="dot" cx="${x}" cy="${y}" r="3"><title>${points[index].name}: ${percent(points[index].share)}</title></circle>`,
+    );
+    return html`<polyline class="line" points="${places.join(" ")}"/>${dots}`;
+  };
+  return plot(
+    "The share of requests answered here",
+    [`${points[0].name} to now, in UTC`, "answered here"],
+    0,
+    draw,
+    () => "",
+  );
 }
 
 export function coveragePlot({ coverage_curve, coverage, answered_accuracy }: QuestionScores): Markup {

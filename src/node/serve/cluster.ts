@@ -5,11 +5,12 @@ import { type BirpcReturn, createBirpc } from "birpc";
 import { InputError, messageOf } from "../../base/errors.js";
 import { range } from "../../base/statistics.js";
 import type { Counts, Metrics } from "../../server/metrics.js";
+import type { LearnerServices } from "../learn/remote.js";
 import type { Listening } from "./listen.js";
 import type { Notices } from "./models.js";
 
 /** What there is only one of, however many processes serve. */
-export interface Shared extends Notices {
+export interface Shared extends Notices, Partial<LearnerServices> {
   log(line: string): Promise<void>;
   report(): string | Promise<string>;
 }
@@ -50,7 +51,8 @@ const RESTART_MS = 1000;
 const DRAIN_PATIENCE_MS = 1000;
 
 /** Runs this same command in `count` processes, and replaces any that dies. `totals` gets their counts. */
-export async function startWorkers(count: number, totals: Metrics, { log, tell, warn }: Shared): Promise<Started> {
+export async function startWorkers(count: number, totals: Metrics, shared: Shared): Promise<Started> {
+  const { warn } = shared;
   // Unlike JSON, this keeps the message of an error.
   cluster.setupPrimary({ serialization: "advanced" });
   const workers = new Map<Worker, Remote<WorkerServices>>();
@@ -68,9 +70,7 @@ export async function startWorkers(count: number, totals: Metrics, { log, tell, 
     new Promise((resolve, reject) => {
       const worker = cluster.fork();
       const remote = connect<WorkerServices>(worker, {
-        log,
-        tell,
-        warn,
+        ...shared,
         report,
         ready(readiness) {
           workers.set(worker, remote);
@@ -111,11 +111,13 @@ export async function runWorker(metrics: Metrics, start: (shared: Shared) => Pro
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
   let started: Started | undefined;
   const services: WorkerServices = { drain: () => metrics.drain(), stop: async () => started?.stop() };
-  const { log, report, tell, warn, ready, fail } = connect<PrimaryServices>(cluster.worker as Worker, services);
+  const { log, report, sync, correct, status, tell, warn, ready, fail } = connect<Required<PrimaryServices>>(
+    cluster.worker as Worker,
+    services,
+  );
   try {
     started = await start({
-      log,
-      report,
+      ...{ log, report, sync, correct, status },
       tell: (message) => void tell(message).catch(() => {}),
       warn: (message) => void warn(message).catch(() => {}),
     });

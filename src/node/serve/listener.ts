@@ -22,7 +22,7 @@ export function toNodeListener(handler: Handler): (request: object, response: ob
   const listener = getRequestListener((request) => handler(request), { overrideGlobalObjects: false });
   return (request, response, next) => {
     const incoming = request as Incoming;
-    if (next && !PATHS.includes(incoming.url?.split("?")[0] ?? "")) return next();
+    if (next && !(handler.paths ?? PATHS).includes(incoming.url?.split("?")[0] ?? "")) return next();
     if (incoming.readableDidRead) restoreBody(incoming);
     void listener(incoming, response as ServerResponse);
   };

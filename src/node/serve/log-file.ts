@@ -28,12 +28,13 @@ async function makePrivate(file: FileHandle): Promise<Stats> {
 }
 
 /** Opens the file anew, so that a log may be moved away, and starts on a new line if a crash or a full disk tore the last. */
-async function appendLines(path: string, text: string): Promise<void> {
+async function appendLines(path: string, text: string, isDurable: boolean): Promise<void> {
   const file = await open(path, "a+", MODE);
   try {
     const { size } = await makePrivate(file);
     const isTorn = size > 0 && (await file.read(new Uint8Array(1), 0, 1, size - 1)).buffer[0] !== LINE_FEED;
     await file.appendFile(isTorn && text ? `\n${text}` : text);
+    if (isDurable && text) await file.datasync();
   } finally {
     await file.close();
   }
@@ -45,13 +46,13 @@ function writerTo(stream: Writable): Write {
   return (text) => new Promise((resolve, reject) => stream.write(text, (error) => (error ? reject(error) : resolve())));
 }
 
-async function writerAt(path: string): Promise<Write> {
+async function writerAt(path: string, isDurable: boolean): Promise<Write> {
   if ((await stat(path).catch(() => undefined))?.isFIFO()) {
     // Opened so, a pipe waits for its next reader, and blocks no thread that the process would need in order to end.
     return writerTo(new Socket({ fd: openSync(path, constants.O_RDWR), readable: false }));
   }
-  await appendLines(path, "");
-  return (text) => appendLines(path, text);
+  await appendLines(path, "", false);
+  return (text) => appendLines(path, text, isDurable);
 }
 
 export class LogFile {
@@ -62,11 +63,11 @@ export class LogFile {
 
   private constructor(private readonly write: Write) {}
 
-  /** `-` is standard output. */
-  static async open(path: string): Promise<LogFile> {
+  /** `-` is standard output. A line that `isDurable` outlives a power cut once it is appended. */
+  static async open(path: string, isDurable = false): Promise<LogFile> {
     const descriptor = path === "-" ? STDOUT : (await destinationOf(path)).descriptor;
     if (descriptor !== undefined) return new LogFile((text) => writeToDescriptor(descriptor, text));
-    const write = await withFile(path, () => writerAt(path));
+    const write = await withFile(path, () => writerAt(path, isDurable));
     return new LogFile((text) => withFile(path, () => write(text)));
   }
 

@@ -7,7 +7,7 @@ import { answerWith, type CheckedResponse, checkResponse, REFUSAL } from "../../
 import { parseJson } from "../../schema/json.js";
 import type { RenderedQuestion } from "../../schema/question.js";
 import { type DecisionRequest, QuestionSet } from "../../schema/request-reader.js";
-import { stateOfParts } from "./format.js";
+import { dig, stateOfParts } from "./format.js";
 
 export type SdkQuestionType = "choice" | "score" | "boolean" | "box";
 
@@ -45,6 +45,13 @@ export interface DecisionModel {
 
 const MAX_REMEMBERED = 64;
 
+/** Renames the SDK's booleans in parsed questions. */
+export function withNouls(questions: unknown): unknown {
+  for (const question of questions instanceof Map ? questions.values() : [])
+    if (dig(question, "type") === "boolean") question.set("type", "noul");
+  return questions;
+}
+
 export class SdkReader {
   /** By their text, as callers write their questions anew for each call, or change them in place. */
   readonly #remembered = new Map<string, QuestionSet>();
@@ -58,9 +65,7 @@ export class SdkReader {
     const text = JSON.stringify(questions);
     let set = this.#remembered.get(text);
     if (!set) {
-      const ours = parseJson(text) as Map<string, Map<string, unknown>>;
-      for (const question of ours.values()) if (question.get("type") === "boolean") question.set("type", "noul");
-      set = new QuestionSet(ours);
+      set = new QuestionSet(withNouls(parseJson(text)));
       if (this.#remembered.size >= MAX_REMEMBERED) this.#remembered.clear();
       this.#remembered.set(text, set);
     }
