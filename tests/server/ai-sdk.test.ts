@@ -156,7 +156,7 @@ test("a copy whose upstream changes its policy stops answering, until they agree
 });
 
 test.each([0.8, 0.95, 0.988])(
-  "at a target of %d, a copy that just meets it is left alone, and a halved one is not",
+  "at a target of %d, a copy that just meets it is left alone, and one with twice the error is not",
   (target) => {
     const random = createRandom(2);
     /** The number of requests until it trips. */
@@ -168,10 +168,11 @@ test.each([0.8, 0.95, 0.988])(
       }
       return Number.POSITIVE_INFINITY;
     };
-    const trips = (agreement, requests) =>
-      Array.from({ length: 500 }, () => run(agreement, requests)).filter((at) => at <= requests).length;
+    const trips = (agreement, requests, length = 500) =>
+      Array.from({ length }, () => run(agreement, requests)).filter((at) => at <= requests).length;
     expect(trips(target, 100_000)).toBeLessThan(5);
     expect(trips(0, 1000)).toBe(500);
+    expect(trips(2 * target - 1, 1500 / (1 - target), 40)).toBeGreaterThan(35);
     expect(trips(target / 2, target > 0.9 ? 2000 : 5000)).toBeGreaterThan(495);
   },
 );
