@@ -35,6 +35,12 @@ export function argmax(values: ArrayLike<number>): number {
   return best;
 }
 
+/** The one-hot vector of each index. They are views of one array, so their memory does not grow with the square. */
+export function oneHots(length: number): Float32Array[] {
+  const line = new Float32Array(2 * length).fill(1, length, length + 1);
+  return range(length).map((index) => line.subarray(length - index, 2 * length - index));
+}
+
 export function maxOf(values: ArrayLike<number>): number {
   let top = values[0];
   for (let index = 1; index < values.length; index++) if (values[index] > top) top = values[index];

@@ -4,7 +4,7 @@ import { groupBy } from "../base/collections.js";
 import { InputError, listNames, locate, show } from "../base/errors.js";
 import { option } from "../base/option-names.js";
 import { yieldToEventLoop } from "../base/pool.js";
-import { range } from "../base/statistics.js";
+import { oneHots } from "../base/statistics.js";
 import type { LocatedRecord } from "../data/log.js";
 import { LogReader } from "../data/log.js";
 import type { DataFile } from "../data/open.js";
@@ -52,16 +52,16 @@ const UNSCORED = ["a question that the model cannot answer", "questions that the
 function targetReader(
   question: LearnedQuestion,
   options: { na?: readonly string[]; classNames?: readonly string[] },
-): (cell: Cell) => number[] | string | undefined {
+): (cell: Cell) => Float32Array | string | undefined {
   const values = optionNames(question);
-  const oneHots = values.map((_, option) => range(values.length).map((index) => Number(index === option)));
+  const targets = oneHots(values.length);
   const read = labelReader(question.labels ?? { column: question.id, values }, {
     ...options,
     isNoul: question.type === "noul",
   });
   return (cell) => {
     const reading = read(cell);
-    return typeof reading === "number" ? oneHots[reading] : reading;
+    return typeof reading === "number" ? targets[reading] : reading;
   };
 }
 

@@ -210,22 +210,26 @@ function inferType(column: string, keys: readonly string[]): [QuestionType, stri
 }
 
 const MAX_LONE_NUMBERS = 20;
+/** More values than this are taken for amounts if they are numbers, and for names or ids if few of them repeat. */
+const MANY_VALUES = 255;
 
 /** Too many labels for a choice, or numbers of which few repeat. */
 function checkClosedSet(column: string, labels: LabelCounts, isAsked: boolean): void {
   const keys = labels.keys();
   const areMostlyLone = keys.length > sum([...labels.counts.values()]) / 2;
   const isTooMany = keys.length > MAX_OPTIONS;
-  if (!isTooMany && (isAsked || !areMostlyLone || keys.length <= MAX_LONE_NUMBERS)) return;
-  if (keys.filter((key) => readNumber(key)).length > 0.9 * keys.length) {
+  const areNumbers = keys.filter((key) => readNumber(key)).length > 0.9 * keys.length;
+  const limit = areNumbers && areMostlyLone ? MAX_LONE_NUMBERS : MANY_VALUES;
+  if (!isTooMany && (isAsked || keys.length <= limit || !(areNumbers || areMostlyLone))) return;
+  const insist = isTooMany ? "" : ` If they are the labels that you mean, set ${option("type", "choice")}.`;
+  if (areNumbers) {
     throw new InputError(
-      `the label column ${show(column)} holds ${keys.length} different numbers. A model picks from a closed set of options, and cannot predict a number. Cut it into 2 to ${MAX_LEVELS} levels in a new column, and train on that with ${option("levels", "low,medium,high")}.`,
+      `the label column ${show(column)} holds ${keys.length} different numbers. A model picks from a closed set of options, and cannot predict a number. Cut it into 2 to ${MAX_LEVELS} levels in a new column, and train on that with ${option("levels", "low,medium,high")}.${insist}`,
     );
   }
-  if (!isTooMany) return;
   const fix = areMostlyLone ? "Check that it is the column to predict." : "Merge the rare ones.";
   throw new InputError(
-    `the label column ${show(column)} has ${keys.length} different values, and the limit is ${MAX_OPTIONS}. ${fix}`,
+    `the label column ${show(column)} has ${keys.length} different values, and ${isTooMany ? `the limit is ${MAX_OPTIONS}` : "few of them repeat"}. ${fix}${insist}`,
   );
 }
 

@@ -44,7 +44,9 @@ export function noul(instructions: Json, criteria?: NoulQuestion["criteria"]): N
   return criteria === undefined ? { type: "noul", instructions } : { type: "noul", instructions, criteria };
 }
 
-export const MAX_OPTIONS = 255;
+export const MAX_OPTIONS = 4096;
+/** As in llama.cpp, for a model that reads the options in its prompt. */
+export const MAX_PROMPT_OPTIONS = 255;
 export const MAX_LEVELS = 10;
 export const NOUL_KEYS: readonly string[] = ["false", "true"];
 const NOUL_DEFAULTS = ["no, the statement does not hold", "yes, the statement holds"];
@@ -83,10 +85,8 @@ function descriptionText(value: unknown): string | null {
   return typeof value === "object" && (text === "[]" || text === "{}") ? null : text;
 }
 
-export function checkOptionCount(count: number): void {
-  if (count > MAX_OPTIONS) {
-    throw new InputError(`too many options (${count}), this model supports at most ${MAX_OPTIONS}.`);
-  }
+export function checkOptionCount(count: number, max = MAX_OPTIONS): void {
+  if (count > max) throw new InputError(`too many options (${count}), this model supports at most ${max}.`);
 }
 
 type Options = Pick<RenderedQuestion, "keys" | "descriptions" | "legend">;

@@ -56,7 +56,9 @@ describe("a label column", () => {
     [["x", "y"], { type: "yesno" }, /choice, score or noul/],
     [["x", "y"], { type: { other: "noul" } }, /"other" is not a label column/],
     [range(11), { type: "score" }, /up to 10 levels/],
-    [range(256).map((code) => `c${code}`), {}, /256 different values, and the limit is 255/],
+    [range(256).map((code) => `c${code}`), {}, /256 different values, and few of them repeat.*`type: "choice"`/],
+    [range(900).map((row) => row % 300), {}, /300 different numbers.*`type: "choice"`/],
+    [range(4097).map((code) => `c${code}`), { type: "choice" }, /4097 different values, and the limit is 4096/],
   ])("mistake %# is refused", async (labels, options, message) => {
     await expect(questionOf("label", labels, options)).rejects.toThrow(message);
   });

@@ -224,16 +224,16 @@ describe("any name is an ordinary name", () => {
   });
 });
 
-test("255 options train, can each win, and sum to 1", async () => {
-  const keys = range(255).map((shelf) => `shelf_${shelf}`);
+test("260 options train, can each win, and sum to 1", async () => {
+  const keys = range(260).map((shelf) => `shelf_${shelf}`);
   const shelf = choice("Which shelf?", Object.fromEntries(keys.map((key) => [key, null])));
   const cue = (place) => `cue${(place * 7919).toString(26)}`;
-  const records = range(4 * 255).map((row) =>
+  const records = range(4 * 260).map((row) =>
     record(
       "shelf",
       shelf,
-      `find ${cue(row % 255)} ${["now", "please", "for me", "again"][Math.floor(row / 255)]}`,
-      keys[row % 255],
+      `find ${cue(row % 260)} ${["now", "please", "for me", "again"][Math.floor(row / 260)]}`,
+      keys[row % 260],
     ),
   );
   const { engine } = await trainRecords(records);
@@ -241,5 +241,5 @@ test("255 options train, can each win, and sum to 1", async () => {
   const probabilities = Object.values(
     JSON.parse(engine.systemOne(JSON.stringify({ state: "find", questions: { shelf } }))).answers.shelf.probabilities,
   );
-  expect([probabilities.length, sum(probabilities)]).toEqual([255, expect.closeTo(1, 9)]);
+  expect([probabilities.length, sum(probabilities)]).toEqual([260, expect.closeTo(1, 9)]);
 });

@@ -107,15 +107,15 @@ describe("requests", () => {
     [{ type: "choice" }, /questions\.mine: "criteria" must be a non-empty object/],
     [{ type: "choice", criteria: {} }, /questions\.mine: "criteria" must be a non-empty object/],
     [{ type: "choice", criteria: ["a", "b"] }, /questions\.mine: "criteria" must be a non-empty object/],
-    [{ type: "choice", criteria: shelves(256) }, /questions\.mine: too many options \(256\).* 255/],
+    [{ type: "choice", criteria: shelves(4097) }, /questions\.mine: too many options \(4097\).* 4096/],
     [{ type: "noul", criteria: ["x", "y"] }, /questions\.mine: "criteria" must be an object/],
     [{ type: "score", criteria: "low to high" }, /questions\.mine: "criteria" must be an array of 2 to 10/],
     [{ type: "score", criteria: ["one"] }, /2 to 10 levels, but has 1/],
     [{ type: "score", criteria: Array(11).fill("x") }, /2 to 10 levels, but has 11/],
   ])("malformed question %# is refused by name", (question, message) => expect(asking(question)).toThrow(message));
 
-  test("1 and 255 options are well formed", () => {
-    for (const count of [1, 255]) expect(asking({ type: "choice", criteria: shelves(count) })).not.toThrow();
+  test("1 and 4,096 options are well formed", () => {
+    for (const count of [1, 4096]) expect(asking({ type: "choice", criteria: shelves(count) })).not.toThrow();
   });
 
   test("a request needs a state and questions", () => {
@@ -172,7 +172,7 @@ describe("records", () => {
     [{ target: [1.2, -0.2] }, /-0.2/],
     [{ target: [Number.NaN, 1] }, /NaN/],
     [{ target: [null, 1] }, /null/],
-    [{ opts: ["a"], target: [1] }, /2 to 255 options/],
+    [{ opts: ["a"], target: [1] }, /2 to 4096 options/],
     [{ opts: ["r\u00e9server", "re\u0301server"] }, /twice/],
     [{ t: "score", opts: ["level 1: x", "level 0: y"] }, /starts with "level 0: "/],
     [{ t: "noul", opts: ["true: x", "false: y"] }, /starts with "false: "/],

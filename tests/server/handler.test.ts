@@ -232,7 +232,7 @@ describe("a client's mistake", () => {
     ["a bare choice", asking({ type: "choice" }), /^questions\.q: "criteria" must be a non-empty object/],
     ["a noul with a list", asking({ type: "noul", criteria: ["x"] }), /^questions\.q: "criteria" must be an object/],
     ["a score with a text", asking({ type: "score", criteria: "low" }), /^questions\.q: "criteria" must be an array/],
-    ["256 options", asking(choice("?", many(256, null))), /^questions\.q: too many options \(256\).* 255/],
+    ["4,097 options", asking(choice("?", many(4097, null))), /^questions\.q: too many options \(4097\).* 4096/],
     ["257 questions, and no end", `{"questions":${JSON.stringify(many(257, YES))}`, /limit of 256/],
     ["deep nesting, and no end", `{"state":${"[".repeat(200_000)}`, /nest 64 levels/],
     ["other fields", JSON.stringify({ state: { a: 1 }, questions: DESK }), /none of the model's inputs.* text/],

@@ -2,7 +2,7 @@ import { InputError, listNames, show } from "../../base/errors.js";
 import { nameKey } from "../../base/names.js";
 import { option } from "../../base/option-names.js";
 import { yieldToEventLoop } from "../../base/pool.js";
-import { range } from "../../base/statistics.js";
+import { oneHots, range } from "../../base/statistics.js";
 import { timeOf } from "../../data/dates.js";
 import { cellText, checkSpellings } from "../../data/profile.js";
 import { checkUsable, columnOf, locationOf, missingColumn, type Row, type Table } from "../../data/table.js";
@@ -173,13 +173,7 @@ export async function tableDataset(
 
   // Rows share their one-hot labels, which keeps a million of them small.
   const labels = questions.map(({ learned }, question) =>
-    learned.options.map(
-      (_, option): Label => ({
-        question,
-        weight: 1,
-        target: range(learned.options.length).map((index) => Number(index === option)),
-      }),
-    ),
+    oneHots(learned.options.length).map((target): Label => ({ question, weight: 1, target })),
   );
   const names = columns.map(({ name }) => name);
   for (const { table } of parts) checkUsable(table, names);

@@ -10,7 +10,7 @@ import { inferGaps, LabelCounts, type LabelOverrides, labelKey, planLabels } fro
 import { inferSeparators, readMask, splitTags } from "../../inputs/tags.js";
 import type { LearnedQuestion } from "../../models/catalog.js";
 import { entriesOf, isObject } from "../../schema/json.js";
-import { MAX_OPTIONS, NOUL_KEYS, type QuestionType } from "../../schema/question.js";
+import { NOUL_KEYS, type QuestionType } from "../../schema/question.js";
 import type { Part } from "./inputs.js";
 
 /** One value for every label column, or a value by column. */
@@ -43,6 +43,7 @@ export interface TableQuestion {
 export const UNKNOWN = "unknown";
 const SOURCE = "table";
 const MIN_TAGGED = 2;
+const MAX_TAGS = 255;
 
 function settingFor<Value>(
   setting: PerColumn<Value> | undefined,
@@ -100,6 +101,8 @@ export function surveyLabels(parts: readonly Part[], column: string, { na }: Lab
 }
 
 const MIN_TYPO_LENGTH = 5;
+/** Every pair is compared, and among more labels many differ by a letter on purpose. */
+const MAX_COMPARED = 255;
 
 /** Whether one letter of a word was left out, changed or swapped with the next. `longer` is not the shorter. */
 function isTypo(longer: string, shorter: string): boolean {
@@ -115,6 +118,7 @@ function isTypo(longer: string, shorter: string): boolean {
 
 function describeTypos(column: string, labels: LabelCounts): string[] {
   const keys = labels.keys().sort((first, second) => second.length - first.length);
+  if (keys.length > MAX_COMPARED) return [];
   const pairs = keys.flatMap((key, index) =>
     keys.slice(index + 1).flatMap((other) => (isTypo(key, other) ? [[key, other]] : [])),
   );
@@ -220,9 +224,9 @@ export function tagQuestions(
   const varies = (key: string): boolean => rows.some((tags) => tags && !tags.includes(key));
   const isCommon = (key: string): boolean => (labels.counts.get(key) as number) >= MIN_TAGGED && varies(key);
   const keys = labels.keys().filter(isCommon);
-  if (keys.length === 0 || keys.length > MAX_OPTIONS) {
+  if (keys.length === 0 || keys.length > MAX_TAGS) {
     throw new InputError(
-      `the column ${show(column)} has ${keys.length} tags that come up more than once and not in every row, and needs 1 to ${MAX_OPTIONS}. Part the tags of a cell with , ; | or #.`,
+      `the column ${show(column)} has ${keys.length} tags that come up more than once and not in every row, and needs 1 to ${MAX_TAGS}. Part the tags of a cell with , ; | or #.`,
     );
   }
   const rare = labels.keys().filter((key) => !isCommon(key));
@@ -230,7 +234,7 @@ export function tagQuestions(
     ...(rare.length > 0
       ? [`in ${show(column)}, the tags that come up only once or in every row are left out: ${listNames(rare, 8)}.`]
       : []),
-    ...(labels.counts.size <= MAX_OPTIONS ? describeTypos(column, labels) : []),
+    ...describeTypos(column, labels),
   ];
   return keys.map((key, index) => {
     const [tag] = labels.spellings(key);

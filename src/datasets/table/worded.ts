@@ -31,8 +31,9 @@ export function wordedQuestion(
     for (const name of rowless) labels.add(name);
   }
   const planned = plan({ type, ...(type === "score" && { levels: names }) });
+  const plainKeys = keys.map(labelKey);
   const options = planned.learned.options.map((own, option) => {
-    const index = type === "choice" ? keys.findIndex((key) => labelKey(key) === labelKey(own.keys[0])) : option;
+    const index = type === "choice" ? plainKeys.indexOf(labelKey(own.keys[0])) : option;
     return index < 0 ? own : { keys: [keys[index]], descriptions: [descriptions[index]] };
   });
   const learned = { ...planned.learned, id, options, instructions: instructions ? [instructions] : [] };

@@ -3,7 +3,7 @@ import { Layout, type Machine } from "../../kernels/machine.js";
 import { LayerNorm } from "../../nn/layer-norm.js";
 import { Linear, wholePanels } from "../../nn/linear.js";
 import { type Parameter, Workspace } from "../../nn/parameters.js";
-import { MAX_OPTIONS, type QuestionType } from "../../schema/question.js";
+import { MAX_PROMPT_OPTIONS, type QuestionType } from "../../schema/question.js";
 import { Block } from "./block.js";
 import type { Frame } from "./prompt.js";
 import { paddedHeadSize, type S1Shape } from "./shape.js";
@@ -56,7 +56,7 @@ export class S1Network {
     const sizes = { width, heads, headSize, scale: 1 / Math.sqrt(shape.width / heads), reach: shape.context };
     this.#width = width;
     this.#ids = workspace.activations(1);
-    this.#markers = workspace.layout.reserve(MAX_OPTIONS);
+    this.#markers = workspace.layout.reserve(MAX_PROMPT_OPTIONS);
     this.#table = workspace.parameter("token_embd.weight", [shape.vocabulary, width]);
     this.#tableNorm = new LayerNorm(workspace, "token_embd_norm", width, norm);
     this.#encoder = encoderUnits.map((units, layer) => {
@@ -105,8 +105,8 @@ export class S1Network {
       raised: workspace.kept("middle", width),
       hidden: workspace.kept("stream", width),
     };
-    this.logits = workspace.layout.reserve(MAX_OPTIONS);
-    this.dLogits = workspace.layout.reserve(MAX_OPTIONS);
+    this.logits = workspace.layout.reserve(MAX_PROMPT_OPTIONS);
+    this.dLogits = workspace.layout.reserve(MAX_PROMPT_OPTIONS);
     this.#dStream = workspace.gradients(width);
     this.#dSpare = workspace.gradients(width);
   }

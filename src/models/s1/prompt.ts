@@ -1,8 +1,14 @@
 // [CLS] head [SEP] [MASK] option [MASK] option … [SEP] state [SEP]
+import { at } from "../../base/errors.js";
 import { normalize } from "../../base/names.js";
 import { sum } from "../../base/statistics.js";
 import { valueText } from "../../schema/json.js";
-import type { QuestionType, RenderedQuestion } from "../../schema/question.js";
+import {
+  checkOptionCount,
+  MAX_PROMPT_OPTIONS,
+  type QuestionType,
+  type RenderedQuestion,
+} from "../../schema/question.js";
 import type { PromptRules, S1Definition } from "./definition.js";
 import { Tokenizer } from "./tokenizer.js";
 
@@ -63,7 +69,8 @@ export class Prompter {
     return this.encode(valueText(state));
   }
 
-  frame({ type, instructions, options }: RenderedQuestion): Frame {
+  frame({ id, type, instructions, options }: RenderedQuestion): Frame {
+    at(`questions.${id}`, () => checkOptionCount(options.length, MAX_PROMPT_OPTIONS));
     // In a model with such a name, llama.cpp lets a marker swallow the white space before it.
     const swallows = /modern-bert/i.test(this.definition.name);
     const tokens = options.map((option, index) => {

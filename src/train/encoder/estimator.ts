@@ -36,7 +36,11 @@ const exitsAfter = (network: string): ExitPlan[] => [
 ];
 
 /** The mean vector of each label. They are not centred, as what a model's texts share is their subject. */
-function centroidsOf({ rows }: Dataset, encoded: readonly Encoded[], fitted: readonly number[]): Float32Array[] {
+function centroidsOf(
+  { rows, questions }: Dataset,
+  encoded: readonly Encoded[],
+  fitted: readonly number[],
+): Float32Array[] {
   const labelOf = (row: number): string =>
     rows[row].labels.map(({ question, target }) => `${question} ${argmax(target)}`).join();
   const groups = [
@@ -47,7 +51,7 @@ function centroidsOf({ rows }: Dataset, encoded: readonly Encoded[], fitted: rea
   ]
     .filter(({ length }) => length >= MIN_HIDDEN_ROWS)
     .sort((first, second) => second.length - first.length)
-    .slice(0, MAX_CENTROIDS);
+    .slice(0, Math.max(MAX_CENTROIDS, ...questions.map(({ options }) => options.length)));
   // With many labels of a row or two, the centroids would cover too little of the subject.
   if (sum(groups.map(({ length }) => length)) < fitted.length / 2) return [];
   return groups.map((group) =>

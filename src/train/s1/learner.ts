@@ -12,7 +12,7 @@ import { AdamW } from "../../nn/adamw.js";
 import { wholePanels } from "../../nn/linear.js";
 import { Muon } from "../../nn/muon.js";
 import type { Parameter } from "../../nn/parameters.js";
-import { MAX_OPTIONS } from "../../schema/question.js";
+import { MAX_PROMPT_OPTIONS } from "../../schema/question.js";
 import { Barrier } from "../fit/barrier.js";
 import { asFloats, type PackedExamples } from "../fit/examples.js";
 import {
@@ -56,7 +56,7 @@ export class S1Learner implements Learner {
   readonly optimizerState: Pick<Parameter, "value" | "size">[] = [];
   readonly #targets: Pointer[]; // (options) for each thread
   readonly #updates: { index: number; optimizer: AdamW | Muon }[][];
-  readonly #canonical = new Float32Array(MAX_OPTIONS);
+  readonly #canonical = new Float32Array(MAX_PROMPT_OPTIONS);
 
   constructor(readonly plan: S1Plan) {
     const workspace = workspaceFor(plan.shape.context, true);
@@ -64,7 +64,7 @@ export class S1Learner implements Learner {
     this.layout = layout;
     this.networks = range(plan.threads).map(() => new S1Network(workspace.fork(), plan.shape));
     this.parameters = this.networks[0].workspace.parameters;
-    this.#targets = this.networks.map(() => layout.reserve(MAX_OPTIONS));
+    this.#targets = this.networks.map(() => layout.reserve(MAX_PROMPT_OPTIONS));
     this.barrier = layout.reserve(Barrier.WORDS);
     this.#updates = partitionByCost(this.parameters, plan.threads, costOf).map((parameters, thread) =>
       parameters.map((parameter) => {

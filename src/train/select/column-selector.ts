@@ -1,6 +1,6 @@
 import { getOrCreate } from "../../base/collections.js";
 import { createRandom, shuffle } from "../../base/random.js";
-import { clamp, sum } from "../../base/statistics.js";
+import { argmax, clamp, sum } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { type Inputs, stateNames } from "../../inputs/inputs.js";
 import type { Targets } from "./additive-model.js";
@@ -47,7 +47,7 @@ export class ColumnSelector {
     return rows.filter((row) => {
       if (!(copies[copyOf[row]] > 1)) return true;
       const { state, labels } = this.dataset.rows[row];
-      const key = JSON.stringify([state, labels]);
+      const key = JSON.stringify([state, labels.map(({ question, target }) => [question, argmax(target)])]);
       return !seen.has(key) && seen.add(key);
     });
   }
