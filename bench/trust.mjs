@@ -1,5 +1,5 @@
 // Whether answers that do not abstain can be acted on, on public data sets that are not part of this repository.
-// node bench/trust.mjs DATA_FOLDER [sets] [draws] [few] [shift] [topic] [speed]
+// node bench/trust.mjs DATA_FOLDER [sets] [draws] [few] [unknown] [many] [shift] [topic] [speed]
 // $SKYCMD_DIST names another build to measure. `speed` needs LightGBM in $PYTHON (python3 by default).
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
@@ -84,12 +84,14 @@ const SUITES = {
   },
 
   async few() {
-    for (const seed of [1, 2, 3, 4, 5]) {
-      const { text } = await measure(rowsOf("banking77", "train-10"), rowsOf("banking77", "test"), {
-        label: "label",
-        seed,
-      });
-      console.log(`banking77, 10 rows a label, seed ${seed}: ${text}`);
+    const files = ["banking77", "clinc150", "massive-es", "clinc-banking"].map((set) => [set, "train-10"]);
+    for (const [set, part] of [["clinc150", "train-5"], ...files]) {
+      const runs = [];
+      for (const seed of range(DRAWS))
+        runs.push(await measure(rowsOf(set, part), rowsOf(set, "test"), { ...SETS[set], seed: seed + 1 }));
+      const [coverages, rights] = [runs.map((run) => run.coverage), runs.map((run) => run.right)];
+      const spread = (shares) => `${percent(mean(shares))}, at least ${percent(Math.min(...shares))}`;
+      console.log(`${set} ${part}: coverage ${spread(coverages)}; right ${spread(rights)}`);
     }
     const [training, test, runs] = [rowsOf("clinc-banking", "train"), rowsOf("clinc-banking", "test"), []];
     for (const seed of range(2 * DRAWS)) runs.push(await measure(sample(training, 50, seed), test, { label: "label" }));
@@ -97,6 +99,35 @@ const SUITES = {
     console.log(
       `clinc-banking, 50 rows: coverage ${percent(mean(runs.map((run) => run.coverage)))}, right ${percent(right)}`,
     );
+  },
+
+  async unknown() {
+    const [training, test] = [rowsOf("banking77", "train"), rowsOf("banking77", "test")];
+    const absent = new Set([...new Set(training.map(({ label }) => label))].filter((_, index) => index % 10 === 3));
+    const known = (rows) => rows.filter(({ label }) => !absent.has(label));
+    const banking = [known(training), known(test), test.filter(({ label }) => absent.has(label))];
+    const clinc = ["train", "test", "near-oos-test"].map((part) => rowsOf("clinc-banking", part));
+    for (const [name, [rows, own, strangers], options] of [
+      ["banking77", banking, { unknownShare: 0 }],
+      ["banking77", banking, {}],
+      ["clinc-banking", clinc, {}],
+      ["clinc-banking", clinc, { encoder: "english", unknownShare: 0.2 }],
+    ]) {
+      const { engine, text } = await measure(rows, own, { label: "label", ...options });
+      console.log(
+        `${name} ${JSON.stringify(options)}: ${percent(answeredShare(engine, strangers))} of unknown answered, ${text}`,
+      );
+    }
+  },
+
+  async many() {
+    for (const seed of [1, 2, 3, 4, 5]) {
+      const { text } = await measure(rowsOf("products", "train"), rowsOf("products", "test"), {
+        label: "category",
+        seed,
+      });
+      console.log(`products, seed ${seed}: ${text}`);
+    }
   },
 
   async shift() {

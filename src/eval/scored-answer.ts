@@ -26,6 +26,8 @@ export interface ScoredAnswer {
   /** What its threshold is held against, or `STOPPED`. */
   certainty: number;
   abstain: boolean;
+  /** Whether a fold's model had no row of the label. */
+  isUntaught?: boolean;
   /** For a wrong answer, or one about an item, where to find the row. */
   origin?: () => { location: string; text: string };
 }

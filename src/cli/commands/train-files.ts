@@ -70,6 +70,7 @@ async function trainOnNoRows(
     "distill",
     "report",
     "targetAccuracy",
+    "unknownShare",
     "minRecall",
     "split",
     "compare",

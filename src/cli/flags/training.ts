@@ -81,6 +81,11 @@ export function addTrainingCommands(): void {
       .option("--split <kind>", "random, or time to measure on later rows (default: time if the labels depend on it)")
       .option("--time <column>", "the dates or numbers that say which rows are later; implies --split time")
       .option("--target-accuracy <a>", "abstain so as to be right in this share of answers (default: 0.95)", number)
+      .option(
+        "--unknown-share <s>",
+        "the share of messages on subjects that the rows lack, with which that must hold (default: 0.05)",
+        number,
+      )
       .option("--min-recall <label=r>", "abstain so as to miss at most 1 − R of a label's rows", numberAssignments)
       .option(...REPORT),
   );

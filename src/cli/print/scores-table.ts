@@ -131,14 +131,15 @@ export const scoresTable = (evaluation: Evaluation): string =>
   neverAnswered(evaluation) +
   (evaluation.model_labelled ? `\n${AGREEMENT_NOTE}\n` : "");
 
-/** Says of each question that answers at all whether its target is assured or estimated. */
+/** Says of each question that answers at all whether its target is assured or estimated, and what it allows for. */
 export function targetNotes(summary: RecordsSummary): string {
   const { questions, targets } = summary;
   const ids = Object.keys(questions).filter((id) => questions[id].coverage > 0 && targets[id].target_accuracy > 0);
   const claims = groupBy(ids, (id) => {
-    const { target_accuracy, assured } = targets[id];
+    const { target_accuracy, assured, unknown_share, unknown_share_cost } = targets[id];
     const basis = assured ? "assured" : "estimated, as the rows are too few to assure it";
-    return `the target ${wordsFor(summary).accuracy} of ${target_accuracy} is ${basis}`;
+    const unknown = `. It allows for ${percent(unknown_share)} of messages on unknown subjects (--unknown-share), which costs ${(100 * unknown_share_cost).toFixed(1)} points of coverage`;
+    return `the target ${wordsFor(summary).accuracy} of ${target_accuracy} is ${basis}${unknown_share > 0 ? unknown : ""}`;
   });
   const lines = Array.from(claims, ([claim, members]) => `${printable(listNames(members, 8))}: ${claim}.\n`);
   return lines.length > 0 ? `\n${lines.join("")}` : "";

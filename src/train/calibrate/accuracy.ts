@@ -1,26 +1,34 @@
 // The one threshold over which answers are right often enough. Lists of answers are sorted, the most confident first.
 
-import { mean, rateInterval, standardDeviation, tally, Z_95, Z_ONE_SIDED_95 } from "../../base/statistics.js";
+import { mean, rateInterval, sum, Z_95 } from "../../base/statistics.js";
 import type { ScoredAnswer } from "../../eval/scored-answer.js";
 import { NEVER } from "../../models/policy.js";
 import type { RiskCurve } from "./risk-curve.js";
 
 /** An assured threshold is preferred while it answers this share of what an estimated one would. */
-const ASSURED_SHARE = 0.9;
+const ASSURED_SHARE = 0.93;
 /** Added to the mistakes that the risk curve expects, so that a handful of sure rows cannot carry a high target. */
 const SPARE_MISTAKES = 0.3;
-/** The share of rows with a label never seen that get a confident answer all the same. */
-const UNSEEN_ANSWERED = 0.25;
+/** The weight of the risk curve against the count of mistakes. More is steadier, and slower to see a curve of the wrong shape. */
+const CURVE_MISTAKES = 6;
+/** Of an estimated threshold, in standard errors. */
+const MARGIN = 2;
+/** With up to this many small labels, or rows of them, none of it is given up. */
+const FULL_MARGIN = { labels: 6, rows: 50 };
+/** Models go on improving quickly up to about this many rows for each label. */
+export const ROWS_PER_LABEL = 50;
 const MAX_LAG = 1000;
-const QUOTA = { labels: 20, rows: 30, weight: 0.7 };
 
 /** A threshold at the observed rate would break its promise half the time, so the low end of a 95% interval must reach it. */
-export const assures = (hits: number, trials: number, target: number, z = Z_95): boolean =>
-  rateInterval(hits, trials, z)[0] >= target;
+export const assures = (hits: number, trials: number, target: number): boolean =>
+  rateInterval(hits, trials, Z_95)[0] >= target;
 
-/** Whether the mistakes, and one standard error more, are within the target. */
-export const agrees = (mistakes: number, trials: number, target: number): boolean =>
-  mistakes + Math.sqrt(mistakes) <= (1 - target) * trials;
+/**
+ * How much riskier some answers are than the curve expects, with a margin of `z` standard errors. The curve counts as `prior`
+ * mistakes beside the observed ones (a gamma-Poisson estimate), so one mistake more or less moves it little.
+ */
+export const excessRisk = (mistakes: number, expected: number, prior: number, z = 0): number =>
+  (mistakes + prior + z * Math.sqrt(mistakes + prior)) / (expected + prior);
 
 /** The fewest rows, all of them right, that can assure a target. */
 export const rowsNeeded = (target: number): number => Math.ceil((Z_95 ** 2 * target) / (1 - target));
@@ -47,28 +55,23 @@ export function longestRun(answers: readonly ScoredAnswer[], holds: (hits: numbe
   return longest;
 }
 
-function labelCounts(answers: readonly ScoredAnswer[]): Map<number | string, number> {
-  const counts = new Map<number | string, number>();
-  for (const { label } of answers) tally(counts, label);
-  return counts;
-}
-
-/** The chance that a new row has a label that none of these has: the share of labels seen once (Good–Turing). */
-function unseenShare(answers: readonly ScoredAnswer[]): number {
-  return [...labelCounts(answers).values()].filter((count) => count === 1).length / answers.length;
+/**
+ * The margin for a model that is then fitted again on more rows, with these counts of its labels. Where many are small, it gains
+ * so much from those rows that it needs little other margin.
+ */
+export function marginAfterRefit(counts: Iterable<number>): number {
+  const small = [...counts].filter((count) => count < ROWS_PER_LABEL);
+  return MARGIN * Math.min(1, Math.max(FULL_MARGIN.labels / small.length, FULL_MARGIN.rows / sum(small)));
 }
 
 /** How many of the leading answers meet the target on weaker evidence than an assurance takes. */
-function estimatedCount(answers: readonly ScoredAnswer[], curve: RiskCurve, target: number): number {
-  const risks = curve.meanRiskBounds(answers);
+function estimatedCount(answers: readonly ScoredAnswer[], curve: RiskCurve, target: number, margin = MARGIN): number {
   const { weight } = curve;
-  const allowed = 1 - target - UNSEEN_ANSWERED * unseenShare(answers);
+  let expected = 0;
   return longestRun(answers, (hits, count) => {
-    // The curve may have the wrong shape. So the mistakes have to agree with it, and few enough of them need no curve.
-    const byCurve =
-      risks[count - 1] + SPARE_MISTAKES / (weight * count) <= allowed &&
-      agrees(weight * (count - hits), weight * count, target);
-    return byCurve || assures(weight * hits, weight * count, target, Z_ONE_SIDED_95);
+    expected += weight * curve.riskAt(answers[count - 1].certainty);
+    const mistakes = expected * excessRisk(weight * (count - hits), expected, CURVE_MISTAKES, margin);
+    return mistakes + SPARE_MISTAKES <= (1 - target) * weight * count;
   });
 }
 
@@ -76,14 +79,14 @@ export function accuracyThreshold(
   answers: readonly ScoredAnswer[],
   curve: RiskCurve,
   target: number,
-): { threshold: number; assured: boolean } {
+  margin?: number,
+): number {
   const assured = longestRun(answers, (hits, count) => assures(curve.weight * hits, curve.weight * count, target));
-  const estimated = assured < ASSURED_SHARE * answers.length ? estimatedCount(answers, curve, target) : 0;
+  const estimated = assured < ASSURED_SHARE * answers.length ? estimatedCount(answers, curve, target, margin) : 0;
   const count = assured < ASSURED_SHARE * estimated ? estimated : assured;
-  if (count === 0) return { threshold: NEVER, assured: false };
+  if (count === 0) return NEVER;
   // Where even the least sure row may be answered, so may a new one that is somewhat less sure still.
-  const lowest = answers[count - 1].certainty * (count === answers.length ? target : 1);
-  return { threshold: justUnder(lowest), assured: count === assured };
+  return justUnder(answers[count - 1].certainty * (count === answers.length ? target : 1));
 }
 
 /**
@@ -106,17 +109,4 @@ export function evidenceWeight(inTimeOrder: readonly ScoredAnswer[]): number {
     effect += 2 * correlation;
   }
   return 1 / effect;
-}
-
-/**
- * The same for rows that were gathered as a few of each label. Real traffic has another mix of labels, so their mean error is less
- * sure to hold there.
- */
-export function quotaWeight(answers: readonly ScoredAnswer[]): number {
-  const counts = [...labelCounts(answers).values()];
-  const typical = mean(counts);
-  // Labels of one frequency would still differ by the root of their count in a random sample.
-  const isQuota =
-    counts.length >= QUOTA.labels && typical <= QUOTA.rows && standardDeviation(counts) ** 2 < typical / 4;
-  return isQuota ? QUOTA.weight : 1;
 }

@@ -6,9 +6,8 @@ import { mean, range } from "../../base/statistics.js";
 import type { ScoredAnswer } from "../../eval/scored-answer.js";
 import { optionNames, uniqueIds } from "../../models/catalog.js";
 import type { TrainedQuestion } from "../../models/definition.js";
-import type { TargetPoint } from "../../models/policy.js";
-import { rowsNeeded } from "./accuracy.js";
-import { type Goal, ThresholdFinder } from "./thresholds.js";
+import { ROWS_PER_LABEL, rowsNeeded } from "./accuracy.js";
+import { type Goal, type Target, ThresholdFinder } from "./thresholds.js";
 
 /** A question that answers less than this share of rows gets advice. */
 const LITTLE_COVERAGE = 0.5;
@@ -19,15 +18,12 @@ const MAX_TARGETS_SHOWN = 3;
 const WORTHWHILE_GAIN = 0.1;
 /** With more rows than this, it is the model's mistakes that set a threshold, and not a lack of evidence. */
 const PLENTY_OF_EVIDENCE = 2000;
-/** Models go on improving quickly up to about this many rows for each label. */
-const ROWS_PER_LABEL = 50;
 
-interface LittleAnswered {
+interface LittleAnswered extends Target {
   id: string;
   labels: readonly string[];
   goal: Goal;
   heldOut: readonly ScoredAnswer[];
-  curve: readonly TargetPoint[];
 }
 
 const roughly = (share: number): string => `${Math.max(1, Math.round(100 * share))}%`;
@@ -53,7 +49,7 @@ function otherTargets(questions: readonly LittleAnswered[], coverage: number): s
 function rowsForEvidence(question: LittleAnswered): number | undefined {
   const { heldOut, goal, labels } = question;
   if (heldOut.length >= PLENTY_OF_EVIDENCE) return undefined;
-  const wanted = coverageAt(question, goal.accuracy) + WORTHWHILE_GAIN;
+  const wanted = coverageAt(question, goal.accuracy) + question.unknown_share_cost + WORTHWHILE_GAIN;
   const enough = [2, 3, 5, 10].find((times) => {
     const repeated = range(times).flatMap(() => heldOut);
     return new ThresholdFinder(repeated, labels.length, undefined, goal.weight).find(goal).coverage >= wanted;
@@ -90,10 +86,13 @@ function describe(questions: readonly LittleAnswered[]): string {
   const ids = questions.map(({ id }) => id);
   const coverage = mean(questions.map((question) => coverageAt(question, question.goal.accuracy)));
   const answers = coverage === 0 ? "abstains on every row" : `answers only about ${roughly(coverage)} of rows`;
+  const cost = mean(questions.map((question) => question.unknown_share_cost));
   const sentences = [
     `${listNames(ids, 8)}: the model ${answers}${coverage > 0 && ids.length > 1 ? ", on average" : ""}.`,
+    cost >= WORTHWHILE_GAIN &&
+      `If no message will be on a subject that these rows lack, train with ${option("unknownShare", 0)}: it would answer about ${roughly(coverage + cost)}.`,
     otherTargets(questions, coverage),
-    moreRows(questions),
+    coverage + cost < LITTLE_COVERAGE && moreRows(questions),
   ];
   return sentences.filter(Boolean).join(" ");
 }
@@ -103,6 +102,7 @@ export function coverageAdvice(
   questions: readonly TrainedQuestion[],
   heldOut: readonly (readonly ScoredAnswer[])[],
   goals: readonly Goal[],
+  targets: readonly Target[],
 ): { advised: string[]; advice: string[] } {
   const little = uniqueIds(questions)
     .map(
@@ -111,7 +111,7 @@ export function coverageAdvice(
         labels: optionNames(questions[index]),
         goal: goals[index],
         heldOut: heldOut[index],
-        curve: questions[index].target_curve ?? [],
+        ...targets[index],
       }),
     )
     .filter((question) => coverageAt(question, question.goal.accuracy) < LITTLE_COVERAGE);

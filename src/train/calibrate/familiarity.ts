@@ -12,6 +12,9 @@ const INTERCEPT: Prior = { mean: 0, deviation: 10 };
 /** The share of the strangers' weight that the background has, beside rows of labels that were left out. */
 const BACKGROUND_SHARE = 0.3;
 
+/** In deviations. Left-out subjects gave 0.9 to 3, and left-out tones up to 0.4. */
+const MIN_NOVELTY = 0.6;
+
 export interface FloorRule {
   /** The share of answers that the floor may cost, and the share of the background that it has to stop for each share lost. */
   maxLost: number;
@@ -25,6 +28,12 @@ export interface FloorRule {
 export const USUAL_FLOOR: FloorRule = { maxLost: 0.035, exchangeRate: 1.5, unlikeness: 0.5, minStopped: 0.6 };
 
 const rounded = (value: number): number => Number(value.toPrecision(4));
+
+/** Whether the rows of a label that was left out have words that are new to their answers. Those of a tone or a priority do not. */
+export function areSubjects(known: readonly Signals[], leftOut: readonly Signals[]): boolean {
+  const [own, others] = [known, leftOut].map((group) => group.map(({ unseen }) => unseen));
+  return mean(others) - mean(own) >= MIN_NOVELTY * standardDeviation(own);
+}
 
 /** From the signals of held-out rows, of rows whose label was left out, and of the background. */
 export function fitFamiliarity(

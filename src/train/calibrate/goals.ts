@@ -2,6 +2,7 @@ import { fraction, InputError, listNames, show } from "../../base/errors.js";
 import { labelKey } from "../../inputs/labels.js";
 import { type LearnedQuestion, optionNames } from "../../models/catalog.js";
 import { isGameSource } from "../../schema/record.js";
+import { FEW_LABELS } from "./label-guards.js";
 import type { Goal } from "./thresholds.js";
 
 export interface GoalOptions {
@@ -39,8 +40,9 @@ function optionNamed(question: LearnedQuestion, name: string): number {
 
 export function goalsFor(
   questions: readonly LearnedQuestion[],
-  { targetAccuracy, minRecall = {}, unknownShare = DEFAULT_UNKNOWN_SHARE }: GoalOptions,
+  { targetAccuracy, minRecall = {}, unknownShare: askedShare }: GoalOptions,
 ): Goal[] {
+  const unknownShare = askedShare ?? DEFAULT_UNKNOWN_SHARE;
   if (fraction("the unknown share", unknownShare) > MAX_UNKNOWN_SHARE)
     throw new InputError(
       `the unknown share is ${unknownShare}, and can be at most ${MAX_UNKNOWN_SHARE}. Give such messages a label of their own.`,
@@ -65,12 +67,13 @@ export function goalsFor(
   return recalls.map((own, question) => {
     // In a game, a close call is mostly between moves that are as good as each other, and to abstain is to stop playing.
     const isExempt = own.size > 0 || isGameSource(questions[question].source);
-    const { type, source } = questions[question];
+    const { type, source, options } = questions[question];
     const hasSubjects = type === "choice" && !isGameSource(source);
     return {
       accuracy: asked ?? (isExempt ? 0 : DEFAULT_ACCURACY),
       recalls: own,
       unknownShare: hasSubjects ? unknownShare : 0,
+      mayBeTones: askedShare === undefined && options.length <= FEW_LABELS,
     };
   });
 }

@@ -4,7 +4,7 @@ import { groupBy } from "../../base/collections.js";
 import { rateInterval, sum } from "../../base/statistics.js";
 import type { ScoredAnswer } from "../../eval/scored-answer.js";
 import { NEVER } from "../../models/policy.js";
-import { answeredUnder, assures, justOver, justUnder, longestRun, mistakesIn } from "./accuracy.js";
+import { answeredUnder, assures, excessRisk, justOver, justUnder, longestRun, mistakesIn } from "./accuracy.js";
 import type { RiskCurve } from "./risk-curve.js";
 
 /** The weight of the question's risk curve against an option's own record, in mistakes. */
@@ -13,8 +13,7 @@ const PRIOR_MISTAKES = 2;
 const MAX_MISSED = 0.25;
 /** Among three or more labels, one with fewer rows is as likely a slip of the pen, and moves no threshold. */
 const MIN_LABEL_ROWS = 5;
-/** Guarding one label may cost as many answers as this many average labels have rows. With up to 8, that is all. */
-const MAX_LABEL_COST = 8;
+export const FEW_LABELS = 8;
 
 /** The threshold, from `min` up, over which one option's own answers are right in the target's share. */
 export function precisionThreshold(
@@ -22,25 +21,28 @@ export function precisionThreshold(
   curve: RiskCurve,
   min: number,
   target: number,
+  options: number,
 ): number {
   if (min > 1) return NEVER;
   const answered = own.filter(({ certainty }) => certainty >= min);
-  if (mistakesIn(answered) + PRIOR_MISTAKES <= (1 - target) * answered.length) return min;
+  // Among many options some look bad by chance, so there the doubt is in an option's favour.
+  const doubt = options > FEW_LABELS ? -PRIOR_MISTAKES : PRIOR_MISTAKES;
+  if (mistakesIn(answered) + doubt <= (1 - target) * answered.length) return min;
 
-  // How much riskier this option is than the curve says, shrunk towards 1 (a gamma-Poisson estimate).
-  const excess = (mistakes: number, expected: number): number =>
-    (mistakes + PRIOR_MISTAKES) / (expected + PRIOR_MISTAKES);
   const risks = own.map(({ certainty }) => curve.riskAt(certainty));
   let expected = 0;
   const count = longestRun(answered, (hits, rows) => {
     expected += risks[rows - 1];
     // Shrinking must not explain away mistakes that are plainly there.
-    const mistakes = Math.max(expected * excess(rows - hits, expected), rows - hits - PRIOR_MISTAKES);
+    const mistakes = Math.max(
+      expected * excessRisk(rows - hits, expected, PRIOR_MISTAKES),
+      rows - hits - PRIOR_MISTAKES,
+    );
     return mistakes <= (1 - target) * rows;
   });
   if (count > 0) return count === answered.length ? min : Math.max(min, justUnder(answered[count - 1].certainty));
   // No held-out answer was good enough, but a surer one may be.
-  const surer = curve.probabilityAt((1 - target) / excess(mistakesIn(own), sum(risks)));
+  const surer = curve.probabilityAt((1 - target) / excessRisk(mistakesIn(own), sum(risks), PRIOR_MISTAKES));
   return surer === undefined ? NEVER : Math.max(min, justOver(Math.max(surer, answered[0]?.certainty ?? 0)));
 }
 
@@ -52,7 +54,7 @@ function excessMisses(rows: readonly ScoredAnswer[]): ScoredAnswer[] {
   return rows.filter(({ correct }) => !correct).filter((_, index) => !isAllowed(index + 1));
 }
 
-/** Raises the thresholds of just those options that take too many rows of another label, unless it is `exempt`. */
+/** Raises the thresholds of just those options that take too many rows of a label that is not `exempt`, the cheapest first. */
 export function guardLabels(
   answers: readonly ScoredAnswer[],
   thresholds: readonly number[],
@@ -60,16 +62,33 @@ export function guardLabels(
 ): number[] {
   const options = thresholds.length;
   const answered = answeredUnder(answers, thresholds);
-  let guarded = [...thresholds];
-  for (const [label, rows] of groupBy(answers, (row) => row.label)) {
-    if (exempt.has(label) || (options > 2 && rows.length < MIN_LABEL_ROWS)) continue;
-    const misses = answeredUnder(excessMisses(rows), thresholds);
-    if (misses.length === 0) continue;
-    const needed = new Array<number>(options).fill(0);
-    for (const { answer, certainty } of misses) needed[answer] = Math.max(needed[answer], justOver(certainty));
-    const lost = answered.length - answeredUnder(answered, needed).length;
-    if (lost > (MAX_LABEL_COST * answers.length) / options) continue;
-    guarded = guarded.map((threshold, option) => Math.max(threshold, needed[option]));
+  const byAnswer = groupBy(answered, ({ answer }) => answer);
+  const guarded = [...thresholds];
+  const costOf = (misses: readonly ScoredAnswer[]): number =>
+    sum(
+      misses.map(
+        (miss) =>
+          answeredUnder(byAnswer.get(miss.answer) ?? [], guarded).filter((row) => row.certainty <= miss.certainty)
+            .length,
+      ),
+    );
+  const guards = Array.from(
+    groupBy(answers, (row) => row.label),
+    ([label, rows]) => {
+      if (exempt.has(label) || (options > 2 && rows.length < MIN_LABEL_ROWS)) return { misses: [], cost: 0 };
+      // Each option has to rise over the surest row that it takes.
+      const taken = groupBy(answeredUnder(excessMisses(rows), thresholds), ({ answer }) => answer);
+      const misses = Array.from(taken.values(), ([surest]) => surest);
+      return { misses, cost: costOf(misses) };
+    },
+  );
+  // A few labels are guarded at any cost. Many may together cost the answers of a few.
+  let budget = (FEW_LABELS * answered.length) / options;
+  for (const { misses } of guards.sort((first, second) => first.cost - second.cost)) {
+    const cost = costOf(misses);
+    if (cost > budget) continue;
+    budget -= cost;
+    for (const { answer, certainty } of misses) guarded[answer] = Math.max(guarded[answer], justOver(certainty));
   }
   return guarded;
 }

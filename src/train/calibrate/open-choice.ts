@@ -67,12 +67,12 @@ export function setOpenThresholds(
 ): void {
   const [usual, ofNew] = [known, fresh].map((answers) => {
     const single: Policy = { ...policy, out_of_scope: undefined, abstain_below: [0] };
-    const weight = answers === fresh ? NEW_ROW_WEIGHT : goal.weight;
+    const evidence = answers === fresh && { weight: NEW_ROW_WEIGHT, margin: undefined };
     setThresholds(
       single,
       answers.map((answer) => ({ ...answer, answer: 0, label: 0 })),
       [],
-      { ...goal, weight },
+      { ...goal, ...evidence },
     );
     return single.target_curve ?? [];
   });

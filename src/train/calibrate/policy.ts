@@ -9,7 +9,7 @@ import type { TrainedQuestion } from "../../models/definition.js";
 import { type Exit, NEVER, type Policy, type Signals } from "../../models/policy.js";
 import type { BoundQuestion } from "../../models/scores.js";
 import { type ExitPlan, fitExits, predict } from "./exits.js";
-import { chooseFloor, type FloorRule, fitFamiliarity, USUAL_FLOOR } from "./familiarity.js";
+import { areSubjects, chooseFloor, type FloorRule, fitFamiliarity, USUAL_FLOOR } from "./familiarity.js";
 import { fitOpenExits, type OpenSamples, setOpenThresholds } from "./open-choice.js";
 import { decideAll, type Sample, type SampleLabel, thinned } from "./samples.js";
 import { defaultOption, fitLevels } from "./text-gates.js";
@@ -28,7 +28,7 @@ export interface OutOfFold<Known extends Sample = Sample> {
   /** By question, for each open choice. */
   open: ReadonlyMap<number, OpenSamples>;
   /** What each of a question's answers to `known` is worth as evidence. */
-  weigh(answers: readonly ScoredAnswer[], question: number): number;
+  weigh(answers: readonly ScoredAnswer[], question: number): Pick<Goal, "weight" | "margin">;
 }
 
 /** An answer, with its exit, and its signals if it has a text that they could be measured on. */
@@ -56,8 +56,9 @@ const strictFloor = (rows: number): FloorRule => ({
   minStopped: 0,
 });
 
-function scored(bound: BoundQuestion, { target, options }: SampleLabel, { origin }: Sample): ScoredAnswer {
-  return Object.assign(scoreAnswer(bound, options ? "" : target), { origin });
+function scored(bound: BoundQuestion, label: SampleLabel, { origin }: Sample): ScoredAnswer {
+  const { target, options, isUntaught } = label;
+  return Object.assign(scoreAnswer(bound, options ? String(label.subject) : target), { origin, isUntaught });
 }
 
 const measured = (bound: BoundQuestion, label: SampleLabel, sample: Sample): Measured =>
@@ -104,7 +105,9 @@ function fitFamiliarities(outOfFold: OutOfFold, policies: readonly Policy[], goa
       const [exit] = alone[question].exits;
       if (outOfFold.open.has(question)) continue;
       const [known, leftOut, background] = [answers.known, answers.leftOut, answers.background].map(signalsOf);
-      exit.familiarity = fitFamiliarity(known, leftOut, background, goals[question].unknownShare);
+      const goal = goals[question];
+      if (goal.mayBeTones && !areSubjects(known, leftOut)) goal.unknownShare = 0;
+      exit.familiarity = fitFamiliarity(known, goal.unknownShare > 0 ? leftOut : [], background, goal.unknownShare);
       if (precedesEncoder)
         setFloor(exit, answers, ({ probability }) => probability >= EXIT_THRESHOLDS[0], strictFloor(known.length));
     }
@@ -193,7 +196,7 @@ export async function fitPolicies(
   await yieldToEventLoop(signal);
   const ofNew = answerFresh();
   for (const [question, answers] of measureAll(outOfFold, policies).entries()) {
-    goals[question].weight = outOfFold.weigh(answers.known, question);
+    Object.assign(goals[question], outOfFold.weigh(answers.known, question));
     const calibrate = open.has(question) ? setOpenThresholds : setThresholds;
     calibrate(policies[question], answers.known, ofNew.get(question) ?? answers.leftOut, goals[question]);
     if (readsText) closeTextGates(policies[question], answers);

@@ -1,8 +1,8 @@
 // A smooth estimate of risk against confidence: Bayesian logistic regression of "the answer is right" on the logit of its
-// probability (Platt scaling, with a Laplace approximation). Every held-out row informs it, so one mistake moves it little.
+// probability (Platt scaling). Every held-out row informs it, so one mistake moves it little.
 
 import { groupBy } from "../../base/collections.js";
-import { clamp, mean, sigmoid, Z_ONE_SIDED_95 } from "../../base/statistics.js";
+import { clamp, mean, sigmoid } from "../../base/statistics.js";
 import type { ScoredAnswer } from "../../eval/scored-answer.js";
 import { binaryCase, fitLogLinear } from "./log-linear.js";
 
@@ -21,7 +21,6 @@ const logitOf = (probability: number): number =>
 export class RiskCurve {
   readonly #intercept: number;
   readonly #slope: number;
-  readonly #covariance: { intercept: number; both: number; slope: number };
 
   /** Each answer counts as `weight` independent ones. */
   constructor(
@@ -32,11 +31,7 @@ export class RiskCurve {
     const cases = Array.from(bins, ([bin, rows]) =>
       binaryCase([1, bin / BINS_PER_LOGIT], mean(rows.map(({ correct }) => Number(correct))), weight * rows.length),
     );
-    const { weights, hessian } = fitLogLinear(cases, PRIORS);
-    const [[first, both], [, second]] = hessian;
-    const determinant = first * second - both ** 2;
-    [this.#intercept, this.#slope] = weights;
-    this.#covariance = { intercept: second / determinant, both: -both / determinant, slope: first / determinant };
+    [this.#intercept, this.#slope] = fitLogLinear(cases, PRIORS).weights;
   }
 
   /** The chance that an answer of this probability is wrong. */
@@ -49,21 +44,5 @@ export class RiskCurve {
     if (this.riskAt(1) > risk) return undefined;
     if (this.riskAt(0) <= risk) return 0;
     return sigmoid((Math.log((1 - risk) / risk) - this.#intercept) / this.#slope);
-  }
-
-  /** For the first answer, the first two and so on: a one-sided 95% bound on their mean risk, by the delta method. */
-  meanRiskBounds(answers: readonly ScoredAnswer[]): number[] {
-    const { intercept, both, slope } = this.#covariance;
-    let mistakes = 0;
-    let dIntercept = 0;
-    let dSlope = 0;
-    return answers.map(({ certainty: probability }, index) => {
-      const risk = this.riskAt(probability);
-      mistakes += risk;
-      dIntercept += risk * (1 - risk);
-      dSlope += risk * (1 - risk) * logitOf(probability);
-      const deviation = Math.sqrt(intercept * dIntercept ** 2 + 2 * both * dIntercept * dSlope + slope * dSlope ** 2);
-      return (mistakes * Math.exp((Z_ONE_SIDED_95 * deviation) / mistakes)) / (index + 1);
-    });
   }
 }

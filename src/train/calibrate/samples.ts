@@ -16,6 +16,8 @@ export interface SampleLabel extends Omit<Label, "offer"> {
   isUntaught?: boolean;
   /** The options that the model is asked among, where it has not all. The row is then of none of them. */
   options?: number[];
+  /** The option that such a row is of. */
+  subject?: number;
 }
 
 export interface Sample {

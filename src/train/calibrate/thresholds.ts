@@ -2,11 +2,9 @@
 import { groupBy } from "../../base/collections.js";
 import { range } from "../../base/statistics.js";
 import { areSoft, type ScoredAnswer, STOPPED } from "../../eval/scored-answer.js";
-import { uniqueIds } from "../../models/catalog.js";
-import type { TrainedQuestion } from "../../models/definition.js";
 import { NEVER, type Policy, type TargetPoint } from "../../models/policy.js";
 import { chooseTarget } from "../../models/thresholds.js";
-import { accuracyThreshold, agrees, answeredUnder, assures, mistakesIn } from "./accuracy.js";
+import { accuracyThreshold, answeredUnder, assures, mistakesIn } from "./accuracy.js";
 import { guardLabels, precisionThreshold, recallThreshold } from "./label-guards.js";
 import { RiskCurve } from "./risk-curve.js";
 
@@ -18,8 +16,12 @@ export interface Goal {
   recalls: Map<number, number>;
   /** The share of the traffic, on subjects that training never had, with which that must hold. */
   unknownShare: number;
+  /** Whether that share was not asked for, and is dropped if the labels turn out to be no subjects. */
+  mayBeTones?: boolean;
   /** What a held-out row is worth as evidence, where rows are not independent. */
   weight?: number;
+  /** In standard errors, where an estimated threshold needs less than the usual one. */
+  margin?: number;
 }
 
 /** The targets that a model file keeps thresholds for, besides its own. */
@@ -31,6 +33,11 @@ const OPTION_SLACK = 0.02;
 
 /** How often a shortlist holds the label, where the thresholds are off. */
 const DEFAULT_SHORTLIST = 0.95;
+/**
+ * One label passes for another far more often than the next does, so those left out may be a lucky sample. Their rows count this
+ * much more with up to so many labels, and less with more. It trades coverage against answers on neighbouring subjects.
+ */
+const LABEL_MARGIN = { share: 0.4, labels: 10 };
 
 const rounded = (share: number): number => Number(share.toFixed(4));
 
@@ -49,10 +56,21 @@ export function outcomeOf(
   };
 }
 
-/** As many of the strangers as make up `share` of the traffic beside `known` rows, at even steps of their certainty. */
-function strangersAmong(strangers: readonly ScoredAnswer[], known: number, share: number): ScoredAnswer[] {
+/**
+ * As many of the strangers as make up `share` of the traffic beside the `known` rows, at even steps of their certainty.
+ * Those of `known` whose label their model never had are part of that share.
+ */
+export function strangersAmong(
+  strangers: readonly ScoredAnswer[],
+  known: readonly ScoredAnswer[],
+  share: number,
+): ScoredAnswer[] {
+  if (strangers.length === 0) return [];
   const sorted = surestFirst(strangers);
-  const count = sorted.length > 0 ? Math.round((known * share) / (1 - share)) : 0;
+  const labels = new Set(strangers.map(({ label }) => label));
+  const margin = 1 + LABEL_MARGIN.share * Math.min(1, LABEL_MARGIN.labels / labels.size);
+  const untaught = known.filter(({ isUntaught }) => isUntaught).length;
+  const count = Math.max(0, Math.round((margin * (share * known.length - untaught)) / (1 - share)));
   return range(count).map((index) => sorted[Math.floor(((index + 0.5) * sorted.length) / count)]);
 }
 
@@ -104,20 +122,19 @@ export class ThresholdFinder {
     const { answers, curve, byAnswer } = this.#lenient;
     // Easy rows may leave room in the average for answers that are more likely wrong than right. Nobody wants those.
     const floor = target >= HIGH_TARGET && !this.#soft ? 0.5 : 0;
-    const overall = accuracyThreshold(this.#traffic, this.#curve, target);
+    const overall = accuracyThreshold(this.#traffic, this.#curve, target, goal.margin);
     const precise = this.#forRecalls(goal).map((forRecalls, option) => {
-      const min = Math.max(forRecalls, floor, overall.threshold);
-      return precisionThreshold(byAnswer.get(option) ?? [], curve, min, target - OPTION_SLACK);
+      const min = Math.max(forRecalls, floor, overall);
+      return precisionThreshold(byAnswer.get(option) ?? [], curve, min, target - OPTION_SLACK, this.options);
     });
     const thresholds = guardLabels(answers.concat(this.#withheld), precise, new Set(goal.recalls.keys()));
 
     // A guard may have taken away the very answers that held the average up.
     const left = answeredUnder(this.#traffic, thresholds);
-    const [mistakes, rows] = [curve.weight * mistakesIn(left), curve.weight * left.length];
-    if (overall.assured && assures(rows - mistakes, rows, target)) return { thresholds, assured: true };
-    if (rows > 0 && agrees(mistakes, rows, target)) return { thresholds, assured: false };
-    const { threshold } = accuracyThreshold(left, this.#curve, target);
-    return { thresholds: thresholds.map((own) => Math.max(own, threshold)), assured: false };
+    const assured = assures(curve.weight * (left.length - mistakesIn(left)), curve.weight * left.length, target);
+    const min = accuracyThreshold(left, this.#curve, target, goal.margin);
+    const holds = assured || min <= (left.at(-1)?.certainty ?? 0);
+    return { thresholds: holds ? thresholds : thresholds.map((own) => Math.max(own, min)), assured };
   }
 
   find(goal: Goal): TargetPoint {
@@ -139,7 +156,7 @@ export function setThresholds(
   leftOut: readonly ScoredAnswer[],
   goal: Goal,
 ): void {
-  const strangers = strangersAmong(leftOut, heldOut.length, goal.unknownShare);
+  const strangers = strangersAmong(leftOut, heldOut, goal.unknownShare);
   const finder = new ThresholdFinder(heldOut, policy.abstain_below.length, policy.out_of_scope, goal.weight, strangers);
   const targets = [...new Set([...TARGETS, goal.accuracy])].sort((first, second) => first - second);
   policy.target_curve = targets.map((accuracy) => finder.find({ ...goal, accuracy }));
@@ -159,15 +176,25 @@ export interface Target {
   target_accuracy: number;
   /** Whether the count of held-out mistakes shows the target to hold. Otherwise it is estimated. */
   assured: boolean;
+  /** The share of messages on unknown subjects that the target allows for. 0 where it cannot allow for any. */
+  unknown_share: number;
+  /** The share of the held-out rows that it would also answer, were that share 0. */
+  unknown_share_cost: number;
   /** What `Engine.load` can choose from, lowest target first. */
   curve: TargetPoint[];
 }
 
-export function targetsOf(questions: readonly TrainedQuestion[]): Record<string, Target> {
-  const ids = uniqueIds(questions);
-  const entries = questions.map(({ target_accuracy = 0, target_curve: curve = [] }, index) => {
-    const assured = curve.some((point) => point.target_accuracy === target_accuracy && point.assured);
-    return [ids[index], { target_accuracy, assured, curve }];
-  });
-  return Object.fromEntries(entries);
+/** About what would be answered if every message were on a known subject. */
+function coverageOfKnown(policy: Policy, heldOut: readonly ScoredAnswer[], goal: Goal): number {
+  const trusting = heldOut.map((row) => (row.certainty === STOPPED ? row : { ...row, certainty: row.probability }));
+  const finder = new ThresholdFinder(trusting, policy.abstain_below.length, policy.out_of_scope, goal.weight);
+  return finder.find(goal).coverage;
+}
+
+export function targetOf(policy: Policy, heldOut: readonly ScoredAnswer[], goal: Goal): Target {
+  const { target_accuracy = 0, target_curve: curve = [], exits } = policy;
+  const { assured = false, coverage = 0 } = curve.find((point) => point.target_accuracy === target_accuracy) ?? {};
+  const allows = target_accuracy > 0 && exits.some(({ familiarity }) => familiarity?.bias !== undefined);
+  const cost = allows ? rounded(Math.max(0, coverageOfKnown(policy, heldOut, goal) - coverage)) : 0;
+  return { target_accuracy, assured, unknown_share: allows ? goal.unknownShare : 0, unknown_share_cost: cost, curve };
 }

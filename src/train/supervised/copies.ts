@@ -67,9 +67,12 @@ function findTextCopies(
   // Many rows that share a text and differ in their labels share only boilerplate, such as a disclaimer.
   const sizes = sizesOf(near);
   const inLarge = (row: number): boolean => sizes[near[row]] >= LARGE_CLUSTER;
-  if (labelAgreement(rows, near, range(rows.length).filter(inLarge)) >= 0.7) return near;
-  const equal = findEqualRows(rows.length, () => columns);
-  return near.map((first, row) => (inLarge(row) ? equal[row] : first));
+  const hasBoilerplate = labelAgreement(rows, near, range(rows.length).filter(inLarge)) < 0.7;
+  const equal = hasBoilerplate ? findEqualRows(rows.length, () => columns) : near;
+  // Where many texts are alike and often have labels of their own, as the products of one range do, new rows will be alike too.
+  const inexact = range(rows.length).filter((row) => near[row] !== exact[row] && !(hasBoilerplate && inLarge(row)));
+  const copies = inexact.length > rows.length / 5 && labelAgreement(rows, near, inexact) < 0.8 ? exact : near;
+  return copies.map((first, row) => (hasBoilerplate && inLarge(row) ? equal[row] : first));
 }
 
 /** A few coarse fields make the same state again and again. Those rows are separate cases, and new ones will repeat them. */

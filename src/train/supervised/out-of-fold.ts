@@ -1,17 +1,18 @@
 // Fits a model for each fold, and pairs each held-out row with the one that never saw it.
 
-import { argmax, range } from "../../base/statistics.js";
+import { argmax, range, tally } from "../../base/statistics.js";
 import type { Dataset, Label } from "../../datasets/dataset.js";
 import { excerpt } from "../../eval/scored-answer.js";
 import { canonicalForm } from "../../models/catalog.js";
 import { Reworded } from "../../models/featurizer.js";
 import { startModel } from "../../models/open.js";
-import { evidenceWeight, quotaWeight } from "../calibrate/accuracy.js";
+import { evidenceWeight, marginAfterRefit } from "../calibrate/accuracy.js";
 import { BACKGROUND } from "../calibrate/background.js";
 import type { OutOfFold } from "../calibrate/policy.js";
 import type { Sample, SampleLabel } from "../calibrate/samples.js";
 import type { Estimator } from "../estimator.js";
 import type { Run } from "../run.js";
+import { labelsOf } from "./columns.js";
 import { labelFor, offerOf, openSamples, withNew } from "./offers.js";
 import { distinctHeldOut, inOrder, type Splits } from "./splits.js";
 
@@ -68,11 +69,12 @@ export async function scoreOutOfFold(
     );
 
   const strangers = leftOut.flatMap((fit, index) =>
-    fit.strangers.flatMap(({ question, options, strangers }) => {
-      if (questions[question].open) return [];
-      const [scores, labels] = [models[folds.length + index], [{ question, options, target: [], weight: 1 }]];
-      return strangers.map((row): Sample => ({ scores, state: rows[row].state, labels }));
-    }),
+    fit.strangers.flatMap(({ question, options, strangers }) =>
+      (questions[question].open ? [] : strangers).map((row): Sample => {
+        const labels = [{ question, options, subject: labelsOf([rows[row]], question)[0], target: [], weight: 1 }];
+        return { scores: models[folds.length + index], state: rows[row].state, labels };
+      }),
+    ),
   );
   // A text on another subject takes the place of a row's own, so that its fields are as usual.
   const labels = questions
@@ -104,7 +106,11 @@ export async function scoreOutOfFold(
         openSamples(dataset, question, known, splits, models.slice(folds.length), run.seed),
       ]),
     ),
-    weigh: (answers, question) =>
-      splits.order ? evidenceWeight(inOrder(answers, rowsOf[question], splits)) : quotaWeight(answers),
+    weigh(answers, question) {
+      const counts = new Map<number, number>();
+      for (const label of labelsOf(rows, question)) if (label >= 0) tally(counts, label);
+      if (splits.order) return { weight: evidenceWeight(inOrder(answers, rowsOf[question], splits)) };
+      return splits.everything ? { margin: marginAfterRefit(counts.values()) } : {};
+    },
   };
 }

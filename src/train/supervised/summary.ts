@@ -9,7 +9,7 @@ import type { ModelDefinition } from "../../models/definition.js";
 import { Engine } from "../../models/engine.js";
 import { coverageAdvice } from "../calibrate/advice.js";
 import type { FittedPolicies } from "../calibrate/policy.js";
-import { type Goal, type Target, targetsOf } from "../calibrate/thresholds.js";
+import { type Goal, type Target, targetOf } from "../calibrate/thresholds.js";
 import type { Run } from "../run.js";
 import { type HeldOutPlan, measuredOn } from "./held-out.js";
 import { heldOutCount, trainingRows } from "./splits.js";
@@ -90,14 +90,15 @@ export async function summarize(
     const { options } = evaluation.questions[uniqueIds(definition.questions)[question]] ?? {};
     if (options && options.new.rows < own.length) options.new = optionScores(own);
   }
-  const { advised, advice } = coverageAdvice(definition.questions, answers, goals);
+  const targets = definition.questions.map((question, index) => targetOf(question, answers[index], goals[index]));
+  const { advised, advice } = coverageAdvice(definition.questions, answers, goals, targets);
   const rows = trainingRows(splits).length;
   const isPlain = run.family.name === "s2" && !engine.runtime.model.facts().encoder;
   return {
     ...evaluation,
     warnings: [...new Set([run.warnings, scoreWarnings(evaluation.questions, advised), advice].flat())],
     ...(isPlain && { advice: encoderAdvice(definition, rows, evaluation) }),
-    targets: targetsOf(definition.questions),
+    targets: Object.fromEntries(uniqueIds(definition.questions).map((id, index) => [id, targets[index]])),
     seconds: run.seconds,
     trained_rows: rows,
     measured_on: tested ? "test records" : measuredOn(plan),

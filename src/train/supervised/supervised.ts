@@ -61,6 +61,10 @@ export async function trainSupervised(
 
   // Split.
   const splits = splitsFor(run, plan, goals);
+  if (options.unknownShare && !splits.leftOut?.length)
+    run.warnings.push(
+      `${option("unknownShare")} has no effect: it takes s2 and a choice of 3 or more labels about text.`,
+    );
 
   // Fit each estimator out of fold.
   const estimator = await chooseEstimator(run, dataset, splits, options);
@@ -79,6 +83,7 @@ export async function trainSupervised(
     ...plan.training,
     rows: trainingRows(splits).length,
     ...(options.targetAccuracy !== undefined && { target_accuracy: options.targetAccuracy }),
+    ...(options.unknownShare !== undefined && { unknown_share: options.unknownShare }),
     ...(options.minRecall && { min_recall: options.minRecall }),
   });
   const engine = await Engine.load(bytes);

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { parse } from "csv-parse/sync";
 import { beforeAll, expect, test } from "vitest";
 import { createRandom } from "../../../src/base/random.js";
 import { range } from "../../../src/base/statistics.js";
@@ -57,4 +58,14 @@ test("a recall that the rows cannot assure gets one message", async () => {
   expect(summary.warnings.filter((warning) => !warning.includes("majority"))).toEqual([
     expect.stringMatching(/^fraud: the model (abstains|answers only).* recall of 0.95 for "yes" takes at least 73/),
   ]);
+});
+
+test("a share of unknown subjects is kept in the file, and the summary and the advice say what it costs", async () => {
+  const rows = parse(readFileSync("examples/tickets.csv"), { columns: true });
+  const { engine, summary } = await trainRows(rows, { label: "team", threads: 1, unknownShare: 0.5 });
+  expect(engine.info().training.unknown_share).toBe(0.5);
+  expect(summary.targets.team.unknown_share).toBe(0.5);
+  expect(summary.targets.team.unknown_share_cost).toBeGreaterThan(0.3);
+  expect(summary.warnings.join()).toContain("train with `unknownShare: 0`");
+  expect(trained.summary.targets.fraud).toMatchObject({ unknown_share: 0, unknown_share_cost: 0 });
 });

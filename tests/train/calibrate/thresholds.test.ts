@@ -3,9 +3,10 @@ import { describe, expect, test } from "vitest";
 import { createRandom } from "../../../src/base/random.js";
 import { mean, range, sigmoid } from "../../../src/base/statistics.js";
 import { NEVER } from "../../../src/models/policy.js";
-import { evidenceWeight, quotaWeight, rowsNeeded } from "../../../src/train/calibrate/accuracy.js";
+import { evidenceWeight, marginAfterRefit, rowsNeeded } from "../../../src/train/calibrate/accuracy.js";
+import { areSubjects } from "../../../src/train/calibrate/familiarity.js";
 import { RiskCurve } from "../../../src/train/calibrate/risk-curve.js";
-import { ThresholdFinder } from "../../../src/train/calibrate/thresholds.js";
+import { strangersAmong, ThresholdFinder } from "../../../src/train/calibrate/thresholds.js";
 import { scored } from "../../support/scored.js";
 
 function row(answer, probability, label, options = 2) {
@@ -165,10 +166,56 @@ describe("among 77 labels", () => {
   });
 });
 
-test("a few rows of each of many labels count as less evidence than a random sample of them", () => {
-  const random = createRandom(8);
-  const weightOf = (count, labelOf) => quotaWeight(range(count).map((index) => row(0, 0.9, labelOf(index), 40)));
-  expect(weightOf(400, (index) => index % 40)).toBeLessThan(1);
-  expect(weightOf(400, () => Math.floor(40 * random()))).toBe(1);
-  expect(weightOf(4000, (index) => index % 40)).toBe(1);
+describe("among many small labels", () => {
+  /** A calibrated model of 300 labels with 8 rows each, whose mistakes go to the next label. */
+  const draw = (seed) => {
+    const random = createRandom(seed);
+    const [sure] = sample(0, 1);
+    return range(2400).map((index) => {
+      const [label, p] = [index % 300, 1 - 0.7 * random() ** 1.5];
+      const correct = random() < p;
+      return { ...sure, label, correct, answer: correct ? label : (label + 1) % 300, probability: p, certainty: p };
+    });
+  };
+
+  test("every seed answers about what one threshold at the target would", () => {
+    // The mean risk of the surest share s is 0.7 × s^1.5 / 2.5, which is 0.05 at s = 0.32.
+    const goal = { accuracy: 0.95, recalls: new Map(), margin: marginAfterRefit(Array(300).fill(8)) };
+    const fresh = range(4).flatMap((seed) => draw(100 + seed));
+    const results = range(10).map((seed) => judge(fresh, new ThresholdFinder(draw(seed), 300).find(goal)));
+    expect(Math.min(...results.map(({ coverage }) => coverage))).toBeGreaterThan(0.32 / 2);
+    expect(mean(results.map(({ coverage }) => coverage))).toBeGreaterThan(0.27);
+    expect(mean(results.map(({ accuracy }) => accuracy))).toBeGreaterThan(0.945);
+  });
+
+  test("the margin shrinks, but not for a few small labels, a few rows or many large ones", () => {
+    const margins = [Array(60).fill(10), [10, 10, 900], Array(10).fill(5), Array(80).fill(100)].map(marginAfterRefit);
+    expect(margins).toEqual([0.2, 2, 2, 2]);
+  });
+});
+
+describe("rows of labels that were left out", () => {
+  const known = sample(1, 800, { power: 20 });
+  const leftOut = (labels) =>
+    sample(2, 500, { power: 0.5 }).map((own, index) => ({ ...own, label: `${index % labels}`, correct: false }));
+
+  test("make up the share, with a margin for few labels, less the known rows whose label was untaught", () => {
+    const count = (labels, rows = known) => strangersAmong(leftOut(labels), rows, 0.2).length;
+    const untaught = known.map((own, index) => ({ ...own, isUntaught: index < 80 }));
+    expect([count(3), count(20), count(500), count(3, untaught)]).toEqual([280, 240, 202, 140]);
+  });
+
+  test("raise the thresholds until the target holds with them", () => {
+    const accuracyWith = (strangers) => {
+      const point = new ThresholdFinder(known, 2, undefined, 1, strangers).find({ accuracy: 0.95, recalls: new Map() });
+      return judge([...sample(3, 2000, { power: 20 }), ...leftOut(10)], point).accuracy;
+    };
+    expect(accuracyWith([])).toBeLessThan(0.85);
+    expect(accuracyWith(strangersAmong(leftOut(10), known, 0.2))).toBeGreaterThan(0.95);
+  });
+
+  test("are other subjects only if they bring new words", () => {
+    const around = (centre) => [-0.1, 0, 0.1].map((step) => ({ unseen: centre + step }));
+    expect([0.45, 0.32].map((centre) => areSubjects(around(0.3), around(centre)))).toEqual([true, false]);
+  });
 });

@@ -184,6 +184,20 @@ test("one text under three ticket numbers is one row, and stays on one side", as
     expect(heldOut.filter((row) => fitted.some((other) => other % 100 === row % 100))).toHaveLength(0);
 });
 
+test.each([
+  [0, 100],
+  [0.5, 300],
+])("of 100 texts in three colours, with a share of %d of their labels their own, %d count", async (own, count) => {
+  const rows = range(100).flatMap(() => {
+    const [words, y] = [sentence(12), pick(random, [..."abc"])];
+    return ["red", "green", "blue"].map((colour) => ({
+      text: `${words} ${colour}`,
+      y: random() < own ? pick(random, [..."abc"]) : y,
+    }));
+  });
+  expect(new Set((await plan(rows)).splits.copyOf).size).toBe(count);
+});
+
 test("a few descriptions beside a deciding amount are not copies", async () => {
   const products = range(20).map(() => sentence(5));
   const rows = range(600).map(() => ({ product: pick(random, products), amount: 1000 * random() }));
