@@ -12,7 +12,7 @@ import { type InputColumn, sampleOf } from "./table/suspect-columns.js";
 
 /** No fold could hold a larger share of the rows. */
 const MAX_GROUP = 0.25;
-const SAMPLE = { pairs: 5000, knots: 2000, rarities: 20_000 };
+const SAMPLE = { pairs: 5000, knots: 2000, rarities: 20_000, ofGroup: 3, min: 200 };
 
 /** The values under these names, with a list as one text. */
 function columnsOf(inputs: Inputs, names: readonly string[], rows: readonly LabelledRow[]): InputColumn[] {
@@ -73,7 +73,11 @@ export function withComparisons(dataset: Dataset, comparisons: Comparison[], kno
   const training = range(dataset.rows.length).filter((row) => (dataset.rows[row].split ?? "train") === "train");
 
   const texts = sideOf(comparedColumns(comparisons.filter(({ kind }) => kind === "text")));
-  const picked = sampleOf(training, SAMPLE.rarities);
+  // The words of one query's subject must count as rare, as those of a new query will.
+  const groups = [
+    ...groupBy(sampleOf(training, SAMPLE.rarities), (row) => grouped.rows[row].group ?? -1 - row).values(),
+  ];
+  const picked = groups.flatMap((own) => sampleOf(own, Math.max(SAMPLE.ofGroup, SAMPLE.min / groups.length)));
   const distinct = new Set(texts.flatMap(({ values }) => picked.map((row) => String(values[row] ?? ""))));
   const rarities = (known?.comparisons && known.rarities) || fitRarities(Array.from(distinct, comparedWords));
   const unformatted = columns.filter(({ name }) => !dataset.inputs.formats.some((format) => format.name === name));

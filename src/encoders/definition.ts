@@ -1,4 +1,4 @@
-// A pretrained BERT sentence encoder, whether it came from a model hub or from a model file.
+// A pretrained BERT sentence encoder or cross-encoder, whether it came from a model hub or from a model file.
 import { damaged, type StoredTensor } from "../gguf/read.js";
 import type { Activation } from "../kernels/kernels.js";
 import type { Field } from "../schema/field.js";
@@ -43,6 +43,9 @@ export interface EncoderConfig {
   prompt: string;
   pools_prompt: boolean;
   tokenizer: TokenizerConfig;
+  /** For a cross-encoder: the logits that it gives a pair of texts, and whether the right side is read first. */
+  logits?: number;
+  reversed?: boolean;
 }
 
 export interface Vocabulary {
@@ -63,8 +66,15 @@ export const TOKEN_TABLE = "embeddings.word_embeddings.weight";
 export const POSITION_TABLE = "embeddings.position_embeddings.weight";
 export const TYPE_TABLE = "embeddings.token_type_embeddings.weight";
 export const EMBEDDING_NORM = "embeddings.LayerNorm";
+export const POOLER = "pooler.dense";
+export const CLASSIFIER = "classifier";
+/** A cross-encoder's vector is its logits, and zeros up to this length. */
+export const MAX_LOGITS = 32;
 /** Attention costs the square of a text's length, so no text is read at more than this. */
 export const MAX_TOKENS = 512;
+
+/** The small tables and a cross-encoder's last layers cost little at full precision. */
+export const KEPT_EXACT = /position_emb|token_type|^pooler|^classifier/;
 
 export const layerName = (layer: number, part: string): string => `encoder.layer.${layer}.${part}`;
 
@@ -82,15 +92,17 @@ export const linearsOf = ({ width, hidden }: EncoderConfig) =>
 export const NORMS = ["attention.output.LayerNorm", "output.LayerNorm"] as const;
 
 export function tensorShapes(config: EncoderConfig, tokens: number): Map<string, number[]> {
-  const { width, layers, max_tokens } = config;
+  const { width, layers, max_tokens, logits } = config;
   const shapes = new Map([
     [TOKEN_TABLE, [tokens, width]],
     [POSITION_TABLE, [max_tokens, width]],
-    [TYPE_TABLE, [1, width]],
+    [TYPE_TABLE, [logits ? 2 : 1, width]],
   ]);
   const add = (name: string, shape: readonly number[]): void =>
     void shapes.set(`${name}.weight`, [...shape]).set(`${name}.bias`, [shape[0]]);
   add(EMBEDDING_NORM, [width]);
+  if (logits) add(POOLER, [width, width]);
+  if (logits) add(CLASSIFIER, [logits, width]);
   for (let layer = 0; layer < layers; layer++) {
     for (const [part, shape] of Object.entries(linearsOf(config))) add(layerName(layer, part), shape);
     for (const part of NORMS) add(layerName(layer, part), [width]);
@@ -110,6 +122,8 @@ export function checkConfig(config: Field, tokens: number): void {
   config.member("activation").among(["gelu", "gelu_tanh", "silu"]);
   config.member("pooling").among(POOLINGS);
   config.member("pools_prompt").boolean();
+  config.member("logits").optional()?.whole(1, MAX_LOGITS);
+  config.member("reversed").optional()?.boolean();
   const tokenizer = config.member("tokenizer");
   tokenizer.member("type").among(["wordpiece", "unigram"]);
   for (const name of ["first", "last", "unknown"]) tokenizer.member(name).whole(0, tokens - 1);

@@ -1,5 +1,5 @@
 import type { KernelBuild } from "../kernels/machine.js";
-import type { EncoderDefinition } from "./definition.js";
+import { type EncoderDefinition, MAX_LOGITS } from "./definition.js";
 import { EncoderNetwork, inBatches } from "./network.js";
 import { Tokenizer } from "./tokenizer.js";
 
@@ -14,7 +14,7 @@ const SLICE_MS = 1;
 
 const { setImmediate: nextTurn = setTimeout } = globalThis as { setImmediate?: (resume: () => void) => void };
 
-/** Texts to vectors of length 1. */
+/** Texts to vectors of length 1, or pairs of texts to logits. */
 export class Encoder {
   readonly #waiting: Waiting[] = [];
   #isRunning = false;
@@ -28,7 +28,7 @@ export class Encoder {
   static async start(definition: EncoderDefinition, code?: KernelBuild | WebAssembly.Module): Promise<Encoder> {
     const tokenizer = new Tokenizer(definition);
     const network = await EncoderNetwork.start(definition, tokenizer.promptLength, code);
-    return new Encoder(tokenizer, network, definition.config.width);
+    return new Encoder(tokenizer, network, definition.config.logits ? MAX_LOGITS : definition.config.width);
   }
 
   encode(text: string): Float32Array {

@@ -9,6 +9,7 @@ export const DEFAULT_ENDPOINT = "https://huggingface.co";
 const NAMED: ReadonlyMap<string, string> = new Map([
   ["english", "sentence-transformers/all-MiniLM-L6-v2"],
   ["multilingual", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"],
+  ["relevance", "cross-encoder/ms-marco-MiniLM-L6-v2"],
 ]);
 
 const SHA256: ReadonlyMap<string, string> = new Map([
@@ -17,6 +18,7 @@ const SHA256: ReadonlyMap<string, string> = new Map([
     `${NAMED.get("multilingual")}/model.safetensors`,
     "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
   ],
+  [`${NAMED.get("relevance")}/model.safetensors`, "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae"],
 ]);
 
 const MAX_FILE_BYTES = 1536 * 2 ** 20;
@@ -51,7 +53,7 @@ export function hubId(name: string): string {
   const id = namedId(name) ?? name;
   if (/^\w[\w.-]*\/\w[\w.-]*$/.test(id)) return id;
   throw new InputError(
-    `there is no encoder ${show(name)}. Give english, multilingual, a folder, or an id on the Hugging Face hub such as intfloat/e5-small-v2.`,
+    `there is no encoder ${show(name)}. Give english, multilingual, relevance, a folder, or an id on the Hugging Face hub such as intfloat/e5-small-v2.`,
   );
 }
 

@@ -4,11 +4,14 @@ import { damaged, type StoredTensor } from "../gguf/read.js";
 import { ACTIVATIONS, attentionScratch, type Pointer } from "../kernels/kernels.js";
 import { createMemory, floatsAt, type KernelBuild, Layout, type Machine, startMachine } from "../kernels/machine.js";
 import {
+  CLASSIFIER,
   EMBEDDING_NORM,
   type EncoderDefinition,
   layerName,
   linearsOf,
+  MAX_LOGITS,
   NORMS,
+  POOLER,
   POSITION_TABLE,
   TOKEN_TABLE,
   TYPE_TABLE,
@@ -48,6 +51,13 @@ export function toUnitLength(vector: Float32Array): Float32Array {
   return vector;
 }
 
+function linear([weight, bias]: readonly Float32Array[], x: Float32Array): Float32Array {
+  return bias.map((total, output) => {
+    for (let input = 0; input < x.length; input++) total += weight[output * x.length + input] * x[input];
+    return total;
+  });
+}
+
 /** The texts in order, in batches of a few tokens. */
 export function inBatches(texts: readonly number[][]): number[][][] {
   const batches: number[][][] = [];
@@ -70,8 +80,10 @@ export class EncoderNetwork {
   readonly #embeddingNorm: Norm;
   readonly #activations: Activations[];
   readonly #scratch: Pointer;
-  /** (max_tokens, D): each position's row, with the token type's added. */
-  readonly #positions: Float32Array;
+  /** (max_tokens, D) for each token type: each position's row, with the type's added. */
+  readonly #positions: Float32Array[];
+  /** A cross-encoder's pooler and classifier, each with its weight and bias. */
+  readonly #classifier: Float32Array[][];
   #machine!: Machine;
 
   /** `unpooled` counts a text's leading tokens that are left out of its vector. */
@@ -110,8 +122,13 @@ export class EncoderNetwork {
     this.#scratch = layout.reserve(
       Math.max(attentionScratch(max_tokens, width / heads), this.#isQuantized ? 0 : width * widest),
     );
-    const type = valuesOf(this.#tensor(TYPE_TABLE));
-    this.#positions = valuesOf(this.#tensor(POSITION_TABLE)).map((value, index) => value + type[index % width]);
+    const [positions, types] = [POSITION_TABLE, TYPE_TABLE].map((name) => valuesOf(this.#tensor(name)));
+    this.#positions = range(types.length / width).map((type) =>
+      positions.map((value, index) => value + types[type * width + (index % width)]),
+    );
+    this.#classifier = (config.logits ? [POOLER, CLASSIFIER] : []).map((name) =>
+      ["weight", "bias"].map((part) => valuesOf(this.#tensor(`${name}.${part}`))),
+    );
   }
 
   static async start(
@@ -188,12 +205,16 @@ export class EncoderNetwork {
         vector[channel] = pooling === "max" ? Math.max(vector[channel], value) : vector[channel] + value;
       }
     }
-    return toUnitLength(vector);
+    if (this.#classifier.length === 0) return toUnitLength(vector);
+    const [pooler, classifier] = this.#classifier;
+    const logits = new Float32Array(MAX_LOGITS);
+    logits.set(linear(classifier, linear(pooler, vector).map(Math.tanh)));
+    return logits;
   }
 
-  /** A vector of length 1 for each text of a batch. It yields after every step, of well under a millisecond. */
+  /** A vector of length 1 for each text of a batch, or the logits of each pair. It yields after every step, of well under a millisecond. */
   *forward(batch: readonly number[][], pauses: boolean): Generator<void, Float32Array[]> {
-    const { width, hidden, heads, epsilon, activation } = this.weights.config;
+    const { width, hidden, heads, epsilon, activation, tokenizer } = this.weights.config;
     const { kernels } = this.#machine;
     const own = this.#activations[Number(pauses)];
     const { x, q, k, v, wide } = own;
@@ -206,7 +227,10 @@ export class EncoderNetwork {
     for (const [text, ids] of batch.entries()) {
       const rows = floatsAt(this.#machine, x + starts[text], ids.length * width);
       for (const [place, id] of ids.entries()) readRows(table, id, rows.subarray(place * width, (place + 1) * width));
-      for (let index = 0; index < rows.length; index++) rows[index] += this.#positions[index];
+      // The second text of a pair follows the token that closes the first.
+      const [first, second = first] = this.#positions;
+      const end = (ids.indexOf(tokenizer.last) + 1) * width;
+      for (let index = 0; index < rows.length; index++) rows[index] += (index < end ? first : second)[index];
     }
     normalize(this.#embeddingNorm);
 

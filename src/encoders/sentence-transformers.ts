@@ -5,7 +5,14 @@ import { damaged } from "../gguf/read.js";
 import { readSafetensors } from "../gguf/safetensors.js";
 import type { Activation } from "../kernels/kernels.js";
 import { Field } from "../schema/field.js";
-import { checkConfig, type EncoderConfig, type EncoderDefinition, MAX_TOKENS, tensorShapes } from "./definition.js";
+import {
+  checkConfig,
+  type EncoderConfig,
+  type EncoderDefinition,
+  KEPT_EXACT,
+  MAX_TOKENS,
+  tensorShapes,
+} from "./definition.js";
 import { memberOf, requireSettings, unsupported } from "./settings.js";
 import { convertTensor } from "./tensors.js";
 import { CONTROL_TOKENS, readTokenizer } from "./tokenizer-files.js";
@@ -37,9 +44,13 @@ const BERT_SETTINGS = {
   ...{ pruned_heads: null, quantization_config: null, auto_map: null, transformers_weights: "model.safetensors" },
 };
 const MODULE_SETTINGS = {
-  ...{ transformer_task: "feature-extraction", module_output_name: "token_embeddings", tokenizer_name_or_path: null },
-  ...{ model_args: null, tokenizer_args: null, config_args: null },
+  ...{ tokenizer_name_or_path: null, model_args: null, tokenizer_args: null, config_args: null },
   ...{ model_kwargs: null, processor_kwargs: null, config_kwargs: null, processing_kwargs: null },
+};
+/** What the library writes for each kind of model. */
+const TASKS = {
+  texts: { type: "SentenceTransformer", task: "feature-extraction", from: "last_hidden_state", to: "token_embeddings" },
+  pairs: { type: "CrossEncoder", task: "sequence-classification", from: "logits", to: "scores" },
 };
 /** The library takes the first of `sentence_NAME_config.json` that there is. */
 const SETTINGS_NAMES = ["bert", "roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet"];
@@ -91,21 +102,40 @@ export async function readEncoder(files: EncoderFiles, precision: Precision): Pr
     requireSettings("config.json", bert, BERT_SETTINGS);
     const activation = memberOf(bert, "hidden_act")?.text() ?? "gelu";
     if (!Object.hasOwn(ACTIVATIONS, activation)) throw unsupported(`its activation is ${show(activation)}`);
-    const pooling = await needed(`${poolingFolder((await needed("modules.json")).list(2))}/config.json`);
+    const classifies = memberOf(bert, "architectures")?.texts().includes("BertForSequenceClassification");
+    const readsPairs = classifies === true && ((await optional("modules.json"))?.list().length ?? 1) === 1;
+    const { type, task, from, to } = TASKS[readsPairs ? "pairs" : "texts"];
+    const pooling = readsPairs
+      ? new Field({ pooling_mode: "cls" })
+      : await needed(`${poolingFolder((await needed("modules.json")).list(2))}/config.json`);
     if (await files.read("adapter_config.json")) throw unsupported("it has an adapter, in adapter_config.json");
     let module: Field | undefined;
     for (const name of SETTINGS_NAMES) module ??= await optional(`sentence_${name}_config.json`);
-    requireSettings("sentence_bert_config.json", module, MODULE_SETTINGS);
+    requireSettings("sentence_bert_config.json", module, {
+      ...MODULE_SETTINGS,
+      transformer_task: task,
+      module_output_name: to,
+    });
     const output = memberOf(memberOf(module, "modality_config"), "text");
-    requireSettings("modality_config", output, { method: "forward", method_output_name: "last_hidden_state" });
+    requireSettings("modality_config", output, { method: "forward", method_output_name: from });
     const prompts = await optional("config_sentence_transformers.json");
-    const whole = { model_type: "SentenceTransformer", truncate_dim: bert.member("hidden_size").value };
+    const whole = {
+      model_type: type,
+      truncate_dim: bert.member("hidden_size").value,
+      ...(readsPairs && { default_prompt_name: null }),
+    };
     requireSettings("config_sentence_transformers.json", prompts, whole);
     const promptName = memberOf(prompts, "default_prompt_name")?.text();
-    const { tokenizer, vocabulary, settings } = await readTokenizer(optional, await needed("tokenizer.json"), bert);
+    const { tokenizer, vocabulary, settings } = await readTokenizer(
+      optional,
+      await needed("tokenizer.json"),
+      bert,
+      readsPairs,
+    );
     tokenizer.lowercase ||= memberOf(module, "do_lower_case")?.boolean() ?? false;
     const length =
       memberOf(module, "max_seq_length") ?? memberOf(settings, "model_max_length") ?? memberOf(settings, "max_len");
+    const labels = Object.keys(memberOf(bert, "id2label")?.object() ?? {}).length;
     const config: EncoderConfig = {
       origin: files.origin,
       licence: /^license: *["']?([\w.+-]+)/m.exec((await text("README.md")) ?? "")?.[1] ?? "not stated",
@@ -120,6 +150,7 @@ export async function readEncoder(files: EncoderFiles, precision: Precision): Pr
       prompt: promptName === undefined ? "" : (prompts as Field).member("prompts").member(promptName).text(),
       pools_prompt: memberOf(pooling, "include_prompt")?.boolean() ?? true,
       tokenizer,
+      ...(readsPairs && { logits: labels || (memberOf(bert, "num_labels")?.whole() ?? 2) }),
     };
     checkConfig(new Field(config), vocabulary.tokens.length);
     const { first, last, unknown } = tokenizer;
@@ -147,8 +178,7 @@ export async function readEncoder(files: EncoderFiles, precision: Precision): Pr
         tensor?.shape.length === shape.length &&
         tensor.shape.every((size, axis) => size === shape[axis] || (isTable && axis === 0 && size > shape[0]));
       if (!tensor || !fits) throw damaged(`it has no tensor ${name} of the shape [${shape}]`);
-      // The small tables are added to every token, and cost little at full precision.
-      return [name, convertTensor(tensor, isTable && !name.includes("word_") ? "f32" : precision, shape)] as const;
+      return [name, convertTensor(tensor, KEPT_EXACT.test(name) ? "f32" : precision, shape)] as const;
     });
     await files.keep?.();
     return { config, vocabulary, tensors: new Map(tensors) };

@@ -3,7 +3,9 @@ import { InputError, show } from "../base/errors.js";
 import type { Field } from "../schema/field.js";
 
 export const unsupported = (what: string): InputError =>
-  new InputError(`${what}. skycmd runs BERT sentence encoders, such as english and multilingual.`);
+  new InputError(
+    `${what}. skycmd runs BERT sentence encoders, such as english and multilingual, and BERT cross-encoders.`,
+  );
 
 export const memberOf = (field: Field | undefined, name: string): Field | undefined => field?.member(name).optional();
 

@@ -61,6 +61,18 @@ function specialIds(processor: Field | undefined): number[] {
   );
 }
 
+/** A cross-encoder must be given `[CLS] A [SEP] B [SEP]`, with the token type 1 from B on. A plain class may give no types. */
+function checkPairs(type: string, processor: Field | undefined, settings: Field, isPlain: boolean): void {
+  const parts = memberOf(processor, "pair")
+    ?.list()
+    .flatMap((item) => Object.values(item.object()));
+  const types = parts?.map((part) => new Field(part).member("type_id").value).join("");
+  const given = memberOf(settings, "model_input_names")?.texts().includes("token_type_ids") ?? !isPlain;
+  if (type !== "WordPiece" || !given || (types !== "00011" && memberOf(processor, "type")?.value !== "BertProcessing"))
+    throw unsupported("its tokenizer does not mark the two texts of a pair as BERT's does");
+  requireSettings("tokenizer_config.json", settings, { truncation_side: "right" });
+}
+
 function readPieces(entries: unknown, steps: Field[]) {
   const isPiece = (entry: unknown) => Array.isArray(entry) && typeof entry[0] === "string" && Number.isFinite(entry[1]);
   if (!Array.isArray(entries) || !entries.every(isPiece)) throw damaged("its tokens are no list of pieces and scores");
@@ -114,6 +126,7 @@ export async function readTokenizer(
   read: (name: string) => Promise<Field | undefined>,
   file: Field,
   bert: Field,
+  readsPairs: boolean,
 ): Promise<{ tokenizer: TokenizerConfig; vocabulary: Vocabulary; settings: Field }> {
   const model = file.member("model");
   const entries = model.member("vocab");
@@ -134,6 +147,7 @@ export async function readTokenizer(
     ...stepsOf(memberOf(file, "pre_tokenizer"), "pretokenizers"),
   ];
   checkSteps(type, steps, isPlain);
+  if (readsPairs) checkPairs(type, memberOf(file, "post_processor"), settings, isPlain);
 
   const vocabulary = isBert ? readWordPieces(entries) : readPieces(entries.value, steps);
   const { tokens, scores } = vocabulary;

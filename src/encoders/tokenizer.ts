@@ -75,6 +75,17 @@ export class Tokenizer {
     }
   }
 
+  /** Too long a pair loses the end of its longer text first, as in the Python library. */
+  encodePair(...texts: [string, string]): number[] {
+    const { max_tokens, tokenizer } = this.#config;
+    const [first, second] = texts.map((text) => this.#idsOf(text.slice(0, CHARACTERS_PER_TOKEN * max_tokens)));
+    const room = max_tokens - 3;
+    const [short, long] = first.length > second.length ? [second, first] : [first, second];
+    short.splice(Math.floor(room / 2));
+    long.splice(room - short.length);
+    return [tokenizer.first, ...first, tokenizer.last, ...second, tokenizer.last];
+  }
+
   encode(text: string): number[] {
     const { prompt, max_tokens, tokenizer } = this.#config;
     const [room, half] = [max_tokens - 2, (CHARACTERS_PER_TOKEN * max_tokens) / 2];

@@ -37,7 +37,9 @@ export function findSuspects(
   ];
   const { encoder } = engine.info();
   const { seed, threads, signal, onProgress, decimal, dateOrder } = options;
-  return Run.perform({ seed, threads, signal, onProgress }, async (run) => {
+  const pairs = definition.inputs.comparisons?.filter(({ left, right }) => left.length + right.length === 2);
+  const compare = pairs?.map(({ left, right }) => [left[0], right[0]] as const) ?? "none";
+  return Run.perform({ seed, threads, signal, onProgress, compare }, async (run) => {
     const names = stateNames(definition.inputs);
     const { dataset, sourceRows } = await tableDataset(run, [table], {
       ...{ decimal, dateOrder, label: columnsOf(false), multi: columnsOf(true) },

@@ -109,7 +109,10 @@ export class Run implements DatasetContext {
   }
 
   /** Does `work`, and then ends the threads, however it went. */
-  static async perform<Result>(options: TrainOptions, work: (run: Run) => Promise<Result>): Promise<Result> {
+  static async perform<Result>(
+    options: TrainOptions & CompareOption,
+    work: (run: Run) => Promise<Result>,
+  ): Promise<Result> {
     const { from, threads, signal } = options;
     signal?.throwIfAborted();
     const pool = platform.openPool?.(threads) ?? callingThread;

@@ -134,7 +134,7 @@ export async function openTable(file: File, settings: OpenTableOptions = {}): Pr
     sheet: shownSheet,
     header: opened.table.allRows && (header ?? !shown.columns.every((name) => /^column \d+$/.test(name))),
     async infer(options) {
-      const context = { seed: 1, warnings: [], readsEveryField: false };
+      const context = { seed: 1, warnings: [], readsEveryField: false, compare: options.compare };
       const { inferred } = await tableDataset(context, [(await openLabelled(namedIn(options))).table], options);
       return { ...inferred, warnings: context.warnings };
     },

@@ -72,7 +72,7 @@ export function addTrainingCommands(): void {
       .optionsGroup("A pretrained encoder, for few rows or none:")
       .option(
         "--encoder <name>",
-        "english, multilingual, an id on the Hugging Face hub, or a folder. It is downloaded once",
+        "english, multilingual, relevance (for pairs), an id on the Hugging Face hub, or a folder. It is downloaded once",
       )
       .option("--unlabelled <file>", "rows for the encoder to label, so that the fast exit learns from them too")
       .option("--distill", "keep only the fast exit")

@@ -1,5 +1,12 @@
 // What an encoder adds to an s2 file. K = all questions' options, D = the encoder's width.
-import { checkConfig, type EncoderDefinition, tensorOf, tensorShapes } from "../../encoders/definition.js";
+import {
+  checkConfig,
+  type EncoderDefinition,
+  KEPT_EXACT,
+  MAX_LOGITS,
+  tensorOf,
+  tensorShapes,
+} from "../../encoders/definition.js";
 import { BLOCK, convertTensor } from "../../encoders/tensors.js";
 import { alignUp } from "../../gguf/format.js";
 import type { Precision } from "../../gguf/precision.js";
@@ -18,9 +25,9 @@ const KEYS = {
 
 /**
  * The tensors `head.NAME.weight` (K, D) and `head.NAME.bias` (K) of each, where the file has them. `tokens` reads the text's
- * bag of tokens. `text` and `names` read its vector less the centre, at length 1.
+ * bag of tokens. `text` and `names` read its vector less the centre, at length 1. `pair` reads a cross-encoder's logits.
  */
-export const HEADS = { tokens: "tokens", text: "text", names: "names" };
+export const HEADS = { tokens: "tokens", text: "text", names: "names", pair: "pair" };
 
 export const TENSORS = {
   /** Distilled: the token table projected to R columns, so that its head is (K, R), and the squares of the original's rows. */
@@ -45,7 +52,7 @@ export const paddedOptions = (questions: readonly LearnedQuestion[]): number =>
 export const paddedSide = (length: number): number => alignUp(length || 1, BLOCK.values);
 
 export const isQuantizable = (name: string): boolean =>
-  !/position_emb|token_type|^head\.(text|names|tokens\.weight)/.test(name);
+  !KEPT_EXACT.test(name) && !/^head\.(text|names|pair|tokens\.weight)/.test(name);
 
 export function attachmentOf({ config, vocabulary, tensors }: EncoderPart, precision?: Precision): Attachment {
   return {
@@ -82,12 +89,13 @@ export function readEncoderPart(
   if (config.tokenizer.type === "unigram" && !(scores.length === tokens.length && scores.every(Number.isFinite)))
     throw damaged("its tokens and their scores do not fit together");
 
-  const [options, { width }] = [paddedOptions(questions), config];
+  const [options, width] = [paddedOptions(questions), config.logits ? MAX_LOGITS : config.width];
   const inBlocks = (name: string, axis: number): number => paddedSide(stored.get(name)?.shape[axis] ?? 0);
   const columns = isDistilled({ tensors: stored }) ? inBlocks(TENSORS.tokenTable, 1) : undefined;
   const shapes = columns ? new Map<string, number[]>() : tensorShapes(config, tokens.length);
   if (columns) shapes.set(TENSORS.tokenTable, [tokens.length, columns]).set(TENSORS.tokenSquares, [tokens.length]);
-  else shapes.set(TENSORS.centre, [width]).set(TENSORS.centroids, [inBlocks(TENSORS.centroids, 0), width]);
+  else if (!config.logits)
+    shapes.set(TENSORS.centre, [width]).set(TENSORS.centroids, [inBlocks(TENSORS.centroids, 0), width]);
   for (const head of Object.values(HEADS)) {
     if (stored.has(`head.${head}.weight`)) shapes.set(`head.${head}.weight`, [options, columns ?? width]);
     if (stored.has(`head.${head}.bias`)) shapes.set(`head.${head}.bias`, [options]);

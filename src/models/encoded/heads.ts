@@ -3,6 +3,8 @@ import { toUnitLength } from "../../encoders/network.js";
 import { readRows } from "../../encoders/tensors.js";
 import type { StoredTensor } from "../../gguf/read.js";
 import { withoutHtml } from "../../inputs/clean-text.js";
+import type { Comparison } from "../../inputs/comparisons.js";
+import type { Inputs } from "../../inputs/inputs.js";
 import { createMemory, floatsAt, Layout, startMachine } from "../../kernels/machine.js";
 import type { Featurizer } from "../featurizer.js";
 
@@ -43,4 +45,17 @@ export function encoderText({ inputs, givenTexts }: Featurizer): string {
     if (text !== undefined) joined += (joined && "\n") + withoutHtml(text);
   }
   return joined;
+}
+
+/** The columns that a cross-encoder reads: those of the two records whole, or else of the first pair of texts. */
+export function crossEncoded({ comparisons = [] }: Inputs): Comparison | undefined {
+  const texts = comparisons.filter(({ kind }) => kind === "text");
+  return texts.find(({ left, right }) => left.length + right.length > 2) ?? texts[0];
+}
+
+/** What it reads of the state that a featurizer has just read. */
+export function encoderPair({ inputs, comparisons }: Featurizer, reversed = false): [string, string] {
+  const { left = [], right = [] } = crossEncoded(inputs) ?? {};
+  const [first, second] = [left, right].map((side) => withoutHtml(comparisons?.textOf(side) ?? ""));
+  return reversed ? [second, first] : [first, second];
 }

@@ -1,4 +1,4 @@
-// Scores from a pretrained encoder. The head `tokens` reads only its table of tokens, and `text` and `names` run it.
+// Scores from a pretrained encoder. The head `tokens` reads only its table of tokens, and the others run it.
 
 import { maxOf, sum } from "../../base/statistics.js";
 import { TOKEN_TABLE } from "../../encoders/definition.js";
@@ -17,7 +17,7 @@ import type { Head, RunOptions, Scorer } from "../scorer.js";
 import type { BoundQuestion, Findings } from "../scores.js";
 import { overflow } from "../tensors.js";
 import { attachmentOf, type EncoderPart, HEADS, isDistilled, TENSORS } from "./file.js";
-import { centred, encoderText, type Projection, startProjection } from "./heads.js";
+import { centred, crossEncoded, encoderPair, encoderText, type Projection, startProjection } from "./heads.js";
 import { Vectors } from "./vectors.js";
 
 export { readEncoderPart } from "./file.js";
@@ -36,10 +36,13 @@ export class EncoderScorer implements Scorer {
   private constructor(
     private readonly part: EncoderPart,
     private readonly starts: readonly number[],
-    featurizer: Featurizer,
+    private readonly featurizer: Featurizer,
     tokenizer: Tokenizer,
   ) {
-    this.#ids = this.#once(() => tokenizer.encode(encoderText(featurizer)));
+    const { logits, reversed } = part.config;
+    this.#ids = this.#once(() =>
+      logits ? tokenizer.encodePair(...encoderPair(featurizer, reversed)) : tokenizer.encode(encoderText(featurizer)),
+    );
   }
 
   /** Training lends one set of `vectors` to the models of all its folds. */
@@ -64,13 +67,16 @@ export class EncoderScorer implements Scorer {
     await addHead(HEADS.tokens, 0, () => bag.vectorOf(scorer.#ids()));
     if (!vectors) return scorer;
 
+    const vector = scorer.#once(() => vectors.of(scorer.#ids()));
+    scorer.prepare = (work) => vectors.prepare(work);
+    await addHead(HEADS.pair, part.config.layers, vector);
+    if (part.config.logits) return scorer;
+
     const centre = valuesOf(tensor(TENSORS.centre));
     const cosines = await startProjection(tensor(TENSORS.centroids), undefined, wasm);
-    const vector = scorer.#once(() => vectors.of(scorer.#ids()));
     scorer.embedding = scorer.#once(() => centred(vector(), centre));
     scorer.#nearness = scorer.#once(() => maxOf(cosines(vector())));
     scorer.vectors = { head: HEADS.names, ofState: vector, ofText: (text) => vectors.of(tokenizer.encode(text)) };
-    scorer.prepare = (work) => vectors.prepare(work);
     for (const name of [HEADS.text, HEADS.names]) await addHead(name, part.config.layers, scorer.embedding);
     return scorer;
   }
@@ -100,7 +106,10 @@ export class EncoderScorer implements Scorer {
 
   /** It can score a text of which the network knows no n-gram. */
   inspect(found: Findings): void {
-    if (found.text === undefined) return;
+    const { inputs, comparisons } = this.featurizer;
+    const pair = this.part.config.logits && crossEncoded(inputs);
+    if (pair && comparisons?.textOf(pair.left) && comparisons.textOf(pair.right)) found.text ??= pair.left[0];
+    if (pair || found.text === undefined) return;
     found.applies = true;
     found.blank = undefined;
   }

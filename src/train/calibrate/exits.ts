@@ -11,6 +11,8 @@ import { binder, type Sample } from "./samples.js";
 export interface ExitPlan extends Pick<Exit, "encoder"> {
   heads: string[];
   priors?: Prior[];
+  /** Whether its probabilities will be used to rank, so that they matter even where the answer is the same. */
+  ranks?: boolean;
 }
 
 /** One label, with a list of logits for each head. */

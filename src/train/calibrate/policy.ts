@@ -142,15 +142,16 @@ function closeTextGates(policy: Policy, answers: Answers): void {
 }
 
 /** The lowest τ from which leaving before the encoder costs little accuracy, or else the highest. */
-function fitExitThresholds({ questions, known }: OutOfFold, policies: readonly Policy[]): void {
+function fitExitThresholds({ questions, known, exits }: OutOfFold, policies: readonly Policy[]): void {
+  const loss = ({ logLoss = 0, correct }: ScoredAnswer): number => (exits[1].ranks ? logLoss : Number(!correct));
   const [early, late] = [0, 1].map((exit_threshold) => {
     const forced = policies.map((policy) => ({ ...policy, exit_threshold }));
     return decideAll(questions, forced, known, scored);
   });
   for (const [question, policy] of policies.entries()) {
     const costsLittle = (threshold: number): boolean => {
-      const gaps = early[question].map(({ probability, abstain, correct }, index) =>
-        probability >= threshold && !abstain ? Number(late[question][index].correct) - Number(correct) : 0,
+      const gaps = early[question].map((own, index) =>
+        own.probability >= threshold && !own.abstain ? loss(own) - loss(late[question][index]) : 0,
       );
       // With a standard error, and one more change than these rows show.
       return Math.max(0, sum(gaps)) + Math.sqrt(1 + sum(gaps.map(Math.abs))) <= MAX_LOSS * gaps.length;

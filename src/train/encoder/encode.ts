@@ -12,6 +12,8 @@ interface EncodeJob extends Pick<EncoderDefinition, "config" | "tensors"> {
   texts: number[][];
 }
 
+/** Where the progress bar stands once the encoder has read all the texts. */
+export const ENCODED_AT = 0.6;
 /** A second or two of work, so that loading the weights for it costs little. */
 const TOKENS_PER_JOB = 6000;
 
@@ -29,7 +31,7 @@ function jobFor({ config, tensors }: EncoderDefinition, promptLength: number, te
   for (const [id, row] of rows) bytes.set(new Uint8Array(data.buffer, data.byteOffset + id * size, size), row * size);
   const table = { shape: [rows.size, config.width], precision, data: new DataView(bytes.buffer) };
   return {
-    config,
+    config: { ...config, tokenizer: { ...config.tokenizer, last: rows.get(config.tokenizer.last) ?? -1 } },
     promptLength,
     tensors: new Map([...tensors, [TOKEN_TABLE, table]]),
     texts: texts.map((ids) => ids.map((id) => rows.get(id) as number)),

@@ -14,14 +14,14 @@ import type { Estimator } from "../estimator.js";
 import type { Run } from "../run.js";
 import { allFits, type Splits } from "../supervised/splits.js";
 import { distilledTensors } from "./distill.js";
+import { ENCODED_AT } from "./encode.js";
 import { type Encoded, fitHeads, headTensors, MIN_HIDDEN_ROWS, meanOf, vectorTensors } from "./features.js";
 import { PRIORS, trainTeacher } from "./teacher.js";
 
+export { withCrossEncoder } from "./cross-encoder.js";
 export { loadEncoder } from "./load.js";
 
 const MAX_CENTROIDS = 256;
-/** Where the progress bar stands once the encoder has read all the texts. */
-const ENCODED_AT = 0.6;
 
 /** No weight is under 0: a head that points away from the labels does so by chance. */
 const prior = (mean: number, deviation: number): Prior => ({ mean, deviation, min: 0 });

@@ -141,13 +141,29 @@ export async function trainTeacher(
     });
     return fitLogLinear(cases.slice(0, Math.ceil(MAX_LOGITS / options.length)), PRIORS).weights;
   });
-  // Each fit has a teacher of its own, or the held-out rows' labels would reach it through the teacher.
+  const taught = withTaughtRows(dataset, splits, unlabelled, (fit, index, question) => {
+    const features = logitsFor(fit, heldOut[fit].length + index, others[index], question);
+    const probabilities = new Float64Array(features[0].length);
+    predictCase({ features, target: probabilities, weight: 1 }, weights[question], probabilities);
+    return probabilities;
+  });
+  return { ...teacher, ...taught, encoded: own.concat(...fits.map(() => others)) };
+}
+
+/** Each fit has a teacher of its own, or the held-out rows' labels would reach it through the teacher. */
+export function withTaughtRows(
+  dataset: Dataset,
+  splits: Splits,
+  unlabelled: readonly State[],
+  teach: (fit: number, index: number, question: number) => Float64Array,
+): { dataset: Dataset; splits: Splits } {
+  if (unlabelled.length === 0) return { dataset, splits };
+  const { questions, rows } = dataset;
+  const fits = allFits(splits).map((fit) => fit.rows);
   const taught = fits.flatMap((_, fit) =>
     unlabelled.map((state, index): LabelledRow => {
-      const labels = weights.map((mix, question) => {
-        const features = logitsFor(fit, heldOut[fit].length + index, others[index], question);
-        const probabilities = new Float64Array(features[0].length);
-        predictCase({ features, target: probabilities, weight: 1 }, mix, probabilities);
+      const labels = questions.map((_, question) => {
+        const probabilities = teach(fit, index, question);
         const floor = Math.min(MIN_TAUGHT, probabilities[argmax(probabilities)]);
         const kept = Float32Array.from(probabilities, (probability) => (probability < floor ? 0 : probability));
         const total = kept.reduce((first, second) => first + second);
@@ -160,8 +176,6 @@ export async function trainTeacher(
     range(unlabelled.length).map((index) => rows.length + fit * unlabelled.length + index);
   const widened = fits.map((fitted, fit) => Int32Array.from([...fitted, ...added(fit)]));
   return {
-    ...teacher,
-    encoded: own.concat(...fits.map(() => others)),
     dataset: {
       ...dataset,
       rows: rows.concat(taught),

@@ -60,6 +60,8 @@ export async function trainZeroShot(
     }),
   );
   const encoder = (await loadEncoder(run, given, undefined)) as EncoderDefinition;
+  if (encoder.config.logits)
+    throw new InputError("a cross-encoder needs some labelled pairs. Give a table of them, or a sentence encoder.");
   const names = learned.flatMap(optionPhrases);
   const { raw } = await encodeTexts(run, encoder, [names], (done) => run.report("encoding the options", done));
 

@@ -15,7 +15,7 @@ import type { Splits } from "./splits.js";
 
 export interface EncoderOptions {
   /**
-   * A pretrained text encoder: `english`, `multilingual`, an id on the Hugging Face hub, in Node a folder, or a model that has
+   * A pretrained text encoder: `english`, `multilingual`, `relevance` for pairs, an id on the Hugging Face hub, in Node a folder, or a model that has
    * one. The model asks it where its fast part is unsure.
    */
   encoder?: string | Engine;
@@ -57,12 +57,11 @@ export async function chooseEstimator(
   const encoder = await encoders?.loadEncoder(run, options.encoder, run.startingFile);
   const texts = dataset.inputs.texts.map(({ name }) => ownerOf(dataset.inputs, name));
   if (encoders && encoder) {
-    const student = (...taught: [Dataset, Splits]) => networkEstimator(run, ...taught, selectsColumns, texts);
-    return withLexicon(
-      await encoders.withEncoder(student, run, encoder, dataset, splits, { unlabelled, distill }),
-      dataset,
-      splits,
-    );
+    const readsPairs = encoder.config.logits !== undefined;
+    const wrap = readsPairs ? encoders.withCrossEncoder : encoders.withEncoder;
+    const student = (...taught: [Dataset, Splits]) =>
+      networkEstimator(run, ...taught, selectsColumns, readsPairs ? [] : texts);
+    return withLexicon(await wrap(student, run, encoder, dataset, splits, { unlabelled, distill }), dataset, splits);
   }
   if (distill || unlabelled.length > 0) {
     throw new InputError(
