@@ -39,6 +39,9 @@ const pairOf = (first: InputColumn, second: InputColumn): Pair => {
   return { first, second, kind };
 };
 
+const distinctIn = ({ values }: InputColumn, rows: readonly number[]): number =>
+  new Set(rows.map((row) => values[row])).size;
+
 /** A one-way analysis of variance: the normal deviate of its F, and the share of the variance that the groups explain (ω²). */
 function varianceBetween(groups: readonly number[][]): { z: number; share: number } {
   const all = groups.flat();
@@ -108,12 +111,14 @@ function dependence(column: InputColumn, anchor: InputColumn, rows: readonly num
 
 /** Of pairs that come best first: each column's best partner on the other side, with the left one first. */
 function assignSides(pairs: readonly Pair[], rows: readonly number[]): Pair[] {
-  const isLeft = new Map<InputColumn, boolean>();
+  // A query goes first, as it has far fewer values than its passages.
+  const [firsts, seconds] = [pairs[0].first, pairs[0].second].map((column) => distinctIn(column, rows));
+  const anchor = firsts > 2 * seconds ? pairOf(pairs[0].second, pairs[0].first) : pairs[0];
+  const isLeft = new Map([[anchor.first, true]]);
   const lean = (column: InputColumn): number =>
-    dependence(column, pairs[0].first, rows) - dependence(column, pairs[0].second, rows);
+    dependence(column, anchor.first, rows) - dependence(column, anchor.second, rows);
   for (const { first, second } of pairs) {
-    const isInOrder =
-      isLeft.get(first) ?? !(isLeft.get(second) ?? (isLeft.size > 0 && lean(first) < lean(second) - 0.2));
+    const isInOrder = isLeft.get(first) ?? !(isLeft.get(second) ?? lean(first) < lean(second) - 0.2);
     isLeft.set(first, isInOrder).set(second, isLeft.get(second) ?? !isInOrder);
   }
   const across = pairs
@@ -131,12 +136,13 @@ function assignSides(pairs: readonly Pair[], rows: readonly number[]): Pair[] {
 function inferPairs(columns: readonly InputColumn[], labelOf: LabelOf): Pair[] {
   const rows = sampleOf(range(columns[0].values.length), 20_000).filter((row) => labelOf(row) !== undefined);
   const few = sampleOf(rows, SAMPLE.maxRows);
-  const varied = new Set(columns.filter(({ values }) => new Set(few.map((row) => values[row])).size >= MANY_VALUES));
+  const varied = new Set(columns.filter((column) => distinctIn(column, few) >= MANY_VALUES));
   // A long whole number may be a code that a text names.
   const isCode = ({ values }: InputColumn): boolean => few.every((row) => /^\d{4,}$/.test(`${values[row] ?? 1000}`));
   const textual = new Set(columns.filter((own) => own.kind !== "date" && (own.kind !== "number" || isCode(own))));
-  const all = columns
-    .flatMap((first, index) => columns.slice(index + 1).map((second) => pairOf(first, second)))
+  const byName = columns.toSorted((first, second) => (nameKey(first.name) < nameKey(second.name) ? -1 : 1));
+  const all = byName
+    .flatMap((first, index) => byName.slice(index + 1).map((second) => pairOf(first, second)))
     .filter(({ first, second, kind }) => kind !== "text" || (textual.has(first) && textual.has(second)));
   const leads = all.filter(({ first, second }) => varied.has(first) || varied.has(second));
   const size = SAMPLE.budget / sum(leads.map(({ kind }) => (kind === "text" ? SAMPLE.text : 1)));
@@ -150,7 +156,8 @@ function inferPairs(columns: readonly InputColumn[], labelOf: LabelOf): Pair[] {
       .map((pair) => ({ ...pair, ...test(pair) }))
       .filter((pair) => pair.z >= z + Math.log10(pairs.length) / 2 && pair.share >= share[pair.kind])
       .sort((first, second) => second.share - first.share);
-  return passing(leads, FIRST_PAIR).length > 0 ? assignSides(passing(all, OTHER_PAIRS), sampleOf(rows, 5000)) : [];
+  const pairs = passing(leads, FIRST_PAIR).length > 0 ? passing(all, OTHER_PAIRS) : [];
+  return pairs.length > 0 ? assignSides(pairs, sampleOf(rows, 5000)) : [];
 }
 
 /** A name may be that of a nested record. Of two records, the fields of one name are compared. */

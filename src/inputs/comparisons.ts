@@ -126,17 +126,23 @@ export class Comparisons {
       for (const [figure, value] of this.#figures(comparison).entries()) visit(this.#names[index][figure], value);
   }
 
-  /** The rarest words that both sides have, and that only one has. Of numbers and dates, their values. */
+  /** The rarest words that both sides have, and that only one has, as they were written. Of numbers and dates, their values. */
   describe({ kind, left, right }: Comparison): { agreed: string[]; differed: string[] } {
-    const [first, second] = [left, right].map((columns) => {
-      const text = this.textOf(columns);
-      return new Set(kind === "text" ? text.split(/\s+/).map((word) => comparedWords(word).join("")) : [text]);
+    const texts = [left, right].map((columns) => this.textOf(columns).slice(0, MAX_CHARACTERS));
+    if (kind !== "text")
+      return texts[0] === texts[1] ? { agreed: [texts[0]], differed: [] } : { agreed: [], differed: texts };
+    const words = texts.flatMap((text) => text.match(/[\p{L}\p{N}]([^\s,;]*[\p{L}\p{N}\p{M}])?/gu) ?? []);
+    const written = new Map(words.toReversed().map((word) => [comparedWords(word).join(""), word]));
+    // One side may write as one word what the other parts.
+    const runs = [left, right].map((columns) => {
+      const own = this.#side(columns).words;
+      return new Set(own.flatMap((_, at) => [1, 2, 3, 4].map((length) => own.slice(at, at + length).join(""))));
     });
-    const rarest = [...new Set([...first, ...second])]
-      .filter(Boolean)
-      .sort((one, other) => this.#comparer.rarityOf(other) - this.#comparer.rarityOf(one));
+    const rarest = [...written].sort(([one], [other]) => this.#comparer.rarityOf(other) - this.#comparer.rarityOf(one));
     const shown = (isShared: boolean): string[] =>
-      rarest.filter((word) => (first.has(word) && second.has(word)) === isShared).slice(0, WORDS_SHOWN);
+      rarest
+        .flatMap(([key, word]) => (runs.every((own) => own.has(key)) === isShared ? word : []))
+        .slice(0, WORDS_SHOWN);
     return { agreed: shown(true), differed: shown(false) };
   }
 }

@@ -1,4 +1,4 @@
-// The two named encoders themselves. The first run downloads them.
+// The named encoders themselves. The first run downloads them.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
@@ -10,7 +10,7 @@ import { choice } from "../../src/index.node.js";
 import { findEncoderInNode } from "../../src/node/encoders.js";
 import { trainQuestions, trainRows } from "../../src/train.node.js";
 import { ROOT } from "../support/cli.js";
-import { cosineWith, ODD_TEXTS } from "../support/encoder.js";
+import { cosineWith, ODD_TEXTS, oddPairs } from "../support/encoder.js";
 
 const REFERENCE = JSON.parse(readFileSync(join(ROOT, "tests/fixtures/pretrained-vectors.json"), "utf8"));
 const TICKETS = parse(readFileSync(join(ROOT, "examples/tickets.csv")), { columns: true });
@@ -30,6 +30,21 @@ test.each([
   for (const [index, ids, vector] of REFERENCE[name]) {
     expect(encoder.tokenizer.encode(ODD_TEXTS[index]).join(" "), ODD_TEXTS[index]).toBe(ids);
     expect(cosineWith(encoder.encode(ODD_TEXTS[index]), vector), ODD_TEXTS[index]).toBeGreaterThan(least);
+  }
+});
+
+test.each([
+  ["f32", 0.001],
+  ["q8_0", 0.3],
+])("relevance in %s gives the Python library's logits", async (precision, bound) => {
+  const { relevance } = JSON.parse(readFileSync(join(ROOT, "tests/fixtures/cross-encoder-logits.json"), "utf8"));
+  const { tokenizer, network } = await Encoder.start(
+    await readEncoder(await findEncoderInNode("relevance", {}), precision),
+  );
+  for (const [index, pair] of oddPairs(120).entries()) {
+    const ids = tokenizer.encodePair(...pair);
+    expect(ids).toHaveLength(relevance[index][0]);
+    expect(Math.abs(network.encode([ids])[0][0] - relevance[index][1])).toBeLessThan(bound);
   }
 });
 

@@ -74,7 +74,7 @@ function tokenizerOf(type) {
 }
 
 /** `spare` rows are for added tokens. */
-function randomSafetensors(spare, rename) {
+function randomSafetensors(spare, rename, logits = 0) {
   const random = createRandom(11);
   const [header, parts] = [{ __metadata__: { format: "pt" } }, []];
   let offset = 0;
@@ -101,6 +101,8 @@ function randomSafetensors(spare, rename) {
     addLayer(`${layer}.output.dense`, WIDTH, HIDDEN);
     addLayer(`${layer}.output.LayerNorm`, WIDTH);
   }
+  if (logits) addLayer("pooler.dense", WIDTH, WIDTH);
+  if (logits) addLayer("classifier", logits, WIDTH);
   const json = Buffer.from(JSON.stringify(header));
   return Buffer.concat([Buffer.from(BigUint64Array.of(BigInt(json.length)).buffer), json, ...parts]);
 }
@@ -141,6 +143,31 @@ export function tinyEncoder({
     "model.safetensors": randomSafetensors(spare, rename),
   };
 }
+
+/** As transformers saves a BERT that classifies pairs. */
+export function tinyCrossEncoder(logits = 1) {
+  const id2label = Object.fromEntries(Array.from({ length: logits }, (_, id) => [id, `LABEL_${id}`]));
+  const files = tinyEncoder({ config: { architectures: ["BertForSequenceClassification"], id2label } });
+  const tokenizer = tokenizerOf("wordpiece");
+  tokenizer.post_processor.pair.push({ SpecialToken: { id: "[SEP]", type_id: 1 } });
+  return {
+    "config.json": files["config.json"],
+    "tokenizer.json": Buffer.from(JSON.stringify(tokenizer)),
+    "tokenizer_config.json": Buffer.from('{ "tokenizer_class": "BertTokenizer" }'),
+    "model.safetensors": randomSafetensors(0, (name) => (/^classifier/.test(name) ? name : `bert.${name}`), logits),
+  };
+}
+
+/** Pairs that fit, that are empty on one side, and that are too long on either side or on both. */
+export const oddPairs = (long) => [
+  ["can I renew my loan?", "Please renew a loan at the desk."],
+  ["Café NAÏVE 我的卡", ""],
+  ["", "book a room"],
+  ["renew it", "my loan is late, ".repeat(long)],
+  ["my loan is late, ".repeat(long), "renew it"],
+  ["book a room ".repeat(long + 1), "renew my loan ".repeat(long)],
+  ["book a room ".repeat(long), "renew my loan ".repeat(long)],
+];
 
 export const VARIANTS = {
   mean: {},

@@ -98,6 +98,8 @@ function Reply({
           <span class="tag" key={JSON.stringify(driver)}>
             <bdi>{driver.word ?? driver.input}</bdi> {driver.effect > 0 ? "+" : "−"}
             {Math.abs(driver.effect).toFixed(1)}
+            {driver.agreed?.length ? <bdi> · agreed: {driver.agreed.join(" ")}</bdi> : ""}
+            {driver.differed?.length ? <bdi> · differed: {driver.differed.join(" ")}</bdi> : ""}
           </span>
         ))}
       </p>

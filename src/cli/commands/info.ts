@@ -10,7 +10,7 @@ function describeInput({ kind, range, categories }: InputInfo): string {
     range && `a number from ${range[0]} to ${range[1]}`,
     categories && `one of ${listNames(categories, 10)}`,
   ];
-  return kind === "text" || kind === "date" ? kind : parts.filter(Boolean).join(", or ");
+  return (kind !== "text" && kind !== "date" && parts.filter(Boolean).join(", or ")) || kind;
 }
 
 const TARGETS_SHOWN = [0.8, 0.9, 0.95, 0.98, 0.99];
