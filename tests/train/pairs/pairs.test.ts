@@ -137,7 +137,7 @@ describe("a model of the example's products", () => {
     );
     succeed("export same.gguf --to types --out same.ts");
     expect(readFileSync(path("same.ts"), "utf8")).toMatch(/offer_price\??: number/);
-    expect(refuse("export same.gguf --to c --out same.h")).toMatch(/compares .*"offer".*--compare none/);
+    expect(refuse("export same.gguf --to c --out same.h")).toMatch(/compares product, offer.*--compare none/);
   });
 
   test("says what agreed and what differed", () => {
