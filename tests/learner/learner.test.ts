@@ -83,6 +83,18 @@ test("feedback and the status need the key, and bad feedback is refused", async 
   expect((await client.call("/status", { headers: password })).text).toMatch(/Waiting for 8 more corrections/);
 });
 
+test("a stored folder of format 1 opens with its history and its trial", async () => {
+  mkdirSync(shop.path("stored/models"), { recursive: true });
+  copyFileSync(join(ROOT, "tests/fixtures/learner-1.json"), shop.path("stored/learner.json"));
+  for (const name of ["1", "2.candidate"])
+    copyFileSync(join(ROOT, "models/s2-nano.gguf"), shop.path(`stored/models/${name}.gguf`));
+  expect(await (await open("stored")).status()).toMatchObject({
+    waiting_for: expect.stringMatching(/test model 2 on: it has had 40 /),
+    questions: [{ id: "paint", local: 300, agreement: 0.96, drifted: false }],
+    models: [{ status: "on trial" }, { status: "in use" }],
+  });
+});
+
 test("the log is bounded by size and by age", async () => {
   mkdirSync(shop.path("bounded/log"), { recursive: true });
   const [old, recent] = [3, 1].map((days) => shop.write(`bounded/log/${Date.now() - days * 864e5}.jsonl`, "{}\n"));
@@ -108,6 +120,8 @@ test("a folder has one owner, is no other folder, and goes back a model while it
     [10, "s2-nano-doom"],
   ])
     copyFileSync(join(ROOT, `models/${name}.gguf`), shop.path(`owned/models/${model}.gguf`));
+  // The id of a process that is running, but that began at another time than the one that left this claim.
+  shop.write("owned/learner.json.skycmd-lock", `${process.ppid} 1\n`);
   const learner = await open("owned");
   await expect(startLearner(shop.path("owned"))).rejects.toThrow(/a learner there already/);
   expect(shop.refuse("serve --learn owned --port 0")).toMatch(/another run is writing it/);
