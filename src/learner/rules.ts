@@ -105,9 +105,10 @@ export function judge(trial: Trial, target: number, isDue: boolean): Ruling | un
   const { lines, questions, gain, variance } = trial;
   const total = (key: keyof Tally): number => sum(questions.map((tally) => tally[key]));
   const all = { weight: total("weight"), squares: total("squares"), agreed: total("agreed") };
-  const [{ size, share }, enough] = [estimate(all, 0), enoughFor(target)];
-  // Thin evidence gets twice as long, unless it is so thin that a newer model is the better hope.
-  const isOver = lines >= trialLength(target) * (size >= enough / 2 && size < 3 * enough ? 2 : 1);
+  const [{ size, share, high }, enough] = [estimate(all, Z_ONE_SIDED_95), enoughFor(target)];
+  // A close call gets twice as long, unless the answers are so few that a newer model is the better hope.
+  const isClose = size >= enough / 2 && (size < 2 * enough || (share < target && high >= target));
+  const isOver = lines >= trialLength(target) * (isClose ? 2 : 1);
   const z = isOver ? Z_ONE_SIDED_95 : Z_EARLY;
   const rule = (promoted: boolean, finding: string): Ruling => ({
     promoted,

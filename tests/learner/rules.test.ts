@@ -19,7 +19,7 @@ test.each([
 });
 
 /** Each model is its coverage and its agreement. The one in use has its answers audited at `rate`. */
-function tryOut(candidate, inUse = [0, 1], { seed = 1, rate = 0.2, ids = ["a"] } = {}) {
+function tryOut(candidate, inUse = [0, 1], { seed = 1, rate = 0.5, ids = ["a"] } = {}) {
   const [random, trial] = [createRandom(seed), newTrial()];
   for (;;) {
     const [hardness, luck] = [random(), random()];
@@ -44,6 +44,7 @@ describe("of 100 trials", () => {
     ["a guess", [0.9, 0.5], undefined, 0, 0],
     ["a model that hardly answers", [0.02, 1], undefined, 0, 0],
     ["a better model", [0.8, 0.98], [0.6, 0.98], 95, 100],
+    ["a better model, just over the target", [0.5, 0.967], [0.25, 0.97], 90, 100],
     ["a model that answers more, and under the target", [0.95, 0.88], [0.6, 0.98], 0, 3],
     ["a model that answers less", [0.45, 0.99], [0.6, 0.98], 0, 3],
     ["a model that answers less than one that misses the target", [0.5, 0.99], [0.9, 0.8], 95, 100],

@@ -11,8 +11,6 @@ import type { Candidate, Job } from "./training.js";
 /** The latest this many lines of the log are learned from, and as many corrections. */
 const MAX_LINES = 50_000;
 const MAX_THREADS = 4;
-/** Under the usual guard against new subjects, as the trial and the audits see them: it buys some 4 points of coverage. */
-const UNKNOWN_SHARE = 0.02;
 
 async function perform({ folder: path, until, drifts, ...options }: Job): Promise<Candidate> {
   const folder = new Folder(path);
@@ -30,8 +28,7 @@ async function perform({ folder: path, until, drifts, ...options }: Job): Promis
   const corrections = (await linesAt(folder.at(FILES.corrections))).slice(-MAX_LINES);
   // One core is left to the answers.
   const threads = Math.min(MAX_THREADS, usableCores() - 1) || 1;
-  const unknownShare = lines.length > 0 ? UNKNOWN_SHARE : undefined;
-  const { bytes, summary } = await trainLog(lines.reverse(), { ...options, corrections, threads, unknownShare });
+  const { bytes, summary } = await trainLog(lines.reverse(), { ...options, corrections, threads });
   const scores = Object.values(summary.questions);
   const answered = sum(scores.map(({ rows, coverage }) => rows * coverage));
   const right = sum(scores.map(({ rows, coverage, answered_accuracy }) => rows * coverage * (answered_accuracy ?? 0)));

@@ -59,7 +59,8 @@ const TICKS = { prune: 4, save: 20 };
 const MAX_HISTORY = 50;
 /** The characters of the lines that may wait to be judged. Any more are only logged. */
 const MAX_WAITING = 32 * 2 ** 20;
-const TRIAL_AUDIT_RATE = 0.2;
+/** At 0.2, a few audits weigh so much that luck often refuses a good model. */
+const TRIAL_AUDIT_RATE = 0.5;
 const NEVER_ABORTED = { aborted: false };
 
 const keyOf = (state: unknown): string => createHash("sha1").update(stringifyJson(state)).digest("base64");
@@ -276,7 +277,7 @@ export class FolderOwner implements Learning {
       this.#saved.trial = rules.newTrial();
     }
     if (ruling) return this.#carryOut(ruling);
-    for (const line of lines) await this.#observe(line, true, true);
+    for (const line of lines) await this.#observe(line, this.#saved.trial, true);
     await this.#judge();
   }
 
@@ -338,8 +339,8 @@ export class FolderOwner implements Learning {
     return agreements.some(({ id }) => drifted.includes(id)) ? [] : agreements;
   }
 
-  /** A line that `isReplayed` came during the training, and was counted then. */
-  async #observe(line: string, isForTrial: boolean, isReplayed = false): Promise<void> {
+  /** `trial` is the one that the line came in. One that `isReplayed` came during the training, and was counted then. */
+  async #observe(line: string, trial: rules.Trial | undefined, isReplayed = false): Promise<void> {
     await nextTurn();
     const request = this.#reader.read(line);
     const reason = String(request.members.get("reason"));
@@ -348,9 +349,9 @@ export class FolderOwner implements Learning {
     // There the upstream is known to be wrong.
     if (this.#corrected.size > 0 && this.#corrected.has(keyOf(request.state))) return;
     const inUse = !isReplayed && /audit|drifted|shadow/.test(reason) ? await this.#audit(request) : [];
-    if (!isForTrial || !this.#candidate || !this.#saved.trial) return;
+    if (!trial || trial !== this.#saved.trial || !this.#candidate) return;
     const weight = 1 / Number(request.members.get("rate") ?? 1);
-    rules.record(this.#saved.trial, weight, await agreementsOf(this.#candidate, request), inUse);
+    rules.record(trial, weight, await agreementsOf(this.#candidate, request), inUse);
     if (!isReplayed) await this.#judge();
   }
 
@@ -362,10 +363,10 @@ export class FolderOwner implements Learning {
       training.lines.push(line);
       training.size += line.length;
     }
-    const isLater = !training;
+    const { trial } = this.#saved;
     if (this.#waiting < MAX_WAITING) {
       this.#waiting += line.length;
-      void this.#inTurn(() => this.#observe(line, isLater).finally(() => (this.#waiting -= line.length)));
+      void this.#inTurn(() => this.#observe(line, trial).finally(() => (this.#waiting -= line.length)));
     }
     await this.folder.append(line, this.#bounds);
     this.#saved.lines++;
