@@ -1,3 +1,4 @@
+import { groupBy } from "../base/collections.js";
 import { wholeNumber } from "../base/errors.js";
 import type { MapOptions, Pool } from "../base/pool.js";
 import { mean } from "../base/statistics.js";
@@ -5,7 +6,7 @@ import { type GameRef, loadGame } from "../games/builtin.js";
 import type { Game } from "../games/game.js";
 import { resolveOptions } from "../games/options.js";
 import type { Engine } from "../models/engine.js";
-import { type EvaluateOptions, evaluateAll, rolloutSettings } from "./evaluate.js";
+import { type EvaluateOptions, measure, partsOf, rolloutSettings } from "./evaluate.js";
 import type { Metrics } from "./metrics.js";
 import { timeOracle } from "./oracle-pace.js";
 import { ModelPlayer } from "./players.js";
@@ -68,19 +69,13 @@ export async function runArena(
     };
     return Object.entries(jobs).map(([player, job]) => ({ game, player, job }));
   });
-  const metrics = await evaluateAll(
-    pool,
-    entries.map(({ job }) => job),
-    given,
-  );
-  const rows = games.map((game) => [
-    game.name,
-    Object.fromEntries(
-      entries.flatMap((entry, index) => (entry.game === game ? [[entry.player, metrics[index]]] : [])),
-    ),
-  ]);
+  const parts = entries.map(({ job }) => partsOf(job, pool));
+  const metrics = await measure(pool, parts, given);
+  const rows = groupBy(entries.keys(), (index) => entries[index].game.name);
+  const byPlayer = (indices: number[]) => Object.fromEntries(indices.map((at) => [entries[at].player, metrics[at]]));
+  const byGame = Array.from(rows, ([game, indices]) => [game, byPlayer(indices)]);
   const { name, arch } = engine.info();
   const { episodes, seed, veto } = entries[0].job;
   const exit_threshold = engine.runtime.options.exitThreshold;
-  return { model: name, arch, exit_threshold, episodes, seed, veto, games: Object.fromEntries(rows) };
+  return { model: name, arch, exit_threshold, episodes, seed, veto, games: Object.fromEntries(byGame) };
 }

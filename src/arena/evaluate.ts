@@ -1,4 +1,5 @@
 import { wholeNumber } from "../base/errors.js";
+import type { Task } from "../base/pool.js";
 import { callingThread, type MapOptions, mapTasks, type Pool } from "../base/pool.js";
 import { range } from "../base/statistics.js";
 import { findGame, type GameRef, loadGame } from "../games/builtin.js";
@@ -43,37 +44,32 @@ export function evaluate(game: Game | string, player: Contender, options: Evalua
 export const poolFor = (pool: Pool, games: readonly GameRef[]): Pool =>
   games.every((game) => typeof game === "string") ? pool : callingThread;
 
+/** Runs groups of jobs across the pool, and returns their results in the same groups. */
+export async function mapJobs<Job extends { game: GameRef }, Result>(
+  pool: Pool,
+  task: Task<Job, Result>,
+  groups: readonly Job[][],
+  options?: MapOptions,
+): Promise<Result[][]> {
+  const refs = groups.flat().map(({ game }) => game);
+  const results = await mapTasks(poolFor(pool, refs), task, groups.flat(), options);
+  return groups.map(({ length }) => results.splice(0, length));
+}
+
+/** Each group is the parts of one game's play. */
+export async function measure(pool: Pool, groups: readonly RolloutJob[][], options?: MapOptions): Promise<Metrics[]> {
+  const rollouts = await mapJobs(pool, rolloutTask, groups, options);
+  return Promise.all(groups.map(async ([{ game }], index) => summarize((await loadGame(game)).name, rollouts[index])));
+}
+
 const MAX_EPISODES_PER_PART = 250;
 
-/** Plays several jobs across a pool. How they are cut up changes no figure but the timings. */
-export async function evaluateAll(pool: Pool, jobs: readonly RolloutJob[], options?: MapOptions): Promise<Metrics[]> {
-  const parts = jobs.flatMap((job, owner) => {
-    const size = Math.min(MAX_EPISODES_PER_PART, Math.ceil(job.episodes / Math.max(4, 2 * pool.threads)));
-    return range(Math.ceil(job.episodes / size)).map((part) => ({
-      owner,
-      job: {
-        ...job,
-        firstEpisode: job.firstEpisode + part * size,
-        episodes: Math.min(size, job.episodes - part * size),
-      },
-    }));
-  });
-  const threads = poolFor(
-    pool,
-    jobs.map(({ game }) => game),
-  );
-  const rollouts = await mapTasks(
-    threads,
-    rolloutTask,
-    parts.map(({ job }) => job),
-    options,
-  );
-  return Promise.all(
-    jobs.map(async ({ game }, index) =>
-      summarize(
-        (await loadGame(game)).name,
-        rollouts.filter((_, part) => parts[part].owner === index),
-      ),
-    ),
-  );
+/** Cuts a job up for the threads of a pool. That changes no figure but the timings. */
+export function partsOf(job: RolloutJob, { threads }: Pool): RolloutJob[] {
+  const size = Math.min(MAX_EPISODES_PER_PART, Math.ceil(job.episodes / Math.max(4, 2 * threads)));
+  return range(Math.ceil(job.episodes / size)).map((part) => ({
+    ...job,
+    firstEpisode: job.firstEpisode + part * size,
+    episodes: Math.min(size, job.episodes - part * size),
+  }));
 }

@@ -44,3 +44,24 @@ export class Partition<Item> {
 /** The commonest first. */
 export const ranked = <Item>(counts: ReadonlyMap<Item, number>): Item[] =>
   [...counts].sort((a, b) => b[1] - a[1]).map(([item]) => item);
+
+/** Typed arrays end to end. */
+export function concat<Joined extends Uint8Array | Float32Array>(
+  Type: new (length: number) => Joined,
+  parts: readonly ArrayLike<number>[],
+): Joined {
+  const joined = new Type(parts.reduce((total, { length }) => total + length, 0));
+  let offset = 0;
+  for (const part of parts) {
+    joined.set(part, offset);
+    offset += part.length;
+  }
+  return joined;
+}
+
+/** Every item of every batch. */
+export async function allOf<Item>(batches: AsyncIterable<readonly Item[]>): Promise<Item[]> {
+  const items: Item[] = [];
+  for await (const batch of batches) for (const item of batch) items.push(item);
+  return items;
+}

@@ -16,9 +16,9 @@ import { locateModel, type ModelSource, readModel, type ShapeCheck } from "../mo
 import type { Json } from "../schema/json.js";
 import { familyOf, loadFamily } from "./families.js";
 import type { Family, InitialModel } from "./family.js";
+import type { FitCheckpoint } from "./fit/checkpoint.js";
 import { Checkpoint, type CheckpointOptions } from "./fit/checkpoint.js";
 import type { ExampleStore } from "./fit/examples.js";
-import type { FitCheckpoint } from "./fit/fit-saver.js";
 import { stepsTask } from "./fit/steps-task.js";
 
 export interface Progress {
@@ -173,17 +173,8 @@ export class Run implements DatasetContext {
     fieldSpread?: number,
   ): InitialModel {
     const { from, seed } = this;
-    const start = this.family.begin({
-      name: this.#name,
-      arch: this.#arch,
-      from,
-      seed,
-      inputs,
-      questions,
-      examples,
-      suggested,
-      fieldSpread,
-    });
+    const given = { name: this.#name, arch: this.#arch, from, seed };
+    const start = this.family.begin({ ...given, inputs, questions, examples, suggested, fieldSpread });
     this.warnings.push(...start.warnings);
     return start;
   }

@@ -1,7 +1,7 @@
 import type { Metrics } from "../../arena/metrics.js";
 import type { TrainedQuestion } from "../../models/definition.js";
 import { mostConfidentFlip, type Prediction } from "../calibrate/exits.js";
-import type { EpisodeSource } from "./episode-source.js";
+import type { GameEpisodes } from "./game-episodes.js";
 import { shortfall } from "./selection.js";
 
 const THRESHOLDS = [0.9, 0.93, 0.95, 0.98];
@@ -19,7 +19,7 @@ export interface FullDepth {
  * Gives each game's actions the lowest τ at which it plays as well as at full depth. Short episodes cannot show a rare
  * crash, so τ also stays above every early answer that full depth would have overturned.
  */
-export async function tuneExits(source: EpisodeSource, questions: TrainedQuestion[], full: FullDepth): Promise<void> {
+export async function tuneExits(source: GameEpisodes, questions: TrainedQuestion[], full: FullDepth): Promise<void> {
   const safeThresholds = (indices: number[]): number[] => {
     const surest = Math.max(
       ...indices.map((question) => mostConfidentFlip(full.predictions[question], questions[question].exits)),

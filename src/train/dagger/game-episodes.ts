@@ -1,14 +1,14 @@
-// The source of episodes for games that run in this process, on its threads.
+// All that DAgger needs of its games: labelled states, and the results of play.
 
 import { firstEpisode, type Purpose } from "../../arena/episode-numbers.js";
-import { poolFor } from "../../arena/evaluate.js";
+import { mapJobs, measure } from "../../arena/evaluate.js";
 import { sourceOf } from "../../arena/generate.js";
-import { type Metrics, summarize } from "../../arena/metrics.js";
-import { timeOracle } from "../../arena/oracle-pace.js";
-import { type PortableModel, type Rollout, type RolloutJob, rolloutTask } from "../../arena/rollout.js";
+import type { Metrics } from "../../arena/metrics.js";
+import { summarize } from "../../arena/metrics.js";
+import type { PortableModel } from "../../arena/rollout.js";
+import { type Rollout, type RolloutJob, rolloutTask } from "../../arena/rollout.js";
 import { randomStates } from "../../arena/visits.js";
 import { InputError } from "../../base/errors.js";
-import { mapTasks, type Task } from "../../base/pool.js";
 import { range } from "../../base/statistics.js";
 import type { Example } from "../../datasets/dataset.js";
 import { type GameRef, loadGame } from "../../games/builtin.js";
@@ -21,14 +21,25 @@ import type { State } from "../../schema/state.js";
 import { ILLEGAL } from "../fit/examples.js";
 import type { Run } from "../run.js";
 import { type Collected, collectTask } from "./collect.js";
-import type { Comparison, Environment, EpisodeSource } from "./episode-source.js";
 
-interface GameEnvironment extends Environment {
+/** One of the games that a model learns. */
+export interface Environment {
   ref: GameRef;
   game: Game;
   /** The settings for collecting and selecting, and those for the final report. */
   samplingOptions: GameOptions;
   options: GameOptions;
+  /** Its questions, and those of them that act, as indices into the source's questions. */
+  questions: number[];
+  acts: number[];
+  /** The scores of the whole episodes that its oracle played while it labelled. */
+  demonstrated: number[];
+  /** Under 1 where its steps are slow. */
+  playShare: number;
+  /** Whether it takes a score's expected level, which an early exit would blur. */
+  takesLevels: boolean;
+  /** The share of the usual labels that its oracle gives. The trainer sets it where their number is limited. */
+  budgetShare?: number;
 }
 
 const STATES_PER_JOB = 2500;
@@ -38,13 +49,14 @@ const PARTS = 4;
 const DECISIONS = { selection: 120_000, report: 120_000, oracle: 30_000 };
 const MAX_EPISODES_PER_PART = 1000;
 
-export class GameEpisodes implements EpisodeSource {
-  readonly environments: GameEnvironment[] = [];
+/** Lists come back with an item for each environment that was asked for, by default all. Play has the veto off. */
+export class GameEpisodes {
+  readonly environments: Environment[] = [];
   readonly questions: LearnedQuestion[] = [];
   /** The states labelled and kept so far. */
   labels = 0;
   #batches = 0;
-  readonly #oraclePlay = new Map<GameEnvironment, Rollout[]>();
+  readonly #oraclePlay = new Map<Environment, Rollout[]>();
 
   private constructor(
     private readonly run: Run,
@@ -69,11 +81,8 @@ export class GameEpisodes implements EpisodeSource {
       const firstQuestion = source.questions.length;
       const { questions, acts, continuous } = rulesOf(game);
       source.environments.push({
-        name: game.name,
-        version: game.version ?? 1,
         questions: questions.map((_, question) => firstQuestion + question),
         acts: acts.map((question) => firstQuestion + question),
-        maxLabels: game.sampling?.maxLabels,
         demonstrated: [],
         playShare: game.sampling?.playShare ?? 1,
         takesLevels: continuous.length > 0,
@@ -83,23 +92,19 @@ export class GameEpisodes implements EpisodeSource {
         options: options[index],
       });
       for (const question of questions) {
-        const { id, type } = question;
-        source.questions.push({
-          id,
-          source: sourceOf(game),
-          type,
-          ...allWordings(question, wordingsOf(game, question)),
-        });
+        const wordings = allWordings(question, wordingsOf(game, question));
+        source.questions.push({ id: question.id, source: sourceOf(game), type: question.type, ...wordings });
       }
     });
     return source;
   }
 
+  /** `count` fresh labelled states, or the budget's share of them. Without a model, the oracle plays. */
   async collect(
     count: number,
     purpose: "training" | "calibration",
     model?: PortableModel,
-    environments: readonly GameEnvironment[] = this.environments,
+    environments = this.environments,
   ): Promise<Example[][]> {
     const jobs = environments.map(({ ref, samplingOptions, budgetShare }) => {
       const total = Math.floor(count * (budgetShare ?? 1));
@@ -115,7 +120,7 @@ export class GameEpisodes implements EpisodeSource {
         count: Math.floor((total + part) / parts),
       }));
     });
-    const collected = await this.#perform(collectTask, jobs);
+    const collected = await mapJobs(this.run.pool, collectTask, jobs, this.run);
     const examples = environments.map((environment, index) =>
       collected[index].flatMap((part) => toExamples(environment, part)),
     );
@@ -125,53 +130,43 @@ export class GameEpisodes implements EpisodeSource {
     return examples;
   }
 
-  async explore({ game, samplingOptions: options }: GameEnvironment, count: number): Promise<State[]> {
+  /** States that cost no label. On a label budget, the few episodes may not show every range and category. */
+  explore({ game, samplingOptions: options }: Environment, count: number): State[] {
     const first = { seed: this.run.seed, firstEpisode: firstEpisode("training", this.#batches++) };
     return randomStates(game, { ...first, options }, count);
   }
 
-  play(
-    contender: RolloutJob["contender"],
-    environments: readonly GameEnvironment[] = this.environments,
-  ): Promise<Metrics[]> {
-    const decisions = this.playShare * (contender === "random" ? DECISIONS.oracle : DECISIONS.selection);
-    return this.#measure(environments, (environment) => this.#parts(environment, contender, "selection", decisions));
-  }
-
-  test(model: PortableModel): Promise<Metrics[]> {
-    return this.#measure(this.environments, (environment) =>
-      this.#parts(environment, model, "report", this.playShare * DECISIONS.report),
+  /** Plays the selection episodes. They are the same every time, so results compare. */
+  play(contender: RolloutJob["contender"], environments = this.environments): Promise<Metrics[]> {
+    const decisions = contender === "random" ? DECISIONS.oracle : DECISIONS.selection;
+    return this.#measure(
+      environments.map((environment) => this.#parts(environment, contender, "selection", decisions)),
     );
   }
 
-  async compare(model: PortableModel, environment: GameEnvironment): Promise<Comparison> {
-    const { game } = environment;
+  /** Plays whole episodes that had no part in training or selection. */
+  test(model: PortableModel): Promise<Metrics[]> {
+    return this.#measure(this.environments.map((own) => this.#parts(own, model, "report", DECISIONS.report)));
+  }
+
+  /** The model and the oracle on the first selection episodes. */
+  async compare(model: PortableModel, environment: Environment): Promise<{ model: Metrics; oracle: Metrics }> {
     let oracle = this.#oraclePlay.get(environment);
     if (!oracle) {
-      const episodes = Math.ceil((game.oracleEpisodes ?? Infinity) / PARTS) || 1;
-      const jobs = this.#parts(environment, "oracle", "selection", this.playShare * DECISIONS.oracle);
-      [oracle] = await this.#perform(rolloutTask, [
-        jobs.map((job) => ({ ...job, episodes: Math.min(job.episodes, episodes) })),
-      ]);
+      const max = Math.ceil((environment.game.oracleEpisodes ?? Infinity) / PARTS) || 1;
+      const jobs = this.#parts(environment, "oracle", "selection", DECISIONS.oracle);
+      for (const job of jobs) job.episodes = Math.min(job.episodes, max);
+      [oracle] = await mapJobs(this.run.pool, rolloutTask, [jobs], this.run);
       this.#oraclePlay.set(environment, oracle);
     }
-    const same = oracle.map(({ results }) => results.length);
-    const [played] = await this.#measure([environment], () =>
-      this.#parts(environment, model, "selection", this.playShare * DECISIONS.selection).map((job, part) => ({
-        ...job,
-        episodes: same[part],
-      })),
-    );
-    return { model: played, oracle: summarize(game.name, oracle) };
-  }
-
-  async labelsPerSecond({ ref, game, samplingOptions: options }: GameEnvironment): Promise<number> {
-    const { pool, seed } = this.run;
-    return poolFor(pool, [ref]).threads / timeOracle(game, { seed, options });
+    const jobs = this.#parts(environment, model, "selection", DECISIONS.selection);
+    for (const [part, job] of jobs.entries()) job.episodes = oracle[part].results.length;
+    const [played] = await this.#measure([jobs]);
+    return { model: played, oracle: summarize(environment.game.name, oracle) };
   }
 
   #parts(
-    environment: GameEnvironment,
+    environment: Environment,
     contender: RolloutJob["contender"],
     purpose: Purpose,
     decisions: number,
@@ -183,34 +178,18 @@ export class GameEpisodes implements EpisodeSource {
       seed: this.run.seed,
       firstEpisode: firstEpisode(purpose, part),
       episodes: MAX_EPISODES_PER_PART,
-      enoughDecisions: (environment.playShare * decisions) / PARTS,
+      enoughDecisions: (environment.playShare * (this.playShare * decisions)) / PARTS,
       veto: false,
       decideEvery: 1,
     }));
   }
 
-  async #measure(
-    environments: readonly GameEnvironment[],
-    jobsOf: (environment: GameEnvironment) => RolloutJob[],
-  ): Promise<Metrics[]> {
-    const rollouts = await this.#perform(rolloutTask, environments.map(jobsOf));
-    return environments.map(({ game }, index) => summarize(game.name, rollouts[index]));
-  }
-
-  /** Runs groups of jobs across the pool, and returns their results in the same groups. */
-  async #perform<Job extends { game: GameRef }, Result>(task: Task<Job, Result>, groups: Job[][]): Promise<Result[][]> {
-    const { pool, signal } = this.run;
-    const jobs = groups.flat();
-    const threads = poolFor(
-      pool,
-      jobs.map(({ game }) => game),
-    );
-    const results = await mapTasks(threads, task, jobs, { signal });
-    return groups.map(({ length }) => results.splice(0, length));
+  #measure(groups: RolloutJob[][]): Promise<Metrics[]> {
+    return measure(this.run.pool, groups, this.run);
   }
 }
 
-function toExamples({ game, questions: indices }: GameEnvironment, { states, targets }: Collected): Example[] {
+function toExamples({ game, questions: indices }: Environment, { states, targets }: Collected): Example[] {
   const { questions } = rulesOf(game);
   let end = 0;
   return states.map((state) => ({

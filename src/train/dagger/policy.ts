@@ -7,18 +7,17 @@ import { inferInputs } from "../../datasets/infer-inputs.js";
 import type { Inputs } from "../../inputs/inputs.js";
 import { Engine } from "../../models/engine.js";
 import type { Weights } from "../../models/tensors.js";
-import type { State } from "../../schema/state.js";
 import { fitExits, plansOf, predict } from "../calibrate/exits.js";
 import type { Sample } from "../calibrate/samples.js";
 import type { InitialModel } from "../family.js";
+import type { FitCheckpoint } from "../fit/checkpoint.js";
 import type { ExampleStore } from "../fit/examples.js";
-import type { FitCheckpoint } from "../fit/fit-saver.js";
 import { Fitter } from "../fit/fitter.js";
 import type { Run } from "../run.js";
-import type { EpisodeSource } from "./episode-source.js";
 import { tuneExits } from "./exit-tuning.js";
-import type { DaggerProgress } from "./progress.js";
+import type { GameEpisodes } from "./game-episodes.js";
 import type { Plan } from "./rounds.js";
+import { reportRound, reportStage } from "./rounds.js";
 import type { Candidate } from "./selection.js";
 
 /** A model in the middle of its training. It is not calibrated yet. */
@@ -32,11 +31,10 @@ export interface Draft {
 
 export interface DaggerContext {
   run: Run;
-  source: EpisodeSource;
+  source: GameEpisodes;
   plan: Plan;
   /** The limits on labels, by game. */
   maxLabels: Record<string, number>;
-  progress: DaggerProgress;
   onDraft?: (draft: Draft) => void;
 }
 
@@ -47,14 +45,12 @@ const MIN_PAUSES = 16;
 /** Unlabelled states that widen a budgeted game's ranges, as a share of its labelled ones. */
 const EXPLORED_SHARE = 0.25;
 
-async function inputsOf({ run, source }: DaggerContext, examples: readonly Example[][]): Promise<Inputs> {
-  const states: State[][] = [];
-  for (const [index, environment] of source.environments.entries()) {
+function inputsOf({ run, source }: DaggerContext, examples: readonly Example[][]): Inputs {
+  const states = source.environments.map((environment, index) => {
     const labelled = examples[index].map(({ state }) => state);
-    const wanted = Math.ceil(EXPLORED_SHARE * labelled.length);
-    const explored = environment.budgetShare === undefined ? [] : await source.explore(environment, wanted);
-    states.push([...labelled, ...explored]);
-  }
+    if (environment.budgetShare === undefined) return labelled;
+    return [...labelled, ...source.explore(environment, Math.ceil(EXPLORED_SHARE * labelled.length))];
+  });
   return inferInputs(states, { known: run.knownInputs, simulated: true });
 }
 
@@ -68,7 +64,7 @@ export class TrainedPolicy {
   private constructor(
     private readonly context: DaggerContext,
     private readonly initial: InitialModel,
-    private readonly fitter: Fitter,
+    readonly fitter: Fitter,
   ) {
     const { family, pool } = context.run;
     this.definition = initial.definition;
@@ -78,17 +74,12 @@ export class TrainedPolicy {
   /** The first examples settle the model's inputs. They are not yet in its data set. */
   static async initialize(context: DaggerContext, examples: readonly Example[][]): Promise<TrainedPolicy> {
     const { run, source, plan } = context;
-    const initial = run.begin(await inputsOf(context, examples), source.questions, examples.flat());
+    const initial = run.begin(inputsOf(context, examples), source.questions, examples.flat());
     const turns = source.environments.flatMap(({ questions, acts }) =>
       questions.map((question) => (question === acts[0] ? 1 : SIDE_TURNS)),
     );
     const fitter = await Fitter.start(run.pool, run.family, initial, { ...plan.schedule.recipe, turns }, run.seed);
     return new TrainedPolicy(context, initial, fitter);
-  }
-
-  /** The examples seen so far, repeats included. */
-  get samples(): number {
-    return this.fitter.samples;
   }
 
   warnings(): string[] {
@@ -113,7 +104,7 @@ export class TrainedPolicy {
 
   /** Goes on from the latest weights, on all the examples so far. */
   async fit(round: number): Promise<Omit<Candidate, "played">> {
-    const { run, plan, maxLabels, progress } = this.context;
+    const { run, plan, maxLabels } = this.context;
     const store = this.#store;
     if (round === 0) run.claimProgress(this.initial, store, [plan.schedule, plan.states, maxLabels]);
     store.describe(this.definition.questions, false);
@@ -127,7 +118,7 @@ export class TrainedPolicy {
       saveTo: this.#latestFit,
       pauseEvery: Math.ceil(steps / MIN_PAUSES),
       onPause: (done, loss) => {
-        progress.round(round, done / steps);
+        reportRound(run, plan, round, done / steps);
         if (loss !== null) this.#showDraft(loss);
       },
     });
@@ -144,7 +135,7 @@ export class TrainedPolicy {
 
   /** Sets the temperatures and the exit thresholds, from held-out states of the chosen model's own play. */
   async calibrate(chosen: Candidate, heldOut: readonly Example[][], random: Metrics[]): Promise<void> {
-    const { run, source, progress } = this.context;
+    const { run, source } = this.context;
     const { questions } = this.definition;
     // These states are healthy play too, so they widen what the model takes for usual.
     for (const example of heldOut.flat()) this.#store.add(example);
@@ -161,7 +152,7 @@ export class TrainedPolicy {
     const exits = fitExits(plans, heads, predictions, questions.map(run.family.temperatureGroup));
     for (const [index, question] of questions.entries()) question.exits = exits[index];
     if (plans.length === 1) return;
-    progress.stage("tuning the early exit");
+    reportStage(run, "tuning the early exit");
     const bytes = this.write(chosen.weights);
     await tuneExits(source, questions, { predictions, bytes, played: chosen.played, random });
   }
@@ -176,6 +167,6 @@ export class TrainedPolicy {
   }
 
   #showDraft(loss: number | null): void {
-    this.context.onDraft?.({ bytes: this.write(this.fitter.weights()), samples: this.samples, loss });
+    this.context.onDraft?.({ bytes: this.write(this.fitter.weights()), samples: this.fitter.samples, loss });
   }
 }

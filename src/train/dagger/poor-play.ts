@@ -2,7 +2,7 @@
 import type { Metrics } from "../../arena/metrics.js";
 import { percent } from "../../base/format.js";
 import { mean, meanInterval } from "../../base/statistics.js";
-import type { EpisodeSource } from "./episode-source.js";
+import type { GameEpisodes } from "./game-episodes.js";
 import type { Candidate } from "./selection.js";
 
 const POOR_SHARE = 0.9;
@@ -18,28 +18,26 @@ const beats = (model: Metrics, random: Metrics): boolean =>
 
 /** An oracle on a budget has no calls left to play with. Its first episodes, with their random moves, stand in for it. */
 export async function poorPlayWarnings(
-  source: EpisodeSource,
+  source: GameEpisodes,
   { bytes, played }: Candidate,
   random: readonly Metrics[],
 ): Promise<string[]> {
   const warnings: string[] = [];
   for (const [index, environment] of source.environments.entries()) {
-    const warn = (fault: string) => warnings.push(`in ${environment.name}, the model ${fault}. ${ADVICE}`);
-    const warnOfShare = (model: Metrics, oracle: number) =>
-      warn(
-        `gets ${percent(shareOf(model.mean_score, random[index], oracle))} of the way from random play's score to the oracle's`,
-      );
+    const warn = (fault: string) => warnings.push(`in ${environment.game.name}, the model ${fault}. ${ADVICE}`);
+    /** The model's score is held against `bar`, and the warning gives its share of the oracle's `score`. */
+    const compare = ({ mean_score }: Metrics, score: number, bar = score): void => {
+      if (!(shareOf(mean_score, random[index], bar) < POOR_SHARE)) return;
+      const share = percent(shareOf(mean_score, random[index], score));
+      warn(`gets ${share} of the way from random play's score to the oracle's`);
+    };
     const { budgetShare, demonstrated } = environment;
     if (budgetShare === undefined) {
       const { model, oracle } = await source.compare({ bytes }, environment);
-      if (shareOf(model.mean_score, random[index], oracle.mean_score) < POOR_SHARE)
-        warnOfShare(model, oracle.mean_score);
+      compare(model, oracle.mean_score);
     } else if (!beats(played[index], random[index])) warn("plays no better than random play");
-    else if (demonstrated.length >= MIN_DEMONSTRATIONS) {
-      const [lowerBound] = meanInterval(demonstrated);
-      if (shareOf(played[index].mean_score, random[index], lowerBound) < POOR_SHARE)
-        warnOfShare(played[index], mean(demonstrated));
-    }
+    else if (demonstrated.length >= MIN_DEMONSTRATIONS)
+      compare(played[index], mean(demonstrated), meanInterval(demonstrated)[0]);
   }
   return warnings;
 }

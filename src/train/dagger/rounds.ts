@@ -1,4 +1,7 @@
 // The rounds of a run on games, and how a slow oracle's labels are shared out among them.
+
+import { poolFor } from "../../arena/evaluate.js";
+import { timeOracle } from "../../arena/oracle-pace.js";
 import { wholeNumber } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import { option } from "../../base/option-names.js";
@@ -7,7 +10,7 @@ import { checkMaxLabels } from "../../games/rules.js";
 import type { LearningRates } from "../fit/learner.js";
 import type { GameRecipe } from "../fit/recipes.js";
 import type { Run } from "../run.js";
-import type { EpisodeSource } from "./episode-source.js";
+import type { GameEpisodes } from "./game-episodes.js";
 
 export interface PlanOptions {
   /** The states that the oracle labels for each game before the first fit. */
@@ -67,6 +70,32 @@ export function planRun(run: Run, given: PlanOptions): Plan {
   };
 }
 
+/** The shares of the progress bar at which the rounds begin and end. */
+const [ROUNDS_START, ROUNDS_END] = [0.0625, 0.875];
+
+const STAGES = {
+  "labelling the oracle's play": 0,
+  calibrating: ROUNDS_END,
+  "tuning the early exit": 0.92,
+  "playing fresh episodes": 0.96,
+  done: 1,
+};
+
+/** Most runs need no extra round, so these get less of the bar. */
+const EXTRA_CHANCE = 0.1;
+
+export const reportStage = (run: Run, stage: keyof typeof STAGES, note?: string): void =>
+  run.report(stage, STAGES[stage], note);
+
+/** `share` of the round is done. */
+export function reportRound(run: Run, { rounds }: Plan, round: number, share: number, note?: string): void {
+  const efforts = rounds.map(({ passes, isExtra }) => (isExtra ? passes * EXTRA_CHANCE : passes));
+  const done = (sum(efforts.slice(0, round)) + share * efforts[round]) / sum(efforts);
+  const of = rounds[round].isExtra ? "" : ` of ${rounds.filter(({ isExtra }) => !isExtra).length - 1}`;
+  const stage = round === 0 ? "fitting" : `DAgger round ${round}${of}`;
+  run.report(stage, ROUNDS_START + (ROUNDS_END - ROUNDS_START) * done, note);
+}
+
 /** How long each thread may spend in an oracle. */
 const ORACLE_SECONDS = 14;
 /** About how often a run with no limit calls an oracle. */
@@ -80,36 +109,23 @@ function affordableLabels(labelsPerSecond: number): number {
   return MIN_LABELS * 2 ** Math.max(0, Math.round(Math.log2(calls / MIN_LABELS)));
 }
 
-/** The limits on labels by game, and what to tell the user about those that were not asked for. */
-export interface LabelBudget {
-  limits: Record<string, number>;
-  notes: string[];
-}
-
-/** Sets each game's `budgetShare`. Timing an oracle is the one step that differs between machines. */
-export async function budgetLabels(
-  run: Run,
-  source: EpisodeSource,
-  plan: Plan,
-  given: PlanOptions,
-): Promise<LabelBudget> {
+/** Sets each game's `budgetShare`, and returns the limits by game. Timing an oracle is the one step that differs between machines. */
+export function budgetLabels(run: Run, source: GameEpisodes, plan: Plan, given: PlanOptions): Record<string, number> {
   const wanted = sum(plan.rounds.map(({ states }) => states)) + plan.calibrationStates;
   const limits: [name: string, limit: number][] = [];
-  const notes: string[] = [];
   for (const environment of source.environments) {
-    const stated = given.maxLabels ?? environment.maxLabels;
+    const { ref, game, samplingOptions: options } = environment;
+    const stated = given.maxLabels ?? game.sampling?.maxLabels;
     // A slow family's run is long anyway, and has to come out the same when it resumes.
     const isTimed = stated === undefined && given.states === undefined && !run.family.isSlow;
     const limit = isTimed
-      ? affordableLabels(await source.labelsPerSecond(environment))
+      ? affordableLabels(poolFor(run.pool, [ref]).threads / timeOracle(game, { seed: run.seed, options }))
       : checkMaxLabels("the most labels", stated ?? Infinity);
     if (limit === Infinity) continue;
     environment.budgetShare = Math.min(1, limit / wanted);
-    limits.push([environment.name, limit]);
-    if (!isTimed) continue;
-    notes.push(
-      `The oracle of ${environment.name} is slow, so it gives at most ${count(limit)} labels. Set ${option("maxLabels")} for more, or to repeat this run exactly.`,
-    );
+    limits.push([game.name, limit]);
+    const note = `The oracle of ${game.name} is slow, so it gives at most ${count(limit)} labels. Set ${option("maxLabels")} for more, or to repeat this run exactly.`;
+    if (isTimed) reportStage(run, "labelling the oracle's play", note);
   }
-  return { limits: Object.fromEntries(limits), notes };
+  return Object.fromEntries(limits);
 }

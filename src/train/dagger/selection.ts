@@ -3,7 +3,7 @@
 import type { Metrics } from "../../arena/metrics.js";
 import { argmax, sum, Z_95 } from "../../base/statistics.js";
 import type { Weights } from "../../models/tensors.js";
-import type { Environment, EpisodeSource } from "./episode-source.js";
+import type { Environment, GameEpisodes } from "./game-episodes.js";
 
 /** How far play falls short of the best: in success rate, plus in score on the scale from random play to the best. */
 export function shortfall(
@@ -54,16 +54,14 @@ export interface Candidate {
   played: Metrics[];
 }
 
-export const bestCandidate = (
-  { environments }: EpisodeSource,
+export function bestCandidate(
+  source: GameEpisodes,
   candidates: readonly Candidate[],
   random: readonly Metrics[],
-): number =>
-  bestRound(
-    candidates.map(({ played }) => played),
-    random,
-    environments,
-  );
+): number {
+  const rounds = candidates.map(({ played }) => played);
+  return bestRound(rounds, random, source.environments);
+}
 
 /** A game that falls no further short of its oracle than this needs no extra round. */
 const NEAR_ENOUGH = 0.01;
@@ -73,7 +71,7 @@ const NEAR_ENOUGH = 0.01;
  * budgeted oracle has no labels to spare for that comparison, and its later rounds are already paid for.
  */
 export async function stillImproving(
-  source: EpisodeSource,
+  source: GameEpisodes,
   candidates: readonly Candidate[],
   random: readonly Metrics[],
 ): Promise<Environment[]> {

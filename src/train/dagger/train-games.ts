@@ -1,4 +1,5 @@
 // A run on games: its options, and the file and summary that it makes of DAgger's result.
+
 import type { Metrics } from "../../arena/metrics.js";
 import { type GameSource, toGameRef } from "../../games/builtin.js";
 import type { GameOptions } from "../../games/game.js";
@@ -8,8 +9,7 @@ import { type DaggerResult, dagger } from "./dagger.js";
 import { GameEpisodes } from "./game-episodes.js";
 import type { DaggerContext, Draft } from "./policy.js";
 import { poorPlayWarnings } from "./poor-play.js";
-import { DaggerProgress } from "./progress.js";
-import { budgetLabels, type PlanOptions, planRun } from "./rounds.js";
+import { budgetLabels, type PlanOptions, planRun, reportStage } from "./rounds.js";
 
 export interface TrainGamesOptions extends TrainOptions, PlanOptions {
   /** The games' own settings. */
@@ -35,13 +35,12 @@ const byGame = (played: readonly Metrics[]): Record<string, Metrics> =>
   Object.fromEntries(played.map((metrics) => [metrics.game, metrics]));
 
 async function finish(context: DaggerContext, result: DaggerResult): Promise<Trained<GamesSummary>> {
-  const { run, source, plan, maxLabels, progress } = context;
+  const { run, source, plan, maxLabels } = context;
   const { policy, candidates, best, random } = result;
-  const { labels } = source;
-  const { samples } = policy;
+  const [{ labels }, { samples }] = [source, policy.fitter];
   policy.definition.training = {
     ...run.settings(),
-    games: Object.fromEntries(source.environments.map(({ name, version }) => [name, version])),
+    games: Object.fromEntries(source.environments.map(({ game }) => [game.name, game.version ?? 1])),
     states: plan.states,
     rounds: candidates.length - 1,
     best_round: best,
@@ -50,10 +49,10 @@ async function finish(context: DaggerContext, result: DaggerResult): Promise<Tra
     ...(Object.keys(maxLabels).length > 0 && { max_labels: maxLabels }),
   };
   const bytes = policy.write(candidates[best].weights);
-  progress.stage("playing fresh episodes");
+  reportStage(run, "playing fresh episodes");
   const tested = await source.test({ bytes });
   run.warnings.push(...(await poorPlayWarnings(source, candidates[best], random)));
-  progress.stage("done");
+  reportStage(run, "done");
   const summary = {
     seconds: run.seconds,
     labels,
@@ -73,12 +72,15 @@ export function trainGames(
 ): Promise<Trained<GamesSummary>> {
   return Run.perform(options, async (run) => {
     const plan = planRun(run, options);
-    const progress = new DaggerProgress(run, plan.rounds);
-    progress.stage("labelling the oracle's play");
+    reportStage(run, "labelling the oracle's play");
     const source = await GameEpisodes.open(run, [games].flat().map(toGameRef), plan.playShare, options.options);
-    const { limits, notes } = await budgetLabels(run, source, plan, options);
-    for (const note of notes) progress.stage("labelling the oracle's play", note);
-    const context = { run, source, plan, maxLabels: limits, progress, onDraft: options.onDraft };
+    const context = {
+      run,
+      source,
+      plan,
+      maxLabels: budgetLabels(run, source, plan, options),
+      onDraft: options.onDraft,
+    };
     return finish(context, await dagger(context));
   });
 }

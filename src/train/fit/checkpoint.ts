@@ -1,6 +1,10 @@
 // The saved progress of a long run. A run repeats exactly, so it resumes by doing the same again, with each slow
 // result that the checkpoint already holds taken from there.
+
+import { concat } from "../../base/collections.js";
 import { InputError } from "../../base/errors.js";
+import { sum } from "../../base/statistics.js";
+import type { Precision } from "../../gguf/precision.js";
 import { damaged, readGguf } from "../../gguf/read.js";
 import { writeGguf } from "../../gguf/write.js";
 import { formatVersionOf, jsonAt, OWN_KEYS } from "../../models/file-checks.js";
@@ -39,6 +43,9 @@ function fingerprint(parts: readonly unknown[]): string {
 
 /** The progress that was given cannot be used. */
 export class CheckpointError extends InputError {}
+
+/** Views of the memory that a fit works in. */
+type FitRegions = Record<"weights" | "optimizer", Float32Array[]>;
 
 export class Checkpoint {
   readonly #arrays = new Map<string, Float32Array>();
@@ -79,41 +86,59 @@ export class Checkpoint {
     return this.#results[key] as Result;
   }
 
-  number(key: string): number {
-    return Number(this.#results[key] ?? 0);
-  }
-
   array(key: string, length: number): Float32Array | undefined {
     const found = this.#arrays.get(key);
     if (found && found.length !== length) throw new CheckpointError("the saved progress does not fit this run.");
     return found;
   }
 
-  set(key: string, value: number | Float32Array | undefined): void {
-    if (typeof value === "number") this.#results[key] = value;
-    else if (value) this.#arrays.set(key, value);
+  set(key: string, values: Float32Array | undefined): void {
+    if (values) this.#arrays.set(key, values);
     else this.#arrays.delete(key);
   }
 
-  get isDue(): boolean {
-    const { onCheckpoint, checkpointEvery = DEFAULT_SECONDS } = this.options;
-    return onCheckpoint !== undefined && performance.now() - this.#savedAt >= 1000 * checkpointEvery;
+  /** Copies whatever was saved of a fit into its regions, and returns the steps that had been done. */
+  restore(key: string, regions: FitRegions): number {
+    for (const [name, parts] of Object.entries(regions)) {
+      let saved = this.array(`${key} ${name}`, sum(parts.map(({ length }) => length)));
+      if (!saved) continue;
+      for (const part of parts) {
+        part.set(saved.subarray(0, part.length));
+        saved = saved.subarray(part.length);
+      }
+    }
+    return Number(this.#results[`${key} steps`] ?? 0);
   }
 
-  async save(): Promise<void> {
+  /** Saves a fit if that is due. Its last state is always kept, for the next save. */
+  async record(key: string, regions: FitRegions, steps: number, isLast: boolean, previousKey?: string): Promise<void> {
+    const { onCheckpoint, checkpointEvery = DEFAULT_SECONDS } = this.options;
+    const isDue = onCheckpoint && performance.now() - this.#savedAt >= 1000 * checkpointEvery;
+    if (!isDue && !isLast) return;
+    for (const [name, parts] of Object.entries(regions))
+      this.#arrays.set(`${key} ${name}`, concat(Float32Array, parts));
+    this.#results[`${key} steps`] = steps;
+    // Of an earlier fit, only the weights are wanted again.
+    this.#arrays.delete(`${previousKey} optimizer`);
+    if (isDue) await this.#save();
+  }
+
+  async #save(): Promise<void> {
     const metadata = {
       "general.architecture": ARCHITECTURE,
       [OWN_KEYS.version]: { type: "u32", value: FORMAT_VERSION } as const,
       [RUN_KEY]: String(this.#run),
       [RESULTS_KEY]: JSON.stringify(this.#results),
     };
-    const tensors = [...this.#arrays].map(([name, values]) => ({
-      name,
-      shape: [values.length],
-      precision: "f32" as const,
-      values,
-    }));
+    const precision: Precision = "f32";
+    const tensors = [...this.#arrays].map(([name, values]) => ({ name, shape: [values.length], precision, values }));
     await this.options.onCheckpoint?.(writeGguf(metadata, tensors));
     this.#savedAt = performance.now();
   }
+}
+
+/** Where a fit keeps its progress. Each fit of a run has its own key. */
+export interface FitCheckpoint {
+  checkpoint: Checkpoint;
+  key: string;
 }

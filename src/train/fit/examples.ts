@@ -1,7 +1,10 @@
 import { at, InputError, locate } from "../../base/errors.js";
 import type { Example } from "../../datasets/dataset.js";
+import type { Machine } from "../../kernels/machine.js";
 import type { TrainedQuestion } from "../../models/definition.js";
+import type { Featurizer } from "../../models/featurizer.js";
 import type { State } from "../../schema/state.js";
+import { InputSurvey } from "./input-survey.js";
 
 /**
  * Examples as flat arrays that any thread can read. Example i owns the words from `starts[i]` up to `starts[i + 1]`:
@@ -14,8 +17,13 @@ export interface PackedExamples {
   words: Int32Array;
 }
 
-export const asFloats = (words: Int32Array): Float32Array =>
-  new Float32Array(words.buffer, words.byteOffset, words.length);
+/** Two views of the same bytes. */
+export type Words = Pick<Machine, "i32" | "f32">;
+
+export const viewsOf = (i32: Int32Array): Words => ({
+  i32,
+  f32: new Float32Array(i32.buffer, i32.byteOffset, i32.length),
+});
 
 export const ILLEGAL = -1;
 
@@ -26,29 +34,35 @@ const MAX_WORDS = 1.25e9;
 export abstract class ExampleStore {
   count = 0;
   protected abstract readonly wordsPerItem: number;
+  readonly #survey: InputSurvey;
   readonly #withLegal = new Set<number>();
   #starts: Int32Array;
   #words: Int32Array;
   #floats: Float32Array;
 
-  constructor(private readonly shared: boolean) {
+  /** `encode` has the `featurizer` read each state. */
+  constructor(
+    protected readonly featurizer: Featurizer,
+    private readonly shared: boolean,
+  ) {
+    this.#survey = new InputSurvey(featurizer);
     this.#starts = this.#withRoom(new Int32Array(0), 1024);
     this.#words = this.#withRoom(new Int32Array(0), 1024);
-    this.#floats = asFloats(this.#words);
+    this.#floats = viewsOf(this.#words).f32;
   }
 
   /** A state's words. They may be overwritten by the next call. */
   protected abstract encode(state: State): ArrayLike<number>;
 
   /** The state that was last encoded has a label for this question. */
-  protected abstract note(question: number, isFirst: boolean): void;
-
-  protected abstract describeStates(question: TrainedQuestion, index: number, areTypical: boolean): void;
+  protected note(question: number, _isFirst: boolean): void {
+    this.#survey.note(question);
+  }
 
   /** Tells each question what its examples were like. `areTypical` says that states with far fewer inputs are strange. */
   describe(questions: readonly TrainedQuestion[], areTypical: boolean): void {
     for (const [index, question] of questions.entries()) {
-      this.describeStates(question, index, areTypical);
+      this.#survey.describe(question, index, areTypical);
       if (this.#withLegal.has(index)) question.legal_only = true;
     }
   }
@@ -83,7 +97,7 @@ export abstract class ExampleStore {
         `the examples need over ${(4 * MAX_WORDS) / 1e9} GB. Train on a sample of them, or on shorter texts.`,
       );
     this.#words = this.#withRoom(this.#words, length);
-    this.#floats = asFloats(this.#words);
+    this.#floats = viewsOf(this.#words).f32;
   }
 
   /** `location` names the example if its state cannot be read. One that is never fitted shows nothing of what is usual. */

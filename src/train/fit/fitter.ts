@@ -4,9 +4,10 @@ import { createRandom, type Random, shuffle } from "../../base/random.js";
 import { clamp, range, sum } from "../../base/statistics.js";
 import { bestBuild, createMemory, floatsAt, type Machine, startMachine } from "../../kernels/machine.js";
 import type { Weights } from "../../models/tensors.js";
+import type { Parameter } from "../../nn/parameters.js";
 import type { Family, InitialModel } from "../family.js";
+import type { FitCheckpoint } from "./checkpoint.js";
 import type { PackedExamples } from "./examples.js";
-import { type FitCheckpoint, FitSaver } from "./fit-saver.js";
 import type { Learner, LearningRates, Recipe } from "./learner.js";
 import { stepsTask } from "./steps-task.js";
 
@@ -31,7 +32,7 @@ export class Fitter {
   /** The examples seen so far, repeats included. */
   samples = 0;
   #steps = 0;
-  readonly #saver: FitSaver;
+  #previousKey: string | undefined;
   readonly #random: Random;
 
   private constructor(
@@ -43,7 +44,6 @@ export class Fitter {
     private readonly seed: number,
   ) {
     this.#random = createRandom(seed, 1);
-    this.#saver = new FitSaver(machine, learner);
   }
 
   static async start(
@@ -78,16 +78,8 @@ export class Fitter {
 
   async #runSteps(examples: PackedExamples, order: Int32Array, learningRates: LearningRates[]): Promise<number> {
     const { memory, seed, learner } = this;
-    const job = {
-      plan: learner.plan,
-      memory,
-      build: bestBuild(),
-      examples,
-      order,
-      learningRates,
-      stepsBefore: this.#steps,
-      seed,
-    };
+    const run = { examples, order, learningRates, stepsBefore: this.#steps, seed };
+    const job = { ...run, plan: learner.plan, memory, build: bestBuild() };
     const losses = await Promise.all(
       range(job.plan.threads).map((thread) => this.pool.run(thread, stepsTask, { ...job, thread })),
     );
@@ -103,7 +95,7 @@ export class Fitter {
     rows: ArrayLike<number>,
     { steps, learningRate, signal, onPause, pauseEvery = steps, saveTo }: FitOptions,
   ): Promise<void> {
-    const { plan } = this.learner;
+    const { plan, parameters, optimizerState = [] } = this.learner;
     const batch = plan.threads * plan.batch;
     const epoch = Int32Array.from(rows);
     let next = epoch.length;
@@ -114,7 +106,9 @@ export class Fitter {
       }
       return epoch[next++];
     };
-    const doneBefore = this.#saver.resume(saveTo);
+    const view = ({ value, size }: Pick<Parameter, "value" | "size">) => floatsAt(this.machine, value, size);
+    const regions = { weights: parameters.map(view), optimizer: optimizerState.map(view) };
+    const doneBefore = saveTo?.checkpoint.restore(saveTo.key, regions) ?? 0;
     for (let done = 0; done < steps; ) {
       signal?.throwIfAborted();
       const count = Math.min(
@@ -132,7 +126,8 @@ export class Fitter {
       this.#steps += count;
       this.samples += count * batch;
       onPause?.(done, loss);
-      if (loss !== null) await this.#saver.record(done, done === steps);
+      if (loss !== null) await saveTo?.checkpoint.record(saveTo.key, regions, done, done === steps, this.#previousKey);
     }
+    this.#previousKey = saveTo?.key;
   }
 }

@@ -1,9 +1,11 @@
 // One step of data-parallel training. Every thread builds the same Learner over one memory, and plays its own part.
+
 import type { Random } from "../../base/random.js";
 import { argmax, range } from "../../base/statistics.js";
 import type { Pointer } from "../../kernels/kernels.js";
 import type { Layout, Machine } from "../../kernels/machine.js";
 import type { Parameter } from "../../nn/parameters.js";
+import type { Words } from "./examples.js";
 import { ILLEGAL, type PackedExamples } from "./examples.js";
 
 export interface Recipe {
@@ -74,8 +76,7 @@ export function partitionByCost<Job>(jobs: readonly Job[], threads: number, cost
 export function unpackTarget(
   f32: Float32Array,
   first: number,
-  words: Int32Array,
-  floats: Float32Array,
+  { i32: words, f32: floats }: Words,
   word: number,
   options: number,
   labelSmoothing: number,
@@ -102,8 +103,7 @@ export const MASKED_LOGIT = -1e4;
 export function maskIllegal(
   f32: Float32Array,
   first: number,
-  words: Int32Array,
-  floats: Float32Array,
+  { i32: words, f32: floats }: Words,
   word: number,
   order?: readonly number[],
 ): void {

@@ -23,6 +23,8 @@ export interface Candidate {
   schedule: Schedule;
 }
 
+export const NO_REGULARIZATION = { featureDropout: 0, fieldDropout: 0, labelSmoothing: 0, levelSmoothing: 0 };
+
 /** The points along a fit at which the held-out rows are scored. */
 export const VALIDATION_POINTS = 6;
 

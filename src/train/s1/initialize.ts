@@ -73,10 +73,7 @@ const outline = (inputs: Inputs): Inputs => ({
   vocabulary: NO_INPUTS.vocabulary,
 });
 
-function freshBody(
-  { arch, questions, examples, inputs }: Initialization,
-  name: string,
-): Omit<S1Definition, "questions" | "inputs" | "training" | "name"> {
+function freshBody({ arch, questions, examples, inputs }: Initialization, name: string) {
   const shape = LADDER.get(arch as string) as S1Shape;
   const { words, phrases } = buildCorpus(questions, examples, shape.vocabulary, inputs);
   const table = trainTokenizer(words, shape.vocabulary, phrases);
@@ -97,13 +94,7 @@ function freshBody(
     table,
     rules: { cls, sep, mask, headBudget },
     cutLength: context,
-    composes: false,
-    temperatures: new Map(),
-    scoreBiases: new Map(),
-    otherIds: new Map([
-      ["unknown_token_id", unknown],
-      ["padding_token_id", padding],
-    ]),
+    otherIds: new Map(Object.entries({ unknown_token_id: unknown, padding_token_id: padding })),
   };
 }
 

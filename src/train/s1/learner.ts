@@ -3,7 +3,7 @@ import { option } from "../../base/option-names.js";
 import type { Random } from "../../base/random.js";
 import { range, sum } from "../../base/statistics.js";
 import type { Pointer } from "../../kernels/kernels.js";
-import { type Layout, MAX_MEMORY_BYTES, type Machine } from "../../kernels/machine.js";
+import { floatsAt, type Layout, MAX_MEMORY_BYTES, type Machine } from "../../kernels/machine.js";
 import type { PromptRules } from "../../models/s1/definition.js";
 import { S1Network, workspaceFor } from "../../models/s1/network.js";
 import type { Frame } from "../../models/s1/prompt.js";
@@ -14,7 +14,8 @@ import { Muon } from "../../nn/muon.js";
 import type { Parameter } from "../../nn/parameters.js";
 import { MAX_PROMPT_OPTIONS } from "../../schema/question.js";
 import { Barrier } from "../fit/barrier.js";
-import { asFloats, type PackedExamples } from "../fit/examples.js";
+import type { PackedExamples } from "../fit/examples.js";
+import { viewsOf } from "../fit/examples.js";
 import {
   type Learner,
   type LearnerPlan,
@@ -37,6 +38,9 @@ const isBlockMatrix = ({ shape, name }: Parameter): boolean => shape.length === 
 /** Muon's cost grows with a matrix's shorter side. */
 const costOf = (parameter: Parameter): number =>
   parameter.size * (isBlockMatrix(parameter) ? Math.min(...parameter.shape) : 1);
+
+const tokensOf = ({ starts, words }: PackedExamples, example: number): Int32Array =>
+  words.subarray(starts[example] + 1, starts[example] + 1 + words[starts[example]]);
 
 /** Where each of an example's labels starts. */
 function labelsOf({ starts, words }: PackedExamples, example: number): number[] {
@@ -86,7 +90,7 @@ export class S1Learner implements Learner {
   }
 
   predictLogits(machine: Machine, examples: PackedExamples, rows: Int32Array): Float32Array[] {
-    const { starts, words } = examples;
+    const { words } = examples;
     const { rules, wordings, optionStarts } = this.plan;
     const [network] = this.networks;
     const columns = wholePanels(optionStarts[wordings.length]);
@@ -94,11 +98,11 @@ export class S1Learner implements Learner {
     const frames = wordings.map((wording) => canonicalFrame(rules, wording));
     network.pack(machine.kernels);
     rows.forEach((example, row) => {
-      const state = words.subarray(starts[example] + 1, starts[example] + 1 + words[starts[example]]);
+      const state = tokensOf(examples, example);
       for (const label of labelsOf(examples, example)) {
         const frame = frames[words[label]];
         this.#forward(machine, network, frame, state);
-        const found = machine.f32.subarray(network.logits >> 2, (network.logits >> 2) + frame.markers.length);
+        const found = floatsAt(machine, network.logits, frame.markers.length);
         logits.set(found, row * columns + optionStarts[words[label]]);
       }
     });
@@ -118,7 +122,7 @@ export class S1Learner implements Learner {
   backward(machine: Machine, thread: number, examples: PackedExamples, step: Int32Array, random: Random): number {
     const { kernels, f32 } = machine;
     const { starts, words } = examples;
-    const floats = asFloats(words);
+    const packed = viewsOf(words);
     const { rules, wordings, fillers, threads, featureDropout, labelSmoothing, levelSmoothing } = this.plan;
     const network = this.networks[thread];
     const target = this.#targets[thread];
@@ -129,27 +133,15 @@ export class S1Learner implements Learner {
     for (const example of partitionByCost([...step], threads, (one) => starts[one + 1] - starts[one])[thread]) {
       const label = this.#drawLabel(examples, example, random);
       const { frame, order } = drawFrame(rules, wordings[words[label]], fillers, random);
-      const state = words.subarray(starts[example] + 1, starts[example] + 1 + words[starts[example]]);
-      if (
-        !this.#forward(
-          machine,
-          network,
-          frame,
-          featureDropout > 0 ? state.filter(() => random() >= featureDropout) : state,
-        )
-      )
-        continue;
+      const state = tokensOf(examples, example);
+      const kept = featureDropout > 0 ? state.filter(() => random() >= featureDropout) : state;
+      if (!this.#forward(machine, network, frame, kept)) continue;
       const spill = frame.type === "score" ? levelSmoothing : 0;
-      unpackTarget(this.#canonical, 0, words, floats, label, order.length, labelSmoothing, spill);
+      unpackTarget(this.#canonical, 0, packed, label, order.length, labelSmoothing, spill);
       for (const [index, option] of order.entries()) f32[(target >> 2) + index] = this.#canonical[option];
-      maskIllegal(f32, network.logits >> 2, words, floats, label, order);
-      loss += kernels.softmaxLoss(
-        network.dLogits,
-        network.logits,
-        target,
-        order.length,
-        floats[label + 1] / step.length,
-      );
+      maskIllegal(f32, network.logits >> 2, packed, label, order);
+      const weight = packed.f32[label + 1] / step.length;
+      loss += kernels.softmaxLoss(network.dLogits, network.logits, target, order.length, weight);
       network.backward(machine);
     }
     return loss;

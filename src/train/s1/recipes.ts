@@ -2,7 +2,7 @@ import { clamp } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import type { ModelFile } from "../../models/open.js";
 import type { LearningRates } from "../fit/learner.js";
-import { type Candidate, type GameRecipe, hasSoftTargets } from "../fit/recipes.js";
+import { type Candidate, type GameRecipe, hasSoftTargets, NO_REGULARIZATION } from "../fit/recipes.js";
 
 const BATCH = 32;
 const PEAK: LearningRates = { dense: 0.004, other: 0.01 };
@@ -38,14 +38,7 @@ export function candidates(dataset: Dataset, rows: number, distinct: number, fro
 export const gameRecipe = (from: ModelFile | undefined): GameRecipe => ({
   states: 60_000,
   rounds: 3,
-  recipe: {
-    batch: BATCH,
-    weightDecay: 0.01,
-    featureDropout: 0,
-    fieldDropout: 0,
-    labelSmoothing: 0,
-    levelSmoothing: 0,
-  },
+  recipe: { batch: BATCH, weightDecay: 0.01, ...NO_REGULARIZATION },
   first: { passes: 2, learningRate: peakFor(from) },
   round: { passes: 0.4, learningRate: peakFor(from, 0.4) },
   // The model's own play costs several passes through the network for each state kept, so it is little but counts more.

@@ -5,7 +5,6 @@ import { Prompter } from "../../models/s1/prompt.js";
 import { entriesOf, isObject } from "../../schema/json.js";
 import { forEachField, type State } from "../../schema/state.js";
 import { ExampleStore } from "../fit/examples.js";
-import { InputSurvey } from "../fit/input-survey.js";
 import { MAX_TRAINED_TOKENS } from "./wordings.js";
 
 /** An example's own words are its state's tokens. */
@@ -14,8 +13,6 @@ export class S1Store extends ExampleStore {
   readonly #prompter: Prompter;
   /** For each question, a bit for each token that its states have had. */
   readonly #seen: Uint8Array[];
-  readonly #featurizer: Featurizer;
-  readonly #survey: InputSurvey;
   readonly #room: number;
   #tokens: number[] = [];
   #tooLong = 0;
@@ -24,11 +21,9 @@ export class S1Store extends ExampleStore {
     private readonly definition: S1Definition,
     shared: boolean,
   ) {
-    super(shared);
+    super(new Featurizer(definition.inputs), shared);
     const { shape, rules, questions } = definition;
     this.#prompter = new Prompter(definition);
-    this.#featurizer = new Featurizer(definition.inputs);
-    this.#survey = new InputSurvey(this.#featurizer);
     this.#seen = questions.map(() => new Uint8Array(Math.ceil(shape.vocabulary / 8)));
     this.#room = Math.min(shape.context, MAX_TRAINED_TOKENS) - Math.min(rules.headBudget, shape.context / 2);
   }
@@ -44,19 +39,19 @@ export class S1Store extends ExampleStore {
   protected encode(state: State): ArrayLike<number> {
     forEachField(state, () => {});
     this.#tokens = this.#prompter.state(respell(this.definition.inputs, this.#spell(state)));
-    this.#featurizer.tryRead(state);
+    this.featurizer.tryRead(state);
     return this.#tokens.length > MAX_TRAINED_TOKENS ? this.#tokens.slice(0, MAX_TRAINED_TOKENS) : this.#tokens;
   }
 
-  protected note(question: number, isFirst: boolean): void {
+  protected override note(question: number, isFirst: boolean): void {
     for (const id of this.#tokens) this.#seen[question][id >> 3] |= 1 << (id & 7);
-    this.#survey.note(question);
+    super.note(question, isFirst);
     if (isFirst && this.#tokens.length > this.#room) this.#tooLong++;
   }
 
-  protected describeStates(question: S1Question, index: number, areTypical: boolean): void {
-    this.#survey.describe(question, index, areTypical);
-    question.state_tokens = packTokenSet(this.#seen[index]);
+  override describe(questions: readonly S1Question[], areTypical: boolean): void {
+    super.describe(questions, areTypical);
+    for (const [index, question] of questions.entries()) question.state_tokens = packTokenSet(this.#seen[index]);
   }
 
   override warnings(): string[] {

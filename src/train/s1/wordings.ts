@@ -43,13 +43,10 @@ export function tokenizeWordings(question: LearnedQuestion, prompter: Prompter):
   };
 }
 
+const canonical = (texts: number[][]): number[] => texts[0];
+
 export const canonicalFrame = (rules: PromptRules, { type, heads, options }: TokenWordings): Frame =>
-  buildFrame(
-    rules,
-    type,
-    heads[0],
-    options.map((texts) => texts[0]),
-  );
+  buildFrame(rules, type, heads[0], options.map(canonical));
 
 /** One wording at random, with the canonical index of each of its options. `fillers` are the ids of ordinary tokens. */
 export function drawFrame(

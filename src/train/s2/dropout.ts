@@ -1,3 +1,5 @@
+import type { Words } from "../fit/examples.js";
+
 const GAP_BITS = 12;
 
 /**
@@ -39,10 +41,4 @@ export class Dropout {
     this.#draw = draw;
     return out;
   }
-}
-
-/** Two views of the same bytes. */
-interface Words {
-  i32: Int32Array;
-  f32: Float32Array;
 }

@@ -77,14 +77,8 @@ function* tableRowMoves(old: Inputs, widened: Inputs): Generator<[to: number, fr
   for (const [field, { knots, categories }] of old.fields.entries()) {
     const newKnots = widened.fields[field].knots;
     for (let knot = 0; knots.length > 0 && knot < newKnots.length; knot++) {
-      yield [
-        starts[field] + knot,
-        oldStarts[field] +
-          Math.max(
-            0,
-            knots.findLastIndex((value) => value <= newKnots[knot]),
-          ),
-      ];
+      const below = knots.findLastIndex((value) => value <= newKnots[knot]);
+      yield [starts[field] + knot, oldStarts[field] + Math.max(0, below)];
     }
     for (const category of categories.keys()) {
       yield [starts[field] + newKnots.length + category, oldStarts[field] + knots.length + category];
@@ -110,14 +104,11 @@ function startFrom(file: S2File, name: string, inputs: Inputs, learned: LearnedQ
   for (const [tensor, values] of decodeWeights(file)) {
     const into = weights.get(tensor) as Float32Array;
     const rowLength = tensor.endsWith(".bias") ? 1 : old.sizes.width;
+    const moves = tensor.startsWith("exit.") ? optionMoves : tableRowMoves(old.inputs, definition.inputs);
     if (tensor.startsWith("blk.")) into.set(values);
-    else {
-      for (const [to, from] of tensor.startsWith("exit.")
-        ? optionMoves
-        : tableRowMoves(old.inputs, definition.inputs)) {
+    else
+      for (const [to, from] of moves)
         into.set(values.subarray(from * rowLength, (from + 1) * rowLength), to * rowLength);
-      }
-    }
   }
   return { definition, weights, warnings };
 }

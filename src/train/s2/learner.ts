@@ -8,7 +8,8 @@ import { Muon } from "../../nn/muon.js";
 import { type Parameter, Workspace } from "../../nn/parameters.js";
 import { Ramps } from "../../nn/ramps.js";
 import { Barrier } from "../fit/barrier.js";
-import { asFloats, type PackedExamples } from "../fit/examples.js";
+import type { PackedExamples } from "../fit/examples.js";
+import { viewsOf } from "../fit/examples.js";
 import {
   type Learner,
   type LearnerPlan,
@@ -52,7 +53,6 @@ export class S2Learner implements Learner {
   readonly parameters: readonly Parameter[];
   readonly layout = new Layout();
   readonly networks: Network[];
-  readonly ramps: Ramps[] = [];
   readonly barrier: Pointer;
   readonly #targets: Pointer[]; // (columns) for each thread
   readonly #updates: Update[][];
@@ -72,7 +72,7 @@ export class S2Learner implements Learner {
   }
 
   begin(machine: Machine): void {
-    for (const ramps of this.ramps) ramps.begin(machine);
+    for (const { ramps } of this.#updates.flat()) ramps?.begin(machine);
   }
 
   #optimizerOf(parameter: Parameter): Update["optimizer"] {
@@ -96,33 +96,31 @@ export class S2Learner implements Learner {
         return [{ gradients: gradientsOf(index, 0), size, optimizer: this.#optimizerOf(parameter) }];
       }
       return plan.fields.flatMap(({ firstRow, zScores, categories }) => {
-        const updates: Update[] = [];
-        const knotsAt = 4 * firstRow * width;
-        if (zScores.length > 0) {
-          const ramps = new Ramps(layout, value + knotsAt, zScores, width);
-          const optimizer = new AdamW(layout, ramps.coefficients, ramps.size, plan.weightDecay);
-          this.ramps.push(ramps);
-          updates.push({ gradients: gradientsOf(index, knotsAt), size: zScores.length * width, optimizer, ramps });
-        }
-        const categoriesAt = knotsAt + 4 * zScores.length * width;
-        if (categories > 0) {
-          const optimizer = new AdamW(layout, value + categoriesAt, categories * width, plan.weightDecay);
-          updates.push({ gradients: gradientsOf(index, categoriesAt), size: categories * width, optimizer });
-        }
-        return updates;
+        const updateOf = (row: number, rows: number, ramps?: Ramps): Update => {
+          const [offset, size] = [4 * row * width, rows * width];
+          const optimizer = new AdamW(
+            layout,
+            ramps?.coefficients ?? value + offset,
+            ramps?.size ?? size,
+            plan.weightDecay,
+          );
+          return { gradients: gradientsOf(index, offset), size, optimizer, ramps };
+        };
+        const knots = zScores.length;
+        return [
+          ...(knots > 0
+            ? [updateOf(firstRow, knots, new Ramps(layout, value + 4 * firstRow * width, zScores, width))]
+            : []),
+          ...(categories > 0 ? [updateOf(firstRow + knots, categories)] : []),
+        ];
       });
     });
   }
 
-  #loadFeatures(
-    machine: Machine,
-    { bag }: Network,
-    examples: PackedExamples,
-    batch: Int32Array,
-    random?: Random,
-  ): void {
+  #loadFeatures(machine: Machine, network: Network, examples: PackedExamples, batch: Int32Array, random?: Random) {
+    const { bag } = network;
     const { starts, words } = examples;
-    const from = { i32: words, f32: asFloats(words) };
+    const from = viewsOf(words);
     const [fields, texts] = random ? this.#dropouts : KEEP_ALL;
     if (random) for (const dropout of this.#dropouts) dropout.seed(random());
     const { denseRows, sparseRows } = bag.shape;
@@ -165,7 +163,7 @@ export class S2Learner implements Learner {
     network.forward(kernels, batch.length);
 
     const { starts, words } = examples;
-    const floats = asFloats(words);
+    const packed = viewsOf(words);
     const target = this.#targets[thread];
     for (const gradients of dLogits) f32.fill(0, gradients >> 2, (gradients >> 2) + batch.length * columns);
     let loss = 0;
@@ -174,19 +172,14 @@ export class S2Learner implements Learner {
       for (let word = start + 1 + 2 * words[start]; word < starts[batch[state] + 1]; ) {
         const firstOption = optionStarts[words[word]];
         const options = optionStarts[words[word] + 1] - firstOption;
-        const weight = floats[word + 1] / (threads * batch.length);
+        const weight = packed.f32[word + 1] / (threads * batch.length);
         const spill = ordered[words[word]] ? levelSmoothing : 0;
-        unpackTarget(f32, target >> 2, words, floats, word, options, labelSmoothing, spill);
+        unpackTarget(f32, target >> 2, packed, word, options, labelSmoothing, spill);
         const index = 4 * (state * columns + firstOption);
         for (let exit = 0; exit < logits.length; exit++) {
-          maskIllegal(f32, (logits[exit] + index) >> 2, words, floats, word);
-          loss += kernels.softmaxLoss(
-            dLogits[exit] + index,
-            logits[exit] + index,
-            target,
-            options,
-            weight * this.#exitWeights[exit],
-          );
+          maskIllegal(f32, (logits[exit] + index) >> 2, packed, word);
+          const share = weight * this.#exitWeights[exit];
+          loss += kernels.softmaxLoss(dLogits[exit] + index, logits[exit] + index, target, options, share);
         }
         word += 3 + 2 * words[word + 2];
       }

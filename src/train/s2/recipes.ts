@@ -1,8 +1,16 @@
 // How large a model to fit, and for how long. Everything here follows from the size and kind of the data.
+
 import { clamp } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import type { ModelFile } from "../../models/open.js";
-import { type Candidate, type GameRecipe, hasSoftTargets, MANY_ROWS, type Schedule } from "../fit/recipes.js";
+import {
+  type Candidate,
+  type GameRecipe,
+  hasSoftTargets,
+  MANY_ROWS,
+  NO_REGULARIZATION,
+  type Schedule,
+} from "../fit/recipes.js";
 import { NANO } from "./initialize.js";
 
 const FEW_OPTIONS = 12;
@@ -35,8 +43,6 @@ function textCandidate({ questions, inputs }: Dataset, rows: number): Candidate 
     },
   };
 }
-
-const NO_REGULARIZATION = { featureDropout: 0, fieldDropout: 0, labelSmoothing: 0, levelSmoothing: 0 };
 
 const batchFor = (rows: number): number => clamp(2 ** Math.round(Math.log2(rows / 40)), 32, 256);
 
@@ -95,13 +101,8 @@ export function candidates(dataset: Dataset, rows: number, distinct: number, fro
     const linear = perDistinct(textCandidate(dataset, distinct));
     if (fields.length === 0) return [linear];
     const learningRate = { dense: 0.003, other: linear.schedule.learningRate.other };
-    return [
-      linear,
-      {
-        sizes: NANO,
-        schedule: { ...linear.schedule, epochs: 2 * linear.schedule.epochs, learningRate, totalDecay: 3 },
-      },
-    ];
+    const schedule = { ...linear.schedule, epochs: 2 * linear.schedule.epochs, learningRate, totalDecay: 3 };
+    return [linear, { sizes: NANO, schedule }];
   }
   // Soft targets come from a teacher and carry no noise, so a long fit only helps.
   if (hasSoftTargets(dataset)) return [longCandidate(rows, Math.min(80 * rows, 3e6 + rows))];
@@ -116,7 +117,7 @@ const ROUND_FIT = { passes: 5, learningRate: { dense: 0.003, other: 1.5 } };
 export const gameRecipe = (from: ModelFile | undefined): GameRecipe => ({
   states: 24_000,
   rounds: 2,
-  recipe: { batch: 256, weightDecay: 0.01, featureDropout: 0.1, fieldDropout: 0, labelSmoothing: 0, levelSmoothing: 0 },
+  recipe: { ...NO_REGULARIZATION, batch: 256, weightDecay: 0.01, featureDropout: 0.1 },
   first: from ? ROUND_FIT : { passes: 7, learningRate: { dense: 0.006, other: 3 } },
   round: ROUND_FIT,
   extra: { rounds: 3, share: 0.75, passes: 20, learningRate: ROUND_FIT.learningRate },

@@ -20,37 +20,27 @@ const PENALTY = { intercept: 0.01, trend: 0.5, groups: 8 };
 const SWEEPS = 3;
 const MAX_STEP = 2;
 
-export class AdditiveModel {
-  readonly #terms: Term[] = [];
-  readonly #oneGroup: Binning;
-  readonly #logits: Float64Array; // (N, K)
+export function additiveModel(rows: Int32Array, targets: Targets) {
+  const terms: Term[] = [];
+  const logits = new Float64Array(rows.length * targets.count); // (N, K)
+  const oneGroup = { bins: new Uint16Array(targets.values.length / targets.count), count: 1 };
+  add(oneGroup, PENALTY.intercept);
 
-  constructor(
-    private readonly rows: Int32Array,
-    private readonly targets: Targets,
-  ) {
-    this.#logits = new Float64Array(rows.length * targets.count);
-    this.#oneGroup = { bins: new Uint16Array(targets.values.length / targets.count), count: 1 };
-    this.#add(this.#oneGroup, PENALTY.intercept);
+  function add({ bins, count }: Binning, penalty: number, numbers?: Float32Array): void {
+    terms.push({ bins, count, numbers, penalty, weights: new Float64Array(count * targets.count) });
   }
 
-  #add({ bins, count }: Binning, penalty: number, numbers?: Float32Array): void {
-    this.#terms.push({ bins, count, numbers, penalty, weights: new Float64Array(count * this.targets.count) });
+  function addGroups(binning: Binning): void {
+    add(binning, PENALTY.groups);
   }
 
-  addGroups(binning: Binning): void {
-    this.#add(binning, PENALTY.groups);
-  }
-
-  addTrend(numbers: Float32Array): void {
-    this.#add(this.#oneGroup, PENALTY.trend, numbers);
+  function addTrend(numbers: Float32Array): void {
+    add(oneGroup, PENALTY.trend, numbers);
   }
 
   /** One step of Newton's method on a term's weights. */
-  #improve({ bins, numbers, penalty, weights }: Term): void {
-    const { rows } = this;
-    const { values, count } = this.targets;
-    const logits = this.#logits;
+  function improve({ bins, numbers, penalty, weights }: Term): void {
+    const { values, count } = targets;
     const gradients = weights.map((weight) => -penalty * weight);
     const curvatures = weights.map(() => penalty);
     for (let row = 0; row < rows.length; row++) {
@@ -73,13 +63,14 @@ export class AdditiveModel {
   }
 
   /** Goes on fitting the terms in turn, and returns what they leave unexplained. */
-  fit(): Residuals {
-    for (let sweep = 0; sweep < SWEEPS; sweep++) for (const term of this.#terms) this.#improve(term);
-    const { rows } = this;
-    const { values, count } = this.targets;
-    const residuals = this.#logits.map(
+  function fit(): Residuals {
+    for (let sweep = 0; sweep < SWEEPS; sweep++) for (const term of terms) improve(term);
+    const { values, count } = targets;
+    const residuals = logits.map(
       (logit, at) => values[rows[Math.floor(at / count)] * count + (at % count)] - sigmoid(logit) || 0,
     );
     return new Residuals(rows, residuals, count);
   }
+
+  return { addGroups, addTrend, fit };
 }

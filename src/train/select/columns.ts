@@ -1,4 +1,5 @@
 // A sample of a dataset's columns and labels, in the form that the tests of association read.
+
 import { getOrCreate, groupBy } from "../../base/collections.js";
 import { quantile, range, sum } from "../../base/statistics.js";
 import type { Example } from "../../datasets/dataset.js";
@@ -16,7 +17,7 @@ import {
 import { splitWords } from "../../inputs/text-features.js";
 import type { LearnedQuestion } from "../../models/catalog.js";
 import type { State } from "../../schema/state.js";
-import { asFloats } from "../fit/examples.js";
+import { viewsOf } from "../fit/examples.js";
 import { zScores } from "../s2/initial-weights.js";
 import { S2Store } from "../s2/store.js";
 import { valueVisitor } from "../supervised/columns.js";
@@ -54,7 +55,7 @@ function forEachFeature(
   const store = new S2Store(inputs, false);
   for (const { state } of examples) store.add({ state, labels: [] });
   const { starts, words } = store.packed();
-  const floats = asFloats(words);
+  const floats = viewsOf(words).f32;
   for (let example = 0; example < examples.length; example++) {
     for (let word = starts[example] + 1; word < starts[example + 1]; word += 2)
       visit(example, words[word], floats[word + 1]);
@@ -65,10 +66,8 @@ function forEachFeature(
 export function keepColumns(inputs: Inputs, columns: readonly string[], examples: readonly Example[]): Inputs {
   const kept = withOnly(inputs, (name) => columns.includes(ownerOf(inputs, name)));
   if (kept.texts.length === inputs.texts.length || kept.texts.length === 0) return kept;
-  return withVocabularyOf(
-    kept,
-    examples.map(({ state }) => state),
-  );
+  const states = examples.map(({ state }) => state);
+  return withVocabularyOf(kept, states);
 }
 
 /** The same inputs, with the vocabulary that these states give them. */
@@ -164,14 +163,11 @@ function addText(column: BinnedColumn, inputs: Inputs, texts: readonly string[],
 export function binColumns(inputs: Inputs, examples: readonly Example[], required: readonly string[]): BinnedColumn[] {
   const positions = readPositions(inputs, examples);
   const fieldsOf = groupBy([...inputs.fields.keys()], (field) => ownerOf(inputs, inputs.fields[field].name));
-  const textsOf = groupBy(
-    inputs.texts.map(({ name }) => name),
-    (name) => ownerOf(inputs, name),
-  );
+  const textsOf = groupBy(inputs.texts, ({ name }) => ownerOf(inputs, name));
   return ownerNames(inputs).map((name) => {
     const column = { name, isRequired: required.includes(name), binnings: [], trends: [], terms: [], coarse: [] };
     for (const field of fieldsOf.get(name) ?? []) addField(column, inputs.fields[field], positions[field]);
-    const texts = textsOf.get(name);
+    const texts = textsOf.get(name)?.map((text) => text.name);
     if (texts) addText(column, inputs, texts, examples);
     return column;
   });

@@ -1,7 +1,9 @@
 // Forward selection: the columns that are associated with the labels alone, given the others, or in pairs.
+
 import { createRandom } from "../../base/random.js";
 import { argmax } from "../../base/statistics.js";
-import { AdditiveModel, type Targets } from "./additive-model.js";
+import type { Targets } from "./additive-model.js";
+import { additiveModel } from "./additive-model.js";
 import type { Binning, Residuals } from "./association.js";
 import type { BinnedColumn } from "./columns.js";
 
@@ -65,7 +67,7 @@ export function selectColumns(
   rows: Int32Array,
   seed: number,
 ): Set<BinnedColumn> {
-  const model = new AdditiveModel(rows, targets);
+  const model = additiveModel(rows, targets);
   const chosen = new Set<BinnedColumn>();
   const choose = (found: readonly BinnedColumn[]): boolean => {
     const fresh = found.filter((column) => !chosen.has(column));

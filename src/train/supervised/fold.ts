@@ -5,8 +5,8 @@ import type { Weights } from "../../models/tensors.js";
 import { wholePanels } from "../../nn/linear.js";
 import { loadFamily } from "../families.js";
 import type { Family } from "../family.js";
+import type { FitCheckpoint } from "../fit/checkpoint.js";
 import type { PackedExamples } from "../fit/examples.js";
-import type { FitCheckpoint } from "../fit/fit-saver.js";
 import { Fitter } from "../fit/fitter.js";
 import { type Schedule, VALIDATION_POINTS } from "../fit/recipes.js";
 

@@ -49,7 +49,7 @@ async function setUp(build, threads) {
   for (const block of [0, 1]) weights.get(`blk.${block}.ffn_up.bias`).set(range(32).map((unit) => (unit % 2 ? 3 : -3)));
   const store = new S2Store(inputs, false);
   for (const example of EXAMPLES) store.add(example);
-  for (const [place, learned] of definition.questions.entries()) store.describe(learned, place, false);
+  store.describe(definition.questions, false);
   const batch = EXAMPLES.length / threads;
   const learner = new S2Learner({
     shape: networkShape(definition, 1000),
