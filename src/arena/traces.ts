@@ -64,7 +64,7 @@ export function checkTraceHead(line: unknown): TraceHead {
   field.member("game").text();
   field.member("options").object();
   field.member("veto").boolean();
-  if (head.outcome !== null) field.member("outcome").oneOf(OUTCOMES);
+  if (head.outcome !== null) field.member("outcome").among(OUTCOMES);
   return head;
 }
 

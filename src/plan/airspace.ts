@@ -1,10 +1,11 @@
 // Where a drone may be: between two heights, within the radius, and on the right side of every zone.
+
 import { type Finding, finding, metres, type ViolationCode } from "./findings.js";
 import { type Disc, discAt, hullOf, inHull } from "./geometry/hull.js";
 import { distance, distanceToSegment, HOME, inTriangle, type Point, TINY, tangentPoints } from "./geometry/plane.js";
 import { projectionError } from "./geometry/projection.js";
 import { DEPTH_PRECISION } from "./geometry/shapes.js";
-import { Sieve } from "./geometry/sieve.js";
+import { type Sieve, sieveOf } from "./geometry/sieve.js";
 import type { FullLimits } from "./limits.js";
 import type { Bound, Leg, LegKind, Position } from "./path.js";
 import type { Fence } from "./zones.js";
@@ -58,7 +59,7 @@ export class Airspace {
   readonly #radius: number;
   /** For each fence, the room that a leg must keep. Touching is a breach even with no margin. */
   readonly #gaps: number[];
-  readonly #sieve: Sieve;
+  readonly #suspects: Sieve;
   readonly #exclusions: Fence[];
   #zoneBreaches = 0;
 
@@ -71,10 +72,8 @@ export class Airspace {
     this.#radius = (limits.geofence_radius_m - limits.margin_m) * (homeIsKnown ? 1 : 2);
     this.#gaps = fences.map(({ shape }) => Math.max(limits.margin_m - TINY, TINY) + projectionError(shape.reach));
     this.#exclusions = fences.filter(({ shape }) => !shape.inclusion);
-    this.#sieve = new Sieve(
-      fences.map(({ shape }) => shape),
-      this.#gaps,
-    );
+    const shapes = fences.map(({ shape }) => shape);
+    this.#suspects = sieveOf(shapes, this.#gaps);
   }
 
   /** How far a position is beyond each limit; 0 where it is within. */
@@ -117,7 +116,7 @@ export class Airspace {
     const breaches: Breach[] = [];
     const exits = spread > 0 ? tangentPoints(from, spread, to) : [];
     const bend = projectionError(Math.min(Math.max(distance(HOME, from), distance(HOME, to)), this.#radius));
-    for (const fence of this.#sieve.suspects(from, to, bend + radius + spread)) {
+    for (const fence of this.#suspects(from, to, bend + radius + spread)) {
       const { shape } = this.fences[fence];
       const gap = this.#gaps[fence] + bend;
       if (!shape.clears(from, to, gap + radius)) breaches.push(this.#breachOf(fence, index, from, to, radius, subject));
@@ -152,14 +151,11 @@ export class Airspace {
       const message = `It takes off to ${metres(to.up)}, but the drone already stands ${metres(from.up)} above home.`;
       heights.push(finding("altitude", index, to.up, from.up, message));
     }
+    const reaches = kind === "fly" ? "It is" : `${subject} ${kind === "takeoff" ? "is" : "reaches"}`;
     const setsHeight = kind === "takeoff" || kind === "fly" || to.up !== from.up;
     return [
       ...(setsHeight ? heights : []),
-      ...this.#checkRadius(
-        index,
-        leg,
-        kind === "fly" ? "It is" : `${subject} ${kind === "takeoff" ? "is" : "reaches"}`,
-      ),
+      ...this.#checkRadius(index, leg, reaches),
       ...this.#checkZones(index, leg, subject, everyZone),
     ];
   }
@@ -194,7 +190,7 @@ export class Airspace {
     for (const disc of discs) reach = Math.max(reach, distanceToSegment(disc, a, b) + disc.radius);
     const bend = projectionError(Math.min(Math.max(distance(HOME, a), distance(HOME, b)) + reach, this.#radius));
     let hull: Point[] | undefined;
-    const across = this.#sieve.suspects(a, b, bend + reach).find((fence) => {
+    const across = this.#suspects(a, b, bend + reach).find((fence) => {
       const { name, shape } = this.fences[fence];
       const gap = this.#gaps[fence] + bend;
       if (shape.clears(a, b, gap + reach) || excused.some(({ zone }) => zone === name)) return false;
@@ -223,9 +219,9 @@ export class Airspace {
 
   /** The first fence between a leg and home. The way home from its start was judged with the leg before. */
   #fenceBehind(from: Point, to: Point, home: Point): Fence | undefined {
-    const crossed = this.#sieve
-      .suspects(to, home, 0)
-      .find((fence) => !this.fences[fence].shape.clears(to, home, this.#gaps[fence]));
+    const crossed = this.#suspects(to, home, 0).find(
+      (fence) => !this.fences[fence].shape.clears(to, home, this.#gaps[fence]),
+    );
     if (crossed !== undefined) return this.fences[crossed];
     return this.#exclusions.find(({ shape }) => inTriangle(shape.anchor, from, to, home));
   }

@@ -35,18 +35,8 @@ export class Field extends JsonField {
     return new Refusal(finding(this.code, this.index, found, expected, `${message}.`));
   }
 
-  #withCode(code: BadInputCode): Field {
+  withCode(code: BadInputCode): Field {
     return new Field(this.value, this.path, code, this.index);
-  }
-
-  override refuse(expected: string, code?: BadInputCode): never {
-    return code ? this.#withCode(code).refuse(expected) : super.refuse(expected);
-  }
-
-  override only(keys: readonly string[], code?: BadInputCode): this {
-    if (code) this.#withCode(code).only(keys);
-    else super.only(keys);
-    return this;
   }
 
   latLon(): LatLon {

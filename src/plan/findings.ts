@@ -21,16 +21,7 @@ const UNSAFE = [
   "termination",
 ] as const;
 
-export const BAD_INPUT = [
-  "bad_plan",
-  "bad_mission",
-  "bad_telemetry",
-  "bad_limits",
-  "unknown_action",
-  "unknown_field",
-] as const;
-
-export type BadInputCode = (typeof BAD_INPUT)[number];
+export type BadInputCode = `bad_${"plan" | "mission" | "telemetry" | "limits"}` | "unknown_action" | "unknown_field";
 
 export type ViolationCode =
   | (typeof UNSAFE)[number]
@@ -73,7 +64,9 @@ export type WarningCode =
   | "unreachable"
   | "winged";
 
-export interface Finding<Code extends string = ViolationCode | WarningCode> {
+type AnyCode = ViolationCode | WarningCode;
+
+export interface Finding<Code extends string = AnyCode> {
   code: Code;
   /** A plan's action, from 0, or a mission's item, by its row index or `doJumpId`. Null where it is about the whole. */
   index: number | null;
@@ -93,9 +86,9 @@ export interface Violation extends Finding<ViolationCode> {
   verdict: "unsafe" | "unchecked";
 }
 
-type Value = Finding["value"];
+export type Value = Finding["value"];
 
-export function finding<Code extends ViolationCode | WarningCode>(
+export function finding<Code extends AnyCode>(
   code: Code,
   index: number | null,
   value: Value,
@@ -123,7 +116,7 @@ function excess({ value, limit }: Finding): number {
 }
 
 /** Keeps the worst finding of each kind for each item, however many legs it has or how often it is flown. */
-class Worst<Code extends ViolationCode | WarningCode> {
+class Worst<Code extends AnyCode> {
   readonly #kept = new Map<string, Finding<Code>>();
   hasUnsafe = false;
 
@@ -163,14 +156,10 @@ export class Findings {
 
   /** A broken rule outweighs an unchecked one: no further knowledge could make it safe. */
   assessment(): Assessment {
-    const violations = this.violations.list().map(
-      (found): Violation => ({
-        ...found,
-        verdict: isUnsafe(found) ? "unsafe" : "unchecked",
-      }),
-    );
+    const verdictOf = (found: Finding): Violation["verdict"] => (isUnsafe(found) ? "unsafe" : "unchecked");
+    const violations = this.violations.list().map((found) => ({ ...found, verdict: verdictOf(found) }));
     const ok = violations.length === 0;
-    const verdict = ok ? "safe" : violations.some((found) => found.verdict === "unsafe") ? "unsafe" : "unchecked";
+    const verdict = ok ? "safe" : this.violations.hasUnsafe ? "unsafe" : "unchecked";
     return { ok, verdict, violations, warnings: this.warnings.list() };
   }
 }

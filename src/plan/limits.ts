@@ -65,77 +65,60 @@ export const MIN_SPEED = 0.1;
 export const DEFAULT_CRUISE = 5;
 const MAX_ACTIONS = 10_000;
 
-type Range = readonly [min: number, max: number, usual?: number];
+/** How a field is read, and its default. */
+type Rule = readonly [read: (field: Field) => unknown, usual?: unknown];
 
-const RANGES: Record<string, Range> = {
-  max_alt_m: [0.1, 1e9, 120],
-  min_alt_m: [0.1, 1e9, 2],
-  max_speed_mps: [MIN_SPEED, 1e9, 15],
-  geofence_radius_m: [0.1, LARGEST, 500],
-  margin_m: [0, 1e9, 0],
-  min_battery_pct: [0, 100, 25],
-  critical_battery_pct: [0, 100, 5],
-  battery_pct: [0, 100],
-  return_alt_m: [0, 1e9],
-  loiter_radius_m: [0, 1e9],
-};
-
-const ENERGY_RANGES: Record<keyof EnergyModel, Range> = {
-  pct_per_min: [0.001, 100, 4],
-  pct_per_km: [0, 1000, 1],
-  pct_per_100m_climb: [0, 100, 1],
-  cruise_mps: [MIN_SPEED, 1000, DEFAULT_CRUISE],
-  climb_mps: [MIN_SPEED, 1000, 2.5],
-  descent_mps: [MIN_SPEED, 1000, 1.5],
-};
+const number = (min: number, max: number, usual?: number): Rule => [(field) => field.number(min, max), usual];
+const list = (read: (item: Field) => unknown): Rule => [(field) => field.list(0, MAX_ZONES).map(read), []];
+const SWITCH: Rule = [(field) => field.boolean(), false];
 
 /** Only a missing field takes the default: JSON writes a NaN as null. */
-function optional<Result>(field: Field, read: (field: Field) => Result, usual: Result): Result {
-  return field.value === undefined ? usual : read(field);
+function readAll(parent: Field, rules: Record<string, Rule>): object {
+  parent.only(Object.keys(rules));
+  const entries = Object.entries(rules).map(([key, [read, usual]]) => {
+    const field = parent.member(key);
+    return [key, field.value === undefined ? usual : read(field)];
+  });
+  return Object.fromEntries(entries);
 }
 
-function numbers(parent: Field, ranges: Record<string, Range>): object {
-  return Object.fromEntries(
-    Object.entries(ranges).map(([key, [min, max, usual]]) => [
-      key,
-      optional(parent.member(key), (field) => field.number(min, max), usual),
-    ]),
-  );
-}
+const ENERGY: Record<keyof EnergyModel, Rule> = {
+  pct_per_min: number(0.001, 100, 4),
+  pct_per_km: number(0, 1000, 1),
+  pct_per_100m_climb: number(0, 100, 1),
+  cruise_mps: number(MIN_SPEED, 1000, DEFAULT_CRUISE),
+  climb_mps: number(MIN_SPEED, 1000, 2.5),
+  descent_mps: number(MIN_SPEED, 1000, 1.5),
+};
+
+const LIMITS: Record<keyof Limits, Rule> = {
+  max_alt_m: number(0.1, 1e9, 120),
+  min_alt_m: number(0.1, 1e9, 2),
+  max_speed_mps: number(MIN_SPEED, 1e9, 15),
+  geofence_radius_m: number(0.1, LARGEST, 500),
+  margin_m: number(0, 1e9, 0),
+  min_battery_pct: number(0, 100, 25),
+  critical_battery_pct: number(0, 100, 5),
+  battery_pct: number(0, 100),
+  return_alt_m: number(0, 1e9),
+  loiter_radius_m: number(0, 1e9),
+  vehicle: [(field) => field.among(VEHICLES)],
+  zones: list(readZone),
+  rally: list(readRallyPoint),
+  energy: [(field) => readAll(field, ENERGY), readAll(new Field({}, "", "bad_limits"), ENERGY)],
+  max_actions: [(field) => field.whole(1, MAX_ACTIONS), 6],
+  allow_hover: SWITCH,
+  allow_failsafe_breach: SWITCH,
+};
 
 export function readLimits(value: unknown = {}): FullLimits {
   const root = new Field(value, "limits", "bad_limits");
-  root.only([
-    ...Object.keys(RANGES),
-    "vehicle",
-    "zones",
-    "rally",
-    "energy",
-    "max_actions",
-    "allow_hover",
-    "allow_failsafe_breach",
-  ]);
-  const energy = optional(root.member("energy"), (field) => field, new Field({}, "", "bad_limits"));
-  const limits = {
-    ...numbers(root, RANGES),
-    energy: numbers(energy.only(Object.keys(ENERGY_RANGES)), ENERGY_RANGES),
-    zones: optional<readonly Zone[]>(root.member("zones"), (field) => field.list(0, MAX_ZONES).map(readZone), []),
-    rally: optional<readonly RallyPoint[]>(
-      root.member("rally"),
-      (field) => field.list(0, MAX_ZONES).map(readRallyPoint),
-      [],
-    ),
-    max_actions: optional(root.member("max_actions"), (field) => field.whole(1, MAX_ACTIONS), 6),
-    allow_hover: optional(root.member("allow_hover"), (field) => field.boolean(), false),
-    allow_failsafe_breach: optional(root.member("allow_failsafe_breach"), (field) => field.boolean(), false),
-    vehicle: optional(root.member("vehicle"), (field) => field.oneOf(VEHICLES), undefined),
-  } as FullLimits;
-  if (limits.min_alt_m > limits.max_alt_m) root.member("max_alt_m").refuse(`at least min_alt_m (${limits.min_alt_m})`);
-  if (limits.margin_m >= limits.geofence_radius_m) {
-    root.member("margin_m").refuse(`less than geofence_radius_m (${limits.geofence_radius_m})`);
-  }
+  const limits = readAll(root, LIMITS) as FullLimits;
+  const { min_alt_m, geofence_radius_m, energy } = limits;
+  if (min_alt_m > limits.max_alt_m) root.member("max_alt_m").refuse(`at least min_alt_m (${min_alt_m})`);
+  if (limits.margin_m >= geofence_radius_m)
+    root.member("margin_m").refuse(`less than geofence_radius_m (${geofence_radius_m})`);
   limits.critical_battery_pct = Math.min(limits.critical_battery_pct, limits.min_battery_pct);
-  if (energy.member("cruise_mps").given) limits.own_speed_mps = limits.energy.cruise_mps;
-  limits.energy.cruise_mps = Math.min(limits.energy.cruise_mps, limits.max_speed_mps);
-  return limits;
+  if (root.member("energy").optional()?.member("cruise_mps").given) limits.own_speed_mps = energy.cruise_mps;
+  return { ...limits, energy: { ...energy, cruise_mps: Math.min(energy.cruise_mps, limits.max_speed_mps) } };
 }

@@ -1,5 +1,7 @@
+import { tally } from "../base/statistics.js";
 import { type Field, LARGEST } from "./field.js";
 import { type Finding, finding } from "./findings.js";
+import type { Point } from "./geometry/plane.js";
 import { distance, HOME } from "./geometry/plane.js";
 import type { LatLon, Projection } from "./geometry/projection.js";
 import { Circle, Polygon } from "./geometry/shapes.js";
@@ -24,9 +26,8 @@ export interface RallyPoint {
 }
 
 export function readRallyPoint(field: Field): RallyPoint {
-  const [position, alt, frame] = ["position", "alt_m", "frame"].map((key) =>
-    field.only(["position", "alt_m", "frame"]).member(key),
-  );
+  const keys = ["position", "alt_m", "frame"];
+  const [position, alt, frame] = keys.map((key) => field.only(keys).member(key));
   return { position: position.latLon(), alt_m: alt.number(), frame: frame.whole(0, 255) };
 }
 
@@ -50,13 +51,9 @@ export interface Fence {
 }
 
 function shapeOf(zone: Zone, projection: Projection): Fence["shape"] {
-  if ("polygon" in zone) {
-    return new Polygon(
-      zone.inclusion,
-      zone.polygon.map((corner) => projection.toPoint(corner)),
-    );
-  }
-  return new Circle(zone.inclusion, zone.center === "home" ? HOME : projection.toPoint(zone.center), zone.radius_m);
+  const toPoint = (at: LatLon | "home"): Point => (at === "home" ? HOME : projection.toPoint(at));
+  if ("polygon" in zone) return new Polygon(zone.inclusion, zone.polygon.map(toPoint));
+  return new Circle(zone.inclusion, toPoint(zone.center), zone.radius_m);
 }
 
 function flawOf({ outline }: Polygon): string | undefined {
@@ -67,17 +64,13 @@ function flawOf({ outline }: Polygon): string | undefined {
 }
 
 /** Zones of each kind are numbered in their order. One with no clear inside is a fault, and no fence. */
-export function buildFences(
-  zones: readonly Zone[],
-  projection: Projection,
-): { fences: Fence[]; faults: Finding<"bad_fence">[] } {
+export function buildFences(zones: readonly Zone[], projection: Projection) {
   const counts = new Map<string, number>();
   const fences: Fence[] = [];
   const faults: Finding<"bad_fence">[] = [];
   for (const zone of zones) {
     const kind = `${zone.inclusion ? "inclusion" : "exclusion"} ${"polygon" in zone ? "polygon" : "circle"}`;
-    counts.set(kind, (counts.get(kind) ?? 0) + 1);
-    const name = `${kind} ${counts.get(kind)}`;
+    const name = `${kind} ${tally(counts, kind)}`;
     const shape = shapeOf(zone, projection);
     const flaw = shape instanceof Polygon && flawOf(shape);
     if (flaw) {

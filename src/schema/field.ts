@@ -83,10 +83,8 @@ export class Field {
     return this.refuse(`a whole number ${range}`);
   }
 
-  among<Allowed extends string>(allowed: readonly Allowed[]): Allowed {
-    return allowed.includes(this.value as Allowed)
-      ? (this.value as Allowed)
-      : this.refuse(`one of ${allowed.join(", ")}`);
+  among<Word extends string>(words: readonly Word[]): Word {
+    return words.find((word) => word === this.value) ?? this.refuse(`one of ${words.join(", ")}`);
   }
 
   boolean(): boolean {
@@ -99,9 +97,5 @@ export class Field {
 
   texts(min?: number): string[] {
     return this.list(min).map((item) => item.text());
-  }
-
-  oneOf<Word extends string>(words: readonly Word[]): Word {
-    return words.find((word) => word === this.value) ?? this.refuse(`one of ${words.join(", ")}`);
   }
 }

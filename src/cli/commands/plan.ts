@@ -67,7 +67,7 @@ function checked(limits: unknown): Limits {
 
 async function loadLimits({ limits: path, vehicle, fence }: Flags): Promise<Limits> {
   const limits = path === undefined ? {} : await load(path, (text) => checked(readJson(text)));
-  if (vehicle !== undefined) limits.vehicle = new Field(vehicle, "--vehicle", "bad_limits").oneOf(VEHICLES);
+  if (vehicle !== undefined) limits.vehicle = new Field(vehicle, "--vehicle", "bad_limits").among(VEHICLES);
   if (fence === undefined) return limits;
   return load(fence, (text) => {
     const { zones, rally, items } = readFence(text);

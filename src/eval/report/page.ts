@@ -1,7 +1,7 @@
 import { count, percent } from "../../base/format.js";
+import { html, type Markup } from "../../base/markup.js";
 import type { LabelScores } from "../label-scores.js";
 import { AGREEMENT_NOTE, type Evaluation, type QuestionScores } from "../metrics.js";
-import { html, type Markup } from "./html.js";
 import { coveragePlot, reliabilityPlot } from "./plots.js";
 import { STYLE } from "./style.js";
 

@@ -1,7 +1,7 @@
 import { count, percent } from "../../base/format.js";
+import { html, type Markup } from "../../base/markup.js";
 import { range } from "../../base/statistics.js";
 import type { QuestionScores } from "../metrics.js";
-import { html, type Markup } from "./html.js";
 
 const BOX = { width: 440, height: 320, left: 68, right: 24, top: 14, bottom: 48 };
 

@@ -1,4 +1,4 @@
-import { Markup } from "./html.js";
+import { Markup } from "../../base/markup.js";
 
 export const STYLE: Markup = new Markup(`
 :root { color-scheme: light dark; --ink: light-dark(#1c2330, #e6e9ef); --soft: light-dark(#5a6474, #9aa4b5); --rule: light-dark(#dde1e8, #333b49); }

@@ -25,6 +25,9 @@ export interface Plan {
   plan: Action[];
 }
 
+/** The actions, under `plan` or as a bare list. */
+export type GivenPlan = { plan: readonly Action[] } | readonly Action[];
+
 type Name = Action["action"];
 
 const FIELDS: { [Tag in Name]: Exclude<keyof Extract<Action, { action: Tag }>, "action">[] } = {
@@ -65,10 +68,10 @@ const MAX_LISTED = 200_000;
 function readAction(field: Field): Action {
   const tag = field.member("action");
   if (typeof tag.value !== "string" || !Object.hasOwn(FIELDS, tag.value)) {
-    tag.refuse(`one of ${listNames(Object.keys(FIELDS))}`, "unknown_action");
+    tag.withCode("unknown_action").refuse(`one of ${listNames(Object.keys(FIELDS))}`);
   }
   const keys: string[] = FIELDS[tag.value as Name];
-  field.only(["action", ...keys], "unknown_field");
+  field.withCode("unknown_field").only(["action", ...keys]);
   const action: Record<string, unknown> = { action: tag.value };
   for (const key of keys) {
     const member = field.member(key);
@@ -81,9 +84,8 @@ function readAction(field: Field): Action {
 
 /** Copies the actions of `{ plan: [...] }`, or of the bare list. */
 export function readActions(value: unknown): Action[] {
-  const list = Array.isArray(value)
-    ? value
-    : new Field(value, "the plan", "bad_plan").only(["plan"], "unknown_field").member("plan").value;
+  const root = new Field(value, "the plan", "bad_plan");
+  const list = Array.isArray(value) ? value : root.withCode("unknown_field").only(["plan"]).member("plan").value;
   return new Field(list, "plan", "bad_plan")
     .list(0, MAX_LISTED)
     .map((item, index) => readAction(new Field(item.value, item.path, item.code, index)));

@@ -4,32 +4,29 @@ import type { Shape } from "./shapes.js";
 
 const STRIDE = 6;
 
-export class Sieve {
-  /** For each shape: its disc's east, north and radius, the gap to keep, and its box's half width and height. */
-  readonly #rows: Float64Array;
-  readonly #inclusions: Uint8Array;
+/** In order, the shapes that the segment may not clear by their gap and `room` more. */
+export type Sieve = (a: Point, b: Point, room: number) => number[];
+
+export function sieveOf(shapes: Shape[], gaps: number[]): Sieve {
+  const inclusions = Uint8Array.from(shapes, ({ inclusion }) => Number(inclusion));
   /** Within this distance of home, every shape is clear. */
-  readonly #open: number;
+  const open = shapes.reduce((min, { inclusion, sketch }, shape) => {
+    const outside = distance(HOME, sketch) - sketch.radius;
+    return Math.min(min, (inclusion ? -outside : outside) - gaps[shape]);
+  }, Number.POSITIVE_INFINITY);
+  const rowOf = ({ sketch: { east, north, radius, halfWidth, halfHeight } }: Shape, shape: number): number[] => [
+    east,
+    north,
+    radius,
+    gaps[shape],
+    halfWidth,
+    halfHeight,
+  ];
+  /** For each shape: its disc's east, north and radius, the gap to keep, and its box's half width and height. */
+  const rows = Float64Array.from(shapes.flatMap(rowOf));
 
-  constructor(shapes: readonly Shape[], gaps: readonly number[]) {
-    this.#inclusions = Uint8Array.from(shapes, ({ inclusion }) => Number(inclusion));
-    this.#open = shapes.reduce((min, { inclusion, sketch }, shape) => {
-      const outside = distance(HOME, sketch) - sketch.radius;
-      return Math.min(min, (inclusion ? -outside : outside) - gaps[shape]);
-    }, Number.POSITIVE_INFINITY);
-    this.#rows = Float64Array.from(
-      shapes.flatMap(({ sketch: { east, north, radius, halfWidth, halfHeight } }, shape) => [
-        ...[east, north, radius, gaps[shape]],
-        ...[halfWidth, halfHeight],
-      ]),
-    );
-  }
-
-  /** In order, the shapes that the segment may not clear by their gap and `room` more. */
-  suspects(a: Point, b: Point, room: number): number[] {
-    if (Math.max(distance(HOME, a), distance(HOME, b)) + room < this.#open) return [];
-    const rows = this.#rows;
-    const inclusions = this.#inclusions;
+  return (a, b, room) => {
+    if (Math.max(distance(HOME, a), distance(HOME, b)) + room < open) return [];
     const east = (a.east + b.east) / 2;
     const north = (a.north + b.north) / 2;
     const halfEast = (b.east - a.east) / 2;
@@ -53,5 +50,5 @@ export class Sieve {
       found.push(shape);
     }
     return found;
-  }
+  };
 }

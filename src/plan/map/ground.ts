@@ -1,4 +1,7 @@
 // The view from above, with north up.
+
+import { groupBy } from "../../base/collections.js";
+import type { Content } from "../../base/markup.js";
 import { hullOf } from "../geometry/hull.js";
 import { between, distance, HOME, type Point } from "../geometry/plane.js";
 import { Circle } from "../geometry/shapes.js";
@@ -6,30 +9,8 @@ import type { Leg } from "../path.js";
 import type { Scene } from "../review.js";
 import type { Fence } from "../zones.js";
 import type { Mark } from "./marks.js";
-import {
-  ALLOWED,
-  type Attributes,
-  type Box,
-  badge,
-  type Content,
-  DASHED,
-  DOTTED,
-  INK,
-  label,
-  lengthText,
-  lines,
-  PATH,
-  type Pixel,
-  pixels,
-  ROOM,
-  RULE,
-  roundStep,
-  SOFT,
-  spacer,
-  tag,
-  UNCHECKED,
-  UNSAFE,
-} from "./svg.js";
+import { ALLOWED, INK, LINES, lengthText, PATH, ROOM, RULE, roundStep, SOFT, UNCHECKED, UNSAFE } from "./palette.js";
+import { type Attributes, type Box, badge, label, line, lines, type Pixel, pixels, spacer, tag } from "./svg.js";
 
 const PADDING = 44;
 const MIN_SPAN = 40;
@@ -108,16 +89,11 @@ class View {
     return tag("polygon", { points, ...attributes }, ...children);
   }
 
-  track(legs: readonly Leg[], stroke: string, attributes: Attributes = {}): Content {
+  track(legs: readonly Leg[], style: Attributes): Content {
     const moving = legs.filter(({ from, to }) => distance(from, to) > 0);
-    return [
-      lines(
-        moving.map(({ from, to }) => [this.pixel(from), this.pixel(to)]),
-        stroke,
-        attributes,
-      ),
-      legs.map(({ to, radius }) => radius > 0 && this.ring(to, radius, { stroke, "stroke-width": 2, ...attributes })),
-    ];
+    const ends = moving.map(({ from, to }) => [this.pixel(from), this.pixel(to)]);
+    const ring = { stroke: style.stroke, "stroke-width": 2, ...style };
+    return [lines(ends, style), legs.map(({ to, radius }) => radius > 0 && this.ring(to, radius, ring))];
   }
 }
 
@@ -131,13 +107,7 @@ function drawFence({ name, shape }: Fence, view: View): Content {
 function drawPattern({ index, corners }: Scene["patterns"][number], view: View): Content {
   const [x, y] = view.pixel(between(...boundsOf(corners), 0.5));
   return [
-    view.polygon(corners, {
-      stroke: UNCHECKED,
-      "stroke-width": 1.5,
-      fill: UNCHECKED,
-      "fill-opacity": "0.1",
-      ...DASHED,
-    }),
+    view.polygon(corners, LINES.pattern),
     badge([x, y], String(index), UNCHECKED),
     label([x, y + 26], "no stored path", { fill: UNCHECKED, "text-anchor": "middle", class: "halo" }),
   ];
@@ -162,16 +132,11 @@ function drawCoordinates({ projection }: Scene, view: View): Content {
   const degrees = (pixel: Pixel, axis: number): string => `${projection.toLatLon(view.point(pixel))[axis].toFixed(5)}°`;
   const style = { "font-size": 11, class: "halo" };
   return [0.2, 0.5, 0.8].map((share) => {
-    const [left, top]: Pixel[] = [
-      [x, y + share * height],
-      [x + share * width, y],
-    ];
-    const ticks: Pixel[][] = [
-      [left, [x + 6, left[1]]],
-      [top, [top[0], y + 6]],
-    ];
+    const left: Pixel = [x, y + share * height];
+    const top: Pixel = [x + share * width, y];
     return [
-      lines(ticks, SOFT, { "stroke-width": 1 }),
+      line({ stroke: SOFT, "stroke-width": 1 }, left, [x + 6, left[1]]),
+      line({ stroke: SOFT, "stroke-width": 1 }, top, [top[0], y + 6]),
       label([x + 9, left[1] + 4], degrees(left, 0), style),
       label([top[0], y + 18], degrees(top, 1), { ...style, "text-anchor": "middle" }),
     ];
@@ -218,10 +183,7 @@ function drawLandmarks(scene: Scene, marks: readonly Mark[], view: View): Conten
     rally,
     stops,
     tag("rect", { x: x - 5, y: y - 5, width: 10, height: 10, fill: INK }),
-    label([x + 13, y + 17], originOf(scene), {
-      fill: INK,
-      class: "halo",
-    }),
+    label([x + 13, y + 17], originOf(scene), { fill: INK, class: "halo" }),
     badges,
   ];
 }
@@ -231,18 +193,7 @@ function drawScale({ box, scale }: View): Content {
   const [x, y] = [box.x + 16, box.y + box.height - 16];
   const [northX, northY] = [box.x + box.width - 24, box.y + 18];
   return [
-    lines(
-      [
-        [
-          [x, y - 5],
-          [x, y],
-          [x + step * scale, y],
-          [x + step * scale, y - 5],
-        ],
-      ],
-      INK,
-      { "stroke-width": 1.5 },
-    ),
+    line({ stroke: INK, "stroke-width": 1.5 }, [x, y - 5], [x, y], [x + step * scale, y], [x + step * scale, y - 5]),
     label([x + 6, y - 7], lengthText(step), { fill: INK, class: "halo" }),
     tag("path", { d: `M${northX} ${northY}l6 18l-6 -5l-6 5Z`, fill: INK }),
     label([northX, northY + 32], "N", { fill: INK, "text-anchor": "middle" }),
@@ -253,7 +204,8 @@ export function drawGround(scene: Scene, marks: readonly Mark[], box: Box): Cont
   const view = new View(box, frameOf(scene));
   const { limits, fences, homeIsKnown } = scene.airspace;
   const flown = scene.legs.filter((leg) => !leg.alternative);
-  const trespasses = marks.flatMap((mark) => mark.trespasses.map((line) => line.map((point) => view.pixel(point))));
+  const byLine = groupBy(scene.legs, (leg) => (leg.alternative ? "other" : leg.kind === "return" ? "return" : "path"));
+  const trespasses = marks.flatMap((mark) => mark.trespasses.map((ends) => ends.map((point) => view.pixel(point))));
   return [
     tag("clipPath", { id: "ground" }, tag("rect", { ...box })),
     tag("rect", { ...box, fill: "#f8f9fb", stroke: RULE }),
@@ -263,24 +215,11 @@ export function drawGround(scene: Scene, marks: readonly Mark[], box: Box): Cont
       drawRoom(scene, view),
       fences.map((fence) => drawFence(fence, view)),
       scene.patterns.map((pattern) => drawPattern(pattern, view)),
-      homeIsKnown && view.ring(HOME, limits.geofence_radius_m, { stroke: SOFT, "stroke-width": 1.5, ...DASHED }),
-      view.track(scene.corrected ?? [], ALLOWED, { "stroke-width": 8, "stroke-opacity": "0.35" }),
-      view.track(
-        scene.legs.filter((leg) => leg.alternative),
-        PATH,
-        DOTTED,
-      ),
-      view.track(
-        flown.filter((leg) => leg.kind === "return"),
-        PATH,
-        DASHED,
-      ),
-      view.track(
-        flown.filter((leg) => leg.kind !== "return"),
-        PATH,
-      ),
+      homeIsKnown && view.ring(HOME, limits.geofence_radius_m, LINES.limit),
+      view.track(scene.corrected ?? [], LINES.corrected),
+      (["other", "return", "path"] as const).map((kind) => view.track(byLine.get(kind) ?? [], LINES[kind])),
       drawArrows(flown, view),
-      lines(trespasses, UNSAFE, { "stroke-width": 5 }),
+      lines(trespasses, { stroke: UNSAFE, "stroke-width": 5 }),
       drawLandmarks(scene, marks, view),
     ),
     drawCoordinates(scene, view),

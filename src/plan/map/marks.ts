@@ -3,7 +3,7 @@ import type { Finding } from "../findings.js";
 import { between, distance, HOME, type Point } from "../geometry/plane.js";
 import type { Leg } from "../path.js";
 import type { Scene } from "../review.js";
-import { SOFT, UNCHECKED, UNSAFE } from "./svg.js";
+import { SOFT, UNCHECKED, UNSAFE } from "./palette.js";
 
 /** A violation or a warning. */
 export type Note = Finding & { verdict: "unsafe" | "unchecked" | "warning" };

@@ -1,26 +1,11 @@
 // Height against the distance flown.
+
+import type { Content } from "../../base/markup.js";
 import type { Leg } from "../path.js";
 import type { Scene } from "../review.js";
 import type { Mark } from "./marks.js";
-import {
-  ALLOWED,
-  type Box,
-  badge,
-  type Content,
-  DASHED,
-  label,
-  lengthText,
-  lines,
-  PATH,
-  type Pixel,
-  pixels,
-  RULE,
-  roundStep,
-  SOFT,
-  spacer,
-  tag,
-  UNCHECKED,
-} from "./svg.js";
+import { LINES, lengthText, RULE, roundStep, SOFT, UNCHECKED } from "./palette.js";
+import { type Box, badge, label, lines, type Pixel, pixels, spacer, tag } from "./svg.js";
 
 /** How far along the path each leg starts, and the whole length. */
 function mileage(legs: readonly Leg[]): { starts: Map<Leg, number>; length: number } {
@@ -55,6 +40,8 @@ export function drawProfile(scene: Scene, marks: readonly Mark[], box: Box): Con
   ];
   const level = (up: number): Pixel[] => [box.x, box.x + box.width].map((x) => [x, pixel(0, up)[1]]);
   const isKnown = ({ from, to }: Leg): boolean => !Number.isNaN(from.up + to.up);
+  const isReturn = (leg: Leg): boolean => isKnown(leg) && leg.kind === "return";
+  const isOutbound = (leg: Leg): boolean => isKnown(leg) && leg.kind !== "return";
   // Where the height is not known there is no line, and a mark sits halfway up.
   const shown = (up: number): number => (Number.isNaN(up) ? (top + bottom) / 2 : up);
   const slopes = (starts: Map<Leg, number>, keep: (leg: Leg) => boolean): Pixel[][] =>
@@ -72,29 +59,22 @@ export function drawProfile(scene: Scene, marks: readonly Mark[], box: Box): Con
     ticks(bottom, top, 3)
       .filter((up) => hasHeights || up === 0)
       .map((up) => [
-        lines([level(up)], up === 0 ? SOFT : RULE, { "stroke-width": 1 }),
+        lines([level(up)], { stroke: up === 0 ? SOFT : RULE, "stroke-width": 1 }),
         label([box.x - 6, pixel(0, up)[1] + 4], lengthText(up), { "text-anchor": "end" }),
       ]),
     ticks(0, length, 5).map((along) =>
       label([pixel(along, 0)[0], box.y + box.height + 16], lengthText(along), { "text-anchor": "middle" }),
     ),
     showsCeiling && [
-      lines([level(max_alt_m)], SOFT, { "stroke-width": 1.5, ...DASHED }),
+      lines([level(max_alt_m)], LINES.limit),
       label([box.x + box.width - 8, pixel(0, max_alt_m)[1] - 6], `limit ${lengthText(max_alt_m)}`, {
         "text-anchor": "end",
         class: "halo",
       }),
     ],
-    lines(slopes(corrected.starts, isKnown), ALLOWED, { "stroke-width": 8, "stroke-opacity": "0.35" }),
-    lines(
-      slopes(asked.starts, (leg) => isKnown(leg) && leg.kind !== "return"),
-      PATH,
-    ),
-    lines(
-      slopes(asked.starts, (leg) => isKnown(leg) && leg.kind === "return"),
-      PATH,
-      DASHED,
-    ),
+    lines(slopes(corrected.starts, isKnown), LINES.corrected),
+    lines(slopes(asked.starts, isOutbound), LINES.path),
+    lines(slopes(asked.starts, isReturn), LINES.return),
     unknown !== "" &&
       label([box.x + box.width, box.y - 10], "shaded: height unknown", { fill: UNCHECKED, "text-anchor": "end" }),
     marks.map(({ index, color, leg, share }) => {

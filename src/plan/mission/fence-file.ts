@@ -1,21 +1,17 @@
 // Files that are given for their fence alone.
+
 import { at, InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
-import { Field } from "../field.js";
 import type { LatLon } from "../geometry/projection.js";
 import { MAX_CORNERS, type Zone } from "../zones.js";
 import { isJsonText, readMission } from "./files.js";
 import type { Command, Mission } from "./mission.js";
-import { HEADER, linesOf, numberOf, splitCells } from "./waypoints.js";
+import { HEADER, latLonOf, linesOf, numberOf, splitCells } from "./waypoints.js";
 
 function readPoint(line: string): LatLon {
   const cells = splitCells(line, 2);
   if (cells.length !== 2) throw new InputError("a point of a fence is a latitude and a longitude, and nothing else.");
-  const [lat, lon] = cells.map(numberOf);
-  return [
-    new Field(lat, "the latitude", "bad_mission").number(-90, 90),
-    new Field(lon, "the longitude", "bad_mission").number(-180, 180),
-  ];
+  return latLonOf(numberOf(cells[0]), numberOf(cells[1]));
 }
 
 /** A .fen of ArduPilot's starts with a return point, and a .poly of Mission Planner's does not. The closing corner tells which. */

@@ -1,4 +1,5 @@
 // A mission as one vehicle flies it, checked against the limits.
+import { argmax } from "../../base/statistics.js";
 import type { Airspace, Diversion } from "../airspace.js";
 import { Checker } from "../checker.js";
 import { type FlightSummary, Summary } from "../energy.js";
@@ -7,7 +8,7 @@ import { type Assessment, Findings, finding, metres, rounded } from "../findings
 import { atHeight, type Bound, Flight, type Leg, startState } from "../path.js";
 import type { Telemetry } from "../telemetry.js";
 import { flyItem, type Vehicle } from "../vehicles/vehicle.js";
-import { Inspector } from "./inspector.js";
+import { type Inspector, inspectorOf } from "./inspector.js";
 import { isEarthbound } from "./mavlink.js";
 import type { MissionItem } from "./mission.js";
 import { Pilot } from "./pilot.js";
@@ -71,9 +72,7 @@ function addAssumptions(pilot: Pilot, bounds: readonly Bound[], summary: FlightS
   }
   const curves = bounds.filter(({ cause }) => cause === "curve");
   if (curves.length === 0) return;
-  const { index, discs } = curves.reduce((best, bound) =>
-    bound.discs[0].radius > best.discs[0].radius ? bound : best,
-  );
+  const { index, discs } = curves[argmax(curves.map((curve) => curve.discs[0].radius))];
   const message = `The vehicle shapes curved legs itself. This one is given the most room, ${metres(discs[0].radius)} to each side.`;
   warnings.add(finding("curved_leg", index, discs[0].radius, null, message));
 }
@@ -104,9 +103,8 @@ export function flyMission(vehicle: Vehicle, setting: Setting, verdictOnly = fal
   const flyAll = (found: Findings, elevation: number, verdictOnly: boolean) =>
     sequencesOf(items, vehicle, found).map((sequence, variant) => {
       const pilot = new Pilot(vehicle, new Flight(limits, start), new Site(ground, found, elevation));
-      const inspector = new Inspector(checker, found, sequence.loops, verdictOnly, (leg) =>
-        diversionsOf(vehicle, pilot, leg),
-      );
+      const diversions = (leg: Leg): Diversion[] => diversionsOf(vehicle, pilot, leg);
+      const inspector = inspectorOf(checker, found, sequence.loops, verdictOnly, diversions);
       const summary = fly(vehicle, sequence, pilot, inspector);
       const { legs, bounds } = inspector;
       if (variant === 0) addAssumptions(pilot, bounds, summary, (battery_pct ?? limits.battery_pct) !== undefined);

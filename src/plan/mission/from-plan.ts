@@ -1,6 +1,7 @@
 // A command plan as a mission for a multirotor, in commands that both autopilots take and read alike.
+
 import { InputError } from "../../base/errors.js";
-import type { Action } from "../actions/actions.js";
+import type { Action, GivenPlan } from "../actions/actions.js";
 import { Drone } from "../actions/expand.js";
 import { validatePlan } from "../actions/validate.js";
 import type { Violation } from "../findings.js";
@@ -115,11 +116,7 @@ function withStops(mission: Mission, corners: ReadonlySet<number | null>): Missi
  * The mission that flies a safe plan along the legs that were checked, with the limits' zones and rally points. It is safe on
  * the limits' vehicle, or on both multirotors where they name none.
  */
-export function toMission(
-  plan: { plan: readonly Action[] } | readonly Action[],
-  telemetry: Telemetry,
-  limits?: Limits,
-): Mission {
+export function toMission(plan: GivenPlan, telemetry: Telemetry, limits?: Limits): Mission {
   const { ok, violations, corrected } = validatePlan(plan, telemetry, limits);
   if (!ok || !corrected) throw new InputError(`only a safe plan becomes a mission. ${violations[0].message}`);
   const drone = new Drone(readTelemetry(telemetry), readLimits(limits));
@@ -131,10 +128,8 @@ export function toMission(
   const mission = missionOf(corrected.plan, drone);
   const faults = faultsOf(mission);
   if (faults.length === 0) return mission;
-  const stopping = withStops(
-    mission,
-    new Set(faults.filter(({ code }) => code === "no_path").map(({ index }) => index)),
-  );
+  const cutCorners = new Set(faults.filter(({ code }) => code === "no_path").map(({ index }) => index));
+  const stopping = withStops(mission, cutCorners);
   const [fault] = faultsOf(stopping);
   if (fault) throw new InputError(`the plan is safe, but an autopilot would not fly it safely. ${fault.message}`);
   return stopping;

@@ -1,7 +1,7 @@
 // Judges a mission's legs and bounds as they are flown.
 import { getOrCreate } from "../../base/collections.js";
 import type { Diversion } from "../airspace.js";
-import type { Checker, Progress } from "../checker.js";
+import type { Checker } from "../checker.js";
 import type { Findings } from "../findings.js";
 import type { Bound, Leg } from "../path.js";
 
@@ -35,56 +35,53 @@ const sameBound = (a: Bound, b: Bound): boolean =>
   a.heights.every((up, end) => Object.is(up, b.heights[end]));
 
 /** It keeps each leg and bound once, for the map. One that is for the verdict only keeps none, and looks only for what could change the verdict. */
-export class Inspector {
-  readonly legs: Leg[] = [];
-  readonly bounds: Bound[] = [];
-  readonly #progress: Progress;
-  readonly #isNewLeg = novelty(sameLeg);
-  readonly #isNewBound = novelty(sameBound);
+export function inspectorOf(
+  checker: Checker,
+  findings: Findings,
+  loops: boolean,
+  verdictOnly: boolean,
+  diversions: (leg: Leg) => Diversion[],
+) {
+  const legs: Leg[] = [];
+  const bounds: Bound[] = [];
+  const isNewLeg = novelty(sameLeg);
+  const isNewBound = novelty(sameBound);
   /** The items with a leg that breaks a limit, and those that are flown before the drone is back within the limits. */
-  readonly #breached = new Set<number>();
-  readonly #recovering = new Set<number>();
-  #checksFailsafe: boolean;
+  const breached = new Set<number>();
+  const recovering = new Set<number>();
+  const progress = checker.start();
+  let checksFailsafe = checker.airspace.homeIsKnown && !(verdictOnly && checker.limits.allow_failsafe_breach);
 
-  constructor(
-    readonly checker: Checker,
-    readonly findings: Findings,
-    readonly loops: boolean,
-    readonly verdictOnly: boolean,
-    readonly diversions: (leg: Leg) => Diversion[],
-  ) {
-    this.#progress = checker.start();
-    this.#checksFailsafe = checker.airspace.homeIsKnown && !(verdictOnly && checker.limits.allow_failsafe_breach);
-  }
-
-  #checkAirspace(leg: Leg): void {
-    const { checker, findings } = this;
-    if (this.#progress.recovering) this.#recovering.add(leg.index);
-    const breaches = checker.checkAirspace(leg, this.#progress);
+  function checkAirspace(leg: Leg): void {
+    if (progress.recovering) recovering.add(leg.index);
+    const breaches = checker.checkAirspace(leg, progress);
     findings.violations.add(...breaches);
-    if (breaches.length > 0) this.#breached.add(leg.index);
-    if (!this.#checksFailsafe || this.#recovering.has(leg.index) || breaches.some(({ zone }) => zone)) return;
-    const [failsafe] = checker.airspace.checkFailsafe(leg, this.diversions);
+    if (breaches.length > 0) breached.add(leg.index);
+    if (!checksFailsafe || recovering.has(leg.index) || breaches.some(({ zone }) => zone)) return;
+    const [failsafe] = checker.airspace.checkFailsafe(leg, diversions);
     if (!failsafe) return;
     (checker.limits.allow_failsafe_breach ? findings.warnings : findings.violations).add(failsafe);
-    this.#checksFailsafe = false;
+    checksFailsafe = false;
   }
 
-  leg(leg: Leg): void {
-    if (!this.loops || this.#isNewLeg(leg) || this.#progress.recovering) {
-      this.#checkAirspace(leg);
-      if (!this.verdictOnly) this.legs.push(leg);
+  function inspectLeg(leg: Leg): void {
+    if (!loops || isNewLeg(leg) || progress.recovering) {
+      checkAirspace(leg);
+      if (!verdictOnly) legs.push(leg);
     }
-    this.findings.violations.add(...this.checker.checkEnergy(leg, this.#progress));
+    findings.violations.add(...checker.checkEnergy(leg, progress));
   }
 
-  bound(bound: Bound): void {
-    const { checker, findings } = this;
-    if (this.verdictOnly && findings.violations.size > 0) return;
-    if (this.loops && !this.#isNewBound(bound)) return;
-    if (!this.verdictOnly) this.bounds.push(bound);
-    if (this.#breached.has(bound.index) || this.#breached.has(bound.leg)) return;
-    const excused = this.#recovering.has(bound.index) ? checker.breaches : [];
+  function inspectBound(bound: Bound): void {
+    if (verdictOnly && findings.violations.size > 0) return;
+    if (loops && !isNewBound(bound)) return;
+    if (!verdictOnly) bounds.push(bound);
+    if (breached.has(bound.index) || breached.has(bound.leg)) return;
+    const excused = recovering.has(bound.index) ? checker.breaches : [];
     findings.violations.add(...checker.airspace.checkBound(bound, excused));
   }
+
+  return { legs, bounds, verdictOnly, leg: inspectLeg, bound: inspectBound };
 }
+
+export type Inspector = ReturnType<typeof inspectorOf>;

@@ -1,6 +1,8 @@
 // The manoeuvres that commands are made of, as legs and the room beside them. `vehicles/` says which a command means.
+
 import { clamp } from "../../base/statistics.js";
-import { type Finding, finding, metres, type ViolationCode, type WarningCode } from "../findings.js";
+import type { Value } from "../findings.js";
+import { finding, metres, type ViolationCode, type WarningCode } from "../findings.js";
 import { between, distance, type Point } from "../geometry/plane.js";
 import { DEFAULT_CRUISE, MIN_SPEED } from "../limits.js";
 import { atHeight, type Bound, type Flight, type Leg, type Position, returnHeight, riseOf } from "../path.js";
@@ -36,8 +38,6 @@ export interface Airframe {
   /** Whether a position of 0, 0 means the present one. */
   zeroIsHere: boolean;
 }
-
-type Value = Finding["value"];
 
 export class Pilot {
   readonly room = new Room();
@@ -309,14 +309,9 @@ export class Pilot {
   /** The flight ends in the air, which only the limits can allow. */
   stayUp(code: "no_landing" | "endless", why: string): void {
     const { at, home, limits } = this.flight;
-    if (!limits.allow_hover) {
-      this.report(
-        code,
-        "in the air",
-        "on the ground",
-        `${why} End it with a landing, or set allow_hover in the limits.`,
-      );
-    } else if (!this.stuck) {
+    const advice = "End it with a landing, or set allow_hover in the limits.";
+    if (!limits.allow_hover) this.report(code, "in the air", "on the ground", `${why} ${advice}`);
+    else if (!this.stuck) {
       this.warn("ends_in_hover", at.up || null, `${why} It stays ${metres(distance(at, home))} from home.`);
     }
     this.stuck = true;

@@ -57,27 +57,16 @@ function landingItems(item: Field, firstIndex: number): Command[] {
   const approach = coordinates(item.member("loiterCoordinate").optional() ?? item.member("landingApproachCoordinate"));
   const circles = item.member("useLoiterToAlt").optional()?.boolean() ?? true;
   const setsSpeed = item.member("useDoChangeSpeed").optional()?.boolean();
-  const orders: [command: number, frame: number, params: number[]][] = [
-    [CMD.landStart, FRAME.none, [0, 0, 0, 0, 0, 0, 0]],
-    circles
-      ? [CMD.loiterToHeight, frame, [1, item.member("loiterRadius").number(), 0, 1, ...approach]]
-      : [CMD.waypoint, frame, [0, 0, 0, 0, ...approach]],
-    [
-      type === "fwLandingPattern" ? CMD.land : CMD.vtolLand,
-      frame,
-      [0, 0, 0, 0, ...coordinates(item.member("landCoordinate"))],
-    ],
-  ];
-  if (setsSpeed) {
-    orders.splice(1, 0, [CMD.changeSpeed, FRAME.none, [0, item.member("finalApproachSpeed").number(), -1, 0, 0, 0, 0]]);
-  }
-  return orders.map(([command, frame, params], offset) => ({
-    index: firstIndex + offset,
-    command,
-    frame,
-    params,
-    autocontinue: true,
-  }));
+  const orders: Command[] = [];
+  const add = (command: number, frame: number, ...params: number[]): number =>
+    orders.push({ index: firstIndex + orders.length, command, frame, params, autocontinue: true });
+  add(CMD.landStart, FRAME.none, 0, 0, 0, 0, 0, 0, 0);
+  if (setsSpeed) add(CMD.changeSpeed, FRAME.none, 0, item.member("finalApproachSpeed").number(), -1, 0, 0, 0, 0);
+  if (circles) add(CMD.loiterToHeight, frame, 1, item.member("loiterRadius").number(), 0, 1, ...approach);
+  else add(CMD.waypoint, frame, 0, 0, 0, 0, ...approach);
+  const ground = coordinates(item.member("landCoordinate"));
+  add(type === "fwLandingPattern" ? CMD.land : CMD.vtolLand, frame, 0, 0, 0, 0, ...ground);
+  return orders;
 }
 
 function readItems(list: readonly Field[], items: MissionItem[], nested: boolean): MissionItem[] {

@@ -28,15 +28,9 @@ const thirdFrom = (start: Position, tail: Position, head: Position): Position =>
   up: start.up + ((head.up - tail.up) / 3 || 0),
 });
 
-function curveBound(leg: Leg, bulge: number, heights = NO_HEIGHTS): Bound {
-  const { index, from, to, spread } = leg;
-  return {
-    index,
-    leg: index,
-    cause: "curve",
-    discs: [discAt(from, bulge + spread), discAt(to, bulge + spread)],
-    heights,
-  };
+function curveBound({ index, from, to, spread }: Leg, bulge: number, heights = NO_HEIGHTS): Bound {
+  const discs = [discAt(from, bulge + spread), discAt(to, bulge + spread)];
+  return { index, leg: index, cause: "curve", discs, heights };
 }
 
 /** At each end, a spline's tangent is at most the neighbouring leg, or that leg and its own together. */

@@ -5,6 +5,7 @@ import { LARGEST } from "../field.js";
 import { type Findings, finding, metres } from "../findings.js";
 import { distance, HOME, type Point } from "../geometry/plane.js";
 import { isOnEarth, type LatLon, Projection } from "../geometry/projection.js";
+import type { FullLimits } from "../limits.js";
 import { atHeight } from "../path.js";
 import type { Telemetry } from "../telemetry.js";
 import type { RallyPoint } from "../zones.js";
@@ -47,45 +48,44 @@ export const rallyGoals = (points: readonly RallyPoint[], projection: Projection
     isRally: true,
   }));
 
-export class Ground {
-  readonly projection: Projection;
-  readonly homeIsKnown: boolean;
+export interface Ground {
+  mission: Mission;
+  projection: Projection;
+  homeIsKnown: boolean;
   /** The file's, and those of the limits. */
-  readonly rally: readonly Goal[][];
+  rally: readonly Goal[][];
   /** The first position of the mission's landing. */
-  readonly landing?: Point;
+  landing?: Point;
   /** Of home, above sea level, or NaN. */
-  readonly elevation: number;
+  elevation: number;
+}
 
-  constructor(
-    readonly mission: Mission,
-    telemetry: Partial<Telemetry>,
-    rally: readonly RallyPoint[],
-    findings: Findings,
-  ) {
-    const planned = plannedHome(mission);
-    const { home_lat, home_lon } = telemetry;
-    const real: LatLon | undefined = home_lat === undefined ? undefined : [home_lat, home_lon as number];
-    this.projection = new Projection(real ?? planned ?? firstPosition(mission) ?? [0, 0]);
-    this.homeIsKnown = (real ?? planned) !== undefined;
-    const moved = planned ? distance(HOME, this.projection.toPoint(planned)) : 0;
-    // A height of exactly 0 is what is written where the ground station has no terrain data.
-    this.elevation = telemetry.home_amsl_m ?? ((planned && moved <= SAME_GROUND && mission.home_amsl_m) || Number.NaN);
-    this.rally = [mission.rally, rally]
-      .filter(({ length }) => length > 0)
-      .map((points) => rallyGoals(points, this.projection, this.elevation));
-    const start = mission.items.findIndex((item) => "command" in item && LANDING_STARTS.includes(item.command));
-    const landing = start < 0 ? undefined : firstPosition({ items: mission.items.slice(start) });
-    this.landing = landing && this.projection.toPoint(landing);
-    if (moved > SAME_GROUND) {
-      const message = `The telemetry's home is ${metres(moved)} from the planned one, and is the one that counts.`;
-      findings.warnings.add(finding("home_moved", null, moved, null, message));
-    }
-    if (!this.homeIsKnown && mission.items.length > 0) {
-      const message = "The file has no home, so the radius and the way back are unchecked. Give one in the telemetry.";
-      findings.violations.add(finding("unknown_home", null, "missing", "a home position", message));
-    }
+export function groundOf(
+  mission: Mission,
+  telemetry: Partial<Telemetry>,
+  limits: FullLimits,
+  findings: Findings,
+): Ground {
+  const planned = plannedHome(mission);
+  const { home_lat, home_lon } = telemetry;
+  const home: LatLon | undefined = home_lat === undefined ? planned : [home_lat, home_lon as number];
+  const projection = new Projection(home ?? firstPosition(mission) ?? [0, 0]);
+  const moved = planned ? distance(HOME, projection.toPoint(planned)) : 0;
+  // A height of exactly 0 is what is written where the ground station has no terrain data.
+  const elevation = telemetry.home_amsl_m ?? ((planned && moved <= SAME_GROUND && mission.home_amsl_m) || Number.NaN);
+  const lists = [mission.rally, limits.rally].filter(({ length }) => length > 0);
+  const rally = lists.map((points) => rallyGoals(points, projection, elevation));
+  const start = mission.items.findIndex((item) => "command" in item && LANDING_STARTS.includes(item.command));
+  const first = start < 0 ? undefined : firstPosition({ items: mission.items.slice(start) });
+  if (moved > SAME_GROUND) {
+    const message = `The telemetry's home is ${metres(moved)} from the planned one, and is the one that counts.`;
+    findings.warnings.add(finding("home_moved", null, moved, null, message));
   }
+  if (!home && mission.items.length > 0) {
+    const message = "The file has no home, so the radius and the way back are unchecked. Give one in the telemetry.";
+    findings.violations.add(finding("unknown_home", null, "missing", "a home position", message));
+  }
+  return { mission, projection, homeIsKnown: !!home, rally, landing: first && projection.toPoint(first), elevation };
 }
 
 /** The ground as one flight finds it. It reports what it cannot place. */
@@ -116,13 +116,12 @@ export class Site {
     if (zero && !zeroIsHere)
       report("0, 0", "a position", "PX4 does not take 0, 0 for the present position. Give it one.");
     if ((blank || zero) && (datumOf(frame) || frame === FRAME.none)) return "here";
-    if (!datumOf(frame)) {
+    if (!datumOf(frame))
       return report(
         frame,
         "frame 0, 3, 5, 6, 10 or 11",
         `Its frame ${frame} does not hold a latitude and a longitude.`,
       );
-    }
     if (lat !== null && lon !== null && isOnEarth([lat, lon])) return this.ground.projection.toPoint([lat, lon]);
     return report(`${lat}, ${lon}`, "±90, ±180", `Its position ${lat}, ${lon} is not a latitude and a longitude.`);
   }

@@ -71,13 +71,8 @@ export class Speed {
     const setting = "Give the vehicle's setting as energy.cruise_mps in the limits.";
     const lost = this.asked === undefined ? "" : "The speed that was set may not hold here. ";
     report("speed", this.#own?.usual ?? 0, "It is flown at the vehicle's own", `${lost}${setting}`);
-    if (this.#indicated <= max)
-      report(
-        "speed",
-        this.#indicated * airRatio,
-        "In the thin air here, its airspeed takes it over the ground at",
-        "Set a lower airspeed.",
-      );
+    const thinAir = "In the thin air here, its airspeed takes it over the ground at";
+    if (this.#indicated <= max) report("speed", this.#indicated * airRatio, thinAir, "Set a lower airspeed.");
     report("assumed_speed", this.#own?.planned ?? 0, "The file assumes that it is flown at", setting);
   }
 }

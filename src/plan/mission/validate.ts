@@ -14,7 +14,7 @@ import { readMission } from "./files.js";
 import { type Flown, flyMission } from "./flown.js";
 import { isEarthbound } from "./mavlink.js";
 import { isMission, type Mission } from "./mission.js";
-import { Ground } from "./site.js";
+import { type Ground, groundOf } from "./site.js";
 
 /** A mission is never corrected: that is for the ground station that drew it. */
 export type MissionResult = Result<never>;
@@ -72,11 +72,8 @@ function agree(flights: readonly Flown[]): Assessment {
   if (isAgreed) return { ok, verdict, violations: [...violations, ...others], warnings };
   const split = [...byVerdict].map(([found, same]) => `${found} on ${namesOf(same.map(({ vehicle }) => vehicle))}`);
   const message = `It is ${split.join("; ")}. Name the vehicle with ${option("vehicle")}.`;
-  const unknown = {
-    ...finding("unknown_vehicle", null, "not named", "a vehicle", message),
-    verdict: "unchecked" as const,
-  };
-  return { ok: false, verdict: "unchecked", violations: [unknown, ...others], warnings };
+  const unknown = finding("unknown_vehicle", null, "not named", "a vehicle", message);
+  return { ok: false, verdict: "unchecked", violations: [{ ...unknown, verdict: "unchecked" }, ...others], warnings };
 }
 
 const patternsOf = ({ mission, projection }: Ground): Scene["patterns"] =>
@@ -93,7 +90,7 @@ export function reviewMission(source: unknown, givenTelemetry?: unknown, givenLi
     const limits = readLimits(givenLimits);
     const findings = new Findings();
     const vehicles = vehiclesFor(mission, limits.vehicle, findings);
-    const ground = new Ground(mission, telemetry, limits.rally, findings);
+    const ground = groundOf(mission, telemetry, limits, findings);
     const zones = [...mission.zones, ...limits.zones].filter(
       (zone) => ground.homeIsKnown || "polygon" in zone || zone.center !== "home",
     );

@@ -76,11 +76,12 @@ function readRow(text: string, line: number, isLast: boolean): Row {
   };
 }
 
-const positionOf = ({ line, params }: Row): LatLon =>
-  at(`line ${line}`, () => [
-    new Field(params[4], "the latitude", "bad_mission").number(-90, 90),
-    new Field(params[5], "the longitude", "bad_mission").number(-180, 180),
-  ]);
+export const latLonOf = (lat: unknown, lon: unknown): LatLon => [
+  new Field(lat, "the latitude", "bad_mission").number(-90, 90),
+  new Field(lon, "the longitude", "bad_mission").number(-180, 180),
+];
+
+const positionOf = ({ line, params }: Row): LatLon => at(`line ${line}`, () => latLonOf(params[4], params[5]));
 
 const firstParam = ({ line, params }: Row, name: string): Field =>
   new Field(params[0], `line ${line}: ${name}`, "bad_mission");
@@ -176,19 +177,8 @@ export function readWaypoints(text: string): Mission {
 }
 
 export function writeWaypoints(mission: Mission, commands: readonly Command[]): string {
-  const home = [
-    0,
-    1,
-    FRAME.seaLevel,
-    CMD.waypoint,
-    0,
-    0,
-    0,
-    0,
-    ...(mission.home ?? [0, 0]),
-    mission.home_amsl_m ?? 0,
-    1,
-  ];
+  const position = [...(mission.home ?? [0, 0]), mission.home_amsl_m ?? 0];
+  const home = [0, 1, FRAME.seaLevel, CMD.waypoint, 0, 0, 0, 0, ...position, 1];
   const rows = commands.map(({ index, frame, command, params, autocontinue }) => [
     ...[index, 0, frame, command],
     // ArduPilot refuses a NaN in most of the first four. In a position it must stay, as 0 means something else.

@@ -1,4 +1,5 @@
 // ArduCopter with its default parameters, after ArduCopter/mode_auto.cpp and mode_rtl.cpp.
+
 import { checkSpeed } from "../checker.js";
 import type { ReturnRule } from "../failsafe.js";
 import { MIN_SPEED } from "../limits.js";
@@ -8,7 +9,8 @@ import type { Pilot } from "../mission/pilot.js";
 import { flyReturn } from "../mission/return.js";
 import { atHeight } from "../path.js";
 import { ARDUPILOT, ARDUPILOT_COMMANDS, secondsOf } from "./ardupilot.js";
-import { ALL, loiterForever, NO_CHANGE, unknownParameter, type Vehicle } from "./vehicle.js";
+import type { Manoeuvre } from "./vehicle.js";
+import { ALL, inTurn, NO_CHANGE, stayForever, unknownParameter, type Vehicle } from "./vehicle.js";
 
 const WPNAV_SPEED = 10;
 const WPNAV_SPEED_MIN = 0.2;
@@ -25,6 +27,10 @@ const RETURN: ReturnRule = {
   lands: true,
 };
 
+const stop: Manoeuvre = (pilot) => pilot.accept(0);
+const goTo: Manoeuvre = (pilot, item) => pilot.goTo(item, pilot.heightOrPresent(item));
+const stopAt = inTurn(goTo, stop);
+
 /** Straight up, whatever its position says, and never down. */
 function takeOff(pilot: Pilot, item: Command): void {
   const { airborne, at } = pilot.flight;
@@ -39,15 +45,8 @@ function pass(pilot: Pilot, item: Command): void {
   pilot.hold(seconds);
 }
 
-function waypoint(pilot: Pilot, item: Command): void {
-  pilot.goTo(item, pilot.heightOrPresent(item));
-  pass(pilot, item);
-}
-
-function spline(pilot: Pilot, item: Command): void {
-  pilot.splineTo(item, pilot.heightOrPresent(item));
-  pass(pilot, item);
-}
+const waypoint = inTurn(goTo, pass);
+const spline = inTurn((pilot, item) => pilot.splineTo(item, pilot.heightOrPresent(item)), pass);
 
 function arc(pilot: Pilot, item: Command): void {
   const degrees = Math.abs(param(item, 1));
@@ -59,11 +58,6 @@ function arc(pilot: Pilot, item: Command): void {
   leg.metres *= radians / 2 / Math.sin(radians / 2);
   leg.seconds = Math.max(leg.seconds, leg.metres / leg.pace.level);
   pilot.room.arc(leg, radians);
-}
-
-function stopAt(pilot: Pilot, item: Command): void {
-  pilot.goTo(item, pilot.heightOrPresent(item));
-  pilot.accept(0);
 }
 
 /** The radius is stored in whole metres. With none, versions differ: CIRCLE_RADIUS, the last circle's, or a turn on the spot. */
@@ -132,11 +126,8 @@ function startNavigator(pilot: Pilot, { command }: Command): void {
   if (pilot.isNavigatorIdle || !flight.airborne) {
     const { climb_mps, descent_mps } = flight.limits.energy;
     pilot.speed.useOwn(pilot.ownSpeed, false);
-    flight.pace = {
-      ...flight.pace,
-      climb: Math.min(flight.pace.climb, climb_mps),
-      descent: Math.min(flight.pace.descent, descent_mps),
-    };
+    const { level, climb, descent } = flight.pace;
+    flight.pace = { level, climb: Math.min(climb, climb_mps), descent: Math.min(descent, descent_mps) };
   }
   pilot.isNavigatorIdle = IDLE_AFTER.includes(command);
 }
@@ -158,23 +149,11 @@ export const ARDUCOPTER: Vehicle = {
     [CMD.loiterTurns]: [ALL, circle],
     [CMD.loiterTime]: [ALL, waypoint],
     [CMD.loiterToHeight]: [[1, 2, 4], loiterToHeight],
-    [CMD.loiterForever]: [
-      [3, 4],
-      (pilot, item) => {
-        stopAt(pilot, item);
-        loiterForever(pilot);
-      },
-    ],
+    [CMD.loiterForever]: [[3, 4], inTurn(stopAt, stayForever)],
     [CMD.land]: [[1, 2, 4], land],
     [CMD.vtolLand]: [[1, 4], land],
     [CMD.placePayload]: [[1], placePayload],
-    [CMD.returnToLaunch]: [
-      ALL,
-      (pilot) => {
-        pilot.accept(0);
-        flyReturn(pilot, RETURN);
-      },
-    ],
+    [CMD.returnToLaunch]: [ALL, inTurn(stop, (pilot) => flyReturn(pilot, RETURN))],
     [CMD.changeSpeed]: [[1, 2, 3], changeSpeed],
     [CMD.transition]: NO_CHANGE,
   },

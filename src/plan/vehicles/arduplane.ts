@@ -6,7 +6,8 @@ import type { Command } from "../mission/mission.js";
 import type { Pilot } from "../mission/pilot.js";
 import { flyReturn } from "../mission/return.js";
 import { ARDUPILOT, ARDUPILOT_COMMANDS, secondsOf } from "./ardupilot.js";
-import { ALL, loiterForever, type Reading, unknownParameter, unknownThrottle, type Vehicle } from "./vehicle.js";
+import type { Manoeuvre } from "./vehicle.js";
+import { ALL, inTurn, stayForever, unknownParameter, unknownThrottle, type Vehicle } from "./vehicle.js";
 
 const AIRSPEED_CRUISE = 12;
 const AIRSPEED_MIN = 9;
@@ -87,13 +88,7 @@ export const ARDUPLANE: Vehicle = {
     [CMD.loiterTurns]: [ALL, loiterTurns],
     [CMD.loiterTime]: [ALL, loiterTime],
     [CMD.loiterToHeight]: [[1, 2, 4], (pilot, item) => loiter(pilot, item, param(item, 2))],
-    [CMD.loiterForever]: [
-      [3, 4],
-      (pilot, item) => {
-        loiter(pilot, item, param(item, 3));
-        loiterForever(pilot);
-      },
-    ],
+    [CMD.loiterForever]: [[3, 4], inTurn((pilot, item) => loiter(pilot, item, param(item, 3)), stayForever)],
     [CMD.land]: [[1, 2, 4], (pilot, item) => pilot.glide(item)],
     [CMD.returnToLaunch]: [ALL, returnToLaunch],
     [CMD.changeSpeed]: [[1, 2, 3], changeSpeed],
@@ -113,7 +108,7 @@ function transition(pilot: Pilot, item: Command): void {
   if (pilot.flight.airborne) pilot.stray("transition", pilot.turnRadius);
 }
 
-const landVertically: Reading[1] = (pilot, item) => pilot.land(item);
+const landVertically: Manoeuvre = (pilot, item) => pilot.land(item);
 
 /** With Q_OPTIONS at 0, a plain take-off or landing is a vertical one too. */
 export const QUADPLANE: Vehicle = {

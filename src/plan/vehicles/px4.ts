@@ -6,13 +6,15 @@ import type { Command } from "../mission/mission.js";
 import type { Pilot } from "../mission/pilot.js";
 import { flyReturn } from "../mission/return.js";
 import { riseOf, verticalSeconds } from "../path.js";
+import type { Manoeuvre } from "./vehicle.js";
 import {
   ALL,
   COMMON,
   type Commands,
-  loiterForever,
+  inTurn,
   moveHome,
   NO_CHANGE,
+  stayForever,
   unknownParameter,
   unknownThrottle,
   type Vehicle,
@@ -71,9 +73,13 @@ function loiterToHeight(pilot: Pilot, item: Command): void {
   else pilot.accept(acceptanceOf(pilot) + radius);
 }
 
+function liftOff(pilot: Pilot, item: Command): void {
+  if (!pilot.flight.airborne) pilot.climb(pilot.heightOf(item));
+}
+
 /** Straight up, and then to its position. In the air it is a waypoint. */
 function takeOff(pilot: Pilot, item: Command): void {
-  if (!pilot.flight.airborne) pilot.climb(pilot.heightOf(item));
+  liftOff(pilot, item);
   reach(pilot, item);
   pass(pilot, acceptanceOf(pilot), 0);
 }
@@ -141,13 +147,7 @@ const COMMANDS: Commands = {
   [CMD.waypoint]: [ALL, waypoint],
   [CMD.loiterTime]: [ALL, loiterTime],
   [CMD.loiterToHeight]: [[1, 2, 4], loiterToHeight],
-  [CMD.loiterForever]: [
-    [3, 4],
-    (pilot, item) => {
-      loiter(pilot, item);
-      loiterForever(pilot);
-    },
-  ],
+  [CMD.loiterForever]: [[3, 4], inTurn(loiter, stayForever)],
   // Param 2 asks for a precision landing, which searches for a beacon and follows it.
   [CMD.land]: [[1, 4], (pilot, item) => pilot.land(item)],
   [CMD.delay]: [ALL, delay],
@@ -182,10 +182,7 @@ export const PX4_MULTICOPTER: Vehicle = {
   type: TYPE.quadrotor,
   returns: MULTICOPTER_RETURN,
   hoverSpeed: MPC_XY_CRUISE,
-  commands: {
-    ...COMMANDS,
-    [CMD.returnToLaunch]: [ALL, (pilot) => flyReturn(pilot, MULTICOPTER_RETURN)],
-  },
+  commands: { ...COMMANDS, [CMD.returnToLaunch]: [ALL, (pilot) => flyReturn(pilot, MULTICOPTER_RETURN)] },
 };
 
 const WING = {
@@ -197,6 +194,9 @@ const WING = {
   },
 };
 
+const launch: Manoeuvre = (pilot, item) =>
+  pilot.flight.airborne ? takeOff(pilot, item) : pilot.launch(pilot.heightOf(item), pilot.locationOf(item));
+
 export const PX4_PLANE: Vehicle = {
   ...WING,
   name: "px4-plane",
@@ -204,11 +204,7 @@ export const PX4_PLANE: Vehicle = {
   returns: PLANE_RETURN,
   commands: {
     ...COMMANDS,
-    [CMD.takeoff]: [
-      [1, 3, 4],
-      (pilot, item) =>
-        pilot.flight.airborne ? takeOff(pilot, item) : pilot.launch(pilot.heightOf(item), pilot.locationOf(item)),
-    ],
+    [CMD.takeoff]: [[1, 3, 4], launch],
     [CMD.land]: [[1, 2, 4], (pilot, item) => pilot.glide(item)],
     [CMD.returnToLaunch]: [ALL, (pilot) => returnWithWing(pilot, PLANE_RETURN)],
   },
@@ -224,9 +220,13 @@ function transition(pilot: Pilot, winged: boolean): void {
   if (pilot.flight.airborne) pilot.stray("transition", 2 * Math.max(before, pilot.turnRadius));
 }
 
-function landVertically(pilot: Pilot, item: Command): void {
-  pilot.land(item);
-  transition(pilot, false);
+const toHover: Manoeuvre = (pilot) => transition(pilot, false);
+const landVertically = inTurn((pilot, item) => pilot.land(item), toHover);
+
+function changeMode(pilot: Pilot, item: Command): void {
+  const state = param(item, 1);
+  if (state === VTOL_STATE.hover || state === VTOL_STATE.wing) transition(pilot, state === VTOL_STATE.wing);
+  else unknownParameter(pilot, item, 1);
 }
 
 /** It hovers until a VTOL take-off or a transition puts it on its wing. NAV_FORCE_VT makes every landing a vertical one. */
@@ -238,30 +238,10 @@ export const PX4_VTOL: Vehicle = {
   hoverSpeed: MPC_XY_CRUISE,
   commands: {
     ...COMMANDS,
-    [CMD.vtolTakeoff]: [
-      [2, 4],
-      (pilot, item) => {
-        if (!pilot.flight.airborne) pilot.climb(pilot.heightOf(item));
-        transition(pilot, true);
-        takeOff(pilot, item);
-      },
-    ],
-    [CMD.transition]: [
-      [1, 2],
-      (pilot, item) => {
-        const state = param(item, 1);
-        if (state === VTOL_STATE.hover || state === VTOL_STATE.wing) transition(pilot, state === VTOL_STATE.wing);
-        else unknownParameter(pilot, item, 1);
-      },
-    ],
+    [CMD.vtolTakeoff]: [[2, 4], inTurn(liftOff, (pilot) => transition(pilot, true), takeOff)],
+    [CMD.transition]: [[1, 2], changeMode],
     [CMD.land]: [[1, 4], landVertically],
     [CMD.vtolLand]: [[4], landVertically],
-    [CMD.returnToLaunch]: [
-      ALL,
-      (pilot) => {
-        returnWithWing(pilot, VTOL_RETURN);
-        transition(pilot, false);
-      },
-    ],
+    [CMD.returnToLaunch]: [ALL, inTurn((pilot) => returnWithWing(pilot, VTOL_RETURN), toHover)],
   },
 };

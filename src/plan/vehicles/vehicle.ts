@@ -10,8 +10,10 @@ import { type Airframe, type Pilot, SAME_POSITION } from "../mission/pilot.js";
 import type { JumpRule } from "../mission/sequence.js";
 import { atHeight, type Position } from "../path.js";
 
+export type Manoeuvre = (pilot: Pilot, item: Command) => void;
+
 /** Those of the first four parameters that are modelled or that the autopilot drops, and what the command does. */
-export type Reading = readonly [known: readonly number[], fly: (pilot: Pilot, item: Command) => void];
+export type Reading = readonly [known: readonly number[], fly: Manoeuvre];
 
 export type Commands = Readonly<Record<number, Reading>>;
 
@@ -42,12 +44,8 @@ export function moveHome(pilot: Pilot, home: Position): void {
   pilot.flight.home = atHeight(home, 0);
   // A leg that has already begun keeps the old height, so after more than a small change no relative height is sure.
   pilot.site.homeUp = Math.abs(home.up) <= 1 ? home.up : Number.NaN;
-  if (moved <= SAME_POSITION) return;
-  pilot.warn(
-    "home_moved",
-    moved,
-    `It moves home by ${metres(moved)}. Returns go there; the radius stays where it was.`,
-  );
+  const message = `It moves home by ${metres(moved)}. Returns go there; the radius stays where it was.`;
+  if (!(moved <= SAME_POSITION)) pilot.warn("home_moved", moved, message);
 }
 
 export function unknownParameter(pilot: Pilot, item: Command, number: number): void {
@@ -62,32 +60,34 @@ export function unknownThrottle(pilot: Pilot, item: Command): void {
     pilot.report("unknown_speed", throttle, "a speed", `It sets the throttle to ${throttle}%, and no speed.`);
 }
 
-export function loiterForever(pilot: Pilot): void {
-  pilot.stayUp("endless", "It loiters until the battery gives out.");
+/** One manoeuvre after another. */
+export function inTurn(...manoeuvres: Manoeuvre[]): Manoeuvre {
+  return (pilot, item) => {
+    for (const fly of manoeuvres) fly(pilot, item);
+  };
+}
+
+export const stayForever: Manoeuvre = (pilot) => pilot.stayUp("endless", "It loiters until the battery gives out.");
+
+function terminate(pilot: Pilot, item: Command): void {
+  if (param(item, 1) > 0.5) pilot.report("termination", param(item, 1), 0.5, "It stops the motors in flight.");
+}
+
+function parachute(pilot: Pilot, item: Command): void {
+  if (param(item, 1) >= 2) pilot.report("termination", param(item, 1), 1, "It releases the parachute.");
+}
+
+function enableFence(pilot: Pilot, item: Command): void {
+  const action = param(item, 1);
+  if (action !== 1) pilot.warn("fence_disabled", action, "It turns the vehicle's own fence, or its floor, off.");
 }
 
 /** These mean the same on any vehicle that takes them. */
 export const COMMON: Commands = {
   ...Object.fromEntries([...HARMLESS, CMD.jump].map((command) => [command, NO_CHANGE])),
-  [CMD.terminate]: [
-    ALL,
-    (pilot, item) => {
-      if (param(item, 1) > 0.5) pilot.report("termination", param(item, 1), 0.5, "It stops the motors in flight.");
-    },
-  ],
-  [CMD.parachute]: [
-    [1],
-    (pilot, item) => {
-      if (param(item, 1) >= 2) pilot.report("termination", param(item, 1), 1, "It releases the parachute.");
-    },
-  ],
-  [CMD.enableFence]: [
-    [1, 2],
-    (pilot, item) => {
-      const action = param(item, 1);
-      if (action !== 1) pilot.warn("fence_disabled", action, "It turns the vehicle's own fence, or its floor, off.");
-    },
-  ],
+  [CMD.terminate]: [ALL, terminate],
+  [CMD.parachute]: [[1], parachute],
+  [CMD.enableFence]: [[1, 2], enableFence],
 };
 
 export function flyItem(vehicle: Vehicle, pilot: Pilot, item: MissionItem): void {

@@ -5,9 +5,9 @@ export class Markup {
   constructor(readonly text: string) {}
 }
 
-type Content = Markup | string | number | false | undefined | readonly Content[];
+export type Content = Markup | string | number | false | undefined | readonly Content[];
 
-function render(content: Content): string {
+export function render(content: Content): string {
   if (content instanceof Markup) return content.text;
   if (Array.isArray(content)) return content.map(render).join("");
   if (content === false || content === undefined) return "";
