@@ -48,12 +48,8 @@ export async function kMeans(
       for (let channel = 0; channel < point.length; channel++) sums[clusters[index]][channel] += point[channel];
     }
     distances.fill(Number.POSITIVE_INFINITY);
-    for (const [cluster, own] of sums.entries())
-      if (sizes[cluster] > 0)
-        await attract(
-          own.map((value) => value / sizes[cluster]),
-          cluster,
-        );
+    const means = sums.map((own, cluster) => own.map((value) => value / sizes[cluster]));
+    for (const [cluster, mean] of means.entries()) if (sizes[cluster] > 0) await attract(mean, cluster);
   }
   const nearest = new Map<number, number>();
   for (const index of points.keys()) {

@@ -82,3 +82,9 @@ export const waitAtMost = (milliseconds: number, work: Promise<unknown>): Promis
     const done = (): void => resume(clearTimeout(timer));
     work.then(done, done);
   });
+
+/** Ends early, and with no error, if the signal does. */
+export async function sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {
+  for (const end = Date.now() + milliseconds; Date.now() < end && !signal?.aborted; )
+    await new Promise((resume) => setTimeout(resume, Math.min(50, end - Date.now())));
+}

@@ -21,6 +21,8 @@ export function sum(values: ArrayLike<number>): number {
 
 export const mean = (values: ArrayLike<number>): number => (values.length === 0 ? 0 : sum(values) / values.length);
 
+export const product = (values: readonly number[]): number => values.reduce((total, value) => total * value, 1);
+
 export function standardDeviation(values: ArrayLike<number>): number {
   const centre = mean(values);
   let squares = 0;

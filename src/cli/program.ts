@@ -1,19 +1,15 @@
 // A command's code is only loaded when it runs, which keeps `skycmd ask` quick to start.
 import { program } from "./flags/command.js";
-import { addExportCommand } from "./flags/export.js";
 import { addGameCommands } from "./flags/games.js";
 import { addModelCommands } from "./flags/models.js";
 import { guardOutputs } from "./flags/outputs.js";
 import { addPlanCommands } from "./flags/plans.js";
-import { addPlayCommand } from "./flags/play.js";
 import { addServerCommand } from "./flags/server.js";
 import { addTrainingCommands } from "./flags/training.js";
 
 addTrainingCommands();
 addModelCommands();
-addExportCommand();
 addGameCommands();
-addPlayCommand();
 addPlanCommands();
 addServerCommand();
 for (const command of program.commands) guardOutputs(command);

@@ -4,8 +4,8 @@ import { CommanderError } from "commander";
 import { InputError } from "../base/errors.js";
 import { nameOptions } from "../base/option-names.js";
 import "../index.node.js";
-import { nameAsFlag } from "./print/flag-names.js";
-import { printable } from "./print/output.js";
+import { printable } from "../node/streams.js";
+import { nameAsFlag } from "./flags/parsers.js";
 import { program } from "./program.js";
 
 const BAD_INPUT = 2;

@@ -8,6 +8,7 @@ import { loadGame } from "../games/builtin.js";
 import type { GameFault, Trace, TracedDecision } from "../games/fault.js";
 import { nameOfPath, readText } from "../node/read.js";
 import { writeAtomically } from "../node/write.js";
+import { tryParse } from "../schema/json.js";
 
 const quoted = (word: string): string => (/^[\w./:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
@@ -36,11 +37,9 @@ export async function tracingFaults<Result>(refs: readonly string[], work: () =>
 }
 
 function parseLine(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw new InputError("not valid JSON. Give a whole file from arena --trace.");
-  }
+  const line = tryParse(text);
+  if (line === undefined) throw new InputError("not valid JSON. Give a whole file from arena --trace.");
+  return line;
 }
 
 /** The episodes of a file that `wanted` picks. Only one is in memory at a time. */

@@ -1,4 +1,5 @@
 // From a file's bytes, on a disk or in a page, to what the readers of tables take.
+import { concat } from "../base/collections.js";
 import { InputError, show } from "../base/errors.js";
 import { option } from "../base/option-names.js";
 import type { FileSource } from "./table.js";
@@ -139,13 +140,7 @@ export function fileSource(file: RawFile, encoding?: string): FileSource {
         check(total);
         parts.push(chunk);
       }
-      const bytes = new Uint8Array(total);
-      let offset = 0;
-      for (const part of parts) {
-        bytes.set(part, offset);
-        offset += part.length;
-      }
-      return bytes;
+      return concat(Uint8Array, parts) as Uint8Array<ArrayBuffer>;
     },
   };
 }

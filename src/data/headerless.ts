@@ -17,11 +17,11 @@ const isSentence = (text: string): boolean => /(\S\s+\S.*?){3}|[\u3040-\u9fff]{8
 
 /** Positive if a cell is like those under it, and negative if it stands out. A text proves less than a number does. */
 function likeness(first: string, below: readonly string[]): number {
-  const most = (test: (text: string) => boolean): boolean => below.filter(test).length > below.length / 2;
+  const mostly = (test: (text: string) => boolean): boolean => below.filter(test).length > below.length / 2;
   if (isGap(first)) return 0;
-  if (most(isValue)) return isValue(first) ? 2 : Number.NEGATIVE_INFINITY;
+  if (mostly(isValue)) return isValue(first) ? 2 : Number.NEGATIVE_INFINITY;
   if (below.includes(first)) return 2;
-  if (most(isSentence)) return isSentence(first) ? 2 : first.split(" ").length > 2 ? -1 : -2;
+  if (mostly(isSentence)) return isSentence(first) ? 2 : first.split(" ").length > 2 ? -1 : -2;
   const allRecur = below.every((text) => below.indexOf(text) < below.lastIndexOf(text));
   return allRecur && below.length >= MIN_ROWS ? Number.NEGATIVE_INFINITY : 0;
 }

@@ -24,8 +24,8 @@ interface Frame {
 }
 
 const keysOf = (entries: Entries): string[] => entries.map(([key]) => key);
-const zip = (names: readonly unknown[], cells: readonly unknown[]): Map<string, unknown> =>
-  new Map(cells.map((cell, index) => [String(names[index] ?? index), cell]));
+const zip = <Item>(names: readonly unknown[], items: readonly Item[], cellOf = (item: Item): unknown => item) =>
+  new Map(items.map((item, index) => [String(names[index] ?? index), cellOf(item)]));
 
 /** pandas' `columns` or `index`: an object of objects with the same keys, of which either level may be the rows. */
 function keyedFrame(members: Entries, isWanted: (name: unknown) => boolean): Frame | undefined {
@@ -42,12 +42,7 @@ function keyedFrame(members: Entries, isWanted: (name: unknown) => boolean): Fra
     inner.length - outer.length,
   ];
   if ((signs.find((sign) => sign !== 0) ?? 1) < 0) return { rows: objects, index: outer };
-  const rowAt = (key: string) =>
-    zip(
-      outer,
-      objects.map((object) => memberOf(object, key)),
-    );
-  return { rows: inner.map(rowAt), index: inner };
+  return { rows: inner.map((key) => zip(outer, objects, (object) => memberOf(object, key))), index: inner };
 }
 
 /** The lists of objects in a document, by their paths, but for those inside a row or under a column's name. */
@@ -93,14 +88,7 @@ function frameIn(document: unknown, isWanted: (name: unknown) => boolean): Frame
   if (lists.length < members.length) return keyedFrame(members, isWanted);
   if (lists.every(([, list]) => isObject(list[0])) || lists.some(([, { length }]) => length !== lists[0][1].length))
     return undefined;
-  return {
-    rows: lists[0][1].map((_, row) =>
-      zip(
-        keysOf(lists),
-        lists.map(([, list]) => list[row]),
-      ),
-    ),
-  };
+  return { rows: lists[0][1].map((_, row) => zip(keysOf(lists), lists, ([, list]) => list[row])) };
 }
 
 /** People name either layout by either extension, so the first two lines have a say. */

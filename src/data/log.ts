@@ -1,5 +1,6 @@
 // A server's traffic log as decision records. A log is written by a machine that may crash, about whatever callers
 // sent, so a line that cannot be used is left out and counted, where a file of records would be refused.
+
 import { getOrCreate } from "../base/collections.js";
 import { at, InputError, listNames, show } from "../base/errors.js";
 import { count } from "../base/format.js";
@@ -7,7 +8,7 @@ import { nameKey, normalize } from "../base/names.js";
 import { tally } from "../base/statistics.js";
 import { correctedOption } from "../schema/feedback.js";
 import { readForeignAnswer } from "../schema/foreign-answer.js";
-import { isObject, JsonSyntaxError, SpelledNumber, valueText } from "../schema/json.js";
+import { isObject, JsonSyntaxError, memberOf, SpelledNumber, tryParse, valueText } from "../schema/json.js";
 import { LOG_KEY, LOG_VERSION } from "../schema/log.js";
 import type { RenderedQuestion } from "../schema/question.js";
 import { type DecisionRecord, LOG_SOURCE, validateRecord } from "../schema/record.js";
@@ -38,12 +39,9 @@ export function looksLikeLog(name: string, sample: string): boolean {
   }
   return sample.split(/[\r\n]/, 20).some((line) => {
     if (line.startsWith(LINE_START)) return true;
-    try {
-      const { state, questions, answers } = JSON.parse(line);
-      return state != null && isObject(answers) && isObject(questions) && Object.values(questions)[0].type != null;
-    } catch {
-      return false;
-    }
+    const { state, questions, answers } = (tryParse(line) ?? {}) as Record<string, object>;
+    const [first] = isObject(questions) ? Object.values(questions) : [];
+    return state != null && isObject(answers) && isObject(first) && memberOf(first, "type") != null;
   });
 }
 

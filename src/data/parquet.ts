@@ -87,11 +87,8 @@ export async function openParquet(source: FileSource): Promise<Table> {
   }
   const { row_groups: groups, schema } = metadata;
   const chunks = groups.flatMap(({ columns }) => columns.flatMap(({ meta_data }) => meta_data ?? []));
-  checkRatio(
-    name,
-    sum(chunks.map((chunk) => Number(chunk.total_uncompressed_size + 4n * chunk.num_values))),
-    file.byteLength,
-  );
+  const unpacked = sum(chunks.map((chunk) => Number(chunk.total_uncompressed_size + 4n * chunk.num_values)));
+  checkRatio(name, unpacked, file.byteLength);
   const classNames = classNamesIn(metadata);
   const columns = elements.map((element) => ({
     column: element.name,

@@ -152,12 +152,8 @@ export function fileSpelling(
     );
   };
   if (kind === "date") {
-    const dateOrder = settle(
-      profile.order,
-      profiles.map(({ order }) => order),
-      given.dateOrder,
-      trained.dateOrder,
-    );
+    const orders = profiles.map(({ order }) => order);
+    const dateOrder = settle(profile.order, orders, given.dateOrder, trained.dateOrder);
     if (!dateOrder) ask(profile.order, "could have the day or the month first", "dateOrder", profile.order.ways);
     return { dateOrder };
   }

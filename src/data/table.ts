@@ -222,10 +222,13 @@ export function objectTable(
   };
 }
 
+export function listOfRows<Item>(name: string, rows: Iterable<Item>): readonly Item[] {
+  if (typeof rows === "object" && typeof rows?.[Symbol.iterator] === "function")
+    return Array.isArray(rows) ? rows : [...rows];
+  throw new InputError(`${name} must be a list of objects, but is ${show(rows)}.`);
+}
+
 export function memoryTable(name: string, rows: Iterable<object>): Table {
-  if (typeof rows === "string" || typeof rows?.[Symbol.iterator] !== "function") {
-    throw new InputError(`${name} must be a list of objects, but is ${show(rows)}.`);
-  }
-  const held = Array.isArray(rows) ? rows : [...rows];
+  const held = listOfRows(name, rows);
   return { ...objectTable(name, "row", () => inBatches(numbered(held))), datesAreInstants: true };
 }

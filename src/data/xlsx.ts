@@ -75,13 +75,8 @@ export async function openXlsx(source: FileSource, options: XlsxOptions): Promis
   const used = usedColumns(name, cells);
   const head = headOf(rowsOf(cells, used));
   const row = head.find(({ number }) => number === best.header.row.number) as Row;
-  const table = gridTable(
-    { name, unit: "row" },
-    head,
-    { ...best.header, row },
-    () => inBatches(rowsOf(cells, used)),
-    used,
-  );
+  const read = () => inBatches(rowsOf(cells, used));
+  const table = gridTable({ name, unit: "row" }, head, { ...best.header, row }, read, used);
   if (cells.unsaved.length > 0) await reportUnsaved(table, cells.unsaved, used);
   if (others.length > 0) {
     const titles = listNames(others.map(({ title }) => title));

@@ -1,7 +1,9 @@
 // Encoders by name, and their files on a model hub.
 
+import { concat } from "../base/collections.js";
 import { InputError, messageOf, show } from "../base/errors.js";
 import { platform } from "../base/platform.js";
+import { sleep } from "../base/pool.js";
 import type { EncoderFiles } from "./sentence-transformers.js";
 
 export const DEFAULT_ENDPOINT = "https://huggingface.co";
@@ -79,12 +81,7 @@ async function receive(response: Response, onBytes: (received: number, total: nu
     pieces.push(piece.value);
     onBytes(received, total);
   }
-  const bytes = new Uint8Array(received);
-  pieces.reduce((offset, piece) => {
-    bytes.set(piece, offset);
-    return offset + piece.length;
-  }, 0);
-  return bytes;
+  return concat(Uint8Array, pieces);
 }
 
 /** `Retry-After` is in seconds or a date, and the hub's `RateLimit` has the seconds as `t`. */
@@ -117,8 +114,7 @@ async function request<Result>(
       const wait = Math.max(askedWait(headers), FIRST_WAIT_MS * 2 ** (tried - 1));
       const mayPass = status === 408 || status === 429 || status >= 500;
       if (!mayPass || tried >= tries || wait > MAX_WAIT_MS) throw new Error(`the hub answered ${status}`);
-      for (const end = Date.now() + wait; Date.now() < end && !signal?.aborted; )
-        await new Promise((resume) => setTimeout(resume, 50));
+      await sleep(wait, signal);
     }
   } catch (error) {
     signal?.throwIfAborted();

@@ -46,9 +46,9 @@ export class TokenBag {
   vectorOf(ids: readonly number[]): Float32Array {
     const vector = this.#vector.fill(0);
     let squares = 1e-12;
-    for (let place = 1; place < ids.length - 1; place++) {
-      squares += this.squareOf(ids[place]);
-      this.#add(ids[place]);
+    for (let position = 1; position < ids.length - 1; position++) {
+      squares += this.squareOf(ids[position]);
+      this.#add(ids[position]);
     }
     const scale = 1 / Math.sqrt(squares);
     for (let channel = 0; channel < vector.length; channel++) vector[channel] *= scale;

@@ -45,14 +45,14 @@ export interface PortableModel {
   questions: ExportedQuestion[];
 }
 
-/** No risk is as low as this. */
-export const NEVER = -1;
+/** A limit that no risk is within. */
+export const UNMET_LIMIT = -1;
 
 /**
  * An answer's risk is the sum of the other options' probabilities. Thresholds lie close to 1, where a float is too coarse
  * to tell on which side a probability falls. The engine's doubles round a risk under 2^−53 to none.
  */
-const riskAt = (threshold: number): number => (threshold > 1 ? NEVER : Math.max(1 - threshold, 2 ** -53));
+const riskAt = (threshold: number): number => (threshold > 1 ? UNMET_LIMIT : Math.max(1 - threshold, 2 ** -53));
 
 export function s2Of({ model }: Runtime): S2File {
   if (model.network instanceof S2Scorer) return model.network.file;
@@ -87,9 +87,9 @@ export function portableModel(runtime: Runtime): PortableModel {
         const { weight, bias } = layer(`exit.${exit}`);
         return { weight: weight.subarray(first * width, end * width), bias: bias.subarray(first, end), temperature };
       }),
-      exitRisk: exitThreshold < 1 ? riskAt(exitThreshold) : NEVER,
+      exitRisk: exitThreshold < 1 ? riskAt(exitThreshold) : UNMET_LIMIT,
       maxRisks: question.abstain_below.map((threshold, key) =>
-        key === question.out_of_scope ? NEVER : riskAt(threshold),
+        key === question.out_of_scope ? UNMET_LIMIT : riskAt(threshold),
       ),
     };
   });

@@ -1,5 +1,7 @@
 // No length in a file is believed until it has been checked against a cap and against the bytes that are left.
+
 import { InputError, show } from "../base/errors.js";
+import { product } from "../base/statistics.js";
 import {
   ARRAY_TYPE,
   alignUp,
@@ -163,10 +165,7 @@ function readTensors(reader: Reader, metadata: Metadata, tensorCount: number): M
   const tensors = new Map<string, StoredTensor>();
   let end = dataStart;
   for (const { name, shape, precision, offset } of descriptors) {
-    const size = storedBytes(
-      precision,
-      shape.reduce((count, length) => count * length, 1),
-    );
+    const size = storedBytes(precision, product(shape));
     // Tensors that overlapped could make a small file claim any amount of memory.
     if (dataStart + offset !== end) throw damaged(`tensor ${show(name)} does not start where the one before it ends`);
     if (tensors.has(name)) throw damaged(`it has two tensors named ${show(name)}`);

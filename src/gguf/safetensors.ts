@@ -1,5 +1,7 @@
 // A u64 length, that many bytes of JSON, and then the tensors' bytes. No length is believed until it has been checked.
+
 import { InputError, show } from "../base/errors.js";
+import { product } from "../base/statistics.js";
 import { entriesOf, isObject, memberOf, parseJson } from "../schema/json.js";
 import { type Precision, storedBytes } from "./precision.js";
 import { damaged, type StoredTensor } from "./read.js";
@@ -49,19 +51,13 @@ export function readSafetensors(bytes: Uint8Array, isWanted: (name: string) => b
     }
     if (!isCounts(shape) || !isCounts(offsets) || offsets.length !== 2)
       throw damaged(`tensor ${show(name)} has no shape or offset`);
-    const size = storedBytes(
-      precision,
-      shape.reduce((count, length) => count * length, 1),
-    );
+    const size = storedBytes(precision, product(shape));
     if (offsets[1] - offsets[0] !== size)
       throw damaged(`tensor ${show(name)} has ${offsets[1] - offsets[0]} bytes, and its shape takes ${size}`);
     if (dataStart + offsets[1] > bytes.length)
       throw damaged(`it ends after ${bytes.length} bytes, inside tensor ${show(name)}`);
-    tensors.set(name, {
-      shape,
-      precision,
-      data: new DataView(bytes.buffer, bytes.byteOffset + dataStart + offsets[0], size),
-    });
+    const data = new DataView(bytes.buffer, bytes.byteOffset + dataStart + offsets[0], size);
+    tensors.set(name, { shape, precision, data });
   }
   const locations = [...tensors].sort(([, first], [, second]) => first.data.byteOffset - second.data.byteOffset);
   locations.slice(1).forEach(([name, { data }], before) => {

@@ -49,10 +49,8 @@ export class LabelCounts {
   add(text: string): string {
     const key = getOrCreate(this.#keys, text, () => labelKey(text));
     tally(this.counts, key);
-    tally(
-      getOrCreate(this.#spellings, key, () => new Map()),
-      normalize(text),
-    );
+    const spellings = getOrCreate(this.#spellings, key, () => new Map());
+    tally(spellings, normalize(text));
     return key;
   }
 
@@ -148,13 +146,10 @@ function planNoul(column: string, labels: LabelCounts, trueValue: LabelOverrides
         `a yes-or-no question has two values, and the column ${show(column)} has ${listNames(keys.map(write))}. Name the true one with ${option("trueValue")}, and the others will be false.`,
       );
     }
-    const named = keys.find(
-      (key) => keys.some((other) => negates(other, key)) || wordsOfName(column).split(" ").includes(key),
-    );
-    [truths, reason] = [
-      [named ?? rarest],
-      `${show(write(named ?? rarest))} is taken for true${named ? "" : ", being the rarer"}; ${option("trueValue")} changes that`,
-    ];
+    const isNegated = (key: string): boolean => keys.some((other) => negates(other, key));
+    const named = keys.find((key) => isNegated(key) || wordsOfName(column).split(" ").includes(key));
+    truths = [named ?? rarest];
+    reason = `${show(write(truths[0]))} is taken for true${named ? "" : ", being the rarer"}; ${option("trueValue")} changes that`;
   }
   const sides = [false, true].map((truth) => ranked(labels.counts).filter((key) => truths.includes(key) === truth));
   if (sides.some((side) => side.length === 0))

@@ -1,6 +1,7 @@
 // A list of any length as a fixed set of values: its length, what all its items hold, and what its last one holds.
+
 import { getOrCreate } from "../base/collections.js";
-import { sum } from "../base/statistics.js";
+import { maxOf, sum } from "../base/statistics.js";
 import { type FieldValue, forEachField } from "../schema/state.js";
 
 export interface ListInput {
@@ -36,14 +37,8 @@ export function forEachPart({ name, positions }: ListInput, items: readonly unkn
     if (numbers.length < values.length) visit(`${name}:all${path}`, values.join("\n"));
     if (numbers.length === 0) continue;
     visit(`${name}:sum${path}`, sum(numbers));
-    visit(
-      `${name}:min${path}`,
-      numbers.reduce((least, number) => Math.min(least, number)),
-    );
-    visit(
-      `${name}:max${path}`,
-      numbers.reduce((most, number) => Math.max(most, number)),
-    );
+    visit(`${name}:min${path}`, -maxOf(numbers.map((number) => -number)));
+    visit(`${name}:max${path}`, maxOf(numbers));
   }
   for (const [path, values] of gather(items.slice(-1)))
     visit(`${name}:last${path}`, values.length === 1 ? values[0] : values.join("\n"));

@@ -38,13 +38,8 @@ export const isGapIn = ({ gaps }: Pick<ValueFormat, "gaps">, text: string): bool
 /** Numbers that stood alone may come with a currency's sign, or with a unit that their column's name gives. */
 function isOwnUnit({ name, unit: own }: ValueFormat, unit: string): boolean {
   if (own === undefined || unit === "" || unit === own) return true;
-  return (
-    own === "" &&
-    (isCurrency(unit) ||
-      wordsOfName(name)
-        .split(/[\s()[\]]+/)
-        .includes(unit))
-  );
+  const words = wordsOfName(name).split(/[\s()[\]]+/);
+  return own === "" && (isCurrency(unit) || words.includes(unit));
 }
 
 /** A word among numbers stays a word. */

@@ -1,4 +1,6 @@
 // An output that a person has edited is theirs. We change only a label that is as we left it, and add only new rows.
+
+import { allOf } from "../base/collections.js";
 import { InputError, show } from "../base/errors.js";
 import { tally } from "../base/statistics.js";
 import type { Cells, Edits } from "../data/edit-rows.js";
@@ -50,13 +52,9 @@ export class EditedOutput {
 
   async #findRows(): Promise<void> {
     const { labeller, history, output } = this;
-    const inputs: Subject[] = [];
-    for await (const subjects of labeller.subjects()) for (const subject of subjects) inputs.push(subject);
+    const inputs = await allOf(labeller.subjects());
     const counts = new Map<string, number>();
-    const wasGiven = inputs.map(({ key }) => {
-      tally(counts, key);
-      return (counts.get(key) as number) <= (history.rows.get(key) ?? 0);
-    });
+    const wasGiven = inputs.map(({ key }) => tally(counts, key) <= (history.rows.get(key) ?? 0));
     for (const [key, count] of counts) this.copies.set(key, Math.max(count, history.rows.get(key) ?? 0));
     const original = { table: labeller.table, rows: inputs.map(({ row }) => row) };
     const { columns, rows } = matchRows(original, output, labeller.added, (row) => wasGiven[row] || !history.layout);
@@ -71,15 +69,9 @@ export class EditedOutput {
       // A row keeps its answers through any edit, but an answer about its new cells is no other row's.
       const hashes =
         input && [input.hashes[0], ""].includes(subject.hashes[0]) ? input.hashes : input?.hashes.toReversed();
-      this.#rows.push({
-        row,
-        subject: {
-          ...subject,
-          ...(input && { key: input.key, hashes }),
-          location: locationOf(output.table, row.number),
-        },
-        held: labeller.ids.map((id) => labelIn(output.table, row, id)),
-      });
+      const location = locationOf(output.table, row.number);
+      const held = labeller.ids.map((id) => labelIn(output.table, row, id));
+      this.#rows.push({ row, subject: { ...subject, ...(input && { key: input.key, hashes }), location }, held });
     }
     const found = new Set(rows);
     // With no history, rows are taken to be new if they come after all that are known.

@@ -1,5 +1,7 @@
 // Has a hosted model label a table's rows. No state is asked about twice.
-import { InputError, show, wholeNumber } from "../base/errors.js";
+
+import { allOf } from "../base/collections.js";
+import { InputError, wholeNumber } from "../base/errors.js";
 import { count } from "../base/format.js";
 import { option } from "../base/option-names.js";
 import { cellText } from "../data/profile.js";
@@ -7,6 +9,7 @@ import {
   type Cell,
   checkUsable,
   columnOf,
+  listOfRows,
   locationOf,
   memoryTable,
   missingColumn,
@@ -24,7 +27,8 @@ import { readUpstream, type UpstreamOptions } from "../server/options.js";
 import { Upstream } from "../server/upstream.js";
 import type { Progress } from "../train/run.js";
 import { askAll, type Job } from "./ask-all.js";
-import { PatientUpstream } from "./retries.js";
+import type { PatientAsk } from "./retries.js";
+import { patiently } from "./retries.js";
 
 export interface Label {
   /** Null for a refusal. */
@@ -224,13 +228,13 @@ export class Labeller {
     await this.options.onLabels?.(saved);
   }
 
-  #jobFor(subject: Subject, upstream: PatientUpstream): Job {
+  #jobFor(subject: Subject, ask: PatientAsk): Job {
     const { summary } = this;
     const questions = this.#questions;
     return {
       location: subject.location,
       ask: async () => {
-        const response = await upstream.ask({ state: this.#stateOf(subject.row), questions });
+        const response = await ask({ state: this.#stateOf(subject.row), questions });
         if (!response) return false;
         const [input, output] = tokensOf(response.usage);
         summary.requests++;
@@ -258,19 +262,13 @@ export class Labeller {
     let done = 0;
     const report = (note?: string) =>
       onProgress?.({ stage: `labelling ${count(jobs.size)} rows`, fraction: done / (jobs.size || 1), note });
-    const upstream = new PatientUpstream(
-      this.#upstream,
-      signal ? AbortSignal.any([signal, stop.signal]) : stop.signal,
-      (wait, error) => {
-        if (wait >= 2000) report(`Waiting ${Math.round(wait / 1000)} s, as ${error.message}`);
-      },
-    );
+    const ask = patiently(this.#upstream, AbortSignal.any([stop.signal, signal ?? []].flat()), report);
     // Every row is read first, so that a fault in the file costs nothing.
     for await (const subjects of batches) {
       for (const subject of subjects) {
         const [hash] = subject.hashes;
         if (jobs.size < maxRows && hash && !jobs.has(hash) && this.labelsOf(subject).includes(undefined))
-          jobs.set(hash, this.#jobFor(subject, upstream));
+          jobs.set(hash, this.#jobFor(subject, ask));
       }
     }
     report();
@@ -320,15 +318,13 @@ export async function labelRows<Input extends object>(
   rows: Iterable<Input>,
   options: LabelOptions,
 ): Promise<{ rows: (Input & Record<string, unknown>)[]; summary: LabelSummary }> {
-  if (typeof rows !== "object" || typeof rows?.[Symbol.iterator] !== "function")
-    throw new InputError(`the rows must be a list of objects, but are ${show(rows)}.`);
-  const given = [...rows];
+  const given = [...listOfRows("the rows", rows)];
   const labeller = await Labeller.open(memoryTable("the rows", given), options);
   await labeller.ask();
-  const labelled: (Input & Record<string, unknown>)[] = [];
-  for await (const batch of labeller.rows())
-    for (const { row, values } of batch)
-      labelled.push({ ...given[row.number - 1], ...pairAsObject(labeller.added, values) });
+  const labelled = (await allOf(labeller.rows())).map(({ row, values }) => ({
+    ...given[row.number - 1],
+    ...pairAsObject(labeller.added, values),
+  }));
   if (labeller.refusals) labeller.summary.warnings.push(labeller.refusals);
   return { rows: labelled, summary: labeller.summary };
 }

@@ -1,4 +1,5 @@
 // Asks an upstream with patience: a failure that may pass holds back every request, for longer each time.
+import { sleep } from "../base/pool.js";
 import type { CheckedResponse } from "../schema/foreign-answer.js";
 import type { DecisionRequest } from "../schema/request-reader.js";
 import { HttpError, StateRefused, UpstreamError } from "../server/errors.js";
@@ -23,35 +24,26 @@ function askedWait({ headers }: HttpError): number {
   return Number(headers["retry-after-ms"]) || 1000 * Number(after) || Date.parse(after) - Date.now() || 0;
 }
 
-export class PatientUpstream {
-  #resumeAt = 0;
+/** Gives nothing if the signal ends before the request is sent. One that is under way is paid for, so it finishes. */
+export type PatientAsk = (request: DecisionRequest) => Promise<CheckedResponse | undefined>;
 
-  constructor(
-    private readonly upstream: Upstream,
-    private readonly signal: AbortSignal,
-    private readonly onWait: (milliseconds: number, error: HttpError) => void,
-  ) {}
-
-  async #pause(): Promise<void> {
-    while (Date.now() < this.#resumeAt && !this.signal.aborted)
-      await new Promise((resume) => setTimeout(resume, Math.min(200, this.#resumeAt - Date.now())));
-  }
-
-  /** Gives nothing if the signal ends before the request is sent. One that is under way is paid for, so it finishes. */
-  async ask(request: DecisionRequest): Promise<CheckedResponse | undefined> {
+export function patiently(upstream: Upstream, signal: AbortSignal, onWait: (note: string) => void): PatientAsk {
+  let resumeAt = 0;
+  return async (request) => {
     for (let tries = 1; ; tries++) {
-      await this.#pause();
-      if (this.signal.aborted) return undefined;
+      // Another request may put it off meanwhile.
+      while (Date.now() < resumeAt && !signal.aborted) await sleep(resumeAt - Date.now(), signal);
+      if (signal.aborted) return undefined;
       try {
-        return await this.upstream.ask(request);
+        return await upstream.ask(request);
       } catch (error) {
         if (!(error instanceof HttpError) || tries >= triesFor(error)) throw error;
         const asked = askedWait(error);
         if (asked > 10 * LONGEST_WAIT_MS) throw error;
         const wait = asked > 0 ? asked : Math.min(LONGEST_WAIT_MS, FIRST_WAIT_MS * 2 ** (tries - 1));
-        if (Date.now() >= this.#resumeAt) this.onWait(wait, error);
-        this.#resumeAt = Math.max(this.#resumeAt, Date.now() + wait);
+        if (wait >= 2000 && Date.now() >= resumeAt) onWait(`Waiting ${Math.round(wait / 1000)} s, as ${error.message}`);
+        resumeAt = Math.max(resumeAt, Date.now() + wait);
       }
     }
-  }
+  };
 }

@@ -1,6 +1,7 @@
 // The kinds of file that commands write, each told by its content, since a name proves nothing.
 
 import { EXPORT_MARK } from "../export/mark.js";
+import { tryParse } from "../schema/json.js";
 import { LOG_KEY } from "../schema/log.js";
 import { isGameSource } from "../schema/record.js";
 
@@ -20,14 +21,6 @@ export const SAVED_LABELS_KEY = "skycmd_label";
 
 const startOf = (head: Buffer): string => head.toString("utf8", 0, 4096);
 const firstLines = (head: Buffer, count: number): string[] => head.toString().split("\n", count);
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 const has = <Key extends string>(value: unknown, ...keys: Key[]): value is Record<Key, unknown> =>
   typeof value === "object" && value !== null && keys.every((key) => Object.hasOwn(value, key));
@@ -57,8 +50,8 @@ const RESULT_KEYS = {
 const REPLAY_START = /^\{"game":"[^\n]*?","seed":\d+,"episode":\d+,"outcome":[^\n]*?"departure":/;
 
 function isResult(head: Buffer): boolean {
-  if (REPLAY_START.test(startOf(head)) || isResponse(parsed(firstLines(head, 1)[0]))) return true;
-  const value = parsed(head.toString());
+  if (REPLAY_START.test(startOf(head)) || isResponse(tryParse(firstLines(head, 1)[0]))) return true;
+  const value = tryParse(head.toString());
   if (Array.isArray(value)) return has(value[0], ...RESULT_KEYS.bench);
   if (eachGameHas(value, "file", "splits", "labels") || eachGameHas(value, "ok", "errors", "passed")) return true;
   return Object.values(RESULT_KEYS).some((keys) => has(value, ...keys));
@@ -81,7 +74,7 @@ function isUnlabelledPicks(head: Buffer): boolean {
 }
 
 function isRecords(head: Buffer): boolean {
-  const record = parsed(firstLines(head, 1)[0]);
+  const record = tryParse(firstLines(head, 1)[0]);
   return has(record, "src", "state", "target") && isGameSource(String(record.src));
 }
 
@@ -90,7 +83,7 @@ function isPlan(head: Buffer): boolean {
   const text = head.toString();
   // Ground stations pad their numbers with zeros.
   if (text.startsWith("QGC WPL 110\n")) return !/\.\d*0\s/.test(text);
-  const value = parsed(text);
+  const value = tryParse(text);
   if (has(value, "fileType", "groundStation")) return value.groundStation === "skycmd";
   return (
     has(value, "plan") && Array.isArray(value.plan) && text === `${JSON.stringify({ plan: value.plan }, null, 2)}\n`
@@ -133,7 +126,7 @@ export const FILE_KINDS = {
     appends: true,
   },
   records: { name: "records of a game", matches: isRecords, prints: true },
-  trace: { name: "a trace", matches: (head) => has(parsed(firstLines(head, 1)[0]), "trace", "game", "game_version") },
+  trace: { name: "a trace", matches: (head) => has(tryParse(firstLines(head, 1)[0]), "trace", "game", "game_version") },
   plan: { name: "a corrected plan", matches: isPlan },
   map: { name: "a map of skycmd plan", matches: (head) => MAP_START.test(startOf(head)) },
   log: { name: "a log of skycmd serve", matches: isLog, appends: true, prints: true },

@@ -106,6 +106,15 @@ export function parseJson(text: string, onContainer?: OnContainer): unknown {
   return root[0];
 }
 
+/** Nothing for a text that is not JSON. */
+export function tryParse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 interface JsonStyle {
   comma: string;
   colon: string;

@@ -1,4 +1,5 @@
 // The rows that a person should label next.
+import { allOf } from "../base/collections.js";
 import { wholeNumber } from "../base/errors.js";
 import { createRandom, shuffle } from "../base/random.js";
 import { cellText } from "../data/profile.js";
@@ -38,8 +39,7 @@ export interface NextRows {
 export async function nextRows(table: Table, options: NextRowsOptions): Promise<NextRows> {
   const { label, engine, skip, sample, seed = 1 } = options;
   const count = wholeNumber("the count", options.count ?? DEFAULT_COUNT, 1);
-  const all: Row[] = [];
-  for await (const batch of table.rows()) for (const row of batch) all.push(row);
+  const all = await allOf(table.rows());
   const [columns, labelIndex, skipped] = [[...table.columns], columnOf(table, label), new Set(skip)];
   const isOpen = ({ number, cells }: Row): boolean =>
     !skipped.has(number) && isGap(cellText(cells[labelIndex]) ?? "") && cells.some((cell) => cellText(cell));

@@ -1,4 +1,5 @@
 // An opened table as a CSV file again, with a person's labels or a model's answers.
+import { allOf } from "../base/collections.js";
 import type { Table } from "../data/table.js";
 import { csvWriter } from "../data/write-rows.js";
 import { type PredictedRow, Predictor, type PredictRowsOptions } from "../eval/predict.js";
@@ -17,11 +18,9 @@ export async function writeCsv(
   { engine, ...options }: CsvOptions,
 ): Promise<string> {
   const predictor = engine && new Predictor(engine, options);
-  const rows: PredictedRow[] = [];
-  if (predictor) for await (const batch of predictor.predict(table)) for (const row of batch) rows.push(row);
-  else
-    for await (const batch of table.allRows?.() ?? table.rows())
-      for (const row of batch) rows.push({ row, values: [] });
+  const rows: PredictedRow[] = predictor
+    ? await allOf(predictor.predict(table))
+    : (await allOf(table.allRows?.() ?? table.rows())).map((row) => ({ row, values: [] }));
 
   const { style, header, separator } = table;
   const added = [...(labels ? [labels.column] : []), ...(predictor?.added ?? [])];

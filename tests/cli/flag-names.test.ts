@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { nameAsFlag } from "../../src/cli/print/flag-names.js";
+import { nameAsFlag } from "../../src/cli/flags/parsers.js";
 import { program } from "../../src/cli/program.js";
 import { ROOT } from "../support/cli.js";
 

@@ -8,10 +8,11 @@ import { isSuccess } from "../../games/game.js";
 import { resolveOptions } from "../../games/options.js";
 import { Engine } from "../../models/engine.js";
 import { openPool } from "../../node/pool.js";
+import { printable } from "../../node/streams.js";
 import { writeAtomically } from "../../node/write.js";
 import { type GameFlags, gameOptions, gameRefs, shippedModelFor } from "../flags/game-options.js";
 import { metricsTable } from "../print/metrics-table.js";
-import { emit, type JsonFlag, note, printable, warn } from "../print/output.js";
+import { emit, type JsonFlag, note, warn } from "../print/output.js";
 import { withProgress } from "../print/progress.js";
 import { tracingFaults } from "../trace-files.js";
 import { writeRecords } from "./gen.js";
@@ -31,11 +32,8 @@ function play(engine: Engine, refs: readonly string[], flags: ArenaFlags): Promi
   const pool = openPool(flags.threads);
   return withProgress((show) => {
     const onDone = (done: number, total: number): void => show({ stage: "playing", fraction: done / total });
-    return runArena(pool, engine, refs, {
-      ...flags,
-      options: gameOptions(flags),
-      onDone: process.stderr.isTTY ? onDone : undefined,
-    });
+    const options = gameOptions(flags);
+    return runArena(pool, engine, refs, { ...flags, options, onDone: process.stderr.isTTY ? onDone : undefined });
   }).finally(() => pool.close());
 }
 
@@ -79,10 +77,7 @@ export async function arenaCommand(given: string | undefined, flags: ArenaFlags)
     return `${title}\n\n${metricsTable(Object.values(result.games).flatMap(Object.entries))}`;
   });
   const unguarded = Object.values(result.games).filter(({ model }) => model.abstentions > model.fallbacks);
-  warn(
-    unguarded.map(
-      ({ model }) =>
-        `${model.game} has no fallback, so the model's guess was played where it abstained. In your own loop, pilot would throw there.`,
-    ),
-  );
+  const risk =
+    "has no fallback, so the model's guess was played where it abstained. In your own loop, pilot would throw there.";
+  warn(unguarded.map(({ model }) => `${model.game} ${risk}`));
 }

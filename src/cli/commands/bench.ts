@@ -4,8 +4,9 @@ import { loadGame } from "../../games/builtin.js";
 import { resolveOptions } from "../../games/options.js";
 import { bestBuild } from "../../kernels/machine.js";
 import { Engine } from "../../models/engine.js";
+import { printable } from "../../node/streams.js";
 import { type GameFlags, gameOptions, gameRefs, shippedModelFor } from "../flags/game-options.js";
-import { emit, formatTable, type JsonFlag, printable } from "../print/output.js";
+import { emit, formatRecords, type JsonFlag } from "../print/output.js";
 import { tracingFaults } from "../trace-files.js";
 
 interface BenchFlags extends GameFlags, JsonFlag {
@@ -23,17 +24,16 @@ export async function benchCommand(given: string | undefined, flags: BenchFlags)
     games.map((game, index) => bench(engine, flags.n, game, options[index])),
   );
   await emit(results.length === 1 ? results[0] : results, flags, () => {
-    const rows = results.map(
-      ({ game, n, median_us, p95_us, mean_us, decisions_per_s, mean_layers_used, max_layers }) => [
-        game,
-        count(n),
-        ...[median_us, p95_us, mean_us].map((micros) => micros.toFixed(2)),
-        count(Math.round(decisions_per_s)),
-        `${mean_layers_used.toFixed(2)} of ${max_layers}`,
-      ],
-    );
-    const header = ["game", "decisions", "median µs", "p95 µs", "mean µs", "a second", "blocks run"];
+    const rows = results.map((result) => ({
+      game: result.game,
+      decisions: count(result.n),
+      "median µs": result.median_us.toFixed(2),
+      "p95 µs": result.p95_us.toFixed(2),
+      "mean µs": result.mean_us.toFixed(2),
+      "a second": count(Math.round(result.decisions_per_s)),
+      "blocks run": `${result.mean_layers_used.toFixed(2)} of ${result.max_layers}`,
+    }));
     const title = `${printable(results[0].name)} on the ${bestBuild()} kernels: state text, every question and physics, on changing states`;
-    return `${title}\n\n${formatTable([header, ...rows], 1)}`;
+    return `${title}\n\n${formatRecords(rows, 1)}`;
   });
 }

@@ -2,8 +2,9 @@ import type { CheckReport, Finding } from "../../arena/check/findings.js";
 import { checkGame } from "../../arena/check/index.js";
 import { loadGame } from "../../games/builtin.js";
 import { samplingOptions } from "../../games/options.js";
+import { printable } from "../../node/streams.js";
 import { type GameFlags, gameOptions, gameRefs } from "../flags/game-options.js";
-import { emit, type JsonFlag, printable } from "../print/output.js";
+import { emit, type JsonFlag } from "../print/output.js";
 import { keepTrace } from "../trace-files.js";
 
 interface CheckFlags extends GameFlags, JsonFlag {

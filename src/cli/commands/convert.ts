@@ -2,7 +2,7 @@ import { count } from "../../base/format.js";
 import { checkPrecision } from "../../gguf/precision.js";
 import { Engine } from "../../models/engine.js";
 import { writeAtomically } from "../../node/write.js";
-import { note } from "../print/output.js";
+import { note, warn } from "../print/output.js";
 
 export async function convertCommand(source: string, { out, type }: { out: string; type: string }): Promise<void> {
   const precision = checkPrecision(type);
@@ -11,9 +11,6 @@ export async function convertCommand(source: string, { out, type }: { out: strin
   const { definition } = engine.runtime.model;
   await writeAtomically(out, bytes);
   note(`wrote ${out}: ${precision}, ${count(bytes.length)} bytes`);
-  if ("composes" in definition && definition.composes) {
-    note(
-      "warning: the folder's tokenizer puts text in NFC, and llama.cpp does not. Give the new file its texts in NFC.",
-    );
-  }
+  if ("composes" in definition && definition.composes)
+    warn(["the folder's tokenizer puts text in NFC, and llama.cpp does not. Give the new file its texts in NFC."]);
 }

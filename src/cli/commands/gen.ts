@@ -1,7 +1,6 @@
 import { stat } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { generate } from "../../arena/generate.js";
-import { getOrCreate } from "../../base/collections.js";
 import { InputError } from "../../base/errors.js";
 import { count, percent } from "../../base/format.js";
 import { argmax, sum, tally } from "../../base/statistics.js";
@@ -44,10 +43,7 @@ function* toLines(records: Iterable<DecisionRecord>, { splits, labels }: Balance
   for (const record of records) {
     const { split, id = "", keys = [], target } = record;
     tally(splits, split);
-    tally(
-      getOrCreate(labels, id, () => new Map()),
-      keys[argmax(target)],
-    );
+    tally(labels.get(id) as Map<string, number>, keys[argmax(target)]);
     piece += `${JSON.stringify(record)}\n`;
     if (piece.length < PIECE_LENGTH) continue;
     yield piece;
@@ -61,9 +57,8 @@ function describe(name: string, { file, splits, labels }: Balance): string {
     const total = sum([...counts.values()]);
     return `  ${id} (${count(total)}): ${[...counts].map(([key, n]) => `${key} ${percent(n / Math.max(1, total))}`).join(", ")}`;
   });
-  return [`${name}: ${[...splits].map(([split, n]) => `${count(n)} ${split}`).join(", ")} in ${file}`, ...shares].join(
-    "\n",
-  );
+  const sizes = [...splits].map(([split, n]) => `${count(n)} ${split}`).join(", ");
+  return [`${name}: ${sizes} in ${file}`, ...shares].join("\n");
 }
 
 /** With an engine the model plays, and without one the oracle. */

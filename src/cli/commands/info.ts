@@ -34,53 +34,35 @@ function describeTargets({ target_accuracy, target_curve = [] }: QuestionInfo): 
 
 function formatInfo(info: ModelInfo): string {
   const temperatures = new Map(Object.entries(info.temperatures));
-  const settings = (values: object): string =>
-    Object.entries(values)
-      .map(([key, value]) => `${key} ${valueText(value)}`)
-      .join(", ");
   const [isS1, { encoder }] = [info.family === "s1", info];
-  const facts = [
-    ["name", info.name],
-    [
-      "architecture",
-      `${info.arch}, width ${info.hidden_size}, ${info.n_blocks} blocks, ${count(info.n_params)} parameters`,
-    ],
-    [
-      "encoder",
+  const version = info.format_version ? `, format version ${info.format_version}` : "";
+  const facts = Object.entries({
+    name: info.name,
+    architecture: `${info.arch}, width ${info.hidden_size}, ${info.n_blocks} blocks, ${count(info.n_params)} parameters`,
+    encoder:
       encoder &&
-        `${encoder.distilled ? "distilled from " : ""}${encoder.origin}, licence ${encoder.licence}, up to ${encoder.max_tokens} tokens`,
-    ],
-    ["prompts", isS1 && `up to ${info.max_tokens} tokens, from a vocabulary of ${count(info.vocab_size ?? 0)}`],
-    ["temperatures", isS1 && [...temperatures].map((entry) => entry.join(" ")).join(", ")],
-    [
-      "file",
-      `${count(info.file_bytes)} bytes, ${info.precision}${info.format_version ? `, format version ${info.format_version}` : ""}`,
-    ],
-    ["training", settings(info.training)],
-  ].filter((row): row is string[] => Boolean(row[1]));
+      `${encoder.distilled ? "distilled from " : ""}${encoder.origin}, licence ${encoder.licence}, up to ${encoder.max_tokens} tokens`,
+    prompts: isS1 && `up to ${info.max_tokens} tokens, from a vocabulary of ${count(info.vocab_size ?? 0)}`,
+    temperatures: isS1 && [...temperatures].map((entry) => entry.join(" ")).join(", "),
+    file: `${count(info.file_bytes)} bytes, ${info.precision}${version}`,
+    training: Object.entries(info.training)
+      .map(([key, value]) => `${key} ${valueText(value)}`)
+      .join(", "),
+  }).filter((row): row is [string, string] => Boolean(row[1]));
   if (info.questions.length === 0) return `${formatTable(facts)}\nIt lists no questions, and answers any.\n`;
-  const questions = info.questions.flatMap(
-    ({ id, source, type, instructions, keys, wordings, exit_threshold, abstain_below, values = keys }, index) => {
-      const fitted = temperatures.get(`${source}/${id}`) ?? temperatures.get(id) ?? [];
-      return [
-        [id, type, wordings.length > 0 ? instructions : "(any wording, under this id)"],
-        ["", "", `options: ${listNames(values)}`],
-        ["", "", describeThresholds(abstain_below)],
-        ...describeTargets(info.questions[index]).map((line) => ["", "", line]),
-        [
-          "",
-          "",
-          [
-            `from ${source}`,
-            wordings.length > 1 && `${wordings.length} wordings`,
-            !isS1 && `temperatures ${fitted.join(", ")}; τ ${exit_threshold}`,
-          ]
-            .filter(Boolean)
-            .join("; "),
-        ],
-      ];
-    },
-  );
+  const questions = info.questions.flatMap((question) => {
+    const { id, source, type, instructions, keys, wordings, exit_threshold, abstain_below, values = keys } = question;
+    const fitted = temperatures.get(`${source}/${id}`) ?? temperatures.get(id) ?? [];
+    const details = [
+      `options: ${listNames(values)}`,
+      describeThresholds(abstain_below),
+      ...describeTargets(question),
+      `from ${source}${wordings.length > 1 ? `; ${wordings.length} wordings` : ""}` +
+        (isS1 ? "" : `; temperatures ${fitted.join(", ")}; τ ${exit_threshold}`),
+    ];
+    const wording = wordings.length > 0 ? instructions : "(any wording, under this id)";
+    return [[id, type, wording], ...details.map((line) => ["", "", line])];
+  });
   const inputs = info.inputs.map((input) => [input.name, describeInput(input)]);
   return `${formatTable(facts)}\nQuestions\n${formatTable(questions)}\nInputs\n${formatTable(inputs)}`;
 }

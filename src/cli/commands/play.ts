@@ -2,8 +2,9 @@ import { createAdaptorServer } from "@hono/node-server";
 import { InputError } from "../../base/errors.js";
 import { readSite, siteHandler, siteOutputs, writeSite } from "../../node/playground.js";
 import { checkAddress, openPort, urlOf } from "../../node/port.js";
+import { printable } from "../../node/streams.js";
 import { guardFiles } from "../guard.js";
-import { note, print, printable } from "../print/output.js";
+import { note, print } from "../print/output.js";
 
 interface PlayFlags {
   port: number;

@@ -1,12 +1,13 @@
 import { realpath } from "node:fs/promises";
 import { InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
+import { printable } from "../../node/streams.js";
 import { offerTraining } from "../../node/training-platform.js";
 import { writeAtomically } from "../../node/write.js";
 import { withCheckpoint } from "../checkpoint-file.js";
 import { flagNamed } from "../flags/parsers.js";
 import type { FileFlags } from "../flags/table-options.js";
-import { emit, type JsonFlag, printable, warn } from "../print/output.js";
+import { emit, type JsonFlag, warn } from "../print/output.js";
 import type { TrainGameFlags } from "./train-games.js";
 
 type TrainFlags = Partial<TrainGameFlags> & FileFlags & JsonFlag & { out: string };

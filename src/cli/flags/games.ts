@@ -1,8 +1,9 @@
 import type { Command } from "commander";
+import { Option } from "commander";
 import { DEFAULT_MODEL } from "../../node/models.js";
 import { command } from "./command.js";
 import { assignments, number } from "./parsers.js";
-import { EXIT_THRESHOLD, JSON_FLAG, MODEL, THREADS } from "./shared.js";
+import { EXIT_THRESHOLD, JSON_FLAG, listens, MODEL, THREADS } from "./shared.js";
 
 const GAMES = "all, names such as flappy,dodge, or the path of a game's module or of a simulator's Python script";
 const PLAYER = `${MODEL} (default: ${DEFAULT_MODEL}, or another shipped one that plays the game)`;
@@ -87,4 +88,11 @@ export function addGameCommands(): void {
     .option(...EXIT_THRESHOLD)
     .option(...JSON_FLAG)
     .action(async (model, flags) => (await import("../commands/bench.js")).benchCommand(model, flags));
+
+  const about = "serve the playground: watch a model, take the controls, train in the tab";
+  listens(command("play", about, "--port 8000", "--out site"), 4747)
+    .addOption(
+      new Option("--out <folder>", "write it as a static site, and do not serve it").conflicts(["port", "host"]),
+    )
+    .action(async (flags) => (await import("../commands/play.js")).playCommand(flags));
 }

@@ -29,4 +29,21 @@ export function addModelCommands(): void {
     .requiredOption("--out <file>", "the model file to write")
     .option("--precision, --type <type>", "f32, f16, bf16 or q8_0", "f16")
     .action(async (model, flags) => (await import("../commands/convert.js")).convertCommand(model, flags));
+
+  const exporter = command(
+    "export",
+    "write a model's types for TypeScript, or the model as C or ONNX",
+    "router.gguf --to types --out router.ts",
+    "pole.gguf --to c --out pole.h",
+    "pole.gguf --to onnx --out pole.onnx",
+  )
+    .argument("<model>", MODEL)
+    .requiredOption("--to <target>", "types, c or onnx")
+    .requiredOption("--out <file>", "the file to write; - is standard output")
+    .option("--name <prefix>", "what the names in a C header start with (default: the file's name)");
+  // Only s1 can cut a state, and it has no C or ONNX.
+  answers(exporter)
+    .options.find(({ long }) => long === "--truncate")
+    ?.hideHelp();
+  exporter.action(async (model, flags) => (await import("../commands/export.js")).exportCommand(model, flags));
 }

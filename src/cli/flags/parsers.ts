@@ -1,5 +1,7 @@
 // Parsers for the values of flags. The library checks their ranges.
+
 import { InvalidArgumentError } from "commander";
+import type { OptionNamer } from "../../base/option-names.js";
 import { asNumber } from "../../schema/state.js";
 
 export function number(text: string): number {
@@ -45,3 +47,12 @@ export const numberOrAssignments = (
 
 /** From `maxLabels` to `--max-labels`. */
 export const flagNamed = (key: string): string => `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+
+/** The options whose flag is not their own name in kebab case. */
+const FLAGS = new Map([
+  ["kinds", "kind"],
+  ["trueValue", "true"],
+]);
+
+export const nameAsFlag: OptionNamer = (name, value) =>
+  flagNamed(FLAGS.get(name) ?? name) + (value === undefined ? "" : ` ${value}`);

@@ -3,13 +3,15 @@
 import { createHash } from "node:crypto";
 import { createReadStream, existsSync } from "node:fs";
 import { text } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { allOf } from "../../base/collections.js";
 import { InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import { tally } from "../../base/statistics.js";
 import { editRows } from "../../data/edit-rows.js";
 import { splitLines } from "../../data/lines.js";
 import { openData } from "../../data/open.js";
-import type { Row, TextStyle } from "../../data/table.js";
+import type { TextStyle } from "../../data/table.js";
 import { inBatches } from "../../data/table.js";
 import { EditedOutput } from "../../labelling/edited-output.js";
 import { History, type HistoryLine, type LabelCell } from "../../labelling/history.js";
@@ -20,6 +22,7 @@ import { readHead } from "../../node/output-guard.js";
 import { openFile, readText } from "../../node/read.js";
 import { LogFile } from "../../node/serve/log-file.js";
 import { type Content, writeAtomically } from "../../node/write.js";
+import { tryParse } from "../../schema/json.js";
 import { note } from "./output.js";
 import { encoded, type RowsFlags, rowsOutput } from "./rows-file.js";
 
@@ -30,10 +33,8 @@ class ChangedMeanwhile extends Error {}
 async function digestOf(path: string): Promise<string | undefined> {
   if (!existsSync(path)) return undefined;
   const hash = createHash("sha256");
-  await withFile(path, async () => {
-    for await (const chunk of createReadStream(path)) hash.update(chunk);
-  });
-  return hash.digest("base64");
+  await withFile(path, () => pipeline(createReadStream(path), hash));
+  return hash.read().toString("base64");
 }
 
 export class LabelsFile {
@@ -50,12 +51,7 @@ export class LabelsFile {
     const path = this.savedPath;
     for await (const lines of existsSync(path) ? splitLines(readText(path), path) : []) {
       for (const { text } of lines) {
-        let line: SavedLabel & Record<string, unknown>;
-        try {
-          line = JSON.parse(text);
-        } catch {
-          continue;
-        }
+        const line = tryParse(text) as SavedLabel & Record<string, unknown>;
         const version = Number(line?.[SAVED_LABELS_KEY]);
         if (version > SAVED_VERSION) throw new InputError(`${path} is from a later skycmd. Update skycmd.`);
         if (version > 0) this.history.read(line, version);
@@ -80,8 +76,7 @@ export class LabelsFile {
     if (head.length === 0 || (force && !FILE_KINDS.labels.matches(head))) return undefined;
     const source = await openFile(out, /\.(nd)?jsonl?$/i.test(out) ? undefined : encoding);
     const { table } = await openData(source, { wanted: labeller.added, verbatim: true });
-    const rows: Row[] = [];
-    for await (const batch of table.allRows?.() ?? table.rows()) for (const row of batch) rows.push(row);
+    const rows = await allOf(table.allRows?.() ?? table.rows());
     const output = new EditedOutput(labeller, this.history, { table, rows: rows.filter(({ role }) => !role) });
     return { source, table, rows, output, subjects: await output.read() };
   }

@@ -1,12 +1,11 @@
 import stringWidth from "fast-string-width";
+import { percent } from "../../base/format.js";
 import { printable, STDOUT, writeToDescriptor } from "../../node/streams.js";
 import { stringifyJson } from "../../schema/json.js";
 
 export interface JsonFlag {
   json?: string;
 }
-
-export { printable };
 
 export const note = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
 
@@ -32,6 +31,12 @@ export function formatTable(rows: readonly (readonly string[])[], textColumns = 
   };
   return cells.map((row) => `${row.map(pad).join("  ").trimEnd()}\n`).join("");
 }
+
+/** The first row's keys are the header. */
+export const formatRecords = (rows: readonly Record<string, string>[], textColumns?: number): string =>
+  formatTable([Object.keys(rows[0] ?? {}), ...rows.map(Object.values)], textColumns);
+
+export const interval = (ends: readonly number[]): string => ends.map(percent).join("–").replace("%", "");
 
 /** Prints the table, and honours `--json`. */
 export async function emit(result: unknown, { json }: JsonFlag, table: () => string): Promise<void> {

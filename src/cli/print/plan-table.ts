@@ -1,9 +1,10 @@
 import { count } from "../../base/format.js";
+import { printable } from "../../node/streams.js";
 import type { Plan } from "../../plan/actions/actions.js";
 import type { FlightSummary } from "../../plan/energy.js";
 import { type Finding, metres, rounded } from "../../plan/findings.js";
 import type { Result } from "../../plan/review.js";
-import { formatTable, printable } from "./output.js";
+import { formatTable } from "./output.js";
 
 function cell(value: Finding["value"], other?: Finding["value"]): string {
   return String(typeof value === "number" ? rounded(value, typeof other === "number" ? other : 0) : (value ?? "-"));

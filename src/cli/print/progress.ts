@@ -1,6 +1,7 @@
 import { SingleBar } from "cli-progress";
+import { printable } from "../../node/streams.js";
 import type { Progress } from "../../train/run.js";
-import { note, printable } from "./output.js";
+import { note } from "./output.js";
 
 const STEPS = 1000;
 

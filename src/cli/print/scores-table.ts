@@ -4,8 +4,9 @@ import { count, percent } from "../../base/format.js";
 import { type LabelScores, rareLabels } from "../../eval/label-scores.js";
 import type { OptionScores } from "../../eval/metrics.js";
 import { AGREEMENT_NOTE, type Evaluation } from "../../eval/metrics.js";
+import { printable } from "../../node/streams.js";
 import type { RecordsSummary } from "../../train/supervised/summary.js";
-import { formatTable, printable } from "./output.js";
+import { formatRecords, interval } from "./output.js";
 
 const MAX_LABELS_SHOWN = 30;
 /** A label that is not rare is shown too if fewer of its rows are caught. */
@@ -23,51 +24,37 @@ function questionsTable(evaluation: Evaluation): string {
   const hasAuc = Object.values(questions).some(({ auc }) => auc !== undefined);
   const hasVeto = Object.values(questions).some(({ vetoes }) => vetoes !== undefined);
   const hasScores = Object.values(questions).some(({ type }) => type === "score");
-  const rows = Object.entries(questions).map(([id, scores]) => [
-    id,
-    count(scores.rows),
-    percent(scores.accuracy),
-    scores.accuracy_ci95.map(percent).join("–").replace("%", ""),
-    percent(scores.majority_baseline),
-    scores.macro_f1.toFixed(3),
-    scores.ece.toFixed(3),
-    scores.log_loss?.toFixed(3) ?? "-",
-    ...(hasAuc ? [scores.auc?.toFixed(3) ?? "-"] : []),
-    percent(scores.coverage),
-    share(scores.answered_accuracy),
-    ...(hasVeto ? [count(scores.vetoes ?? 0)] : []),
-    scores.mean_error?.toFixed(2) ?? "",
-  ]);
-  const header = [
-    "question",
-    "rows",
-    words.accuracy,
-    "95% interval",
-    "majority",
-    "macro F1",
-    "calibration error",
-    "log loss",
-    ...(hasAuc ? ["AUC"] : []),
-    "coverage",
-    words.answered,
-    ...(hasVeto ? ["vetoes"] : []),
-  ];
-  return formatTable([[...header, hasScores ? "mean error" : ""], ...rows], 1);
+  const rows = Object.entries(questions).map(([id, scores]) => ({
+    question: id,
+    rows: count(scores.rows),
+    [words.accuracy]: percent(scores.accuracy),
+    "95% interval": interval(scores.accuracy_ci95),
+    majority: percent(scores.majority_baseline),
+    "macro F1": scores.macro_f1.toFixed(3),
+    "calibration error": scores.ece.toFixed(3),
+    "log loss": scores.log_loss?.toFixed(3) ?? "-",
+    ...(hasAuc && { AUC: scores.auc?.toFixed(3) ?? "-" }),
+    coverage: percent(scores.coverage),
+    [words.answered]: share(scores.answered_accuracy),
+    ...(hasVeto && { vetoes: count(scores.vetoes ?? 0) }),
+    ...(hasScores && { "mean error": scores.mean_error?.toFixed(2) ?? "" }),
+  }));
+  return formatRecords(rows, 1);
 }
-
-const labelRow = (name: string, scores: Omit<LabelScores, "label">): string[] => [
-  name,
-  count(scores.rows),
-  percent(scores.recall),
-  percent(scores.precision),
-  percent(scores.answered_recall),
-  percent(1 - scores.caught),
-  scores.answered_precision === null ? "never answered" : percent(scores.answered_precision),
-];
 
 /** The labels that an average hides, and the totals of each column of tags. */
 function labelsTable(evaluation: Evaluation): string {
   const { questions, tags = {} } = evaluation;
+  const labelRow = (label: string, scores: Omit<LabelScores, "label">) => ({
+    label,
+    rows: count(scores.rows),
+    recall: percent(scores.recall),
+    precision: percent(scores.precision),
+    found: percent(scores.answered_recall),
+    "given another answer": percent(1 - scores.caught),
+    [wordsFor(evaluation).answered]:
+      scores.answered_precision === null ? "never answered" : percent(scores.answered_precision),
+  });
   const labels = Object.entries(questions).flatMap(([id, scores]) => {
     const rare = new Set(rareLabels(scores));
     return scores.labels
@@ -76,17 +63,8 @@ function labelsTable(evaluation: Evaluation): string {
   });
   const totals = Object.entries(tags).map(([column, scores]) => labelRow(`${column}, all ${scores.tags}`, scores));
   if (labels.length + totals.length === 0) return "";
-  const header = [
-    "label",
-    "rows",
-    "recall",
-    "precision",
-    "found",
-    "given another answer",
-    wordsFor(evaluation).answered,
-  ];
   const hidden = labels.length - MAX_LABELS_SHOWN;
-  const table = formatTable([header, ...labels.slice(0, MAX_LABELS_SHOWN), ...totals], 1);
+  const table = formatRecords([...labels.slice(0, MAX_LABELS_SHOWN), ...totals], 1);
   return `\n${table}${hidden > 0 ? `--report and --json show ${hidden} more.\n` : ""}`;
 }
 

@@ -124,20 +124,10 @@ function* groupLeaks(name: string, label: Coded, candidates: Candidate[], isTold
   const group = copy ? followers : candidates.length > 1 && isTold() && searchGroup(candidates, label);
   if (!group) return;
   const columns = group.map(({ column }) => column);
-  yield {
-    columns,
-    copy,
-    reason: `${listNames(
-      columns.map((own) => own.name),
-      4,
-    )} give ${show(name)} away together`,
-  };
-  yield* groupLeaks(
-    name,
-    label,
-    candidates.filter((other) => !group.includes(other)),
-    isTold,
-  );
+  const names = columns.map((own) => own.name);
+  yield { columns, copy, reason: `${listNames(names, 4)} give ${show(name)} away together` };
+  const others = candidates.filter((other) => !group.includes(other));
+  yield* groupLeaks(name, label, others, isTold);
 }
 
 export function* findLeaks(columns: readonly InputColumn[], labels: readonly Labelled[]): Generator<Leak> {

@@ -26,8 +26,8 @@ export async function readUnlabelled(
     for (const state of rows.map(reader.read)) {
       const values = Object.values(state);
       if (values.every((value) => value === undefined) || values.some((value) => value instanceof Unreadable)) continue;
-      const place = seen < MAX_ROWS ? seen : uniformInt(random, 0, seen);
-      if (place < MAX_ROWS) states[place] = state;
+      const slot = seen < MAX_ROWS ? seen : uniformInt(random, 0, seen);
+      if (slot < MAX_ROWS) states[slot] = state;
       seen++;
     }
   }

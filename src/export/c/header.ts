@@ -87,6 +87,10 @@ function derivedMembers({ type, options }: ExportedQuestion, member: string): st
   ];
 }
 
+const lookupDeclaration = (field: ExportedField, name: string): string =>
+  `/* The code of a category of ${quotedInComment(field.name)}, from its text in UTF-8. Letters beyond ASCII must be in lower case. */
+static inline float ${name}(const char *text);`;
+
 function lookupFunction({ categories }: ExportedField, name: string): string {
   const hashes = categories.map(
     ({ key }) => `${Number.parseInt((isHidden(key) ? key : hideCategory(key)).slice(2), 36)}ul`,
@@ -133,13 +137,7 @@ ${fields.map((field, index) => fieldMember(field, fieldMembers[index])).join("\n
       `#define ${unknown} ${floatLiteral(UNKNOWN_WORD)} /* the code of any category that has none */`,
       ...constants,
     ].join("\n"),
-    ...lookups.map(
-      ({
-        field,
-        name,
-      }) => `/* The code of a category of ${quotedInComment(field.name)}, from its text in UTF-8. Letters beyond ASCII must be in lower case. */
-static inline float ${name}(const char *text);`,
-    ),
+    ...lookups.map(({ field, name }) => lookupDeclaration(field, name)),
     ...declared,
     `typedef struct {
 ${members.map((member, index) => `  ${answerTypes[index]} ${member};`).join("\n")}

@@ -1,7 +1,9 @@
 // A model's constants, as the arrays that runtime.ts reads.
+
 import { range, sum } from "../../base/statistics.js";
 import { type ExportedField, UNKNOWN_WORD } from "../fields.js";
 import { shortest } from "../float32.js";
+import type { Layer } from "../portable.js";
 import { NORM_EPSILON, type PortableModel, transposed } from "../portable.js";
 import { type Segment, segmentsOf } from "../segments.js";
 import { TILES } from "./kernels.js";
@@ -22,12 +24,10 @@ export function array(type: string, name: string, items: readonly (string | numb
   return `static const ${type} ${name}[] = {\n  ${lines.join(",\n  ") || 0}\n};`;
 }
 
-const floats = (name: string, parts: readonly ArrayLike<number>[], type = "float"): string =>
-  array(
-    type,
-    name,
-    parts.flatMap((part) => Array.from(part, floatLiteral)),
-  );
+function floats(name: string, parts: readonly ArrayLike<number>[], type = "float"): string {
+  const literals = parts.flatMap((part) => Array.from(part, floatLiteral));
+  return array(type, name, literals);
+}
 
 const weights = (name: string, parts: readonly ArrayLike<number>[]): string => floats(name, parts, "float @_ALIGNED");
 
@@ -48,15 +48,12 @@ function flagsOf({ isGap, row, between, isDoubtful }: Segment): string {
 function fieldTables(fields: readonly ExportedField[]): string[] {
   const byField = fields.map(segmentsOf);
   const segments = byField.flat();
+  const rows = segments.map(({ row = 0 }) => row);
   const knots = fields.flatMap(({ knots, categories }) => [...knots, ...categories.map(() => 0)]);
   return [
     array("int", "$_first_segments", startsOf([...byField.map(({ length }) => length), 0])),
     floats("$_starts", [segments.map(({ start }) => start)]),
-    array(
-      "int",
-      "$_rows",
-      segments.map(({ row = 0 }) => row),
-    ),
+    array("int", "$_rows", rows),
     array("unsigned char", "$_flags", segments.map(flagsOf)),
     array("double", "$_knots", knots.map(doubleLiteral)),
   ];
@@ -81,32 +78,23 @@ function questionTables(model: PortableModel): string[] {
     const temperatures = heads.map(({ temperature }) => floatLiteral(temperature)).join(", ");
     return `{${counts.join(", ")}, ${floatLiteral(exitRisk)}, {${temperatures}}}`;
   });
-  const exits = range(blocks.length + 1).map((exit) => {
-    const [weight, bias] = [new Float32Array(optionCount(model) * width), new Float32Array(optionCount(model))];
-    for (const [index, { heads }] of questions.entries()) {
-      weight.set(heads[exit].weight, firstOptions[index] * width);
-      bias.set(heads[exit].bias, firstOptions[index]);
-    }
-    return { weight, bias };
-  });
+  const stacked = (exit: number, part: keyof Layer, rowLength: number): Float32Array => {
+    const values = new Float32Array(optionCount(model) * rowLength);
+    for (const [index, { heads }] of questions.entries())
+      values.set(heads[exit][part], firstOptions[index] * rowLength);
+    return values;
+  };
+  const heads = range(blocks.length + 1).flatMap((exit) => tiled(stacked(exit, "weight", width), width, TILES.heads));
+  const biases = range(blocks.length + 1).map((exit) => stacked(exit, "bias", 1));
+  const inputs = questions.flatMap((question) => question.inputs);
   const required = questions.flatMap(({ inputs, required }) => inputs.map((input) => Number(required.includes(input))));
   return [
     array("$_question", "$_questions", rows, 1),
-    array(
-      "int",
-      "$_inputs",
-      questions.flatMap(({ inputs }) => inputs),
-    ),
+    array("int", "$_inputs", inputs),
     array("unsigned char", "$_required", required),
     floats("$_max_risks", [questions.flatMap(({ maxRisks }) => maxRisks)]),
-    weights(
-      "$_heads",
-      exits.flatMap(({ weight }) => tiled(weight, width, TILES.heads)),
-    ),
-    floats(
-      "$_head_bias",
-      exits.map(({ bias }) => bias),
-    ),
+    weights("$_heads", heads),
+    floats("$_head_bias", biases),
   ];
 }
 

@@ -2,7 +2,7 @@
 // the count of operators more than by their work, so all questions and exits share each one.
 // B = states, Q = questions, E = exits, K = the most options of one question.
 import { range, sum } from "../../base/statistics.js";
-import { type ExportedQuestion, type Layer, NEVER, type PortableModel } from "../portable.js";
+import { type ExportedQuestion, type Layer, type PortableModel, UNMET_LIMIT } from "../portable.js";
 import { type Graph, padded, TYPE } from "./graph.js";
 import { linear, logitsAt, streamsFrom } from "./network.js";
 import { readStates } from "./reading.js";
@@ -62,7 +62,7 @@ export function answerStates(graph: Graph, state: string, model: PortableModel, 
   const firstStop = op("ArgMax", [op("Cast", [stops], { to: TYPE.float })], { axis: 2 });
   const probabilities = op("GatherND", [atExits, firstStop], { batch_dims: 2 });
 
-  const maxRisks = graph.matrix(questions.map((question) => padded(question.maxRisks, size, NEVER)));
+  const maxRisks = graph.matrix(questions.map((question) => padded(question.maxRisks, size, UNMET_LIMIT)));
   const limits = op("Min", [take([1], (question) => [column(question, "soundLimit")]), maxRisks]);
   const top = op("ArgMax", [probabilities], { axis: 2 });
   // Put this way round, a NaN from weights that overflow is not sure.

@@ -1,4 +1,5 @@
 // Builds an ONNX graph, and writes it in Protocol Buffers' wire format. The field numbers are those of onnx.proto.
+import { concat } from "../../base/collections.js";
 import { range } from "../../base/statistics.js";
 import { version } from "../../base/version.js";
 import { EXPORT_MARK } from "../mark.js";
@@ -26,28 +27,18 @@ function encode(message: Message): Uint8Array {
       typeof value === "string" ? new TextEncoder().encode(value) : value instanceof Uint8Array ? value : encode(value);
     return [varint(8 * field + 2), varint(bytes.length), bytes];
   });
-  const joined = new Uint8Array(pieces.reduce((total, { length }) => total + length, 0));
-  let offset = 0;
-  for (const piece of pieces) {
-    joined.set(piece, offset);
-    offset += piece.length;
-  }
-  return joined;
+  return concat(Uint8Array, pieces);
 }
 
 const repeated = <Value>(field: number, values: readonly Value[]) => values.map((value) => [field, value] as const);
 
+/** A message of the fields 1 and 2. */
+const pair = (...values: [Message[0][1], Message[0][1]]): Message => values.map((value, index) => [index + 1, value]);
+
 /** A text is a dimension of any size. */
 function valueInfo(name: string, type: number, shape: readonly (number | string)[]): Message {
   const dimensions = shape.map((size): Message => [[typeof size === "string" ? 2 : 1, size]]);
-  const tensor: Message = [
-    [1, type],
-    [2, repeated(1, dimensions)],
-  ];
-  return [
-    [1, name],
-    [2, [[1, tensor]]],
-  ];
+  return pair(name, [[1, pair(type, repeated(1, dimensions))]]);
 }
 
 const INT_ATTRIBUTE = 2;
@@ -136,12 +127,7 @@ export class Graph {
       ...repeated(11, this.#inputs),
       ...repeated(12, this.#outputs),
     ];
-    const properties = Object.entries(metadata).map(
-      ([key, value]): Message => [
-        [1, key],
-        [2, value],
-      ],
-    );
+    const properties = Object.entries(metadata).map(([key, value]) => pair(key, value));
     return encode([
       [1, IR_VERSION],
       [2, "skycmd"],

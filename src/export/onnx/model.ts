@@ -26,19 +26,11 @@ export function onnxModel(model: PortableModel): Uint8Array {
   const ids = distinctNames(questions.map(({ id }) => id.replace(/[\p{Cc}\p{Cs}]/gu, "_")));
   const counts = questions.map(({ options }) => options.length);
   const unpadded = graph.indices(counts.flatMap((count, index) => range(count).map((option) => index * size + option)));
-  graph.split(
-    graph.op("Gather", [graph.reshape(probabilities, questions.length * size), unpadded], { axis: 1 }),
-    1,
-    counts,
-    ids.map((id) => `${id}_probabilities`),
-  );
+  const named = (suffix: string): string[] => ids.map((id) => `${id}_${suffix}`);
+  const joined = graph.op("Gather", [graph.reshape(probabilities, questions.length * size), unpadded], { axis: 1 });
+  graph.split(joined, 1, counts, named("probabilities"));
   // With no sizes given the parts are equal, whatever the batch.
-  graph.op(
-    "Split",
-    [graph.reshape(graph.op("Transpose", [abstains], { perm: [1, 0, 2] }))],
-    {},
-    ids.map((id) => `${id}_abstain`),
-  );
+  graph.op("Split", [graph.reshape(graph.op("Transpose", [abstains], { perm: [1, 0, 2] }))], {}, named("abstain"));
   for (const [index, id] of ids.entries()) {
     graph.output(`${id}_probabilities`, TYPE.float, [BATCH, questions[index].options.length]);
     graph.output(`${id}_abstain`, TYPE.bool, [BATCH]);

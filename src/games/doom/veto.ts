@@ -4,7 +4,7 @@ import { moveFireballs } from "./monsters.js";
 import { moveDoors, walk } from "./player.js";
 import type { Action } from "./questions.js";
 import { baseRule, likeliestOf, readings } from "./readings.js";
-import { copyOf, NEVER, type World } from "./world.js";
+import { copyOf, NO_TICK, type World } from "./world.js";
 
 export const DODGES = ["strafe_left", "strafe_right", "back", "forward"] as const;
 const ALARM_RANGE = 3.72;
@@ -15,13 +15,13 @@ export const isUnderFire = ({ player, fireballs }: World): boolean =>
 
 /** The least distance from any fireball while an action is held and the monsters stand still, or 0 for a hit. */
 export function clearance(world: World, action: Action, ticks: number): number {
-  const copy = { ...copyOf(world), hurtAt: NEVER };
+  const copy = { ...copyOf(world), hurtAt: NO_TICK };
   let min = Infinity;
   for (let tick = 0; tick < ticks; tick++) {
     moveDoors(copy);
     walk(copy, action);
     moveFireballs(copy);
-    if (copy.hurtAt !== NEVER) return 0;
+    if (copy.hurtAt !== NO_TICK) return 0;
     for (const fireball of copy.fireballs) min = Math.min(min, distance(copy.player, fireball));
   }
   return min;

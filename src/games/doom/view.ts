@@ -2,7 +2,7 @@ import { headingOf, type Point, RADIANS, wrap } from "./angles.js";
 import { inSight } from "./grid.js";
 import { DOOR_TICKS } from "./player.js";
 import { waypointOf } from "./route.js";
-import { NEVER, PLAYER_RADIUS, TICKS_A_SECOND, type World } from "./world.js";
+import { NO_TICK, PLAYER_RADIUS, TICKS_A_SECOND, type World } from "./world.js";
 
 /** Angles are in radians. A door or the exit has the column and row of its cell. */
 export function view(world: World, vetoed: string | null) {
@@ -12,7 +12,7 @@ export function view(world: World, vetoed: string | null) {
     const { id, x, y } = thing;
     return { id, kind, x, y, state, angle: RADIANS * wrap(heading), anim, visible: inSight(grid, player, thing) };
   };
-  const since = (then: number): number => (then === NEVER ? 9999 : tick - then);
+  const since = (then: number): number => (then === NO_TICK ? 9999 : tick - then);
   const items = world.itemsTotal - world.items.length;
   const completed = ending === "completed";
   const bonus = completed ? 1000 + 5 * Math.max(0, 120 - Math.floor(tick / TICKS_A_SECOND)) : 0;

@@ -10,7 +10,7 @@ import type { Action } from "./questions.js";
 export const TICKS_A_SECOND = 35;
 export const PLAYER_RADIUS = 0.25;
 export const FULL_HEALTH = 100;
-export const NEVER = -9999;
+export const NO_TICK = -9999;
 const MONSTER_RADIUS = 0.3;
 const APART = { fromPlayer: 0.55, fromMonster: 0.54 };
 const DRAWN_SHARE = 0.3;
@@ -113,8 +113,8 @@ export function worldOf({ name, width, cells, start, things }: Level, skill: Ski
     tick: 0,
     kills: 0,
     itemsTotal: items.length,
-    firedAt: NEVER,
-    hurtAt: NEVER,
+    firedAt: NO_TICK,
+    hurtAt: NO_TICK,
     action: "wait",
     progress: { x: start.x, y: start.y, ticks: 0 },
     ending: null,

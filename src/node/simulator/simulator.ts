@@ -1,11 +1,12 @@
 // A simulator in another process, as a game. docs/simulators.md gives the protocol.
+
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { InputError, locate, show } from "../../base/errors.js";
 import { threadCleanups } from "../../base/pool.js";
 import type { Answers, Game, StepResult } from "../../games/game.js";
 import { rulesOf } from "../../games/rules.js";
-import { parseJson } from "../../schema/json.js";
+import { parseJson, tryParse } from "../../schema/json.js";
 import { Child } from "./child.js";
 
 const PROTOCOL = 1;
@@ -18,12 +19,10 @@ interface Reply extends StepResult {
   answers?: unknown;
 }
 
-function parseReply<Parsed>(line: string, parse: (text: string) => Parsed): Parsed {
-  try {
-    return parse(line);
-  } catch {
-    throw new InputError(`the simulator's reply ${show(line)} is not JSON. Write NaN and infinities as null.`);
-  }
+function parseReply(line: string) {
+  const reply = tryParse(line);
+  if (reply !== undefined) return reply as Reply;
+  throw new InputError(`the simulator's reply ${show(line)} is not JSON. Write NaN and infinities as null.`);
 }
 
 /** The real world is in the child, which has only one. This is the way back to it. */
@@ -41,7 +40,7 @@ class RemoteWorld {
     const { process } = this;
     if (process.world !== this) for (const earlier of this.#requests) process.child.exchange(earlier);
     process.world = this;
-    return parseReply(process.child.exchange(request), JSON.parse);
+    return parseReply(process.child.exchange(request));
   }
 
   move(request: object): Reply {
@@ -53,7 +52,7 @@ class RemoteWorld {
 
 function gameOf(child: Child): Game {
   const line = child.exchange();
-  const hello = parseReply(line, JSON.parse);
+  const hello = parseReply(line) as Game & { skycmd: unknown; max_steps?: number };
   if (hello.skycmd !== PROTOCOL)
     throw new InputError(
       `it speaks version ${show(hello.skycmd)} of the protocol, and this skycmd ${PROTOCOL}. Update the older one.`,
