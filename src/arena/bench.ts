@@ -3,7 +3,7 @@ import { summarizeTiming } from "../base/statistics.js";
 import { findGame, games } from "../games/builtin.js";
 import type { Game, GameOptions } from "../games/game.js";
 import type { Engine } from "../models/engine.js";
-import { learnedGames } from "./learned.js";
+import { learnedGames } from "./players.js";
 import { GameSession } from "./session.js";
 
 const SEED = 0x5eed;

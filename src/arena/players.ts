@@ -1,5 +1,6 @@
 import { InputError, listNames, locate, messageOf } from "../base/errors.js";
 import { nameKey } from "../base/names.js";
+import { games } from "../games/builtin.js";
 import type { Episode } from "../games/episode.js";
 import type { GameFault } from "../games/fault.js";
 import type { Answers, Game } from "../games/game.js";
@@ -27,6 +28,13 @@ export interface Player {
 /** Whether the model learned all of the game's questions. */
 export const plays = (engine: Engine, game: Game): boolean =>
   rulesOf(game).questions.every((question) => engine.runtime.knows(question));
+
+/** The built-in games whose acting questions the model learned. */
+export const learnedGames = (engine: Engine): Game[] =>
+  Object.values<Game>(games).filter((game) => {
+    const { questions, acts } = rulesOf(game);
+    return acts.every((index) => engine.runtime.knows(questions[index]));
+  });
 
 /** The names in a state, whatever their values. */
 function namesIn(state: State, holdsPairs: boolean): string[] {

@@ -44,12 +44,7 @@ export function playEpisodes(game: Game, contender: Contender, settings: Rollout
   const { seed, firstEpisode, episodes, options, veto, decideEvery, enoughDecisions = Infinity } = settings;
   const player = playerFor(contender, game);
   const model = player instanceof ModelPlayer ? player : undefined;
-  const rollout: Rollout = {
-    results: [],
-    micros: [],
-    exitCounts: new Array(model?.exits ?? 0).fill(0),
-    layers: 0,
-  };
+  const rollout: Rollout = { results: [], micros: [], exitCounts: new Array(model?.exits ?? 0).fill(0), layers: 0 };
   let untilTiming = 0;
   let timeEvery = 1;
   for (let index = 0, made = 0; index < episodes && made < enoughDecisions; index++) {

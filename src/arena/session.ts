@@ -20,6 +20,8 @@ const TIMING_WINDOW = 120;
 
 type Shown = Pick<AiStep, "probs" | "secondary" | "others" | "info" | "state_text">;
 
+const nothingShown = (): Shown => ({ probs: [], secondary: null, others: [], info: null, state_text: "" });
+
 const byKey = ({ keys }: RenderedQuestion, p: ArrayLike<number>): KeyProbability[] =>
   keys.map((key, option) => ({ key, p: p[option] }));
 
@@ -39,7 +41,7 @@ export class GameSession {
   readonly #records: DecisionRecord[] = [];
   #decideEvery = 1;
   #action = "none";
-  #shown: Shown | undefined;
+  #shown = nothingShown();
   /** A key that was pressed between two due ticks. */
   #pressed: Answers | undefined;
   #player: ModelPlayer | undefined;
@@ -63,7 +65,7 @@ export class GameSession {
     const next = typeof episode === "number" ? wholeNumber("the episode", episode, 0) : id.episode + 1;
     this.#episode = new Episode(game, { ...id, episode: next }, this.#options, vetoOn);
     this.#action = "none";
-    this.#shown = undefined;
+    this.#shown = nothingShown();
     this.#pressed = undefined;
   }
 
@@ -202,13 +204,8 @@ export class GameSession {
       else secondary = gauge;
     }
     const probs = byKey(questions[acts[0]], probabilities[acts[0]]);
-    this.#shown = {
-      probs,
-      secondary,
-      others,
-      info,
-      state_text: typeof state === "string" ? state : structuredClone(state),
-    };
+    const state_text = typeof state === "string" ? state : structuredClone(state);
+    this.#shown = { probs, secondary, others, info, state_text };
   }
 
   #advance(answers: Answers | undefined, due?: boolean): StepReport {
@@ -236,13 +233,7 @@ export class GameSession {
       this.#advance(answers);
     const micros = 1000 * (performance.now() - start);
     if (decided) this.#micros[this.#timed++ % TIMING_WINDOW] = micros;
-    const { probs, secondary, others, info, state_text } = this.#shown ?? {
-      probs: [],
-      secondary: null,
-      others: [],
-      info: null,
-      state_text: "",
-    };
+    const { probs, secondary, others, info, state_text } = this.#shown;
     return {
       policy,
       decided,

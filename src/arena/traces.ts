@@ -1,6 +1,7 @@
 // Episodes written down, and played again.
 
 import { InputError, listNames, show } from "../base/errors.js";
+import { inBatches } from "../data/table.js";
 import { findGame } from "../games/builtin.js";
 import { Episode } from "../games/episode.js";
 import type { Trace, TracedDecision } from "../games/fault.js";
@@ -43,14 +44,8 @@ export function* traceEpisodes(game: Game, contender: Contender, given: Evaluate
 
 /** A trace as lines of JSON: one for the episode, with the number of its decisions, and then one for each. */
 export function* traceLines({ decisions, ...head }: Trace): Generator<string> {
-  const A_PIECE = 1000;
   yield `${JSON.stringify({ ...head, decisions: decisions.length })}\n`;
-  for (let first = 0; first < decisions.length; first += A_PIECE) {
-    yield decisions
-      .slice(first, first + A_PIECE)
-      .map((decision) => `${JSON.stringify(decision)}\n`)
-      .join("");
-  }
+  for (const batch of inBatches(decisions)) yield batch.map((decision) => `${JSON.stringify(decision)}\n`).join("");
 }
 
 export type TraceHead = Omit<Trace, "decisions"> & { decisions: number };
@@ -107,12 +102,8 @@ function checkAnswers({ rules }: Episode, { step, answers, abstain_reason }: Tra
 export function* replay(game: Game | string, trace: Trace, first = 0): Generator<ReplayedDecision, ReplayEnd> {
   const found = findGame(game);
   const { seed, decisions, steps, outcome } = trace;
-  const episode = new Episode(
-    found,
-    { seed, episode: trace.episode },
-    resolveOptions([found], trace.options)[0],
-    trace.veto,
-  );
+  const [options] = resolveOptions([found], trace.options);
+  const episode = new Episode(found, { seed, episode: trace.episode }, options, trace.veto);
   let departure: string | null = null;
   const askOracle = (): Answers | undefined => found.oracle && episode.likeliest(episode.label());
   idleUntil(episode, decisions[0]?.step ?? steps);
@@ -128,19 +119,8 @@ export function* replay(game: Game | string, trace: Trace, first = 0): Generator
     episode.advance(answers, true);
     const { executed, vetoReason } = episode;
     const event = idleUntil(episode, decisions[index + 1]?.step ?? steps, episode.event);
-    if (index >= first) {
-      yield {
-        step,
-        state,
-        probabilities,
-        answers,
-        abstain_reason,
-        oracle,
-        executed,
-        veto_reason: vetoReason ?? undefined,
-        event,
-      };
-    }
+    const asked = { step, state, probabilities, answers, abstain_reason };
+    if (index >= first) yield { ...asked, oracle, executed, veto_reason: vetoReason ?? undefined, event };
   }
   if (outcome === null && episode.outcome === null && episode.ticks === steps) {
     // The trace of a mistake stops just short of it, and any of these may be where it lies.

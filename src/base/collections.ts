@@ -12,6 +12,20 @@ export function getOrCreate<Key, Value>(
   return value;
 }
 
+/** Remembers the results for texts up to a length. It is bounded, because callers choose the texts. */
+export function memoize<Value>(create: (text: string) => Value, maxTexts: number, maxLength: number): typeof create {
+  const cache = new Map<string, Value>();
+  return (text) => {
+    let value = cache.get(text);
+    if (value !== undefined) return value;
+    value = create(text);
+    if (cache.size >= maxTexts) cache.clear();
+    // A copy, because a piece of a text would keep all of it in memory.
+    if (text.length <= maxLength) cache.set([...text].join(""), value);
+    return value;
+  };
+}
+
 export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
   for (const item of items) {

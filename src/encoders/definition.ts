@@ -1,6 +1,7 @@
 // A pretrained BERT sentence encoder or cross-encoder, whether it came from a model hub or from a model file.
 import { damaged, type StoredTensor } from "../gguf/read.js";
 import type { Activation } from "../kernels/kernels.js";
+import { ACTIVATIONS } from "../kernels/kernels.js";
 import type { Field } from "../schema/field.js";
 
 export const POOLINGS = ["mean", "cls", "max"] as const;
@@ -119,7 +120,7 @@ export function checkConfig(config: Field, tokens: number): void {
   config.member("layers").whole(1, 48);
   config.member("epsilon").number(0, 1);
   config.member("max_tokens").whole(8, MAX_TOKENS);
-  config.member("activation").among(["gelu", "gelu_tanh", "silu"]);
+  config.member("activation").among(ACTIVATIONS);
   config.member("pooling").among(POOLINGS);
   config.member("pools_prompt").boolean();
   config.member("logits").optional()?.whole(1, MAX_LOGITS);

@@ -1,6 +1,6 @@
 import type { KernelBuild } from "../kernels/machine.js";
 import { type EncoderDefinition, MAX_LOGITS } from "./definition.js";
-import { EncoderNetwork, inBatches } from "./network.js";
+import { type EncoderNetwork, inBatches, startNetwork } from "./network.js";
 import { Tokenizer } from "./tokenizer.js";
 
 interface Waiting {
@@ -27,7 +27,7 @@ export class Encoder {
 
   static async start(definition: EncoderDefinition, code?: KernelBuild | WebAssembly.Module): Promise<Encoder> {
     const tokenizer = new Tokenizer(definition);
-    const network = await EncoderNetwork.start(definition, tokenizer.promptLength, code);
+    const network = await startNetwork(definition, tokenizer.promptLength, code);
     return new Encoder(tokenizer, network, definition.config.logits ? MAX_LOGITS : definition.config.width);
   }
 

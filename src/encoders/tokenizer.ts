@@ -1,10 +1,9 @@
-import { getOrCreate } from "../base/collections.js";
+import { groupBy, memoize } from "../base/collections.js";
 import type { AddedToken, EncoderDefinition } from "./definition.js";
 import { unigram } from "./unigram.js";
 import { wordPiece } from "./wordpiece.js";
 
-const MAX_CACHED_WORDS = 20_000;
-const MAX_CACHED_LENGTH = 32;
+const CACHED = { words: 20_000, length: 32 };
 /** No more of a text is looked at than this many characters for each token that is kept. */
 const CHARACTERS_PER_TOKEN = 16;
 
@@ -17,9 +16,8 @@ type Step = (text: string, ids: number[]) => void;
 /** Cuts out the longest token at each index from the left, and hands the text around them to `rest`. */
 function cutOut(tokens: readonly AddedToken[], rest: Step): Step {
   if (tokens.length === 0) return rest;
-  const byStart = new Map<string, AddedToken[]>();
-  for (const token of tokens.toSorted((first, second) => second.content.length - first.content.length))
-    getOrCreate(byStart, token.content[0], () => []).push(token);
+  const longestFirst = tokens.toSorted((first, second) => second.content.length - first.content.length);
+  const byStart = groupBy(longestFirst, ({ content }) => content[0]);
   return (text, ids) => {
     let done = 0;
     for (let start = 0, end = 0; start < text.length; start = end) {
@@ -40,17 +38,21 @@ function cutOut(tokens: readonly AddedToken[], rest: Step): Step {
 export class Tokenizer {
   /** The tokens of the prompt, which follow the first. */
   readonly promptLength: number;
-  readonly #model: ReturnType<typeof wordPiece>;
   readonly #addIds: Step;
-  readonly #cache = new Map<string, number[]>();
   readonly #config: EncoderDefinition["config"];
 
   constructor({ config, vocabulary }: Pick<EncoderDefinition, "config" | "vocabulary">) {
     this.#config = config;
-    this.#model = (config.tokenizer.type === "wordpiece" ? wordPiece : unigram)(config.tokenizer, vocabulary);
-    const [{ normalize }, { added = [] }] = [this.#model, config.tokenizer];
+    const { normalize, split, encode } = (config.tokenizer.type === "wordpiece" ? wordPiece : unigram)(
+      config.tokenizer,
+      vocabulary,
+    );
+    const piecesOf = memoize(encode, CACHED.words, CACHED.length);
+    const { added = [] } = config.tokenizer;
     const late = added.flatMap((token) => (token.normalized ? { ...token, content: normalize(token.content) } : []));
-    const addNormalized = cutOut(late, (text, ids) => this.#addWords(text, ids));
+    const addNormalized = cutOut(late, (text, ids) => {
+      for (const word of split(text)) for (const id of piecesOf(word)) ids.push(id);
+    });
     const early = added.filter(({ normalized }) => !normalized);
     this.#addIds = cutOut(early, (text, ids) => addNormalized(normalize(text), ids));
     this.promptLength = this.#idsOf(config.prompt).length;
@@ -60,19 +62,6 @@ export class Tokenizer {
     const ids: number[] = [];
     this.#addIds(text, ids);
     return ids;
-  }
-
-  #addWords(text: string, ids: number[]): void {
-    for (const word of this.#model.split(text)) {
-      let pieces = this.#cache.get(word);
-      if (!pieces) {
-        pieces = this.#model.encode(word);
-        if (this.#cache.size >= MAX_CACHED_WORDS) this.#cache.clear();
-        // A copy, because a piece of a text would keep all of it in memory.
-        if (word.length <= MAX_CACHED_LENGTH) this.#cache.set([...word].join(""), pieces);
-      }
-      for (let index = 0; index < pieces.length; index++) ids.push(pieces[index]);
-    }
   }
 
   /** Too long a pair loses the end of its longer text first, as in the Python library. */

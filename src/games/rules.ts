@@ -111,12 +111,8 @@ export class Rules {
       values[index] = answerAt(asked[index], rest % asked[index].keys.length);
       rest = Math.floor(rest / asked[index].keys.length);
     }
-    const decision = Object.freeze(
-      pairAsObject(
-        asked.map(({ id }) => id),
-        values,
-      ),
-    );
+    const ids = asked.map(({ id }) => id);
+    const decision = Object.freeze(pairAsObject(ids, values));
     if (this.#decisions.size < 4096) this.#decisions.set(code, decision);
     return decision;
   }

@@ -27,16 +27,9 @@ export function poolFigure(figures: readonly Figures[string][]): number {
   return wholes === 0 ? 0 : parts / wholes;
 }
 
-export const statsOf = (
-  figures: Figures,
-  {
-    score,
-    outcome,
-    vetoes,
-    abstentions,
-    ticks,
-  }: Pick<EpisodeStats, "score" | "outcome" | "vetoes" | "abstentions"> & { ticks: number },
-): EpisodeStats => ({
+type Counts = Pick<EpisodeStats, "score" | "outcome" | "vetoes" | "abstentions"> & { ticks: number };
+
+export const statsOf = (figures: Figures, { score, outcome, vetoes, abstentions, ticks }: Counts): EpisodeStats => ({
   ...Object.fromEntries(Object.entries(figures).map(([name, figure]) => [name, poolFigure([figure])])),
   score,
   outcome,

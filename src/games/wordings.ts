@@ -33,15 +33,10 @@ export function checkWordings(
       throw new InputError(`wordings.${id} names the option ${show(stranger)}. Use one of: ${listNames(keys)}.`);
     }
     const lists = [wordings.instructions ?? {}, wordings.synonyms ?? {}, ...Object.values(wordings.descriptions ?? {})];
-    if (
-      !lists
-        .flatMap(Object.values)
-        .every((list) => Array.isArray(list) && list.every((text) => typeof text === "string"))
-    ) {
-      throw new InputError(
-        `wordings.${id} must hold lists of texts, such as { instructions: { en: ["Which way?"] } }.`,
-      );
-    }
+    const isTexts = (list: unknown): boolean => Array.isArray(list) && list.every((text) => typeof text === "string");
+    const example = '{ instructions: { en: ["Which way?"] } }';
+    if (!lists.flatMap(Object.values).every(isTexts))
+      throw new InputError(`wordings.${id} must hold lists of texts, such as ${example}.`);
     const names = keys.flatMap((key) => [key, ...synonymsOf(wordings, key)]);
     if (new Set(names).size < names.length || (type !== "choice" && names.length > keys.length)) {
       throw new InputError(`wordings.${id}: only a choice has synonyms, and each may stand once.`);

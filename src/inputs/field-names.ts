@@ -1,5 +1,5 @@
 // A state's fields are matched to a model's inputs as a file's columns are: whatever their letter case or spacing.
-import { getOrCreate } from "../base/collections.js";
+import { getOrCreate, memoize } from "../base/collections.js";
 import { InputError, show } from "../base/errors.js";
 import { nameKey } from "../base/names.js";
 import { checkNesting, entriesOf, isObject } from "../schema/json.js";
@@ -10,7 +10,6 @@ import { wordsOfName } from "./kinds.js";
 
 /** In a shorter name, one other letter makes another word. */
 const MIN_LETTERS = 4;
-/** Bounded, because callers choose the names. */
 const MAX_CACHED = 4096;
 const MAX_NAME_LENGTH = 256;
 
@@ -65,7 +64,6 @@ export class FieldNames {
   /** An input that reads each path. */
   readonly #inputOf = new Map<string, string>();
   readonly #spellings: Spelling[];
-  readonly #nearMisses = new Map<string, string[]>();
 
   /** One that `learns` takes each new field for an input, under its first spelling. */
   constructor(
@@ -88,16 +86,13 @@ export class FieldNames {
   }
 
   /** The paths of the inputs that a field which no input reads may be meant for. */
-  resembled(field: string): string[] {
-    const cached = this.#nearMisses.get(field);
-    if (cached || field.length > MAX_NAME_LENGTH) return cached ?? [];
-    const path = this.#pathOf(field);
+  readonly resembled = memoize((field) => this.#resembled(field), MAX_CACHED, MAX_NAME_LENGTH);
+
+  #resembled(field: string): string[] {
+    const path = field.length > MAX_NAME_LENGTH ? undefined : this.#pathOf(field);
+    if (path === undefined || this.#inputOf.has(path)) return [];
     const given = spellingOf(path);
-    const alike = this.#inputOf.has(path) ? [] : this.#spellings.filter((own) => areAlike(own, given));
-    const paths = alike.map(({ name }) => name);
-    if (this.#nearMisses.size >= MAX_CACHED) this.#nearMisses.clear();
-    this.#nearMisses.set(field, paths);
-    return paths;
+    return this.#spellings.filter((own) => areAlike(own, given)).map(({ name }) => name);
   }
 
   /**

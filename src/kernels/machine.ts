@@ -1,3 +1,4 @@
+import { getOrCreate } from "../base/collections.js";
 import { InputError } from "../base/errors.js";
 import { BINARIES, SHARED_FLAG_AT } from "./binaries.generated.js";
 import type { Kernels, Pointer } from "./kernels.js";
@@ -28,22 +29,23 @@ export function checkMemory({ bytes }: Pick<Layout, "bytes">): void {
   throw new InputError(`the model needs ${needed} MiB of WASM memory, and the limit is 2048. Use a smaller one.`);
 }
 
-export function createMemory(layout: Layout, shared = false): WebAssembly.Memory {
+/** One that `grows` may be enlarged by `growMachine`. */
+export function createMemory(layout: Layout, shared = false, grows = false): WebAssembly.Memory {
   checkMemory(layout);
   const pages = Math.ceil(layout.bytes / PAGE_BYTES);
-  return new WebAssembly.Memory({ initial: pages, maximum: pages, shared });
+  return new WebAssembly.Memory({ initial: pages, maximum: grows ? MAX_PAGES : pages, shared });
 }
 
-/** A memory that `growMachine` may enlarge. */
-export function createGrowingMemory(layout: Layout): WebAssembly.Memory {
-  checkMemory(layout);
-  return new WebAssembly.Memory({ initial: Math.ceil(layout.bytes / PAGE_BYTES), maximum: MAX_PAGES });
-}
+const machineOver = (kernels: Kernels, { buffer }: WebAssembly.Memory): Machine => ({
+  kernels,
+  f32: new Float32Array(buffer),
+  i32: new Int32Array(buffer),
+});
 
 /** The old machine's views are of no use afterwards. */
 export function growMachine({ kernels }: Machine, memory: WebAssembly.Memory, layout: Layout): Machine {
   memory.grow(Math.max(0, Math.ceil((layout.bytes - memory.buffer.byteLength) / PAGE_BYTES)));
-  return { kernels, f32: new Float32Array(memory.buffer), i32: new Int32Array(memory.buffer) };
+  return machineOver(kernels, memory);
 }
 
 function decode(build: KernelBuild): Uint8Array<ArrayBuffer> {
@@ -65,16 +67,12 @@ export function bestBuild(): KernelBuild {
 const modules = new Map<string, Promise<WebAssembly.Module>>();
 
 function compile(build: KernelBuild, shared: boolean): Promise<WebAssembly.Module> {
-  const key = `${build} ${shared}`;
-  let module = modules.get(key);
-  if (!module) {
+  return getOrCreate(modules, `${build} ${shared}`, () => {
     const bytes = decode(build);
     // A module says in one bit whether its memory is shared. Setting it here halves the bytes that we ship.
     if (shared) bytes[SHARED_FLAG_AT[build]] |= 2;
-    module = WebAssembly.compile(bytes);
-    modules.set(key, module);
-  }
-  return module;
+    return WebAssembly.compile(bytes);
+  });
 }
 
 /** The kernels over one memory, with views of it. Index a view with `pointer >> 2`. */
@@ -92,11 +90,7 @@ export async function startMachine(
   const shared = memory.buffer[Symbol.toStringTag] !== "ArrayBuffer";
   const module = typeof code === "string" ? await compile(code as KernelBuild, shared) : code;
   const instance = await WebAssembly.instantiate(module, { env: { memory } });
-  return {
-    kernels: instance.exports as unknown as Kernels,
-    f32: new Float32Array(memory.buffer),
-    i32: new Int32Array(memory.buffer),
-  };
+  return machineOver(instance.exports as unknown as Kernels, memory);
 }
 
 export const floatsAt = (machine: Machine, pointer: Pointer, count: number): Float32Array =>

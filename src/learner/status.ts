@@ -1,7 +1,7 @@
 // What a learner has done, as data and as a page. It holds counts and the ids of questions, and never a state.
 import { count, percent } from "../base/format.js";
+import { html, type Markup } from "../base/markup.js";
 import { sum } from "../base/statistics.js";
-import { html, type Markup } from "../eval/report/html.js";
 import { page, table, tiles } from "../eval/report/page.js";
 import { historyPlot } from "../eval/report/plots.js";
 import type { HeldOut } from "./rules.js";

@@ -45,16 +45,8 @@ export class Linear {
 
   /** y (N) from one row, relu(x). The layer must have a bias, and `spare` room for 2K values. */
   forwardRectified(kernels: Kernels, y: Pointer, x: Pointer, addend: Pointer, spare: Pointer): void {
-    kernels.matmulRectified(
-      y,
-      x,
-      this.#packed,
-      this.outputs,
-      this.inputs,
-      (this.bias as Parameter).value,
-      addend,
-      spare,
-    );
+    const bias = (this.bias as Parameter).value;
+    kernels.matmulRectified(y, x, this.#packed, this.outputs, this.inputs, bias, addend, spare);
   }
 
   /** y (M, count) = only the outputs from `first` on. Both are whole panels. */

@@ -101,12 +101,8 @@ async function onHub(id: string, options: Parameters<EncoderFinder>[1]): Promise
   const check = known ? AbortSignal.any([AbortSignal.timeout(CHECK_MS), options.signal ?? []].flat()) : options.signal;
   let latest: string;
   try {
-    const headers = await headersOf(
-      { ...hub, signal: check, tries: known ? 1 : undefined },
-      id,
-      "config.json",
-      "follow",
-    );
+    const patience = { signal: check, tries: known ? 1 : undefined };
+    const headers = await headersOf({ ...hub, ...patience }, id, "config.json", "follow");
     latest = headers?.get("x-repo-commit") ?? "";
   } catch (error) {
     if (!known || options.signal?.aborted) throw error;

@@ -1,5 +1,7 @@
+import type { MessagePort } from "node:worker_threads";
 import { Worker } from "node:worker_threads";
 import { type BirpcReturn, createBirpc } from "birpc";
+import { getOrCreate } from "../base/collections.js";
 import { InputError, wholeNumber } from "../base/errors.js";
 import { callingThread, type Pool, type Task, waitAtMost } from "../base/pool.js";
 import type { Trace } from "../games/fault.js";
@@ -21,6 +23,11 @@ const MAX_THREADS = 64;
 /** Every run has work for this many. */
 const MAX_WARMED = 4;
 const CLEANUP_MS = 2500;
+
+export const channelOf = (port: Worker | MessagePort) => ({
+  post: (message: unknown) => port.postMessage(message),
+  on: (listener: (message: unknown) => void) => void port.on("message", listener),
+});
 
 interface Thread {
   worker: Worker;
@@ -44,21 +51,12 @@ class WorkerPool implements Pool {
     const worker = new Worker(this.program, { execArgv });
     worker.on("error", (error) => this.#fail(error));
     worker.on("exit", (code) => this.#fail(new Error(`a worker thread stopped with code ${code}`)));
-    const remote = createBirpc<WorkerServices, object>(
-      {},
-      {
-        post: (message) => worker.postMessage(message),
-        on: (listener) => void worker.on("message", listener),
-        timeout: -1,
-      },
-    );
+    const remote = createBirpc<WorkerServices, object>({}, { ...channelOf(worker), timeout: -1 });
     return { worker, remote };
   }
 
   #remote(index: number): Thread["remote"] {
-    const thread = this.#started.get(index) ?? this.#start();
-    this.#started.set(index, thread);
-    return thread.remote;
+    return getOrCreate(this.#started, index, () => this.#start()).remote;
   }
 
   #fail(error: Error): void {

@@ -1,10 +1,12 @@
 // The program of a worker thread.
+
 import { type MessagePort, parentPort } from "node:worker_threads";
 import { createBirpc } from "birpc";
 import { InputError } from "../base/errors.js";
 import { type Task, threadCleanups } from "../base/pool.js";
 import type { GameFault } from "../games/fault.js";
 import type { TaskReply, WorkerServices } from "./pool.js";
+import { channelOf } from "./pool.js";
 import { offerTraining } from "./training-platform.js";
 
 offerTraining();
@@ -46,8 +48,4 @@ const services: WorkerServices = {
   },
 };
 
-const port = parentPort as MessagePort;
-createBirpc(services, {
-  post: (message) => port.postMessage(message),
-  on: (listener) => void port.on("message", listener),
-});
+createBirpc(services, channelOf(parentPort as MessagePort));

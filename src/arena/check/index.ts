@@ -3,16 +3,35 @@ import { count } from "../../base/format.js";
 import { findGame } from "../../games/builtin.js";
 import type { Episode } from "../../games/episode.js";
 import type { GameFault } from "../../games/fault.js";
-import type { Game } from "../../games/game.js";
+import type { Game, GameDefinition } from "../../games/game.js";
 import { forEachField } from "../../schema/state.js";
 import { keepState } from "../visits.js";
 import { type CheckName, type CheckReport, describeSpot, spotOf } from "./findings.js";
 import { checkVeto } from "./fuzz.js";
 import { type CheckOptions, type Decide, Inspection } from "./inspection.js";
 import { checkReplay, checkWorld } from "./integrity.js";
-import { checkMembers } from "./members.js";
 import { checkOracle } from "./oracle.js";
 import { checkSensors } from "./sensors.js";
+
+/** The compiler keeps this complete. */
+const MEMBERS: Record<keyof GameDefinition, 1> = {
+  ...{ name: 1, version: 1, questions: 1, acts: 1, continuous: 1, options: 1, start: 1, observe: 1, oracle: 1 },
+  ...{ legal: 1, veto: 1, proven: 1, fallback: 1, step: 1, decideEvery: 1, locked: 1, hold: 1, maxTicks: 1 },
+  ...{ randomAnswers: 1, humanKeys: 1, humanIdle: 1, wordings: 1, sampling: 1, oracleEpisodes: 1, stats: 1, view: 1 },
+};
+type Sampling = NonNullable<GameDefinition["sampling"]>;
+const SAMPLING: Record<keyof Sampling, 1> = { options: 1, keep: 1, maxLabels: 1, detour: 1, playShare: 1 };
+
+export function checkMembers(inspection: Inspection): void {
+  const { game } = inspection;
+  const check = (given: object, known: object, prefix = ""): void => {
+    const strangers = Object.keys(given).flatMap((name) => (Object.hasOwn(known, name) ? [] : prefix + name));
+    const message = `These members mean nothing to skycmd: ${listNames(strangers)}. Those that do are ${listNames(Object.keys(known), 40)}.`;
+    if (strangers.length > 0) inspection.warn("members", message);
+  };
+  check(game, MEMBERS);
+  check(game.sampling ?? {}, SAMPLING, "sampling.");
+}
 
 const STATES_AN_EPISODE = 2000;
 

@@ -75,14 +75,10 @@ export function checkOracle(inspection: Inspection, random: Episode[]): Episode[
     if (sightings.length >= wanted) break;
   }
   inspection.pass("oracle_answers", `The oracle's answers are valid, in ${count(tally.decisions)} decisions.`);
-  const finished = played.filter(({ outcome }) => outcome !== null);
-  if (finished.length > 0 && random[0].outcome !== null) {
-    compareWithRandom(
-      inspection,
-      finished,
-      random.filter(({ outcome }) => outcome !== null),
-    );
-  } else inspection.warn("beats_random", "No episode ended in time, so the oracle was not compared with random play.");
+  const ended = (episodes: Episode[]): Episode[] => episodes.filter(({ outcome }) => outcome !== null);
+  if (ended(played).length > 0 && random[0].outcome !== null)
+    compareWithRandom(inspection, ended(played), ended(random));
+  else inspection.warn("beats_random", "No episode ended in time, so the oracle was not compared with random play.");
 
   if (example) {
     const rate = tally.vetoes / tally.decisions;

@@ -20,20 +20,17 @@ interface Sensor {
 /** The shallowest first. */
 function numbersIn(world: object): Sensor[] {
   const found: Sensor[] = [];
-  let level: [string, Record<string, unknown>][] = [["world", world as never]];
+  let level: Omit<Sensor, "key">[] = [{ path: "world", owner: world as never }];
   for (let depth = 0; depth < MAX_DEPTH; depth++) {
-    level = level
-      .flatMap(([path, owner]) =>
-        Object.keys(owner)
-          .slice(0, MAX_NUMBERS)
-          .flatMap((key): typeof level => {
-            const value = owner[key];
-            if (typeof value === "number" && !Object.isFrozen(owner))
-              found.push({ path: `${path}.${key}`, owner, key });
-            return typeof value === "object" && value !== null ? [[`${path}.${key}`, value as never]] : [];
-          }),
-      )
-      .slice(0, MAX_NUMBERS);
+    const next: typeof level = [];
+    for (const { path, owner } of level) {
+      for (const key of Object.keys(owner).slice(0, MAX_NUMBERS)) {
+        const value = owner[key];
+        if (typeof value === "number" && !Object.isFrozen(owner)) found.push({ path: `${path}.${key}`, owner, key });
+        if (typeof value === "object" && value !== null) next.push({ path: `${path}.${key}`, owner: value as never });
+      }
+    }
+    level = next.slice(0, MAX_NUMBERS);
   }
   return found.slice(0, MAX_NUMBERS);
 }
@@ -111,12 +108,7 @@ export function checkSensors(inspection: Inspection): void {
       return;
     }
   }
-  const names =
-    sensors.length > 0
-      ? ` with ${listNames(
-          sensors.map(({ path }) => path),
-          6,
-        )} dead or wild`
-      : "";
+  const paths = sensors.map(({ path }) => path);
+  const names = paths.length > 0 ? ` with ${listNames(paths, 6)} dead or wild` : "";
   inspection.pass("sensors", `The fallback gives a command${names}. ${describeFallback(inspection)}`);
 }

@@ -1,6 +1,6 @@
 import { access } from "node:fs/promises";
 import { pathToFileURL } from "node:url";
-import { learnedGames } from "../../arena/learned.js";
+import { learnedGames } from "../../arena/players.js";
 import { InputError } from "../../base/errors.js";
 import { findGame, games } from "../../games/builtin.js";
 import type { GameOptions } from "../../games/game.js";

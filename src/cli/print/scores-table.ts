@@ -6,7 +6,7 @@ import type { OptionScores } from "../../eval/metrics.js";
 import { AGREEMENT_NOTE, type Evaluation } from "../../eval/metrics.js";
 import { printable } from "../../node/streams.js";
 import type { RecordsSummary } from "../../train/supervised/summary.js";
-import { formatRecords, interval } from "./output.js";
+import { formatRecords, formatTable, interval } from "./output.js";
 
 const MAX_LABELS_SHOWN = 30;
 /** A label that is not rare is shown too if fewer of its rows are caught. */

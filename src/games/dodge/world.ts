@@ -1,6 +1,6 @@
 import type { Random } from "../../base/random.js";
 import { floorBin, pairWriters, roundBin } from "../bins.js";
-import type { StepResult } from "../game.js";
+import type { Outcome, StepResult } from "../game.js";
 import { aim, CRUISE_SPEED, collides, type Drone, FRAMES_A_SECOND, fly, type Maneuver } from "./flight.js";
 import {
   CLEARANCE,
@@ -51,12 +51,9 @@ export function decide(world: World, maneuver: Maneuver, abort: boolean): void {
   aim(world.drone, world.maneuver, currentObstacle(world));
 }
 
-function end(
-  world: World,
-  event: NonNullable<World["ending"]>,
-  outcome: StepResult["outcome"],
-  reward: number,
-): StepResult {
+type Ending = NonNullable<World["ending"]>;
+
+function end(world: World, event: Ending, outcome: Outcome, reward: number): StepResult {
   world.ending = event;
   return { reward, event, outcome };
 }

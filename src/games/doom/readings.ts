@@ -14,11 +14,8 @@ const WALL_RANGE = 3;
 const INCOMING = { miss: 0.47, ticks: 60 };
 
 /** Of the fireballs in sight that would come close to the player's present spot, the first to do so. */
-export function incomingFireball({
-  grid,
-  player,
-  fireballs,
-}: World): { fireball: Fireball; ticks: number } | undefined {
+export function incomingFireball(world: World): { fireball: Fireball; ticks: number } | undefined {
+  const { grid, player, fireballs } = world;
   let first: ReturnType<typeof incomingFireball>;
   for (const fireball of fireballs) {
     const { x, y, dx, dy } = fireball;

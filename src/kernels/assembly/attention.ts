@@ -77,21 +77,8 @@ function weighBlock(
   reach: usize,
 ): void {
   const span = wholePanels(high - low);
-  multiply(
-    weights,
-    span << 2,
-    q + first * row,
-    row,
-    4,
-    keys + ((low * size) << 2),
-    64,
-    size << 6,
-    rows,
-    span,
-    size,
-    0,
-    0,
-  );
+  const panels = keys + ((low * size) << 2);
+  multiply(weights, span << 2, q + first * row, row, 4, panels, 64, size << 6, rows, span, size, 0, 0);
   for (let index = first; index < first + rows; index++) {
     weigh(weights, span, firstSeen(index, reach) - low, min(high, index + reach + 1) - low, scale);
     weights += span << 2;
@@ -121,21 +108,8 @@ export function attend(
       const high = min(n, first + rows + reach);
       const spanBytes = wholePanels(high - low) << 2;
       weighBlock(weights, q + head, row, scratch, size, first, rows, low, high, scale, reach);
-      multiply(
-        y + head + first * row,
-        row,
-        weights,
-        spanBytes,
-        4,
-        v + head + low * row,
-        row,
-        64,
-        rows,
-        size,
-        high - low,
-        0,
-        0,
-      );
+      const values = v + head + low * row;
+      multiply(y + head + first * row, row, weights, spanBytes, 4, values, row, 64, rows, size, high - low, 0, 0);
     }
   }
 }
@@ -153,10 +127,8 @@ function weighBackward(gradients: usize, weights: usize, spanBytes: usize, scale
   const means = f32x4.splat(laneSum(along));
   const scales = f32x4.splat(scale);
   for (let at: usize = 0; at < spanBytes; at += 16) {
-    v128.store(
-      gradients + at,
-      f32x4.mul(f32x4.mul(v128.load(weights + at), scales), f32x4.sub(v128.load(gradients + at), means)),
-    );
+    const centred = f32x4.sub(v128.load(gradients + at), means);
+    v128.store(gradients + at, f32x4.mul(f32x4.mul(v128.load(weights + at), scales), centred));
   }
 }
 
@@ -195,21 +167,8 @@ export function attendBackward(
       const queries = head + first * row;
       const keys = head + low * row;
       weighBlock(weights, q + head, row, scratch, size, first, rows, low, low + seen, scale, reach);
-      multiply(
-        gradients,
-        spanBytes,
-        dy + queries,
-        row,
-        4,
-        values + ((low * size) << 2),
-        64,
-        size << 6,
-        rows,
-        span,
-        size,
-        0,
-        0,
-      );
+      const panels = values + ((low * size) << 2);
+      multiply(gradients, spanBytes, dy + queries, row, 4, panels, 64, size << 6, rows, span, size, 0, 0);
       for (let at: usize = 0; at < rows * spanBytes; at += spanBytes)
         weighBackward(gradients + at, weights + at, spanBytes, scale);
       multiply(dq + queries, row, gradients, spanBytes, 4, k + keys, row, 64, rows, size, seen, 0, 0);

@@ -56,15 +56,8 @@ export class Block {
       kernels.gatherRows(this.#askers, normed, markers, rows, width);
       kernels.gatherRows(this.#middle, x, markers, rows, width);
     }
-    this.attention.forward(
-      kernels,
-      this.#middle,
-      this.#askers || normed,
-      rows,
-      normed,
-      tokens,
-      markers ? this.#middle : x,
-    );
+    const addend = markers ? this.#middle : x;
+    this.attention.forward(kernels, this.#middle, this.#askers || normed, rows, normed, tokens, addend);
     this.#feedForward.forward(kernels, this.output, this.#middle, rows);
   }
 

@@ -1,4 +1,5 @@
 // An s1 model as a GGUF file that llama.cpp runs too.
+
 import { show } from "../../base/errors.js";
 import { CODECS, type Precision } from "../../gguf/precision.js";
 import { damaged, type GgufFile, type StoredTensor } from "../../gguf/read.js";
@@ -8,6 +9,7 @@ import { formatVersionOf, OWN_KEYS } from "../file-checks.js";
 import { checkTensor, decodeTensor, valuesToWrite, type Weights } from "../tensors.js";
 import type { S1Definition } from "./definition.js";
 import { readMetadata, writeMetadata } from "./metadata.js";
+import type { Axis } from "./shape.js";
 import { type S1Shape, sizesOf, tensorAxes, valueCount } from "./shape.js";
 import { firstNetwork } from "./sizing.js";
 
@@ -38,13 +40,10 @@ export function readS1(gguf: GgufFile): S1File {
   return { family: "s1", version, definition, tensors, precision };
 }
 
-export const decodeS1Weights = (file: S1File): Weights =>
-  new Map(
-    [...tensorAxes(file.definition.shape)].map(([name, axes]) => [
-      name,
-      decodeTensor(file.tensors, name, new Float32Array(valueCount(axes))),
-    ]),
-  );
+export function decodeS1Weights({ definition, tensors }: S1File): Weights {
+  const decode = (name: string, axes: Axis[]) => decodeTensor(tensors, name, new Float32Array(valueCount(axes)));
+  return new Map(Array.from(tensorAxes(definition.shape), ([name, axes]) => [name, decode(name, axes)]));
+}
 
 /** llama.cpp needs vectors and the type table in F32. The decision head is small and touchy, so it stays there too. */
 function precisionOf(name: string, sizes: number[], { encoderUnits }: S1Shape, wanted: Precision): Precision {

@@ -84,11 +84,8 @@ function readTable(json: unknown, vocabulary: number): TokenTable {
   };
   for (const [token, id] of Object.entries(vocab as object)) put(token, id, TOKEN_TYPES.normal);
   for (const token of added) {
-    put(
-      valueAt(token, "content"),
-      valueAt(token, "id"),
-      valueAt(token, "special") ? TOKEN_TYPES.control : TOKEN_TYPES.added,
-    );
+    const type = valueAt(token, "special") ? TOKEN_TYPES.control : TOKEN_TYPES.added;
+    put(valueAt(token, "content"), valueAt(token, "id"), type);
   }
   const spell = (merge: unknown): string => {
     const parts = [merge].flat();
@@ -105,14 +102,12 @@ function readTemperatures(json: unknown): Map<string, number> {
     ...QUESTION_TYPES.map((type, index) => [type, Array.isArray(byType) ? byType[index] : byType] as const),
     ...Object.entries(valueAt(json, "temperature_by_options") ?? {}),
   ];
-  return new Map(
-    given
-      .filter(([, value]) => value !== undefined)
-      .map(([key, value]) => [
-        key.replace(":", ".").replace("-", "_").replace("+", ""),
-        clamp(positive(`the temperature of ${key}`, value), 0.5, 5),
-      ]),
-  );
+  const temperatures = new Map<string, number>();
+  for (const [key, value] of given) {
+    const name = key.replace(":", ".").replace("-", "_").replace("+", "");
+    if (value !== undefined) temperatures.set(name, clamp(positive(`the temperature of ${key}`, value), 0.5, 5));
+  }
+  return temperatures;
 }
 
 export function readLayaConfig(name: string, { head, encoder, tokenizer, specials }: LayaConfig): S1Definition {
@@ -121,12 +116,10 @@ export function readLayaConfig(name: string, { head, encoder, tokenizer, special
   const table = at(CONFIG_FILES.tokenizer, () => readTable(tokenizer, sizes.vocabulary));
   const setting = (key: string, absent: number, max: number): number =>
     at(CONFIG_FILES.head, () => wholeNumber(key, valueAt(head, key) ?? absent, 1, max));
-  const find = (role: string): number =>
-    table.tokens.indexOf(
-      String(
-        valueAt(specials, `${role}_token.content`) ?? valueAt(specials, `${role}_token`) ?? `[${role.toUpperCase()}]`,
-      ),
-    );
+  const find = (role: string): number => {
+    const token = valueAt(specials, `${role}_token.content`) ?? valueAt(specials, `${role}_token`);
+    return table.tokens.indexOf(String(token ?? `[${role.toUpperCase()}]`));
+  };
   const [cls, sep, mask] = ["cls", "sep", "mask"].map((role) => {
     if (find(role) < 0)
       throw new InputError(`${CONFIG_FILES.specials}: its ${role}_token is none of the tokenizer's tokens.`);
@@ -134,14 +127,11 @@ export function readLayaConfig(name: string, { head, encoder, tokenizer, special
     return find(role);
   });
   const context = setting("max_len", 512, MAX_SIZES.context);
+  const headUnits = range(setting("head_layers", 2, MAX_SIZES.blocks)).map(() => 4 * sizes.width);
   const otherIds = [["unknown_token_id", find("unk")] as const, ["padding_token_id", find("pad")] as const];
   return {
     name,
-    shape: {
-      ...sizes,
-      context,
-      headUnits: range(setting("head_layers", 2, MAX_SIZES.blocks)).map(() => 4 * sizes.width),
-    },
+    shape: { ...sizes, context, headUnits },
     table,
     rules: { cls, sep, mask, headBudget: setting("head_max_len", 192, MAX_SIZES.context) },
     cutLength: context,

@@ -6,7 +6,7 @@ import { damaged, type Metadata } from "../../gguf/read.js";
 import type { MetadataValue } from "../../gguf/write.js";
 import { NO_INPUTS } from "../../inputs/inputs.js";
 import type { Activation } from "../../kernels/kernels.js";
-import { checkS1Lessons, FORMAT_VERSION, inputsAt, jsonAt, OWN_KEYS } from "../file-checks.js";
+import { checkS1Lessons, FileField, FORMAT_VERSION, inputsAt, jsonAt, OWN_KEYS } from "../file-checks.js";
 import { exitOf } from "../policy.js";
 import type { PromptRules } from "./definition.js";
 import { S1_HEAD, type S1Definition, temperatureOf } from "./definition.js";
@@ -42,83 +42,51 @@ export function activationNamed(name: unknown = "gelu"): Activation {
   );
 }
 
-class Entries {
-  constructor(readonly metadata: Metadata) {}
-
-  #check(key: string, value: unknown, rule: string, holds: (value: number) => boolean): number {
-    if (typeof value === "number" && holds(value)) return value;
-    throw damaged(`${key} is ${show(value)}, and must be ${rule}`);
-  }
-
-  whole(key: string, min: number, max: number, value: unknown = this.metadata.get(key)): number {
-    const rule = `a whole number from ${min} to ${max}`;
-    return this.#check(key, value, rule, (number) => Number.isInteger(number) && number >= min && number <= max);
-  }
-
-  positive(key: string, absent?: number): number {
-    return this.#check(
-      key,
-      this.metadata.get(key) ?? absent,
-      "above 0",
-      (value) => value > 0 && Number.isFinite(value),
-    );
-  }
-
-  texts(key: string): string[] {
-    const value = this.metadata.get(key);
-    if (!Array.isArray(value)) throw damaged(`${key} is ${show(value)}, and must be a list of texts`);
-    return value;
+/** An entry of a file's metadata. */
+class Entry extends FileField {
+  positive(): number {
+    return this.number() > 0 ? this.number() : this.refuse("above 0");
   }
 
   /** A list of at least `count` numbers. */
-  numbers(key: string, count: number): number[] {
-    const value = this.metadata.get(key);
+  numbers(count: number): number[] {
+    const { value } = this;
     if (value instanceof Float64Array && value.length >= count) return [...value.subarray(0, count)];
-    throw damaged(`${key} must be a list of ${count} numbers`);
+    return this.refuse(`a list of ${count} numbers`);
   }
 
-  /** `absent` is what llama.cpp takes a missing key for. */
-  expect(key: string, supported: readonly unknown[], absent?: unknown): void {
-    const value = this.metadata.get(key) ?? absent;
-    if (supported.includes(value)) return;
+  /** The reader has checked each of them. */
+  strings(): string[] {
+    return Array.isArray(this.value) ? this.value : this.refuse("a list of texts");
+  }
+
+  expect(...supported: unknown[]): void {
+    if (supported.includes(this.value)) return;
     throw new InputError(
-      `the model's ${key} is ${show(value)}, and skycmd runs only ${supported.map(show).join(" or ")}. Give a Laya decision model.`,
+      `the model's ${this.path} is ${show(this.value)}, and skycmd runs only ${supported.map(show).join(" or ")}. Give a Laya decision model.`,
     );
-  }
-
-  /** The entries under a prefix, at the six decimals that llama.cpp reads of them. */
-  under(prefix: string, min: number): Map<string, number> {
-    const keys = [...this.metadata.keys()].filter((key) => key.startsWith(prefix));
-    const read = (key: string): number =>
-      this.#check(key, this.metadata.get(key), `from ${min} to 1e9`, (value) => value >= min && value <= 1e9);
-    return new Map(keys.map((key) => [key.slice(prefix.length), Number(read(key).toFixed(6))]));
   }
 }
 
-function readShape(entries: Entries, vocabulary: number): S1Shape {
-  const { metadata } = entries;
-  const blocks = entries.whole(`${A}block_count`, 2, MAX_SIZES.blocks);
-  const layers = blocks - entries.whole(`${A}decision.block_count`, 1, blocks - 1);
-  const width = entries.whole(`${A}embedding_length`, 2, MAX_SIZES.width);
-  const heads = entries.whole(`${A}attention.head_count`, 1, width);
-  if (width % (2 * heads) !== 0) throw damaged(`its width of ${width} does not make ${heads} heads of an even size`);
-  entries.expect(`${A}attention.head_count_kv`, [heads], heads);
-  entries.expect(`${A}rope.dimension_count`, [width / heads], width / heads);
-  entries.expect(`${A}rope.scaling.type`, ["none"], "none");
+/** `absent` is what llama.cpp takes a missing key for. */
+type Entries = (key: string, absent?: unknown) => Entry;
 
-  const unitsKey = `${A}feed_forward_length`;
-  const units = (
-    metadata.get(unitsKey) instanceof Float64Array
-      ? entries.numbers(unitsKey, blocks)
-      : range(blocks).map(() => undefined)
-  ).map((value) => entries.whole(unitsKey, 1, MAX_SIZES.units, value));
-  const [windowKey, patternKey] = [`${A}attention.sliding_window`, `${A}attention.sliding_window_pattern`];
-  const window = entries.whole(windowKey, 0, 2 ** 32, metadata.get(windowKey) ?? 0);
-  const pattern = metadata.get(patternKey) ?? 3;
-  const flags =
-    pattern instanceof Float64Array
-      ? entries.numbers(patternKey, layers)
-      : range(layers).map((layer) => layer % entries.whole(patternKey, 0, 2 ** 32, pattern));
+/** `entry` takes the keys after the architecture's name. */
+function readShape(entry: Entries, vocabulary: number): S1Shape {
+  const blocks = entry("block_count").whole(2, MAX_SIZES.blocks);
+  const layers = blocks - entry("decision.block_count").whole(1, blocks - 1);
+  const width = entry("embedding_length").whole(2, MAX_SIZES.width);
+  const heads = entry("attention.head_count").whole(1, width);
+  if (width % (2 * heads) !== 0) throw damaged(`its width of ${width} does not make ${heads} heads of an even size`);
+  entry("attention.head_count_kv", heads).expect(heads);
+  entry("rope.dimension_count", width / heads).expect(width / heads);
+  entry("rope.scaling.type", "none").expect("none");
+  const [length, pattern] = [entry("feed_forward_length"), entry("attention.sliding_window_pattern", 3)];
+  const lengths = length.value instanceof Float64Array ? length.numbers(blocks) : range(blocks).map(() => length.value);
+  const units = lengths.map((value) => new Entry(value, length.path).whole(1, MAX_SIZES.units));
+  const window = entry("attention.sliding_window", 0).whole(0, 2 ** 32);
+  const period = pattern.value instanceof Float64Array ? undefined : pattern.whole(0, 2 ** 32);
+  const flags = period === undefined ? pattern.numbers(layers) : range(layers).map((layer) => layer % period);
   return {
     vocabulary,
     width,
@@ -128,45 +96,40 @@ function readShape(entries: Entries, vocabulary: number): S1Shape {
     // A pattern of 0 leaves NaN, and stands for no global layer at all.
     local: flags.map((flag) => window > 0 && flag !== 0),
     window,
-    globalBase: entries.positive(`${A}rope.freq_base`, 10000),
-    localBase: entries.positive(`${A}rope.freq_base_swa`, 10000),
-    epsilon: entries.positive(`${A}attention.layer_norm_epsilon`),
-    activation: activationNamed(metadata.get(`${A}hidden_activation`)),
-    context: entries.whole(`${A}context_length`, 1, MAX_SIZES.context),
+    globalBase: entry("rope.freq_base", 10000).positive(),
+    localBase: entry("rope.freq_base_swa", 10000).positive(),
+    epsilon: entry("attention.layer_norm_epsilon").positive(),
+    activation: activationNamed(entry("hidden_activation").value),
+    context: entry("context_length").whole(1, MAX_SIZES.context),
   };
 }
 
-function readRules(entries: Entries, { tokens, types }: TokenTable): PromptRules {
-  const { metadata } = entries;
-  const idAt = (key: string, value?: unknown): number => entries.whole(T + key, 0, tokens.length - 1, value);
+function readRules(entry: Entries, { tokens, types }: TokenTable): PromptRules {
+  const idAt = (name: string): number => entry(`${T}${name}_token_id`).whole(0, tokens.length - 1);
   // The prompt opens with the token that the template spells out, whatever the file calls its first.
-  const template = String(metadata.get(TEMPLATE) ?? "[CLS]{{");
+  const template = String(entry(TEMPLATE, "[CLS]{{").value);
   const opener = tokens.findIndex((token, id) => types[id] !== TOKEN_TYPES.normal && template.startsWith(`${token}{`));
-  const rules = {
-    cls: idAt("bos_token_id", opener >= 0 ? opener : metadata.get(`${T}cls_token_id`)),
-    sep: idAt("seperator_token_id"),
-    mask: idAt("mask_token_id"),
-    headBudget: entries.whole(`${A}decision.max_head_tokens`, 1, 2 ** 32),
-  };
-  if (tokens[rules.mask] === "") throw damaged("its mask token is empty");
-  return rules;
+  const cls = opener >= 0 ? opener : idAt(entry(`${T}cls_token_id`).given ? "cls" : "bos");
+  const [sep, mask] = [idAt("seperator"), idAt("mask")];
+  if (tokens[mask] === "") throw damaged("its mask token is empty");
+  return { cls, sep, mask, headBudget: entry(`${A}decision.max_head_tokens`).whole(1, 2 ** 32) };
 }
 
 export function readMetadata(metadata: Metadata): S1Definition {
-  const entries = new Entries(metadata);
-  entries.expect(`${A}decision.type`, ["laya"]);
-  entries.expect(`${T}model`, ["gpt2"]);
-  entries.expect(`${T}pre`, ["gpt-2", "modern-bert"]);
-  const tokens = entries.texts(`${T}tokens`);
-  const shape = readShape(entries, entries.whole("the number of tokens", 3, MAX_SIZES.vocabulary, tokens.length));
-  const table = {
-    tokens,
-    types: entries.numbers(`${T}token_type`, tokens.length),
-    merges: entries.texts(`${T}merges`),
+  const entry: Entries = (key, absent) => new Entry(metadata.get(key) ?? absent, key);
+  /** The entries under a prefix, at the six decimals that llama.cpp reads of them. */
+  const under = (prefix: string, min: number): Map<string, number> => {
+    const keys = [...metadata.keys()].filter((key) => key.startsWith(prefix));
+    return new Map(keys.map((key) => [key.slice(prefix.length), Number(entry(key).number(min, 1e9).toFixed(6))]));
   };
-  const temperatures = entries.under(TEMPERATURE, 1e-6);
-  const cutKey = `${A}decision.max_tokens`;
-
+  entry(`${A}decision.type`).expect("laya");
+  entry(`${T}model`).expect("gpt2");
+  entry(`${T}pre`).expect("gpt-2", "modern-bert");
+  const tokens = entry(`${T}tokens`).strings();
+  const vocabulary = new Entry(tokens.length, "number of tokens").whole(3, MAX_SIZES.vocabulary);
+  const shape = readShape((key, absent) => entry(A + key, absent), vocabulary);
+  const table = { tokens, types: entry(`${T}token_type`).numbers(vocabulary), merges: entry(`${T}merges`).strings() };
+  const temperatures = under(TEMPERATURE, 1e-6);
   const isOurs = metadata.has(OWN_KEYS.questions);
   const lessons = isOurs
     ? checkS1Lessons({
@@ -179,13 +142,13 @@ export function readMetadata(metadata: Metadata): S1Definition {
     name: String(metadata.get("general.name") ?? "s1"),
     shape,
     table,
-    rules: readRules(entries, table),
-    cutLength: Math.min(shape.context, entries.whole(cutKey, 1, 2 ** 32, metadata.get(cutKey) ?? shape.context)),
+    rules: readRules(entry, table),
+    cutLength: Math.min(shape.context, entry(`${A}decision.max_tokens`, shape.context).whole(1, 2 ** 32)),
     composes: metadata.get(COMPOSES) === 1,
     temperatures,
-    scoreBiases: entries.under(SCORE_BIAS, -1e9),
+    scoreBiases: under(SCORE_BIAS, -1e9),
     otherIds: new Map(
-      OTHER_IDS.filter((key) => metadata.has(T + key)).map((key) => [key, entries.whole(T + key, 0, 2 ** 32)]),
+      OTHER_IDS.filter((key) => metadata.has(T + key)).map((key) => [key, entry(T + key).whole(0, 2 ** 32)]),
     ),
     training: lessons.training,
     inputs: { ...lessons.inputs, vocabulary: NO_INPUTS.vocabulary },

@@ -170,13 +170,8 @@ export class S1Network {
   /** dLogits of the latest prompt → additions to every parameter's gradient. */
   backward({ kernels, f32 }: Machine): void {
     const { rows, embedded, typed, normed, raised, hidden } = this.#stages;
-    const [width, tokens, options, dStream, dSpare] = [
-      this.#width,
-      this.#tokens,
-      this.#options,
-      this.#dStream,
-      this.#dSpare,
-    ];
+    const [width, tokens, options] = [this.#width, this.#tokens, this.#options];
+    const [dStream, dSpare] = [this.#dStream, this.#dSpare];
     for (let option = 0; option < options; option++) {
       const gradient = f32[(this.dLogits >> 2) + option];
       f32[this.#readoutBias.gradient >> 2] += gradient;

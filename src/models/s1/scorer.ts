@@ -2,7 +2,7 @@ import { getOrCreate } from "../../base/collections.js";
 import { sum } from "../../base/statistics.js";
 import type { Precision } from "../../gguf/precision.js";
 import { respell } from "../../inputs/respell.js";
-import { createGrowingMemory, floatsAt, growMachine, type Machine, startMachine } from "../../kernels/machine.js";
+import { createMemory, floatsAt, growMachine, type Machine, startMachine } from "../../kernels/machine.js";
 import type { RenderedQuestion } from "../../schema/question.js";
 import type { ModelFacts } from "../definition.js";
 import { Featurizer } from "../featurizer.js";
@@ -59,7 +59,7 @@ export class S1Scorer implements NetworkScorer {
   static async start(file: S1File, { truncate = false, wasm }: RunOptions = {}): Promise<S1Scorer> {
     const { shape } = file.definition;
     const network = firstNetwork(shape);
-    const memory = createGrowingMemory(network.workspace.layout);
+    const memory = createMemory(network.workspace.layout, false, true);
     const machine = await startMachine(memory, wasm);
     const allAxes = tensorAxes(shape);
     for (const { name, value, size } of network.workspace.parameters) {

@@ -1,5 +1,7 @@
 // Byte-level BPE, as llama.cpp runs it.
+
 import TinyQueue from "tinyqueue";
+import { memoize } from "../../base/collections.js";
 
 /** The values of `tokenizer.ggml.token_type`. */
 export const TOKEN_TYPES = { normal: 1, unknown: 2, control: 3, added: 4, unused: 5 } as const;
@@ -26,9 +28,7 @@ export const BYTE_SYMBOLS: readonly string[] = (() => {
   );
 })();
 
-/** Bounded, because callers choose the words. */
-const MAX_CACHED_WORDS = 65536;
-const MAX_CACHED_LENGTH = 64;
+const CACHED = { words: 65536, length: 64 };
 /** A pair waits in the heap as rank · POSITIONS + position, so the best rank comes first and then the leftmost. */
 const POSITIONS = 2 ** 30;
 
@@ -41,7 +41,7 @@ export class Tokenizer {
   readonly #merged: number[] = [];
   /** The tokens that are found in a text as they are, the longest first. */
   readonly #specials: { text: string; id: number }[];
-  readonly #cache = new Map<string, number[]>();
+  readonly #idsOf = memoize((word) => this.#merge(word), CACHED.words, CACHED.length);
 
   constructor(readonly table: TokenTable) {
     const { tokens, types, merges } = table;
@@ -79,9 +79,7 @@ export class Tokenizer {
       });
       return;
     }
-    for (const word of splitWords(text)) {
-      for (const id of this.#cache.get(word) ?? this.#merge(word)) ids.push(id);
-    }
+    for (const word of splitWords(text)) for (const id of this.#idsOf(word)) ids.push(id);
   }
 
   #merge(word: string): number[] {
@@ -110,10 +108,6 @@ export class Tokenizer {
       offer(previous[index]);
       offer(index);
     }
-    const ids = [...symbols.filter((id) => id >= 0)];
-    if (this.#cache.size >= MAX_CACHED_WORDS) this.#cache.clear();
-    // A piece of a string can keep the whole string alive, so the key is a copy.
-    if (word.length <= MAX_CACHED_LENGTH) this.#cache.set([...word].join(""), ids);
-    return ids;
+    return [...symbols.filter((id) => id >= 0)];
   }
 }

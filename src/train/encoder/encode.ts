@@ -1,8 +1,9 @@
 // Many texts through an encoder, on every thread.
+
 import { mapTasks, type Task } from "../../base/pool.js";
 import { range } from "../../base/statistics.js";
 import { type EncoderDefinition, TOKEN_TABLE } from "../../encoders/definition.js";
-import { EncoderNetwork } from "../../encoders/network.js";
+import { startNetwork } from "../../encoders/network.js";
 import { storedBytes } from "../../gguf/precision.js";
 import type { StoredTensor } from "../../gguf/read.js";
 import type { Run } from "../run.js";
@@ -19,7 +20,7 @@ const TOKENS_PER_JOB = 6000;
 
 export const encodeTask: Task<EncodeJob, Float32Array[]> = {
   name: "encode",
-  run: async (job) => (await EncoderNetwork.start(job, job.promptLength)).encode(job.texts),
+  run: async (job) => (await startNetwork(job, job.promptLength)).encode(job.texts),
 };
 
 /** A job is copied to its thread, so it takes only the rows of the token table that its texts have. */

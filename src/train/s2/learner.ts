@@ -53,6 +53,7 @@ export class S2Learner implements Learner {
   readonly parameters: readonly Parameter[];
   readonly layout = new Layout();
   readonly networks: Network[];
+  readonly ramps: Ramps[];
   readonly barrier: Pointer;
   readonly #targets: Pointer[]; // (columns) for each thread
   readonly #updates: Update[][];
@@ -68,11 +69,13 @@ export class S2Learner implements Learner {
     this.#exitWeights = range(plan.shape.blocks + 1).map((exit) => exitWeightRatio ** (plan.shape.blocks - exit));
     this.#dropouts = [new Dropout(plan.fieldDropout), new Dropout(plan.featureDropout)];
     this.parameters = this.networks[0].workspace.parameters;
-    this.#updates = partitionByCost(this.#listUpdates(), plan.threads, ({ size }) => size);
+    const updates = this.#listUpdates();
+    this.ramps = updates.flatMap(({ ramps }) => ramps ?? []);
+    this.#updates = partitionByCost(updates, plan.threads, ({ size }) => size);
   }
 
   begin(machine: Machine): void {
-    for (const { ramps } of this.#updates.flat()) ramps?.begin(machine);
+    for (const ramps of this.ramps) ramps.begin(machine);
   }
 
   #optimizerOf(parameter: Parameter): Update["optimizer"] {

@@ -153,9 +153,9 @@ describe("a GGUF file", () => {
     [/decision.type is missing/, { "modern-bert.decision.type": undefined }],
     [/tokenizer.ggml.pre is "llama3"/, { "tokenizer.ggml.pre": "llama3" }],
     [/activation is "relu2"/, { "modern-bert.hidden_activation": "relu2" }],
-    [/mask_token_id is 1024/, { "tokenizer.ggml.mask_token_id": u32(1024) }],
+    [/mask_token_id must be .* but is 1024/, { "tokenizer.ggml.mask_token_id": u32(1024) }],
     [/does not make 3 heads/, { "modern-bert.attention.head_count": u32(3) }],
-    [/temperature.noul is 0/, { "modern-bert.decision.temperature.noul": { type: "f32", value: 0 } }],
+    [/temperature.noul must be .* but is 0/, { "modern-bert.decision.temperature.noul": { type: "f32", value: 0 } }],
     [/needs \d+ MiB of WASM memory/, { "modern-bert.embedding_length": u32(16384) }],
   ])("is refused with %s", (message, entries, change) =>
     expect(Engine.load(rewritten(entries, change))).rejects.toThrow(message),
