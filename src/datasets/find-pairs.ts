@@ -44,7 +44,7 @@ const distinctIn = ({ values }: InputColumn, rows: readonly number[]): number =>
 
 /** A one-way analysis of variance: the normal deviate of its F, and the share of the variance that the groups explain (ω²). */
 function varianceBetween(groups: readonly number[][]): { z: number; share: number } {
-  const all = groups.flat();
+  const all = ([] as number[]).concat(...groups);
   const [centre, degrees] = [mean(all), groups.length - 1];
   const total = sum(all.map((value) => (value - centre) ** 2));
   const between = sum(groups.map((group) => group.length * (mean(group) - centre) ** 2));
@@ -81,24 +81,28 @@ function pairTest(strata: readonly number[][]): (pair: Pair) => ReturnType<typeo
     const [left, right] = [profilesOf(first), profilesOf(second)];
     const into = { words: 0, grams: 0, covers: 0, covered: 0 };
     return (one, other) => {
-      if (left[one].words.hashes.length === 0 || right[other].words.hashes.length === 0) return Number.NaN;
       const { grams, covers, covered } = comparer.hold(left[one]).compare(right[other], into);
       return (grams + Math.max(covers, covered)) / 2;
     };
   };
+  const starts = strata.map((_, label) => sum(strata.slice(0, label).map(({ length }) => length)));
   return (pair) => {
     const likeness = likenessOf(pair);
-    let end = 0;
-    const measured = strata.map(({ length }) => {
-      end += length;
-      const known = range(length)
-        .map((index) => [end - length + index, likeness(end - length + index, end - length + index)])
-        .filter(([, own]) => own >= 0);
-      return known.map(([row, own], index) => [own, own - likeness(row, known[(index + 1) % known.length][0])]);
-    });
-    const groups = measured.filter(({ length }) => length > 1);
-    const [own, excess] = [0, 1].map((at) => varianceBetween(groups.map((group) => group.map((both) => both[at]))));
-    return own.share < excess.share ? own : excess;
+    const known = strata
+      .map(({ length }, label) => range(length).map((index) => starts[label] + index))
+      .map((own) =>
+        own.filter((row) => pair.first.values[rows[row]] !== undefined && pair.second.values[rows[row]] !== undefined),
+      )
+      .filter(({ length }) => length > 1);
+    const plain = known.map((own) => own.map((row) => likeness(row, row) || 0));
+    const found = varianceBetween(plain);
+    if (found.z < OTHER_PAIRS.z) return found;
+    const excess = varianceBetween(
+      known.map((own, label) =>
+        own.map((row, at) => plain[label][at] - (likeness(row, own[(at + 1) % own.length]) || 0)),
+      ),
+    );
+    return found.share < excess.share ? found : excess;
   };
 }
 

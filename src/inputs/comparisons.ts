@@ -1,5 +1,4 @@
 // Two sides of a state, such as a query and a passage, as figures of how alike they are. A model reads each as a field.
-import { getOrCreate } from "../base/collections.js";
 import { timeOf } from "../data/dates.js";
 import type { FieldValue } from "../schema/state.js";
 import { cleanText } from "./clean-text.js";
@@ -43,17 +42,20 @@ export const comparedWords = (text: string): string[] =>
   splitWords(cleanText(text.slice(0, MAX_CHARACTERS))).filter((word) => word.length > 1 || /[\p{L}\p{N}]/u.test(word));
 
 /** What stands between spaces and has a digit, such as a model number, as DVD-2930 and dvd2930 both spell it. */
-const codesOf = (text: string): string[] =>
-  (text.slice(0, MAX_CHARACTERS).match(/(?<![^\s,;])[^\s,;\d]*\d[^\s,;]*/g) ?? [])
+function codesOf(text: string): string[] {
+  const pieces = cleanText(text.slice(0, MAX_CHARACTERS)).match(/(?<![^\s,;])[^\s,;\d]*\d[^\s,;]*/g) ?? [];
+  const codes = pieces
     .slice(0, MAX_CODES)
-    .map((code) => comparedWords(code.replace(/\.0+$/, "")).join(""));
+    .map((code) => code.toLowerCase().replace(/\.0{1,4}$|[^\p{L}\p{N}\p{M}]/gu, ""));
+  return codes.filter((code, index) => codes.indexOf(code) === index);
+}
 
 interface Side {
   text: string;
   words: string[];
   /** The words with nothing between them. */
   joined: string;
-  codes: Set<string>;
+  codes: string[];
   profile: Profile;
 }
 
@@ -65,8 +67,8 @@ export class Comparisons {
   readonly #names: string[][];
   readonly #comparer: Comparer;
   readonly #likeness: Likeness = { words: 0, grams: 0, covers: 0, covered: 0 };
-  /** The last text of each side. One query meets many passages, and one column several others. */
-  readonly #sides = new Map<string, Side>();
+  /** The last text of each column. One query meets many passages, and one column several others. */
+  readonly #last = new Map<string, Side>();
 
   constructor(
     readonly all: readonly Comparison[],
@@ -81,35 +83,49 @@ export class Comparisons {
     return columns.flatMap((column) => this.values.get(column) ?? []).join("\n");
   }
 
-  #side(columns: readonly string[]): Side {
-    const [key, text] = [columns.join("\n"), this.textOf(columns)];
-    if (this.#sides.get(key)?.text !== text) this.#sides.delete(key);
-    return getOrCreate(this.#sides, key, () => {
-      const parts = columns.length > 1 ? columns.map((column) => this.#side([column])) : undefined;
-      const words = parts?.flatMap((part) => part.words) ?? comparedWords(text);
-      const codes = new Set(parts?.flatMap((part) => [...part.codes]) ?? codesOf(text));
-      return { text, words, joined: words.join(""), codes, profile: this.#comparer.read(words) };
-    });
+  #read(text: string, words: string[], codes: string[]): Side {
+    return { text, words, codes, joined: words.join(""), profile: this.#comparer.read(words) };
   }
 
-  #textFigures(left: Side, right: Side): number[] {
-    if (left.words.length === 0 || right.words.length === 0) return [];
+  /** Nothing if it has no words. */
+  #column(name: string): Side | undefined {
+    const text = String(this.values.get(name) ?? "");
+    if (text === "") return undefined;
+    let side = this.#last.get(name);
+    if (side?.text !== text) {
+      side = this.#read(text, comparedWords(text), codesOf(text));
+      this.#last.set(name, side);
+    }
+    return side.words.length > 0 ? side : undefined;
+  }
+
+  #side(columns: readonly string[]): Side | undefined {
+    const parts = columns.map((name) => this.#column(name)).filter((part) => part !== undefined);
+    if (parts.length < 2) return parts[0];
+    const all = (key: "words" | "codes"): string[] => ([] as string[]).concat(...parts.map((part) => part[key]));
+    return this.#read("", all("words"), [...new Set(all("codes"))]);
+  }
+
+  #textFigures(right: Side | undefined, left: Side | undefined): number[] {
+    if (!left || !right) return [];
     const { words, grams, covers, covered } = this.#comparer.hold(left.profile).compare(right.profile, this.#likeness);
     let [shared, longest] = [0, 0];
     for (const code of left.codes) {
-      if (right.codes.has(code)) shared++;
+      if (right.codes.includes(code)) shared++;
       if (code.length > longest && right.joined.includes(code)) longest = code.length;
     }
     for (const code of right.codes) if (code.length > longest && left.joined.includes(code)) longest = code.length;
     // Rounded, so that equal texts have exactly 1.
-    const shares = [words, grams, covers, covered].map((share) => Math.round(share * 1e4) / 1e4);
-    const codes = [shared, left.codes.size - shared, right.codes.size - shared, longest];
-    return [...shares, ...codes, left.words.length, right.words.length];
+    const figures = [words, grams, covers, covered].map((share) => Math.round(share * 1e4) / 1e4);
+    figures.push(shared, left.codes.length - shared, right.codes.length - shared, longest);
+    figures.push(left.words.length, right.words.length);
+    return figures;
   }
 
   /** None where a side is a gap. */
   #figures({ kind, left, right }: Comparison): number[] {
-    if (kind === "text") return this.#textFigures(this.#side(left), this.#side(right));
+    // The side that is read last is held already.
+    if (kind === "text") return this.#textFigures(this.#side(right), this.#side(left));
     const [first, second] = [left, right].map(([column]) => {
       const value = this.values.get(column);
       return kind === "date" && value !== undefined ? (timeOf(value) as number) / DAY_MS : value;
@@ -122,8 +138,10 @@ export class Comparisons {
   }
 
   forEachFigure(visit: (name: string, value: number) => void): void {
-    for (const [index, comparison] of this.all.entries())
-      for (const [figure, value] of this.#figures(comparison).entries()) visit(this.#names[index][figure], value);
+    for (let index = 0; index < this.all.length; index++) {
+      const figures = this.#figures(this.all[index]);
+      for (let figure = 0; figure < figures.length; figure++) visit(this.#names[index][figure], figures[figure]);
+    }
   }
 
   /** The rarest words that both sides have, and that only one has, as they were written. Of numbers and dates, their values. */
@@ -135,7 +153,7 @@ export class Comparisons {
     const written = new Map(words.toReversed().map((word) => [comparedWords(word).join(""), word]));
     // One side may write as one word what the other parts.
     const runs = [left, right].map((columns) => {
-      const own = this.#side(columns).words;
+      const own = this.#side(columns)?.words ?? [];
       return new Set(own.flatMap((_, at) => [1, 2, 3, 4].map((length) => own.slice(at, at + length).join(""))));
     });
     const rarest = [...written].sort(([one], [other]) => this.#comparer.rarityOf(other) - this.#comparer.rarityOf(one));

@@ -1,7 +1,7 @@
 // How alike a text and a candidate are: an option, an item of a list, or the other half of a pair. It needs no vocabulary,
 // as the words that decide a match are often ones that training never had.
 import { HashIndex } from "../base/hash-index.js";
-import { forEachGram, hashWord } from "./text-features.js";
+import { hashWord } from "./text-features.js";
 
 /** The words that several of training's texts had, and how rare each was, up to 1. Any other word counts 1. */
 export interface Rarities {
@@ -28,6 +28,7 @@ export interface Likeness {
   covered: number;
 }
 
+const SPACE = 32;
 const SLOTS = 2 ** 15;
 /** More words than this would crowd the slots. */
 const MAX_WORDS = 1000;
@@ -75,13 +76,14 @@ class Slots {
     }
   }
 
-  /** A repeat counts no more than the weightiest of its places. */
-  add(hash: number, weight: number): void {
+  /** A repeat counts no more than the weightiest of its places. Returns false if it changes nothing. */
+  add(hash: number, weight: number): boolean {
     const slot = (hash >>> 1) % SLOTS;
     if (this.weights[slot] === 0) this.#held.hashes.push(hash);
-    else if (weight <= this.weights[slot] || this.hashes[slot] !== hash) return;
+    else if (weight <= this.weights[slot] || this.hashes[slot] !== hash) return false;
     this.hashes[slot] = hash;
     this.weights[slot] = weight;
+    return true;
   }
 
   toUnitLength(): void {
@@ -100,7 +102,6 @@ export class Comparer {
   readonly #index: HashIndex;
   readonly #words = new Slots();
   readonly #grams = new Slots();
-  #weight = 0;
 
   constructor(
     private readonly rarities: Rarities,
@@ -110,16 +111,23 @@ export class Comparer {
     for (const hash of rarities.hashes) this.#index.add(hash);
   }
 
-  readonly #addGram = (hash: number): void => this.#grams.add(hash, this.#weight);
+  /** The n-grams of a word with a space on each side. Each character is shifted out of the window by the n that follow. */
+  #addGrams(word: string, weight: number): void {
+    const shift = Math.ceil(32 / this.gramLength);
+    for (let at = 0, window = SPACE; at <= word.length; at++) {
+      window = ((window << shift) + (at < word.length ? word.charCodeAt(at) : SPACE)) | 0;
+      const mixed = Math.imul(window ^ (window >>> 15), 0x85ebca6b);
+      if (at + 2 >= this.gramLength) this.#grams.add(mixed ^ (mixed >>> 16), weight);
+    }
+  }
 
   /** Makes this text, as `splitWords` gives it, the one that candidates are compared with. Its profile can be kept as one. */
   read(words: readonly string[]): Profile {
     const profile = { words: this.#words.clear(), grams: this.#grams.clear() };
     for (let index = 0; index < words.length && index < MAX_WORDS; index++) {
       const hash = hashWord(words[index]);
-      this.#weight = this.rarities.weights[this.#index.find(hash)] ?? 1;
-      this.#words.add(hash, this.#weight);
-      forEachGram(words[index], this.gramLength, this.#addGram);
+      const weight = this.#weightOf(hash);
+      if (this.#words.add(hash, weight)) this.#addGrams(words[index], weight);
     }
     this.#words.toUnitLength();
     this.#grams.toUnitLength();
@@ -133,8 +141,13 @@ export class Comparer {
     return this;
   }
 
+  #weightOf(hash: number): number {
+    const entry = this.#index.find(hash);
+    return entry < 0 ? 1 : this.rarities.weights[entry];
+  }
+
   rarityOf(word: string): number {
-    return this.rarities.weights[this.#index.find(hashWord(word))] ?? 1;
+    return this.#weightOf(hashWord(word));
   }
 
   compare({ words, grams }: Profile, into: Likeness): Likeness {

@@ -44,16 +44,6 @@ export function splitWords(text: string): string[] {
   return words ?? [];
 }
 
-/** The runs of `length` characters in a word with a space on each side, by which two texts are compared. */
-export function forEachGram(word: string, length: number, visit: (hash: number) => void): void {
-  for (let start = -1; start + length <= word.length + 1; start++) {
-    let gram = FNV_START;
-    for (let at = start; at < start + length; at++)
-      gram = mix(gram, at < 0 || at === word.length ? SPACE : word.charCodeAt(at));
-    visit(finish(gram));
-  }
-}
-
 type Visit = (hash: number, first: number, last: number) => void;
 
 /** The features that lie within one word, which are most of a text's. */

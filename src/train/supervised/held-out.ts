@@ -3,6 +3,7 @@ import { InputError, listNames } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import { option } from "../../base/option-names.js";
 import type { Dataset } from "../../datasets/dataset.js";
+import { comparedColumns } from "../../inputs/comparisons.js";
 import type { Json } from "../../schema/json.js";
 import type { Run } from "../run.js";
 import { checkLabelsKept } from "../warm-start.js";
@@ -122,7 +123,7 @@ export function planHeldOut(
   return {
     dataset,
     splits,
-    periods: leftOut,
+    periods: leftOut.filter((name) => !comparedColumns(inputs.comparisons).includes(name)),
     reason: describeSplits(
       dataset,
       splits,
