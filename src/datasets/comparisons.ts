@@ -6,7 +6,7 @@ import { type Inputs, kindsOf, stateNames } from "../inputs/inputs.js";
 import { InputReader } from "../inputs/reader.js";
 import { fitRarities } from "../inputs/similarity.js";
 import type { Dataset, DatasetContext, LabelledRow } from "./dataset.js";
-import { findComparisons } from "./find-pairs.js";
+import { findComparisons, MAX_COLUMNS } from "./find-pairs.js";
 import { chooseKnots } from "./knots.js";
 import { type InputColumn, sampleOf } from "./table/suspect-columns.js";
 
@@ -97,7 +97,7 @@ export function withComparisons(dataset: Dataset, comparisons: Comparison[], kno
 /** For rows that come from no table: finds what they compare, if anything. */
 export function withPairsFound(context: DatasetContext, dataset: Dataset): Dataset {
   const names = stateNames(dataset.inputs);
-  const rows = names.length > 1 ? sampleOf(dataset.rows, SAMPLE.pairs) : [];
+  const rows = names.length > 1 && names.length <= MAX_COLUMNS ? sampleOf(dataset.rows, SAMPLE.pairs) : [];
   const labels = rows.map(({ labels, split = "train" }) =>
     split === "train" ? labels.map(({ question, target }) => `${question} ${argmax(target)}`).join() : undefined,
   );

@@ -8,20 +8,22 @@ import { createRandom, shuffle } from "../base/random.js";
 import { clamp, mean, quantile, range, sum } from "../base/statistics.js";
 import { timeOf } from "../data/dates.js";
 import { type Comparison, comparedColumns, comparedWords } from "../inputs/comparisons.js";
+import { wordsOfName } from "../inputs/kinds.js";
 import { Comparer, fitRarities, type Profile } from "../inputs/similarity.js";
 import type { DatasetContext } from "./dataset.js";
 import { type InputColumn, sampleOf } from "./table/suspect-columns.js";
 
 /** The sample has as many rows as this many comparisons of numbers allow. One of texts costs `text` of those. */
-const SAMPLE = { budget: 1e6, text: 30, minRows: 100, maxRows: 600, words: 200 };
+const SAMPLE = { budget: 1e6, text: 30, minRows: 100, maxRows: 400, words: 100 };
+export const MAX_COLUMNS = 128;
 /** With fewer values on both sides, the network learns each combination by itself. */
 const MANY_VALUES = 12;
 /**
  * The normal deviate that a pair must reach, and the share of its likeness's variance that the labels must explain. Once one
- * pair shows that the rows compare two things, less is asked of the others.
+ * pair shows that the rows compare two things, less is asked of the others, on a sample some times as large.
  */
-const FIRST_PAIR = { z: 4, share: { text: 0.06, number: 0.15, date: 0.15 } };
-const OTHER_PAIRS = { z: 3, share: { text: 0.02, number: 0.02, date: 0.02 } };
+const FIRST_PAIR = { z: 4, share: { text: 0.06, number: 0.15, date: 0.15 }, times: 1 };
+const OTHER_PAIRS = { z: 3, share: { text: 0.02, number: 0.02, date: 0.02 }, times: 4 };
 /** In units of likeness, from 0 to 1. */
 const MIN_EFFECT = 0.02;
 
@@ -106,11 +108,15 @@ function pairTest(strata: readonly number[][]): (pair: Pair) => ReturnType<typeo
   };
 }
 
-/** How often rows that repeat the value of `anchor` repeat that of `column`, as the columns of one record do. */
-function dependence(column: InputColumn, anchor: InputColumn, rows: readonly number[]): number {
+/** The signs that a column is of the record of `anchor`: words of its name, and then that it repeats wherever that does. */
+function kinship(column: InputColumn, anchor: InputColumn, rows: readonly number[]): number {
+  const [own, others] = [column, anchor].map(({ name }): string[] => wordsOfName(name).match(/\p{L}+|\d+/gu) ?? []);
   const firsts = new Map<unknown, number>();
-  const repeats = rows.filter((row) => getOrCreate(firsts, anchor.values[row], () => row) !== row);
-  return mean(repeats.map((row) => Number(column.values[row] === column.values[firsts.get(anchor.values[row]) ?? 0])));
+  const repeats = rows.flatMap((row) => {
+    const first = column.values[row] === undefined ? row : getOrCreate(firsts, anchor.values[row], () => row);
+    return first === row ? [] : Number(column.values[row] === column.values[first]);
+  });
+  return 2 * own.filter((word) => others.includes(word)).length + Number(mean(repeats) > 0.95);
 }
 
 /** Of pairs that come best first: each column's best partner on the other side, with the left one first. */
@@ -118,12 +124,15 @@ function assignSides(pairs: readonly Pair[], rows: readonly number[]): Pair[] {
   // A query goes first, as it has far fewer values than its passages.
   const [firsts, seconds] = [pairs[0].first, pairs[0].second].map((column) => distinctIn(column, rows));
   const anchor = firsts > 2 * seconds ? pairOf(pairs[0].second, pairs[0].first) : pairs[0];
-  const isLeft = new Map([[anchor.first, true]]);
-  const lean = (column: InputColumn): number =>
-    dependence(column, anchor.first, rows) - dependence(column, anchor.second, rows);
+  const isLeft = new Map<InputColumn, boolean>();
+  for (const column of new Set(pairs.flatMap(({ first, second }) => [first, second]))) {
+    const lean = kinship(column, anchor.first, rows) - kinship(column, anchor.second, rows);
+    if (lean !== 0) isLeft.set(column, lean > 0);
+  }
+  isLeft.set(anchor.first, true).set(anchor.second, false);
   for (const { first, second } of pairs) {
-    const isInOrder = isLeft.get(first) ?? !(isLeft.get(second) ?? lean(first) < lean(second) - 0.2);
-    isLeft.set(first, isInOrder).set(second, isLeft.get(second) ?? !isInOrder);
+    isLeft.set(first, isLeft.get(first) ?? !isLeft.get(second));
+    isLeft.set(second, isLeft.get(second) ?? !isLeft.get(first));
   }
   const across = pairs
     .filter(({ first, second }) => isLeft.get(first) !== isLeft.get(second))
@@ -150,16 +159,17 @@ function inferPairs(columns: readonly InputColumn[], labelOf: LabelOf): Pair[] {
     .filter(({ first, second, kind }) => kind !== "text" || (textual.has(first) && textual.has(second)));
   const leads = all.filter(({ first, second }) => varied.has(first) || varied.has(second));
   const size = SAMPLE.budget / sum(leads.map(({ kind }) => (kind === "text" ? SAMPLE.text : 1)));
-  if (leads.length === 0 || size < SAMPLE.minRows / 10) return [];
+  if (leads.length === 0) return [];
   const byLabel = [...groupBy(shuffle(createRandom(0), [...rows]), labelOf).values()];
-  const each = Math.max(10, clamp(size, SAMPLE.minRows, SAMPLE.maxRows) / byLabel.length);
   const strata = byLabel.sort((first, second) => second.length - first.length).slice(0, SAMPLE.maxRows / 10);
-  const test = pairTest(strata.map((own) => own.slice(0, each)));
-  const passing = (pairs: readonly Pair[], { z, share }: typeof FIRST_PAIR): Pair[] =>
-    pairs
+  const passing = (pairs: readonly Pair[], { z, share, times }: typeof FIRST_PAIR): Pair[] => {
+    const each = Math.max(10, (times * clamp(size, SAMPLE.minRows, SAMPLE.maxRows)) / strata.length);
+    const test = pairTest(strata.map((own) => own.slice(0, each)));
+    return pairs
       .map((pair) => ({ ...pair, ...test(pair) }))
       .filter((pair) => pair.z >= z + Math.log10(pairs.length) / 2 && pair.share >= share[pair.kind])
       .sort((first, second) => second.share - first.share);
+  };
   const pairs = passing(leads, FIRST_PAIR).length > 0 ? passing(all, OTHER_PAIRS) : [];
   return pairs.length > 0 ? assignSides(pairs, sampleOf(rows, 5000)) : [];
 }
@@ -188,7 +198,8 @@ export function findComparisons(
   if (compare !== undefined && compare !== "none" && (readsEveryField || knownInputs?.comparisons))
     throw new InputError(`${option("compare")} is for a new s2 model. Leave it out, or train one.`);
   if (knownInputs?.comparisons) return knownInputs.comparisons;
-  if (compare === "none" || readsEveryField || (!compare && columns.length < 2)) return [];
+  if (compare === "none" || readsEveryField || (!compare && (columns.length < 2 || columns.length > MAX_COLUMNS)))
+    return [];
   const pairs = compare ? [...compare].flatMap((names) => askedPairs(columns, names)) : inferPairs(columns, labelOf);
   const named = pairs.map(
     ({ first, second, kind }): Comparison => ({ kind, left: [first.name], right: [second.name] }),

@@ -1,7 +1,7 @@
 // Sets the state that a featurizer has just read beside what a question's training states had.
 import { sum } from "../base/statistics.js";
 import { withoutHtml } from "../inputs/clean-text.js";
-import { inputNames, sourcesOf } from "../inputs/inputs.js";
+import { comparisonOf, inputNames, sourcesOf } from "../inputs/inputs.js";
 import { linesOf, type TextLine } from "../inputs/text-parts.js";
 import type { AbstainReason } from "../schema/answer.js";
 import type { TrainedQuestion } from "./definition.js";
@@ -90,10 +90,14 @@ export class Inspector {
     return { input: this.#sources[index][0], lines, stateWith };
   }
 
-  /** No known value can stand in for a text, or for what could not be read. */
+  /** No known value can stand in for a text, for a side of the chief pair, or for what could not be read. */
   #faultAmong(doubts: readonly Doubt[]): AbstainReason | undefined {
-    const { fields } = this.featurizer.inputs;
-    const fault = doubts.find(({ code, input }) => code === "unreadable_value" || input >= fields.length);
+    const { inputs } = this.featurizer;
+    const isChief = (input: number): boolean =>
+      inputs.comparisons !== undefined && comparisonOf(inputs, inputs.fields[input].name) === inputs.comparisons[0];
+    const fault = doubts.find(
+      ({ code, input }) => code === "unreadable_value" || input >= inputs.fields.length || isChief(input),
+    );
     return fault && this.#describe(fault);
   }
 

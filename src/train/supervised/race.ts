@@ -41,10 +41,12 @@ export class Race {
   constructor(dataset: Dataset, splits: Splits, seed: number, pointStride = 1) {
     this.#starts = optionStarts(dataset.questions);
     this.#labels = dataset.questions.map(() => []);
-    for (const { fold, slot, labels } of distinctHeldOut(dataset, splits, seed)) {
+    for (const { row, fold, slot, labels } of distinctHeldOut(dataset, splits, seed)) {
       for (const label of slot % pointStride === 0 ? labels : []) {
         const own = this.#labels[label.question];
-        own.push({ ...label, fold, slot: slot / pointStride, part: own.length % PARTS });
+        // The rows of one query share their luck.
+        const unit = (dataset.sharedSides && (dataset.rows[row].group as number | undefined)) ?? own.length;
+        own.push({ ...label, fold, slot: slot / pointStride, part: unit % PARTS });
       }
     }
   }
