@@ -85,12 +85,12 @@ const SUITES = {
     let { engine } = await fromNoRows("banking77");
     const rows = [];
     for (let round = 1; round <= 5; round++) {
-      for (const { text } of await pickRows(
+      for (const { text, skycmd_pick } of await pickRows(
         engine,
         Array.from(labels.keys(), (text) => ({ text })),
         { count: 77 },
       )) {
-        rows.push({ text, label: labels.get(text) });
+        rows.push({ text, skycmd_pick, label: labels.get(text) });
         labels.delete(text);
       }
       const [{ keys }] = engine.info().questions;

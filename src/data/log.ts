@@ -20,6 +20,8 @@ import { Omissions } from "./omissions.js";
 export interface LocatedRecord {
   record: DecisionRecord;
   location: string;
+  /** The id that a log's request gave its question. The record's own differs for each wording. */
+  askedAs?: string;
   /** Set for a record from a log, which is counted in `omissions` if it turns out to be of no use. */
   logged?: { reason: unknown; time?: number; isNarrowed: boolean; omissions: Omissions };
 }
@@ -152,7 +154,9 @@ export class LogReader {
         return at(`answers.${question.id}`, () => {
           const target = (corrects ? correctedTarget : upstreamTarget)(question, request.members.get("answers"));
           if (!target) return [];
-          return [{ location, logged, record: { ...this.#wordingOf(question), state, target, weight } }];
+          return [
+            { location, logged, askedAs: question.id, record: { ...this.#wordingOf(question), state, target, weight } },
+          ];
         });
       } catch (error) {
         this.omissions.add(UNSOUND, location, error);

@@ -42,6 +42,8 @@ export interface LabelledRow extends Example {
   unordered?: boolean;
   /** It is fitted on, but is no fair sample of what the model will be asked, so no threshold or figure rests on it. */
   fitOnly?: boolean;
+  /** It is in no fold, and only the final model is fitted on it. */
+  finalOnly?: boolean;
   /** Why it was chosen: a person corrected the answer to it, or `pick` found the model unsure of it. */
   chosen?: "corrected" | "unsure";
 }

@@ -3,16 +3,19 @@ import { InputError, wholeNumber } from "../base/errors.js";
 import { kMeans } from "../base/k-means.js";
 import { yieldToEventLoop } from "../base/pool.js";
 import { createRandom, shuffle } from "../base/random.js";
-import { argmax } from "../base/statistics.js";
+import { argmax, range, tally } from "../base/statistics.js";
+import type { DataFile } from "../data/open.js";
 import { cellText, type Spellings } from "../data/profile.js";
 import { type Cell, checkUsable, columnOf, memoryTable, type Row, type Table } from "../data/table.js";
 import { stateReader, wantedColumns } from "../datasets/table/states.js";
+import { PICK_COLUMN } from "../inputs/label-reader.js";
 import { optionNames } from "../models/catalog.js";
 import type { TrainedQuestion } from "../models/definition.js";
 import type { Engine } from "../models/engine.js";
 import { pairAsObject } from "../schema/answer.js";
 import { stringifyJson } from "../schema/json.js";
 import type { TrainOptions } from "../train/run.js";
+import { findTemplates } from "./templates.js";
 
 export interface PickOptions extends Spellings, Pick<TrainOptions, "seed" | "threads" | "signal" | "onProgress"> {
   /** The most rows to give. The default is 50, or every suspect. */
@@ -37,6 +40,8 @@ const MAX_CANDIDATES = 20_000;
 /** Each row may cost a pass through the encoder, so a larger table is sampled. */
 const MAX_ENCODED = 12_000;
 const SURE_MARGIN = 0.9;
+/** The share that is drawn at random. Those rows teach less, but only they are a fair sample to set thresholds on. */
+const RANDOM_SHARE = 0.2;
 
 const columnFor = ({ id, labels }: TrainedQuestion): string => labels?.column ?? id;
 
@@ -84,7 +89,8 @@ export async function pickUnsure(
   const isLabelled = ({ cells }: Row): boolean =>
     columns.every((column) => cellText(cells[columnOf(table, column)]) !== undefined);
   const open = rows.filter((row) => !isLabelled(row));
-  const random = createRandom(options.seed ?? 1, 7);
+  // Each round has a model of more rows, and so draws others, even from the same file.
+  const random = createRandom(options.seed ?? 1, 7, Number(model.definition.training.rows ?? 0));
   let pool = [
     ...new Map(
       (open.length > 0 ? open : rows).toReversed().map((row) => [stringifyJson(states.read(row)), row]),
@@ -111,36 +117,56 @@ export async function pickUnsure(
     options.onProgress?.({ stage: "asking the model", fraction: (0.9 * done) / pool.length });
     await yieldToEventLoop(options.signal);
   }
-  const added = [...columns.map((column) => `${column}_guess`), ...columns];
+  const added = [PICK_COLUMN, ...columns.map((column) => `${column}_guess`), ...columns];
   if (asked.length === 0) return { warnings: states.warnings, added, rows: [] };
 
-  const unsure = asked.filter(({ margin }) => margin < SURE_MARGIN).length;
-  const candidates = asked
-    .sort((first, second) => first.margin - second.margin)
-    .slice(0, Math.max(count, Math.min(CANDIDATES * count, MAX_CANDIDATES, unsure)));
+  asked.sort((first, second) => first.margin - second.margin);
+  const templates = findTemplates(
+    model.definition,
+    asked.map(({ row }) => states.read(row)),
+  );
+  const seen = new Map<number, number>();
+  /** One row of each template, then a second of each, and so on. */
+  const inTurns = (indices: number[]): { index: number; turn: number }[] =>
+    indices
+      .map((index) => ({ index, turn: tally(seen, templates[index]) }))
+      .sort((one, other) => one.turn - other.turn);
+  const draws = inTurns(shuffle(random, range(asked.length))).slice(0, Math.floor(RANDOM_SHARE * count));
+  const drawn = new Set(draws.map(({ index }) => index));
+  seen.clear();
+  for (const index of drawn) tally(seen, templates[index]);
+
+  const wanted = count - drawn.size;
+  const others = inTurns(range(asked.length).filter((index) => !drawn.has(index)));
+  const unsure = others.filter(({ index }) => asked[index].margin < SURE_MARGIN);
+  const distinct = Math.min(CANDIDATES * count, MAX_CANDIDATES, unsure.filter(({ turn }) => turn === 1).length);
+  const candidates = others.slice(0, Math.max(wanted, distinct, Math.min(2 * wanted, unsure.length)));
   const vectors: Float32Array[] = [];
-  for (const { row, answers } of candidates) {
-    const state = states.read(row);
+  for (const { index } of candidates) {
+    const state = states.read(asked[index].row);
     await model.prepare(() => model.embedding(state));
-    vectors.push(model.embedding(state) ?? Float32Array.from(answers));
+    vectors.push(model.embedding(state) ?? Float32Array.from(asked[index].answers));
   }
-  const chosen = (await kMeans(vectors, count, random, options.signal)).sort((first, second) => first - second);
+  const chosen = (await kMeans(vectors, wanted, random, options.signal)).map((slot) => candidates[slot].index);
   return {
     warnings: states.warnings,
     added,
     coverage: asked.filter(({ abstains }) => !abstains).length / asked.length,
-    rows: chosen.map((index) => {
-      const { row, answers } = candidates[index];
-      return { row, values: [...guessesOf(questions, answers).values(), ...columns.map(() => null)] };
+    // Shuffled, so that whoever labels only the first rows has both kinds, and a fair sample.
+    rows: shuffle(random, [...chosen, ...drawn]).map((index) => {
+      const { row, answers } = asked[index];
+      const mark = drawn.has(index) ? "random" : "unsure";
+      return { row, values: [mark, ...guessesOf(questions, answers).values(), ...columns.map(() => null)] };
     }),
   };
 }
 
-export async function pickFromTable(engine: Engine, table: Table, options: PickOptions): Promise<Picked> {
+export async function pickFromTable(engine: Engine, file: DataFile, options: PickOptions): Promise<Picked> {
+  const { table } = file;
   engine.runtime.checkListed();
   const count = options.count === undefined ? undefined : wholeNumber("the count", options.count, 1);
   if (options.suspects) {
-    const found = await (await import("./suspects.js")).findSuspects(engine, table, options, guessesOf);
+    const found = await (await import("./suspects.js")).findSuspects(engine, file, options, guessesOf);
     return { ...found, rows: found.rows.slice(0, count) };
   }
   const picked = await pickUnsure(engine, table, count ?? DEFAULT_COUNT, options);
@@ -148,13 +174,13 @@ export async function pickFromTable(engine: Engine, table: Table, options: PickO
   throw new InputError(`${table.name} has no row with an input. Give rows like those that the model is asked about.`);
 }
 
-/** Copies of the rows that are most worth labelling, each with `<id>_guess` and a null `<id>`. Or else the suspects. */
+/** Copies of the rows that are most worth labelling, with `<id>_guess`, a null `<id>` and `skycmd_pick`. Or the suspects. */
 export async function pickRows<Input extends object>(
   engine: Engine,
   rows: Iterable<Input>,
   options: PickOptions = {},
 ): Promise<(Input & Record<string, unknown>)[]> {
   const held = typeof rows === "object" && rows?.[Symbol.iterator] ? [...rows] : (rows as Input[]);
-  const picked = await pickFromTable(engine, memoryTable("the rows", held), options);
+  const picked = await pickFromTable(engine, { table: memoryTable("the rows", held) }, options);
   return picked.rows.map(({ row, values }) => ({ ...held[row.number - 1], ...pairAsObject(picked.added, values) }));
 }

@@ -13,7 +13,9 @@ import { valueVisitor } from "./supervised/columns.js";
 export type Corrections = Iterable<object | string> | AsyncIterable<object | string>;
 
 /** A correction counts as this many rows. More would mend a few more, and bend the model around them. */
-const WEIGHT = 4;
+const WEIGHT = 2;
+/** Up to this share of the rows, corrections change too little else to be measured, and in the folds would only shake the thresholds. */
+const FEW_CORRECTIONS = 0.1;
 /** Fair rows set the thresholds alone if they are this many, or this share of a question's rows. */
 const ENOUGH_FAIR = { rows: 300, share: 0.15 };
 
@@ -36,9 +38,11 @@ export async function correctionsFile(given: Corrections | undefined): Promise<D
   return { table, isLog: true, records: (logs, corrects) => logs.read(table.name, lines, corrects) };
 }
 
+const isCorrection = ({ chosen }: LabelledRow): boolean => chosen === "corrected";
+
 /** Every row of a corrected state takes the last correction's label. States are equal if the model reads them alike. */
 function outranked({ inputs, rows }: Dataset): LabelledRow[] {
-  if (!rows.some(({ chosen }) => chosen === "corrected")) return rows;
+  if (!rows.some(isCorrection)) return rows;
   let values: string[] = [];
   const visit = valueVisitor(inputs, (name, value) => values.push(JSON.stringify([name, nameKey(String(value))])));
   const keys = rows.map(({ state }) => {
@@ -70,8 +74,11 @@ export function withChosenRows(dataset: Dataset): Dataset {
   }
   const hasEnough = ({ question }: Label): boolean =>
     (fair.get(question) as number) >= Math.min(ENOUGH_FAIR.rows, ENOUGH_FAIR.share * (all.get(question) as number));
-  const rows = outranked(dataset).map((row) =>
-    row.chosen ? { ...row, unordered: true, time: undefined, fitOnly: row.labels.every(hasEnough) } : row,
-  );
+  const areFew = dataset.rows.filter(isCorrection).length <= FEW_CORRECTIONS * dataset.rows.length;
+  const rows = outranked(dataset).map((row) => {
+    if (!row.chosen) return row;
+    const fitOnly = row.labels.every(hasEnough);
+    return { ...row, unordered: true, time: undefined, fitOnly, finalOnly: fitOnly && areFew && isCorrection(row) };
+  });
   return { ...dataset, rows };
 }

@@ -3,11 +3,13 @@ import type { LocatedRecord } from "../data/log.js";
 import { type LogOptions, LogReader } from "../data/log.js";
 import type { DataFile } from "../data/open.js";
 import { memoryTable } from "../data/table.js";
-import { type TableRecordsOptions, tableRecords } from "../datasets/records/table-records.js";
+import { readRecords, type TableRecordsOptions, tableRecords } from "../datasets/records/table-records.js";
+import { Renamer } from "../datasets/rename.js";
 import { type Corrections, correctionsFile } from "./corrections.js";
 import type { Trained } from "./run.js";
 import type { RecordsSummary } from "./supervised/summary.js";
 import { type SupervisedOptions, trainLocatedRecords } from "./train-rows.js";
+import { joinWordings } from "./wordings.js";
 
 type Lines = Iterable<string> | AsyncIterable<string>;
 
@@ -33,21 +35,20 @@ export async function trainRecordFiles(
   options: SupervisedOptions & LogOptions & TableRecordsOptions,
 ): Promise<Trained<RecordsSummary>> {
   const logs = new LogReader(options);
+  const renamer = new Renamer(options);
   const read = new Map<DataFile | undefined, LocatedRecord[]>();
   const recordsOf = (own: readonly (DataFile | undefined)[]) => own.flatMap((file) => read.get(file) ?? []);
   const all = [...files, corrections, validation].filter((file) => file !== undefined);
-  for (const file of all) {
-    const batches: LocatedRecord[][] = [];
-    for await (const batch of file.records?.(logs, file === corrections) ?? []) batches.push(batch);
-    read.set(file, batches.flat());
-  }
+  for (const file of all) read.set(file, renamer.records(await readRecords(file, logs, file === corrections)));
   const known = recordsOf([corrections, ...files]);
   logs.finish(known.length);
   const isModelLabelled = recordsOf(validation ? [validation] : files).some(({ logged }) => logged);
   for (const file of all.filter(({ records }) => !records))
-    read.set(file, await tableRecords(file.table, known, options, file === corrections));
+    read.set(file, await tableRecords(file.table, known, options, file === corrections, renamer));
+  const notes = await joinWordings(recordsOf(all), options);
   const heldOut = validation && recordsOf([validation]);
-  const trained = await trainLocatedRecords(recordsOf([...files, corrections]), heldOut, options);
+  const trained = await trainLocatedRecords(recordsOf([...files, corrections]), heldOut, options, renamer);
+  if (notes.length > 0) trained.summary.advice = [...notes, ...(trained.summary.advice ?? [])];
   trained.summary.warnings.unshift(...logs.omissions.warnings());
   if (isModelLabelled) trained.summary.model_labelled = true;
   return trained;

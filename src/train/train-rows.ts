@@ -4,10 +4,12 @@ import type { LocatedRecord } from "../data/log.js";
 import { LogReader } from "../data/log.js";
 import type { DataFile } from "../data/open.js";
 import { memoryTable, type Table } from "../data/table.js";
-import type { CompareOption } from "../datasets/dataset.js";
+import type { CompareOption, Dataset } from "../datasets/dataset.js";
 import { recordDataset } from "../datasets/records/dataset.js";
+import { readRecords } from "../datasets/records/table-records.js";
+import { type RenameOptions, Renamer } from "../datasets/rename.js";
 import { feedbackTable } from "../datasets/table/chosen.js";
-import { type Inferred, type SideTables, type TableOptions, tableDataset } from "../datasets/table/dataset.js";
+import { asList, type Inferred, type SideTables, type TableOptions, tableDataset } from "../datasets/table/dataset.js";
 import { readUnlabelled } from "../datasets/table/unlabelled.js";
 import { stateNames } from "../inputs/inputs.js";
 import { hasModelLabels } from "../inputs/label-reader.js";
@@ -22,7 +24,13 @@ import { type HeldOutOptions, planHeldOut } from "./supervised/held-out.js";
 import type { RecordsSummary } from "./supervised/summary.js";
 import { trainSupervised } from "./supervised/supervised.js";
 
-export interface SupervisedOptions extends TrainOptions, GoalOptions, EncoderOptions, HeldOutOptions, CompareOption {}
+export interface SupervisedOptions
+  extends TrainOptions,
+    GoalOptions,
+    EncoderOptions,
+    HeldOutOptions,
+    CompareOption,
+    RenameOptions {}
 
 export interface TrainRecordsOptions extends SupervisedOptions {
   /** The records to choose the fit, calibrate and measure on. The model is not fitted on them. */
@@ -57,6 +65,14 @@ function withColumnsUsed(inferred: Inferred, used: readonly string[]): Inferred 
   };
 }
 
+/** The last steps before a dataset is split. */
+function settle(run: Run, dataset: Dataset, renamer: Renamer): Dataset {
+  const { from } = run;
+  if (from) Object.assign(from.definition, { questions: renamer.questions(from.definition.questions) });
+  renamer.finish(dataset.questions);
+  return withChosenRows(dataset);
+}
+
 async function correctionsTable(
   run: Run,
   { table, records }: DataFile,
@@ -64,13 +80,13 @@ async function correctionsTable(
   options: TableOptions,
 ): Promise<Table> {
   if (!records) return table;
-  const [logs, batches] = [new LogReader(), [] as LocatedRecord[][]];
-  for await (const batch of records(logs, true)) batches.push(batch);
-  logs.finish(batches.flat().length);
+  const logs = new LogReader();
+  const located = await readRecords({ table, records }, logs, true);
+  logs.finish(located.length);
   run.warnings.push(...logs.omissions.warnings());
   const context = { seed: run.seed, signal: run.signal, warnings: [], readsEveryField: false };
   const made = tables.length > 0 ? await tableDataset(context, tables, options) : undefined;
-  return feedbackTable(table.name, batches.flat(), made?.dataset);
+  return feedbackTable(table.name, located, made?.dataset);
 }
 
 export function trainTables(
@@ -80,13 +96,22 @@ export function trainTables(
 ): Promise<Trained<RowsSummary>> {
   return Run.perform(options, async (run) => {
     run.report("reading the rows", 0);
-    const corrections = sideTables.corrections && (await correctionsTable(run, sideTables.corrections, given, options));
+    const renamer = new Renamer(options);
+    const named = [...asList(options.label), ...Object.keys(options.questions ?? {})];
+    const renamed = (table: Table): Table => renamer.table(table, named, asList(options.multi));
+    const own = given.map(renamed);
+    const corrections =
+      sideTables.corrections && renamed(await correctionsTable(run, sideTables.corrections, own, options));
     const isAlone = corrections !== undefined && given.length === 0;
-    const tables = isAlone ? [corrections] : given;
-    const beside = { ...sideTables, corrections: isAlone ? undefined : corrections };
+    const tables = isAlone ? [corrections] : own;
+    const beside = {
+      ...sideTables,
+      validation: sideTables.validation && renamed(sideTables.validation),
+      corrections: isAlone ? undefined : corrections,
+    };
     const { dataset, inferred } = await tableDataset(run, tables, options, beside);
     for (const row of isAlone ? dataset.rows : []) if (!row.split) row.chosen = "corrected";
-    const plan = planHeldOut(run, withChosenRows(dataset), options);
+    const plan = planHeldOut(run, settle(run, dataset, renamer), options);
     inferred.inputs = inferred.inputs.filter(({ name }) => !plan.periods.includes(name));
     inferred.left_out.push(...plan.periods.map((name) => ({ name, reason: "it only names a period" })));
     options.onInferred?.(inferred);
@@ -154,10 +179,15 @@ export function trainLocatedRecords(
   records: readonly LocatedRecord[],
   validation: readonly LocatedRecord[] | undefined,
   options: SupervisedOptions,
+  renamer: Renamer,
 ): Promise<Trained<RecordsSummary>> {
   return Run.perform(options, (run) => {
     run.report("reading the records", 0);
-    const dataset = withChosenRows(recordDataset(run, validation ? withValidation(records, validation) : records));
+    const dataset = settle(
+      run,
+      recordDataset(run, validation ? withValidation(records, validation) : records),
+      renamer,
+    );
     const plan = planHeldOut(run, { ...dataset, hasValidationRows: validation !== undefined }, options);
     if (plan.periods.length > 0)
       run.warnings.push(`the model does not read what only names a period: ${listNames(plan.periods)}.`);
@@ -176,5 +206,7 @@ export async function trainRecords(
   records: Iterable<DecisionRecord>,
   { validation, ...options }: TrainRecordsOptions = {},
 ): Promise<Trained<RecordsSummary>> {
-  return trainLocatedRecords(locate(records, "record"), validation && locate(validation, "validation record"), options);
+  const renamer = new Renamer(options);
+  const heldOut = validation && renamer.records(locate(validation, "validation record"));
+  return trainLocatedRecords(renamer.records(locate(records, "record")), heldOut, options, renamer);
 }

@@ -4,11 +4,36 @@ import { nameKey } from "../base/names.js";
 import { option } from "../base/option-names.js";
 import type { LabelColumn } from "../inputs/label-reader.js";
 import { labelKey } from "../inputs/labels.js";
-import { Catalog, canonicalForm, type LearnedQuestion, type Match, optionNames } from "../models/catalog.js";
+import {
+  Catalog,
+  canonicalForm,
+  type LearnedOption,
+  type LearnedQuestion,
+  type Match,
+  optionNames,
+} from "../models/catalog.js";
 
 export const union = <Item>(first: readonly Item[], second: readonly Item[]): Item[] => [
   ...new Set([...first, ...second]),
 ];
+
+const hasKey = ({ keys }: LearnedOption): boolean => keys.length > 0;
+
+/** For each question, the old one that it is a wording of. An option that was merged into another has no key, and is passed over. */
+function matchOld(old: readonly LearnedQuestion[], learned: readonly LearnedQuestion[]): (Match | undefined)[] {
+  const kept = old.map(({ options }) => [...options.keys()].filter((option) => hasKey(options[option])));
+  const catalog = new Catalog(
+    old.map(({ labels, ...own }, index) => ({
+      ...own,
+      options: own.options.filter(hasKey),
+      labels: labels && { ...labels, values: kept[index].map((option) => labels.values[option]) },
+    })),
+  );
+  return learned.map((question) => {
+    const match = findOld(catalog, question);
+    return match && { ...match, options: match.options.map((option) => kept[match.question][option] ?? -1) };
+  });
+}
 
 /** The old question that `question` is a wording of, and the index there of each of its options. */
 function findOld(catalog: Catalog, question: LearnedQuestion): Match | undefined {
@@ -36,17 +61,17 @@ export function checkLabelsKept(
   labelsOf: (question: number) => ReadonlySet<number>,
   dropLabels: boolean | undefined,
 ): void {
-  const catalog = new Catalog(old);
-  const matches = learned.map((question) => findOld(catalog, question));
+  const matches = matchOld(old, learned);
   const isRelated =
     matches.some(Boolean) || old.some(({ id }) => learned.some((own) => nameKey(own.id) === nameKey(id)));
   if (dropLabels ?? !isRelated) return;
   const lost = old.flatMap((question, index) => {
     const own = matches.findIndex((match) => match?.question === index);
-    if (own < 0) return question.id;
+    if (own < 0) return question.options.some(hasKey) ? question.id : [];
     const taught = labelsOf(own);
     return optionNames(question).flatMap((name, option) => {
       const now = matches[own]?.options.indexOf(option) as number;
+      if (!hasKey(question.options[option])) return [];
       // An option that was never answered has nothing to lose but its place.
       return taught.has(now) || (now >= 0 && question.abstain_below[option] > 1) ? [] : `${question.id}.${name}`;
     });
@@ -66,8 +91,7 @@ export interface WarmStart {
 
 /** A question that the new data lacks is dropped: training moves the weights under it, and nothing would check it. */
 export function warmStartQuestions(old: readonly LearnedQuestion[], learned: readonly LearnedQuestion[]): WarmStart {
-  const catalog = new Catalog(old);
-  const matches = learned.map((question) => findOld(catalog, question));
+  const matches = matchOld(old, learned);
   const questions = learned.map((question, index) => {
     const match = matches[index];
     if (!match || question.labels) return question;
@@ -78,7 +102,9 @@ export function warmStartQuestions(old: readonly LearnedQuestion[], learned: rea
     }));
     return { ...question, instructions: union(instructions, question.instructions), options: widened };
   });
-  const dropped = old.filter((_, index) => !matches.some((match) => match?.question === index));
+  const dropped = old.filter(
+    ({ options }, index) => options.some(hasKey) && !matches.some((match) => match?.question === index),
+  );
   const warning = `the new model drops ${listNames(dropped.map(({ id }) => id))}, which the new data does not have. To keep a question, train on its data too.`;
   return { questions, matches, warnings: dropped.length > 0 ? [warning] : [] };
 }

@@ -11,10 +11,10 @@ import { type RowsFlags, rowsOutput } from "../print/rows-file.js";
 export async function pickCommand(model: string, path: string, flags: PickOptions & RowsFlags): Promise<void> {
   offerTraining();
   const engine = await Engine.load(model);
-  const [{ table }] = await openFiles([path], wantedColumns(engine.runtime.model.definition), flags, path !== "-");
-  const write = rowsOutput(table, flags);
+  const [file] = await openFiles([path], wantedColumns(engine.runtime.model.definition), flags, path !== "-");
+  const write = rowsOutput(file.table, flags);
   const { added, rows, warnings } = await withProgress((onProgress) =>
-    pickFromTable(engine, table, { ...flags, onProgress }),
+    pickFromTable(engine, file, { ...flags, onProgress }),
   );
   await write(added, [rows], { onlyData: true });
   warn(warnings);

@@ -65,6 +65,7 @@ async function trainOnNoRows(
   const needRows = [
     ...TABLE_FLAGS,
     "label",
+    "rename",
     "validation",
     "distill",
     "report",

@@ -41,6 +41,9 @@ interface Draft {
 const byIndex = ({ opts }: DecisionRecord): string[] => opts.map((_, index) => String(index));
 const byText = ({ opts }: DecisionRecord): string[] => opts.map((text) => normalize(text));
 const setOf = (names: readonly string[]): string => JSON.stringify(names.toSorted());
+/** A log's options with other descriptions are another policy, unless their answers were found to agree. */
+const policyOf = (record: DecisionRecord & { joinedTo?: string[] }): string =>
+  setOf(byText({ ...record, opts: record.joinedTo ?? record.opts }));
 
 /** Takes options that share a key or a description for one, if that leaves every record with the same options. */
 function linkSynonyms(records: readonly DecisionRecord[]): Draft["namesOf"] | undefined {
@@ -69,7 +72,7 @@ function draftQuestions(records: DecisionRecord[], isOpen: boolean): Draft[] {
   const policies = split(hasKeys ? byKey : byText);
   const namesOf = !hasKeys && (id != null || policies.length > MAX_POLICIES) ? linkSynonyms(records) : undefined;
   const differ = !namesOf && policies.length > (src === LOG_SOURCE ? 1 : MAX_POLICIES);
-  const closed = namesOf ? split(namesOf) : src === LOG_SOURCE ? split(byText) : policies;
+  const closed = namesOf ? split(namesOf) : src === LOG_SOURCE ? split(hasKeys ? byKey : byText, policyOf) : policies;
   const opens = isOpen || ((differ || closed.length > MAX_POLICIES) && !isGameSource(src));
   return opens ? [{ id: id ?? undefined, records, namesOf: byText, isOpen: true }] : closed;
 }

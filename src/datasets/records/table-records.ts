@@ -2,14 +2,16 @@
 import { groupBy } from "../../base/collections.js";
 import { at, InputError, listNames, show } from "../../base/errors.js";
 import { option } from "../../base/option-names.js";
-import type { LocatedRecord } from "../../data/log.js";
+import type { LocatedRecord, LogReader } from "../../data/log.js";
 import { Omissions } from "../../data/omissions.js";
+import type { DataFile } from "../../data/open.js";
 import type { Spellings } from "../../data/profile.js";
 import { type Cell, checkUsable, columnOf, locationOf, missingColumn, type Table } from "../../data/table.js";
 import { labelReader } from "../../inputs/label-reader.js";
 import type { DecisionRecord } from "../../schema/record.js";
 import { isGap } from "../../schema/state.js";
 import { inferInputs } from "../infer-inputs.js";
+import type { Renamer } from "../rename.js";
 import { chosenAs } from "../table/chosen.js";
 import { isModelOutput } from "../table/leaks.js";
 import { readPart } from "../table/read-part.js";
@@ -23,12 +25,18 @@ export interface TableRecordsOptions extends Spellings {
   na?: readonly string[];
 }
 
+export async function readRecords({ records }: DataFile, logs: LogReader, corrects = false): Promise<LocatedRecord[]> {
+  const batches: LocatedRecord[][] = [];
+  for await (const batch of records?.(logs, corrects) ?? []) batches.push(batch);
+  return batches.flat();
+}
+
 /** Enough states to show which fields there are, and of what kind. */
 const SAMPLE = 2000;
 
-/** A changed question has an id such as `team.2`, and its column holds labels for the latest. */
+/** Where a question has changed, its column holds labels for the latest wording. */
 function latestQuestions(known: readonly LocatedRecord[]): Map<string, DecisionRecord> {
-  const byId = groupBy(known, ({ record: { id, src } }) => (id ?? src).replace(/\.\d+$/, ""));
+  const byId = groupBy(known, ({ askedAs, record: { id, src } }) => askedAs ?? id ?? src);
   return new Map(Array.from(byId, ([id, own]) => [id, own[own.length - 1].record]));
 }
 
@@ -53,11 +61,12 @@ export async function tableRecords(
   known: readonly LocatedRecord[],
   options: TableRecordsOptions,
   corrects: boolean,
+  renamer: Renamer,
 ): Promise<LocatedRecord[]> {
   const latest = latestQuestions(known);
   const named = [options.label ?? []].flat();
   const asked = latest.size === 1 && named.length === 1 ? new Map([[named[0], [...latest.values()][0]]]) : latest;
-  const { rows } = await readPart(table, [...asked.keys()]);
+  const { rows } = await readPart(renamer.table(table, [...asked.keys()]), [...asked.keys()]);
   const readers = [...asked].flatMap(([column, record]) => {
     const index = columnOf(table, column);
     const cells = rows.map((row) => row.cells[index]);

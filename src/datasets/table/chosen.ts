@@ -44,10 +44,10 @@ export function feedbackTable(name: string, records: readonly LocatedRecord[], d
   const rows = Array.from(groupBy(records, ({ location }) => location).values(), (request) => {
     const { state } = request[0].record;
     const row = new Map<string, unknown>(typeof state === "string" ? [[text, state]] : entriesOf(state as JsonObject));
-    for (const { record, location } of request) {
-      const { id, type, keys, descriptions } = recordAsQuestion(record);
-      const [asked, right] = [nameKey(id.replace(/\.\d+$/, "")), argmax(record.target)];
-      const labels = dataset?.questions.find((own) => [nameKey(id), asked].includes(nameKey(own.id)))?.labels;
+    for (const { record, location, askedAs } of request) {
+      const { type, keys, descriptions } = recordAsQuestion(record);
+      const [id, right] = [askedAs ?? record.id ?? record.src, argmax(record.target)];
+      const labels = dataset?.questions.find((own) => nameKey(own.id) === nameKey(id))?.labels;
       if (dataset && (!labels || labels.tag !== undefined))
         throw new InputError(`${location}: ${show(id)} is no label column. Correct tags and other ids in a table.`);
       const level = String(descriptions[right]);

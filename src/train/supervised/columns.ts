@@ -3,7 +3,7 @@ import { getOrCreate } from "../../base/collections.js";
 import { foldText } from "../../base/names.js";
 import { argmax } from "../../base/statistics.js";
 import { timeOf } from "../../data/dates.js";
-import type { Dataset, LabelledRow } from "../../datasets/dataset.js";
+import type { LabelledRow } from "../../datasets/dataset.js";
 import { cleanText } from "../../inputs/clean-text.js";
 import { type Inputs, kindsOf, PLAIN_TEXT } from "../../inputs/inputs.js";
 import { InputReader } from "../../inputs/reader.js";
@@ -78,7 +78,7 @@ function withDatesFound(column: Omit<Column, "low" | "high">): typeof column {
 }
 
 /** A column for each input that some row has. */
-export function readColumns({ inputs, rows }: Dataset): Column[] {
+export function readColumns({ inputs, rows }: { inputs: Inputs; rows: readonly { state: State }[] }): Column[] {
   const kinds = kindsOf({ ...inputs, lists: [] });
   const columns = new Map<string, Omit<Column, "low" | "high"> & { codes: Map<string, number> }>();
   let row = 0;

@@ -21,7 +21,8 @@ export function planLeftOut(
   seed: number,
 ): Splits["leftOut"] {
   const random = createRandom(seed, 4);
-  const members = shuffle(random, Array.from(trainingRows(splits)));
+  const fitted = trainingRows(splits).filter((row) => !rows[row].finalOnly);
+  const members = shuffle(random, Array.from(fitted));
   const labelOf = (row: number, question: number): number => {
     const label = rows[row].labels.find((own) => own.question === question);
     return label?.weight ? argmax(label.target) : -1;
@@ -50,7 +51,7 @@ export function planLeftOut(
     .map((own) => {
       const dropped = new Set(own.flatMap((turn) => turn.dropped));
       return {
-        rows: trainingRows(splits).filter((row) => !dropped.has(row)),
+        rows: fitted.filter((row) => !dropped.has(row)),
         heldOut: new Int32Array(0),
         strangers: own,
       };

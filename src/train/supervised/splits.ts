@@ -136,12 +136,13 @@ export function makeSplits(
     return { ...common, kind: "given", folds, order };
   }
 
-  const found = findGroups(dataset, members, copyOf);
+  const folded = members.filter((row) => !rows[row].finalOnly);
+  const found = findGroups(dataset, folded, copyOf);
   const groupsCut = found.length < 2;
-  const groups = groupsCut ? members.map((row) => [row]) : found;
+  const groups = groupsCut ? folded.map((row) => [row]) : found;
   const order = findTimeOrder(dataset, columns, members, copyOf, options);
   const later = order ? laterFolds(dataset, groups, order, seed) : [];
-  const folds = later.length > 0 ? later : randomFolds(dataset, groups, members.length, seed);
+  const folds = later.length > 0 ? later : randomFolds(dataset, groups, folded.length, seed);
   const kind = later.length > 0 ? "later" : "random";
   return { ...common, kind, folds, everything: Int32Array.from(members), groupsCut, order };
 }

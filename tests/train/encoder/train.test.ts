@@ -224,7 +224,8 @@ test.each([
   const picked = await pickRows(engine, pool, { count: 8 });
   expect(new Set(picked.map(({ text }) => text)).size).toBe(8);
   for (const row of picked)
-    expect(row).toEqual({ ...pool[row.id], desk_guess: engine.ask(row.text).desk.choice, desk: null });
+    expect(row).toMatchObject({ ...pool[row.id], desk_guess: engine.ask(row.text).desk.choice, desk: null });
+  expect(picked.map((row) => row.skycmd_pick).sort()).toEqual(["random", ...Array(7).fill("unsure")]);
   const sureness = (rows) => mean(rows.map(({ text }) => engine.ask(text).desk.confidence));
   expect(sureness(picked)).toBeLessThan(sureness(pool) - 0.03);
 
