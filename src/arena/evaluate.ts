@@ -1,6 +1,5 @@
 import { wholeNumber } from "../base/errors.js";
-import type { Task } from "../base/pool.js";
-import { callingThread, type MapOptions, mapTasks, type Pool } from "../base/pool.js";
+import { callingThread, type MapOptions, mapTasks, type Pool, type Task } from "../base/pool.js";
 import { range } from "../base/statistics.js";
 import { findGame, type GameRef, loadGame } from "../games/builtin.js";
 import type { Game, GameOptions } from "../games/game.js";

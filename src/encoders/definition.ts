@@ -1,7 +1,6 @@
 // A pretrained BERT sentence encoder or cross-encoder, whether it came from a model hub or from a model file.
 import { damaged, type StoredTensor } from "../gguf/read.js";
-import type { Activation } from "../kernels/kernels.js";
-import { ACTIVATIONS } from "../kernels/kernels.js";
+import { ACTIVATIONS, type Activation } from "../kernels/kernels.js";
 import type { Field } from "../schema/field.js";
 
 export const POOLINGS = ["mean", "cls", "max"] as const;

@@ -4,10 +4,10 @@ import { range, sum } from "../base/statistics.js";
 import { damaged, type StoredTensor } from "../gguf/read.js";
 import { ACTIVATIONS, attentionScratch, type Pointer } from "../kernels/kernels.js";
 import { createMemory, floatsAt, type KernelBuild, Layout, startMachine } from "../kernels/machine.js";
-import type { EncoderConfig } from "./definition.js";
 import {
   CLASSIFIER,
   EMBEDDING_NORM,
+  type EncoderConfig,
   type EncoderDefinition,
   layerName,
   linearsOf,

@@ -5,8 +5,7 @@ import { InputError, listNames, locate, show } from "../base/errors.js";
 import { option } from "../base/option-names.js";
 import { yieldToEventLoop } from "../base/pool.js";
 import { oneHots } from "../base/statistics.js";
-import type { LocatedRecord } from "../data/log.js";
-import { LogReader } from "../data/log.js";
+import { type LocatedRecord, LogReader } from "../data/log.js";
 import type { DataFile } from "../data/open.js";
 import type { Spellings } from "../data/profile.js";
 import {

@@ -27,8 +27,7 @@ import { readUpstream, type UpstreamOptions } from "../server/options.js";
 import { Upstream } from "../server/upstream.js";
 import type { Progress } from "../train/run.js";
 import { askAll, type Job } from "./ask-all.js";
-import type { PatientAsk } from "./retries.js";
-import { patiently } from "./retries.js";
+import { type PatientAsk, patiently } from "./retries.js";
 
 export interface Label {
   /** Null for a refusal. */

@@ -1,5 +1,4 @@
-import type { MessagePort } from "node:worker_threads";
-import { Worker } from "node:worker_threads";
+import { type MessagePort, Worker } from "node:worker_threads";
 import { type BirpcReturn, createBirpc } from "birpc";
 import { getOrCreate } from "../base/collections.js";
 import { InputError, wholeNumber } from "../base/errors.js";

@@ -5,8 +5,7 @@ import { createBirpc } from "birpc";
 import { InputError } from "../base/errors.js";
 import { type Task, threadCleanups } from "../base/pool.js";
 import type { GameFault } from "../games/fault.js";
-import type { TaskReply, WorkerServices } from "./pool.js";
-import { channelOf } from "./pool.js";
+import { channelOf, type TaskReply, type WorkerServices } from "./pool.js";
 import { offerTraining } from "./training-platform.js";
 
 offerTraining();

@@ -1,8 +1,7 @@
 import { tally } from "../base/statistics.js";
 import { type Field, LARGEST } from "./field.js";
 import { type Finding, finding } from "./findings.js";
-import type { Point } from "./geometry/plane.js";
-import { distance, HOME } from "./geometry/plane.js";
+import { distance, HOME, type Point } from "./geometry/plane.js";
 import type { LatLon, Projection } from "./geometry/projection.js";
 import { Circle, Polygon } from "./geometry/shapes.js";
 

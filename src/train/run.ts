@@ -16,8 +16,7 @@ import { locateModel, type ModelSource, readModel, type ShapeCheck } from "../mo
 import type { Json } from "../schema/json.js";
 import { familyOf, loadFamily } from "./families.js";
 import type { Family, InitialModel } from "./family.js";
-import type { FitCheckpoint } from "./fit/checkpoint.js";
-import { Checkpoint, type CheckpointOptions } from "./fit/checkpoint.js";
+import { Checkpoint, type CheckpointOptions, type FitCheckpoint } from "./fit/checkpoint.js";
 import type { ExampleStore } from "./fit/examples.js";
 import { stepsTask } from "./fit/steps-task.js";
 

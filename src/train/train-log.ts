@@ -1,6 +1,5 @@
 import { InputError, show } from "../base/errors.js";
-import type { LocatedRecord } from "../data/log.js";
-import { type LogOptions, LogReader } from "../data/log.js";
+import { type LocatedRecord, type LogOptions, LogReader } from "../data/log.js";
 import type { DataFile } from "../data/open.js";
 import { memoryTable } from "../data/table.js";
 import { readRecords, type TableRecordsOptions, tableRecords } from "../datasets/records/table-records.js";

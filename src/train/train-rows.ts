@@ -1,7 +1,6 @@
 import { at, InputError, listNames } from "../base/errors.js";
 import { option } from "../base/option-names.js";
-import type { LocatedRecord } from "../data/log.js";
-import { LogReader } from "../data/log.js";
+import { type LocatedRecord, LogReader } from "../data/log.js";
 import type { DataFile } from "../data/open.js";
 import { memoryTable, type Table } from "../data/table.js";
 import type { CompareOption, Dataset } from "../datasets/dataset.js";

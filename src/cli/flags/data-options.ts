@@ -1,7 +1,6 @@
 import { text as wholeText } from "node:stream/consumers";
 import { at } from "../../base/errors.js";
-import type { DataFile } from "../../data/open.js";
-import { openData } from "../../data/open.js";
+import { type DataFile, openData } from "../../data/open.js";
 import type { Spellings } from "../../data/profile.js";
 import { openFile, readText } from "../../node/read.js";
 import { isObject, memberOf, parseJson } from "../../schema/json.js";

@@ -1,5 +1,4 @@
-import type { Command } from "commander";
-import { Option } from "commander";
+import { type Command, Option } from "commander";
 import { DEFAULT_MODEL } from "../../node/models.js";
 import { command } from "./command.js";
 import { assignments, number } from "./parsers.js";

@@ -3,8 +3,7 @@
 import { range, sum } from "../../base/statistics.js";
 import { type ExportedField, UNKNOWN_WORD } from "../fields.js";
 import { shortest } from "../float32.js";
-import type { Layer } from "../portable.js";
-import { NORM_EPSILON, type PortableModel, transposed } from "../portable.js";
+import { type Layer, NORM_EPSILON, type PortableModel, transposed } from "../portable.js";
 import { type Segment, segmentsOf } from "../segments.js";
 import { TILES } from "./kernels.js";
 import { TYPES } from "./runtime.js";

@@ -9,8 +9,7 @@ import { formatVersionOf, OWN_KEYS } from "../file-checks.js";
 import { checkTensor, decodeTensor, valuesToWrite, type Weights } from "../tensors.js";
 import type { S1Definition } from "./definition.js";
 import { readMetadata, writeMetadata } from "./metadata.js";
-import type { Axis } from "./shape.js";
-import { type S1Shape, sizesOf, tensorAxes, valueCount } from "./shape.js";
+import { type Axis, type S1Shape, sizesOf, tensorAxes, valueCount } from "./shape.js";
 import { firstNetwork } from "./sizing.js";
 
 export interface S1File {

@@ -12,8 +12,7 @@ import { type Result, type Review, reviewOrRefuse } from "../review.js";
 import { readTelemetry, type Telemetry } from "../telemetry.js";
 import { vehicleNamed } from "../vehicles/candidates.js";
 import { buildFences } from "../zones.js";
-import type { GivenPlan } from "./actions.js";
-import { type Action, comesDown, isTerminal, type Plan, readActions, staysPut } from "./actions.js";
+import { type Action, comesDown, type GivenPlan, isTerminal, type Plan, readActions, staysPut } from "./actions.js";
 import { clamp, targetOf } from "./clamp.js";
 import { Drone, flawOf, MAX_FOLLOWED } from "./expand.js";
 

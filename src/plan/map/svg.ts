@@ -1,5 +1,4 @@
-import type { Content } from "../../base/markup.js";
-import { html, type Markup } from "../../base/markup.js";
+import { type Content, html, type Markup } from "../../base/markup.js";
 import { SOFT } from "./palette.js";
 
 export const pixels = (value: number): number => Math.round(10 * value) / 10;

@@ -1,8 +1,7 @@
 // The manoeuvres that commands are made of, as legs and the room beside them. `vehicles/` says which a command means.
 
 import { clamp } from "../../base/statistics.js";
-import type { Value } from "../findings.js";
-import { finding, metres, type ViolationCode, type WarningCode } from "../findings.js";
+import { finding, metres, type Value, type ViolationCode, type WarningCode } from "../findings.js";
 import { between, distance, type Point } from "../geometry/plane.js";
 import { DEFAULT_CRUISE, MIN_SPEED } from "../limits.js";
 import { atHeight, type Bound, type Flight, type Leg, type Position, returnHeight, riseOf } from "../path.js";

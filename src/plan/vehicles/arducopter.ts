@@ -9,8 +9,7 @@ import type { Pilot } from "../mission/pilot.js";
 import { flyReturn } from "../mission/return.js";
 import { atHeight } from "../path.js";
 import { ARDUPILOT, ARDUPILOT_COMMANDS, secondsOf } from "./ardupilot.js";
-import type { Manoeuvre } from "./vehicle.js";
-import { ALL, inTurn, NO_CHANGE, stayForever, unknownParameter, type Vehicle } from "./vehicle.js";
+import { ALL, inTurn, type Manoeuvre, NO_CHANGE, stayForever, unknownParameter, type Vehicle } from "./vehicle.js";
 
 const WPNAV_SPEED = 10;
 const WPNAV_SPEED_MIN = 0.2;

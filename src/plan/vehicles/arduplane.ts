@@ -6,8 +6,15 @@ import type { Command } from "../mission/mission.js";
 import type { Pilot } from "../mission/pilot.js";
 import { flyReturn } from "../mission/return.js";
 import { ARDUPILOT, ARDUPILOT_COMMANDS, secondsOf } from "./ardupilot.js";
-import type { Manoeuvre } from "./vehicle.js";
-import { ALL, inTurn, stayForever, unknownParameter, unknownThrottle, type Vehicle } from "./vehicle.js";
+import {
+  ALL,
+  inTurn,
+  type Manoeuvre,
+  stayForever,
+  unknownParameter,
+  unknownThrottle,
+  type Vehicle,
+} from "./vehicle.js";
 
 const AIRSPEED_CRUISE = 12;
 const AIRSPEED_MIN = 9;

@@ -6,12 +6,12 @@ import type { Command } from "../mission/mission.js";
 import type { Pilot } from "../mission/pilot.js";
 import { flyReturn } from "../mission/return.js";
 import { riseOf, verticalSeconds } from "../path.js";
-import type { Manoeuvre } from "./vehicle.js";
 import {
   ALL,
   COMMON,
   type Commands,
   inTurn,
+  type Manoeuvre,
   moveHome,
   NO_CHANGE,
   stayForever,

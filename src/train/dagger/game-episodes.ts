@@ -3,10 +3,8 @@
 import { firstEpisode, type Purpose } from "../../arena/episode-numbers.js";
 import { mapJobs, measure } from "../../arena/evaluate.js";
 import { sourceOf } from "../../arena/generate.js";
-import type { Metrics } from "../../arena/metrics.js";
-import { summarize } from "../../arena/metrics.js";
-import type { PortableModel } from "../../arena/rollout.js";
-import { type Rollout, type RolloutJob, rolloutTask } from "../../arena/rollout.js";
+import { type Metrics, summarize } from "../../arena/metrics.js";
+import { type PortableModel, type Rollout, type RolloutJob, rolloutTask } from "../../arena/rollout.js";
 import { randomStates } from "../../arena/visits.js";
 import { InputError } from "../../base/errors.js";
 import { range } from "../../base/statistics.js";

@@ -16,8 +16,7 @@ import { Fitter } from "../fit/fitter.js";
 import type { Run } from "../run.js";
 import { tuneExits } from "./exit-tuning.js";
 import type { GameEpisodes } from "./game-episodes.js";
-import type { Plan } from "./rounds.js";
-import { reportRound, reportStage } from "./rounds.js";
+import { type Plan, reportRound, reportStage } from "./rounds.js";
 import type { Candidate } from "./selection.js";
 
 /** A model in the middle of its training. It is not calibrated yet. */

@@ -5,8 +5,7 @@ import { argmax, range } from "../../base/statistics.js";
 import type { Pointer } from "../../kernels/kernels.js";
 import type { Layout, Machine } from "../../kernels/machine.js";
 import type { Parameter } from "../../nn/parameters.js";
-import type { Words } from "./examples.js";
-import { ILLEGAL, type PackedExamples } from "./examples.js";
+import { ILLEGAL, type PackedExamples, type Words } from "./examples.js";
 
 export interface Recipe {
   /** The examples in one step, over all threads. */

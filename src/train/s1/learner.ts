@@ -14,8 +14,7 @@ import { Muon } from "../../nn/muon.js";
 import type { Parameter } from "../../nn/parameters.js";
 import { MAX_PROMPT_OPTIONS } from "../../schema/question.js";
 import { Barrier } from "../fit/barrier.js";
-import type { PackedExamples } from "../fit/examples.js";
-import { viewsOf } from "../fit/examples.js";
+import { type PackedExamples, viewsOf } from "../fit/examples.js";
 import {
   type Learner,
   type LearnerPlan,

@@ -2,8 +2,7 @@
 
 import { range } from "../../base/statistics.js";
 import { type FieldInput, fieldRowStarts, type Inputs, inputNames } from "../../inputs/inputs.js";
-import type { LearnedQuestion } from "../../models/catalog.js";
-import { optionStarts } from "../../models/catalog.js";
+import { type LearnedQuestion, optionStarts } from "../../models/catalog.js";
 import type { Sizes } from "../../models/definition.js";
 import { type Definition, s2Head } from "../../models/s2/definition.js";
 import { decodeWeights, type S2File } from "../../models/s2/file.js";

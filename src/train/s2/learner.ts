@@ -8,8 +8,7 @@ import { Muon } from "../../nn/muon.js";
 import { type Parameter, Workspace } from "../../nn/parameters.js";
 import { Ramps } from "../../nn/ramps.js";
 import { Barrier } from "../fit/barrier.js";
-import type { PackedExamples } from "../fit/examples.js";
-import { viewsOf } from "../fit/examples.js";
+import { type PackedExamples, viewsOf } from "../fit/examples.js";
 import {
   type Learner,
   type LearnerPlan,

@@ -2,8 +2,7 @@
 
 import { createRandom } from "../../base/random.js";
 import { argmax } from "../../base/statistics.js";
-import type { Targets } from "./additive-model.js";
-import { additiveModel } from "./additive-model.js";
+import { additiveModel, type Targets } from "./additive-model.js";
 import type { Binning, Residuals } from "./association.js";
 import type { BinnedColumn } from "./columns.js";
 
