@@ -1,5 +1,5 @@
 // Compiles src/kernels/assembly twice, and inlines the bytes so that no bundler has a file to find.
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import asc from "assemblyscript/asc";
 
 const FLAGS = "-O3 --noAssert --runtime stub --importMemory --noExportMemory --maximumMemory 32768".split(" ");
@@ -24,6 +24,18 @@ function sharedFlagAt(binary) {
   return found + memoryImport.length;
 }
 
+/** Each export's signature, in TypeScript's types. */
+function signatures() {
+  const source = (name) => readFileSync(`src/kernels/assembly/${name}.ts`, "utf8");
+  return [...source("index").matchAll(/\{([^}]*)\} from "\.\/(\w+)"/g)].flatMap(([, names, file]) =>
+    names.match(/\w+/g).map((name) => {
+      const [signature] = new RegExp(`(?<=export function )${name}\\([^)]*\\): \\w+`).exec(source(file));
+      const typed = signature.replace(/\b(usize|i32|f32)\b/g, "number").replace(/\bbool\b/g, "boolean");
+      return `${typed.replace(/\s+/g, " ")};`;
+    }),
+  );
+}
+
 const binaries = {};
 for (const [build, features] of Object.entries(FEATURES)) binaries[build] = await compile(features);
 const table = (toValue) =>
@@ -34,6 +46,7 @@ writeFileSync(
   `// Written by scripts/build-kernels.mjs.
 export const BINARIES: Record<"simd128" | "relaxed", string> = ${table((binary) => binary.toString("base64"))};
 export const SHARED_FLAG_AT = ${table(sharedFlagAt)};
+export interface Kernels { ${signatures().join(" ")} }
 `,
 );
 rmSync("dist", { recursive: true, force: true });

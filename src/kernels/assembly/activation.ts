@@ -55,6 +55,7 @@ function cubicPart(kind: i32): v128 {
   return f32x4.splat(kind === GELU_TANH ? TANH_CUBIC : 0);
 }
 
+/** y (M, N) = f(x), or if gated f(x[:, :N]) · x[:, N:]. `kind` is an index in `ACTIVATIONS`. */
 export function activate(y: usize, x: usize, m: usize, n: usize, kind: i32, gated: bool): void {
   const row = n << 2;
   const linear = linearPart(kind);
@@ -73,6 +74,7 @@ export function activate(y: usize, x: usize, m: usize, n: usize, kind: i32, gate
   }
 }
 
+/** Sets dx, which has the shape of x. */
 export function activateBackward(dx: usize, dy: usize, x: usize, m: usize, n: usize, kind: i32, gated: bool): void {
   const row = n << 2;
   const linear = linearPart(kind);

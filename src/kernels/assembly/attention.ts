@@ -7,6 +7,10 @@ const QUERY_BLOCK: usize = 128;
 /** A weight under e^−30 changes nothing, and would lead to slow denormals. */
 const MIN_EXPONENT: f32 = -30;
 
+/**
+ * RoPE, in place on x (M, heads · size): turns channel j of each head together with channel j + size / 2.
+ * `angles` (M, size) holds each row's cosines and then its sines. A `direction` of −1 turns back.
+ */
 export function rotate(x: usize, angles: usize, m: usize, heads: usize, size: usize, direction: f32): void {
   const half = size << 1;
   const directions = f32x4.splat(direction);
@@ -85,6 +89,10 @@ function weighBlock(
   }
 }
 
+/**
+ * y (M, heads · size) = softmax(scale · q kᵀ) v for each head, with k and v of N rows, which need room for a
+ * multiple of 4. Row i sees the rows within `reach` of i. `scratch` has `attentionScratch` values.
+ */
 export function attend(
   y: usize,
   q: usize,
@@ -132,7 +140,10 @@ function weighBackward(gradients: usize, weights: usize, spanBytes: usize, scale
   }
 }
 
-/** The weights are found again, which costs little and saves N² values a layer. */
+/**
+ * Sets dq, dk and dv.
+ * The weights are found again, which costs little and saves N² values a layer.
+ */
 export function attendBackward(
   dq: usize,
   dk: usize,

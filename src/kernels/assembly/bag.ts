@@ -37,6 +37,7 @@ function sumColumns(y: usize, table: usize, row: usize, first: usize, end: usize
   v128.store(y, s7, 112);
 }
 
+/** y (M, D) = for each of M states, the weighted sum of its features' table rows. */
 export function bagSum(y: usize, table: usize, features: usize, starts: usize, m: usize, d: usize): void {
   const row = d << 2;
   for (; m > 0; m--) {
@@ -50,7 +51,10 @@ export function bagSum(y: usize, table: usize, features: usize, starts: usize, m
   }
 }
 
-/** The positive values are a bag, whose rows are those of the packed weight. */
+/**
+ * `matmulPacked` for one row, relu(a), whose zeros it skips. It needs a bias, an addend apart from c, and 2K spare values.
+ * The positive values are a bag, whose rows are those of the packed weight.
+ */
 export function matmulRectified(
   y: usize,
   x: usize,
@@ -77,6 +81,7 @@ export function matmulRectified(
   addScaled(y, addend, n, 1);
 }
 
+/** Adds scale · weight · dy[state] to each feature's table row, for the rows from `firstRow` up to `endRow`. */
 export function bagScatter(
   table: usize,
   dy: usize,

@@ -5,6 +5,7 @@ function inside(left: usize): v128 {
   return i32x4.lt_s(i32x4(0, 1, 2, 3), i32x4.splat(i32(left)));
 }
 
+/** Returns weight · the cross-entropy of softmax(logits) against a target that sums to 1, and sets its gradient. Any n. */
 export function softmaxLoss(dLogits: usize, logits: usize, target: usize, n: usize, weight: f32): f32 {
   let top = load<f32>(logits);
   for (let index: usize = 1; index < n; index++) {

@@ -134,14 +134,17 @@ export function multiply(
 }
 
 // Each of these three has its own copy of the loops, in which constant strides free registers.
+/** c (M, N) = a (M, K) · b (K, N) + addend (M, N). The addend may be c itself. */
 export function matmul(c: usize, a: usize, b: usize, m: usize, n: usize, k: usize, addend: usize): void {
   inline.always(multiply(c, n << 2, a, k << 2, 4, b, n << 2, 64, m, n, k, 0, addend));
 }
 
+/** c (M, N) = a (K, M)ᵀ · b (K, N) + addend (M, N) */
 export function matmulTransposed(c: usize, a: usize, b: usize, m: usize, n: usize, k: usize, addend: usize): void {
   inline.always(multiply(c, n << 2, a, 4, m << 2, b, n << 2, 64, m, n, k, 0, addend));
 }
 
+/** c (M, N) = a (M, K) · weightᵀ + bias (N) + addend (M, N), with the weight as `pack` left it. */
 export function matmulPacked(
   c: usize,
   a: usize,
@@ -155,6 +158,7 @@ export function matmulPacked(
   inline.always(multiply(c, n << 2, a, k << 2, 4, packed, 64, k << 6, m, n, k, bias, addend));
 }
 
+/** weight (N, K) → packed (N / 16, K, 16), which `matmulPacked` reads front to back. K is a multiple of 4. */
 export function pack(packed: usize, weight: usize, n: usize, k: usize): void {
   packRows(packed, weight, k << 2, n, k);
 }

@@ -1,5 +1,9 @@
 import { laneSum, madd } from "./simd";
 
+/**
+ * y (M, D) = each row of x at mean 0 and variance 1, times gain (D), plus bias (D). Channels from `used` on are
+ * zeros that do not count. stats (M, 2) gets each mean and scale.
+ */
 export function layerNorm(
   y: usize,
   stats: usize,
@@ -39,6 +43,7 @@ export function layerNorm(
   }
 }
 
+/** Adds to dx (M, D) and to dGain (D). Every channel counts. */
 export function layerNormBackward(
   dx: usize,
   dGain: usize,

@@ -1,5 +1,6 @@
 import { madd } from "./simd";
 
+/** Updates both moments, then weights = keep · weights − rate · first / (√second + epsilon). */
 export function adamStep(
   weights: usize,
   gradient: usize,

@@ -2,6 +2,7 @@
 // Weights are packed in panels of 8 columns: for each two steps of K, 16 bytes that hold each column's two weights.
 import { madd } from "./simd";
 
+/** q (M, K) = each row of x as 16-bit integers, and scales (M) = what one step of each row is worth. */
 export function quantizeRows(q: usize, scales: usize, x: usize, m: usize, k: usize): void {
   // The sum of K products must fit in 32 bits.
   const top = min<f32>(32767, f32(16777215) / f32(k));
@@ -103,6 +104,7 @@ function tile(
     inline.always(finish(c + 3 * cRow, rowScales + 12, scales, bias, addend ? addend + 3 * cRow : 0, v0, v1));
 }
 
+/** `matmulPacked` of those integers and of 8-bit weights, with `scales` (N) for their rows. It needs a bias. */
 export function matmulQuantized(
   c: usize,
   a: usize,
