@@ -8,7 +8,7 @@ import { rulesOf } from "../games/rules.js";
 import { paraphrase, wordingsOf } from "../games/wordings.js";
 import type { Engine } from "../models/engine.js";
 import { type DecisionRecord, gameSource, type Split } from "../schema/record.js";
-import { Balancer } from "./balancer.js";
+import { balancer } from "./balancer.js";
 import { firstEpisode } from "./episode-numbers.js";
 import { ModelPlayer } from "./players.js";
 import { sampleStates } from "./sampling.js";
@@ -32,10 +32,8 @@ export const sourceOf = (game: Game): string => gameSource(game.name);
 const splitOf = (episode: number): Split => (episode % 20 === 18 ? "val" : episode % 20 === 19 ? "test" : "train");
 
 /** Decision records from play, each one question in one of its wordings, labelled by the oracle. */
-export function generate(
-  game: Game | string,
-  { n, seed = 0, options, engine }: GenerateOptions,
-): Generator<DecisionRecord, void> {
+export function generate(game: Game | string, given: GenerateOptions): Generator<DecisionRecord, void> {
+  const { n, seed = 0, options, engine } = given;
   const found = findGame(game);
   wholeNumber("the number of records", n, 1);
   const settings = {
@@ -47,7 +45,7 @@ export function generate(
   const dagger = engine && sampleStates(found, { ...settings, purpose: "training", budgeted: false });
   const visits = dagger?.visits ?? visitStates(found, { ...settings, vetoShare: 1 });
   const { questions } = rulesOf(found);
-  const tallies = questions.map(({ keys }) => ({ balancer: new Balancer(keys.length), offered: 0, keptShare: 0 }));
+  const tallies = questions.map(({ keys }) => ({ offer: balancer(keys.length), offered: 0, keptShare: 0 }));
   const random = createRandom(seed, firstEpisode("records"));
 
   function* records(): Generator<DecisionRecord, void> {
@@ -58,7 +56,7 @@ export function generate(
       const secondary = questions.length > 1 && secondaries < SECONDARY_SHARE * (kept + 1);
       const index = secondary ? 1 + (secondaries % (questions.length - 1)) : 0;
       const tally = tallies[index];
-      const chance = dagger ? Number(dagger.isWanted(visit)) : tally.balancer.offer(argmax(label()[index]));
+      const chance = dagger ? Number(dagger.isWanted(visit)) : tally.offer(argmax(label()[index]));
       tally.keptShare += (chance - tally.keptShare) / ++tally.offered;
       // Held-out records are thinned evenly: they must keep the mix of labels that play has.
       const split = splitOf(episode.id.episode);

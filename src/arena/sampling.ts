@@ -1,9 +1,10 @@
 // DAgger's collection of states: who plays, and which of the states are labelled.
+
 import { createRandom, type Random } from "../base/random.js";
 import { argmax } from "../base/statistics.js";
 import type { Game } from "../games/game.js";
 import { type Rules, rulesOf } from "../games/rules.js";
-import { Balancer } from "./balancer.js";
+import { balancer } from "./balancer.js";
 import type { ModelPlayer } from "./players.js";
 import { type Visit, type VisitSettings, visitStates } from "./visits.js";
 
@@ -52,11 +53,11 @@ type Sampler = (visit: Visit) => boolean;
 function oracleSampler(rules: Rules, random: Random): Sampler {
   const { questions, acts } = rules;
   const plainKept = hasSlowSteps(rules) ? SLOW_STEPS.plainKept : PLAIN_KEPT;
-  const balancer = new Balancer(questions[acts[0]].keys.length);
+  const offer = balancer(questions[acts[0]].keys.length);
   return ({ label }) => {
     const action = label()[acts[0]];
     const answer = argmax(action);
-    const chance = action[answer] === 1 ? plainKept : Math.max(MIN_KEPT, balancer.offer(answer));
+    const chance = action[answer] === 1 ? plainKept : Math.max(MIN_KEPT, offer(answer));
     return random() < chance;
   };
 }

@@ -1,12 +1,11 @@
 // What one column of one file holds, and so how to read its cells.
 
 import { InputError, show } from "../base/errors.js";
-import { option } from "../base/option-names.js";
 import { tally } from "../base/statistics.js";
-import { type InputKind, isGap, joinList } from "../schema/state.js";
+import { isGap, joinList } from "../schema/state.js";
 import { type DateOrder, dateFromNumber, dateText, instantText, offsetOf, readDate } from "./dates.js";
 import { type DecimalMark, isNumberGap, readQuantity } from "./numbers.js";
-import { type Cell, locationOf, type Table } from "./table.js";
+import type { Cell, Table } from "./table.js";
 
 export interface Spellings {
   /** The decimal mark, where a file leaves it open. */
@@ -30,7 +29,7 @@ export function cellText(cell: Cell, table?: Pick<Table, "datesAreInstants">): s
 }
 
 /** Which of two ways to read a column its cells allow, and the first cell that reads differently in each. */
-class Evidence<Way extends string> {
+export class Evidence<Way extends string> {
   readonly only: number[] = [0, 0];
   doubt: { text: string; row: number } | undefined;
 
@@ -114,18 +113,6 @@ export class ColumnProfile {
   }
 }
 
-/** A column's own cells decide, then the option, then the file's other columns, then the model's training. */
-function settle<Way extends string>(
-  own: Evidence<Way>,
-  all: readonly Evidence<Way>[],
-  given: Way | undefined,
-  trained: Way | undefined,
-): Way | undefined {
-  const others = new Set(all.flatMap(({ verdict }) => verdict ?? []));
-  const torn = own.only[0] > 0 && own.only[1] > 0;
-  return own.verdict ?? given ?? (torn ? undefined : others.size === 1 ? [...others][0] : trained);
-}
-
 export function checkSpellings({ decimal, dateOrder }: Spellings): void {
   if (decimal !== undefined && decimal !== "point" && decimal !== "comma") {
     throw new InputError(`the decimal mark must be point or comma, but is ${show(decimal)}.`);
@@ -133,37 +120,4 @@ export function checkSpellings({ decimal, dateOrder }: Spellings): void {
   if (dateOrder !== undefined && dateOrder !== "dmy" && dateOrder !== "mdy") {
     throw new InputError(`the date order must be dmy or mdy, but is ${show(dateOrder)}.`);
   }
-}
-
-/** How a file writes the numbers or the dates of one column. Where that could mean two things, it stops and asks. */
-export function fileSpelling(
-  table: Table,
-  profiles: readonly ColumnProfile[],
-  column: number,
-  kind: InputKind,
-  given: Spellings,
-  trained: Spellings,
-): Spellings {
-  const profile = profiles[column] ?? new ColumnProfile();
-  const ask = ({ doubt }: Evidence<string>, meanings: string, name: string, ways: readonly string[]): void => {
-    if (!doubt) return;
-    throw new InputError(
-      `${locationOf(table, doubt.row)}: ${show(doubt.text)} in the column ${show(table.columns[column])} ${meanings}. Say which with ${ways.map((way) => option(name, way)).join(" or ")}.`,
-    );
-  };
-  if (kind === "date") {
-    const orders = profiles.map(({ order }) => order);
-    const dateOrder = settle(profile.order, orders, given.dateOrder, trained.dateOrder);
-    if (!dateOrder) ask(profile.order, "could have the day or the month first", "dateOrder", profile.order.ways);
-    return { dateOrder };
-  }
-  if (kind !== "number") return {};
-  const ofNumbers = profiles.map((other) => (other.numbers > other.values / 2 ? other.decimal : profile.decimal));
-  const decimal = settle(profile.decimal, ofNumbers, given.decimal, trained.decimal);
-  // 1.234 is a plain number, unless the file is laid out as those with decimal commas are.
-  const isPlain =
-    table.separator !== ";" && !profile.decimal.doubt?.text.includes(",") && profile.decimal.only[1] === 0;
-  if (!decimal && !isPlain)
-    ask(profile.decimal, "could have a decimal mark or a thousands mark", "decimal", profile.decimal.ways);
-  return { decimal };
 }

@@ -30,11 +30,8 @@ export function chooseKnots(numbers: readonly number[], exact: boolean): number[
   if (distinct.length <= MAX_KNOTS) return exact ? distinct : ascending(rounded(distinct, ROUNDING.few));
   const count = distinct.every(Number.isInteger) && distinct.length <= 4 * MAX_KNOTS ? MAX_KNOTS : CONTINUOUS_KNOTS;
   // Quantiles alone would spend most knots on one common value, so every other knot goes by the distinct values.
-  const knots = ascending(
-    range(count).map((knot) => {
-      const values = knot % 2 === 0 ? distinct : sorted;
-      return values[Math.round(((values.length - 1) * knot) / (count - 1))];
-    }),
-  );
+  const knotAt = (knot: number, values = knot % 2 === 0 ? distinct : sorted): number =>
+    values[Math.round(((values.length - 1) * knot) / (count - 1))];
+  const knots = ascending(range(count).map((knot) => knotAt(knot)));
   return exact ? knots : ascending(rounded(knots, ROUNDING.many));
 }

@@ -1,6 +1,6 @@
 import { getOrCreate } from "../base/collections.js";
 import { HashIndex } from "../base/hash-index.js";
-import { quantile, range, sum } from "../base/statistics.js";
+import { clamp, quantile, range, sum } from "../base/statistics.js";
 import { cleanText } from "../inputs/clean-text.js";
 import type { Inputs, TextInput } from "../inputs/inputs.js";
 import { boostOf, fieldSalt, forEachFeature, hasLetters, splitWords } from "../inputs/text-features.js";
@@ -79,10 +79,7 @@ export class VocabularyBuilder {
     const texts = [...(this.#texts.get(name)?.values() ?? [])];
     const sample = texts.filter((_, index) => index % Math.ceil(texts.length / FAMILIARITY_SAMPLE) === 0);
     const familiarities = Float64Array.from(sample, (text) => this.#familiarity(name, text, minCount)).sort();
-    const floor = Math.min(
-      STRANGE.max,
-      Math.max(STRANGE.min, STRANGE.share * quantile(familiarities, STRANGE.quantile)),
-    );
+    const floor = clamp(STRANGE.share * quantile(familiarities, STRANGE.quantile), STRANGE.min, STRANGE.max);
     const letterless = sum(sample.map((text) => Number(!hasLetters(text)))) > LETTERLESS_SHARE * sample.length;
     const counts = Float64Array.from(sample, (text) => splitWords(text).length).sort();
     const usual = Math.max(LENGTHS.min, quantile(counts, LENGTHS.long));
@@ -94,10 +91,8 @@ export class VocabularyBuilder {
   build(names: readonly string[]): Pick<Inputs, "texts" | "vocabulary"> {
     const counts = this.#counts;
     const hashes = this.#index.hashes();
-    const cut =
-      Int32Array.from(counts)
-        .sort()
-        .at(-MAX_FEATURES - 1) ?? 0;
+    const sorted = Int32Array.from(counts).sort();
+    const cut = sorted.at(-MAX_FEATURES - 1) ?? 0;
     const minCount = Math.max(cut + 1, this.#total < MIN_TEXTS_TO_PRUNE ? 1 : 2);
     const ranked = range(counts.length)
       .filter((entry) => counts[entry] >= minCount)

@@ -2,11 +2,20 @@
 import { HashIndex } from "../base/hash-index.js";
 import type { Vocabulary } from "./inputs.js";
 import { boostOf, forEachFeature, forEachPiece } from "./text-features.js";
-import { WordPieces } from "./word-pieces.js";
 
 const ENTRY_SIZE = 3;
 const damp = (repeats: number): number => 1 + Math.log(repeats);
 const DAMPED = Float64Array.from({ length: 32 }, (_, repeats) => damp(repeats));
+
+/** Hashing and looking up a word's n-grams is most of the work on a text, and the same words come again and again. */
+interface Pieces {
+  word: string;
+  salt: number;
+  /** The vocabulary's entry for each piece that it has. */
+  entries: number[];
+  /** The summed squares of the boosts of the others. */
+  unknownSquares: number;
+}
 
 export class TextBag {
   /** Of the last text: the share of its squared weights that the vocabulary has, and its mean topicality. */
@@ -14,7 +23,8 @@ export class TextBag {
   topicality = 0;
 
   readonly #index: HashIndex;
-  readonly #pieces: WordPieces;
+  /** By the word's own entry. Only the vocabulary's own words are kept, so callers cannot make it grow. */
+  readonly #pieces: (Pieces | undefined)[];
   /** For each feature of the vocabulary, side by side to share a cache line: its repeats in this text, its weight and its topicality. */
   readonly #entries: Float32Array;
   #count = 0;
@@ -29,7 +39,7 @@ export class TextBag {
   ) {
     this.#index = new HashIndex(vocabulary.hashes.length);
     for (const hash of vocabulary.hashes) this.#index.add(hash);
-    this.#pieces = new WordPieces(this.#index);
+    this.#pieces = new Array(this.#index.size);
     this.#entries = new Float32Array(ENTRY_SIZE * vocabulary.hashes.length);
     for (let entry = 0; entry < vocabulary.hashes.length; entry++) {
       this.#entries[ENTRY_SIZE * entry + 1] = vocabulary.weights[entry];
@@ -84,9 +94,27 @@ export class TextBag {
     this.#entries[ENTRY_SIZE * entry]++;
   };
 
+  /** Nothing for a word that is not in the vocabulary. */
+  #piecesOf(word: string, hash: number, salt: number): Pieces | undefined {
+    const own = this.#index.find(hash);
+    if (own < 0) return undefined;
+    const kept = this.#pieces[own];
+    // Two words may share a hash.
+    if (kept) return kept.word === word && kept.salt === salt ? kept : undefined;
+    // A copy, because a piece of a long text would keep all of it in memory.
+    const pieces: Pieces = { word: [...word].join(""), salt, entries: [], unknownSquares: 0 };
+    forEachPiece(word, 0, salt, (piece) => {
+      const entry = this.#index.find(piece);
+      if (entry < 0) pieces.unknownSquares += boostOf(piece) ** 2;
+      else pieces.entries.push(entry);
+    });
+    this.#pieces[own] = pieces;
+    return pieces;
+  }
+
   readonly #countPieces = (word: string, hash: number, salt: number): void => {
     const { rows, firstRow } = this;
-    const pieces = this.#pieces.of(word, hash, salt);
+    const pieces = this.#piecesOf(word, hash, salt);
     if (!pieces || 2 * (this.#count + pieces.entries.length) >= rows.length) {
       forEachPiece(word, 0, salt, this.#countFeature);
       return;

@@ -21,45 +21,26 @@ interface OutputRow {
   held: Label[];
 }
 
-export class EditedOutput {
+export async function readEdited(labeller: Labeller, history: History, output: HeldTable) {
   /** The writes that the file shows. */
-  writes: number;
+  let writes = history.writes.length;
   /** How often each row will have been put into it. */
-  readonly copies: Map<string, number>;
+  const copies = new Map(history.rows);
   /** The rows that a person deleted, and the labels that they cleared. */
-  readonly removed = { rows: 0, labels: 0 };
-  readonly #rows: OutputRow[] = [];
-  #columns = new Map<number, number>();
+  const removed = { rows: 0, labels: 0 };
+  const all: OutputRow[] = [];
+  const columns = await findRows();
+  dropLostWrites();
 
-  constructor(
-    private readonly labeller: Labeller,
-    private readonly history: History,
-    private readonly output: HeldTable,
-  ) {
-    this.writes = history.writes.length;
-    this.copies = new Map(history.rows);
-  }
-
-  /** The rows, of which those cells count as labelled that are a person's. */
-  async read(): Promise<Subject[]> {
-    await this.#findRows();
-    this.#dropLostWrites();
-    return this.#rows.map((one) => {
-      const own = one.held.map((held, index) => (this.#ownerOf(one, index) === "us" ? one.subject.own[index] : held));
-      return { ...one.subject, own };
-    });
-  }
-
-  async #findRows(): Promise<void> {
-    const { labeller, history, output } = this;
+  /** Fills `all`, and returns the output's index of each of the input's columns. */
+  async function findRows(): Promise<Map<number, number>> {
     const inputs = await allOf(labeller.subjects());
     const counts = new Map<string, number>();
     const wasGiven = inputs.map(({ key }) => tally(counts, key) <= (history.rows.get(key) ?? 0));
-    for (const [key, count] of counts) this.copies.set(key, Math.max(count, history.rows.get(key) ?? 0));
+    for (const [key, count] of counts) copies.set(key, Math.max(count, history.rows.get(key) ?? 0));
     const original = { table: labeller.table, rows: inputs.map(({ row }) => row) };
     const { columns, rows } = matchRows(original, output, labeller.added, (row) => wasGiven[row] || !history.layout);
-    this.#columns = columns;
-    this.#checkColumns();
+    checkColumns(columns.size > 0);
     for (const [index, row] of output.rows.entries()) {
       const input = inputs[rows[index] ?? -1];
       const cells = [...(input?.row.cells ?? [])];
@@ -71,7 +52,7 @@ export class EditedOutput {
         input && [input.hashes[0], ""].includes(subject.hashes[0]) ? input.hashes : input?.hashes.toReversed();
       const location = locationOf(output.table, row.number);
       const held = labeller.ids.map((id) => labelIn(output.table, row, id));
-      this.#rows.push({ row, subject: { ...subject, ...(input && { key: input.key, hashes }), location }, held });
+      all.push({ row, subject: { ...subject, ...(input && { key: input.key, hashes }), location }, held });
     }
     const found = new Set(rows);
     // With no history, rows are taken to be new if they come after all that are known.
@@ -80,15 +61,15 @@ export class EditedOutput {
       : inputs.findLastIndex((subject, index) => found.has(index) || !labeller.labelsOf(subject).includes(undefined));
     for (const [index, subject] of inputs.entries()) {
       if (found.has(index)) continue;
-      if (wasGiven[index] || index <= lastKnown) this.removed.rows++;
-      else this.#rows.push({ row: undefined, subject, held: labeller.ids.map(() => NO_LABEL) });
+      if (wasGiven[index] || index <= lastKnown) removed.rows++;
+      else all.push({ row: undefined, subject, held: labeller.ids.map(() => NO_LABEL) });
     }
+    return columns;
   }
 
-  #checkColumns(): void {
-    const { labeller, history, output } = this;
+  function checkColumns(hasAny: boolean): void {
     const { table } = output;
-    if (this.#columns.size === 0)
+    if (!hasAny)
       throw new InputError(`${table.name} has none of the columns of ${labeller.table.name}. Name another output.`);
     for (const id of labeller.ids) {
       const missing = [id, labelledBy(id)].filter((name) => columnOf(table, name) < 0);
@@ -99,8 +80,8 @@ export class EditedOutput {
     }
   }
 
-  #isSame(index: number, held: Label, { label, by }: Label): boolean {
-    const isOtherOption = this.labeller.isOption(index, held.label) && this.labeller.isOption(index, label);
+  function isSame(index: number, held: Label, { label, by }: Label): boolean {
+    const isOtherOption = labeller.isOption(index, held.label) && labeller.isOption(index, label);
     return (
       looseText(held.by) === looseText(by) &&
       (isOtherOption ? held.label === label : looseText(held.label) === looseText(label))
@@ -108,53 +89,50 @@ export class EditedOutput {
   }
 
   /** A write is lost to a kill, or to a spreadsheet that had the file open and saved it later. No person undid it. */
-  #dropLostWrites(): void {
-    const { history, labeller } = this;
+  function dropLostWrites(): void {
     let [undone, kept] = [0, 0];
     for (let write = history.writes.length - 1; write >= 0; write--) {
       const { cells, isDone } = history.writes[write];
-      for (const { row, subject, held } of this.#rows) {
+      for (const { row, subject, held } of all) {
         for (const [index, id] of labeller.ids.entries()) {
           const key = cellKey(subject.key, id);
           if (!row || !cells.has(key)) continue;
-          if (this.#isSame(index, held[index], history.labelAt(key, write) ?? NO_LABEL)) undone++;
-          else if (this.#isSame(index, held[index], cells.get(key) as Label)) kept++;
+          if (isSame(index, held[index], history.labelAt(key, write) ?? NO_LABEL)) undone++;
+          else if (isSame(index, held[index], cells.get(key) as Label)) kept++;
         }
       }
       if (10 * kept > undone) return;
       if (isDone && undone < MIN_OVERWRITTEN) continue;
-      this.writes = write;
+      writes = write;
       [undone, kept] = [0, 0];
     }
   }
 
   /** A correction is a person's label that still has a model's name beside it. */
-  #ownerOf({ row, subject, held: labels }: OutputRow, index: number): "us" | "person" | "correction" {
-    const [held, id, { history }] = [labels[index], this.labeller.ids[index], this];
-    const written = history.labelAt(cellKey(subject.key, id), this.writes);
+  function ownerOf({ row, subject, held: labels }: OutputRow, index: number): "us" | "person" | "correction" {
+    const [held, id] = [labels[index], labeller.ids[index]];
+    const written = history.labelAt(cellKey(subject.key, id), writes);
     const old = [subject.key, ...subject.hashes].flatMap((state) => history.oldAnswers.get(cellKey(state, id)) ?? []);
     const ours = written ? [written] : [NO_LABEL, ...old];
-    if (!row || ours.some((label) => this.#isSame(index, held, label))) return "us";
+    if (!row || ours.some((label) => isSame(index, held, label))) return "us";
     return held.label !== null && ours.some(({ by }) => by !== null && by === held.by) ? "correction" : "person";
   }
 
   /** What to change in the file, and the labels in it that are ours then. */
-  edits(): Edits & { cells: LabelCell[] } {
-    const { labeller, output } = this;
+  function edits(): Edits & { cells: LabelCell[] } {
     const [changed, added, cells] = [new Map<number, Cells>(), [] as Cells[], [] as LabelCell[]];
-    for (const one of this.#rows) {
+    for (const one of all) {
       const { row, subject, held } = one;
       const values: Cells = new Map();
-      if (!row)
-        for (const [own, other] of this.#columns) values.set(output.table.columns[other], subject.row.cells[own]);
+      if (!row) for (const [own, other] of columns) values.set(output.table.columns[other], subject.row.cells[own]);
       const labels = labeller.labelsOf(subject).map((given, index) => {
-        const [id, owner] = [labeller.ids[index], this.#ownerOf(one, index)];
+        const [id, owner] = [labeller.ids[index], ownerOf(one, index)];
         if (owner === "correction") values.set(labelledBy(id), null);
-        if (owner !== "us" && held[index].label === null) this.removed.labels++;
+        if (owner !== "us" && held[index].label === null) removed.labels++;
         if (owner !== "us") return held[index].label === null ? undefined : held[index];
         const { label, by } = given?.label == null ? NO_LABEL : given;
         cells.push({ row: subject.key, id, label, by });
-        if (!row || columnOf(output.table, id) < 0 || !this.#isSame(index, held[index], { label, by }))
+        if (!row || columnOf(output.table, id) < 0 || !isSame(index, held[index], { label, by }))
           values.set(id, label).set(labelledBy(id), by);
         return given;
       });
@@ -164,4 +142,11 @@ export class EditedOutput {
     }
     return { changed, added, cells, columns: labeller.added };
   }
+
+  /** The rows, of which those cells count as labelled that are a person's. */
+  const subjects = all.map((one): Subject => {
+    const own = one.held.map((held, index) => (ownerOf(one, index) === "us" ? one.subject.own[index] : held));
+    return { ...one.subject, own };
+  });
+  return { subjects, writes, copies, removed, edits };
 }

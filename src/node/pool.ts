@@ -34,61 +34,56 @@ interface Thread {
   needsCleanup?: boolean;
 }
 
-class WorkerPool implements Pool {
-  readonly sharesMemory = true;
-  readonly #started = new Map<number, Thread>();
-  #failure: Error | undefined;
+function workerPool(threads: number, program: string): Pool {
+  const started = new Map<number, Thread>();
+  let failure: Error | undefined;
 
-  constructor(
-    readonly threads: number,
-    private readonly program: string,
-  ) {}
-
-  #start(): Thread {
+  function start(): Thread {
     // Flags such as --input-type are about the main program, and would stop a worker from starting.
     const execArgv = process.execArgv.some((flag) => flag.startsWith("--input-type")) ? [] : undefined;
-    const worker = new Worker(this.program, { execArgv });
-    worker.on("error", (error) => this.#fail(error));
-    worker.on("exit", (code) => this.#fail(new Error(`a worker thread stopped with code ${code}`)));
+    const worker = new Worker(program, { execArgv });
+    worker.on("error", (error) => fail(error));
+    worker.on("exit", (code) => fail(new Error(`a worker thread stopped with code ${code}`)));
     const remote = createBirpc<WorkerServices, object>({}, { ...channelOf(worker), timeout: -1 });
     return { worker, remote };
   }
 
-  #remote(index: number): Thread["remote"] {
-    return getOrCreate(this.#started, index, () => this.#start()).remote;
+  function remote(index: number): Thread["remote"] {
+    return getOrCreate(started, index, () => start()).remote;
   }
 
-  #fail(error: Error): void {
-    this.#failure ??= error;
-    for (const { remote } of this.#started.values()) remote.$close(this.#failure);
+  function fail(error: Error): void {
+    failure ??= error;
+    for (const { remote } of started.values()) remote.$close(failure);
   }
 
-  async run<Input, Output>(thread: number, task: Task<Input, Output>, input: Input): Promise<Output> {
-    if (this.#failure) throw this.#failure;
-    const reply = await this.#remote(thread).perform(task.name, input);
-    (this.#started.get(thread) as Thread).needsCleanup = reply.needsCleanup;
+  async function run<Input, Output>(thread: number, task: Task<Input, Output>, input: Input): Promise<Output> {
+    if (failure) throw failure;
+    const reply = await remote(thread).perform(task.name, input);
+    (started.get(thread) as Thread).needsCleanup = reply.needsCleanup;
     if ("output" in reply) return reply.output as Output;
     throw Object.defineProperty(new InputError(reply.badInput), "trace", { value: reply.trace });
   }
 
-  warm(task: Task<never, unknown>): void {
-    const warmed = Math.min(this.threads, MAX_WARMED);
+  function warm(task: Task<never, unknown>): void {
+    const warmed = Math.min(threads, MAX_WARMED);
     // The caller keeps a core to itself.
     const atOnce = Math.max(1, usableCores() - 1);
     const warmFrom = async (first: number): Promise<void> => {
-      for (let thread = first; thread < warmed && !this.#failure; thread += atOnce)
-        await this.#remote(thread).load(task.name);
+      for (let thread = first; thread < warmed && !failure; thread += atOnce) await remote(thread).load(task.name);
     };
-    for (let first = 0; first < atOnce; first++) warmFrom(first).catch((error) => this.#fail(error));
+    for (let first = 0; first < atOnce; first++) warmFrom(first).catch((error) => fail(error));
   }
 
-  async close(): Promise<void> {
-    const cleanups = [...this.#started.values()].map(({ remote, needsCleanup }) => needsCleanup && remote.cleanUp());
+  async function close(): Promise<void> {
+    const cleanups = [...started.values()].map(({ remote, needsCleanup }) => needsCleanup && remote.cleanUp());
     // A thread that is still at work is not waited for.
     await waitAtMost(CLEANUP_MS, Promise.allSettled(cleanups));
-    this.#fail(new Error("the worker threads have been closed"));
-    await Promise.all([...this.#started.values()].map(({ worker }) => worker.terminate()));
+    fail(new Error("the worker threads have been closed"));
+    await Promise.all([...started.values()].map(({ worker }) => worker.terminate()));
   }
+
+  return { threads, sharesMemory: true, run, warm, close };
 }
 
 const NO_WORKERS =
@@ -98,5 +93,5 @@ const NO_WORKERS =
 export function openPool(threads = Math.min(usableCores(), MAX_DEFAULT_THREADS)): Pool {
   if (wholeNumber("the number of threads", threads, 1, MAX_THREADS) === 1) return callingThread;
   const program = packageFile("dist/node/worker.js");
-  return program ? new WorkerPool(threads, program) : { ...callingThread, warning: NO_WORKERS };
+  return program ? workerPool(threads, program) : { ...callingThread, warning: NO_WORKERS };
 }

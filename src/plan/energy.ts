@@ -31,28 +31,17 @@ export interface FlightSummary {
 }
 
 /** Adds up a flight, a leg at a time. */
-export class Summary {
-  readonly #sum = { length_m: 0, duration_s: 0, battery_used_pct: 0, farthest_m: 0 };
-  #highest = Number.NEGATIVE_INFINITY;
-
-  constructor(readonly model: EnergyModel) {}
-
-  add(leg: Leg): this {
-    if (leg.alternative) return this;
+export function summarize(legs: Iterable<Leg>, model: EnergyModel): FlightSummary {
+  const sum = { length_m: 0, duration_s: 0, battery_used_pct: 0, farthest_m: 0 };
+  let highest = Number.NEGATIVE_INFINITY;
+  for (const leg of legs) {
+    if (leg.alternative) continue;
     const { from, to, kind } = leg;
-    const sum = this.#sum;
     sum.length_m += leg.metres;
     sum.duration_s += leg.seconds;
-    sum.battery_used_pct += costOf(leg, this.model);
+    sum.battery_used_pct += costOf(leg, model);
     sum.farthest_m = Math.max(sum.farthest_m, distance(HOME, from), distance(HOME, to) + leg.radius);
-    this.#highest = Math.max(this.#highest, kind === "takeoff" ? to.up : from.up, kind === "land" ? from.up : to.up);
-    return this;
+    highest = Math.max(highest, kind === "takeoff" ? to.up : from.up, kind === "land" ? from.up : to.up);
   }
-
-  total(): FlightSummary {
-    return { ...this.#sum, highest_m: Number.isFinite(this.#highest) ? this.#highest : null };
-  }
+  return { ...sum, highest_m: Number.isFinite(highest) ? highest : null };
 }
-
-export const summarize = (legs: readonly Leg[], model: EnergyModel): FlightSummary =>
-  legs.reduce((summary, leg) => summary.add(leg), new Summary(model)).total();

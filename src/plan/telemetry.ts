@@ -29,23 +29,17 @@ const HOME_KEYS: Key[] = ["home_lat", "home_lon"];
 const POSITION_KEYS: Key[] = ["lat", "lon", "alt_m", "airborne"];
 const KEYS: Key[] = [...POSITION_KEYS, ...HOME_KEYS, "battery_pct", "home_amsl_m"];
 
+const neededWith = (key: Key): Key[] =>
+  POSITION_KEYS.includes(key) ? [...POSITION_KEYS, ...HOME_KEYS] : HOME_KEYS.includes(key) ? HOME_KEYS : [key];
+
 /** A mission needs no telemetry. But half a position is a mistake, and a position needs its home. */
 export function readSomeTelemetry(value: unknown, needed: Key[] = []): Partial<Telemetry> {
   const root = new Field(value, "telemetry", "bad_telemetry").only(KEYS);
   const given = KEYS.filter((key) => root.member(key).value !== undefined);
-  const wanted = new Set([
-    ...needed,
-    ...given.flatMap((key) => {
-      if (POSITION_KEYS.includes(key)) return [...POSITION_KEYS, ...HOME_KEYS];
-      return HOME_KEYS.includes(key) ? HOME_KEYS : [key];
-    }),
-  ]);
-  return Object.fromEntries(
-    [...wanted].map((key) => {
-      const field = root.member(key);
-      return [key, key === "airborne" ? field.boolean() : field.number(RANGES[key][0], RANGES[key][1])];
-    }),
-  );
+  const wanted = new Set([...needed, ...given.flatMap(neededWith)]);
+  const read = (key: Key) =>
+    key === "airborne" ? root.member(key).boolean() : root.member(key).number(RANGES[key][0], RANGES[key][1]);
+  return Object.fromEntries([...wanted].map((key) => [key, read(key)]));
 }
 
 export const readTelemetry = (value: unknown): Telemetry =>

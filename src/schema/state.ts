@@ -16,6 +16,9 @@ export class Unreadable {
   ) {}
 }
 
+const isNumeric = (value: unknown): boolean =>
+  typeof value === "bigint" || value instanceof SpelledNumber || value instanceof Date;
+
 export interface WalkOptions {
   /** Null and undefined are gaps. */
   onGap?: (path: string) => void;
@@ -33,12 +36,7 @@ export function forEachField(
   const walk = (value: unknown, path: string, depth: number): void => {
     if (value === null || value === undefined) onGap?.(path);
     else if (typeof value === "string" || typeof value === "boolean") onValue(path, String(value));
-    else if (
-      typeof value === "number" ||
-      typeof value === "bigint" ||
-      value instanceof SpelledNumber ||
-      value instanceof Date
-    ) {
+    else if (typeof value === "number" || isNumeric(value)) {
       const number = Number(value);
       if (!Number.isFinite(number)) {
         throw new InputError(`the state's field ${show(path)} is ${number}. Give a finite number, or null for a gap.`);

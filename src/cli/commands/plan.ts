@@ -72,17 +72,9 @@ async function loadLimits({ limits: path, vehicle, fence }: Flags): Promise<Limi
   return load(fence, (text) => {
     const { zones, rally, items } = readFence(text);
     if (items.length > 0) note(`only the zones and rally points of ${nameOfPath(fence)} are used, and not its items`);
-    return checked({
-      ...limits,
-      zones: [...(limits.zones ?? []), ...zones],
-      rally: [...(limits.rally ?? []), ...rally],
-    });
+    const { zones: ownZones = [], rally: ownRally = [] } = limits;
+    return checked({ ...limits, zones: [...ownZones, ...zones], rally: [...ownRally, ...rally] });
   });
-}
-
-function checkInputs(file: string, flags: Flags): void {
-  const inputs = [file, flags.telemetry, flags.limits, flags.fence].filter((path) => path !== undefined);
-  if (inputs.filter((path) => path === "-").length > 1) throw new InputError("only one file can be standard input.");
 }
 
 /** The output of an earlier run would pass for this one's, so it goes. */
@@ -117,7 +109,8 @@ async function writeCorrected(out: string, plan: Plan | null, telemetry: Telemet
 }
 
 export async function planCommand(file: string, flags: Flags): Promise<void> {
-  checkInputs(file, flags);
+  const piped = [file, flags.telemetry, flags.limits, flags.fence].filter((path) => path === "-");
+  if (piped.length > 1) throw new InputError("only one file can be standard input.");
   const name = nameOfPath(file);
   const flight = await load(file, readFlight);
   if (isMission(flight) && flags.out !== undefined) {

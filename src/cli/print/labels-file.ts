@@ -12,7 +12,7 @@ import { editRows } from "../../data/edit-rows.js";
 import { splitLines } from "../../data/lines.js";
 import { openData } from "../../data/open.js";
 import { inBatches, type TextStyle } from "../../data/table.js";
-import { EditedOutput } from "../../labelling/edited-output.js";
+import { readEdited } from "../../labelling/edited-output.js";
 import { History, type HistoryLine, type LabelCell } from "../../labelling/history.js";
 import type { Labeller, SavedLabel, Subject } from "../../labelling/labeller.js";
 import { withFile } from "../../node/file-errors.js";
@@ -76,8 +76,8 @@ export class LabelsFile {
     const source = await openFile(out, /\.(nd)?jsonl?$/i.test(out) ? undefined : encoding);
     const { table } = await openData(source, { wanted: labeller.added, verbatim: true });
     const rows = await allOf(table.allRows?.() ?? table.rows());
-    const output = new EditedOutput(labeller, this.history, { table, rows: rows.filter(({ role }) => !role) });
-    return { source, table, rows, output, subjects: await output.read() };
+    const output = await readEdited(labeller, this.history, { table, rows: rows.filter(({ role }) => !role) });
+    return { source, table, rows, output };
   }
 
   /** The rows of an output that has been edited. */
@@ -86,7 +86,7 @@ export class LabelsFile {
     // A column that the input has gained makes no new rows.
     if (columns?.every((name) => labeller.keyColumns.includes(name))) labeller.keyColumns = columns;
     const edited = await this.#openEdited(labeller, await digestOf(this.flags.out));
-    return edited && [edited.subjects];
+    return edited && [edited.output.subjects];
   }
 
   /** Reads the output again, as it may have been edited during the run, and again if it is during the write. */

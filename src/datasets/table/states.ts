@@ -66,12 +66,8 @@ export async function stateReader(
   checkSpellings(spellings);
   const kinds = kindsOf(definition.inputs);
   const names = stateNames(definition.inputs);
-  const profiles = await survey(
-    table,
-    isWhole && table.hasHeader
-      ? table.columns
-      : names.filter((name) => kinds.get(name) === "number" || kinds.get(name) === "date"),
-  );
+  const spelled = names.filter((name) => kinds.get(name) === "number" || kinds.get(name) === "date");
+  const profiles = await survey(table, spelled);
   const indices = names.map((name) => columnOf(table, name));
   const warnings: string[] = [];
 

@@ -57,20 +57,14 @@ export function isId({ name, kind, values }: InputColumn): boolean {
   const isCounted = given.every(Number.isInteger) && distinct >= Math.max(MIN_ROWS, 0.1 * given.length);
   if (isCounted && ROW_NUMBER_NAME.test(nameKey(name))) return true;
   const named = ID_NAME.test(wordsOfName(name));
-  if (
-    kind === "number" &&
-    !MEASURE_NAME.test(wordsOfName(name)) &&
-    isCounted &&
-    distinct >= 0.3 * given.length &&
-    countsRows(values)
-  )
-    return true;
+  const isMeasure = MEASURE_NAME.test(wordsOfName(name));
+  if (kind === "number" && !isMeasure && isCounted && distinct >= 0.3 * given.length && countsRows(values)) return true;
   if (kind === "date" || distinct < (named ? 0.5 : 0.95) * given.length || distinct < (named ? 3 : MIN_ROWS))
     return false;
   if (kind !== "number")
     return given.every((value) => !/\s/.test(String(value)) && (named || /\d/.test(String(value))));
   if (!given.every(Number.isInteger)) return false;
-  if (!named && MEASURE_NAME.test(wordsOfName(name))) return false;
+  if (!named && isMeasure) return false;
   if (named && distinct >= 0.9 * given.length) return true;
   return !values.includes(undefined) && isDealtOut(given as number[], distinct);
 }

@@ -37,9 +37,8 @@ export function clamp(
   { violations, warnings }: Findings,
 ): Action {
   if (action.action === "hover" && action.s < 0) {
-    violations.add(
-      finding("negative_duration", index, action.s, 0, `It hovers for ${action.s} s, which is less than 0.`),
-    );
+    const message = `It hovers for ${action.s} s, which is less than 0.`;
+    violations.add(finding("negative_duration", index, action.s, 0, message));
     return { ...action, s: 0 };
   }
   if (action.action === "set_speed") {

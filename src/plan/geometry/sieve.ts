@@ -14,16 +14,12 @@ export function sieveOf(shapes: Shape[], gaps: number[]): Sieve {
     const outside = distance(HOME, sketch) - sketch.radius;
     return Math.min(min, (inclusion ? -outside : outside) - gaps[shape]);
   }, Number.POSITIVE_INFINITY);
-  const rowOf = ({ sketch: { east, north, radius, halfWidth, halfHeight } }: Shape, shape: number): number[] => [
-    east,
-    north,
-    radius,
-    gaps[shape],
-    halfWidth,
-    halfHeight,
-  ];
-  /** For each shape: its disc's east, north and radius, the gap to keep, and its box's half width and height. */
-  const rows = Float64Array.from(shapes.flatMap(rowOf));
+  const rows = new Float64Array(STRIDE * shapes.length);
+  for (const [shape, { sketch }] of shapes.entries())
+    rows.set(
+      [sketch.east, sketch.north, sketch.radius, gaps[shape], sketch.halfWidth, sketch.halfHeight],
+      STRIDE * shape,
+    );
 
   return (a, b, room) => {
     if (Math.max(distance(HOME, a), distance(HOME, b)) + room < open) return [];

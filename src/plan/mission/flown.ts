@@ -1,8 +1,9 @@
 // A mission as one vehicle flies it, checked against the limits.
+
 import { argmax } from "../../base/statistics.js";
 import type { Airspace, Diversion } from "../airspace.js";
 import { Checker } from "../checker.js";
-import { type FlightSummary, Summary } from "../energy.js";
+import { type FlightSummary, summarize } from "../energy.js";
 import { diversionsFrom } from "../failsafe.js";
 import { type Assessment, Findings, finding, metres, rounded } from "../findings.js";
 import { atHeight, type Bound, Flight, type Leg, startState } from "../path.js";
@@ -33,29 +34,25 @@ export interface Flown extends Assessment {
   bounds: Bound[];
 }
 
-/** Each item is judged as soon as it is flown, so that a check for the verdict only can stop early. Returns the summary of all that was flown. */
-function fly(vehicle: Vehicle, { order, complete }: Sequence, pilot: Pilot, inspector: Inspector): FlightSummary {
+/** Yields the legs. Each item is judged as soon as it is flown, so that a check for the verdict only can stop early. */
+function* fly(vehicle: Vehicle, { order, complete }: Sequence, pilot: Pilot, inspector: Inspector): Generator<Leg> {
   const { flight, room, site } = pilot;
-  const summary = new Summary(flight.limits.energy);
-  const inspect = (): void => {
-    for (const leg of flight.legs.splice(0)) {
-      inspector.leg(leg);
-      summary.add(leg);
-    }
+  const inspect = (): Leg[] => {
+    for (const leg of flight.legs) inspector.leg(leg);
     for (const bound of room.bounds.splice(0)) inspector.bound(bound);
+    return flight.legs.splice(0);
   };
   for (const item of order) {
     flyItem(vehicle, pilot, item);
-    inspect();
-    if (inspector.verdictOnly && site.findings.violations.hasUnsafe) return summary.total();
+    yield* inspect();
+    if (inspector.verdictOnly && site.findings.violations.hasUnsafe) return;
   }
   if (flight.airborne && complete && !pilot.lost && !pilot.stuck && !isEarthbound(site.mission.vehicle)) {
     vehicle.finish?.(pilot);
     if (!pilot.stuck) pilot.stayUp("no_landing", "The mission ends in the air.");
   }
   room.leadTo();
-  inspect();
-  return pilot.hasGaps ? { ...summary.total(), highest_m: null } : summary.total();
+  yield* inspect();
 }
 
 /** What the file cannot tell, and the verdict therefore assumes. */
@@ -105,7 +102,8 @@ export function flyMission(vehicle: Vehicle, setting: Setting, verdictOnly = fal
       const pilot = new Pilot(vehicle, new Flight(limits, start), new Site(ground, found, elevation));
       const diversions = (leg: Leg): Diversion[] => diversionsOf(vehicle, pilot, leg);
       const inspector = inspectorOf(checker, found, sequence.loops, verdictOnly, diversions);
-      const summary = fly(vehicle, sequence, pilot, inspector);
+      const summary = summarize(fly(vehicle, sequence, pilot, inspector), limits.energy);
+      if (pilot.hasGaps) summary.highest_m = null;
       const { legs, bounds } = inspector;
       if (variant === 0) addAssumptions(pilot, bounds, summary, (battery_pct ?? limits.battery_pct) !== undefined);
       return { summary, legs, bounds };

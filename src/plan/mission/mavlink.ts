@@ -75,17 +75,12 @@ export const GOES_THERE: ReadonlySet<number> = new Set([
 
 export const FRAME = { seaLevel: 0, none: 2, relative: 3 } as const;
 
-const DATUMS = new Map<number, "sea" | "home" | "terrain">([
-  [0, "sea"],
-  [5, "sea"],
-  [3, "home"],
-  [6, "home"],
-  [10, "terrain"],
-  [11, "terrain"],
-]);
+type Datum = "sea" | "home" | "terrain";
+
+const DATUMS: Record<number, Datum> = { 0: "sea", 5: "sea", 3: "home", 6: "home", 10: "terrain", 11: "terrain" };
 
 /** What a frame counts heights from. A frame with none has no latitude and longitude either. */
-export const datumOf = (frame: number): "sea" | "home" | "terrain" | undefined => DATUMS.get(frame);
+export const datumOf = (frame: number): Datum | undefined => DATUMS[frame];
 
 export const FIRMWARE = { any: 0, ardupilot: 3, px4: 12 } as const;
 

@@ -3,7 +3,7 @@ import { CMD, FIRMWARE, param } from "../mission/mavlink.js";
 import type { Command } from "../mission/mission.js";
 import type { Pilot } from "../mission/pilot.js";
 import { atHeight } from "../path.js";
-import { ALL, COMMON, type Commands, moveHome, NO_CHANGE, type Reading, unknownParameter } from "./vehicle.js";
+import { ALL, COMMON, type Commands, moveHome, NO_CHANGE, unknownParameter } from "./vehicle.js";
 
 const MAX_SECONDS = 65_535;
 
@@ -15,12 +15,9 @@ export function secondsOf(pilot: Pilot, item: Command): number {
 }
 
 /** The vehicle flies on meanwhile. */
-const CONDITION: Reading = [
-  ALL,
-  (pilot) => {
-    pilot.conditional = true;
-  },
-];
+function holdBack(pilot: Pilot): void {
+  pilot.conditional = true;
+}
 
 /** With no time, it waits for the time of day in the other three, unless each is -1. A wing flies on, but is charged the time. */
 function delay(pilot: Pilot, item: Command): void {
@@ -46,9 +43,9 @@ export const ARDUPILOT_COMMANDS: Commands = {
   ...COMMON,
   [CMD.tag]: NO_CHANGE,
   [CMD.jumpToTag]: NO_CHANGE,
-  [CMD.conditionDelay]: CONDITION,
-  [CMD.conditionDistance]: CONDITION,
-  [CMD.conditionYaw]: CONDITION,
+  [CMD.conditionDelay]: [ALL, holdBack],
+  [CMD.conditionDistance]: [ALL, holdBack],
+  [CMD.conditionYaw]: [ALL, holdBack],
   [CMD.delay]: [ALL, delay],
   [CMD.setHome]: [ALL, setHome],
 };

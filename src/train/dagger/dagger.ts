@@ -2,7 +2,7 @@
 
 import type { Metrics } from "../../arena/metrics.js";
 import { percent } from "../../base/format.js";
-import { type DaggerContext, TrainedPolicy } from "./policy.js";
+import { type DaggerContext, startPolicy, type TrainedPolicy } from "./policy.js";
 import { reportRound, reportStage } from "./rounds.js";
 import { bestCandidate, type Candidate, stillImproving } from "./selection.js";
 
@@ -23,7 +23,7 @@ export async function dagger(context: DaggerContext): Promise<DaggerResult> {
   // With no model yet, the first states come from the oracle's play.
   const demonstrations = await source.collect(plan.states, "training");
   const random = await source.play("random");
-  const policy = await TrainedPolicy.initialize(context, demonstrations);
+  const policy = await startPolicy(context, demonstrations);
 
   const candidates: Candidate[] = [];
   for (const [round, { states, isExtra }] of plan.rounds.entries()) {

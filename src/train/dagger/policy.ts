@@ -9,9 +9,7 @@ import { Engine } from "../../models/engine.js";
 import type { Weights } from "../../models/tensors.js";
 import { fitExits, plansOf, predict } from "../calibrate/exits.js";
 import type { Sample } from "../calibrate/samples.js";
-import type { InitialModel } from "../family.js";
 import type { FitCheckpoint } from "../fit/checkpoint.js";
-import type { ExampleStore } from "../fit/examples.js";
 import { Fitter } from "../fit/fitter.js";
 import type { Run } from "../run.js";
 import { tuneExits } from "./exit-tuning.js";
@@ -53,92 +51,72 @@ function inputsOf({ run, source }: DaggerContext, examples: readonly Example[][]
   return inferInputs(states, { known: run.knownInputs, simulated: true });
 }
 
-export class TrainedPolicy {
-  readonly definition: InitialModel["definition"];
-  readonly #store: ExampleStore;
+export type TrainedPolicy = Awaited<ReturnType<typeof startPolicy>>;
+
+/** The first examples settle the model's inputs. They are not yet in its data set. */
+export async function startPolicy(context: DaggerContext, demonstrations: readonly Example[][]) {
+  const { run, source, plan, maxLabels, onDraft } = context;
+  const { family, pool } = run;
+  const initial = run.begin(inputsOf(context, demonstrations), source.questions, demonstrations.flat());
+  const { definition } = initial;
+  const turns = source.environments.flatMap(({ questions, acts }) =>
+    questions.map((question) => (question === acts[0] ? 1 : SIDE_TURNS)),
+  );
+  const fitter = await Fitter.start(pool, family, initial, { ...plan.schedule.recipe, turns }, run.seed);
+  const store = family.createStore(definition, pool.sharesMemory);
   /** The examples to fit, as indices into the store. One that counts for more stands here more than once. */
-  readonly #rows: number[] = [];
-  #latestFit: FitCheckpoint | undefined;
+  const rows: number[] = [];
+  let latestFit: FitCheckpoint | undefined;
 
-  private constructor(
-    private readonly context: DaggerContext,
-    private readonly initial: InitialModel,
-    readonly fitter: Fitter,
-  ) {
-    const { family, pool } = context.run;
-    this.definition = initial.definition;
-    this.#store = family.createStore(initial.definition, pool.sharesMemory);
-  }
-
-  /** The first examples settle the model's inputs. They are not yet in its data set. */
-  static async initialize(context: DaggerContext, examples: readonly Example[][]): Promise<TrainedPolicy> {
-    const { run, source, plan } = context;
-    const initial = run.begin(inputsOf(context, examples), source.questions, examples.flat());
-    const turns = source.environments.flatMap(({ questions, acts }) =>
-      questions.map((question) => (question === acts[0] ? 1 : SIDE_TURNS)),
-    );
-    const fitter = await Fitter.start(run.pool, run.family, initial, { ...plan.schedule.recipe, turns }, run.seed);
-    return new TrainedPolicy(context, initial, fitter);
-  }
-
-  warnings(): string[] {
-    return this.#store.warnings();
-  }
-
-  write(weights: Weights): Uint8Array {
-    const { family, precision } = this.context.run;
-    return family.write(this.definition, weights, precision ?? "f16");
+  function write(weights: Weights): Uint8Array {
+    return family.write(definition, weights, run.precision ?? "f16");
   }
 
   /** Every round's states are kept: with only the newest, the model would unlearn what it once got wrong. */
-  async aggregate(examplesByGame: readonly Example[][], repeats: number): Promise<void> {
+  async function aggregate(examplesByGame: readonly Example[][], repeats: number): Promise<void> {
     for (const examples of examplesByGame) {
       for (const example of examples) {
-        for (let repeat = 0; repeat < repeats; repeat++) this.#rows.push(this.#store.count);
-        this.#store.add(example);
+        for (let repeat = 0; repeat < repeats; repeat++) rows.push(store.count);
+        store.add(example);
       }
-      await yieldToEventLoop(this.context.run.signal);
+      await yieldToEventLoop(run.signal);
     }
   }
 
   /** Goes on from the latest weights, on all the examples so far. */
-  async fit(round: number): Promise<Omit<Candidate, "played">> {
-    const { run, plan, maxLabels } = this.context;
-    const store = this.#store;
-    if (round === 0) run.claimProgress(this.initial, store, [plan.schedule, plan.states, maxLabels]);
-    store.describe(this.definition.questions, false);
-    if (round === 0) this.#showDraft(null);
-    const steps = this.#stepsOf(round);
-    this.#latestFit = run.nextCheckpoint();
-    await this.fitter.fit(store.packed(), this.#rows, {
+  async function fit(round: number): Promise<Omit<Candidate, "played">> {
+    if (round === 0) run.claimProgress(initial, store, [plan.schedule, plan.states, maxLabels]);
+    store.describe(definition.questions, false);
+    if (round === 0) showDraft(null);
+    const steps = stepsOf(round);
+    latestFit = run.nextCheckpoint();
+    await fitter.fit(store.packed(), rows, {
       steps,
       learningRate: plan.rounds[round].learningRate,
       signal: run.signal,
-      saveTo: this.#latestFit,
+      saveTo: latestFit,
       pauseEvery: Math.ceil(steps / MIN_PAUSES),
       onPause: (done, loss) => {
         reportRound(run, plan, round, done / steps);
-        if (loss !== null) this.#showDraft(loss);
+        if (loss !== null) showDraft(loss);
       },
     });
-    const weights = this.fitter.weights();
-    return { weights, bytes: this.write(weights) };
+    const weights = fitter.weights();
+    return { weights, bytes: write(weights) };
   }
 
   /** The latest fit's play on the selection episodes. A run that resumes does not play them again. */
-  evaluate(bytes: Uint8Array): Promise<Metrics[]> {
-    const play = (): Promise<Metrics[]> => this.context.source.play({ bytes });
-    const saved = this.#latestFit;
-    return saved ? saved.checkpoint.remember(`${saved.key} play`, play) : play();
+  function evaluate(bytes: Uint8Array): Promise<Metrics[]> {
+    const play = (): Promise<Metrics[]> => source.play({ bytes });
+    return latestFit ? latestFit.checkpoint.remember(`${latestFit.key} play`, play) : play();
   }
 
   /** Sets the temperatures and the exit thresholds, from held-out states of the chosen model's own play. */
-  async calibrate(chosen: Candidate, heldOut: readonly Example[][], random: Metrics[]): Promise<void> {
-    const { run, source } = this.context;
-    const { questions } = this.definition;
+  async function calibrate(chosen: Candidate, heldOut: readonly Example[][], random: Metrics[]): Promise<void> {
+    const { questions } = definition;
     // These states are healthy play too, so they widen what the model takes for usual.
-    for (const example of heldOut.flat()) this.#store.add(example);
-    this.#store.describe(questions, false);
+    for (const example of heldOut.flat()) store.add(example);
+    store.describe(questions, false);
     const { model } = (await Engine.load(chosen.bytes)).runtime;
     const plans = plansOf(questions[0]);
     const heads = plans.flatMap((plan) => plan.heads);
@@ -152,12 +130,11 @@ export class TrainedPolicy {
     for (const [index, question] of questions.entries()) question.exits = exits[index];
     if (plans.length === 1) return;
     reportStage(run, "tuning the early exit");
-    const bytes = this.write(chosen.weights);
+    const bytes = write(chosen.weights);
     await tuneExits(source, questions, { predictions, bytes, played: chosen.played, random });
   }
 
-  #stepsOf(round: number): number {
-    const { plan, source } = this.context;
+  function stepsOf(round: number): number {
     const { passes, isExtra } = plan.rounds[round];
     // Few labels need a shorter fit, but more passes over each.
     const fitShare = Math.sqrt(Math.max(...source.environments.map(({ budgetShare = 1 }) => budgetShare)));
@@ -165,7 +142,9 @@ export class TrainedPolicy {
     return Math.ceil((passes * plan.states * fitShare * games) / plan.schedule.recipe.batch);
   }
 
-  #showDraft(loss: number | null): void {
-    this.context.onDraft?.({ bytes: this.write(this.fitter.weights()), samples: this.fitter.samples, loss });
+  function showDraft(loss: number | null): void {
+    onDraft?.({ bytes: write(fitter.weights()), samples: fitter.samples, loss });
   }
+
+  return { definition, fitter, store, write, aggregate, fit, evaluate, calibrate };
 }

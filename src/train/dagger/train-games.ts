@@ -34,9 +34,8 @@ export interface GamesSummary {
 const byGame = (played: readonly Metrics[]): Record<string, Metrics> =>
   Object.fromEntries(played.map((metrics) => [metrics.game, metrics]));
 
-async function finish(context: DaggerContext, result: DaggerResult): Promise<Trained<GamesSummary>> {
+async function finish(context: DaggerContext, { policy, candidates, best, random }: DaggerResult) {
   const { run, source, plan, maxLabels } = context;
-  const { policy, candidates, best, random } = result;
   const [{ labels }, { samples }] = [source, policy.fitter];
   policy.definition.training = {
     ...run.settings(),
@@ -60,7 +59,7 @@ async function finish(context: DaggerContext, result: DaggerResult): Promise<Tra
     rounds: candidates.map(({ played }) => byGame(played)),
     best_round: best,
     games: byGame(tested),
-    warnings: [...run.warnings, ...policy.warnings()],
+    warnings: [...run.warnings, ...policy.store.warnings()],
   };
   return { bytes, engine: await Engine.load(bytes), summary };
 }
@@ -74,13 +73,8 @@ export function trainGames(
     const plan = planRun(run, options);
     reportStage(run, "labelling the oracle's play");
     const source = await GameEpisodes.open(run, [games].flat().map(toGameRef), plan.playShare, options.options);
-    const context = {
-      run,
-      source,
-      plan,
-      maxLabels: budgetLabels(run, source, plan, options),
-      onDraft: options.onDraft,
-    };
+    const maxLabels = budgetLabels(run, source, plan, options);
+    const context = { run, source, plan, maxLabels, onDraft: options.onDraft };
     return finish(context, await dagger(context));
   });
 }

@@ -32,12 +32,8 @@ export class InputSurvey {
   note(question: number): void {
     const { featurizer } = this;
     const total = this.#names.length;
-    this.#counts[question] ??= {
-      examples: 0,
-      given: new Int32Array(total),
-      known: new Int32Array(total),
-      sizes: new Map(),
-    };
+    const zeros = (): Int32Array => new Int32Array(total);
+    this.#counts[question] ??= { examples: 0, given: zeros(), known: zeros(), sizes: new Map() };
     const counts = this.#counts[question];
     let size = 0;
     for (let input = 0; input < total; input++) {

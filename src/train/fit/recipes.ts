@@ -60,8 +60,6 @@ export const hasSoftTargets = ({ rows }: Dataset): boolean =>
 export function shortened(candidate: Candidate, point: number): Candidate {
   const { schedule } = candidate;
   const share = 1 - (1 - point / VALIDATION_POINTS) ** 2;
-  return {
-    ...candidate,
-    schedule: { ...schedule, epochs: share * schedule.epochs, minSteps: share * schedule.minSteps },
-  };
+  const [epochs, minSteps] = [share * schedule.epochs, share * schedule.minSteps];
+  return { ...candidate, schedule: { ...schedule, epochs, minSteps } };
 }

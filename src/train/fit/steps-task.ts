@@ -2,7 +2,7 @@ import type { Task } from "../../base/pool.js";
 import { createRandom } from "../../base/random.js";
 import { type KernelBuild, startMachine } from "../../kernels/machine.js";
 import { loadFamily } from "../families.js";
-import { Barrier } from "./barrier.js";
+import { BARRIER_WORDS, barrierOver } from "./barrier.js";
 import type { PackedExamples } from "./examples.js";
 import type { LearnerPlan, LearningRates } from "./learner.js";
 
@@ -25,7 +25,7 @@ export const stepsTask: Task<StepsJob, number> = {
   name: "steps",
   async run({ plan, memory, build, thread, examples, order, learningRates, stepsBefore, seed }) {
     const learner = (await loadFamily(plan.family)).createLearner(plan);
-    const barrier = new Barrier(new Int32Array(memory.buffer, learner.barrier, Barrier.WORDS), plan.threads);
+    const barrier = barrierOver(new Int32Array(memory.buffer, learner.barrier, BARRIER_WORDS), plan.threads);
     try {
       const machine = await startMachine(memory, build);
       const random = createRandom(seed, stepsBefore, thread);

@@ -17,11 +17,7 @@ const WAVES = [0.02, 0.6];
  * Numbers start on smooth waves, so that what is learned of one carries to its neighbours. Digits with no space before
  * them mostly follow a minus sign, and take the other side.
  */
-function orderNumbers(
-  table: Float32Array,
-  { table: { tokens }, shape: { width } }: S1Definition,
-  random: Random,
-): void {
+function orderNumbers(table: Float32Array, tokens: readonly string[], width: number, random: Random): void {
   const waves = Array.from({ length: width }, () => ({
     rate: WAVES[0] * (WAVES[1] / WAVES[0]) ** random(),
     phase: uniform(random, 0, 2 * Math.PI),
@@ -32,10 +28,8 @@ function orderNumbers(
     const digits = isSpaced ? token.slice(1) : token;
     if (!/^(0|[1-9]\d{0,2})$/.test(digits)) return;
     const value = isSpaced ? Number(digits) : -Number(digits);
-    table.set(
-      waves.map(({ rate, phase, level }) => TABLE_SPREAD * (level + 1.2 * Math.cos(rate * value + phase))),
-      id * width,
-    );
+    for (const [channel, { rate, phase, level }] of waves.entries())
+      table[id * width + channel] = TABLE_SPREAD * (level + 1.2 * Math.cos(rate * value + phase));
   });
 }
 
@@ -70,7 +64,7 @@ export function initialWeights(definition: S1Definition, seed: number): Weights 
     weights.set(name, values);
   }
   const table = weights.get("token_embd.weight") as Float32Array;
-  orderNumbers(table, definition, random);
+  orderNumbers(table, definition.table.tokens, definition.shape.width, random);
   lookAhead(table, weights.get("blk.0.attn_qkv.weight") as Float32Array, definition.shape);
   return weights;
 }

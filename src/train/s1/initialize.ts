@@ -62,13 +62,12 @@ function wordLookalikes(questions: readonly LearnedQuestion[], warnings: string[
   );
 }
 
+const isEnd = (_: number, index: number, { length }: number[]): boolean => index === 0 || index === length - 1;
+
 /** s1 reads a state as text, so it keeps only what says how to read a table, and what `info` shows. */
 const outline = (inputs: Inputs): Inputs => ({
   ...inputs,
-  fields: inputs.fields.map((field) => ({
-    ...field,
-    knots: field.knots.filter((_, knot, { length }) => knot === 0 || knot === length - 1),
-  })),
+  fields: inputs.fields.map((field) => ({ ...field, knots: field.knots.filter(isEnd) })),
   vocabulary: NO_INPUTS.vocabulary,
 });
 
@@ -137,9 +136,6 @@ export function begin(initialization: Initialization): InitialModel {
     scoreBiases: new Map(),
   };
   checkQuestionsFit(definition, warnings);
-  return {
-    definition,
-    weights: from ? decodeS1Weights(from) : initialWeights(definition, initialization.seed),
-    warnings,
-  };
+  const weights = from ? decodeS1Weights(from) : initialWeights(definition, initialization.seed);
+  return { definition, weights, warnings };
 }

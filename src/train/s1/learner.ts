@@ -13,7 +13,7 @@ import { wholePanels } from "../../nn/linear.js";
 import { Muon } from "../../nn/muon.js";
 import type { Parameter } from "../../nn/parameters.js";
 import { MAX_PROMPT_OPTIONS } from "../../schema/question.js";
-import { Barrier } from "../fit/barrier.js";
+import { BARRIER_WORDS } from "../fit/barrier.js";
 import { type PackedExamples, viewsOf } from "../fit/examples.js";
 import {
   type Learner,
@@ -68,7 +68,7 @@ export class S1Learner implements Learner {
     this.networks = range(plan.threads).map(() => new S1Network(workspace.fork(), plan.shape));
     this.parameters = this.networks[0].workspace.parameters;
     this.#targets = this.networks.map(() => layout.reserve(MAX_PROMPT_OPTIONS));
-    this.barrier = layout.reserve(Barrier.WORDS);
+    this.barrier = layout.reserve(BARRIER_WORDS);
     this.#updates = partitionByCost(this.parameters, plan.threads, costOf).map((parameters, thread) =>
       parameters.map((parameter) => {
         const { value, size } = parameter;

@@ -49,12 +49,9 @@ export const s2: Family = {
     return writeS2(definition, weights, precision ?? (isLarge ? "q8_0" : "f16"), encoder && [attachmentOf(encoder)]);
   },
   open(definition: Definition, weights, encoder) {
-    const view = ({ buffer, length }: Float32Array): StoredTensor => ({
-      shape: [length],
-      precision: "f32",
-      data: new DataView(buffer),
-    });
-    const tensors = new Map(Array.from(weights, ([name, values]) => [name, view(values)]));
+    const tensors = new Map<string, StoredTensor>();
+    for (const [name, { buffer, length }] of weights)
+      tensors.set(name, { shape: [length], precision: "f32", data: new DataView(buffer) });
     return { family: "s2", version: FORMAT_VERSION, precision: "f32", definition, tensors, encoder };
   },
   candidates,

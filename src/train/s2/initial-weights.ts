@@ -4,6 +4,7 @@ import { fieldRowStarts } from "../../inputs/inputs.js";
 import { Layout } from "../../kernels/machine.js";
 import { type Definition, networkShape } from "../../models/s2/definition.js";
 import { Network } from "../../models/s2/network.js";
+import type { Weights } from "../../models/tensors.js";
 import { Workspace } from "../../nn/parameters.js";
 
 /** Small, so that options grow toward what they share with one another, and not along random lines. */
@@ -19,11 +20,7 @@ export function zScores(knots: readonly number[]): number[] {
 }
 
 /** Random weights. A number starts as a straight line in a direction of its own, and text rows start at 0. */
-export function initialWeights(
-  definition: Definition,
-  seed: number,
-  fieldSpread = FIELD_SPREAD,
-): Map<string, Float32Array> {
+export function initialWeights(definition: Definition, seed: number, fieldSpread = FIELD_SPREAD): Weights {
   const { width } = definition.sizes;
   const network = new Network(new Workspace(new Layout(), 1, false), networkShape(definition, 0));
   const weights = new Map(network.workspace.parameters.map(({ name, size }) => [name, new Float32Array(size)]));
@@ -41,12 +38,9 @@ export function initialWeights(
     const rows = scatter(table.subarray(starts[field] * width, starts[field + 1] * width), fieldSpread);
     const base = scatter(new Float32Array(width), fieldSpread);
     const direction = scatter(new Float32Array(width), fieldSpread);
-    zScores(knots).forEach((zScore, knot) => {
-      rows.set(
-        base.map((value, channel) => value + zScore * direction[channel]),
-        knot * width,
-      );
-    });
+    for (const [knot, zScore] of zScores(knots).entries())
+      for (let channel = 0; channel < width; channel++)
+        rows[knot * width + channel] = base[channel] + zScore * direction[channel];
   });
   for (const { norm, up, down } of network.blocks) {
     valuesOf(norm.gain).fill(1);

@@ -7,7 +7,7 @@ import { AdamW } from "../../nn/adamw.js";
 import { Muon } from "../../nn/muon.js";
 import { type Parameter, Workspace } from "../../nn/parameters.js";
 import { Ramps } from "../../nn/ramps.js";
-import { Barrier } from "../fit/barrier.js";
+import { BARRIER_WORDS } from "../fit/barrier.js";
 import { type PackedExamples, viewsOf } from "../fit/examples.js";
 import {
   type Learner,
@@ -63,7 +63,7 @@ export class S2Learner implements Learner {
     const workspace = new Workspace(this.layout, plan.batch, true);
     this.networks = range(plan.threads).map(() => new Network(workspace.fork(), plan.shape));
     this.#targets = this.networks.map(({ columns }) => this.layout.reserve(columns));
-    this.barrier = this.layout.reserve(Barrier.WORDS);
+    this.barrier = this.layout.reserve(BARRIER_WORDS);
     const { exitWeightRatio = EXIT_WEIGHT_RATIO } = plan;
     this.#exitWeights = range(plan.shape.blocks + 1).map((exit) => exitWeightRatio ** (plan.shape.blocks - exit));
     this.#dropouts = [new Dropout(plan.fieldDropout), new Dropout(plan.featureDropout)];
@@ -98,23 +98,14 @@ export class S2Learner implements Learner {
         return [{ gradients: gradientsOf(index, 0), size, optimizer: this.#optimizerOf(parameter) }];
       }
       return plan.fields.flatMap(({ firstRow, zScores, categories }) => {
-        const updateOf = (row: number, rows: number, ramps?: Ramps): Update => {
-          const [offset, size] = [4 * row * width, rows * width];
-          const optimizer = new AdamW(
-            layout,
-            ramps?.coefficients ?? value + offset,
-            ramps?.size ?? size,
-            plan.weightDecay,
-          );
-          return { gradients: gradientsOf(index, offset), size, optimizer, ramps };
+        const [knots, offset] = [zScores.length, 4 * firstRow * width];
+        const run = (start: number, rows: number, ramps?: Ramps): Update => {
+          const [weights, size] = ramps ? [ramps.coefficients, ramps.size] : [value + start, rows * width];
+          const optimizer = new AdamW(layout, weights, size, plan.weightDecay);
+          return { gradients: gradientsOf(index, start), size: rows * width, optimizer, ramps };
         };
-        const knots = zScores.length;
-        return [
-          ...(knots > 0
-            ? [updateOf(firstRow, knots, new Ramps(layout, value + 4 * firstRow * width, zScores, width))]
-            : []),
-          ...(categories > 0 ? [updateOf(firstRow + knots, categories)] : []),
-        ];
+        const updates = knots > 0 ? [run(offset, knots, new Ramps(layout, value + offset, zScores, width))] : [];
+        return categories > 0 ? [...updates, run(offset + 4 * knots * width, categories)] : updates;
       });
     });
   }

@@ -93,12 +93,9 @@ function longCandidate(rows: number, samples: number): Candidate {
 
 export function candidates(dataset: Dataset, rows: number, distinct: number, from?: ModelFile): Candidate[] {
   const { fields, texts } = dataset.inputs;
-  const perDistinct = ({ sizes, schedule }: Candidate): Candidate => ({
-    sizes,
-    schedule: { ...schedule, epochs: (schedule.epochs * distinct) / rows },
-  });
   if (texts.length > 0) {
-    const linear = perDistinct(textCandidate(dataset, distinct));
+    const linear = textCandidate(dataset, distinct);
+    linear.schedule.epochs = (linear.schedule.epochs * distinct) / rows;
     if (fields.length === 0) return [linear];
     const learningRate = { dense: 0.003, other: linear.schedule.learningRate.other };
     const schedule = { ...linear.schedule, epochs: 2 * linear.schedule.epochs, learningRate, totalDecay: 3 };
