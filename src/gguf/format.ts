@@ -25,4 +25,5 @@ export const SCALARS = {
 export type ScalarType = keyof typeof SCALARS;
 export type Scalar = (typeof SCALARS)[ScalarType];
 
-export const alignUp = (offset: number, alignment: number): number => Math.ceil(offset / alignment) * alignment;
+export const alignUp = (offset: number, alignment = DEFAULT_ALIGNMENT): number =>
+  Math.ceil(offset / alignment) * alignment;

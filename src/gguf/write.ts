@@ -1,13 +1,5 @@
-import {
-  ARRAY_TYPE,
-  alignUp,
-  CONTAINER_VERSION,
-  DEFAULT_ALIGNMENT,
-  MAGIC,
-  SCALARS,
-  type ScalarType,
-  STRING_TYPE,
-} from "./format.js";
+import { concat } from "../base/collections.js";
+import { ARRAY_TYPE, alignUp, CONTAINER_VERSION, MAGIC, SCALARS, type ScalarType, STRING_TYPE } from "./format.js";
 import { CODECS, type Precision, storedBytes } from "./precision.js";
 
 type NumberType = Exclude<ScalarType, "u64" | "i64">;
@@ -29,67 +21,33 @@ export interface Attachment {
   tensors: TensorToWrite[];
 }
 
-/** Collects pieces, so that the file is allocated once at its final size. */
-class Writer {
-  size = 0;
-  readonly #pieces: { offset: number; bytes: number; fill: (view: DataView) => void }[] = [];
+function numbers(type: NumberType, values: ArrayLike<number>): Uint8Array {
+  const { bytes, access } = SCALARS[type];
+  const view = new DataView(new ArrayBuffer(bytes * values.length));
+  for (let index = 0; index < values.length; index++) view[`set${access}`](bytes * index, values[index], true);
+  return bytesOf(view);
+}
 
-  add(bytes: number, fill: (view: DataView) => void): void {
-    this.#pieces.push({ offset: this.size, bytes, fill });
-    this.size += bytes;
-  }
+const u32 = (...values: number[]): Uint8Array => numbers("u32", values);
+const u64 = (value: number): Uint8Array => u32(value % 2 ** 32, Math.floor(value / 2 ** 32));
+const utf8 = new TextEncoder();
 
-  numbers(type: NumberType, values: ArrayLike<number>): void {
-    const { bytes, access } = SCALARS[type];
-    this.add(bytes * values.length, (view) => {
-      const set = view[`set${access}`].bind(view);
-      for (let index = 0; index < values.length; index++) set(bytes * index, values[index], true);
-    });
-  }
+function text(value: string): Uint8Array[] {
+  const bytes = utf8.encode(value);
+  return [u64(bytes.length), bytes];
+}
 
-  u32 = (value: number): void => this.numbers("u32", [value]);
-  u64 = (value: number): void => this.add(8, (view) => view.setBigUint64(0, BigInt(value), true));
-
-  string(text: string): void {
-    const bytes = new TextEncoder().encode(text);
-    this.u64(bytes.length);
-    this.numbers("u8", bytes);
-  }
-
-  value(entry: MetadataValue): void {
-    if (typeof entry === "string") {
-      this.u32(STRING_TYPE);
-      this.string(entry);
-    } else if (!("type" in entry)) {
-      this.u32(ARRAY_TYPE);
-      this.u32(STRING_TYPE);
-      this.u64(entry.length);
-      for (const text of entry) this.string(text);
-    } else if (typeof entry.value === "number") {
-      this.u32(SCALARS[entry.type].id);
-      this.numbers(entry.type, [entry.value]);
-    } else {
-      this.u32(ARRAY_TYPE);
-      this.u32(SCALARS[entry.type].id);
-      this.u64(entry.value.length);
-      this.numbers(entry.type, entry.value);
-    }
-  }
-
-  pad(): void {
-    this.size = alignUp(this.size, DEFAULT_ALIGNMENT);
-  }
-
-  finish(): Uint8Array {
-    const file = new Uint8Array(this.size);
-    for (const { offset, bytes, fill } of this.#pieces) fill(new DataView(file.buffer, offset, bytes));
-    return file;
-  }
+function entry(given: MetadataValue): Uint8Array[] {
+  if (typeof given === "string") return [u32(STRING_TYPE), ...text(given)];
+  if (!("type" in given)) return [u32(ARRAY_TYPE, STRING_TYPE), u64(given.length), ...given.flatMap(text)];
+  const { type, value } = given;
+  if (typeof value === "number") return [u32(SCALARS[type].id), numbers(type, [value])];
+  return [u32(ARRAY_TYPE, SCALARS[type].id), u64(value.length), numbers(type, value)];
 }
 
 const bytesOf = (view: DataView): Uint8Array => new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 
-const sizeOf = (precision: Precision, values: TensorToWrite["values"]): number =>
+const sizeOf = ({ precision, values }: TensorToWrite): number =>
   values instanceof DataView ? values.byteLength : storedBytes(precision, values.length);
 
 /** The specification asks for it in any file with a quantized tensor. */
@@ -97,30 +55,23 @@ const QUANTIZED = { "general.quantization_version": { type: "u32", value: 2 } } 
 
 export function writeGguf(given: Record<string, MetadataValue>, tensors: readonly TensorToWrite[]): Uint8Array {
   const metadata = tensors.some(({ precision }) => precision === "q8_0") ? { ...given, ...QUANTIZED } : given;
-  const writer = new Writer();
-  writer.numbers("u8", new TextEncoder().encode(MAGIC));
-  writer.u32(CONTAINER_VERSION);
-  writer.u64(tensors.length);
-  writer.u64(Object.keys(metadata).length);
-  for (const [key, value] of Object.entries(metadata)) {
-    writer.string(key);
-    writer.value(value);
+  const offsets = [0];
+  for (const [index, tensor] of tensors.entries()) offsets.push(offsets[index] + alignUp(sizeOf(tensor)));
+  const header = concat(Uint8Array, [
+    ...[utf8.encode(MAGIC), u32(CONTAINER_VERSION), u64(tensors.length), u64(Object.keys(metadata).length)],
+    ...Object.entries(metadata).flatMap(([key, value]) => [...text(key), ...entry(value)]),
+    ...tensors.flatMap(({ name, shape, precision }, index) => [
+      ...[...text(name), u32(shape.length), ...shape.toReversed().map(u64)],
+      ...[u32(CODECS[precision].tensorType), u64(offsets[index])],
+    ]),
+  ]);
+  // The tensors are encoded straight into the file, which is allocated once.
+  const file = new Uint8Array(alignUp(header.length) + offsets[tensors.length]);
+  file.set(header);
+  for (const [index, tensor] of tensors.entries()) {
+    const view = new DataView(file.buffer, alignUp(header.length) + offsets[index], sizeOf(tensor));
+    if (tensor.values instanceof DataView) bytesOf(view).set(bytesOf(tensor.values));
+    else CODECS[tensor.precision].encode(tensor.values, view);
   }
-  let offset = 0;
-  for (const { name, shape, precision, values } of tensors) {
-    writer.string(name);
-    writer.u32(shape.length);
-    for (const size of shape.toReversed()) writer.u64(size);
-    writer.u32(CODECS[precision].tensorType);
-    writer.u64(offset);
-    offset += alignUp(sizeOf(precision, values), DEFAULT_ALIGNMENT);
-  }
-  writer.pad();
-  for (const { precision, values } of tensors) {
-    writer.add(sizeOf(precision, values), (view) =>
-      values instanceof DataView ? bytesOf(view).set(bytesOf(values)) : CODECS[precision].encode(values, view),
-    );
-    writer.pad();
-  }
-  return writer.finish();
+  return file;
 }

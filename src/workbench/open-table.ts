@@ -139,11 +139,9 @@ export async function openTable(file: File, settings: OpenTableOptions = {}): Pr
       return { ...inferred, warnings: context.warnings };
     },
     async train({ validation, ...options }) {
-      return trainTables(
-        [(await openLabelled(namedIn(options))).table],
-        { validation: validation && memoryTable("the validation rows", validation) },
-        options,
-      );
+      const { table } = await openLabelled(namedIn(options));
+      const sideTables = { validation: validation && memoryTable("the validation rows", validation) };
+      return trainTables([table], sideTables, options);
     },
     async evaluate(engine, options = {}) {
       const wanted = [...wantedColumns(engine.runtime.model.definition), ...asList(options.label)];
@@ -154,8 +152,8 @@ export async function openTable(file: File, settings: OpenTableOptions = {}): Pr
     },
     pick: async (options) => nextRows((await openLabelled([])).table, options),
     async rows(numbers) {
-      const [wanted, found] = [new Set(numbers), [] as ShownRow[]];
-      const { table } = await open([]);
+      const [wanted, { table }] = [new Set(numbers), await open([])];
+      const found: ShownRow[] = [];
       for await (const batch of table.rows())
         for (const row of batch) if (wanted.has(row.number)) found.push(showRow(table.columns, row));
       return found;

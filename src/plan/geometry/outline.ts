@@ -1,3 +1,4 @@
+import { maxOf } from "../../base/statistics.js";
 import { cross, distance, distanceBetweenSegments, distanceToSegment, type Point, side } from "./plane.js";
 
 export type Edge = readonly [Point, Point];
@@ -86,14 +87,6 @@ function collect(bound: Bound, probe: Probe, found: Edge[]): Edge[] {
   return found;
 }
 
-function isNear(bound: Bound, probe: Probe, gap: number): boolean {
-  if (gapTo(bound, probe) >= gap) return false;
-  const { edges, halves } = bound;
-  if (halves.length > 0) return isNear(halves[0], probe, gap) || isNear(halves[1], probe, gap);
-  for (const edge of edges) if (gapToEdge(probe, edge) < gap) return true;
-  return false;
-}
-
 export interface Nearest {
   gap: number;
   edge: Edge;
@@ -121,40 +114,24 @@ function improve(bound: Bound, probe: Probe, best: Nearest): void {
 export class Outline {
   readonly #root: Bound;
   readonly #edges: Edge[];
-  readonly #middle: Point;
-  /** Every edge lies between these two distances from the middle. */
-  readonly #innerRadius: number;
-  readonly #outerRadius: number;
 
   constructor(readonly corners: readonly Point[]) {
     this.#edges = corners.map((corner, index) => [corner, corners[(index + 1) % corners.length]]);
     this.#root = boundOf(this.#edges);
-    this.#middle = { east: this.#root.east, north: this.#root.north };
-    this.#innerRadius = this.nearest(this.#middle, this.#middle).gap;
-    this.#outerRadius = corners.reduce((max, corner) => Math.max(max, distance(this.#middle, corner)), 0);
   }
 
   /** Its box, and about the box's middle a radius that lies wholly inside it, or one that holds it. */
   sketch(inside: boolean): Box & { radius: number } {
     const { east, north, halfWidth, halfHeight } = this.#root;
-    const inner = this.contains(this.#middle) ? this.#innerRadius : 0;
-    return { east, north, halfWidth, halfHeight, radius: inside ? inner : this.#outerRadius };
+    const middle = { east, north };
+    const inner = (): number => (this.contains(middle) ? this.nearest(middle, middle).gap : 0);
+    const radius = inside ? inner() : maxOf(this.corners.map((corner) => distance(middle, corner)));
+    return { east, north, halfWidth, halfHeight, radius };
   }
 
-  /** A quick test: true only if the whole polygon is further than `gap` from the segment. */
-  isFarFrom(a: Point, b: Point, gap: number): boolean {
-    return distanceToSegment(this.#middle, a, b) > this.#outerRadius + gap;
-  }
-
-  /** Whether some edge is nearer than `gap` to the segment. */
-  isNear(a: Point, b: Point, gap: number): boolean {
-    if (Math.max(distance(this.#middle, a), distance(this.#middle, b)) + gap < this.#innerRadius) return false;
-    return isNear(this.#root, probeOf(a, b), gap);
-  }
-
-  /** The edge nearest to a segment. */
-  nearest(a: Point, b: Point): Nearest {
-    const best = { gap: Number.POSITIVE_INFINITY, edge: this.#edges[0] };
+  /** The edge nearest to a segment. If none is nearer than `within`, that is the gap. */
+  nearest(a: Point, b: Point, within = Number.POSITIVE_INFINITY): Nearest {
+    const best = { gap: within, edge: this.#edges[0] };
     improve(this.#root, probeOf(a, b), best);
     return best;
   }

@@ -97,8 +97,7 @@ export class Polygon implements Shape {
   }
 
   clears(a: Point, b: Point, gap: number): boolean {
-    if (this.outline.isFarFrom(a, b, gap)) return !this.inclusion;
-    if (this.outline.isNear(a, b, gap)) return false;
+    if (this.outline.nearest(a, b, gap).gap < gap) return false;
     const last = this.#lastClear;
     if (!(last && Math.min(distance(a, last), distance(b, last)) === 0) && this.#isWrong(a)) return false;
     this.#lastClear = b;

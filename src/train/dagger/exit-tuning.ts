@@ -29,9 +29,8 @@ export async function tuneExits(source: GameEpisodes, questions: TrainedQuestion
   for (const [index, environment] of source.environments.entries()) {
     const { acts } = environment;
     // A question that does not act cannot change play.
-    for (const question of environment.questions.filter((question) => !acts.includes(question))) {
-      questions[question].exit_threshold = safeThresholds([question])[0] ?? 1;
-    }
+    for (const question of environment.questions)
+      if (!acts.includes(question)) questions[question].exit_threshold = safeThresholds([question])[0] ?? 1;
     // Beside a slow step, an early exit saves nothing that is worth the play to try it.
     if (environment.takesLevels || environment.playShare < 1) continue;
     for (const exitThreshold of safeThresholds(acts)) {

@@ -9,6 +9,7 @@ import {
   type FieldInput,
   fieldRowStarts,
   type Inputs,
+  maxFeatures,
   NO_INPUTS,
   ownerNames,
   ownerOf,
@@ -16,10 +17,10 @@ import {
 } from "../../inputs/inputs.js";
 import { splitWords } from "../../inputs/text-features.js";
 import type { LearnedQuestion } from "../../models/catalog.js";
+import { Featurizer } from "../../models/featurizer.js";
 import type { State } from "../../schema/state.js";
 import { viewsOf } from "../fit/examples.js";
 import { zScores } from "../s2/initial-weights.js";
-import { S2Store } from "../s2/store.js";
 import { valueVisitor } from "../supervised/columns.js";
 import type { Targets } from "./additive-model.js";
 import type { Bags, Binning } from "./association.js";
@@ -46,22 +47,6 @@ const MAX_WORDS = 64;
 /** A text is tested in pairs by whether it has each of its commonest words. */
 const COMMON_WORDS = 8;
 
-/** Calls `visit` with each feature that these inputs give each example. */
-function forEachFeature(
-  inputs: Inputs,
-  examples: readonly Example[],
-  visit: (example: number, tableRow: number, weight: number) => void,
-): void {
-  const store = new S2Store(inputs, false);
-  for (const { state } of examples) store.add({ state, labels: [] });
-  const { starts, words } = store.packed();
-  const floats = viewsOf(words).f32;
-  for (let example = 0; example < examples.length; example++) {
-    for (let word = starts[example] + 1; word < starts[example + 1]; word += 2)
-      visit(example, words[word], floats[word + 1]);
-  }
-}
-
 /** The inputs of these columns alone. */
 export function keepColumns(inputs: Inputs, columns: readonly string[], examples: readonly Example[]): Inputs {
   const kept = withOnly(inputs, (name) => columns.includes(ownerOf(inputs, name)));
@@ -85,10 +70,15 @@ function readPositions(inputs: Inputs, examples: readonly Example[]): Float32Arr
   if (positions.length === 0) return positions;
   const starts = fieldRowStarts(inputs);
   const fieldOf = inputs.fields.flatMap((_, field) => range(starts[field + 1] - starts[field]).fill(field));
-  forEachFeature({ ...inputs, texts: [], vocabulary: NO_INPUTS.vocabulary }, examples, (example, tableRow, weight) => {
-    const field = fieldOf[tableRow];
-    positions[field][example] += weight * (1 + tableRow - starts[field]);
-  });
+  const { i32: rows, f32: weights } = viewsOf(new Int32Array(2 * maxFeatures(inputs)));
+  const featurizer = new Featurizer({ ...inputs, texts: [], vocabulary: NO_INPUTS.vocabulary }, rows);
+  for (const [example, { state }] of examples.entries()) {
+    featurizer.read(state);
+    for (let at = 0; at < 2 * featurizer.count; at += 2) {
+      const field = fieldOf[rows[at]];
+      positions[field][example] += weights[at + 1] * (1 + rows[at] - starts[field]);
+    }
+  }
   return positions;
 }
 
