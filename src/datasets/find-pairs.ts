@@ -14,16 +14,23 @@ import type { DatasetContext } from "./dataset.js";
 import { type InputColumn, sampleOf } from "./table/suspect-columns.js";
 
 /** The sample has as many rows as this many comparisons of numbers allow. One of texts costs `text` of those. */
-const SAMPLE = { budget: 1e6, text: 30, minRows: 100, maxRows: 400, words: 100 };
+const SAMPLE = { budget: 1e6, text: 30, minRows: 100, maxRows: 400, ofLabel: 5, words: 100 };
 export const MAX_COLUMNS = 128;
 /** With fewer values on both sides, the network learns each combination by itself. */
 const MANY_VALUES = 12;
 /**
- * The normal deviate that a pair must reach, and the share of its likeness's variance that the labels must explain. Once one
- * pair shows that the rows compare two things, less is asked of the others, on a sample some times as large.
+ * The normal deviate that a pair must reach, the share of its likeness's variance that the labels must explain, and how far
+ * over chance some label's likeness must be. Numbers coincide more easily than words. Once one pair shows that the rows
+ * compare two things, less is asked of the others, on a larger sample.
  */
-const FIRST_PAIR = { z: 4, share: { text: 0.06, number: 0.15, date: 0.15 }, times: 1 };
-const OTHER_PAIRS = { z: 3, share: { text: 0.02, number: 0.02, date: 0.02 }, times: 4 };
+const NEEDED = {
+  text: { z: 3.3, share: 0.05, excess: 0.05 },
+  number: { z: 4, share: 0.15, excess: 0.3 },
+  others: { z: 3, share: 0.02, excess: 0 },
+};
+
+type Evidence = typeof NEEDED.text;
+
 /** In units of likeness, from 0 to 1. */
 const MIN_EFFECT = 0.02;
 
@@ -58,7 +65,7 @@ function varianceBetween(groups: readonly number[][]): { z: number; share: numbe
 }
 
 /** Makes the test of a pair on these rows, which are grouped by label. */
-function pairTest(strata: readonly number[][]): (pair: Pair) => ReturnType<typeof varianceBetween> {
+function pairTest(strata: readonly number[][]): (pair: Pair) => Evidence {
   const rows = strata.flat();
   const [profiles, numbers] = [new Map<InputColumn, Profile[]>(), new Map<InputColumn, [number[], number]>()];
   let comparer: Comparer;
@@ -84,7 +91,9 @@ function pairTest(strata: readonly number[][]): (pair: Pair) => ReturnType<typeo
     const into = { words: 0, grams: 0, covers: 0, covered: 0 };
     return (one, other) => {
       const { grams, covers, covered } = comparer.hold(left[one]).compare(right[other], into);
-      return (grams + Math.max(covers, covered)) / 2;
+      // How much of the shorter text the longer holds. A cosine would differ between labels wherever their lengths do.
+      const ratio = left[one].grams.hashes.length / right[other].grams.hashes.length;
+      return (Math.min(1, grams * Math.sqrt(Math.max(ratio, 1 / ratio))) + Math.max(covers, covered)) / 2;
     };
   };
   const starts = strata.map((_, label) => sum(strata.slice(0, label).map(({ length }) => length)));
@@ -95,16 +104,15 @@ function pairTest(strata: readonly number[][]): (pair: Pair) => ReturnType<typeo
       .map((own) =>
         own.filter((row) => pair.first.values[rows[row]] !== undefined && pair.second.values[rows[row]] !== undefined),
       )
-      .filter(({ length }) => length > 1);
+      .filter(({ length }) => length >= SAMPLE.ofLabel);
     const plain = known.map((own) => own.map((row) => likeness(row, row) || 0));
     const found = varianceBetween(plain);
-    if (found.z < OTHER_PAIRS.z) return found;
-    const excess = varianceBetween(
-      known.map((own, label) =>
-        own.map((row, at) => plain[label][at] - (likeness(row, own[(at + 1) % own.length]) || 0)),
-      ),
+    if (found.z < NEEDED.others.z) return { ...found, excess: 0 };
+    const beyond = known.map((own, label) =>
+      own.map((row, at) => plain[label][at] - (likeness(row, own[(at + 1) % own.length]) || 0)),
     );
-    return found.share < excess.share ? found : excess;
+    const { z, share } = varianceBetween(beyond);
+    return { z: Math.min(found.z, z), share: Math.min(found.share, share), excess: Math.max(...beyond.map(mean)) };
   };
 }
 
@@ -162,15 +170,19 @@ function inferPairs(columns: readonly InputColumn[], labelOf: LabelOf): Pair[] {
   if (leads.length === 0) return [];
   const byLabel = [...groupBy(shuffle(createRandom(0), [...rows]), labelOf).values()];
   const strata = byLabel.sort((first, second) => second.length - first.length).slice(0, SAMPLE.maxRows / 10);
-  const passing = (pairs: readonly Pair[], { z, share, times }: typeof FIRST_PAIR): Pair[] => {
+  const passing = (pairs: readonly Pair[], times: number, neededOf: (pair: Pair) => Evidence): Pair[] => {
     const each = Math.max(10, (times * clamp(size, SAMPLE.minRows, SAMPLE.maxRows)) / strata.length);
     const test = pairTest(strata.map((own) => own.slice(0, each)));
     return pairs
       .map((pair) => ({ ...pair, ...test(pair) }))
-      .filter((pair) => pair.z >= z + Math.log10(pairs.length) / 2 && pair.share >= share[pair.kind])
+      .filter((pair) => {
+        const { z, share, excess } = neededOf(pair);
+        return pair.z >= z + Math.log10(pairs.length) / 2 && pair.share >= share && pair.excess >= excess;
+      })
       .sort((first, second) => second.share - first.share);
   };
-  const pairs = passing(leads, FIRST_PAIR).length > 0 ? passing(all, OTHER_PAIRS) : [];
+  const [lead] = passing(leads, 1, ({ kind }) => (kind === "text" ? NEEDED.text : NEEDED.number));
+  const pairs = lead ? passing(all, 4, () => NEEDED.others) : [];
   return pairs.length > 0 ? assignSides(pairs, sampleOf(rows, 5000)) : [];
 }
 

@@ -362,3 +362,18 @@ test("a file that is no table gets a plain message, and the next file opens", as
   await eventually(() => samples(page)).toEqual(["café · thé"]);
   expect(await alerts(page)).toEqual([]);
 });
+
+test("a table of pairs shows what is compared, and an answer says what agreed", async () => {
+  const page = await visit("train?on=table", LAPTOP);
+  await pickTable(page, "products.csv", readFileSync(join(ROOT, "examples/products.csv")));
+  await eventually(() => page.locator(".columns .why").allTextContents()).toEqual(
+    ["offer", "offer_price", "product", "list_price"].map((name) => `Compared with ${name}.`),
+  );
+  await trainOnTable(page);
+  const typed = { product: "Norvik KT-450 kettle", list_price: "45", offer: "KT450 white", offer_price: "42" };
+  for (const [name, value] of Object.entries(typed))
+    await page.locator(".ask").getByLabel(name, { exact: true }).fill(value);
+  await eventually(() => page.locator(".reasons").textContent()).toMatch(
+    /product ~ offer.*agreed: KT.*differed:.*Norvik/,
+  );
+});

@@ -63,7 +63,7 @@ describe("the columns to compare", () => {
   test("are not a subject and its body, nor sizes that go together, nor two flags", async () => {
     const tickets = rowsOf((isUrgent) => {
       const subject = `${phrase(2)} ${isUrgent ? "server down now" : word()}`;
-      return { subject, body: `${subject} ${phrase(5)}` };
+      return { subject, body: `${subject} ${phrase(isUrgent ? 20 : 2)}` };
     });
     const sizes = rowsOf(
       (isLarge) => [random() + Number(isLarge)].map((own) => ({ x: own, y: own + random() / 5 }))[0],
