@@ -91,11 +91,11 @@ const Z_EARLY = 2.6;
 const MANY_QUESTIONS = 4;
 /** To be promoted early, a candidate must be shown to make under this many times the mistakes that the target allows. */
 const MISTAKE_SLACK = 1.5;
-/** A trial's least and usual length, in the mistakes that the target allows in it. */
-const MISTAKES = { least: 3, usual: 25 };
+/** A trial's shortest and usual length, in the mistakes that the target allows in it. */
+const MISTAKES = { min: 3, usual: 25 };
 const MIN_LINES = { early: 100, usual: 500 };
 
-const enoughFor = (target: number): number => Math.round(MISTAKES.least / (1 - target));
+const enoughFor = (target: number): number => Math.round(MISTAKES.min / (1 - target));
 
 export const trialLength = (target: number): number =>
   Math.max(MIN_LINES.usual, Math.round(MISTAKES.usual / (1 - target)));

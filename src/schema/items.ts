@@ -36,22 +36,24 @@ export function jsonWording(instructions: string): [string, unknown][] | undefin
 }
 
 /** Nothing unless every word outside the item's place is the same. */
-export function itemNamedIn(place: ItemPlace, instructions: string): ItemName | undefined {
-  if ("fixed" in place) {
+export function itemNamedIn(itemPlace: ItemPlace, instructions: string): ItemName | undefined {
+  if ("fixed" in itemPlace) {
     const item = new Map(jsonWording(instructions));
-    const isSame = place.fixed.every(
+    const isSame = itemPlace.fixed.every(
       ([key, text]) => item.has(key) && valueText(item.get(key)) === text && item.delete(key),
     );
-    return isSame && item.size > 0 && [...item.keys()].every((key) => place.members.includes(key)) ? item : undefined;
+    return isSame && item.size > 0 && [...item.keys()].every((key) => itemPlace.members.includes(key))
+      ? item
+      : undefined;
   }
-  const [text, { parts, by }] = [normalize(instructions), place];
+  const [text, { parts, by }] = [normalize(instructions), itemPlace];
   const name = text.slice(parts[0].length).slice(0, (text.length - parts.join("").length) / (parts.length - 1));
   return name !== "" && parts.join(name) === text && (typeof by !== "number" || /^\d+$/.test(name)) ? name : undefined;
 }
 
 /** With `{item}` in the item's place. */
-export const wordingOf = (place: ItemPlace): string =>
-  "fixed" in place ? valueText(new Map([...place.fixed, ["item", "{item}"]])) : place.parts.join("{item}");
+export const wordingOf = (itemPlace: ItemPlace): string =>
+  "fixed" in itemPlace ? valueText(new Map([...itemPlace.fixed, ["item", "{item}"]])) : itemPlace.parts.join("{item}");
 
 /** A list's items by their position, or an object's by their keys. */
 export const itemsOf = (list: unknown): [number | string, unknown][] =>
@@ -84,13 +86,13 @@ function takeList(state: unknown, path: readonly string[]): [rest: Map<string, u
  * Looks through a state once, and then gives for each name the state that its question is about: all but the list, with
  * the one item as `item`. A name that no item has, or that several have, gives their number.
  */
-export function itemStates(place: ItemPlace, state: unknown): (name: ItemName) => Map<string, unknown> | number {
+export function itemStates(itemPlace: ItemPlace, state: unknown): (name: ItemName) => Map<string, unknown> | number {
   const whole = (): Map<string, unknown> => new Map(isObject(state) ? entriesOf(state) : [["text", state]]);
-  const [rest, list] = "fixed" in place ? [whole(), undefined] : takeList(state, place.list);
+  const [rest, list] = "fixed" in itemPlace ? [whole(), undefined] : takeList(state, itemPlace.list);
   const field = rest.has("item") ? "the_item" : "item";
   const byName = new Map<string | undefined, unknown[]>();
   for (const [key, item] of itemsOf(list)) {
-    const { by, is_id } = place as ListedItem;
+    const { by, is_id } = itemPlace as ListedItem;
     const name = nameOfItem(key, item, by);
     const read = is_id && isObject(item) ? new Map(entriesOf(item).filter(([member]) => member !== by)) : item;
     if (name !== undefined) getOrCreate(byName, normalize(name), () => []).push(read);

@@ -43,12 +43,12 @@ export function reliabilityPlot({ reliability, rows }: QuestionScores): Markup {
 
 export function historyPlot(points: readonly { name: string; share: number }[]): Markup {
   const draw = (at: (x: number, y: number) => [number, number]): Markup => {
-    const places = points.map(({ share }, index) => at(index / (points.length - 1 || 1), share));
-    const dots = places.map(
+    const positions = points.map(({ share }, index) => at(index / (points.length - 1 || 1), share));
+    const dots = positions.map(
       ([x, y], index) =>
         html`<circle class="dot" cx="${x}" cy="${y}" r="3"><title>${points[index].name}: ${percent(points[index].share)}</title></circle>`,
     );
-    return html`<polyline class="line" points="${places.join(" ")}"/>${dots}`;
+    return html`<polyline class="line" points="${positions.join(" ")}"/>${dots}`;
   };
   return plot(
     "The share of requests answered here",
