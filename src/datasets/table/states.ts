@@ -67,7 +67,7 @@ export async function stateReader(
   const kinds = kindsOf(definition.inputs);
   const names = stateNames(definition.inputs);
   const spelled = names.filter((name) => kinds.get(name) === "number" || kinds.get(name) === "date");
-  const profiles = await survey(table, spelled);
+  const profiles = await survey(table, isWhole && table.hasHeader ? table.columns : spelled);
   const indices = names.map((name) => columnOf(table, name));
   const warnings: string[] = [];
 
