@@ -93,7 +93,7 @@ function pairTest(strata: readonly number[][]): (pair: Pair) => Evidence {
       const { grams, covers, covered } = comparer.hold(left[one]).compare(right[other], into);
       // How much of the shorter text the longer holds. A cosine would differ between labels wherever their lengths do.
       const ratio = left[one].grams.hashes.length / right[other].grams.hashes.length;
-      return (Math.min(1, grams * Math.sqrt(Math.max(ratio, 1 / ratio))) + Math.max(covers, covered)) / 2;
+      return Math.min(1, Math.max(grams * Math.sqrt(Math.max(ratio, 1 / ratio)), covers, covered));
     };
   };
   const starts = strata.map((_, label) => sum(strata.slice(0, label).map(({ length }) => length)));
@@ -203,13 +203,16 @@ function askedPairs(columns: readonly InputColumn[], names: readonly string[]): 
 }
 
 export function findComparisons(
-  { compare, knownInputs, readsEveryField }: DatasetContext,
+  { compare, knownInputs, readsEveryField, warnings }: DatasetContext,
   columns: readonly InputColumn[],
   labelOf: LabelOf,
 ): Comparison[] {
-  if (compare !== undefined && compare !== "none" && (readsEveryField || knownInputs?.comparisons))
-    throw new InputError(`${option("compare")} is for a new s2 model. Leave it out, or train one.`);
-  if (knownInputs?.comparisons) return knownInputs.comparisons;
+  const known = knownInputs?.comparisons;
+  if (known && compare !== undefined)
+    warnings.push(`the model goes on comparing what it did, whatever ${option("compare")} says.`);
+  if (known) return known;
+  if (readsEveryField && compare !== undefined && compare !== "none")
+    throw new InputError(`an s1 model cannot compare columns. Leave out ${option("arch")} or ${option("compare")}.`);
   if (compare === "none" || readsEveryField || (!compare && (columns.length < 2 || columns.length > MAX_COLUMNS)))
     return [];
   const pairs = compare ? [...compare].flatMap((names) => askedPairs(columns, names)) : inferPairs(columns, labelOf);

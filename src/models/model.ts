@@ -104,9 +104,20 @@ export class Model implements Scores {
     const { tokens, definition } = this;
     const plainText = definition.inputs.texts[0]?.name ?? PLAIN_TEXT;
     this.read(state);
-    const all = (isAlone && this.network.explain?.(this, bound)) || explainByLeavingOut(this, state, bound, plainText);
+    const own = isAlone || definition.inputs.comparisons ? this.network.explain?.(this, bound) : undefined;
+    const all = (isAlone && own) || explainByLeavingOut(this, state, bound, plainText);
     this.tokens = tokens;
-    return all.map((attributions) => strongest(attributions, max));
+    return all.map((attributions, question) => {
+      // Words that are left out in turn do not say what agreed.
+      const pairs =
+        own && !isAlone
+          ? strongest(
+              own[question].filter(({ agreed }) => agreed),
+              max / 2,
+            )
+          : [];
+      return strongest([...pairs, ...strongest(attributions, max - pairs.length)], max);
+    });
   }
 
   facts(): ModelFacts {

@@ -104,7 +104,7 @@ function askState(engine: Engine, state: string, flags: AskFlags): Promise<void>
         ...(answer.shortlist
           ? [["", "shortlist", answer.shortlist.map((own) => answer.question.keys[own]).join(", ")]]
           : []),
-        ...explanationRow(answer, inputs.texts.length > 1),
+        ...explanationRow(answer, inputs.texts.length > 1 || inputs.comparisons !== undefined),
       ]);
     return formatTable(rows);
   });

@@ -1,6 +1,7 @@
 import { InputError, listNames } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import type { Inferred } from "../../datasets/table/dataset.js";
+import { comparisonName } from "../../inputs/comparisons.js";
 import { type Questions, renderQuestions } from "../../schema/question.js";
 import type { ZeroShotSummary } from "../../train/encoder/zero-shot.js";
 import type { Progress, Trained } from "../../train/run.js";
@@ -50,8 +51,9 @@ async function train(
   return trainTables(tables, sideTables, { ...tableOptions(flags, sources, questions), onProgress: show, onInferred });
 }
 
-/** The columns were shown before the fit, so this names only those that the fit left out. */
-function droppedColumns({ inferred }: RecordsSummary & Partial<RowsSummary>): string {
+/** The columns were shown before the fit, so this names only those that the fit left out. Records' pairs were not. */
+function columnNotes({ inferred, compared }: RecordsSummary & Partial<RowsSummary>): string {
+  if (compared && !inferred) return `Compared ${listNames(compared.map(comparisonName))}.\n`;
   const names = inferred?.left_out.filter(({ reason }) => reason === NO_GAIN).map(({ name }) => name) ?? [];
   if (names.length === 0) return "";
   const subject = names.length === 1 ? "it does" : "they do";
@@ -100,6 +102,6 @@ export async function trainOnFiles(
   const { summary } = trained;
   return {
     ...trained,
-    table: `${droppedColumns(summary)}Trained on ${count(summary.trained_rows)} rows. ${summary.split_reason}\nFrom ${summary.measured_on}:\n\n${scoresTable(summary)}${targetNotes(summary)}${(summary.advice ?? []).map((line) => `${line}\n`).join("")}`,
+    table: `${columnNotes(summary)}Trained on ${count(summary.trained_rows)} rows. ${summary.split_reason}\nFrom ${summary.measured_on}:\n\n${scoresTable(summary)}${targetNotes(summary)}${(summary.advice ?? []).map((line) => `${line}\n`).join("")}`,
   };
 }

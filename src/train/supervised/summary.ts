@@ -4,6 +4,7 @@ import { option } from "../../base/option-names.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { Evaluator } from "../../eval/evaluator.js";
 import { type Evaluation, optionScores, scoreWarnings, summarizeScored } from "../../eval/metrics.js";
+import type { Comparison } from "../../inputs/comparisons.js";
 import { uniqueIds } from "../../models/catalog.js";
 import type { ModelDefinition } from "../../models/definition.js";
 import { Engine } from "../../models/engine.js";
@@ -23,6 +24,8 @@ export interface RecordsSummary extends Evaluation {
   measured_on: "cross-validation" | "held-out rows" | "later rows" | "validation rows" | "test records";
   /** Why those rows were held out, in sentences. */
   split_reason: string;
+  /** The inputs that the model compares, if any. */
+  compared?: Comparison[];
   /** For each question: its target accuracy, and what other targets would give. */
   targets: Record<string, Target>;
   /** What would make a better model, where nothing is wrong with this one. */
@@ -103,5 +106,6 @@ export async function summarize(
     trained_rows: rows,
     measured_on: tested ? "test records" : measuredOn(plan),
     split_reason: plan.reason,
+    ...(definition.inputs.comparisons && { compared: definition.inputs.comparisons }),
   };
 }

@@ -67,6 +67,9 @@ test("training finds the order of the texts, and the model's file holds the cros
     mean(others.map(({ fits, ...pair }) => Number(model.ask(pair).fits.noul > 0.5 === fits)));
   expect(accuracyOf(await Engine.load(bytes, { exitThreshold: 1 }))).toBe(1);
   expect(accuracyOf(await Engine.load(bytes, { exitThreshold: 0 }))).toBeLessThan(1);
+  expect(engine.explain({ question: "renew my loan", answer: "my desk" }).fits.explanation).toContainEqual(
+    expect.objectContaining({ agreed: ["my"] }),
+  );
   expect((await readModelFile(bytes)).encoder.config.reversed).toBe(true);
   expect(engine.ask({ question: "renew my loan" }).fits.abstain_reason).toEqual({
     code: "missing_input",

@@ -147,7 +147,7 @@ describe("a model of the example's products", () => {
   });
 
   test("goes on comparing the same columns when it is trained further", async () => {
-    const rows = PRODUCTS.map((row) => ({ ...row, product: `new ${row.product}` }));
+    const rows = PRODUCTS.slice(0, 100).map((row) => ({ ...row, product: `new ${row.product}` }));
     const further = await trainRows(rows, { label: "same", from: engine, threads: 1 });
     expect(further.engine.info().training.from).toBeDefined();
     expect(further.engine.ask({ ...OURS, offer: "ZEPHYR QQ915 hose 20m", offer_price: 42 }).same.noul).toBeGreaterThan(
@@ -163,7 +163,8 @@ test("records of two nested things are compared too", async () => {
     return { query: `${word()} ${wanted}`, item: { title: `${title} ${phrase(3)}` } };
   };
   const records = range(120).map((row) => record("fits", fits, stateOf(row % 3 === 0), String(row % 3 === 0)));
-  const { engine } = await trainRecords(records, { threads: 1 });
+  const { engine, summary } = await trainRecords(records, { threads: 1 });
+  expect(summary.compared.map(comparisonName)).toEqual(["item.title ~ query"]);
   const isRight = (row) => engine.ask(stateOf(row % 2 === 0), { fits }).fits.noul > 0.5 === (row % 2 === 0);
   expect(mean(range(40).map((row) => Number(isRight(row))))).toBeGreaterThan(0.95);
 });
