@@ -63,13 +63,13 @@ export interface Dataset {
   locationOf(row: number): string;
 }
 
-export interface CompareOption {
+export interface CompareOptions {
   /** The columns to compare, two by two, in place of those that seem worth it. A name may be that of a nested record. */
   compare?: readonly (readonly [string, string])[] | "none";
 }
 
 /** What the making of a dataset takes from the run that it is for. */
-export interface DatasetContext extends CompareOption {
+export interface DatasetContext extends CompareOptions {
   seed: number;
   signal?: AbortSignal;
   /** Gets what the user should hear of. */

@@ -4,7 +4,7 @@ import { InputError, wholeNumber } from "../base/errors.js";
 import { platform } from "../base/platform.js";
 import { callingThread, type Pool } from "../base/pool.js";
 import { version } from "../base/version.js";
-import type { CompareOption, DatasetContext, Example } from "../datasets/dataset.js";
+import type { CompareOptions, DatasetContext, Example } from "../datasets/dataset.js";
 import { checkPrecision, type Precision } from "../gguf/precision.js";
 import type { Inputs } from "../inputs/inputs.js";
 import { bestBuild } from "../kernels/machine.js";
@@ -89,7 +89,7 @@ export class Run implements DatasetContext {
   readonly #began = performance.now();
 
   private constructor(
-    readonly options: TrainOptions & CompareOption,
+    readonly options: TrainOptions & CompareOptions,
     readonly pool: Pool,
     public from: ModelFile | undefined,
     readonly family: Family,
@@ -109,7 +109,7 @@ export class Run implements DatasetContext {
 
   /** Does `work`, and then ends the threads, however it went. */
   static async perform<Result>(
-    options: TrainOptions & CompareOption,
+    options: TrainOptions & CompareOptions,
     work: (run: Run) => Promise<Result>,
   ): Promise<Result> {
     const { from, threads, signal } = options;
@@ -140,7 +140,7 @@ export class Run implements DatasetContext {
     return this.options.reveal;
   }
 
-  get compare(): CompareOption["compare"] {
+  get compare(): CompareOptions["compare"] {
     return this.options.compare;
   }
 

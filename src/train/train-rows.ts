@@ -3,7 +3,7 @@ import { option } from "../base/option-names.js";
 import { type LocatedRecord, LogReader } from "../data/log.js";
 import type { DataFile } from "../data/open.js";
 import { memoryTable, type Table } from "../data/table.js";
-import type { CompareOption, Dataset } from "../datasets/dataset.js";
+import type { CompareOptions, Dataset } from "../datasets/dataset.js";
 import { recordDataset } from "../datasets/records/dataset.js";
 import { readRecords } from "../datasets/records/table-records.js";
 import { type RenameOptions, Renamer } from "../datasets/rename.js";
@@ -28,7 +28,7 @@ export interface SupervisedOptions
     GoalOptions,
     EncoderOptions,
     HeldOutOptions,
-    CompareOption,
+    CompareOptions,
     RenameOptions {}
 
 export interface TrainRecordsOptions extends SupervisedOptions {

@@ -13,7 +13,7 @@ import { pairAsObject } from "../../schema/answer.js";
 import { type Questions, type QuestionType, renderQuestions } from "../../schema/question.js";
 import type { InputKind } from "../../schema/state.js";
 import { withComparisons } from "../comparisons.js";
-import type { CompareOption, Dataset, DatasetContext, Label, LabelledRow } from "../dataset.js";
+import type { CompareOptions, Dataset, DatasetContext, Label, LabelledRow } from "../dataset.js";
 import { findComparisons } from "../find-pairs.js";
 import { inferInputs } from "../infer-inputs.js";
 import { alignCorrections, chosenAs } from "./chosen.js";
@@ -29,7 +29,7 @@ import {
 import { readPart, withVectorItems } from "./read-part.js";
 import { wordedQuestion } from "./worded.js";
 
-export interface TableOptions extends InputOptions, LabelOptions, CompareOption {
+export interface TableOptions extends InputOptions, LabelOptions, CompareOptions {
   /** A column whose rows stay on one side of every split, such as the customer. It is not an input. */
   group?: string;
   /** A request's questions. Each id is a label column, and the model answers the question as it is worded here. */
