@@ -8,11 +8,12 @@ import type { RiskCurve } from "./risk-curve.js";
 /** An assured threshold is preferred while it answers this share of what an estimated one would. */
 const ASSURED_SHARE = 0.93;
 /** Added to the mistakes that the risk curve expects, so that a handful of sure rows cannot carry a high target. */
-const SPARE_MISTAKES = 0.3;
+const SPARE_MISTAKES = 0.45;
 /** The weight of the risk curve against the count of mistakes. More is steadier, and slower to see a curve of the wrong shape. */
 const CURVE_MISTAKES = 6;
-/** Of an estimated threshold, in standard errors. */
-const MARGIN = 2;
+const MARGIN: Margin = { z: 2, share: 0 };
+/** The share of rows with a label never seen that needs no margin, and the share of the others that are answered all the same. */
+const UNSEEN = { usual: 0.025, answered: 0.25 };
 /** With up to this many small labels, or rows of them, none of it is given up. */
 const FULL_MARGIN = { labels: 6, rows: 50 };
 /** Models go on improving quickly up to about this many rows for each label. */
@@ -55,13 +56,24 @@ export function longestRun(answers: readonly ScoredAnswer[], holds: (hits: numbe
   return longest;
 }
 
+/** What an estimated threshold keeps in hand: standard errors of its mistakes, and a share of its answers. */
+export interface Margin {
+  z: number;
+  share: number;
+}
+
 /**
  * The margin for a model that is then fitted again on more rows, with these counts of its labels. Where many are small, it gains
- * so much from those rows that it needs little other margin.
+ * so much from those rows that it needs little other margin. Where many have one row, as many new rows have a label that it
+ * never saw (Good–Turing).
  */
-export function marginAfterRefit(counts: Iterable<number>): number {
-  const small = [...counts].filter((count) => count < ROWS_PER_LABEL);
-  return MARGIN * Math.min(1, Math.max(FULL_MARGIN.labels / small.length, FULL_MARGIN.rows / sum(small)));
+export function marginAfterRefit(counts: readonly number[]): Margin {
+  const small = counts.filter((count) => count < ROWS_PER_LABEL);
+  const unseen = counts.filter((count) => count === 1).length / sum(counts);
+  return {
+    z: MARGIN.z * Math.min(1, Math.max(FULL_MARGIN.labels / small.length, FULL_MARGIN.rows / sum(small))),
+    share: UNSEEN.answered * Math.max(0, unseen - UNSEEN.usual),
+  };
 }
 
 /** How many of the leading answers meet the target on weaker evidence than an assurance takes. */
@@ -70,8 +82,8 @@ function estimatedCount(answers: readonly ScoredAnswer[], curve: RiskCurve, targ
   let expected = 0;
   return longestRun(answers, (hits, count) => {
     expected += weight * curve.riskAt(answers[count - 1].certainty);
-    const mistakes = expected * excessRisk(weight * (count - hits), expected, CURVE_MISTAKES, margin);
-    return mistakes + SPARE_MISTAKES <= (1 - target) * weight * count;
+    const mistakes = expected * excessRisk(weight * (count - hits), expected, CURVE_MISTAKES, margin.z);
+    return mistakes + SPARE_MISTAKES <= (1 - target - margin.share) * weight * count;
   });
 }
 
@@ -79,7 +91,7 @@ export function accuracyThreshold(
   answers: readonly ScoredAnswer[],
   curve: RiskCurve,
   target: number,
-  margin?: number,
+  margin?: Margin,
 ): number {
   const assured = longestRun(answers, (hits, count) => assures(curve.weight * hits, curve.weight * count, target));
   const estimated = assured < ASSURED_SHARE * answers.length ? estimatedCount(answers, curve, target, margin) : 0;

@@ -4,7 +4,7 @@ import { range } from "../../base/statistics.js";
 import { areSoft, type ScoredAnswer, STOPPED } from "../../eval/scored-answer.js";
 import { NEVER, type Policy, type TargetPoint } from "../../models/policy.js";
 import { chooseTarget } from "../../models/thresholds.js";
-import { accuracyThreshold, answeredUnder, assures, mistakesIn } from "./accuracy.js";
+import { accuracyThreshold, answeredUnder, assures, type Margin, mistakesIn } from "./accuracy.js";
 import { guardLabels, precisionThreshold, recallThreshold } from "./label-guards.js";
 import { RiskCurve } from "./risk-curve.js";
 
@@ -20,8 +20,7 @@ export interface Goal {
   mayBeTones?: boolean;
   /** What a held-out row is worth as evidence, where rows are not independent. */
   weight?: number;
-  /** In standard errors, where an estimated threshold needs less than the usual one. */
-  margin?: number;
+  margin?: Margin;
 }
 
 /** The targets that a model file keeps thresholds for, besides its own. */

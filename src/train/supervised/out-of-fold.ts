@@ -110,7 +110,7 @@ export async function scoreOutOfFold(
       const counts = new Map<number, number>();
       for (const label of labelsOf(rows, question)) if (label >= 0) tally(counts, label);
       if (splits.order) return { weight: evidenceWeight(inOrder(answers, rowsOf[question], splits)) };
-      return splits.everything ? { margin: marginAfterRefit(counts.values()) } : {};
+      return splits.everything ? { margin: marginAfterRefit([...counts.values()]) } : {};
     },
   };
 }

@@ -190,7 +190,11 @@ describe("among many small labels", () => {
 
   test("the margin shrinks, but not for a few small labels, a few rows or many large ones", () => {
     const margins = [Array(60).fill(10), [10, 10, 900], Array(10).fill(5), Array(80).fill(100)].map(marginAfterRefit);
-    expect(margins).toEqual([0.2, 2, 2, 2]);
+    expect(margins).toEqual([0.2, 2, 2, 2].map((z) => ({ z, share: 0 })));
+  });
+
+  test("labels of one row add a margin for those that no row has", () => {
+    expect(marginAfterRefit([...Array(25).fill(1), 175]).share).toBeCloseTo(0.25 * (0.125 - 0.025));
   });
 });
 
