@@ -22,7 +22,7 @@ test("from no labels: the options' names, then rows that were picked and filled 
     const picked = read(round);
     expect([picked.length, Object.keys(picked[0]), picked[0].desk]).toEqual([
       40,
-      ["ticket", "message", "desk_guess", "desk"],
+      ["ticket", "message", "skycmd_pick", "desk_guess", "desk"],
       "",
     ]);
     write(round, toCsv(picked.map((row) => ({ ...row, desk: MESSAGES[row.ticket].desk }))));

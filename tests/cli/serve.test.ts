@@ -265,7 +265,7 @@ test("a page cannot reach it by pointing its own name at this machine", async ()
   expect(await statusOf(keyed, "api.example.com", { origin: "https://api.example.com", "x-api-key": "k" })).toBe(200);
 });
 
-test("a new model with another option leaves the old one to answer the old options, and says so", async () => {
+test("a new model that lacks an option leaves the old one to answer the old options, and says so", async () => {
   const options = (keys) => ({ desk: { ...DESK.desk, criteria: Object.fromEntries(keys.map((key) => [key, null])) } });
   const [two, three] = [options(["loans", "fines"]), options(["loans", "fines", "rooms"])];
   const modelOf = async ({ desk }) => {
@@ -273,11 +273,11 @@ test("a new model with another option leaves the old one to answer the old optio
     const records = messages.map((message) => record("desk", desk, message.text, message.desk));
     return (await trainRecords(records, { threads: 1 })).bytes;
   };
-  const server = await serve([write("growing.gguf", await modelOf(two))], { cwd });
-  write("growing.gguf", await modelOf(three));
-  await eventually(() => expect(server.output.stderr).toMatch(/warning: the new growing.gguf does not answer desk/));
+  const server = await serve([write("shrinking.gguf", await modelOf(three))], { cwd });
+  write("shrinking.gguf", await modelOf(two));
+  await eventually(() => expect(server.output.stderr).toMatch(/warning: the new shrinking.gguf does not answer desk/));
   for (const questions of [two, three])
     expect((await server.ask(SURE, questions)).json.answers.desk.choice).toBe("loans");
   const listed = (await server.call("/v1/models")).json.models.map(({ questions }) => questions);
-  expect(listed).toEqual([three, two]);
+  expect(listed).toEqual([two, three]);
 });

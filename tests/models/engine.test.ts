@@ -179,7 +179,7 @@ describe("a model of texts", () => {
       loans: DESK.desk.criteria.loans,
       fines: DESK.desk.criteria.fines,
     });
-    expect(engine.ask("book me the quiet room at two", { narrowed }).narrowed.abstain_reason).toEqual({
+    expect(engine.ask("I want to book a room, no rush", { narrowed }).narrowed.abstain_reason).toEqual({
       code: "not_offered",
     });
   });

@@ -105,11 +105,11 @@ describe("with several models", () => {
     }
   });
 
-  test("a question that none learned is refused by name, as is one with fewer options", async () => {
+  test("a question that none learned is refused by name, as is one with a new option", async () => {
     const both = start([nano, desk]);
     expectError(await both.ask(state, { other: YES }), 400, /^questions\.other: no model here .* desk/);
-    const narrow = choice(DESK.desk.instructions, { loans: "borrowing and renewals", fines: "fees and payments" });
-    expectError(await both.ask(state, { desk: narrow }), 400, /^questions\.desk: .*another set of options/);
+    const other = choice(DESK.desk.instructions, { loans: "borrowing and renewals", printing: null });
+    expectError(await both.ask(state, { desk: other }), 400, /^questions\.desk: .*options/);
   });
 
   test("a function may swap them", async () => {

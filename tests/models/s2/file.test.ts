@@ -82,6 +82,12 @@ test.each([
   ["s2", 2],
   ["s2-encoder", 2],
   ["s2-distilled", 2],
+  ["s1", 3],
+  ["s2", 3],
+  ["s2-encoder", 3],
+  ["s2-distilled", 3],
+  ["s2-open", 3],
+  ["s2-items", 3],
 ])("an %s file of format %d gives the answers that it gave when it was written", async (kind, version) => {
   const [stored, family] = [join(ROOT, `tests/fixtures/${kind}-format-${version}`), kind.slice(0, 2)];
   const engine = await Engine.load(`${stored}.gguf`);
@@ -90,7 +96,7 @@ test.each([
   const near = (answers) =>
     JSON.parse(JSON.stringify(answers), (_, value) => (typeof value === "number" ? expect.closeTo(value, 4) : value));
   expect(cases.length).toBeGreaterThan(3);
-  for (const { state, answers } of cases) expect(engine.ask(state)).toMatchObject(near(answers));
+  for (const { state, questions, answers } of cases) expect(engine.ask(state, questions)).toMatchObject(near(answers));
 });
 
 describe("a bad file", () => {

@@ -43,11 +43,11 @@ describe("the desk model", () => {
     expect(summary).toMatchObject({ trained_rows: 400, measured_on: "cross-validation", warnings: [] });
   });
 
-  test("knows a question with no wording by its id or its keys, and one with a wording only by that", () => {
+  test("knows a question with no wording by its id, and one with a wording only by that", () => {
     const text = "please renew my loan, no rush";
-    const asked = { anything: DESK.desk, hurry: DESK.hurry, angry: DESK.upset };
+    const asked = { Desk: DESK.desk, hurry: DESK.hurry, angry: DESK.upset };
     expect(engine.ask(text, asked)).toMatchObject({
-      anything: { choice: "loans" },
+      Desk: { choice: "loans" },
       hurry: { legend: { 0: "can wait" } },
       angry: { type: "noul" },
     });
@@ -58,7 +58,8 @@ describe("the desk model", () => {
     for (const questions of [
       { other: DESK.hurry },
       { upset: noul("Is the reader happy?") },
-      { desk: choice("?", { loans: null, fines: null }) },
+      { anything: DESK.desk },
+      { desk: choice("?", { loans: null, printing: null }) },
     ]) {
       expect(() => engine.ask(text, questions)).toThrow(UnknownQuestionError);
     }
