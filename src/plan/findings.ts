@@ -21,7 +21,8 @@ const UNSAFE = [
   "termination",
 ] as const;
 
-export type BadInputCode = `bad_${"plan" | "mission" | "telemetry" | "limits"}` | "unknown_action" | "unknown_field";
+export type BadInputCode =
+  "bad_plan" | "bad_mission" | "bad_telemetry" | "bad_limits" | "unknown_action" | "unknown_field";
 
 export type ViolationCode =
   | (typeof UNSAFE)[number]
