@@ -36,16 +36,10 @@ def features(row):
         found.append(float(not first or not second))
         if left.endswith("price"):
             found.append(
-                abs(float(first) - float(second))
-                / (max(float(first), float(second)) or 1)
-                if first and second
-                else 0
+                abs(float(first) - float(second)) / (max(float(first), float(second)) or 1) if first and second else 0
             )
         else:
-            found.extend(
-                ratio(first, second, processor=utils.default_process)
-                for ratio in RATIOS
-            )
+            found.extend(ratio(first, second, processor=utils.default_process) for ratio in RATIOS)
     return found
 
 
@@ -57,8 +51,4 @@ fitted = time.perf_counter()
 # In one batch, which spares it scikit-learn's cost for each call.
 probabilities = model.predict_proba([features(row) for row in others])[:, 1].tolist()
 micros = 1e6 * (time.perf_counter() - fitted) / len(others)
-print(
-    json.dumps(
-        {"probabilities": probabilities, "seconds": fitted - start, "micros": micros}
-    )
-)
+print(json.dumps({"probabilities": probabilities, "seconds": fitted - start, "micros": micros}))
