@@ -19,7 +19,7 @@ import type { Linear } from "./logistic.js";
 /** Of the text's head and the names. A head is taken at its word, and names count for little, until held-out rows show otherwise. */
 export const PRIORS: Prior[] = [
   { mean: 1, deviation: 0.7, min: 0 },
-  { mean: 1, deviation: 5, min: 0 },
+  { mean: 1, deviation: 1.5, min: 0 },
 ];
 const MAX_LOGITS = 300_000;
 /** A teacher's probabilities under this are left out. */
