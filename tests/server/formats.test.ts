@@ -1,10 +1,12 @@
 // Every way in, before every kind of upstream, through the real clients.
 
+import { readFileSync } from "node:fs";
 import { createOpenAI } from "@ai-sdk/openai";
 import { experimental_decide as decide } from "ai";
 import OpenAI from "openai";
 import { TypeSafeClient } from "typesafe-sdk-0.7";
 import { describe, expect, test } from "vitest";
+import { decisionModel } from "../../src/ai-sdk.js";
 import { choice, Engine, noul } from "../../src/index.js";
 import { createHandler } from "../../src/server.js";
 import { trainLog, trainRecords, trainRows } from "../../src/train.js";
@@ -69,6 +71,34 @@ async function frontOf(api, { reply = speaking(api), ...options } = {}) {
   const upstream = { upstream: `${mock.url}/v1`, upstreamApi: api, auditRate: 0, onLog: (line) => lines.push(line) };
   return { mock, lines, ...clientsOf(createHandler({ ...upstream, ...options })) };
 }
+
+describe("options and items that differ, by every way in", async () => {
+  const stored = (kind) => Engine.load(readFileSync(`tests/fixtures/s2-${kind}-format-3.gguf`));
+  const engines = [desk, await stored("open"), await stored("items")];
+  const { model, typesafe } = clientsOf(createHandler({ engines }));
+  const viaSdk = (model) => async (state, questions) => {
+    const typed = Object.entries(questions).map(([id, own]) => [
+      id,
+      { ...own, type: own.type.replace("noul", "boolean") },
+    ]);
+    return (await decide({ model, state, questions: Object.fromEntries(typed) })).answers;
+  };
+
+  test.each([
+    ["/v1/systemone", async (state, questions) => (await typesafe.systemOne({ state, questions })).answers],
+    ["/v1/decisions", viaSdk(model)],
+    ["the AI SDK model", viaSdk(decisionModel(engines))],
+  ])("%s answers a subset, a new option and each item", async (_, ask) => {
+    const subset = choice(DESK.desk.instructions, { rooms: null, loans: DESK.desk.criteria.loans });
+    expect((await ask(SURE, { desk: subset })).desk.choice).toBe("loans");
+    const open = choice("Which desk?", { rooms: "book a room", printer: "print a page", none: "no desk fits" });
+    expect((await ask("print this page", { desk: open })).desk.choice).toBe("printer");
+    const shelves = ["vol 3k row 1x", "vol qa row 4e", "vol 9b row 2m"];
+    const each = Object.fromEntries(shelves.map((_, i) => [`s${i}`, noul(`Does shelves[${i}] hold the wanted book?`)]));
+    const answers = Object.values(await ask({ wanted: shelves[1], shelves }, each));
+    expect(answers.map((answer) => (answer.noul ?? answer.probability) > 0.5)).toEqual([false, true, false]);
+  });
+});
 
 describe("/v1/decisions with no upstream", () => {
   const { decisions, ways, call, ask } = clientsOf(createHandler({ engines: [desk] }));
