@@ -21,13 +21,14 @@ export class HashIndex {
     return this.#slots[this.#slotOf(hash) + 1] - 1;
   }
 
-  add(hash: number): number {
+  /** With a `number`, the hash gets that in place of the next. */
+  add(hash: number, number = this.size): number {
     const slot = this.#slotOf(hash);
     if (this.#slots[slot + 1] !== 0) return this.#slots[slot + 1] - 1;
     this.#slots[slot] = hash;
-    this.#slots[slot + 1] = ++this.size;
-    if (4 * this.size > this.#slots.length) this.#grow();
-    return this.size - 1;
+    this.#slots[slot + 1] = number + 1;
+    if (4 * ++this.size > this.#slots.length) this.#grow();
+    return number;
   }
 
   #grow(): void {

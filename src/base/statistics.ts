@@ -33,7 +33,11 @@ export function standardDeviation(values: ArrayLike<number>): number {
 /** The first index wins a tie. */
 export function argmax(values: ArrayLike<number>): number {
   let best = 0;
-  for (let index = 1; index < values.length; index++) if (values[index] > values[best]) best = index;
+  for (let index = 1, top = values[0]; index < values.length; index++) {
+    if (!(values[index] > top)) continue;
+    best = index;
+    top = values[index];
+  }
   return best;
 }
 

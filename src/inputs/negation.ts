@@ -20,12 +20,17 @@ const LANGUAGES = {
 const PORTUGUESE = new Set("nao meu minha meus minhas uma voce quero em na pelo pela esse essa isso qual".split(" "));
 /** How many words a negation reaches over, within its clause. */
 const REACH = 7;
+/** How near to it a word of ability is. */
+const NEAR = 2;
 
 const column = (index: number): string[] => Object.values(LANGUAGES).flatMap((row) => row[index].split(" "));
 const BOTH_WAYS = new Set(column(1));
 const CUES = new Set([...column(0), ...BOTH_WAYS]);
 const ABILITY = new Set(column(3));
 const CLAUSE_ENDS = new Set([...column(2), ...".,;:!?()"]);
+
+/** Every negation has one of these words. */
+export const CUE_WORDS = [...CUES, "t", "n"];
 
 function isCue(words: readonly string[], index: number): boolean {
   const word = words[index];
@@ -34,12 +39,12 @@ function isCue(words: readonly string[], index: number): boolean {
   return CUES.has(word);
 }
 
-/** The indices of the words that a cue reaches in one direction, the nearest first. */
-function reachFrom(words: readonly string[], cue: number, step: number): number[] {
-  const reached: number[] = [];
-  for (let at = cue + step; reached.length < REACH && words[at] && !CLAUSE_ENDS.has(words[at]); at += step)
-    reached.push(at);
-  return reached;
+/** The index of the last word that a cue reaches in one direction. */
+function reachFrom(words: readonly string[], cue: number, step: number, reach: number): number {
+  const end = Math.min(words.length - 1, Math.max(0, cue + step * reach));
+  let at = cue;
+  while (at !== end && !CLAUSE_ENDS.has(words[at + step])) at += step;
+  return at;
 }
 
 /** For each word, whether it is negated. Nothing where the text has no negation. */
@@ -50,11 +55,13 @@ export function negatedWords(words: readonly string[]): boolean[] | undefined {
     if (!isCue(words, cue)) continue;
     isPortuguese ??= words.some((word) => PORTUGUESE.has(word));
     if (isPortuguese && words[cue] === "no") continue;
-    const [before, after] = [-1, 1].map((step) => reachFrom(words, cue, step));
-    const near = BOTH_WAYS.has(words[cue]) ? [...before, ...after] : [...before.slice(0, 2), ...after.slice(0, 2)];
-    if (near.some((at) => ABILITY.has(words[at]))) continue;
-    negated ??= words.map(() => false);
-    for (const at of BOTH_WAYS.has(words[cue]) ? near : after) negated[at] = true;
+    const goesBack = BOTH_WAYS.has(words[cue]);
+    const near = goesBack ? REACH : NEAR;
+    const first = reachFrom(words, cue, -1, near);
+    const last = reachFrom(words, cue, 1, REACH);
+    if (words.slice(first, Math.min(last, cue + near) + 1).some((word) => ABILITY.has(word))) continue;
+    negated ??= new Array(words.length).fill(false);
+    negated.fill(true, cue + 1, last + 1).fill(true, goesBack ? first : cue, cue);
   }
   return negated;
 }

@@ -3,7 +3,7 @@ import { HashIndex } from "../base/hash-index.js";
 import type { Vocabulary } from "./inputs.js";
 import { boostOf, forEachFeature, forEachPiece } from "./text-features.js";
 
-const ENTRY_SIZE = 3;
+const ENTRY_SIZE = 2;
 const damp = (repeats: number): number => 1 + Math.log(repeats);
 const DAMPED = Float64Array.from({ length: 32 }, (_, repeats) => damp(repeats));
 
@@ -25,7 +25,7 @@ export class TextBag {
   readonly #index: HashIndex;
   /** By the word's own entry. Only the vocabulary's own words are kept, so callers cannot make it grow. */
   readonly #pieces: (Pieces | undefined)[];
-  /** For each feature of the vocabulary, side by side to share a cache line: its repeats in this text, its weight and its topicality. */
+  /** For each feature of the vocabulary, side by side to share a cache line: its repeats in this text, and its weight. */
   readonly #entries: Float32Array;
   #count = 0;
   #unknownSquares = 0;
@@ -41,10 +41,8 @@ export class TextBag {
     for (const hash of vocabulary.hashes) this.#index.add(hash);
     this.#pieces = new Array(this.#index.size);
     this.#entries = new Float32Array(ENTRY_SIZE * vocabulary.hashes.length);
-    for (let entry = 0; entry < vocabulary.hashes.length; entry++) {
+    for (let entry = 0; entry < vocabulary.hashes.length; entry++)
       this.#entries[ENTRY_SIZE * entry + 1] = vocabulary.weights[entry];
-      this.#entries[ENTRY_SIZE * entry + 2] = vocabulary.topicality?.[entry] ?? 0;
-    }
   }
 
   /** The table row of a feature, or −1. */
@@ -62,7 +60,6 @@ export class TextBag {
     const entries = this.#entries;
     const end = this.#count;
     let squares = 0;
-    let topical = 0;
     for (let feature = first; feature < end; feature++) {
       const entry = ENTRY_SIZE * (rows[2 * feature] - firstRow);
       const repeats = entries[entry] | 0;
@@ -70,13 +67,15 @@ export class TextBag {
       entries[entry] = 0;
       weights[2 * feature + 1] = weight;
       squares += weight * weight;
-      topical += weight * weight * entries[entry + 2];
     }
     const allSquares = squares + this.#unknownSquares * this.vocabulary.unknownWeight ** 2;
     const scale = 1 / Math.sqrt(allSquares);
     for (let feature = first; feature < end; feature++) weights[2 * feature + 1] *= scale;
     this.familiarity = squares / allSquares;
-    this.topicality = topical / allSquares || 0;
+    const { topicality } = this.vocabulary;
+    this.topicality = 0;
+    for (let feature = first; topicality && feature < end; feature++)
+      this.topicality += weights[2 * feature + 1] ** 2 * topicality[rows[2 * feature] - firstRow];
     return end;
   }
 

@@ -35,16 +35,21 @@ export function rescore(scores: Scores, bound: BoundQuestion): Float64Array {
 }
 
 function measure(scores: Scores, bound: BoundQuestion, exit: Exit, logits: Float64Array): void {
-  const top = argmax(logits);
-  let [total, next] = [0, logits.length > 1 ? -Infinity : logits[0]];
-  for (let option = 0; option < logits.length; option++) {
-    if (option === top) continue;
-    total += logits[option];
-    if (logits[option] > next) next = logits[option];
+  let top = 0;
+  let best = logits[0];
+  let next = logits.length > 1 ? -Infinity : best;
+  let total = best;
+  for (let option = 1; option < logits.length; option++) {
+    const logit = logits[option];
+    total += logit;
+    if (logit <= next) continue;
+    next = Math.min(logit, best);
+    if (logit > best) top = option;
+    best = logits[top];
   }
   scores.measure(bound, exit, top);
-  bound.signals.top_logit = (logits[top] - total / (logits.length - 1 || 1)) / exit.temperature;
-  bound.signals.margin = (logits[top] - next) / exit.temperature;
+  bound.signals.top_logit = (best - (total - best) / (logits.length - 1 || 1)) / exit.temperature;
+  bound.signals.margin = (best - next) / exit.temperature;
 }
 
 export function familiarityScore({ weights }: Familiarity, signals: Signals): number {

@@ -42,9 +42,14 @@ export class Reworded {
   ) {}
 }
 
-interface WrittenText {
-  text: string;
+/** A text of a state, as it was given and as words. */
+export interface ReadText {
+  name: string;
+  /** Its index among the fields and then the texts. */
+  input: number;
+  given: string;
   words: string[];
+  isLetterless: boolean;
   familiarity: number;
 }
 
@@ -66,6 +71,7 @@ interface Slot {
   knownIn: number;
 }
 
+const NO_TEXTS: readonly ReadText[] = [];
 const SPACE = 32;
 const MINUS = 45;
 const ZERO = 48;
@@ -99,15 +105,10 @@ export class Featurizer {
   count = 0;
   /** Its fields and words. */
   tokens = 0;
-  /** Its texts that have words, by input. */
-  readonly texts = new Map<string, string>();
-  /** The same before they were cleaned, and the input of the last. */
-  readonly givenTexts = new Map<string, string>();
-  lastText = -1;
-  /** The words of each. */
-  readonly words: string[][] = [];
+  /** Its texts that have words. */
+  texts = NO_TEXTS;
   /** Where it is set, each input's last text is kept with its features, for states that differ only by one item. */
-  keptTexts: Map<number, WrittenText & { given: string; features: Int32Array }> | undefined;
+  keptTexts: Map<number, { text: ReadText; features: Int32Array }> | undefined;
   readonly doubts: Doubt[] = [];
   /** The last number that each field was given. */
   readonly numbers: Float64Array;
@@ -194,12 +195,12 @@ export class Featurizer {
 
   /** Whether the last state has texts, and too little of any is known, as with another script. */
   get isGibberish(): boolean {
-    return this.texts.size > 0 && this.#strangeTexts === this.texts.size;
+    return this.texts.length > 0 && this.#strangeTexts === this.texts.length;
   }
 
   /** The mean of its texts' topicality, where the vocabulary has scores for that. */
   get topicality(): number {
-    return this.#topicality / this.texts.size;
+    return this.#topicality / this.texts.length;
   }
 
   /** The last state's weight for each table row. */
@@ -247,11 +248,7 @@ export class Featurizer {
     this.count = 0;
     this.tokens = 0;
     if (this.doubts.length > 0) this.doubts.length = 0;
-    if (this.texts.size > 0) {
-      this.texts.clear();
-      this.givenTexts.clear();
-      this.words.length = 0;
-    }
+    this.texts = NO_TEXTS;
     this.#strangeTexts = 0;
     this.#topicality = 0;
     if (typeof state === "object" && !(state instanceof Number)) {
@@ -394,31 +391,30 @@ export class Featurizer {
     }
   }
 
-  #writeText(given: string, slot: Slot, isCleaned?: boolean): WrittenText {
-    const [first, kept] = [this.count, this.keptTexts?.get(slot.index)];
-    if (kept?.given === given && 2 * first + kept.features.length <= this.#rows.length) {
+  #writeText(given: string, { name, index: input, salt }: Slot, isCleaned?: boolean): ReadText {
+    const [first, kept] = [this.count, this.keptTexts?.get(input)];
+    if (kept?.text.given === given && 2 * first + kept.features.length <= this.#rows.length) {
       this.#rows.set(kept.features, 2 * first);
       this.count += kept.features.length / 2;
-      return kept;
+      return kept.text;
     }
-    const text = isCleaned ? cleanText(given) : given;
-    const words = splitWords(text);
-    this.count = this.#textBag.write(words, slot.salt, first);
-    const written = { text, words, familiarity: this.#textBag.familiarity };
-    this.keptTexts?.set(slot.index, { ...written, given, features: this.#rows.slice(2 * first, 2 * this.count) });
-    return written;
+    const cleaned = isCleaned ? cleanText(given) : given;
+    const words = splitWords(cleaned);
+    this.count = this.#textBag.write(words, salt, first);
+    const { familiarity } = this.#textBag;
+    const text = { name, input, given, words, isLetterless: !hasLetters(cleaned), familiarity };
+    this.keptTexts?.set(input, { text, features: this.#rows.slice(2 * first, 2 * this.count) });
+    return text;
   }
 
   #readText(given: string, slot: Slot, { familiar_from, letterless, cleaned }: TextInput): void {
-    const { text, words, familiarity } = this.#writeText(given, slot, cleaned);
-    if (words.length === 0) return;
-    this.tokens += words.length;
-    this.texts.set(slot.name, text);
-    this.words.push(words);
+    const text = this.#writeText(given, slot, cleaned);
+    if (text.words.length === 0) return;
+    this.tokens += text.words.length;
+    if (this.texts === NO_TEXTS) this.texts = [text];
+    else (this.texts as ReadText[]).push(text);
     slot.givenIn = this.#state;
-    if (familiarity < familiar_from || !(letterless || hasLetters(text))) this.#strangeTexts++;
-    this.lastText = slot.index;
-    this.givenTexts.set(slot.name, given);
+    if (text.familiarity < familiar_from || (text.isLetterless && !letterless)) this.#strangeTexts++;
     this.#topicality += this.#textBag.topicality;
   }
 }

@@ -53,7 +53,7 @@ export class Inspector {
     const { featurizer } = this;
     const needs = this.#needs[question] ?? NO_NEEDS;
     const found = this.#found;
-    const hasText = featurizer.texts.size > 0;
+    const hasText = featurizer.texts.length > 0;
     const enough = Math.max(1, hasText ? 0 : needs.minInputs);
     let known = 0;
     for (let index = 0; index < needs.inputs.length && known < enough; index++)
@@ -62,7 +62,7 @@ export class Inspector {
     found.applies = known > 0;
     found.sparse = known > 0 && known < enough ? this.#firstMissing(needs) : undefined;
     found.blank = known > 0 ? undefined : doubts ? this.#describe(doubts[0]) : this.#firstMissing(needs);
-    found.text = hasText ? this.#sources[featurizer.lastText][0] : undefined;
+    found.text = hasText ? this.#sources[featurizer.texts[featurizer.texts.length - 1].input][0] : undefined;
     found.isGibberish = featurizer.isGibberish;
     found.fault = doubts && this.#faultAmong(doubts);
     found.doubts = doubts && !found.fault ? this.#doubtfulFields(doubts) : NO_DOUBTS;
@@ -71,19 +71,17 @@ export class Inspector {
 
   /** Of the text that has the most. */
   parts(given: unknown): Parts | undefined {
-    const { givenTexts, words, inputs } = this.featurizer;
-    let longest = { index: -1, lines: [] as TextLine[], size: 1 };
-    let position = 0;
-    for (const [name, text] of givenTexts) {
-      const index = inputs.texts.findIndex((own) => own.name === name);
-      const isLong = words[position++].length > (inputs.texts[index].lengths?.[1] ?? Infinity);
-      if (!isLong && !/[\n<]/.test(text)) continue;
-      const lines = linesOf(withoutHtml(text), inputs.texts[index]);
+    const { texts, inputs } = this.featurizer;
+    let longest: { index: number; lines: TextLine[]; size: number } | undefined;
+    for (const { input: index, given: text, words } of texts) {
+      const input = inputs.texts[index - inputs.fields.length];
+      if (words.length <= (input.lengths?.[1] ?? Infinity) && !text.includes("\n") && !text.includes("<")) continue;
+      const lines = linesOf(withoutHtml(text), input);
       const size = sum(lines.map(({ parts }) => parts.length || 1));
-      if (size > longest.size) longest = { index: inputs.fields.length + index, lines, size };
+      if (size > (longest?.size ?? 1)) longest = { index, lines, size };
     }
+    if (!longest) return undefined;
     const { index, lines } = longest;
-    if (index < 0) return undefined;
     const state = given instanceof Reworded ? given.state : given;
     const stateWith = (text: string, isAlone: boolean): Reworded =>
       new Reworded(state, (input, own) => (input === index ? text : isAlone ? "" : own));
@@ -133,7 +131,7 @@ export class Inspector {
     for (let index = 0; index < required.length; index++) {
       const input = required[index];
       // A missing text counts only where no other is left to read.
-      if (featurizer.isGiven(input) || (input >= featurizer.inputs.fields.length && featurizer.texts.size > 0))
+      if (featurizer.isGiven(input) || (input >= featurizer.inputs.fields.length && featurizer.texts.length > 0))
         continue;
       doubts ??= [];
       doubts.push({ code: "missing_input", input });

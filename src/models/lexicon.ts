@@ -1,7 +1,7 @@
 // Which words training's rows had, label by label. It gives signals, and no logits.
 
 import { HashIndex } from "../base/hash-index.js";
-import { negatedWords } from "../inputs/negation.js";
+import { CUE_WORDS, negatedWords } from "../inputs/negation.js";
 import { hashWord, pairHash } from "../inputs/text-features.js";
 import { type LearnedQuestion, NEW, optionStarts } from "./catalog.js";
 import type { Lexicon } from "./definition.js";
@@ -20,43 +20,46 @@ const BASE_EVIDENCE = 0.02;
 /** A label's rows talk that way if they negate a word this often. Its other words count as this many rows in that. */
 const USUALLY_NEGATED = { share: 0.15, rows: 2 };
 
+const CUES = new HashIndex(8 * CUE_WORDS.length);
+for (const word of CUE_WORDS) CUES.add(hashWord(word));
+
 export class LexiconScorer implements Scorer {
   readonly heads = {};
-  readonly #index: HashIndex;
+  /** Numbers each hash by its count, which spares a second miss of the cache. */
+  readonly #counts: HashIndex;
   readonly #starts: number[];
 
   constructor(
-    private readonly lexicon: Lexicon,
+    { hashes, counts }: Lexicon,
     questions: readonly LearnedQuestion[],
     private readonly featurizer: Featurizer,
   ) {
-    this.#index = new HashIndex(lexicon.hashes.length);
-    for (const hash of lexicon.hashes) this.#index.add(hash);
+    this.#counts = new HashIndex(hashes.length);
+    for (let entry = 0; entry < hashes.length; entry++) this.#counts.add(hashes[entry], counts[entry]);
     this.#starts = optionStarts(questions);
   }
 
   #rowsWith(word: number, key: number): number {
-    const entry = this.#index.find(pairHash(word, key));
-    return entry < 0 ? 0 : this.lexicon.counts[entry];
+    return Math.max(0, this.#counts.find(pairHash(word, key)));
   }
 
   /** A word is evidence for a label by how much more of its rows that label has than of all words'. */
   #negatedShare(label: number): number {
-    const all = this.featurizer.words;
-    const negated = all.map(negatedWords);
-    if (!negated.some(Boolean)) return 0;
     const ofLabel = this.#rowsWith(ANY_WORD, label);
     const prior = ofLabel / this.#rowsWith(ANY_WORD, ANY_LABEL);
     const habit = this.#rowsWith(ANY_WORD, negatedIn(label)) / (ofLabel || 1);
-    let [total, unusual] = [0, 0];
-    for (const [text, words] of all.entries()) {
-      for (const [index, word] of words.map(hashWord).entries()) {
+    let total = 0;
+    let unusual = 0;
+    for (const { words } of this.featurizer.texts) {
+      const negated = negatedWords(words);
+      for (let index = 0; index < words.length; index++) {
+        const word = hashWord(words[index]);
         const rows = this.#rowsWith(word, label);
         const evidence = BASE_EVIDENCE + Math.max(0, rows / (1 + this.#rowsWith(word, ANY_LABEL)) - prior);
-        const negations = this.#rowsWith(word, negatedIn(label)) + USUALLY_NEGATED.rows * habit;
         total += evidence;
-        if (negated[text]?.[index] && negations < USUALLY_NEGATED.share * (rows + USUALLY_NEGATED.rows))
-          unusual += evidence;
+        if (!negated?.[index]) continue;
+        const negations = this.#rowsWith(word, negatedIn(label)) + USUALLY_NEGATED.rows * habit;
+        if (negations < USUALLY_NEGATED.share * (rows + USUALLY_NEGATED.rows)) unusual += evidence;
       }
     }
     return unusual / total;
@@ -67,10 +70,14 @@ export class LexiconScorer implements Scorer {
     const own = match.options[option];
     // No row has the label after the last.
     const label = own === NEW ? this.#starts[this.#starts.length - 1] : this.#starts[match.question] + own;
-    let [total, unknown, unseen] = [1e-9, 0, 0];
-    for (const words of this.featurizer.words) {
+    let total = 1e-9;
+    let unknown = 0;
+    let unseen = 0;
+    let hasCue = false;
+    for (const { words } of this.featurizer.texts) {
       for (let index = 0; index < words.length; index++) {
         const word = hashWord(words[index]);
+        hasCue ||= CUES.find(word) >= 0;
         const rows = this.#rowsWith(word, ANY_LABEL);
         // A common word says little, and one that a single row had is nearly as strange as a new one.
         const weight = 1 / Math.sqrt(Math.sqrt(1 + rows));
@@ -81,6 +88,6 @@ export class LexiconScorer implements Scorer {
     }
     signals.unknown = unknown / total;
     signals.unseen = unseen / total;
-    signals.negated = isDefault(bound, option) ? 0 : this.#negatedShare(label);
+    signals.negated = hasCue && !isDefault(bound, option) ? this.#negatedShare(label) : 0;
   }
 }

@@ -80,7 +80,7 @@ export class Model implements Scores {
   }
 
   parts(): Parts | undefined {
-    return this.network.featurizer.texts.size > 0 ? this.#inspector.parts(this.#state) : undefined;
+    return this.network.featurizer.texts.length > 0 ? this.#inspector.parts(this.#state) : undefined;
   }
 
   substitute(substitutions: readonly Substitution[], work: () => void): void {

@@ -132,7 +132,7 @@ export class OpenChoiceScorer implements Scorer {
     if (asked === this.#asked) return;
     this.#asked = asked;
     this.#candidates = asked.keys.map((key, option) => this.#candidateFor(key, asked.descriptions[option]));
-    const { words } = this.featurizer;
+    const words = this.featurizer.texts.map((text) => text.words);
     this.#comparer.read(words.length === 1 ? words[0] : words.flat());
     for (const [option, { profile }] of this.#candidates.entries()) {
       this.#likenesses[option] ??= { words: 0, grams: 0, covers: 0, covered: 0 };

@@ -105,9 +105,9 @@ export interface RawAnswer {
   explanation?: Attribution[];
 }
 
-export function choiceConfidence(probabilities: ArrayLike<number>): number {
+export function choiceConfidence(probabilities: ArrayLike<number>, top = argmax(probabilities)): number {
   const uniform = 1 / probabilities.length;
-  return uniform === 1 ? 1 : Math.max(0, (probabilities[argmax(probabilities)] - uniform) / (1 - uniform));
+  return uniform === 1 ? 1 : Math.max(0, (probabilities[top] - uniform) / (1 - uniform));
 }
 
 export function scoreConfidence(probabilities: ArrayLike<number>): number {
@@ -157,8 +157,10 @@ export function toAnswer(raw: RawAnswer): Answer {
   const [p, abstain] = [raw.probabilities, raw.abstain !== undefined];
   if (type === "noul") return marked({ type, noul: p[1], abstain }, raw);
   const probabilities = raw.pairer?.(p) ?? pairAsObject(keys, p);
-  if (type === "choice")
-    return marked({ type, choice: keys[argmax(p)], probabilities, confidence: choiceConfidence(p), abstain }, raw);
+  if (type === "choice") {
+    const top = argmax(p);
+    return marked({ type, choice: keys[top], probabilities, confidence: choiceConfidence(p, top), abstain }, raw);
+  }
   const levels = pairAsObject(keys, legend as readonly Json[]);
   return marked(
     { type, score: expectedLevel(p), legend: levels, probabilities, confidence: scoreConfidence(p), abstain },

@@ -77,7 +77,7 @@ export function withLexicon(inner: Estimator, dataset: Dataset, splits: Splits):
     return (row: number) => {
       const { state, labels } = dataset.rows[row];
       known[row] ??= {
-        words: rowWords(featurizer.tryRead(state) ? featurizer.words : []),
+        words: rowWords(featurizer.tryRead(state) ? featurizer.texts.map(({ words }) => words) : []),
         labels: labels.filter(isCounted).map(({ question, target }) => starts[question] + argmax(target)),
       };
       return known[row];

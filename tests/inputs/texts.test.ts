@@ -69,3 +69,13 @@ describe("the lines of a text", () => {
     );
   });
 });
+
+test("an ASCII text has the words that it has beside a foreign one", () => {
+  const units = fc.integer({ min: 9, max: 126 }).map((code) => String.fromCharCode(code));
+  fc.assert(
+    fc.property(fc.string({ unit: units }), (text) => {
+      expect([...splitWords(text), "ж"]).toEqual(splitWords(`${text} ж`));
+    }),
+    { seed: 1 },
+  );
+});

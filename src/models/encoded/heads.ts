@@ -38,14 +38,11 @@ export const centred = (vector: Float32Array, centre: Float32Array): Float32Arra
   toUnitLength(vector.map((value, channel) => value - centre[channel]));
 
 /** What the encoder reads of the state that a featurizer has just read: all its texts, in the model's order. Empty if none. */
-export function encoderText({ inputs, givenTexts }: Featurizer): string {
-  let joined = "";
-  for (const { name } of inputs.texts) {
-    const text = givenTexts.get(name);
-    if (text !== undefined) joined += (joined && "\n") + withoutHtml(text);
-  }
-  return joined;
-}
+export const encoderText = ({ texts }: Featurizer): string =>
+  texts
+    .toSorted((first, second) => first.input - second.input)
+    .map(({ given }) => withoutHtml(given))
+    .join("\n");
 
 /** The columns that a cross-encoder reads: those of the two records whole, or else of the first pair of texts. */
 export function crossEncoded({ comparisons = [] }: Inputs): Comparison | undefined {

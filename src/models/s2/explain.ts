@@ -3,7 +3,7 @@
 import { getOrCreate } from "../../base/collections.js";
 import { argmax, tally } from "../../base/statistics.js";
 import { comparisonOf, fieldRowStarts, ownerOf } from "../../inputs/inputs.js";
-import { fieldSalt, forEachFeature, splitWords } from "../../inputs/text-features.js";
+import { fieldSalt, forEachFeature } from "../../inputs/text-features.js";
 import type { Attribution } from "../../schema/answer.js";
 import { logOdds } from "../attribution.js";
 import { rescore } from "../decide.js";
@@ -45,8 +45,7 @@ function fieldParts(
 
 /** A feature that several words have is shared out among them, and a pair goes half to each of its words. */
 function wordParts({ featurizer }: Explainable, features: ReadonlyMap<number, number>): Part[] {
-  return [...featurizer.texts].flatMap(([input, text]) => {
-    const words = splitWords(text);
+  return featurizer.texts.flatMap(({ name: input, words }) => {
     const parts = new Map<string, Part>();
     const totals = new Map<number, number>();
     forEachFeature(words, fieldSalt(input), (hash, first, last) => {
