@@ -17,6 +17,7 @@ export const CONTROLS: Record<string, string> = {
   encoder: "Encoder",
   split: "Rows to measure on",
   time: "Time column",
+  unknownShare: "Messages on other subjects",
 };
 
 /** The values of the controls that are menus, with what the page calls each. */
@@ -25,6 +26,7 @@ export const MENUS: Record<string, Record<string, string>> = {
   dateOrder: { dmy: "Day first", mdy: "Month first" },
   decimal: { point: "Point", comma: "Comma" },
   split: { random: "Random rows", time: "Later rows" },
+  unknownShare: { 0: "None", 0.05: "One in twenty", 0.2: "One in five" },
   encoder: { english: "English", multilingual: "Multilingual" },
 };
 

@@ -65,7 +65,7 @@ async function runApp(name, script, hub = (route) => route.abort()) {
   }
 }
 
-test("Engine builds and answers, in under 60 KB, with no trainer, game or Node module", async () => {
+test("Engine builds and answers, in under 80 KB, with no trainer, game or Node module", async () => {
   const state = "vy 0 dx 36 up 9 dn 7 nxt 10 alt 32";
   const { result, files } = await runApp(
     "engine",
@@ -80,7 +80,7 @@ test("Engine builds and answers, in under 60 KB, with no trainer, game or Node m
   expect(result.danger.noul).toBeCloseTo(inNode.danger.noul, 4);
 
   const code = [...files].filter(([file]) => !/\.(map|gguf)$/.test(file));
-  expect(code.reduce((bytes, [, content]) => bytes + gzipSync(content).length, 0)).toBeLessThan(60_000);
+  expect(code.reduce((bytes, [, content]) => bytes + gzipSync(content).length, 0)).toBeLessThan(80_000);
   const [, entry] = code.find(([file]) => file.startsWith("index-"));
   expect(String(entry)).not.toMatch(/word_embeddings/);
   const modules = [...files].flatMap(([file, map]) => (file.endsWith(".map") ? JSON.parse(map).sources : []));

@@ -238,6 +238,21 @@ test("the rows that a model is measured on can be chosen, and so can the column 
   expect([await menu(page, "Time column").inputValue(), await alerts(page)]).toEqual(["", []]);
 });
 
+test("a model that expects no other subjects answers more, and gives a shortlist where it is unsure", async () => {
+  const page = await visit("train?on=table", LAPTOP);
+  await pickTable(page, "tickets.csv", TICKETS);
+  await trainOnTable(page);
+  const coverage = async () => Number.parseInt(await page.locator(".headline dd").first().textContent(), 10);
+  const guarded = await coverage();
+  await page.getByText("More settings").click();
+  await menu(page, "Messages on other subjects").selectOption("None");
+  await trainOnTable(page);
+  await eventually(coverage).toBeGreaterThan(guarded + 5);
+  await page.getByPlaceholder("Type a message").fill("my order and my password");
+  await page.getByText("The right one is very likely among").waitFor();
+  await page.screenshot({ path: "/tmp/s1.png", fullPage: true });
+});
+
 test("a model that never answers gets one notice, beside the button", async () => {
   const page = await visit("train?on=table", LAPTOP);
   await pickFixture(page, "t30.csv");

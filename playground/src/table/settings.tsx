@@ -8,7 +8,7 @@ type Name = keyof Settings;
 
 export const OF_LABELS: Name[] = ["type", "trueValue", "levels"];
 export const OF_CELLS: Name[] = ["dateOrder", "decimal", "na"];
-export const OF_TRAINING: Name[] = ["split", "time"];
+export const OF_TRAINING: Name[] = ["split", "time", "unknownShare"];
 const EXAMPLES: Settings = { trueValue: "spam", levels: "low, medium, high", na: "NA, unknown" };
 
 export const ENCODINGS = ["utf-8", "windows-1252", "utf-16le", "shift_jis", "gbk", "windows-1251"];

@@ -21,7 +21,7 @@ export interface Table
 
 /** The text of each control, by the name of its option. An empty one leaves the option to its default. */
 export type Settings = Partial<
-  Record<"type" | "dateOrder" | "decimal" | "trueValue" | "levels" | "na" | "split" | "time", string>
+  Record<"type" | "dateOrder" | "decimal" | "trueValue" | "levels" | "na" | "split" | "time" | "unknownShare", string>
 >;
 
 /** A row that was skipped has no option. */
@@ -138,10 +138,11 @@ export function planOf({ source }: Table, setup: Setup): Plan {
   const isInput = ([column]: [string, unknown]): boolean => column !== labelColumn(setup);
   const ticked = (wanted: boolean): string[] =>
     setup.used.filter(isInput).flatMap(([column, isUsed]) => (isUsed === wanted ? column : []));
-  const { type, trueValue, dateOrder, decimal, split, time } = givenIn(settings);
+  const { type, trueValue, dateOrder, decimal, split, time, unknownShare } = givenIn(settings);
   // The library checks the values.
   const options = {
     ...{ dateOrder, decimal, split, time, na: commaList(settings.na) },
+...(unknownShare && { unknownShare: Number(unknownShare) }),
     ...{ ignore: ticked(false), kinds: Object.fromEntries(setup.kinds.filter(isInput)) },
   } as Plan["options"];
   const plan = { source, options, forced: ticked(true) };

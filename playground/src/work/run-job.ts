@@ -13,7 +13,7 @@ let copy: Promise<string> | undefined;
 /** The worker's script is held in memory, so that work goes on when the connection drops. */
 function scriptFor(name: keyof Jobs): string | Promise<string> {
   // A copy is bound by the page's policy, which lets it reach no other site. Vite's dev server does not bundle.
-  if (name === "fetchEncoder" || import.meta.env.DEV) return workerUrl;
+  if (name === "fetchEncoder" || import.meta.hot) return workerUrl;
   copy ??= siteFile(workerUrl, "The page's worker").then(
     (file) => URL.createObjectURL(new Blob([file], { type: "text/javascript" })),
     (error) => {
