@@ -30,6 +30,7 @@ export interface Likeness {
 
 const SPACE = 32;
 const SLOTS = 2 ** 15;
+const slotOf = (hash: number): number => (hash >> 1) & (SLOTS - 1);
 /** More words than this would crowd the slots. */
 const MAX_WORDS = 1000;
 /** Under 1, a rare word that the other side lacks costs a match less. */
@@ -61,7 +62,7 @@ class Slots {
 
   /** Starts an empty bag, which `add` fills. */
   clear(): Bag {
-    for (const hash of this.#held.hashes) this.weights[(hash >>> 1) % SLOTS] = 0;
+    for (const hash of this.#held.hashes) this.weights[slotOf(hash)] = 0;
     this.#held = { hashes: [], weights: [] };
     return this.#held;
   }
@@ -71,14 +72,14 @@ class Slots {
     this.clear();
     this.#held = bag;
     for (let index = 0; index < bag.hashes.length; index++) {
-      this.hashes[(bag.hashes[index] >>> 1) % SLOTS] = bag.hashes[index];
-      this.weights[(bag.hashes[index] >>> 1) % SLOTS] = bag.weights[index];
+      this.hashes[slotOf(bag.hashes[index])] = bag.hashes[index];
+      this.weights[slotOf(bag.hashes[index])] = bag.weights[index];
     }
   }
 
   /** A repeat counts no more than the weightiest of its places. Returns false if it changes nothing. */
   add(hash: number, weight: number): boolean {
-    const slot = (hash >>> 1) % SLOTS;
+    const slot = slotOf(hash);
     if (this.weights[slot] === 0) this.#held.hashes.push(hash);
     else if (weight <= this.weights[slot] || this.hashes[slot] !== hash) return false;
     this.hashes[slot] = hash;
@@ -89,11 +90,11 @@ class Slots {
   toUnitLength(): void {
     const { hashes, weights } = this.#held;
     let squares = 0;
-    for (const hash of hashes) squares += this.weights[(hash >>> 1) % SLOTS] ** 2;
+    for (const hash of hashes) squares += this.weights[slotOf(hash)] ** 2;
     const scale = 1 / Math.sqrt(squares);
     for (const hash of hashes) {
-      this.weights[(hash >>> 1) % SLOTS] *= scale;
-      weights.push(this.weights[(hash >>> 1) % SLOTS]);
+      this.weights[slotOf(hash)] *= scale;
+      weights.push(this.weights[slotOf(hash)]);
     }
   }
 }
@@ -154,18 +155,20 @@ export class Comparer {
     into.words = 0;
     into.covers = 0;
     into.covered = 0;
+    const held = this.#words;
     for (let index = 0; index < words.hashes.length; index++) {
-      const slot = (words.hashes[index] >>> 1) % SLOTS;
-      if (this.#words.hashes[slot] !== words.hashes[index] || this.#words.weights[slot] === 0) continue;
-      into.words += words.weights[index] * this.#words.weights[slot];
+      const slot = slotOf(words.hashes[index]);
+      if (held.hashes[slot] !== words.hashes[index] || held.weights[slot] === 0) continue;
+      into.words += words.weights[index] * held.weights[slot];
       into.covers += words.weights[index] ** 2;
-      into.covered += this.#words.weights[slot] ** 2;
+      into.covered += held.weights[slot] ** 2;
     }
     const { hashes, weights } = this.#grams;
+    const own = grams.hashes;
     let cosine = 0;
-    for (let index = 0; index < grams.hashes.length; index++) {
-      const slot = (grams.hashes[index] >>> 1) % SLOTS;
-      if (hashes[slot] === grams.hashes[index]) cosine += grams.weights[index] * weights[slot];
+    for (let index = 0; index < own.length; index++) {
+      const slot = slotOf(own[index]);
+      if (hashes[slot] === own[index]) cosine += grams.weights[index] * weights[slot];
     }
     into.grams = cosine;
     return into;

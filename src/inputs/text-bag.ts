@@ -55,7 +55,9 @@ export class TextBag {
   write(words: readonly string[], salt: number, first: number): number {
     this.#count = first;
     this.#unknownSquares = 0;
-    forEachFeature(words, salt, this.#countFeature, this.#countPieces);
+    // Training also reads texts for their words alone.
+    if (this.#index.size === 0) this.#unknownSquares = words.length;
+    else forEachFeature(words, salt, this.#countFeature, this.#countPieces);
     const { rows, weights, firstRow } = this;
     const entries = this.#entries;
     const end = this.#count;

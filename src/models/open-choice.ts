@@ -134,9 +134,9 @@ export class OpenChoiceScorer implements Scorer {
     this.#candidates = asked.keys.map((key, option) => this.#candidateFor(key, asked.descriptions[option]));
     const words = this.featurizer.texts.map((text) => text.words);
     this.#comparer.read(words.length === 1 ? words[0] : words.flat());
-    for (const [option, { profile }] of this.#candidates.entries()) {
+    for (let option = 0; option < this.#candidates.length; option++) {
       this.#likenesses[option] ??= { words: 0, grams: 0, covers: 0, covered: 0 };
-      this.#comparer.compare(profile, this.#likenesses[option]);
+      this.#comparer.compare(this.#candidates[option].profile, this.#likenesses[option]);
     }
   }
 

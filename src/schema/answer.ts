@@ -128,7 +128,15 @@ export function expectedLevel(probabilities: ArrayLike<number>): number {
   return level;
 }
 
+const MANY_KEYS = 128;
+
 export function pairAsObject<Value>(keys: readonly string[], values: ArrayLike<Value>): Record<string, Value> {
+  // An object with no prototype starts as the hash table that one of so many keys would slowly turn into.
+  if (keys.length >= MANY_KEYS) {
+    const table: Record<string, Value> = Object.create(null);
+    for (let index = 0; index < keys.length; index++) table[keys[index]] = values[index];
+    return Object.setPrototypeOf(table, Object.prototype);
+  }
   const object: Record<string, Value> = {};
   for (let index = 0; index < keys.length; index++) {
     const value = values[index];

@@ -26,9 +26,15 @@ interface RowWords {
 }
 
 export function rowWords(texts: readonly (readonly string[])[]): RowWords {
-  const negated = texts.flatMap((words) => negatedWords(words)?.flatMap((is, index) => (is ? words[index] : [])) ?? []);
-  const [all, own] = [texts.flat(), negated].map((words) => [...new Set(words.map(hashWord))]);
-  return { all, negated: own };
+  const [all, negated] = [new Set<number>(), new Set<number>()];
+  for (const words of texts) {
+    const isNegated = negatedWords(words);
+    for (let index = 0; index < words.length; index++) {
+      all.add(hashWord(words[index]));
+      if (isNegated?.[index]) negated.add(hashWord(words[index]));
+    }
+  }
+  return { all: [...all], negated: [...negated] };
 }
 
 /** Counts hashes, in the order in which they first came. */

@@ -142,7 +142,7 @@ export function planOf({ source }: Table, setup: Setup): Plan {
   // The library checks the values.
   const options = {
     ...{ dateOrder, decimal, split, time, na: commaList(settings.na) },
-...(unknownShare && { unknownShare: Number(unknownShare) }),
+    ...(unknownShare && { unknownShare: Number(unknownShare) }),
     ...{ ignore: ticked(false), kinds: Object.fromEntries(setup.kinds.filter(isInput)) },
   } as Plan["options"];
   const plan = { source, options, forced: ticked(true) };

@@ -39,11 +39,13 @@ export const binaryCase = (values: readonly number[], share: number, weight: num
 export function predictCase({ features, target, weight }: Case, weights: readonly number[], p: Float64Array): number {
   p.fill(0);
   for (let term = 0; term < weights.length; term++) {
-    const [values, scale] = [features[term], weights[term]];
+    const values = features[term];
+    const scale = weights[term];
     for (let option = 0; option < p.length; option++) p[option] += scale * values[option];
   }
   const top = maxOf(p);
-  let [total, matched] = [0, 0];
+  let total = 0;
+  let matched = 0;
   for (let option = 0; option < p.length; option++) {
     matched += target[option] * (p[option] - top);
     p[option] = expNegative(p[option] - top);
@@ -65,7 +67,8 @@ function lossAt(cases: readonly Case[], priors: readonly Prior[], weights: reado
     loss += predictCase(one, weights, p);
     for (let term = 0; term < priors.length; term++) {
       const values = features[term];
-      let [expected, observed] = [0, 0];
+      let expected = 0;
+      let observed = 0;
       for (let option = 0; option < p.length; option++) {
         expected += p[option] * values[option];
         observed += target[option] * values[option];
