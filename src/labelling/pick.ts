@@ -15,6 +15,7 @@ import type { Engine } from "../models/engine.js";
 import { pairAsObject } from "../schema/answer.js";
 import { stringifyJson } from "../schema/json.js";
 import type { TrainOptions } from "../train/run.js";
+import { findSeenRows, readFilters } from "../train/supervised/seen-rows.js";
 import { findTemplates } from "./templates.js";
 
 export interface PickOptions extends Spellings, Pick<TrainOptions, "seed" | "threads" | "signal" | "onProgress"> {
@@ -121,9 +122,10 @@ export async function pickUnsure(
   if (asked.length === 0) return { warnings: states.warnings, added, rows: [] };
 
   asked.sort((first, second) => first.margin - second.margin);
+  const read = asked.map(({ row }) => ({ state: states.read(row) }));
   const templates = findTemplates(
     model.definition,
-    asked.map(({ row }) => states.read(row)),
+    read.map(({ state }) => state),
   );
   const seen = new Map<number, number>();
   /** One row of each template, then a second of each, and so on. */
@@ -131,7 +133,11 @@ export async function pickUnsure(
     indices
       .map((index) => ({ index, turn: tally(seen, templates[index]) }))
       .sort((one, other) => one.turn - other.turn);
-  const draws = inTurns(shuffle(random, range(asked.length))).slice(0, Math.floor(RANDOM_SHARE * count));
+  // A row that the model was fitted on has its label already. The filter's false matches are random, so the draw stays fair.
+  const { inputs } = model.definition;
+  const isOld = findSeenRows({ inputs, rows: read }, readFilters(model.definition) ?? [], Int32Array.from(read.keys()));
+  const order = shuffle(random, range(asked.length)).sort((one, other) => Number(isOld[one]) - Number(isOld[other]));
+  const draws = inTurns(order).slice(0, Math.floor(RANDOM_SHARE * count));
   const drawn = new Set(draws.map(({ index }) => index));
   seen.clear();
   for (const index of drawn) tally(seen, templates[index]);

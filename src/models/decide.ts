@@ -185,10 +185,12 @@ export function decide(scores: Scores, state: unknown, questions: readonly Bound
 
 /** For a model that no held-out rows gave a cut-off: the options that are left off hold at most this much probability. */
 const LEFT_OFF = 0.05;
+/** A model that meets its target with one option would otherwise list no second, however close. */
+const ALWAYS_LISTED = 0.1;
 
 /** The asked options that hold the right one as often as the target says, the likeliest first. */
 export function shortlistOf({ policy, hasNew }: BoundQuestion, probabilities: ArrayLike<number>): number[] {
-  const cutoff = policy.shortlist_from?.[Number(hasNew)] || LEFT_OFF / probabilities.length;
+  const cutoff = Math.min(policy.shortlist_from?.[Number(hasNew)] || LEFT_OFF / probabilities.length, ALWAYS_LISTED);
   const top = argmax(probabilities);
   return range(probabilities.length)
     .filter((option) => option === top || probabilities[option] >= cutoff)

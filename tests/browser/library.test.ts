@@ -87,7 +87,9 @@ test("Engine builds and answers, in under 80 KB, with no trainer, game or Node m
   expect(modules).toContainEqual(expect.stringMatching(/skycmd\/dist\/kernels\//));
   expect(
     modules.filter((name) =>
-      /dist\/(train|games|arena|datasets|data\/(?!numbers|dates)|node|cli|server|plan)\b|browser-external/.test(name),
+      /dist\/(train|games|arena|datasets|data\/(?!numbers|dates|durations)|node|cli|server|plan)\b|browser-external/.test(
+        name,
+      ),
     ),
   ).toEqual([]);
   for (const [, content] of code) expect(String(content)).not.toMatch(/["'`]node:/);

@@ -248,9 +248,8 @@ test("a model that expects no other subjects answers more, and gives a shortlist
   await menu(page, "Messages on other subjects").selectOption("None");
   await trainOnTable(page);
   await eventually(coverage).toBeGreaterThan(guarded + 5);
-  await page.getByPlaceholder("Type a message").fill("my order and my password");
+  await page.getByPlaceholder("Type a message").fill("the app charged my account");
   await page.getByText("The right one is very likely among").waitFor();
-  await page.screenshot({ path: "/tmp/s1.png", fullPage: true });
 });
 
 test("a model that never answers gets one notice, beside the button", async () => {

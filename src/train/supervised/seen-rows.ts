@@ -62,7 +62,11 @@ export function readFilters({ questions, training }: ModelDefinition): RowFilter
 }
 
 /** For each row, whether it or a copy of it may be one that the filters hold. */
-export function findSeenRows({ inputs, rows }: Dataset, filters: readonly RowFilter[], copyOf: Int32Array): boolean[] {
+export function findSeenRows(
+  { inputs, rows }: { inputs: Inputs; rows: readonly { state: State }[] },
+  filters: readonly RowFilter[],
+  copyOf: Int32Array,
+): boolean[] {
   const present = new Set<string>();
   const read = valueVisitor(inputs, (name) => present.add(name));
   for (const { state } of rows) read(state);
