@@ -17,7 +17,7 @@ export const CONTROLS: Record<string, string> = {
   encoder: "Encoder",
   split: "Rows to measure on",
   time: "Time column",
-  unknownShare: "Messages on other subjects",
+  unknownShare: "Other subjects",
 };
 
 /** The values of the controls that are menus, with what the page calls each. */

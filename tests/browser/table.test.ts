@@ -245,7 +245,7 @@ test("a model that expects no other subjects answers more, and gives a shortlist
   const coverage = async () => Number.parseInt(await page.locator(".headline dd").first().textContent(), 10);
   const guarded = await coverage();
   await page.getByText("More settings").click();
-  await menu(page, "Messages on other subjects").selectOption("None");
+  await menu(page, "Other subjects").selectOption("None");
   await trainOnTable(page);
   await eventually(coverage).toBeGreaterThan(guarded + 5);
   await page.getByPlaceholder("Type a message").fill("the app charged my account");
