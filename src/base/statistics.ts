@@ -84,8 +84,6 @@ export function logSumExp(values: ArrayLike<number>): number {
   return top + Math.log(total);
 }
 
-export const oneHot = (index: number, length: number): number[] => range(length).map((at) => Number(at === index));
-
 /** The nearest-rank quantile of values in ascending order, or 0 of none. */
 export const quantile = (sorted: ArrayLike<number>, q: number): number =>
   sorted.length === 0 ? 0 : sorted[Math.round((sorted.length - 1) * q)];

@@ -9,13 +9,12 @@ import { cellText, type Spellings } from "../data/profile.js";
 import { type Cell, checkUsable, columnOf, memoryTable, type Row, type Table } from "../data/table.js";
 import { stateReader, wantedColumns } from "../datasets/table/states.js";
 import { PICK_COLUMN } from "../inputs/label-reader.js";
-import { optionNames } from "../models/catalog.js";
-import type { TrainedQuestion } from "../models/definition.js";
 import type { Engine } from "../models/engine.js";
 import { pairAsObject } from "../schema/answer.js";
 import { stringifyJson } from "../schema/json.js";
 import type { TrainOptions } from "../train/run.js";
 import { findSeenRows, readFilters } from "../train/supervised/seen-rows.js";
+import { columnFor, guessesOf } from "./guesses.js";
 import { findTemplates } from "./templates.js";
 
 export interface PickOptions extends Spellings, Pick<TrainOptions, "seed" | "threads" | "signal" | "onProgress"> {
@@ -43,22 +42,6 @@ const MAX_ENCODED = 12_000;
 const SURE_MARGIN = 0.9;
 /** The share that is drawn at random. Those rows teach less, but only they are a fair sample to set thresholds on. */
 const RANDOM_SHARE = 0.2;
-
-const columnFor = ({ id, labels }: TrainedQuestion): string => labels?.column ?? id;
-
-/** A cell for each label column: the likeliest option, or the tags that are likelier than not. */
-export function guessesOf(
-  questions: readonly TrainedQuestion[],
-  answers: readonly (number | undefined)[],
-): Map<string, string> {
-  const guesses = new Map(questions.map((question) => [columnFor(question), [] as string[]]));
-  for (const [index, question] of questions.entries()) {
-    const [answer, tag] = [answers[index], question.labels?.tag];
-    if (answer !== undefined && (tag === undefined || answer === 1))
-      guesses.get(columnFor(question))?.push(tag ?? optionNames(question)[answer]);
-  }
-  return new Map(Array.from(guesses, ([column, own]) => [column, own.join("; ")]));
-}
 
 function marginOf(probabilities: Float64Array): number {
   const top = argmax(probabilities);
@@ -122,11 +105,8 @@ export async function pickUnsure(
   if (asked.length === 0) return { warnings: states.warnings, added, rows: [] };
 
   asked.sort((first, second) => first.margin - second.margin);
-  const read = asked.map(({ row }) => ({ state: states.read(row) }));
-  const templates = findTemplates(
-    model.definition,
-    read.map(({ state }) => state),
-  );
+  const read = { inputs: model.definition.inputs, rows: asked.map(({ row }) => ({ state: states.read(row) })) };
+  const templates = findTemplates(read);
   const seen = new Map<number, number>();
   /** One row of each template, then a second of each, and so on. */
   const inTurns = (indices: number[]): { index: number; turn: number }[] =>
@@ -134,8 +114,7 @@ export async function pickUnsure(
       .map((index) => ({ index, turn: tally(seen, templates[index]) }))
       .sort((one, other) => one.turn - other.turn);
   // A row that the model was fitted on has its label already. The filter's false matches are random, so the draw stays fair.
-  const { inputs } = model.definition;
-  const isOld = findSeenRows({ inputs, rows: read }, readFilters(model.definition) ?? [], Int32Array.from(read.keys()));
+  const isOld = findSeenRows(read, readFilters(model.definition) ?? [], Int32Array.from(asked.keys()));
   const order = shuffle(random, range(asked.length)).sort((one, other) => Number(isOld[one]) - Number(isOld[other]));
   const draws = inTurns(order).slice(0, Math.floor(RANDOM_SHARE * count));
   const drawn = new Set(draws.map(({ index }) => index));
@@ -149,7 +128,7 @@ export async function pickUnsure(
   const candidates = others.slice(0, Math.max(wanted, distinct, Math.min(2 * wanted, unsure.length)));
   const vectors: Float32Array[] = [];
   for (const { index } of candidates) {
-    const state = states.read(asked[index].row);
+    const { state } = read.rows[index];
     await model.prepare(() => model.embedding(state));
     vectors.push(model.embedding(state) ?? Float32Array.from(asked[index].answers));
   }
@@ -172,7 +151,7 @@ export async function pickFromTable(engine: Engine, file: DataFile, options: Pic
   engine.runtime.checkListed();
   const count = options.count === undefined ? undefined : wholeNumber("the count", options.count, 1);
   if (options.suspects) {
-    const found = await (await import("./suspects.js")).findSuspects(engine, file, options, guessesOf);
+    const found = await (await import("./suspects.js")).findSuspects(engine, file, options);
     return { ...found, rows: found.rows.slice(0, count) };
   }
   const picked = await pickUnsure(engine, table, count ?? DEFAULT_COUNT, options);

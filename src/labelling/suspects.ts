@@ -11,19 +11,17 @@ import { tableDataset } from "../datasets/table/dataset.js";
 import type { ScoredAnswer } from "../eval/scored-answer.js";
 import { stateNames } from "../inputs/inputs.js";
 import { optionNames } from "../models/catalog.js";
-import type { TrainedQuestion } from "../models/definition.js";
 import type { Engine } from "../models/engine.js";
 import { Run, type TrainOptions } from "../train/run.js";
 import { planHeldOut } from "../train/supervised/held-out.js";
 import { holdOutEveryRow } from "../train/supervised/splits.js";
 import { trainSupervised } from "../train/supervised/supervised.js";
+import { guessesOf } from "./guesses.js";
 
 /** A label is suspect where it has under this probability, and another has this many times more. */
 const SUSPECT = { probability: 0.15, ratio: 5 };
 /** A label is judged if it has this many rows, or else if this many and half of them are recognised. */
 const JUDGED = { rows: 20, right: 3 };
-
-type Guesser = (questions: readonly TrainedQuestion[], answers: readonly (number | undefined)[]) => Map<string, string>;
 
 const isSuspect = ({ correct, probability, labelProbability }: ScoredAnswer): boolean =>
   !correct && labelProbability < SUSPECT.probability && probability > SUSPECT.ratio * labelProbability;
@@ -67,7 +65,6 @@ export function findSuspects(
   engine: Engine,
   file: DataFile,
   options: Spellings & TrainOptions,
-  guessesOf: Guesser,
 ): Promise<{ warnings: string[]; added: string[]; rows: { row: Row; values: Cell[] }[] }> {
   const { table } = file;
   const { encoder } = engine.info();

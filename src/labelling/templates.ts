@@ -7,15 +7,15 @@ import { clusterRows, textSimilarity, wordsWithoutNumbers } from "../train/super
 /** The share of their words that two such texts have in common. Training's near copies must share rare words, and these do not. */
 const MIN_SHARED = 0.6;
 
-/** For each state, the first of its template. A state with no text is its own. */
-export function findTemplates({ inputs }: { inputs: Inputs }, states: readonly State[]): Int32Array {
-  const texts = readColumns({ inputs, rows: states.map((state) => ({ state })) }).filter(({ kind }) => kind === "text");
-  const words = states.map(
+/** For each row, the first of its template. A row with no text is its own. */
+export function findTemplates({ inputs, rows }: { inputs: Inputs; rows: readonly { state: State }[] }): Int32Array {
+  const texts = readColumns({ inputs, rows }).filter(({ kind }) => kind === "text");
+  const words = rows.map(
     (_, row) => new Set(texts.flatMap(({ strings, values }) => wordsWithoutNumbers(strings[values[row]] ?? ""))),
   );
   const areNear = (first: number, second: number): boolean => {
     const shared = [...words[first]].filter((word) => words[second].has(word)).length;
     return shared > 0 && shared >= MIN_SHARED * (words[first].size + words[second].size - shared);
   };
-  return clusterRows(Int32Array.from(states.keys()), { keysOf: textSimilarity(texts, states.length).keysOf, areNear });
+  return clusterRows(Int32Array.from(rows.keys()), { keysOf: textSimilarity(texts, rows.length).keysOf, areNear });
 }

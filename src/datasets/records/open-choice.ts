@@ -1,6 +1,6 @@
 // One wording that comes with differing options, as a question that takes any.
 import { getOrCreate } from "../../base/collections.js";
-import { argmax, mean, oneHot, range, sum, tally } from "../../base/statistics.js";
+import { argmax, mean, oneHots, range, sum, tally } from "../../base/statistics.js";
 import { cleanText } from "../../inputs/clean-text.js";
 import { Comparer, fitRarities } from "../../inputs/similarity.js";
 import { splitWords } from "../../inputs/text-features.js";
@@ -82,7 +82,7 @@ export function openChoice(
     options.push(all.get(none ?? "") ?? { keys: ["none"], descriptions: [null] });
 
   const hasFewSets = new Set(asked.map((own) => JSON.stringify(own.options.toSorted()))).size <= FEW_SETS;
-  const oneHots = new Map<number, ArrayLike<number>>();
+  const targets = oneHots(options.length);
   const labels = records.map(({ target }, row) => {
     const own = asked[row].options.map((text) => indices.get(text) ?? NEW);
     const right = own[argmax(target)];
@@ -93,12 +93,7 @@ export function openChoice(
     const option = isTaught ? right : options.length - 1;
     const legal =
       hasFewSets && isTaught ? Uint8Array.from(options, (_, index) => Number(own.includes(index))) : undefined;
-    return {
-      target: getOrCreate(oneHots, option, () => oneHot(option, options.length)),
-      weight: Number(isTaught),
-      legal,
-      offer,
-    };
+    return { target: targets[option], weight: Number(isTaught), legal, offer };
   });
   return {
     options,

@@ -1,6 +1,6 @@
 // The held-out requests of an open choice, as the models that never saw them take their options.
 import { createRandom, type Random } from "../../base/random.js";
-import { argmax, mean, range } from "../../base/statistics.js";
+import { argmax, mean, range, sum } from "../../base/statistics.js";
 import type { Dataset, Label, Offer } from "../../datasets/dataset.js";
 import { canonicalForm, type LearnedQuestion, NEW, noneAmong } from "../../models/catalog.js";
 import type { Scores } from "../../models/scores.js";
@@ -34,7 +34,7 @@ function narrowed(learned: LearnedQuestion, offer: Offer, positions: readonly nu
     ...(none < 0 ? [added] : []),
   ];
   const shares = pick(target, 0);
-  shares[none < 0 ? positions.length : none] += 1 - shares.reduce((total, share) => total + share);
+  shares[none < 0 ? positions.length : none] += 1 - sum(shares);
   const texts = { keys: pick(asked.keys, "none"), descriptions: pick(asked.descriptions, null) };
   return { asked: { ...asked, ...texts }, options: pick(options, NEW), target: shares };
 }
