@@ -12,6 +12,7 @@ export type {
   AbstainReason,
   Answer,
   AnswersTo,
+  AnyAnswer,
   Attribution,
   ChoiceAnswer,
   Explained,

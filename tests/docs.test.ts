@@ -40,6 +40,11 @@ test.each(PAGES)("the links and commands in %s exist", (page) => {
   expect(faults).toEqual([]);
 });
 
+test.each(PAGES)("every block in %s names a language that the tests know", (page) => {
+  const languages = [...readPage(page).matchAll(/^ *```(\w*).*?^ *```/gms)].map(([, language]) => language);
+  expect(languages.filter((name) => !/^(sh|js|ts|console|text|json|python|c)$/.test(name))).toEqual([]);
+});
+
 test("the reference names every command, and every export that is no type", async () => {
   const page = readPage("docs/reference.md");
   const entries = await Promise.all(

@@ -1,6 +1,6 @@
 import { fraction } from "../base/errors.js";
 import { checkPrecision, type Precision } from "../gguf/precision.js";
-import { type Answer, type AnswersTo, type Explained, toAnswers } from "../schema/answer.js";
+import { type Answer, type AnswersTo, type AnyAnswer, type Explained, toAnswers } from "../schema/answer.js";
 import { responseText } from "../schema/answer-text.js";
 import { parseJson } from "../schema/json.js";
 import type { Legal } from "../schema/legal.js";
@@ -56,7 +56,7 @@ export class Engine {
   }
 
   /** Answers questions about a state. Without questions, it answers every one that the model learned. */
-  ask(state: State, questions?: undefined, options?: AskOptions): Record<string, Answer>;
+  ask(state: State, questions?: undefined, options?: AskOptions): Record<string, AnyAnswer>;
   ask<const Asked extends Questions>(
     state: State,
     questions: Asked,
@@ -67,7 +67,7 @@ export class Engine {
   }
 
   /** The same answers as `ask`, each with an `explanation`. It is slower, by a factor of about the number of words. */
-  explain(state: State, questions?: undefined, options?: AskOptions): Record<string, Explained<Answer>>;
+  explain(state: State, questions?: undefined, options?: AskOptions): Record<string, Explained<AnyAnswer>>;
   explain<const Asked extends Questions>(
     state: State,
     questions: Asked,

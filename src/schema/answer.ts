@@ -31,7 +31,7 @@ export const reasonText = ({ code, input, detail }: AbstainReason): string =>
   `${code}${input === undefined ? "" : `: ${input}`}${detail ? ` (${detail})` : ""}`;
 
 /** Our own fields, which follow the standard ones. */
-interface Marks {
+type Marks = {
   abstain: boolean;
   /** Only where `abstain` is true. */
   abstain_reason?: AbstainReason;
@@ -39,9 +39,9 @@ interface Marks {
   truncated_tokens?: number;
   /** Only where a veto changed the answer. `proposed` is null if an upstream had refused the question. */
   veto?: { reason: string; proposed: string | number | boolean | null };
-}
+};
 
-export interface ChoiceAnswer<Key extends string = string> extends Marks {
+export type ChoiceAnswer<Key extends string = string> = Marks & {
   type: "choice";
   choice: Key;
   probabilities: Record<Key, number>;
@@ -49,9 +49,9 @@ export interface ChoiceAnswer<Key extends string = string> extends Marks {
   shortlist?: Key[];
   /** The top probability's lead over a uniform guess, from 0 to 1. It is not the chance of being right. */
   confidence: number;
-}
+};
 
-export interface ScoreAnswer extends Marks {
+export type ScoreAnswer = Marks & {
   type: "score";
   /** The expected level. */
   score: number;
@@ -59,15 +59,23 @@ export interface ScoreAnswer extends Marks {
   probabilities: Record<string, number>;
   /** How tightly the probabilities gather around the likeliest level, from 0 to 1. */
   confidence: number;
-}
+};
 
-export interface NoulAnswer extends Marks {
+export type NoulAnswer = Marks & {
   type: "noul";
   /** The probability that the statement holds. */
   noul: number;
-}
+};
 
 export type Answer = ChoiceAnswer | ScoreAnswer | NoulAnswer;
+
+type OwnFields = Omit<ChoiceAnswer, keyof NoulAnswer> & Omit<ScoreAnswer, keyof NoulAnswer> & Pick<NoulAnswer, "noul">;
+
+/**
+ * An answer whose type only the model knows, so the fields of all three may be read. They are index signatures, since
+ * properties would stop `"noul" in answer` from narrowing. An `Answer` fits them as long as it is no interface.
+ */
+export type AnyAnswer = Answer & { [Name in keyof OwnFields as `${Name}${string}`]-?: OwnFields[Name] };
 
 export type AnswerTo<Asked extends Question> =
   Asked extends ChoiceQuestion<infer Key> ? ChoiceAnswer<Key> : Asked extends ScoreQuestion ? ScoreAnswer : NoulAnswer;

@@ -1,5 +1,5 @@
 import { InputError } from "../base/errors.js";
-import type { Answer } from "./answer.js";
+import type { AnyAnswer } from "./answer.js";
 import { isObject, type Json, memberOf } from "./json.js";
 import { type Questions, type RenderedQuestion, renderQuestions } from "./question.js";
 import type { State } from "./state.js";
@@ -14,7 +14,7 @@ export interface SystemOneRequest {
 
 export interface SystemOneResponse {
   model: string;
-  answers: Record<string, Answer>;
+  answers: Record<string, AnyAnswer>;
   usage: { input_tokens: number; output_tokens: number };
 }
 

@@ -1,6 +1,6 @@
 // The package as a new user gets it, outside the checkout.
-import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { publint } from "publint";
@@ -15,7 +15,7 @@ const { path } = workshop();
 const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, encoding: "utf8", stdio: "pipe" });
 
 const TYPED = `
-import { choice, Engine } from "skycmd";
+import { type Answer, type ChoiceAnswer, choice, Engine } from "skycmd";
 import { decisionModel } from "skycmd/ai-sdk";
 import { defineGame, evaluate } from "skycmd/games";
 import { validatePlan } from "skycmd/plan";
@@ -38,6 +38,23 @@ const game = defineGame({
     return { reward: 1, done: ++world.ticks > 9 };
   },
 });
+
+export function untyped(engine: Engine, other: Answer): [string, number, number, number] {
+  const answers = engine.ask("");
+  const { team } = answers;
+  // @ts-expect-error: no answer has it
+  team.choise;
+  // @ts-expect-error: a choice is a text
+  team.choice.toFixed();
+  // @ts-expect-error: a typed question has only its own fields
+  engine.ask("", game.questions).valve.noul;
+  // What a program had to do before it could read a field.
+  const narrowed: ChoiceAnswer | undefined = team.type === "choice" ? team : undefined;
+  const value: string | number = "choice" in team ? team.choice : "score" in team ? team.score : team.noul;
+  const plain: Record<string, Answer> = answers;
+  answers.team = other;
+  return [team.choice, team.noul, engine.explain("").team.score, team.probabilities.billing];
+}
 
 export async function main(): Promise<"open" | "shut"> {
   const engine: Engine = (await trainGames(game)).engine;
@@ -148,22 +165,48 @@ test("publint finds nothing to mend in the tarball", async () => {
 
 // The other tests stand for the command that needs the checkout.
 const NOT_RUN = /^npm ci\b/;
-const blocksOf = (page) => [...readPage(page).matchAll(/^```(sh|js)(?: file=(\S+))?\n(.*?)^```/gms)];
+const blocksOf = (page) => [...readPage(page).matchAll(/^ *```(sh|js|ts)(?: file=(\S+))?\n(.*?)^ *```/gms)];
 
-test.each(PAGES.filter((page) => blocksOf(page).length > 0))("the examples in %s run", (page) => {
-  // A folder to each page, so that none leans on what another wrote.
-  const folder = join(path("a tarball"), basename(page, ".md"));
-  cpSync(join(folder, "../node_modules/skycmd/examples"), join(folder, "examples"), { recursive: true });
-  for (const [, language, file, code] of blocksOf(page)) {
+function runExamples(folder, blocks) {
+  for (const [, language, file, code] of blocks) {
     if (file) writeFileSync(join(folder, file), code);
     else if (language === "sh") {
       const lines = code.split("\n").filter((line) => !NOT_RUN.test(line));
       run(folder, "bash", "-ec", lines.join("\n"));
-    } else {
+    } else if (language === "js") {
       const promised = [...code.matchAll(/^console\.log.*; \/\/ (.*)$/gm)].map(([, output]) => output);
       expect(run(folder, process.execPath, "--input-type=module", "-e", code).split("\n")).toEqual(
         expect.arrayContaining(promised),
       );
     }
   }
+}
+
+/** The compiler's errors, with each program saved as TypeScript beside the packages that the docs name. */
+function compile(folder, programs) {
+  mkdirSync(join(folder, "node_modules"));
+  for (const name of ["@ai-sdk", "@types", "ai", "express", "vite"])
+    symlinkSync(join(ROOT, "node_modules", name), join(folder, "node_modules", name), "junction");
+  writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
+  for (const [file, code] of programs) writeFileSync(join(folder, file), code);
+  const flags = "--noEmit --strict --skipLibCheck --module nodenext --types node,vite/client --pretty false".split(" ");
+  const tsc = join(ROOT, "node_modules/.bin/tsc");
+  const { stdout } = spawnSync(tsc, [...flags, ...programs.map(([file]) => file)], { cwd: folder, encoding: "utf8" });
+  return stdout.match(/^\S.*/gm) ?? [];
+}
+
+// Only a compiler that is strict, and has found the package's types, refuses this.
+const CANARY = 'import { Engine } from "skycmd";\n(await Engine.load("")).ask("").team.abstain_reason.code;';
+
+test.each(PAGES.filter((page) => blocksOf(page).length > 0))("the examples in %s run, and compile strictly", (page) => {
+  // A folder to each page, so that none leans on what another wrote.
+  const folder = join(path("a tarball"), basename(page, ".md"));
+  cpSync(join(folder, "../node_modules/skycmd/examples"), join(folder, "examples"), { recursive: true });
+  runExamples(folder, blocksOf(page));
+  const programs = blocksOf(page).flatMap(([, language, file, code], index) =>
+    language === "sh" ? [] : [[file?.replace(/js$/, "ts") ?? `block-${index + 1}.ts`, code]],
+  );
+  expect(compile(folder, [...programs, ["canary.ts", CANARY]])).toEqual([
+    expect.stringMatching(/^canary\.ts.*possibly 'undefined'/),
+  ]);
 });

@@ -49,9 +49,11 @@ export function testServerHosts(app) {
   test.each([
     ["alone", "", { ...PLAIN, zstd: zstdFrame(FRAME) }],
     ["behind a body parser", ".use(express.json())", PLAIN],
-  ])("the handler answers in a CommonJS Express app, %s", async (_, parser, bodies) => {
-    writeFileSync(join(app, "host.cjs"), shown("app.cjs").replace("express()", `express()${parser}`));
-    const host = await start(app, process.execPath, ["host.cjs"], { PORT: "0", NODE_PATH: join(ROOT, "node_modules") });
+  ])("the handler answers in an Express app, %s", async (_, parser, bodies) => {
+    const express = JSON.stringify(import.meta.resolve("express"));
+    const program = shown("app.mjs").replace('"express"', express).replace("express()", `express()${parser}`);
+    writeFileSync(join(app, "host.mjs"), program);
+    const host = await start(app, process.execPath, ["host.mjs"], { PORT: "0" });
     await expectAnswers(host, bodies);
     expect((await host.call("/")).text).toBe("your own page");
   });
@@ -60,14 +62,14 @@ export function testServerHosts(app) {
     ["[]", 415],
     ['["nodejs_compat"]', 200],
   ])("the handler answers and forwards in workerd, with the flags %s", async (flags, zstdStatus) => {
-    writeFileSync(join(app, "worker.js"), shown("worker.js"));
+    writeFileSync(join(app, "worker.ts"), shown("worker.ts"));
     await build({
       root: app,
       configFile: false,
       logLevel: "error",
       ssr: { target: "webworker", noExternal: true, resolve: { conditions: ["workerd", "worker"] } },
       build: {
-        ssr: "worker.js",
+        ssr: "worker.ts",
         outDir: "edge",
         rolldownOptions: { external: /\.(wasm|gguf)$/, output: { entryFileNames: "worker.js", codeSplitting: false } },
       },
