@@ -17,6 +17,14 @@ export interface Pool {
   close(): Promise<void>;
 }
 
+/** Who waits for work in a queue. */
+export interface Waiter {
+  /** Once it is aborted, the work is dropped. */
+  signal?: { readonly aborted: boolean; readonly reason?: unknown };
+  /** Whether a full queue throws a `BusyError`. A caller that bounds its own work has no need of that. */
+  isRefusable?: boolean;
+}
+
 /** What this thread must do before it ends, such as to close a child process. */
 export const threadCleanups = new Set<() => void>();
 

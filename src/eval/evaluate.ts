@@ -108,7 +108,7 @@ async function evaluateTable(evaluator: Evaluator, table: Table, options: Evalua
   };
   for await (const batch of table.rows()) {
     checkUsable(table, used);
-    for await (const rows of evaluator.runtime.prepared(batch, states.read)) {
+    for await (const rows of evaluator.runtime.prepared(batch, states.read, options.signal)) {
       rows.forEach(score);
       await yieldToEventLoop(options.signal);
     }

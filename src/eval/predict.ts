@@ -128,7 +128,8 @@ export class Predictor {
       }
       const reader = states;
       if (!reader) continue;
-      for await (const rows of this.#runtime.prepared(waiting.splice(0), (row) => (row.role ? "" : reader.read(row))))
+      const stateOf = (row: Row) => (row.role ? "" : reader.read(row));
+      for await (const rows of this.#runtime.prepared(waiting.splice(0), stateOf, this.options.signal))
         yield this.#answerAll(table, reader, rows);
     }
     if (!states && table.hasHeader) states = await this.#statesOf(holding(table, []));

@@ -85,7 +85,7 @@ export async function pickUnsure(
 
   const asked: { row: Row; margin: number; answers: number[]; abstains: boolean }[] = [];
   let done = 0;
-  for await (const run of runtime.prepared(pool, states.read)) {
+  for await (const run of runtime.prepared(pool, states.read, options.signal)) {
     for (const row of run) {
       runtime.decide(states.read(row), learned);
       const probabilities = learned.map((bound) => bound.probabilities);
@@ -129,7 +129,7 @@ export async function pickUnsure(
   const vectors: Float32Array[] = [];
   for (const { index } of candidates) {
     const { state } = read.rows[index];
-    await model.prepare(() => model.embedding(state));
+    await model.prepare(() => model.embedding(state), { signal: options.signal });
     vectors.push(model.embedding(state) ?? Float32Array.from(asked[index].answers));
   }
   const chosen = (await kMeans(vectors, wanted, random, options.signal)).map((slot) => candidates[slot].index);

@@ -26,9 +26,9 @@ function mixLogits(scores: Scores, bound: BoundQuestion, { mix }: Exit, into: Fl
   return into;
 }
 
-/** The question's probabilities for the state that was read last, at the exit that answered it. */
-export function rescore(scores: Scores, bound: BoundQuestion): Float64Array {
-  const exit = bound.policy.exits[bound.exit];
+/** The question's probabilities for the state that was read last, by default at the exit that answered it. */
+export function rescore(scores: Scores, bound: BoundQuestion, at = bound.exit): Float64Array {
+  const exit = bound.policy.exits[at];
   const probabilities = mixLogits(scores, bound, exit, new Float64Array(bound.probabilities.length));
   softmax(maskLogits(probabilities, bound.legal), exit.temperature);
   return probabilities;

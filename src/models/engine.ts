@@ -66,7 +66,7 @@ export class Engine {
     return this.#answer(state, questions, options);
   }
 
-  /** The same answers as `ask`, each with an `explanation`. It is slower, by a factor of about the number of words. */
+  /** The same answers as `ask`, each with an `explanation`. It takes as long as some dozens of answers. */
   explain(state: State, questions?: undefined, options?: AskOptions): Record<string, Explained<AnyAnswer>>;
   explain<const Asked extends Questions>(
     state: State,

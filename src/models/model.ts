@@ -1,3 +1,4 @@
+import type { Waiter } from "../base/pool.js";
 import { sum } from "../base/statistics.js";
 import type { Precision } from "../gguf/precision.js";
 import { damaged } from "../gguf/read.js";
@@ -88,8 +89,8 @@ export class Model implements Scores {
   }
 
   /** Where `work` would run an encoder: runs that ahead, without holding the thread, so that `work` is then quick. */
-  prepare(work: () => void): Promise<void> | undefined {
-    return this.#slowScorer?.prepare?.(work);
+  prepare(work: () => void, waiter?: Waiter): Promise<void> | undefined {
+    return this.#slowScorer?.prepare?.(work, waiter);
   }
 
   /** The state as its deepest scorer sees it. */

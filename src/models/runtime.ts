@@ -1,6 +1,7 @@
 import { InputError } from "../base/errors.js";
 import { option } from "../base/option-names.js";
 import { platform } from "../base/platform.js";
+import type { Waiter } from "../base/pool.js";
 import { argmax, range, sum } from "../base/statistics.js";
 import type { Attribution, Pairer, RawAnswer } from "../schema/answer.js";
 import { readLegal } from "../schema/legal.js";
@@ -30,7 +31,7 @@ export interface EngineOptions extends RunOptions {
 }
 
 const MAX_ATTRIBUTIONS = 8;
-const PREPARED_AT_ONCE = 512;
+const PREPARED_AT_ONCE = 64;
 
 /** Bounded, because callers choose the keys. */
 const MAX_CACHED_QUESTIONS = 1024;
@@ -180,11 +181,10 @@ export class Runtime {
   }
 
   /** Does the slow part of `answer` ahead, if there is one, without holding the thread. A bad state is left for `answer`. */
-  prepare(state: unknown, questions?: readonly RenderedQuestion[]): Promise<void> | undefined {
+  #prepare(state: unknown, signal?: AbortSignal): Promise<void> | undefined {
+    const bound = this.learned().map(({ bound }) => bound);
     try {
-      if (!this.model.isSlow) return undefined;
-      const bound = questions?.map((question) => this.bind(question)) ?? this.learned().map(({ bound }) => bound);
-      return this.model.prepare(() => this.decide(state, bound));
+      return this.model.prepare(() => this.decide(state, bound), { signal });
     } catch (error) {
       if (error instanceof InputError) return undefined;
       throw error;
@@ -195,18 +195,23 @@ export class Runtime {
   answerLater(
     state: unknown,
     questions: readonly RenderedQuestion[],
+    signal: Waiter["signal"],
     take: (answers: RawAnswer[], tokens: number) => void,
   ): Promise<void> | void {
     const work = (): void => take(this.#propose(state, questions), this.model.tokens);
-    return this.model.isSlow ? this.model.prepare(work) : work();
+    return this.model.isSlow ? this.model.prepare(work, { signal, isRefusable: true }) : work();
   }
 
   /** Yields the items in runs whose slow work is done. */
-  async *prepared<Item>(items: readonly Item[], stateOf: (item: Item) => unknown): AsyncGenerator<readonly Item[]> {
+  async *prepared<Item>(
+    items: readonly Item[],
+    stateOf: (item: Item) => unknown,
+    signal?: AbortSignal,
+  ): AsyncGenerator<readonly Item[]> {
     const size = this.model.isSlow ? PREPARED_AT_ONCE : items.length;
     for (let first = 0; first === 0 || first < items.length; first += size || 1) {
       const run = items.slice(first, first + size);
-      if (this.model.isSlow) await Promise.all(run.map((item) => this.prepare(stateOf(item))));
+      if (this.model.isSlow) await Promise.all(run.map((item) => this.#prepare(stateOf(item), signal)));
       yield run;
     }
   }

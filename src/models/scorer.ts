@@ -1,3 +1,4 @@
+import type { Waiter } from "../base/pool.js";
 import type { Precision } from "../gguf/precision.js";
 import type { Attachment } from "../gguf/write.js";
 import type { Attribution } from "../schema/answer.js";
@@ -33,7 +34,7 @@ export interface Scorer {
   inspect?(found: Findings, bound: BoundQuestion): void;
   measure?(bound: BoundQuestion, exit: Exit, option: number): void;
   /** Calls `work`, and then does the slow part of what that asked for, in batches and with pauses. */
-  prepare?(work: () => void): Promise<void> | undefined;
+  prepare?(work: () => void, waiter?: Waiter): Promise<void> | undefined;
   /** Where it can give any text a vector of length 1, as it gives the state one for this `head`. */
   vectors?: { head: string; ofState(): Float32Array; ofText(text: string): Float32Array };
   /** The state as a vector, in which like states are near each other. */

@@ -8,7 +8,10 @@ export const LOG_KEY = "skycmd_log";
 export const LOG_VERSION = 1;
 
 /** Why the local models could not answer a request, or why it was forwarded although they might. */
-export type ForwardReason = "unlearned" | "unreadable" | "abstained" | "drifted" | "audit" | "shadow";
+export type ForwardReason = "unlearned" | "unreadable" | "busy" | "abstained" | "drifted" | "audit" | "shadow";
+
+/** The reasons that choose the hard requests, which are no fair sample of the traffic. */
+export const HARD_REASONS: readonly unknown[] = ["abstained", "busy", "drifted"];
 
 /** `rate` is the chance that such a request had of being forwarded. A refused question is left out. */
 export function logLine(

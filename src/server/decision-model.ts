@@ -1,5 +1,5 @@
 // The decision core as a model for the AI SDK's `experimental_decide`.
-import { InputError, show } from "../base/errors.js";
+import { BusyError, InputError, show } from "../base/errors.js";
 import type { Engine } from "../models/engine.js";
 import { pairAsObject } from "../schema/answer.js";
 import { parseJson } from "../schema/json.js";
@@ -25,6 +25,8 @@ type Engines = Engine | readonly Engine[] | undefined;
 
 const OWN_TYPES = ["choice", "score", "boolean"] as const;
 const NEVER_ABORTED = { aborted: false };
+/** What makes the AI SDK take an error for one of a provider's that it may retry. */
+const RETRYABLE = { [Symbol.for("vercel.ai.error.AI_APICallError")]: true, isRetryable: true, statusCode: 503 };
 
 function checkOptions({ fallback, onLog, shadow }: DecisionModelOptions, hasEngine: boolean): void {
   if (fallback !== undefined && typeof fallback?.doDecide !== "function") {
@@ -110,8 +112,13 @@ export function decisionModel(engine: Engines | (() => Engines), options: Decisi
         const response = { modelId: fallback?.modelId, ...result.response };
         return { ...readSdkResult(request.questions, { ...result, response }, onUnsound), result };
       };
-      const turn = new Turn(NEVER_ABORTED);
-      const decision = await decider.decide({ request, characters: 1, turn, askUpstream, background });
+      const turn = new Turn(call.abortSignal ?? NEVER_ABORTED);
+      const decision = await decider
+        .decide({ request, characters: 1, turn, askUpstream, background })
+        .catch((error) => {
+          call.abortSignal?.throwIfAborted();
+          throw error instanceof BusyError ? Object.assign(error, RETRYABLE) : error;
+        });
       if (decision.response) return forwardedResult(decision.response.result, decision.reason);
       const ids = request.questions.list.map(({ id }) => id);
       return resultOf(ids, decision);

@@ -1,5 +1,5 @@
 // Errors in llama.cpp's shape.
-import { InputError } from "../base/errors.js";
+import { BusyError, InputError } from "../base/errors.js";
 import { PromptTooLongError } from "../models/too-long.js";
 import { VetoError } from "../schema/veto.js";
 import { JSON_TYPE, type Reply } from "./call.js";
@@ -45,6 +45,7 @@ export const isCallersFault = (error: unknown): boolean =>
 /** Any error but ours is a bug, and what it says is not for callers. */
 function asHttpError(error: unknown): HttpError {
   if (error instanceof HttpError) return error;
+  if (error instanceof BusyError) return new HttpError(503, error.message, { "retry-after": "1" });
   if (error instanceof InputError) return new HttpError(error instanceof VetoError ? 500 : 400, error.message);
   console.error("skycmd: this is a bug in skycmd.", error);
   return new HttpError(500, "this is a bug in skycmd. The server has printed the details.");

@@ -1,6 +1,6 @@
 // The models of this server: which of them takes each question, and what they make of a request.
 import { getOrCreate, groupBy } from "../base/collections.js";
-import { InputError, listNames } from "../base/errors.js";
+import { BusyError, InputError, listNames } from "../base/errors.js";
 import { nameKey } from "../base/names.js";
 import { argmax, range } from "../base/statistics.js";
 import { PLAIN_TEXT } from "../inputs/inputs.js";
@@ -17,7 +17,7 @@ import type { Learning } from "./learning.js";
 import type { Turn } from "./turns.js";
 
 /** What the models make of a question, from best to worst. A request is as bad as its worst question. */
-export const OUTCOMES = ["confident", "drifted", "abstained", "unreadable", "unlearned"] as const;
+export const OUTCOMES = ["confident", "drifted", "abstained", "busy", "unreadable", "unlearned"] as const;
 
 export type Outcome = (typeof OUTCOMES)[number];
 
@@ -221,7 +221,7 @@ export class LocalModels {
   }
 
   #forgive(error: unknown): void {
-    if (!(this.hasUpstream && error instanceof InputError)) throw error;
+    if (!(this.hasUpstream && (error instanceof InputError || error instanceof BusyError))) throw error;
   }
 
   /** `characters` is the length of the request's text. */
@@ -243,7 +243,7 @@ export class LocalModels {
         if (turn.isOver) await turn.next();
         const before = tokens;
         try {
-          await model.runtime.answerLater(stateFor(model, request), asked, (given, used) => {
+          await model.runtime.answerLater(stateFor(model, request), asked, turn.signal, (given, used) => {
             tokens = before + used;
             given.forEach((answer, index) => {
               answers[indices[index]] = { ...answer, probabilities: copyOf(answer.probabilities) };
@@ -252,8 +252,10 @@ export class LocalModels {
             });
           });
         } catch (error) {
+          turn.checkWanted();
           this.#forgive(error);
-          for (const index of indices) [outcomes[index], answers[index]] = ["unreadable", undefined];
+          const outcome = error instanceof BusyError ? "busy" : "unreadable";
+          for (const index of indices) [outcomes[index], answers[index]] = [outcome, undefined];
         }
       }
     }

@@ -17,7 +17,7 @@ let lastTurn = Promise.resolve();
 export class Turn {
   #began = performance.now();
 
-  constructor(private readonly signal: Caller["signal"]) {}
+  constructor(readonly signal: Caller["signal"]) {}
 
   get isOver(): boolean {
     return performance.now() - this.#began > SLICE_MS;
@@ -26,7 +26,11 @@ export class Turn {
   async next(): Promise<void> {
     lastTurn = waitAtMost(LONGEST_WAIT_MS, lastTurn).then(afterWaitingRequests);
     await lastTurn;
-    if (this.signal.aborted) throw new HttpError(499, "the caller has gone.");
+    this.checkWanted();
     this.#began = performance.now();
+  }
+
+  checkWanted(): void {
+    if (this.signal.aborted) throw new HttpError(499, "the caller has gone.");
   }
 }

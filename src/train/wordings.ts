@@ -1,4 +1,5 @@
 // Whether two wordings in a log are one question. Their states differ, so a model of one is asked about those of the other.
+
 import { groupBy } from "../base/collections.js";
 import { InputError, show } from "../base/errors.js";
 import { normalize } from "../base/names.js";
@@ -7,6 +8,7 @@ import type { LocatedRecord } from "../data/log.js";
 import { Omissions } from "../data/omissions.js";
 import { recordDataset } from "../datasets/records/dataset.js";
 import { mostConfidentFirst, type ScoredAnswer, scoreAnswer } from "../eval/scored-answer.js";
+import { HARD_REASONS } from "../schema/log.js";
 import { mistakesIn } from "./calibrate/accuracy.js";
 import { Run, type TrainOptions } from "./run.js";
 import { planHeldOut } from "./supervised/held-out.js";
@@ -52,9 +54,7 @@ export function compareAnswers(own: readonly ScoredAnswer[], other: readonly Sco
 /** Rows that were logged for being hard would look like disagreement, and a person's are not the upstream's. */
 const fairRows = (wording: readonly LocatedRecord[]): LocatedRecord[] =>
   wording
-    .filter(
-      ({ logged, askedAs }) => askedAs && !["abstained", "drifted", "corrected"].includes(logged?.reason as string),
-    )
+    .filter(({ logged, askedAs }) => askedAs && ![...HARD_REASONS, "corrected"].includes(logged?.reason))
     .slice(-ROWS.max);
 
 function trial(anchor: LocatedRecord[], others: LocatedRecord[][], options: TrainOptions): Promise<Verdict[]> {

@@ -99,7 +99,7 @@ test("a text's vector is the same alone, in a batch, and while another pass is p
   const alone = ODD_TEXTS.map((text) => encoder.encode(text));
   const ids = ODD_TEXTS.map((text) => encoder.tokenizer.encode(text));
   expect(encoder.network.encode(ids)).toEqual(alone);
-  expect(await Promise.all(ids.map((own) => encoder.encodeLater(own)))).toEqual(alone);
+  expect(await encoder.queue.encode(ids)).toEqual(alone);
   const pass = encoder.network.forward([ids[2]], true);
   let step = pass.next();
   for (; !step.done; step = pass.next()) expect(encoder.encode(ODD_TEXTS[0])).toEqual(alone[0]);

@@ -9,6 +9,7 @@ import { mean, tally } from "../../base/statistics.js";
 import { type LocatedRecord, UNUSABLE } from "../../data/log.js";
 import type { Inputs } from "../../inputs/inputs.js";
 import { Featurizer } from "../../models/featurizer.js";
+import { HARD_REASONS } from "../../schema/log.js";
 import type { DatasetContext, LabelledRow } from "../dataset.js";
 
 export interface LocatedRow extends LabelledRow {
@@ -50,9 +51,7 @@ function keepSampleFair(context: DatasetContext, rows: readonly LoggedRow[]): vo
   const audits = rows.filter(({ reason }) => reason === "audit");
   const rate = audits.length === 0 ? 0 : 1 / mean(audits.map(({ stands }) => stands));
   const random = createRandom(context.seed, 4);
-  const surplus = new Set(
-    rows.filter(({ reason }) => (reason === "abstained" || reason === "drifted") && random() >= rate),
-  );
+  const surplus = new Set(rows.filter(({ reason }) => HARD_REASONS.includes(reason) && random() >= rate));
   const fairRows = new Map<number, number>();
   for (const row of rows)
     for (const { question } of row.labels) tally(fairRows, question, Number(!surplus.has(row) && !row.chosen));

@@ -68,7 +68,7 @@ export class EncoderScorer implements Scorer {
     if (!vectors) return scorer;
 
     const vector = scorer.#once(() => vectors.of(scorer.#ids()));
-    scorer.prepare = (work) => vectors.prepare(work);
+    scorer.prepare = (work, waiter) => vectors.prepare(work, waiter);
     await addHead(HEADS.pair, part.config.layers, vector);
     if (part.config.logits) return scorer;
 

@@ -1,4 +1,5 @@
 // An encoder's vectors, for callers that cannot wait and for those that must not hold the thread.
+import type { Waiter } from "../../base/pool.js";
 import type { Encoder } from "../../encoders/encoder.js";
 
 /** Vectors wait here between `prepare` and the answer. Bounded, because callers choose the texts. */
@@ -32,7 +33,7 @@ export class Vectors {
   }
 
   /** Tries `work` with blank vectors to learn which it needs, and encodes those. Its last run has no blanks. */
-  prepare(work: () => void, rounds = 3): Promise<void> | undefined {
+  prepare(work: () => void, waiter?: Waiter, rounds = 3): Promise<void> | undefined {
     const wanted = new Map<string, number[]>();
     this.#wanted = wanted;
     try {
@@ -41,10 +42,15 @@ export class Vectors {
       this.#wanted = undefined;
     }
     if (wanted.size === 0) return undefined;
-    const encoding = Array.from(wanted, async ([key, ids]) => {
-      this.#prepared.set(key, await this.encoder.encodeLater(ids));
-      if (this.#prepared.size > MAX_PREPARED) this.#prepared.delete(this.#prepared.keys().next().value as string);
+    return this.encoder.queue.encode([...wanted.values()], waiter).then((vectors) => {
+      // Older vectors make room before these are kept, however many these are.
+      for (const key of this.#prepared.keys()) {
+        if (this.#prepared.size + wanted.size <= MAX_PREPARED) break;
+        this.#prepared.delete(key);
+      }
+      for (const [index, key] of [...wanted.keys()].entries()) this.#prepared.set(key, vectors[index]);
+      // A request that was let in is finished.
+      return rounds > 1 ? this.prepare(work, { signal: waiter?.signal }, rounds - 1) : work();
     });
-    return Promise.all(encoding).then(() => (rounds > 1 ? this.prepare(work, rounds - 1) : work()));
   }
 }

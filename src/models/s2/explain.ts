@@ -3,12 +3,15 @@
 import { getOrCreate } from "../../base/collections.js";
 import { argmax, tally } from "../../base/statistics.js";
 import { comparisonOf, fieldRowStarts, ownerOf } from "../../inputs/inputs.js";
-import { fieldSalt, forEachFeature } from "../../inputs/text-features.js";
+import { fieldSalt, forEachFeature, forEachPiece } from "../../inputs/text-features.js";
 import type { Attribution } from "../../schema/answer.js";
 import { logOdds } from "../attribution.js";
 import { rescore } from "../decide.js";
 import type { Featurizer } from "../featurizer.js";
 import type { BoundQuestion, Scores } from "../scores.js";
+
+/** Of one text. Each costs a pass through the network. */
+const MAX_WORDS = 1024;
 
 /** A network that has just read a state. */
 interface Explainable {
@@ -46,19 +49,36 @@ function fieldParts(
 /** A feature that several words have is shared out among them, and a pair goes half to each of its words. */
 function wordParts({ featurizer }: Explainable, features: ReadonlyMap<number, number>): Part[] {
   return featurizer.texts.flatMap(({ name: input, words }) => {
-    const parts = new Map<string, Part>();
+    const salt = fieldSalt(input);
+    const seen = new Map<string, { repeats: number; weight: number }>();
     const totals = new Map<number, number>();
-    forEachFeature(words, fieldSalt(input), (hash, first, last) => {
+    const countWord = (word: string, hash: number): void => {
+      getOrCreate(seen, word, () => ({ repeats: 0, weight: features.get(featurizer.rowOf(hash)) ?? 0 })).repeats++;
+    };
+    forEachFeature(words, salt, () => {}, countWord);
+    // Of a long text, only the words that weigh most in it are tried.
+    const heaviest = [...seen].sort((first, second) => second[1].weight - first[1].weight).slice(0, MAX_WORDS);
+    const parts = new Map(heaviest.map(([word]) => [word, { input, word, rows: new Map<number, number>() }]));
+    const count = (hash: number, owners: string[], repeats: number): void => {
       const row = featurizer.rowOf(hash);
       if (row < 0) return;
-      tally(totals, row, 2);
-      for (const word of [words[first], words[last]])
-        tally(getOrCreate(parts, word, () => ({ input, word, rows: new Map() })).rows, row);
-    });
+      tally(totals, row, repeats);
+      for (const word of owners) {
+        const part = parts.get(word);
+        if (part) tally(part.rows, row, repeats / owners.length);
+      }
+    };
+    forEachFeature(
+      words,
+      salt,
+      (hash, first, last) => count(hash, [words[first], words[last]], 1),
+      () => {},
+    );
+    for (const [word, { repeats }] of seen) forEachPiece(word, 0, salt, (hash) => count(hash, [word], repeats));
     for (const { rows } of parts.values()) {
       for (const [row, share] of rows) rows.set(row, ((features.get(row) ?? 0) * share) / (totals.get(row) as number));
     }
-    return [...parts.values()];
+    return [...parts.values()].filter(({ rows }) => rows.size > 0);
   });
 }
 
