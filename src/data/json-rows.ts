@@ -1,6 +1,14 @@
 import { at, InputError, listNames } from "../base/errors.js";
 import { nameKey } from "../base/names.js";
-import { checkNesting, entriesOf, isObject, type JsonObject, memberOf, stringifyJson } from "../schema/json.js";
+import {
+  checkNesting,
+  entriesOf,
+  isObject,
+  type JsonObject,
+  memberOf,
+  stringifyJson,
+  tryParse,
+} from "../schema/json.js";
 import { parseExactJson, parsePlainJson } from "./json-text.js";
 import { splitLines } from "./lines.js";
 import { type FileSource, inBatches, type NumberedValue, numbered, type Table } from "./table.js";
@@ -109,12 +117,15 @@ export interface JsonRows {
   read(): AsyncIterable<NumberedValue[]> | Iterable<NumberedValue[]>;
 }
 
-export async function* readJsonLines(source: FileSource): AsyncGenerator<NumberedValue[]> {
+/** With `onTorn`, a line that is no JSON is passed over. */
+export async function* readJsonLines(source: FileSource, onTorn?: () => void): AsyncGenerator<NumberedValue[]> {
   const { name } = source;
-  const parseLine = (text: string, number: number): unknown =>
-    at(`${name}: line ${number}`, () => parsePlainJson(text));
-  for await (const lines of splitLines(source.text(), name)) {
-    yield lines.map(({ text, number }) => ({ number, value: parseLine(text, number), json: text }));
+  const parseLine = ({ text, number }: { text: string; number: number }): NumberedValue | undefined =>
+    onTorn && !isObject(tryParse(text))
+      ? void onTorn()
+      : { number, value: at(`${name}: line ${number}`, () => parsePlainJson(text)), json: text };
+  for await (const lines of splitLines(source.text(onTorn !== undefined), name)) {
+    yield lines.map(parseLine).filter((line) => line !== undefined);
   }
 }
 

@@ -81,8 +81,9 @@ export async function openData(source: FileSource, options: OpenOptions): Promis
   const isEnough = once ? showsColumns : undefined;
   // A line of a log may be torn inside a character.
   if (looksLikeLog(name, await readSample(source, true, isEnough))) {
-    const table = {
-      ...objectTable(name, "line", () => readJsonLines(source)),
+    const onTorn = (): unknown => table.notes.add(`${name}: lines that are torn or damaged were passed over.`);
+    const table: Table = {
+      ...objectTable(name, "line", () => readJsonLines(source, onTorn)),
       style: { encoding, bom, lineEnd: "\n" },
     };
     return { table, records: (logs, corrects) => logs.read(name, source.text(true), corrects), isLog: true };

@@ -64,6 +64,8 @@ export interface Table {
   readonly faults?: Map<string, string>;
   /** For a column that the file holds as codes, the name of each code. Its cells are the names. */
   readonly classNames?: ReadonlyMap<string, readonly string[]>;
+  /** Feedback may speak of only some tags, which no cell can say. By row number, whether each tag's id holds. */
+  readonly tagAnswers?: ReadonlyMap<number, ReadonlyMap<string, number>>;
   /** Tells a table of objects, before it is read, which columns will be used. `v.0` makes columns of the list `v`. */
   expect?(columns: readonly string[], keepsFields?: boolean): void;
 }

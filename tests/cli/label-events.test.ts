@@ -1,7 +1,7 @@
 // Whatever is edited, reworded, killed or run twice: no edit is lost, nothing is paid for twice, and origins stay true.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -188,7 +188,7 @@ test("no sequence of edits, rewordings, kills and double runs loses an edit, a p
       await job.run(run === "part" || run === "edited" ? ["--max-rows", "3"] : [], meanwhile);
     }
     await job.run();
-    expect(existsSync(path(`${job.out}.skycmd-lock`))).toBe(false);
+    expect(readdirSync(path(".")).filter((name) => name.includes("skycmd-lock"))).toEqual([]);
   };
   const runs = { seed: Number(process.env.SEED ?? 24), numRuns: Number(process.env.RUNS ?? 6), endOnFailure: true };
   await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 4, maxLength: 5 }), holds), runs);

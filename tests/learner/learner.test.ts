@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { experimental_decide as decide } from "ai";
 import { expect, onTestFinished, test } from "vitest";
 import { decisionModel } from "../../src/ai-sdk.js";
+import { games } from "../../src/games.js";
 import { createHandler, startLearner } from "../../src/server.node.js";
 import { ROOT, workshop } from "../support/cli.js";
 import { colourOf, hasInUse, order, PAINT, runUntil } from "../support/learner.js";
@@ -121,7 +122,7 @@ test("a folder has one owner, is no other folder, and goes back a model while it
   ])
     copyFileSync(join(ROOT, `models/${name}.gguf`), shop.path(`owned/models/${model}.gguf`));
   // The id of a process that is running, but that began at another time than the one that left this claim.
-  shop.write("owned/learner.json.skycmd-lock", `${process.ppid} 1\n`);
+  shop.write(`owned/learner.json.skycmd-lock-${process.ppid}-1`, "");
   const learner = await open("owned");
   await expect(startLearner(shop.path("owned"))).rejects.toThrow(/a learner there already/);
   expect(shop.refuse("serve --learn owned --port 0")).toMatch(/another run is writing it/);
@@ -161,4 +162,15 @@ test("on a full disk the answers go on, and no correction that was taken is lost
   await (await open("full", { onWarning() {} })).correct({ ...GOOD, state: "after" });
   const whole = linesOf("full/corrections.jsonl").filter((line) => line.endsWith('"red"}}'));
   expect(whole.map((line) => JSON.parse(line).state)).toEqual([...taken, "after"]);
+});
+
+test("a learner starts on a disk that is full already, serves its model and keeps its folder to itself", async () => {
+  mkdirSync(shop.path("stuffed/models"), { recursive: true });
+  copyFileSync(join(ROOT, "models/s2-nano.gguf"), shop.path("stuffed/models/1.gguf"));
+  const prefix = ["sh", "-c", 'trap "" XFSZ; ulimit -f 0; exec "$@"', "sh"];
+  const server = await serve(["--learn", "stuffed"], { cwd: shop.folder, prefix });
+  const { json } = await server.ask("vy -12 dx -4 up 13 dn 3 nxt 4 alt 25", games.flappy.questions);
+  expect(json.answers.action.choice).toBe("thrust");
+  expect((await feedback(server, GOOD)).status).toBe(503);
+  expect(shop.refuse("serve --learn stuffed --port 0")).toMatch(/another run is writing it/);
 });

@@ -1,11 +1,13 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { createRandom, pick } from "../../src/base/random.js";
 import { range } from "../../src/base/statistics.js";
 import { Renamer } from "../../src/datasets/rename.js";
-import { choice } from "../../src/index.js";
+import { choice, noul } from "../../src/index.js";
 import { rareLabels } from "../../src/labelling/suspects.js";
 import { compareAnswers } from "../../src/train/wordings.js";
 import { evaluateRows, pickRows, trainLog, trainRows } from "../../src/train.js";
+import { workshop } from "../support/cli.js";
 import { DESK, deskMessages, record } from "../support/desk.js";
 
 const QUICK = { arch: "s2-pico", threads: 1, unknownShare: 0 };
@@ -100,4 +102,34 @@ test("pick offers a template once or twice, however many rows have it", async ()
   const picked = await pickRows(engine, [...away, ...ROWS.map(({ text }) => ({ text }))], { count: 10 });
   expect(picked).toHaveLength(10);
   expect(picked.filter(({ text }) => text.startsWith("Hello")).length).toBeLessThanOrEqual(2);
+});
+
+test("feedback corrects the tags that it names, and leaves the others", async () => {
+  const words = ["torn", "wet", "late"];
+  const rows = range(96).map((row) => {
+    const tags = words.filter((_, bit) => (row >> bit) & 1);
+    return { text: `the book is ${tags.join(" and ") || "fine"}`, tags: tags.join(";") };
+  });
+  const state = "the book is torn and wet";
+  const corrections = [{ state, questions: { wet: noul("") }, answers: { wet: false } }];
+  const { engine } = await trainRows(rows, { ...QUICK, multi: "tags", corrections });
+  const tagsOf = (text) => words.filter((word) => engine.ask(text)[word].noul > 0.5);
+  expect([state, "the book is wet"].map(tagsOf)).toEqual([["torn"], ["wet"]]);
+
+  const stranger = [{ state, questions: { damp: noul("") }, answers: { damp: true } }];
+  await expect(trainRows(rows, { ...QUICK, multi: "tags", corrections: stranger })).rejects.toThrow(/ids are .*wet/);
+});
+
+const shop = workshop();
+
+test("pick finds a log's wrong label, though lines are torn", async () => {
+  const lines = deskMessages(120).map(({ text, desk }, row) => {
+    const answer = row === 7 ? (desk === "rooms" ? "fines" : "rooms") : desk;
+    const probabilities = { loans: 0, fines: 0, rooms: 0, [answer]: 1 };
+    return JSON.stringify({ row, state: text, questions: DESK, answers: { desk: { choice: answer, probabilities } } });
+  });
+  shop.write("log.jsonl", [...lines.slice(0, 3), lines[3].slice(0, 30), ...lines.slice(4), '{"row":1'].join("\n"));
+  shop.write("desk.gguf", (await trainRows(ROWS, { ...QUICK, label: "desk" })).bytes);
+  expect(shop.succeed("pick desk.gguf log.jsonl --suspects --out suspects.jsonl").stderr).toMatch(/torn or damaged/);
+  expect(JSON.parse(readFileSync(shop.path("suspects.jsonl"), "utf8").split("\n")[0]).row).toBe(7);
 });

@@ -17,6 +17,7 @@ export async function pickCommand(model: string, path: string, flags: PickOption
     pickFromTable(engine, file, { ...flags, onProgress }),
   );
   await write(added, [rows], { onlyData: true });
+  for (const line of file.table.notes) note(line);
   warn(warnings);
   note(
     flags.suspects

@@ -1,5 +1,5 @@
 // The rows of a table that were chosen for being hard: by `pick`, or by a person who corrects a model.
-import { groupBy } from "../../base/collections.js";
+import { getOrCreate, groupBy } from "../../base/collections.js";
 import { InputError, listNames, show } from "../../base/errors.js";
 import { nameKey } from "../../base/names.js";
 import { argmax } from "../../base/statistics.js";
@@ -41,20 +41,28 @@ export function alignCorrections({ table, rows }: Part, parts: readonly Part[], 
 /** Lines of feedback as a table like those that `dataset` was made from, with their columns and spellings. */
 export function feedbackTable(name: string, records: readonly LocatedRecord[], dataset?: Dataset): Table {
   const text = dataset?.inputs.texts.length === 1 ? dataset.inputs.texts[0].name : PLAIN_TEXT;
-  const rows = Array.from(groupBy(records, ({ location }) => location).values(), (request) => {
+  const tagAnswers = new Map<number, Map<string, number>>();
+  const rows = Array.from(groupBy(records, ({ location }) => location).values(), (request, index) => {
     const { state } = request[0].record;
     const row = new Map<string, unknown>(typeof state === "string" ? [[text, state]] : entriesOf(state as JsonObject));
     for (const { record, location, askedAs } of request) {
       const { type, keys, descriptions } = recordAsQuestion(record);
       const [id, right] = [askedAs ?? record.id ?? record.src, argmax(record.target)];
-      const labels = dataset?.questions.find((own) => nameKey(own.id) === nameKey(id))?.labels;
-      if (dataset && (!labels || labels.tag !== undefined))
-        throw new InputError(`${location}: ${show(id)} is no label column. Correct tags and other ids in a table.`);
+      const learned = dataset?.questions.find((own) => nameKey(own.id) === nameKey(id));
+      const labels = learned?.labels;
+      if (dataset && (!labels || (labels.tag !== undefined && type !== "noul")))
+        throw new InputError(
+          `${location}: ${show(id)} is no label column, and no tag asked as a noul. The ids are ${listNames(dataset.questions.map((own) => own.id))}.`,
+        );
+      if (learned && labels?.tag !== undefined) {
+        getOrCreate(tagAnswers, index + 1, () => new Map()).set(learned.id, right);
+        continue;
+      }
       const level = String(descriptions[right]);
       const isNamed = type === "score" && (labels?.values.includes(level) ?? true);
       row.set(labels?.column ?? id, isNamed ? level : (type !== "choice" && labels?.values[right]) || keys[right]);
     }
     return row;
   });
-  return memoryTable(name, rows);
+  return { ...memoryTable(name, rows), tagAnswers };
 }

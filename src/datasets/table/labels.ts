@@ -63,7 +63,7 @@ const ABSENT = Symbol("absent");
 const cellsOf = (parts: readonly Part[], column: string): (Cell | typeof ABSENT)[] =>
   parts.flatMap(({ table, rows }) => {
     const index = columnOf(table, column);
-    return rows.map(({ cells }) => (index < 0 && table.hasHeader ? ABSENT : cells[index]));
+    return rows.map(({ cells }) => (index < 0 && (table.hasHeader || table.tagAnswers) ? ABSENT : cells[index]));
   });
 
 /** What a label column holds. */
@@ -229,6 +229,7 @@ export function tagQuestions(
       `the column ${show(column)} has ${keys.length} tags that come up more than once and not in every row, and needs 1 to ${MAX_TAGS}. Part the tags of a cell with , ; | or #.`,
     );
   }
+  const told = parts.flatMap((part) => part.rows.map(({ number }) => part.table.tagAnswers?.get(number)));
   const rare = labels.keys().filter((key) => !isCommon(key));
   const warnings = [
     ...(rare.length > 0
@@ -249,7 +250,7 @@ export function tagQuestions(
         options,
         labels: { column, values: [...NOUL_KEYS], tag, separators, places },
       },
-      options: Int16Array.from(rows, (tags) => (tags ? Number(tags.includes(key)) : -1)),
+      options: Int16Array.from(rows, (tags, row) => (tags ? Number(tags.includes(key)) : (told[row]?.get(id) ?? -1))),
       reason: `a tag of ${show(column)}`,
       warnings: index === 0 ? warnings : [],
     };
