@@ -1,4 +1,4 @@
-// Adds to tsc's output the three parts of the package that are bundles.
+// Adds to tsc's output the parts of the package that are bundles.
 import { chmodSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "rolldown";
@@ -37,6 +37,16 @@ await build({
 
 // The command line as far as `skycmd ask` needs it, in as few files as can be. src/cli/main.cts says why.
 await commonJs("dist/ask", { input: "./dist/cli/run.js", external: /^\.\.\/commands\/(?!ask\.js)/ });
+
+// The same for `skycmd train` on files, with a worker of its own.
+await commonJs("dist/train-files", {
+  input: ["./dist/cli/run.js", "./dist/node/worker.js"],
+  external: /^\.\.\/commands\/(?!train\.js)|\/(train-games|simulator|rollout|collect)\.js$|^undici$/,
+  plugins: {
+    name: "own-worker",
+    transform: (code) => code.replace('"dist/node/worker.js"', '"dist/train-files/worker.cjs"'),
+  },
+});
 chmodSync("dist/cli/main.cjs", 0o755);
 
 // The entry points for Jest, which cannot require an ES module. Of the loaders that set the "node-addons" condition, it

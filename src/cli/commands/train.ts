@@ -1,4 +1,5 @@
 import { realpath } from "node:fs/promises";
+import { setFlagsFromString } from "node:v8";
 import { InputError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import { printable } from "../../node/streams.js";
@@ -45,6 +46,8 @@ export async function trainCommand(files: string[], flags: TrainFlags): Promise<
     );
   }
   offerTraining();
+  // Most of this code runs for a moment, and with less inlining V8 spends a third less on compiling it.
+  if (game === undefined) setFlagsFromString("--max-inlined-bytecode-size-cumulative=150");
   // Even a model for another job is not lost without the flag, if the new one takes its file.
   if (game === undefined && typeof flags.from === "string" && (await isSameFile(flags.from, out)))
     flags.dropLabels ??= false;

@@ -42,7 +42,7 @@ export function predict(
       const features = heads.map((head) => {
         const logits = new Float64Array(target.length);
         scores.addLogits(logits, bound, head, 1);
-        return legal ? logits.map((logit, option) => (legal[option] ? logit : MASKED_LOGIT)) : logits;
+        return new Float32Array(legal ? logits.map((logit, option) => (legal[option] ? logit : MASKED_LOGIT)) : logits);
       });
       predictions[question].push({ features, target, weight, isUntaught });
     }

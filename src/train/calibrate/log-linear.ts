@@ -1,9 +1,9 @@
 // The one small solver of calibration: the weights w for which softmax(Σ w[j] × features[j]) fits best, by Newton's method.
 // One feature gives a temperature, several a mix of models, and two options a logistic regression.
-import { clamp, expNegative, maxOf, range } from "../../base/statistics.js";
+import { clamp, expNegative, maxOf, sum } from "../../base/statistics.js";
 
 export interface Case {
-  /** For each weight, a value for each option. */
+  /** For each weight, a value for each option. With Float32Arrays throughout, the solver is compiled once and runs twice as fast. */
   features: readonly ArrayLike<number>[];
   target: ArrayLike<number>;
   weight: number;
@@ -17,27 +17,28 @@ export interface Prior {
   max?: number;
 }
 
-export interface LogLinearFit {
-  weights: number[];
-  /** Of the loss near those weights. Its inverse is their covariance. */
-  hessian: number[][];
-}
-
 const MAX_STEPS = 30;
 /** A step that promises less than this, in nats over all the cases, is the last. */
 const TOLERANCE = 0.02;
 const SWEEPS = 100;
 
+function pair(first: number, second: number): Float32Array {
+  const both = new Float32Array(2);
+  both[0] = first;
+  both[1] = second;
+  return both;
+}
+
 /** A logistic regression's case, where `share` of its weight is true. */
 export const binaryCase = (values: readonly number[], share: number, weight: number): Case => ({
-  features: values.map((value) => [0, value]),
-  target: [1 - share, share],
+  features: values.map((value) => pair(0, value)),
+  target: pair(1 - share, share),
   weight,
 });
 
 /** Puts the case's probabilities in `p`, and returns its weighted cross-entropy. */
-export function predictCase({ features, target, weight }: Case, weights: readonly number[], p: Float64Array): number {
-  p.fill(0);
+export function predictCase({ features, target, weight }: Case, weights: ArrayLike<number>, p: Float64Array): number {
+  for (let option = 0; option < p.length; option++) p[option] = 0;
   for (let term = 0; term < weights.length; term++) {
     const values = features[term];
     const scale = weights[term];
@@ -55,17 +56,35 @@ export function predictCase({ features, target, weight }: Case, weights: readonl
   return weight * (Math.log(total) - matched);
 }
 
-function lossAt(cases: readonly Case[], priors: readonly Prior[], weights: readonly number[]) {
-  const gradient = priors.map(({ mean, deviation }, term) => (weights[term] - mean) / deviation ** 2);
-  const hessian = priors.map(({ deviation }, term) => priors.map((_, other) => (other === term ? deviation ** -2 : 0)));
-  let loss = priors.reduce((total, { mean }, term) => total + (gradient[term] * (weights[term] - mean)) / 2, 0);
-  const means = new Float64Array(priors.length);
-  let p = new Float64Array(0);
-  for (const one of cases) {
+/** The loss at some weights, with its gradient and its Hessian. */
+class Quadratic {
+  loss: number;
+  readonly gradient: Float64Array;
+  readonly hessian: Float64Array[];
+  readonly #means: Float64Array;
+  #p = new Float64Array(0);
+
+  constructor(
+    cases: readonly Case[],
+    priors: readonly Prior[],
+    readonly weights: Float64Array,
+  ) {
+    this.gradient = weights.map((weight, term) => (weight - priors[term].mean) / priors[term].deviation ** 2);
+    this.hessian = priors.map(({ deviation }, term) =>
+      weights.map((_, other) => (other === term ? deviation ** -2 : 0)),
+    );
+    this.loss = sum(weights.map((weight, term) => (this.gradient[term] * (weight - priors[term].mean)) / 2));
+    this.#means = new Float64Array(priors.length);
+    for (const one of cases) this.#add(one);
+  }
+
+  #add(one: Case): void {
     const { features, target, weight } = one;
-    if (p.length !== target.length) p = new Float64Array(target.length);
-    loss += predictCase(one, weights, p);
-    for (let term = 0; term < priors.length; term++) {
+    if (this.#p.length !== target.length) this.#p = new Float64Array(target.length);
+    const { gradient, hessian } = this;
+    const p = this.#p;
+    this.loss += predictCase(one, this.weights, p);
+    for (let term = 0; term < gradient.length; term++) {
       const values = features[term];
       let expected = 0;
       let observed = 0;
@@ -73,46 +92,47 @@ function lossAt(cases: readonly Case[], priors: readonly Prior[], weights: reado
         expected += p[option] * values[option];
         observed += target[option] * values[option];
       }
-      means[term] = expected;
+      this.#means[term] = expected;
       gradient[term] += weight * (expected - observed);
       for (let other = 0; other <= term; other++) {
+        const others = features[other];
         let product = 0;
-        for (let option = 0; option < p.length; option++)
-          product += p[option] * values[option] * features[other][option];
-        hessian[term][other] += weight * (product - expected * means[other]);
+        for (let option = 0; option < p.length; option++) product += p[option] * values[option] * others[option];
+        hessian[term][other] += weight * (product - expected * this.#means[other]);
         hessian[other][term] = hessian[term][other];
       }
     }
   }
-  return { loss, gradient, hessian };
 }
 
 /** The least of the quadratic within the bounds, by projected Gauss–Seidel. */
-function newtonStep(gradient: number[], hessian: number[][], priors: readonly Prior[], weights: number[]): number[] {
-  const step = priors.map(() => 0);
-  for (const _ of range(priors.length > 1 ? SWEEPS : 1)) {
-    for (const [term, { min = -Infinity, max = Infinity }] of priors.entries()) {
-      const slope = step.reduce((total, move, other) => total + hessian[term][other] * move, gradient[term]);
-      step[term] = clamp(step[term] - slope / hessian[term][term], min - weights[term], max - weights[term]);
-    }
+function newtonStep({ gradient, hessian, weights }: Quadratic, priors: readonly Prior[]): Float64Array {
+  const step = new Float64Array(priors.length);
+  for (let turn = 0; turn < (priors.length > 1 ? SWEEPS : 1) * priors.length; turn++) {
+    const term = turn % priors.length;
+    const { min = -Infinity, max = Infinity } = priors[term];
+    let slope = gradient[term];
+    for (let other = 0; other < step.length; other++) slope += hessian[term][other] * step[other];
+    step[term] = clamp(step[term] - slope / hessian[term][term], min - weights[term], max - weights[term]);
   }
   return step;
 }
 
-export function fitLogLinear(cases: readonly Case[], priors: readonly Prior[]): LogLinearFit {
-  let weights = priors.map(({ mean }) => mean);
-  let here = lossAt(cases, priors, weights);
+export function fitLogLinear(cases: readonly Case[], priors: readonly Prior[]): { weights: number[] } {
+  let here = new Quadratic(
+    cases,
+    priors,
+    Float64Array.from(priors, ({ mean }) => mean),
+  );
   let length = 1;
-  for (const _ of range(MAX_STEPS)) {
-    const { gradient, hessian } = here;
-    const step = newtonStep(gradient, hessian, priors, weights);
-    const next = weights.map((weight, term) => weight + length * step[term]);
-    const gain = step.reduce((total, move, term) => total - move * gradient[term], 0);
-    if (gain < TOLERANCE) return { weights: next, hessian };
+  for (let steps = 0; steps < MAX_STEPS; steps++) {
+    const step = newtonStep(here, priors);
+    const next = here.weights.map((weight, term) => weight + length * step[term]);
+    if (-sum(step.map((move, term) => move * here.gradient[term])) < TOLERANCE) return { weights: [...next] };
     // A full step overshoots where the loss is nearly flat.
-    const there = lossAt(cases, priors, next);
-    if (there.loss <= here.loss) [weights, here, length] = [next, there, 1];
+    const there = new Quadratic(cases, priors, next);
+    if (there.loss <= here.loss) [here, length] = [there, 1];
     else length /= 4;
   }
-  return { weights, hessian: here.hessian };
+  return { weights: [...here.weights] };
 }

@@ -119,6 +119,12 @@ export class S2Learner implements Learner {
     const { denseRows, sparseRows } = bag.shape;
     const first = bag.features >> 2;
     let out = first;
+    // A read of each cache line lets memory fetch them side by side. The dropout's own reads would wait for each in turn.
+    let touched = 0;
+    for (let state = 0; random && state < batch.length; state++)
+      for (let word = starts[batch[state]], end = starts[batch[state] + 1]; word < end; word += 16)
+        touched ^= words[word];
+    machine.i32[first] = touched;
     for (let state = 0; state < batch.length; state++) {
       const start = starts[batch[state]] + 1;
       const end = start + 2 * words[start - 1];

@@ -25,7 +25,7 @@ function textPace(rows: number, options: number, isPlain: boolean): Pace {
   if (rows >= 2 * MANY_ROWS) return { batch: 128, epochs, minSteps, learningRate: { dense: 0.004, other: 20 } };
   if (rows < PLENTY_OF_TEXTS || options <= FEW_OPTIONS || !isPlain)
     return { batch: 32, epochs, minSteps, learningRate: { dense: 0.004, other: 5 } };
-  return { batch: 64, epochs: Math.min(11, epochs), minSteps: minSteps / 2, learningRate: { dense: 0.006, other: 13 } };
+  return { batch: 64, epochs: Math.min(8, epochs), minSteps: minSteps / 2, learningRate: { dense: 0.008, other: 17 } };
 }
 
 function textCandidate({ questions, inputs }: Dataset, rows: number): Candidate {

@@ -1,10 +1,13 @@
 // Settles, before any fit, which rows will judge the model, and what it may read and start from for that to be fair.
+import { groupBy } from "../../base/collections.js";
 import { InputError, listNames } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import { option } from "../../base/option-names.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { comparedColumns } from "../../inputs/comparisons.js";
 import type { Json } from "../../schema/json.js";
+import { FEW_LABELS } from "../calibrate/label-guards.js";
+import type { Goal } from "../calibrate/thresholds.js";
 import type { Run } from "../run.js";
 import { checkLabelsKept } from "../warm-start.js";
 import { labelsOf, readColumns } from "./columns.js";
@@ -31,6 +34,8 @@ export interface HeldOutPlan {
 
 /** Fewer new rows than this are judge enough only where they are most of the rows. */
 const NEW_ROWS = { least: 100, plenty: 1000 };
+/** Held-out rows: in all, of each of a few labels, that the target allows to be wrong, and for a slow family. */
+const ENOUGH = { rows: 4000, ofLabel: 400, mistakes: 200, whenSlow: 500 };
 
 /** The splits with only rows held out that no ancestor saw, if there are enough of those. */
 function holdOutUnseen(dataset: Dataset, splits: Splits, ancestors: readonly RowFilter[]): Splits | undefined {
@@ -85,6 +90,30 @@ function describeSplits(
   ]
     .filter(Boolean)
     .join(" ");
+}
+
+/** The folds that it takes to judge the model. Each more costs a fit, and narrows the thresholds' margins a little. */
+export function foldsNeeded(
+  dataset: Dataset,
+  { folds, kind, copyOf }: Splits,
+  goals: readonly Goal[],
+  isSlow: boolean,
+): Splits["folds"] {
+  const first = (share: number) => folds.slice(0, Math.ceil(share * folds.length));
+  if (isSlow) return first(ENOUGH.whenSlow / heldOutCount(folds));
+  if (kind !== "random" || heldOutCount(folds) < 2 * ENOUGH.rows) return folds;
+  const held = dataset.rows.filter(
+    (row, index) => copyOf[index] === index && !row.fitOnly && !row.finalOnly && row.split !== "test",
+  );
+  const shares = goals.map(({ accuracy, recalls }, question) => {
+    const labels = labelsOf(held, question).filter((label) => label >= 0);
+    const counts = Array.from(groupBy(labels, (label) => label).values(), ({ length }) => length);
+    const ofRarest = counts.length > FEW_LABELS ? 0 : ENOUGH.ofLabel / Math.min(...counts);
+    const rows = Math.max(ENOUGH.rows, ENOUGH.mistakes / (1 - accuracy));
+    return recalls.size > 0 ? 1 : Math.max(ofRarest, rows / labels.length);
+  });
+  // An even number of folds keeps two threads busy.
+  return Math.max(...shares) <= 0.5 ? first(0.5) : folds;
 }
 
 export function measuredOn({ dataset, splits }: HeldOutPlan) {

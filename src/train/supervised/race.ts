@@ -61,7 +61,7 @@ export class Race {
         const features = [logits[fold].subarray(slot * columns + first, slot * columns + end)];
         return { features, target, weight };
       });
-      const sharpness = [1 / fitTemperature(cases.slice(0, Math.ceil(MAX_LOGITS / (end - first))))];
+      const sharpness = Float64Array.of(1 / fitTemperature(cases.slice(0, Math.ceil(MAX_LOGITS / (end - first)))));
       const scratch = new Float64Array(end - first);
       for (const [index, { part }] of labels.entries()) losses[part] += predictCase(cases[index], sharpness, scratch);
     }

@@ -12,7 +12,7 @@ import type { Goal } from "../calibrate/thresholds.js";
 import type { Uncalibrated } from "../estimator.js";
 import type { Run, Trained } from "../run.js";
 import { chooseEstimator, type EstimatorOptions } from "./estimators.js";
-import type { HeldOutPlan } from "./held-out.js";
+import { foldsNeeded, type HeldOutPlan } from "./held-out.js";
 import { planLeftOut } from "./left-out.js";
 import { rowsByQuestion, scoreOutOfFold } from "./out-of-fold.js";
 import { finalFit, type Splits, trainingRows } from "./splits.js";
@@ -23,20 +23,23 @@ export interface SupervisedRun extends GoalOptions, EstimatorOptions {
   onHeldOut?: (answers: ScoredAnswer[][], rows: number[][]) => void;
 }
 
-/** A slow family holds out only as many folds as it takes to have this many rows. */
-const ENOUGH_HELD_OUT = 500;
-
-function splitsFor({ family, seed }: Run, { dataset, splits }: HeldOutPlan, goals: readonly Goal[]): Splits {
+function splitsFor(
+  { family, seed }: Run,
+  { dataset, splits }: HeldOutPlan,
+  goals: readonly Goal[],
+  wantsAll: boolean,
+): Splits {
   if (trainingRows(splits).length < 2)
     throw new InputError("there is only one row to learn from. Give some for each label.");
   if (family.name === "s1" && dataset.questions.some(({ open }) => open))
     throw new InputError(`an s1 model cannot learn a choice whose options differ. Leave out ${option("arch")}.`);
-  const { folds } = splits;
-  if (family.isSlow) return { ...splits, folds: folds.slice(0, Math.ceil(ENOUGH_HELD_OUT / folds[0].heldOut.length)) };
+  const folds = wantsAll && !family.isSlow ? splits.folds : foldsNeeded(dataset, splits, goals, family.isSlow);
+  if (family.isSlow) return { ...splits, folds };
   const guarded = [...goals.keys()].filter(
     (question) => goals[question].unknownShare > 0 || dataset.questions[question].open,
   );
-  return { ...splits, leftOut: dataset.inputs.texts.length > 0 ? planLeftOut(dataset, splits, guarded, seed) : [] };
+  const leftOut = dataset.inputs.texts.length > 0 ? planLeftOut(dataset, splits, guarded, seed) : [];
+  return { ...splits, folds, leftOut };
 }
 
 function writeModel(
@@ -60,7 +63,7 @@ export async function trainSupervised(
   const goals = goalsFor(dataset.questions, options);
 
   // Split.
-  const splits = splitsFor(run, plan, goals);
+  const splits = splitsFor(run, plan, goals, options.onHeldOut !== undefined);
   if (options.unknownShare && !splits.leftOut?.length)
     run.warnings.push(
       `${option("unknownShare")} has no effect: it takes s2 and a choice of 3 or more labels about text.`,

@@ -8,12 +8,10 @@ const { log } = Math;
 const softmax = (logits) => logits.map((logit) => Math.exp(logit) / sum(logits.map(Math.exp)));
 const FLAT = { mean: 0, deviation: 1e3 };
 
-test("a logistic regression on two groups has the textbook's weights and variances", () => {
+test("a logistic regression on two groups has the textbook's weights", () => {
   // 30 of 40 at x = 0, and 10 of 50 at x = 1.
-  const { weights, hessian } = fitLogLinear([binaryCase([1, 0], 0.75, 40), binaryCase([1, 1], 0.2, 50)], [FLAT, FLAT]);
+  const { weights } = fitLogLinear([binaryCase([1, 0], 0.75, 40), binaryCase([1, 1], 0.2, 50)], [FLAT, FLAT]);
   expect(weights).toEqual([expect.closeTo(log(3), 2), expect.closeTo(-log(12), 2)]);
-  const [[first, both], [, second]] = hessian;
-  expect(first / (first * second - both ** 2)).toBeCloseTo(1 / 30 + 1 / 10 + 1 / 10 + 1 / 40, 1);
 });
 
 test("a mix finds the weight that made the labels, and gives none to a model that misleads", () => {
