@@ -39,7 +39,7 @@ export const comparedColumns = (comparisons: readonly Comparison[] = []): string
 
 /** A text's words, without its punctuation. */
 export const comparedWords = (text: string): string[] =>
-  splitWords(cleanText(text.slice(0, MAX_CHARACTERS))).filter((word) => word.length > 1 || /[\p{L}\p{N}]/u.test(word));
+  splitWords(cleanText(text)).filter((word) => word.length > 1 || /[\p{L}\p{N}]/u.test(word));
 
 /** What stands between spaces and has a digit, such as a model number, as DVD-2930 and dvd2930 both spell it. */
 function codesOf(text: string): string[] {

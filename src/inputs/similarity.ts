@@ -31,8 +31,6 @@ export interface Likeness {
 const SPACE = 32;
 const SLOTS = 2 ** 15;
 const slotOf = (hash: number): number => (hash >> 1) & (SLOTS - 1);
-/** More words than this would crowd the slots. */
-const MAX_WORDS = 1000;
 /** Under 1, a rare word that the other side lacks costs a match less. */
 const DAMPING = 0.7;
 /** So that the file shows no word of one row alone. */
@@ -125,7 +123,7 @@ export class Comparer {
   /** Makes this text, as `splitWords` gives it, the one that candidates are compared with. Its profile can be kept as one. */
   read(words: readonly string[]): Profile {
     const profile = { words: this.#words.clear(), grams: this.#grams.clear() };
-    for (let index = 0; index < words.length && index < MAX_WORDS; index++) {
+    for (let index = 0; index < words.length; index++) {
       const hash = hashWord(words[index]);
       const weight = this.#weightOf(hash);
       if (this.#words.add(hash, weight)) this.#addGrams(words[index], weight);

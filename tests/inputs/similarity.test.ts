@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { comparedWords } from "../../src/inputs/comparisons.js";
 import { Comparer, fitRarities } from "../../src/inputs/similarity.js";
 
 const words = (text) => text.split(" ");
@@ -25,4 +26,10 @@ test("a common word counts for less, and one of fewer than three texts is not ke
   expect([...rarities.weights]).toEqual([expect.closeTo((Math.log(5 / 3) / Math.log(5)) ** 0.7, 6)]);
   const comparer = new Comparer(rarities, 3);
   expect(likeness(comparer, "the cat", "the dog").words).toBeLessThan(likeness(comparer, "the cat", "a cat").words / 3);
+});
+
+test("the end of a long text is compared too", () => {
+  const comparer = new Comparer(fitRarities([]), 3);
+  const long = comparedWords(`${"nothing of note ".repeat(5000)}narwhal`).join(" ");
+  expect(likeness(comparer, long, "narwhal")).toMatchObject({ covers: 1, covered: 1 / 4 });
 });

@@ -133,3 +133,11 @@ test("pick finds a log's wrong label, though lines are torn", async () => {
   expect(shop.succeed("pick desk.gguf log.jsonl --suspects --out suspects.jsonl").stderr).toMatch(/torn or damaged/);
   expect(JSON.parse(readFileSync(shop.path("suspects.jsonl"), "utf8").split("\n")[0]).row).toBe(7);
 });
+
+test("labels that differ by a letter are taken for a typo, unless their question lists both", async () => {
+  const rows = range(20).map((row) => ({ text: row % 2 ? "a lamp" : "a plane", tool: row % 2 ? "lights" : "flights" }));
+  const questions = { tool: choice("Which tool?", { lights: null, flights: null }) };
+  const warningsOf = async (options) => (await trainRows(rows, { ...QUICK, ...options })).summary.warnings.join();
+  expect(await warningsOf({ label: "tool" })).toMatch(/differ by one letter/);
+  expect(await warningsOf({ questions })).not.toMatch(/differ by one letter/);
+});
