@@ -28,6 +28,10 @@ export interface Waiter {
 /** What this thread must do before it ends, such as to close a child process. */
 export const threadCleanups = new Set<() => void>();
 
+/** Resolves once the messages and requests that are waiting have been taken in. */
+export const nextTurn = (): Promise<void> =>
+  new Promise((resume) => (globalThis.setImmediate ?? setTimeout)(() => resume()));
+
 const PAUSE_EVERY_MS = 50;
 let lastPause = 0;
 

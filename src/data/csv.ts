@@ -1,6 +1,6 @@
 import { type Options, Parser, parse } from "#csv-parse";
 import { InputError } from "../base/errors.js";
-import { StrayQuotes, splitFields, unquote } from "./csv-fields.js";
+import { StrayQuotes, splitFields, UsualRows, unquote } from "./csv-fields.js";
 import { findHeader, gridTable, HEAD_ROWS, type Header } from "./grid.js";
 import { readNumber } from "./numbers.js";
 import { type FileSource, MAX_ROW_LENGTH, type Row, type Table, type TextStyle } from "./table.js";
@@ -41,25 +41,51 @@ const BROKEN_QUOTE = "a quote opens here and is not closed. Close it, and write 
 
 const TOO_LONG = `the row is longer than the limit of ${MAX_ROW_LENGTH} bytes. Shorten it, or close a quote that opens in it.`;
 
-/** Lines with their ends. One that is past the limit comes unfinished, so that it is refused before it is all read. */
-async function* wholeLines(pieces: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string[]> {
+/** Runs of whole lines. One that is past the limit comes unfinished, so that it is refused before it is all read. */
+async function* wholeLines(pieces: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string> {
   let open = "";
   for await (const piece of pieces) {
-    const lines: string[] = (open + piece).match(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g) ?? [];
-    const last = lines.at(-1) ?? "\n";
-    open = last.endsWith("\n") || last.length > MAX_ROW_LENGTH ? "" : (lines.pop() as string);
-    yield lines;
+    const text = open + piece;
+    const feed = text.lastIndexOf("\n") + 1;
+    const cut = feed + text.slice(feed, -1).lastIndexOf("\r") + 1;
+    open = text.length - cut > MAX_ROW_LENGTH ? "" : text.slice(cut);
+    if (open !== text) yield text.slice(0, text.length - open.length);
   }
-  if (open) yield [open];
+  if (open) yield open;
 }
 
-/** A stray quote inside a line is taken as text. One that would swallow the lines after it is an error. */
+/** The usual rows take a shortcut, at five times the parser's speed. The parser has all from the first that is not. */
 async function* parseRows(
   name: string,
   pieces: AsyncIterable<string> | Iterable<string>,
   dialect: Dialect,
 ): AsyncGenerator<Row[]> {
-  let line = 1;
+  const runs = wholeLines(pieces);
+  const usual = new UsualRows(dialect.delimiter, dialect.quote !== false);
+  async function* others(): AsyncGenerator<string> {
+    yield usual.rest;
+    yield* runs;
+  }
+  try {
+    for (let run = await runs.next(); !run.done; run = await runs.next()) {
+      const rows = usual.take(run.value);
+      // What is left may be a quoted cell that goes on in the next run.
+      if (rows.length === 0) break;
+      yield rows;
+    }
+    if (usual.rest) yield* parseAnyRows(name, others(), dialect, usual);
+  } finally {
+    await runs.return(undefined);
+  }
+}
+
+/** A stray quote inside a line is taken as text. One that would swallow the lines after it is an error. */
+async function* parseAnyRows(
+  name: string,
+  runs: AsyncIterable<string>,
+  dialect: Dialect,
+  { line, last }: UsualRows,
+): AsyncGenerator<Row[]> {
   let rows: Row[] = [];
   let fault: string | undefined;
   // The lines that the parser was given, of which the first `taken` have become rows.
@@ -101,20 +127,18 @@ async function* parseRows(
     if (fault) throw new InputError(`${name}: line ${line}: ${fault}`);
   };
   const strays = dialect.delimiter === "\t" && dialect.quote ? new StrayQuotes() : undefined;
-  let fed = false;
-  for await (const lines of wholeLines(pieces)) {
-    if (lines.length === 0) continue;
-    fed = true;
+  strays?.escape([last]);
+  for await (const run of runs) {
+    const lines: string[] = run.match(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g) ?? [];
     pending = pending.concat(lines);
-    yield await feed(strays?.escape(lines) ?? lines.join(""));
+    yield await feed(strays?.escape(lines) ?? run);
     // The parser's own limit does not count separators.
     if (pending.reduce((length, text) => length + text.length, 0) > MAX_ROW_LENGTH) fault ??= TOO_LONG;
     check();
   }
   const rest = strays?.end();
   if (rest) yield await feed(rest);
-  // That build also throws if it is ended before any text.
-  if (fed && !fault) yield await feed();
+  if (!fault) yield await feed();
   check();
 }
 

@@ -17,6 +17,8 @@ export interface Row {
   fields?: unknown;
   /** Its text with its line end, if it is CSV. */
   text?: string;
+  /** How many cells that text has, if it is written as usual, and so can be written again as it is. */
+  width?: number;
   /** Its cells, before those of a repeated column became one list. */
   unmerged?: Cell[];
   /** What it is, if it is no data. A summary is a total or a row of units. */

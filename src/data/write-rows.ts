@@ -3,7 +3,7 @@ import { groupBy } from "../base/collections.js";
 import { InputError, show } from "../base/errors.js";
 import { nameKey } from "../base/names.js";
 import { SpelledNumber, stringifyJson } from "../schema/json.js";
-import { lineEndOf, quote, splitFields } from "./csv-fields.js";
+import { lineEndOf, quote, splitFields, withoutEnd } from "./csv-fields.js";
 import { parseExactJson } from "./json-text.js";
 import { type Cell, columnOf, locationOf, type Row, type Table } from "./table.js";
 
@@ -13,10 +13,16 @@ const FORMULA = /^[\s\p{Cc}]*[=+\-@＝＋－＠]/u;
 const HARMLESS = /^([+-] ?\p{Sc}? ?[.,]?\d[\d\s.,'’]*(e[+-]?\d+|[%\p{Sc}]|\p{L}{1,4})?|\+[\d(][\d\s()./-]*|-+|[+@])$/iu;
 /** A spreadsheet may split on another separator than ours, and so start a cell in mid-text. */
 const HIDDEN_FORMULA = /[,;\t|]["\s]*(=|[+\-@][^,;\t|]*[(!])/;
+/** A text without these holds no formula, and without the others needs no quotes either. */
+const SIGNS = /[=+\-@＝＋－＠]/;
+const SPECIAL = /[=+\-@＝＋－＠,;\t|"\r\n]/;
 
 const isFormula = (text: string): boolean => FORMULA.test(text) && !(text.length < 64 && HARMLESS.test(text.trim()));
 
+const isSafe = (text: Cell): boolean => !isFormula(text as string) && !HIDDEN_FORMULA.test(text as string);
+
 export function textOf(cell: Cell): string {
+  if (typeof cell === "string") return cell;
   if (cell instanceof Date)
     return Number.isNaN(cell.getTime()) ? "" : cell.toISOString().replace(/(T00:00:00)?\.000Z$|Z$/, "");
   if (Array.isArray(cell)) return stringifyJson(cell.map(jsonValue));
@@ -44,6 +50,7 @@ export interface CsvStyle {
 export function csvField(cell: Cell, style: CsvStyle, field?: string): string {
   const { separator, decimalComma, quotesAll, escapeFormulas = true } = style;
   const text = typeof cell === "number" && decimalComma ? textOf(cell).replace(".", ",") : textOf(cell);
+  if (field === undefined && !quotesAll && !SPECIAL.test(text)) return text;
   const safe = escapeFormulas && isFormula(text) ? `'${text}` : text;
   const hidesFormula = escapeFormulas && HIDDEN_FORMULA.test(text);
   const wasQuoted = field !== undefined && field !== text;
@@ -68,6 +75,7 @@ export function csvWriter(table: Table, added: readonly string[], style: CsvStyl
   const kept = [...names.keys()].filter((index) => isKept(added, names[index]));
   const { separator } = style;
   const lineEnd = table.style?.lineEnd ?? "\n";
+  const isCopied = table.separator === separator && kept.length === names.length;
   const fieldsOf = (row: Row): string[] => {
     const cells = table.written?.(row) ?? row.cells;
     const own = row.text !== undefined && table.separator === separator ? splitFields(row, separator) : [];
@@ -82,7 +90,7 @@ export function csvWriter(table: Table, added: readonly string[], style: CsvStyl
         ? ""
         : line([...kept.map((index) => names[index]), ...added].map((name) => csvField(name, style))),
     row(row, values) {
-      if (!table.hasHeader && table.columns.length > names.length) {
+      if (!table.hasHeader && row.cells.length > names.length) {
         throw new InputError(
           `${locationOf(table, row.number)}: the field ${show(table.columns[names.length])} comes after the header was written. Write JSONL, or give a file and not a pipe.`,
         );
@@ -90,6 +98,14 @@ export function csvWriter(table: Table, added: readonly string[], style: CsvStyl
       if (row.role === "title") return line(fieldsOf(row), row);
       // Under several columns, an empty line is no row to any reader, and must not become one.
       if (row.role === "blank" && names.length > 1 && row.text?.trim() === "") return row.text;
+      if (isCopied && !row.role && row.width === names.length) {
+        const text = row.text as string;
+        if (!SIGNS.test(text) || (row.unmerged ?? row.cells).every(isSafe)) {
+          let more = "";
+          for (const cell of values) more += separator + csvField(cell, style);
+          return withoutEnd(text) + more + lineEndOf(text);
+        }
+      }
       const fields = fieldsOf(row);
       const extra = (row.role === "header" ? added : values).map((cell) => csvField(cell, style));
       return line([...kept.map((index) => fields[index]), ...extra], row);

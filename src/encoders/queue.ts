@@ -1,6 +1,6 @@
 // Texts that wait for an encoder, which runs on the callers' thread and so pauses often.
 import { BusyError } from "../base/errors.js";
-import type { Waiter } from "../base/pool.js";
+import { nextTurn, type Waiter } from "../base/pool.js";
 import { sum } from "../base/statistics.js";
 import { type EncoderNetwork, inBatches } from "./network.js";
 
@@ -18,8 +18,6 @@ const SHORT_TOKENS = 64;
 /** How long a pass runs before others get a turn. */
 const SLICE_MS = 1;
 
-const { setImmediate: nextTurn = setTimeout } = globalThis as { setImmediate?: (resume: () => void) => void };
-const pause = () => new Promise<void>((resume) => nextTurn(resume));
 const tokensIn = (texts: readonly number[][]): number => sum(texts.map(({ length }) => length));
 const isGivenUp = ({ signal }: Waiting): boolean => signal?.aborted === true;
 const giveUp = ({ signal, reject }: Waiting): void => reject(signal?.reason);
@@ -53,7 +51,7 @@ export class EncoderQueue {
     this.#isRunning = true;
     // The tokens that the long line has had more than the short one.
     for (let lead = 0; ; ) {
-      await pause();
+      await nextTurn();
       const [short, long] = [this.#waitingIn(0), this.#waitingIn(1)];
       const line = short.length > 0 && (lead >= 0 || long.length === 0) ? short : long;
       if (line.length === 0) break;
@@ -70,7 +68,7 @@ export class EncoderQueue {
       let step = pass.next();
       for (let since = performance.now(); !step.done; step = pass.next()) {
         if (performance.now() - since < SLICE_MS) continue;
-        await pause();
+        await nextTurn();
         if (taken.every(isGivenUp)) return taken.forEach(giveUp);
         since = performance.now();
       }

@@ -3,7 +3,6 @@
 import { groupBy } from "../base/collections.js";
 import { InputError, listNames, locate, show } from "../base/errors.js";
 import { option } from "../base/option-names.js";
-import { yieldToEventLoop } from "../base/pool.js";
 import { oneHots } from "../base/statistics.js";
 import { type LocatedRecord, LogReader } from "../data/log.js";
 import type { DataFile } from "../data/open.js";
@@ -25,18 +24,18 @@ import { type LearnedQuestion, optionNames } from "../models/catalog.js";
 import type { Engine } from "../models/engine.js";
 import type { Runtime } from "../models/runtime.js";
 import { VetoError } from "../schema/veto.js";
+import { decideRows, type ThreadOptions } from "./decide-rows.js";
 import { Evaluator } from "./evaluator.js";
 import { type Bounds, type Check, type Comparison, checkBounds, compareWithBaseline } from "./gates.js";
 import type { Evaluation } from "./metrics.js";
 
-export interface EvaluateRowsOptions extends Spellings, Bounds {
+export interface EvaluateRowsOptions extends Spellings, Bounds, ThreadOptions {
   /** The label column, where it has another name than in training. For a model of one question. */
   label?: string;
   /** Texts that mean no label, besides those that did in training. */
   na?: readonly string[];
   /** A model that this one must not be worse than, by more than luck. */
   baseline?: Engine;
-  signal?: AbortSignal;
 }
 
 export interface CheckedEvaluation extends Evaluation {
@@ -93,55 +92,77 @@ async function evaluateTable(evaluator: Evaluator, table: Table, options: Evalua
     );
   const lacking = new Set(columns.filter((column) => columnOf(table, column) < 0));
   if (lacking.size > 0) evaluator.warnings.push(`${table.name} has no labels for ${listNames(lacking)}.`);
-  const score = (row: Row): void => {
+  const ask = (row: Row) => {
+    const labels = [];
+    for (const { question, index, targetOf } of row.unlabelled ? [] : asked) {
+      const target = targetOf(row.cells[index]);
+      if (target !== undefined) labels.push({ question, target });
+    }
+    return evaluator.asking(states.read(row), labels);
+  };
+  const score = (row: Row, answered: () => ReturnType<typeof ask>): void => {
     const { number } = row;
     const location = (): string => locationOf(table, number);
     try {
-      const labels = asked.flatMap(({ question, index, targetOf }) => {
-        const target = row.unlabelled ? undefined : targetOf(row.cells[index]);
-        return target === undefined ? [] : [{ question, target }];
-      });
-      evaluator.add(states.read(row), labels, location, states.whole?.(row));
+      evaluator.score(answered, location, states.whole?.(row));
     } catch (error) {
       throw locate(location(), error);
     }
   };
-  for await (const batch of table.rows()) {
-    checkUsable(table, used);
-    for await (const rows of evaluator.runtime.prepared(batch, states.read, options.signal)) {
-      rows.forEach(score);
-      await yieldToEventLoop(options.signal);
+  async function* usableRows(): AsyncGenerator<Row[]> {
+    for await (const batch of table.rows()) {
+      checkUsable(table, used);
+      yield batch;
     }
   }
+  for await (const _ of decideRows(evaluator.runtime, usableRows(), ask, score, options));
   evaluator.warnings.push(...states.warnings);
 }
 
-function labelOf(runtime: Runtime, record: LocatedRecord["record"]) {
-  const asked = recordAsQuestion(record);
-  return { question: runtime.bind(asked).match.question, asked, target: record.target };
+/** The records of one state, as labels and as the errors of those that give none. */
+function decisionOf(runtime: Runtime, records: LocatedRecord[]) {
+  const errors: unknown[] = [];
+  const labels = records.flatMap(({ record }) => {
+    try {
+      const asked = recordAsQuestion(record);
+      return { question: runtime.bind(asked).match.question, asked, target: record.target };
+    } catch (error) {
+      errors.push(error);
+      return [];
+    }
+  });
+  return { ...records[0], labels, errors };
 }
 
-async function evaluateRecords(evaluator: Evaluator, batches: AsyncIterable<LocatedRecord[]>): Promise<void> {
-  for await (const batch of batches) {
-    // The questions of a logged request are one decision to a veto.
-    const decisions = evaluator.runtime.options.veto
-      ? groupBy(batch, ({ location }) => location).values()
-      : batch.map((one) => [one]);
-    for (const records of decisions) {
-      const [{ record: first, location, logged }] = records;
-      const orOmit = <Result>(work: () => Result): Result | [] => {
-        try {
-          return work();
-        } catch (error) {
-          if (!logged || error instanceof VetoError) throw locate(location, error);
-          logged.omissions.add(UNSCORED, location, error);
-          return [];
-        }
-      };
-      const labels = records.flatMap(({ record }) => orOmit(() => labelOf(evaluator.runtime, record)));
-      if (labels.length > 0) orOmit(() => evaluator.add(first.state, labels, () => location));
+async function evaluateRecords(
+  evaluator: Evaluator,
+  batches: AsyncIterable<LocatedRecord[]>,
+  options: ThreadOptions,
+): Promise<void> {
+  const { runtime } = evaluator;
+  type Decision = ReturnType<typeof decisionOf>;
+  async function* decisions(): AsyncGenerator<Decision[]> {
+    for await (const batch of batches) {
+      // The questions of a logged request are one decision to a veto.
+      const groups = runtime.options.veto
+        ? groupBy(batch, ({ location }) => location).values()
+        : batch.map((one) => [one]);
+      yield Array.from(groups, (records) => decisionOf(runtime, records));
     }
   }
+  const ask = ({ record, labels }: Decision) => evaluator.asking(record.state, labels);
+  const score = ({ location, logged, labels, errors }: Decision, answered: () => ReturnType<typeof ask>): void => {
+    try {
+      if (labels.length > 0) evaluator.score(answered, () => location);
+    } catch (error) {
+      errors.push(error);
+    }
+    for (const error of errors) {
+      if (!logged || error instanceof VetoError) throw locate(location, error);
+      logged.omissions.add(UNSCORED, location, error);
+    }
+  };
+  for await (const _ of decideRows(runtime, decisions(), ask, score, options));
 }
 
 async function scoreFiles(
@@ -152,7 +173,7 @@ async function scoreFiles(
   const evaluator = new Evaluator(engine.runtime);
   const logs = new LogReader();
   for (const { table, records } of files)
-    await (records ? evaluateRecords(evaluator, records(logs)) : evaluateTable(evaluator, table, options));
+    await (records ? evaluateRecords(evaluator, records(logs), options) : evaluateTable(evaluator, table, options));
   evaluator.warnings.push(...logs.omissions.warnings());
   if (evaluator.scoredAnswers.every(({ length }) => length === 0)) {
     throw new InputError(

@@ -4,8 +4,18 @@ import type { Runtime } from "../models/runtime.js";
 import { vetoInPlace } from "../models/vetoed.js";
 import type { RenderedQuestion } from "../schema/question.js";
 import type { State } from "../schema/state.js";
+import { type Asking, decideOne } from "./decide-task.js";
 import { type Evaluation, summarizeScored } from "./metrics.js";
 import { excerpt, type ScoredAnswer, scoreAnswer } from "./scored-answer.js";
+
+/** A target is probabilities in the order of the options, learned or `asked`, or the text of a label that the model lacks. */
+type Labels = readonly { question: number; target: ArrayLike<number> | string; asked?: RenderedQuestion }[];
+
+/** The questions of its labels come first. */
+interface Labelled extends Asking {
+  state: State;
+  labels: Labels;
+}
 
 /** Asks a finished model about labelled states, one at a time, and keeps only the verdicts. */
 export class Evaluator {
@@ -23,15 +33,9 @@ export class Evaluator {
     this.rowNumbers = runtime.learned().map(() => []);
   }
 
-  /** A target is probabilities in the order of the options, learned or `asked`, or the text of a label that the model lacks. A veto sees `whole`. */
-  add(
-    state: State,
-    labels: readonly { question: number; target: ArrayLike<number> | string; asked?: RenderedQuestion }[],
-    location: () => string,
-    whole: unknown = state,
-  ): void {
-    this.#offered++;
-    if (labels.length === 0) return;
+  /** Nothing is asked about a state with no label. */
+  asking(state: State, labels: Labels): Labelled | undefined {
+    if (labels.length === 0) return undefined;
     const bound = labels.map(({ question, asked }) =>
       asked ? this.runtime.bind(asked) : this.runtime.learned()[question].bound,
     );
@@ -39,9 +43,22 @@ export class Evaluator {
     const others = this.runtime.options.veto
       ? this.runtime.learned().filter(({ question }) => !bound.some(({ asked }) => asked.id === question.id))
       : [];
-    const all = bound.concat(others.map((other) => other.bound));
-    this.runtime.decide(state, all);
-    const marks = vetoInPlace(this.runtime, whole, all);
+    return { state, labels, questions: bound.concat(others.map((other) => other.bound)) };
+  }
+
+  add(state: State, labels: Labels, location: () => string): void {
+    const asking = this.asking(state, labels);
+    if (asking) decideOne(this.runtime, asking);
+    this.score(() => asking, location);
+  }
+
+  /** A state that `answer` fails on counts too, which keeps the rows of two models in step. A veto sees `whole`. */
+  score(answer: () => Labelled | undefined, location: () => string, whole?: unknown): void {
+    this.#offered++;
+    const answered = answer();
+    if (!answered) return;
+    const { state, labels, questions: bound } = answered;
+    const marks = vetoInPlace(this.runtime, whole ?? state, bound);
     this.#rows++;
     for (const [index, { question, target }] of labels.entries()) {
       const scoredAnswer = scoreAnswer(bound[index], target);

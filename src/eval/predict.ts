@@ -1,5 +1,4 @@
 import { InputError, locate, show } from "../base/errors.js";
-import { yieldToEventLoop } from "../base/pool.js";
 import { argmax } from "../base/statistics.js";
 import type { Spellings } from "../data/profile.js";
 import {
@@ -20,15 +19,15 @@ import type { Runtime } from "../models/runtime.js";
 import type { BoundQuestion } from "../models/scores.js";
 import { vetoInPlace } from "../models/vetoed.js";
 import { pairAsObject, type RawAnswer, reasonText } from "../schema/answer.js";
+import { decideRows, type ThreadOptions } from "./decide-rows.js";
 
-export interface PredictRowsOptions extends Spellings {
+export interface PredictRowsOptions extends Spellings, ThreadOptions {
   /** Adds `<id>_probability_<option>` for every option. */
   probabilities?: boolean;
   /** Adds `<id>_shortlist` for each choice: the few labels that hold the right one, with `; ` between. */
   shortlist?: boolean;
   /** Hears each warning once, such as that no row has one of the model's inputs. */
   onWarning?: (warning: string) => void;
-  signal?: AbortSignal;
 }
 
 /** For each question, `<id>_answer`, `<id>_probability`, `<id>_abstain` and `<id>_abstain_reason`. A noul has `<id>_probability_true` too. */
@@ -86,6 +85,14 @@ export interface PredictedRow {
   values: Cell[];
 }
 
+/** Each batch of a pipe has a reader of its own. */
+interface ReadableRow {
+  row: Row;
+  states: StateReader;
+}
+
+const readable = (rows: Row[], states: StateReader): ReadableRow[] => rows.map((row) => ({ row, states }));
+
 /** Answers a model's questions for each row of a table. */
 export class Predictor {
   readonly added: string[];
@@ -111,13 +118,27 @@ export class Predictor {
 
   /** Every row of the table's file, in batches. There is at least one batch, and by then the table's columns are known. */
   async *predict(table: Table): AsyncGenerator<PredictedRow[]> {
+    const ask = ({ row, states }: ReadableRow) =>
+      row.role && row.role !== "summary" ? undefined : { state: states.read(row), questions: this.#bound };
+    const take = (item: ReadableRow, answered: () => unknown): PredictedRow => {
+      const { row } = item;
+      try {
+        return { row, values: row.role ? this.#passOver(item, answered) : this.#answer(item, answered) };
+      } catch (error) {
+        throw locate(locationOf(table, row.number), error);
+      }
+    };
+    yield* decideRows(this.#runtime, this.#read(table), ask, take, this.options);
+    yield [];
+  }
+
+  async *#read(table: Table): AsyncGenerator<ReadableRow[]> {
     const used = wantedColumns(this.#runtime.model.definition);
     table.expect?.(used, this.#hasVeto);
     let states = table.once ? undefined : await this.#statesOf(table);
     const first: Row[] = [];
     let waiting: Row[] = [];
     for await (const batch of table.allRows?.() ?? table.rows()) {
-      await yieldToEventLoop(this.options.signal);
       checkUsable(table, used);
       waiting = waiting.concat(batch);
       const data = table.once ? batch.filter(({ role }) => !role) : [];
@@ -126,14 +147,10 @@ export class Predictor {
         states = await this.#statesOf(holding(table, first.concat(data)));
         first.push(...data.slice(0, STREAM_BATCH - first.length));
       }
-      const reader = states;
-      if (!reader) continue;
-      const stateOf = (row: Row) => (row.role ? "" : reader.read(row));
-      for await (const rows of this.#runtime.prepared(waiting.splice(0), stateOf, this.options.signal))
-        yield this.#answerAll(table, reader, rows);
+      if (states) yield readable(waiting.splice(0), states);
     }
     if (!states && table.hasHeader) states = await this.#statesOf(holding(table, []));
-    yield states ? this.#answerAll(table, states, waiting) : [];
+    if (states) yield readable(waiting, states);
   }
 
   async #statesOf(table: Table): Promise<StateReader> {
@@ -145,34 +162,24 @@ export class Predictor {
     return states;
   }
 
-  #answerAll(table: Table, states: StateReader, rows: readonly Row[]): PredictedRow[] {
-    return rows.map((row) => {
-      try {
-        return { row, values: row.role ? this.#passOver(states, row) : this.#answer(states, row) };
-      } catch (error) {
-        throw locate(locationOf(table, row.number), error);
-      }
-    });
-  }
-
-  #ask(states: StateReader, row: Row): Cell[] {
-    this.#runtime.decide(states.read(row), this.#bound);
+  #values({ row, states }: ReadableRow, answered: () => unknown): Cell[] {
+    answered();
     const marks = vetoInPlace(this.#runtime, states.whole?.(row), this.#bound);
     return this.#columns.map(({ question, value }) => value(this.#bound[question], marks?.get(this.#bound[question])));
   }
 
-  #answer(states: StateReader, row: Row): Cell[] {
-    const values = this.#ask(states, row);
+  #answer(item: ReadableRow, answered: () => unknown): Cell[] {
+    const values = this.#values(item, answered);
     this.rows++;
     this.abstentions += Number(values.includes(true));
     return values;
   }
 
   /** What looks like a total or a row of units may be data after all, so it gets a guess if it can be read. */
-  #passOver(states: StateReader, row: Row): Cell[] {
+  #passOver(item: ReadableRow, answered: () => unknown): Cell[] {
     let guess: Cell[] = [];
     try {
-      if (row.role === "summary") guess = this.#ask(states, row);
+      if (item.row.role === "summary") guess = this.#values(item, answered);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
     }
@@ -227,15 +234,20 @@ export async function* predictRows<Input extends object>(
   options: PredictRowsOptions = {},
 ): AsyncGenerator<Input & Predictions> {
   const predictor = new Predictor(engine, options);
-  let [batch, done]: [Input[], number] = [[], 0];
+  // The rows that have been read and not yet answered, the oldest first.
+  const batches: Input[][] = [];
+  let [read, done] = [0, 0];
   const table = objectTable("the rows", "row", async function* () {
-    for await (batch of batchesOf(rows)) {
-      yield [...numbered(batch, done)];
-      done += batch.length;
+    for await (const batch of batchesOf(rows)) {
+      batches.push(batch);
+      yield [...numbered(batch, read)];
+      read += batch.length;
     }
   });
   for await (const predicted of predictor.predict({ ...table, once: true, datesAreInstants: true })) {
-    for (const { row, values } of predicted)
-      yield { ...batch[row.number - 1 - done], ...(pairAsObject(predictor.added, values) as Predictions) };
+    for (const { row, values } of predicted) {
+      if (row.number > done + batches[0].length) done += batches.splice(0, 1)[0].length;
+      yield { ...batches[0][row.number - 1 - done], ...(pairAsObject(predictor.added, values) as Predictions) };
+    }
   }
 }

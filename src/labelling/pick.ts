@@ -1,13 +1,15 @@
 // Which rows to label next, and which labels to look at again.
-import { InputError, wholeNumber } from "../base/errors.js";
+import { allOf } from "../base/collections.js";
+import { at, InputError, wholeNumber } from "../base/errors.js";
 import { kMeans } from "../base/k-means.js";
-import { yieldToEventLoop } from "../base/pool.js";
 import { createRandom, shuffle } from "../base/random.js";
 import { argmax, range, tally } from "../base/statistics.js";
 import type { DataFile } from "../data/open.js";
 import { cellText, type Spellings } from "../data/profile.js";
-import { type Cell, checkUsable, columnOf, memoryTable, type Row, type Table } from "../data/table.js";
+import { type Cell, checkUsable, columnOf, locationOf, memoryTable, type Row, type Table } from "../data/table.js";
 import { stateReader, wantedColumns } from "../datasets/table/states.js";
+import { decideRows } from "../eval/decide-rows.js";
+import type { Asking } from "../eval/decide-task.js";
 import { PICK_COLUMN } from "../inputs/label-reader.js";
 import type { Engine } from "../models/engine.js";
 import { pairAsObject } from "../schema/answer.js";
@@ -45,10 +47,10 @@ const RANDOM_SHARE = 0.2;
 
 function marginOf(probabilities: Float64Array): number {
   const top = argmax(probabilities);
-  return (
-    probabilities[top] -
-    probabilities.reduce((second, own, option) => (option === top ? second : Math.max(second, own)), 0)
-  );
+  let second = 0;
+  for (let option = 0; option < probabilities.length; option++)
+    if (option !== top && probabilities[option] > second) second = probabilities[option];
+  return probabilities[top] - second;
 }
 
 /** The least sure rows would be much alike, so they are clustered, and each cluster gives one. `among` has the numbers of the rows to look at. */
@@ -83,29 +85,26 @@ export async function pickUnsure(
   const most = Math.max(MAX_ENCODED, CANDIDATES * count);
   if (model.isSlow && pool.length > most) pool = shuffle(random, pool).slice(0, most);
 
-  const asked: { row: Row; margin: number; answers: number[]; abstains: boolean }[] = [];
+  const ask = (row: Row) => ({ state: states.read(row), questions: learned });
+  const judge = (row: Row, answered: () => ReturnType<typeof ask>) => {
+    const { state } = at(locationOf(table, row.number), answered);
+    if (!learned.some((bound) => bound.applies)) return undefined;
+    const margin = Math.min(...learned.map(({ probabilities }) => marginOf(probabilities)));
+    const answers = learned.map(({ probabilities }) => argmax(probabilities));
+    return { row, state, margin, answers, abstains: learned.some((bound) => bound.abstain !== undefined) };
+  };
+  const asked: NonNullable<ReturnType<typeof judge>>[] = [];
   let done = 0;
-  for await (const run of runtime.prepared(pool, states.read, options.signal)) {
-    for (const row of run) {
-      runtime.decide(states.read(row), learned);
-      const probabilities = learned.map((bound) => bound.probabilities);
-      if (learned.some((bound) => bound.applies))
-        asked.push({
-          row,
-          margin: Math.min(...probabilities.map(marginOf)),
-          answers: probabilities.map((own) => argmax(own)),
-          abstains: learned.some((bound) => bound.abstain !== undefined),
-        });
-    }
+  for await (const run of decideRows(runtime, [pool], ask, judge, options)) {
+    for (const own of run) if (own) asked.push(own);
     done += run.length;
     options.onProgress?.({ stage: "asking the model", fraction: (0.9 * done) / pool.length });
-    await yieldToEventLoop(options.signal);
   }
   const added = [PICK_COLUMN, ...columns.map((column) => `${column}_guess`), ...columns];
   if (asked.length === 0) return { warnings: states.warnings, added, rows: [] };
 
   asked.sort((first, second) => first.margin - second.margin);
-  const read = { inputs: model.definition.inputs, rows: asked.map(({ row }) => ({ state: states.read(row) })) };
+  const read = { inputs: model.definition.inputs, rows: asked };
   const templates = findTemplates(read);
   const seen = new Map<number, number>();
   /** One row of each template, then a second of each, and so on. */
@@ -126,12 +125,15 @@ export async function pickUnsure(
   const unsure = others.filter(({ index }) => asked[index].margin < SURE_MARGIN);
   const distinct = Math.min(CANDIDATES * count, MAX_CANDIDATES, unsure.filter(({ turn }) => turn === 1).length);
   const candidates = others.slice(0, Math.max(wanted, distinct, Math.min(2 * wanted, unsure.length)));
-  const vectors: Float32Array[] = [];
-  for (const { index } of candidates) {
-    const { state } = read.rows[index];
-    await model.prepare(() => model.embedding(state), { signal: options.signal });
-    vectors.push(model.embedding(state) ?? Float32Array.from(asked[index].answers));
-  }
+  const vectors = await allOf(
+    decideRows(
+      runtime,
+      [candidates],
+      ({ index }): Asking => ({ state: asked[index].state, questions: [] }),
+      ({ index }, answered) => answered().embedding ?? Float32Array.from(asked[index].answers),
+      options,
+    ),
+  );
   const chosen = (await kMeans(vectors, wanted, random, options.signal)).map((slot) => candidates[slot].index);
   return {
     warnings: states.warnings,

@@ -31,7 +31,6 @@ export interface EngineOptions extends RunOptions {
 }
 
 const MAX_ATTRIBUTIONS = 8;
-const PREPARED_AT_ONCE = 64;
 
 /** Bounded, because callers choose the keys. */
 const MAX_CACHED_QUESTIONS = 1024;
@@ -180,17 +179,6 @@ export class Runtime {
     return new Map(explained);
   }
 
-  /** Does the slow part of `answer` ahead, if there is one, without holding the thread. A bad state is left for `answer`. */
-  #prepare(state: unknown, signal?: AbortSignal): Promise<void> | undefined {
-    const bound = this.learned().map(({ bound }) => bound);
-    try {
-      return this.model.prepare(() => this.decide(state, bound), { signal });
-    } catch (error) {
-      if (error instanceof InputError) return undefined;
-      throw error;
-    }
-  }
-
   /** Proposes without holding the thread. The last call of `take` has the answers, which the model then writes over. */
   answerLater(
     state: unknown,
@@ -200,20 +188,6 @@ export class Runtime {
   ): Promise<void> | void {
     const work = (): void => take(this.#propose(state, questions), this.model.tokens);
     return this.model.isSlow ? this.model.prepare(work, { signal, isRefusable: true }) : work();
-  }
-
-  /** Yields the items in runs whose slow work is done. */
-  async *prepared<Item>(
-    items: readonly Item[],
-    stateOf: (item: Item) => unknown,
-    signal?: AbortSignal,
-  ): AsyncGenerator<readonly Item[]> {
-    const size = this.model.isSlow ? PREPARED_AT_ONCE : items.length;
-    for (let first = 0; first === 0 || first < items.length; first += size || 1) {
-      const run = items.slice(first, first + size);
-      if (this.model.isSlow) await Promise.all(run.map((item) => this.#prepare(stateOf(item), signal)));
-      yield run;
-    }
   }
 
   /** Answers the given questions, or all the learned ones. The next call writes over the probabilities. */

@@ -32,6 +32,7 @@ interface Thread {
   worker: Worker;
   remote: BirpcReturn<WorkerServices, object>;
   needsCleanup?: boolean;
+  running: number;
 }
 
 function workerPool(threads: number, program: string): Pool {
@@ -45,11 +46,7 @@ function workerPool(threads: number, program: string): Pool {
     worker.on("error", (error) => fail(error));
     worker.on("exit", (code) => fail(new Error(`a worker thread stopped with code ${code}`)));
     const remote = createBirpc<WorkerServices, object>({}, { ...channelOf(worker), timeout: -1 });
-    return { worker, remote };
-  }
-
-  function remote(index: number): Thread["remote"] {
-    return getOrCreate(started, index, () => start()).remote;
+    return { worker, remote, running: 0 };
   }
 
   function fail(error: Error): void {
@@ -59,8 +56,11 @@ function workerPool(threads: number, program: string): Pool {
 
   async function run<Input, Output>(thread: number, task: Task<Input, Output>, input: Input): Promise<Output> {
     if (failure) throw failure;
-    const reply = await remote(thread).perform(task.name, input);
-    (started.get(thread) as Thread).needsCleanup = reply.needsCleanup;
+    const own = getOrCreate(started, thread, start);
+    // An idle worker does not keep the process alive, as a caller may drop a stream of answers without ending it.
+    if (own.running++ === 0) own.worker.ref();
+    const reply = await own.remote.perform(task.name, input).finally(() => --own.running === 0 && own.worker.unref());
+    own.needsCleanup = reply.needsCleanup;
     if ("output" in reply) return reply.output as Output;
     throw Object.defineProperty(new InputError(reply.badInput), "trace", { value: reply.trace });
   }
@@ -70,7 +70,8 @@ function workerPool(threads: number, program: string): Pool {
     // The caller keeps a core to itself.
     const atOnce = Math.max(1, usableCores() - 1);
     const warmFrom = async (first: number): Promise<void> => {
-      for (let thread = first; thread < warmed && !failure; thread += atOnce) await remote(thread).load(task.name);
+      for (let thread = first; thread < warmed && !failure; thread += atOnce)
+        await getOrCreate(started, thread, start).remote.load(task.name);
     };
     for (let first = 0; first < atOnce; first++) warmFrom(first).catch((error) => fail(error));
   }

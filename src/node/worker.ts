@@ -15,6 +15,7 @@ const TASKS: Record<string, () => Promise<Task<never, unknown>>> = {
   collect: async () => (await import("../train/dagger/collect.js")).collectTask,
   steps: async () => (await import("../train/fit/steps-task.js")).stepsTask,
   fold: async () => (await import("../train/supervised/fold.js")).foldTask,
+  decide: async () => (await import("../eval/decide-task.js")).decideTask,
   encode: async () => (await import("../train/encoder/encode.js")).encodeTask,
   logistic: async () => (await import("../train/encoder/logistic.js")).logisticTask,
 };

@@ -1,14 +1,11 @@
 // Models run on the thread that serves, so a long request has to let the others in.
-import { waitAtMost } from "../base/pool.js";
+import { nextTurn, waitAtMost } from "../base/pool.js";
 import type { Caller } from "./call.js";
 import { HttpError } from "./errors.js";
 
 const SLICE_MS = 5;
 /** workerd drops the timers of a request that is cancelled, and a turn that never ends must not hold up the rest. */
 const LONGEST_WAIT_MS = 10_000;
-
-const afterWaitingRequests = (): Promise<void> =>
-  new Promise((resume) => (globalThis.setImmediate ?? setTimeout)(() => resume()));
 
 /** Long requests take turns, and new ones get in after each turn, however many long ones there are. */
 let lastTurn = Promise.resolve();
@@ -24,7 +21,7 @@ export class Turn {
   }
 
   async next(): Promise<void> {
-    lastTurn = waitAtMost(LONGEST_WAIT_MS, lastTurn).then(afterWaitingRequests);
+    lastTurn = waitAtMost(LONGEST_WAIT_MS, lastTurn).then(nextTurn);
     await lastTurn;
     this.checkWanted();
     this.#began = performance.now();

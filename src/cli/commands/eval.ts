@@ -2,6 +2,7 @@ import { wantedColumns } from "../../datasets/table/states.js";
 import { type EvaluateRowsOptions, evaluateFiles } from "../../eval/evaluate.js";
 import type { Check, Comparison } from "../../eval/gates.js";
 import { Engine } from "../../models/engine.js";
+import { offerTraining } from "../../node/training-platform.js";
 import { type DataFlags, openFiles } from "../flags/data-options.js";
 import { type EngineFlags, engineOptions } from "../flags/engine-options.js";
 import { emit, formatTable, type JsonFlag, note, warn } from "../print/output.js";
@@ -22,6 +23,7 @@ function describeCheck(check: Check | Comparison): string[] {
 }
 
 export async function evalCommand(model: string, paths: string[], flags: EvalFlags): Promise<void> {
+  offerTraining();
   const engine = await Engine.load(model, await engineOptions(flags));
   const { truncate, veto } = engine.runtime.options;
   const baseline = flags.baseline === undefined ? undefined : await Engine.load(flags.baseline, { truncate, veto });

@@ -110,6 +110,7 @@ export function addTrainingCommands(): void {
       .option(...JSON_FLAG),
   );
   answers(scorer)
+    .option(...THREADS)
     .option(...VETO)
     .action(async (model, files, flags) => (await import("../commands/eval.js")).evalCommand(model, files, flags));
 
@@ -123,6 +124,7 @@ export function addTrainingCommands(): void {
       .option("--no-escape-formulas", "do not put ' before a cell that a spreadsheet would run"),
   );
   answers(labeller)
+    .option(...THREADS)
     .option(...VETO)
     .action(async (model, file, flags) => (await import("../commands/predict.js")).predictCommand(model, file, flags));
 
