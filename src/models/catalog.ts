@@ -55,6 +55,8 @@ export interface Match {
 
 export const NEW = -1;
 
+export const takesAnyOption = ({ open }: Pick<LearnedQuestion, "open">): boolean => Boolean(open && !open.listed_only);
+
 const NONE_KEY =
   /^(none|no ?(tool|match|agent|skill|option|action|ne)|nothing|neither|n\/a|null|other|unknown|ningun[oa]|nenhuma?|aucune?|keine?s?)( of .*| needed)?$/;
 const NONE_DESCRIPTION = /^(none of|no \w+ (fits|applies|matches|is needed))/i;
@@ -132,7 +134,7 @@ export class Catalog {
   #optionsByKey(question: number): Map<string, number[]> {
     return getOrCreate(this.#byKey, question, () => {
       const { options, open } = this.questions[question];
-      const [byKey, untaught] = [new Map<string, number[]>(), new Set(open?.untaught)];
+      const [byKey, untaught] = [new Map<string, number[]>(), new Set(open?.listed_only ? [] : open?.untaught)];
       for (const [index, { keys }] of options.entries())
         for (const key of untaught.has(index) ? [] : keys) getOrCreate(byKey, normalize(key), () => []).push(index);
       return byKey;
@@ -141,7 +143,8 @@ export class Catalog {
 
   #optionIndices(question: number, asked: RenderedQuestion): number[] {
     const learned = this.questions[question];
-    const { type, options, instructions, open } = learned;
+    const { type, options, instructions } = learned;
+    const open = takesAnyOption(learned);
     if (type !== "choice" && instructions.length === 0) return indexUnworded(learned, asked);
     const byKey = this.#optionsByKey(question);
     return asked.keys.map((key, index) => {
@@ -164,7 +167,7 @@ export class Catalog {
   matchWith(question: number, asked: RenderedQuestion): Match | undefined {
     const learned = this.questions[question];
     const options = this.#optionIndices(question, asked);
-    if (learned.open) return { question, options, none: noneAmong(learned, asked, options) };
+    if (takesAnyOption(learned)) return { question, options, none: noneAmong(learned, asked, options) };
     const given = new Set(options);
     if (given.has(NEW) || given.size < options.length) return undefined;
     if (given.size === learned.options.length) return { question, options };
@@ -189,7 +192,7 @@ export class Catalog {
     const matches = worded.length > 0 ? worded : this.#itemMatches(asked);
     if (matches.length < 2) return matches;
     const distances = matches.map(({ question, options, item }) => {
-      const { open, id } = this.questions[question];
+      const [open, { id }] = [takesAnyOption(this.questions[question]), this.questions[question]];
       // Of two wordings that fit, the one that leaves less to the item's name has matched more words.
       return (
         2 * ((open ? MAX_OPTIONS + 1 : options.length) + (typeof item === "string" ? item.length : 0)) +

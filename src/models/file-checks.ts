@@ -139,6 +139,7 @@ function checkQuestion(question: Field): void {
     ?.member("none")
     .optional()
     ?.whole(0, options - 1);
+  open?.member("listed_only").optional()?.boolean();
   for (const option of open?.member("untaught").list() ?? []) option.whole(0, options - 1);
   const checkThresholds = (owner: Field): void => {
     const count = options + Number(open !== undefined);

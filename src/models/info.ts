@@ -3,7 +3,7 @@ import { type Inputs, kindsOf, stateNames } from "../inputs/inputs.js";
 import type { Json } from "../schema/json.js";
 import type { QuestionType } from "../schema/question.js";
 import type { InputKind } from "../schema/state.js";
-import { canonicalForm } from "./catalog.js";
+import { canonicalForm, takesAnyOption } from "./catalog.js";
 import type { ModelFacts } from "./definition.js";
 import type { Model } from "./model.js";
 import type { TargetPoint } from "./policy.js";
@@ -103,7 +103,7 @@ export function describeModel(model: Model, fileBytes: number): ModelInfo {
         instructions,
         keys: [...keys],
         options: [...options],
-        ...(question.open && { open: true }),
+        ...(takesAnyOption(question) && { open: true }),
         wordings,
         inputs,
         exit_threshold,

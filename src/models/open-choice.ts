@@ -40,6 +40,7 @@ export class OpenChoiceScorer implements Scorer {
   #room = { ...MAX_KEPT };
   /** Each question with all its learned options. */
   readonly #learned: BoundQuestion[];
+  readonly #untaught: Set<number>[];
   /** For the present state and the question that was scored last. */
   #asked: RenderedQuestion | undefined;
   #candidates: Candidate[] = [];
@@ -56,6 +57,7 @@ export class OpenChoiceScorer implements Scorer {
     this.#learned = questions.map((own, question) =>
       bindQuestion(canonicalForm(own), { question, options: range(own.options.length) }, own),
     );
+    this.#untaught = questions.map(({ open }) => new Set([NEW, ...(open?.untaught ?? [])]));
     // The root spreads out the small cosines that most pairs have.
     this.#addHead("words", (option) => Math.sqrt(this.#likenesses[option].words));
     this.#addHead("grams", (option) => Math.sqrt(this.#likenesses[option].grams));
@@ -79,8 +81,9 @@ export class OpenChoiceScorer implements Scorer {
   #addHead(name: string, logitOf: (option: number, isKnown: boolean) => number, after?: string): void {
     const addLogits: Head["addLogits"] = (into, { asked, match }, weight) => {
       this.#compare(asked);
+      const untaught = this.#untaught[match.question];
       for (let option = 0; option < into.length; option++)
-        if (option !== match.none) into[option] += weight * logitOf(option, match.options[option] !== NEW);
+        if (option !== match.none) into[option] += weight * logitOf(option, !untaught.has(match.options[option]));
     };
     this.heads[name] = { layers: 0, after, addLogits };
   }
@@ -93,7 +96,8 @@ export class OpenChoiceScorer implements Scorer {
       const mean = logSumExp(all.probabilities) - Math.log(all.probabilities.length);
       for (let option = 0; option < into.length; option++) {
         const own = match.options[option];
-        if (own !== NEW && option !== match.none) into[option] += weight * (all.probabilities[own] - mean);
+        if (option !== match.none && !this.#untaught[match.question].has(own))
+          into[option] += weight * (all.probabilities[own] - mean);
       }
     };
     this.heads[ofKnown(name)] = { layers: 0, after: name, addLogits };

@@ -60,6 +60,8 @@ export interface OpenChoice {
   /** The one that means "none of these", and those that have no rows and so count as new. */
   none?: number;
   untaught: number[];
+  /** Set where it is open only for their sake. It then takes the options that a closed choice would. */
+  listed_only?: boolean;
 }
 
 /** The head of an open choice's "none of these". */

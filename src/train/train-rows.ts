@@ -10,6 +10,7 @@ import { type RenameOptions, Renamer } from "../datasets/rename.js";
 import { feedbackTable } from "../datasets/table/chosen.js";
 import { asList, type Inferred, type SideTables, type TableOptions, tableDataset } from "../datasets/table/dataset.js";
 import { readUnlabelled } from "../datasets/table/unlabelled.js";
+import { withUntaught } from "../datasets/untaught.js";
 import { stateNames } from "../inputs/inputs.js";
 import { hasModelLabels } from "../inputs/label-reader.js";
 import type { Questions } from "../schema/question.js";
@@ -65,11 +66,11 @@ function withColumnsUsed(inferred: Inferred, used: readonly string[]): Inferred 
 }
 
 /** The last steps before a dataset is split. */
-function settle(run: Run, dataset: Dataset, renamer: Renamer): Dataset {
+function settle(run: Run, dataset: Dataset, renamer: Renamer, { encoder }: EncoderOptions): Dataset {
   const { from } = run;
   if (from) Object.assign(from.definition, { questions: renamer.questions(from.definition.questions) });
   renamer.finish(dataset.questions);
-  return withChosenRows(dataset);
+  return withUntaught(run, withChosenRows(dataset), encoder !== undefined);
 }
 
 async function correctionsTable(
@@ -110,7 +111,7 @@ export function trainTables(
     };
     const { dataset, inferred } = await tableDataset(run, tables, options, beside);
     for (const row of isAlone ? dataset.rows : []) if (!row.split) row.chosen = "corrected";
-    const plan = planHeldOut(run, settle(run, dataset, renamer), options);
+    const plan = planHeldOut(run, settle(run, dataset, renamer, options), options);
     inferred.inputs = inferred.inputs.filter(({ name }) => !plan.periods.includes(name));
     inferred.left_out.push(...plan.periods.map((name) => ({ name, reason: "it only names a period" })));
     options.onInferred?.(inferred);
@@ -182,11 +183,8 @@ export function trainLocatedRecords(
 ): Promise<Trained<RecordsSummary>> {
   return Run.perform(options, (run) => {
     run.report("reading the records", 0);
-    const dataset = settle(
-      run,
-      recordDataset(run, validation ? withValidation(records, validation) : records),
-      renamer,
-    );
+    const given = recordDataset(run, validation ? withValidation(records, validation) : records);
+    const dataset = settle(run, given, renamer, options);
     const plan = planHeldOut(run, { ...dataset, hasValidationRows: validation !== undefined }, options);
     if (plan.periods.length > 0)
       run.warnings.push(`the model does not read what only names a period: ${listNames(plan.periods)}.`);

@@ -73,7 +73,8 @@ export function checkLabelsKept(
       const now = matches[own]?.options.indexOf(option) as number;
       if (!hasKey(question.options[option])) return [];
       // An option that was never answered has nothing to lose but its place.
-      return taught.has(now) || (now >= 0 && question.abstain_below[option] > 1) ? [] : `${question.id}.${name}`;
+      const wasUnused = question.abstain_below[option] > 1 || question.open?.untaught.includes(option);
+      return taught.has(now) || (now >= 0 && wasUnused) ? [] : `${question.id}.${name}`;
     });
   });
   if (lost.length === 0) return;

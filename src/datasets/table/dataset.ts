@@ -2,13 +2,12 @@ import { InputError, listNames, show } from "../../base/errors.js";
 import { nameKey } from "../../base/names.js";
 import { option } from "../../base/option-names.js";
 import { yieldToEventLoop } from "../../base/pool.js";
-import { oneHots, range } from "../../base/statistics.js";
+import { oneHots } from "../../base/statistics.js";
 import { timeOf } from "../../data/dates.js";
 import { cellText, checkSpellings } from "../../data/profile.js";
 import { checkUsable, columnOf, locationOf, missingColumn, type Row, type Table } from "../../data/table.js";
 import { type Comparison, comparedColumns } from "../../inputs/comparisons.js";
 import { kindsOf, withOnly } from "../../inputs/inputs.js";
-import type { LearnedQuestion } from "../../models/catalog.js";
 import { pairAsObject } from "../../schema/answer.js";
 import { type QuestionType, renderQuestions } from "../../schema/question.js";
 import type { InputKind } from "../../schema/state.js";
@@ -231,7 +230,9 @@ export async function tableDataset(
   inferred.notes = parts.flatMap(({ table }) => [...table.notes]);
   context.warnings.push(...questions.flatMap((question) => question.warnings), ...warnings);
   const dataset = {
-    questions: questions.map((question) => (context.isOpen ? opened(question) : question.learned)),
+    questions: questions.map(({ learned }) =>
+      context.isOpen && learned.type === "choice" ? { ...learned, open: { untaught: [] } } : learned,
+    ),
     inputs: codes.length > 0 ? withOnly({ ...inputs, comparisons }, (name) => !isCode(name)) : inputs,
     rows,
     hasValidationRows: validation !== undefined,
@@ -240,13 +241,6 @@ export async function tableDataset(
   };
   const sourceRows = origins.map(({ number }) => number);
   return { dataset: withComparisons(dataset, comparisons, context.knownInputs), inferred, sourceRows };
-}
-
-/** A choice that takes any options. One of its own that has no rows counts as new. */
-function opened({ learned, options }: TableQuestion): LearnedQuestion {
-  const taught = new Set(options);
-  const untaught = range(learned.options.length).filter((option) => !taught.has(option));
-  return learned.type === "choice" ? { ...learned, open: { untaught } } : learned;
 }
 
 /** Made apart from the function above, so that it does not keep that function's tables alive. */

@@ -12,7 +12,7 @@ export function levelsIn({ keys, descriptions }: RenderedQuestion, labels: reado
   );
 }
 
-/** An option with no rows is kept, as its name may teach an encoder enough. */
+/** An option with no rows is kept, as its name and description may be enough to find it. */
 export function wordedQuestion(
   asked: RenderedQuestion,
   { column, labels }: LabelSurvey,
@@ -20,7 +20,6 @@ export function wordedQuestion(
 ): TableQuestion {
   const { id, type, instructions, keys, descriptions } = asked;
   const names = type === "score" ? levelsIn(asked, labels.keys()) : keys;
-  const rowless = type === "noul" ? [] : (names ?? []).filter((name) => !labels.has(name));
   if (type !== "noul") {
     const stranger = labels.keys().find((label) => !(names ?? keys).some((name) => labelKey(name) === label));
     if (!names || stranger !== undefined) {
@@ -28,7 +27,7 @@ export function wordedQuestion(
         `the column ${show(column)} has the label ${show(labels.spellings(stranger ?? labels.keys()[0])[0])}, which is no option of its question. Add it there, or use one of: ${listNames(keys, 12)}.`,
       );
     }
-    for (const name of rowless) labels.add(name);
+    for (const name of names) if (!labels.has(name)) labels.add(name);
   }
   const planned = plan({ type, ...(type === "score" && { levels: names }) });
   const plainKeys = keys.map(labelKey);
@@ -37,7 +36,5 @@ export function wordedQuestion(
     return index < 0 ? own : { keys: [keys[index]], descriptions: [descriptions[index]] };
   });
   const learned = { ...planned.learned, id, options, instructions: instructions ? [instructions] : [] };
-  if (rowless.length > 0)
-    planned.warnings.push(`in ${show(column)}, no row has ${listNames(rowless, 8)}. Add rows for every option.`);
   return { ...planned, learned, reason: "as its question says" };
 }

@@ -1,6 +1,6 @@
 import { fraction, InputError, listNames, show } from "../../base/errors.js";
 import { labelKey } from "../../inputs/labels.js";
-import { type LearnedQuestion, optionNames } from "../../models/catalog.js";
+import { type LearnedQuestion, optionNames, takesAnyOption } from "../../models/catalog.js";
 import { isGameSource } from "../../schema/record.js";
 import { FEW_LABELS } from "./label-guards.js";
 import type { Goal } from "./thresholds.js";
@@ -19,7 +19,7 @@ export interface GoalOptions {
 
 const DEFAULT_ACCURACY = 0.95;
 const DEFAULT_UNKNOWN_SHARE = 0.05;
-const MAX_UNKNOWN_SHARE = 0.5;
+export const MAX_UNKNOWN_SHARE = 0.5;
 
 function target(name: string, value: unknown): number {
   if (fraction(name, value) === 1)
@@ -56,7 +56,7 @@ export function goalsFor(
       );
     }
     for (const [question, option] of options.entries()) {
-      if (option >= 0 && questions[question].open)
+      if (option >= 0 && takesAnyOption(questions[question]))
         throw new InputError(
           `a recall cannot be assured for ${show(name)}, as the options of its choice differ. Ask for an accuracy.`,
         );

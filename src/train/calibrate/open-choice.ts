@@ -1,11 +1,13 @@
 // The policy of an open choice: the weights of its options' likeness and of their rows, and thresholds that hold for new
 // options by themselves.
+import { clamp } from "../../base/statistics.js";
 import type { ScoredAnswer } from "../../eval/scored-answer.js";
 import type { TrainedQuestion } from "../../models/definition.js";
 import { ofKnown } from "../../models/open-choice.js";
 import { type Exit, NONE_HEAD, type Policy } from "../../models/policy.js";
 import { chooseTarget } from "../../models/thresholds.js";
 import { type ExitPlan, fitExits, predict } from "./exits.js";
+import { MAX_UNKNOWN_SHARE } from "./goals.js";
 import type { Prior } from "./log-linear.js";
 import { type Sample, thinned } from "./samples.js";
 import { type Goal, setThresholds } from "./thresholds.js";
@@ -54,17 +56,27 @@ export function fitOpenExits(
   const plans = closed.slice(closed[closed.length - 1].encoder ? -2 : -1).map(planFor);
   const heads = [...new Set(plans.flatMap((plan) => plan.heads))];
   const enough = Math.max(ENOUGH.minRows, Math.ceil(ENOUGH.logits / (mixed[0]?.labels[0].target.length ?? 1) / 2));
-  const samples = [...thinned(mixed, () => Math.ceil(enough * MIXED_SHARE)), ...thinned(fresh, () => enough)];
+  const share = questions[question].open?.listed_only ? 1 : MIXED_SHARE;
+  const samples = [...thinned(mixed, () => Math.ceil(enough * share)), ...thinned(fresh, () => enough)];
   return fitExits(plans, heads, [predict(questions, samples, heads)[question]], [""])[0];
 }
 
-/** Requests with a new option have the last threshold, and the others share one. */
+/**
+ * Requests with a new option have the last threshold, and the others share one. Where no option can be added, those without rows
+ * take only their share of the traffic, and each option has a threshold as in a closed choice.
+ */
 export function setOpenThresholds(
   policy: Policy,
   known: readonly ScoredAnswer[],
   fresh: readonly ScoredAnswer[],
   goal: Goal,
 ): void {
+  const last = policy.abstain_below.length - 1;
+  if (policy.open?.listed_only) {
+    const unknownShare = clamp(policy.open.untaught.length / last, goal.unknownShare, MAX_UNKNOWN_SHARE);
+    setThresholds(policy, known, fresh, { ...goal, unknownShare });
+    return;
+  }
   const [usual, ofNew] = [known, fresh].map((answers) => {
     const single: Policy = { ...policy, out_of_scope: undefined, abstain_below: [0] };
     const evidence = answers === fresh && { weight: NEW_ROW_WEIGHT, margin: undefined };
@@ -76,7 +88,6 @@ export function setOpenThresholds(
     );
     return single.target_curve ?? [];
   });
-  const last = policy.abstain_below.length - 1;
   policy.target_curve = usual.map((point, index) => ({
     ...point,
     abstain_below: policy.abstain_below.map((_, option) =>

@@ -14,7 +14,7 @@ const MIN_ABSENT = 0.05;
 
 /** A table's row is offered every option. */
 export function offerOf(learned: LearnedQuestion, asked: Offer["asked"], { offer, target }: Label): Offer {
-  const untaught = new Set(learned.open?.untaught);
+  const untaught = new Set(learned.open?.listed_only ? [] : learned.open?.untaught);
   return (
     offer ?? { asked, target, options: range(target.length).map((option) => (untaught.has(option) ? NEW : option)) }
   );

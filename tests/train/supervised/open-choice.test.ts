@@ -7,7 +7,7 @@ import { mean, range } from "../../../src/base/statistics.js";
 import { exportModel } from "../../../src/export.js";
 import { choice, Engine } from "../../../src/index.js";
 import { createHandler } from "../../../src/server/handler.js";
-import { predictRows, trainLog, trainRows } from "../../../src/train.js";
+import { evaluateRows, predictRows, trainLog, trainRows } from "../../../src/train.js";
 
 const WORDING = "Which tool should handle this?";
 const random = createRandom(1);
@@ -162,6 +162,29 @@ describe("a table", () => {
     const [taught, held] = [false, true].map((is) => rows.filter(({ tool }) => (tool === "lights") === is));
     const { engine } = await trainRows(taught, { questions, open: true, threads: 1 });
     expect(mean(held.map(({ request }) => Number(engine.ask(request).tool.choice === "lights")))).toBeGreaterThan(0.7);
+  });
+
+  test("that is closed finds a listed option with no rows too, and still takes no other", async () => {
+    const tickets = parse(readFileSync("examples/tickets.csv"), { columns: true });
+    const asked = JSON.parse(readFileSync("examples/questions.json", "utf8"));
+    const [taught, held] = [false, true].map((is) => tickets.filter(({ team }) => (team === "shipping") === is));
+    const { engine, summary } = await trainRows(taught, { questions: asked, threads: 1 });
+    const answers = held.map(({ message }) => engine.ask(message, asked).team);
+    expect(answers.filter(({ choice, abstain }) => choice === "shipping" && !abstain).length).toBeGreaterThan(25);
+    expect(answers.filter(({ choice, abstain }) => choice !== "shipping" && !abstain).length).toBeLessThan(3);
+    const { labels } = (await evaluateRows(engine, held)).questions.team;
+    expect(labels.find(({ label }) => label === "shipping").recall).toBeGreaterThan(0.75);
+    expect(summary.warnings.join()).not.toMatch(/no row has/);
+    expect(engine.info().questions[0].open).toBeUndefined();
+    const wider = { team: { ...asked.team, criteria: { ...asked.team.criteria, legal: "contracts" } } };
+    expect(() => engine.ask("hello", wider)).toThrow(/without the option "legal/);
+  });
+
+  test("with no text cannot find such an option, and says so", async () => {
+    const sizes = range(40).map((grams) => ({ grams, box: grams < 20 ? "small" : "large" }));
+    const box = choice("Which box?", { small: null, large: null, crate: null });
+    const { summary } = await trainRows(sizes, { questions: { box }, threads: 1 });
+    expect(summary.warnings).toContainEqual(expect.stringMatching(/no row has crate\./));
   });
 
   test("cannot be open without a choice, with a recall, or as an s1", async () => {
