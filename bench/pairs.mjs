@@ -1,6 +1,7 @@
 // Matching and relevance, on public data sets that are not part of this repository.
 // node bench/pairs.mjs DATA_FOLDER [plain] [rapidfuzz] [relevance] [transformers]
 // `rapidfuzz` needs that package and scikit-learn in $PYTHON. `transformers` needs bench's peers, and $ONNX may name another export.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -9,6 +10,7 @@ import { mean } from "../dist/base/statistics.js";
 import { Encoder } from "../dist/encoders/encoder.js";
 import { readEncoder } from "../dist/encoders/sentence-transformers.js";
 import { findEncoderInNode } from "../dist/node/encoders.js";
+import { storeEncoder } from "../dist/train/encoder/quantize.js";
 import { trainRows } from "../dist/train.node.js";
 import { checkSame, execute, microsEach, race } from "./race.mjs";
 
@@ -81,7 +83,7 @@ const SUITES = {
       return logits;
     };
     const { tokenizer, network } = await Encoder.start(
-      await readEncoder(await findEncoderInNode("relevance", {}), "q8_0"),
+      await storeEncoder(await readEncoder(await findEncoderInNode("relevance", {})), "q8_0"),
     );
     const ours = (rows) => rows.map((row) => network.encode([tokenizer.encodePair(row.question, row.passage)])[0][0]);
     const all = rowsOf("trecqa", "test");

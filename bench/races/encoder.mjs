@@ -1,4 +1,5 @@
 // all-MiniLM-L6-v2 on Banking77's messages, one at a time and on one thread. The peers run its ONNX export.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { env, pipeline } from "@huggingface/transformers";
@@ -7,6 +8,7 @@ import * as web from "onnxruntime-web";
 import { Encoder } from "../../dist/encoders/encoder.js";
 import { readEncoder } from "../../dist/encoders/sentence-transformers.js";
 import { findEncoderInNode } from "../../dist/node/encoders.js";
+import { storeEncoder } from "../../dist/train/encoder/quantize.js";
 import { trainRows } from "../../dist/train.node.js";
 import { checkSame, microsEach, race } from "../race.mjs";
 
@@ -19,7 +21,9 @@ const inTurn = (work) => async (items) => {
   for (const item of items) await work(item);
 };
 
-const encoder = await Encoder.start(await readEncoder(await findEncoderInNode("english", {}), "q8_0"));
+const encoder = await Encoder.start(
+  await storeEncoder(await readEncoder(await findEncoderInNode("english", {})), "q8_0"),
+);
 web.env.wasm.numThreads = 1;
 for (const file of ["model_quantized.onnx", "model.onnx"]) {
   const session = await web.InferenceSession.create(

@@ -44,6 +44,11 @@ export async function yieldToEventLoop(signal?: AbortSignal): Promise<void> {
   signal?.throwIfAborted();
 }
 
+/** Does work that could pause, with no pause. */
+export function runToEnd<Result>(work: Generator<void, Result>): Result {
+  for (let step = work.next(); ; step = work.next()) if (step.done) return step.value;
+}
+
 /** One thread: the calling thread. */
 export const callingThread: Pool = {
   threads: 1,

@@ -46,6 +46,8 @@ export interface EncoderConfig {
   /** For a cross-encoder: the logits that it gives a pair of texts, and whether the right side is read first. */
   logits?: number;
   reversed?: boolean;
+  /** What the model was calibrated for. Without it, weights of integers meet activations of 16 bits. */
+  arithmetic?: "int8";
 }
 
 export interface Vocabulary {
@@ -61,6 +63,8 @@ export interface EncoderDefinition {
   /** Under the names that Hugging Face gives them. */
   tensors: ReadonlyMap<string, StoredTensor>;
 }
+
+export type EncoderWeights = Pick<EncoderDefinition, "config" | "tensors">;
 
 export const TOKEN_TABLE = "embeddings.word_embeddings.weight";
 export const POSITION_TABLE = "embeddings.position_embeddings.weight";
@@ -78,8 +82,11 @@ export const KEPT_EXACT = /position_emb|token_type|^pooler|^classifier/;
 
 export const layerName = (layer: number, part: string): string => `encoder.layer.${layer}.${part}`;
 
+/** The tensor by which a matrix's inputs are scaled before they are rounded to 8 bits. */
+export const smoothingName = (module: string): string => `${module.replace(/\.(query|key|value)$/, "")}.smoothing`;
+
 /** The outputs and inputs of a layer's matrices. */
-export const linearsOf = ({ width, hidden }: EncoderConfig) =>
+const linearsOf = ({ width, hidden }: EncoderConfig) =>
   ({
     "attention.self.query": [width, width],
     "attention.self.key": [width, width],
@@ -104,7 +111,10 @@ export function tensorShapes(config: EncoderConfig, tokens: number): Map<string,
   if (logits) add(POOLER, [width, width]);
   if (logits) add(CLASSIFIER, [logits, width]);
   for (let layer = 0; layer < layers; layer++) {
-    for (const [part, shape] of Object.entries(linearsOf(config))) add(layerName(layer, part), shape);
+    for (const [part, shape] of Object.entries(linearsOf(config))) {
+      add(layerName(layer, part), shape);
+      if (config.arithmetic) shapes.set(smoothingName(layerName(layer, part)), [shape[1]]);
+    }
     for (const part of NORMS) add(layerName(layer, part), [width]);
   }
   return shapes;
@@ -124,6 +134,7 @@ export function checkConfig(config: Field, tokens: number): void {
   config.member("pools_prompt").boolean();
   config.member("logits").optional()?.whole(1, MAX_LOGITS);
   config.member("reversed").optional()?.boolean();
+  config.member("arithmetic").optional()?.among(["int8"]);
   const tokenizer = config.member("tokenizer");
   tokenizer.member("type").among(["wordpiece", "unigram"]);
   for (const name of ["first", "last", "unknown"]) tokenizer.member(name).whole(0, tokens - 1);

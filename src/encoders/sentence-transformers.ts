@@ -1,20 +1,11 @@
 // An encoder from the files that the sentence-transformers library writes.
 import { at, InputError, locate, show } from "../base/errors.js";
-import type { Precision } from "../gguf/precision.js";
 import { damaged } from "../gguf/read.js";
 import { readSafetensors } from "../gguf/safetensors.js";
 import type { Activation } from "../kernels/kernels.js";
 import { Field } from "../schema/field.js";
-import {
-  checkConfig,
-  type EncoderConfig,
-  type EncoderDefinition,
-  KEPT_EXACT,
-  MAX_TOKENS,
-  tensorShapes,
-} from "./definition.js";
+import { checkConfig, type EncoderConfig, type EncoderDefinition, MAX_TOKENS, tensorShapes } from "./definition.js";
 import { memberOf, requireSettings, unsupported } from "./settings.js";
-import { convertTensor } from "./tensors.js";
 import { CONTROL_TOKENS, readTokenizer } from "./tokenizer-files.js";
 
 /** The files of one encoder, wherever they are. */
@@ -78,8 +69,11 @@ function readPooling(file: Field): EncoderConfig["pooling"] {
   return pooling;
 }
 
-/** The small files come first, so that an encoder of another kind is refused before its weights are fetched. */
-export async function readEncoder(files: EncoderFiles, precision: Precision): Promise<EncoderDefinition> {
+/**
+ * Its tensors are views of the file's, whose tables may have rows to spare. The small files come first, so that an encoder of
+ * another kind is refused before its weights are fetched.
+ */
+export async function readEncoder(files: EncoderFiles): Promise<EncoderDefinition> {
   const text = async (name: string): Promise<string | undefined> => {
     const bytes = await files.read(name);
     return bytes && new TextDecoder().decode(bytes);
@@ -178,7 +172,7 @@ export async function readEncoder(files: EncoderFiles, precision: Precision): Pr
         tensor?.shape.length === shape.length &&
         tensor.shape.every((size, axis) => size === shape[axis] || (isTable && axis === 0 && size > shape[0]));
       if (!tensor || !fits) throw damaged(`it has no tensor ${name} of the shape [${shape}]`);
-      return [name, convertTensor(tensor, KEPT_EXACT.test(name) ? "f32" : precision, shape)] as const;
+      return [name, tensor] as const;
     });
     await files.keep?.();
     return { config, vocabulary, tensors: new Map(tensors) };

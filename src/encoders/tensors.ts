@@ -17,26 +17,27 @@ export const valuesOf = (tensor: StoredTensor): Float32Array =>
   readRows(tensor, 0, new Float32Array(tensor.shape.reduce((count, size) => count * size)));
 
 /** Q8_0 with one scale for a whole row, so that the row's products can be summed as integers. */
-function encodeRow(values: Float32Array, into: DataView): void {
+function encodeRow(values: Float32Array, into: DataView, top: number): void {
   let largest = 0;
   for (let index = 0; index < values.length; index++) largest = Math.max(largest, Math.abs(values[index]));
-  const half = toHalf(largest / 127);
+  const half = toHalf(largest / top);
   const inverse = half === 0 ? 0 : 1 / fromHalf(half);
   for (let start = 0, offset = 0; start < values.length; start += BLOCK.values, offset += BLOCK.bytes) {
     into.setUint16(offset, half, true);
     for (let index = 0; index < BLOCK.values; index++) {
       // Several times as fast as Math.round.
       const rounded = ((inverse * values[start + index] + 1024.5) | 0) - 1024;
-      into.setInt8(offset + 2 + index, Math.max(-127, Math.min(127, rounded)));
+      into.setInt8(offset + 2 + index, Math.max(-top, Math.min(top, rounded)));
     }
   }
 }
 
-/** A tensor from its rows, which `fill` writes one at a time. */
+/** A tensor from its rows, which `fill` writes one at a time. `top` is the largest integer of Q8_0. */
 export function makeTensor(
   shape: number[],
   precision: Precision,
   fill: (row: number, into: Float32Array) => void,
+  top = 127,
 ): StoredTensor {
   const [rows, columns] = shape.length === 1 ? [1, shape[0]] : shape;
   const rowBytes = storedBytes(precision, columns);
@@ -44,7 +45,7 @@ export function makeTensor(
   const encode = precision === "q8_0" ? encodeRow : CODECS[precision].encode;
   for (let row = 0; row < rows; row++) {
     fill(row, values);
-    encode(values, new DataView(buffer, row * rowBytes, rowBytes));
+    encode(values, new DataView(buffer, row * rowBytes, rowBytes), top);
   }
   return { shape, precision, data: new DataView(buffer) };
 }
@@ -55,22 +56,3 @@ export const storeValues = (shape: number[], values: Float32Array): StoredTensor
 /** Its first rows, up to `shape`. Vectors are always F32. */
 export const convertTensor = (tensor: StoredTensor, precision: Precision, shape = tensor.shape): StoredTensor =>
   makeTensor(shape, shape.length === 1 ? "f32" : precision, (row, into) => readRows(tensor, row, into));
-
-/** A matrix's integers in the order that `matmulQuantized` reads them, and each row's scale. False if rows have several. */
-export function packQuantized(
-  { shape: [rows, columns], data }: StoredTensor,
-  packed: Int16Array,
-  scales: Float32Array,
-): boolean {
-  const blocks = columns / BLOCK.values;
-  for (let row = 0, offset = 0; row < rows; row++) {
-    const half = data.getUint16(offset, true);
-    scales[row] = fromHalf(half);
-    let to = (row >> 3) * 4 * columns + (row & 7);
-    for (let block = 0; block < blocks; block++, offset += BLOCK.bytes) {
-      if (data.getUint16(offset, true) !== half) return false;
-      for (let pair = 2; pair < BLOCK.bytes; pair += 2, to += 8) packed[to] = data.getInt16(offset + pair, true);
-    }
-  }
-  return true;
-}

@@ -1,5 +1,6 @@
 import type { Kernels, Pointer } from "../kernels/kernels.js";
 import type { Parameter, Workspace } from "./parameters.js";
+import { type InputBits, Quantized } from "./quantized.js";
 
 /** Kernels work on this many output columns at a time. */
 export const PANEL = 16;
@@ -10,6 +11,9 @@ export const wholePanels = (count: number): number => Math.ceil(count / PANEL) *
 export class Linear {
   readonly weight: Parameter;
   readonly bias: Parameter | undefined;
+  /** Where the weight is integers, which only inference can have. They are packed as they are loaded. */
+  readonly quantized: Quantized | undefined;
+  onInput: ((x: Pointer, rows: number) => void) | undefined;
   readonly #packed: Pointer;
   /** Inference has no use for the plain weight, so it packs it where it lies, by way of one spare panel. */
   readonly #spare: Pointer;
@@ -20,8 +24,10 @@ export class Linear {
     readonly inputs: number,
     readonly outputs: number,
     hasBias = true,
+    bits?: InputBits,
   ) {
-    this.weight = workspace.parameter(`${name}.weight`, [outputs, inputs]);
+    this.weight = workspace.parameter(`${name}.weight`, [outputs, bits ? inputs / 4 : inputs]);
+    this.quantized = bits && new Quantized(workspace, name, inputs, outputs, bits);
     this.bias = hasBias ? workspace.parameter(`${name}.bias`, [outputs]) : undefined;
     this.#packed = workspace.training ? workspace.layout.reserve(outputs * inputs) : this.weight.value;
     this.#spare = workspace.training ? 0 : workspace.scratch("panel", PANEL * inputs);
@@ -30,6 +36,7 @@ export class Linear {
   /** Must follow every change of the weight, once. */
   pack(kernels: Kernels): void {
     const { inputs, outputs, weight } = this;
+    if (this.quantized) return;
     if (this.#spare === 0) kernels.pack(this.#packed, weight.value, outputs, inputs);
     else {
       for (let panel = weight.value; panel < weight.value + 4 * weight.size; panel += 4 * PANEL * inputs) {
@@ -40,7 +47,7 @@ export class Linear {
   }
 
   forward(kernels: Kernels, y: Pointer, x: Pointer, rows: number, addend: Pointer = 0): void {
-    kernels.matmulPacked(y, x, this.#packed, rows, this.outputs, this.inputs, this.bias?.value ?? 0, addend);
+    this.forwardPart(kernels, y, x, rows, 0, this.outputs, addend);
   }
 
   /** y (N) from one row, relu(x). The layer must have a bias, and `spare` room for 2K values. */
@@ -49,10 +56,24 @@ export class Linear {
     kernels.matmulRectified(y, x, this.#packed, this.outputs, this.inputs, bias, addend, spare);
   }
 
-  /** y (M, count) = only the outputs from `first` on. Both are whole panels. */
-  forwardPart(kernels: Kernels, y: Pointer, x: Pointer, rows: number, first: number, count: number): void {
+  /** y (M, count) = only the outputs from `first` on. Both are whole panels. `isRead` if the last call had this x too. */
+  forwardPart(
+    kernels: Kernels,
+    y: Pointer,
+    x: Pointer,
+    rows: number,
+    first: number,
+    count: number,
+    addend: Pointer = 0,
+    isRead = false,
+  ): void {
     const bias = this.bias ? this.bias.value + 4 * first : 0;
-    kernels.matmulPacked(y, x, this.#packed + 4 * first * this.inputs, rows, count, this.inputs, bias, 0);
+    if (!isRead) {
+      this.onInput?.(x, rows);
+      this.quantized?.quantize(kernels, x, rows);
+    }
+    if (this.quantized) this.quantized.multiply(kernels, y, this.#packed, rows, first, count, bias, addend);
+    else kernels.matmulPacked(y, x, this.#packed + 4 * first * this.inputs, rows, count, this.inputs, bias, addend);
   }
 
   /** dy (M, N) → dx (M, K), plus `addend`. Adds to the gradients of the weight and the bias. */

@@ -1,4 +1,5 @@
 // The reference is what the Python library gives for the same files. Its fixture says how it was made.
+
 import { readFileSync } from "node:fs";
 import { Tokenizer as HubTokenizer } from "@huggingface/tokenizers";
 import fc from "fast-check";
@@ -8,6 +9,7 @@ import { readEncoder } from "../../src/encoders/sentence-transformers.js";
 import { Tokenizer } from "../../src/encoders/tokenizer.js";
 import { choice, InputError } from "../../src/index.js";
 import { readModelFile } from "../../src/models/open.js";
+import { storeEncoder } from "../../src/train/encoder/quantize.js";
 import { trainQuestions } from "../../src/train.node.js";
 import { workshop } from "../support/cli.js";
 import { asFiles, cosineWith, ODD_TEXTS, saveFolder, tinyEncoder, VARIANTS } from "../support/encoder.js";
@@ -17,7 +19,7 @@ const { path } = workshop();
 const SETTINGS = JSON.parse(readFileSync(new URL("../fixtures/encoder-settings.json", import.meta.url), "utf8"));
 const REFERENCE = JSON.parse(readFileSync(new URL("../fixtures/encoder-vectors.json", import.meta.url), "utf8"));
 const start = async (files = tinyEncoder(), precision = "f32", build = undefined) =>
-  Encoder.start(await readEncoder(asFiles(files), precision), build);
+  Encoder.start(await storeEncoder(await readEncoder(asFiles(files)), precision), build);
 
 describe.each(Object.entries(VARIANTS))("%s", (name, variant) => {
   test.each([

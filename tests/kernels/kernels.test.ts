@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { createRandom } from "../../src/base/random.js";
 import { range, sum } from "../../src/base/statistics.js";
-import { convertTensor, packQuantized, storeValues, valuesOf } from "../../src/encoders/tensors.js";
+import { makeTensor, valuesOf } from "../../src/encoders/tensors.js";
 import { createMemory, floatsAt, Layout, startMachine } from "../../src/kernels/machine.js";
 
 const product = (m, n, k, a, b) =>
@@ -44,7 +44,7 @@ describe.each([
   };
 
   beforeAll(async () => {
-    machine = await startMachine(createMemory({ bytes: 2 ** 18 }, shared), build);
+    machine = await startMachine(createMemory({ bytes: 2 ** 20 }, shared), build);
     kernels = machine.kernels;
   });
 
@@ -110,20 +110,30 @@ describe.each([
     );
   });
 
-  test("the integer product is within its rounding of the exact one, and cannot overflow", () => {
-    const sizes = [fc.integer({ min: 1, max: 9 }), fc.constantFrom(8, 24), fc.constantFrom(32, 96, 1536), fc.boolean()];
+  /** Of a (m, k) and a stored weight (n, k). Nothing if the weight is refused. */
+  function integerProduct(bits, a, weight, smoothing, bias, addend) {
+    const [n, k] = weight.shape;
+    const m = a.length / k;
+    const [blocks, packed, scales, integers, stats, c] = [n * k, n * k, n, m * k, 2 * m, m * n].map((size) =>
+      layout.reserve(size),
+    );
+    new Uint8Array(machine.f32.buffer).set(new Uint8Array(weight.data.buffer), blocks);
+    kernels.probeByteDot(layout.reserve(256));
+    if (!kernels.packQuantized(packed, scales, blocks, n, k, bits)) return undefined;
+    kernels.quantizeRows(integers, stats, put(a), put(smoothing), m, k, bits);
+    kernels.matmulQuantized(c, integers, stats, packed, scales, m, n, k, put(bias), put(addend), bits);
+    return get(c, m * n);
+  }
+  const stored = (n, k, values, top) =>
+    makeTensor([n, k], "q8_0", (row, into) => into.set(values.slice(row * k, (row + 1) * k)), top);
+  const sizes = [fc.integer({ min: 1, max: 12 }), fc.constantFrom(8, 24), fc.constantFrom(32, 96, 1536), fc.boolean()];
+
+  test("the product of 16-bit inputs is within its rounding of the exact one, and cannot overflow", () => {
     fc.assert(
       fc.property(...sizes, (m, n, k, isExtreme) => {
         fresh();
         const draw = (count) => (isExtreme ? new Array(count).fill(1) : noise(count));
-        const [a, addend, bias] = [draw(m * k), noise(m * n), noise(n)];
-        const weight = convertTensor(storeValues([n, k], Float32Array.from(draw(n * k))), "q8_0");
-        const [packed, scales, integers, rowScales, c] = [n * k, n, m * k, m, m * n].map((size) =>
-          layout.reserve(size),
-        );
-        packQuantized(weight, new Int16Array(machine.f32.buffer, packed), floatsAt(machine, scales, n));
-        kernels.quantizeRows(integers, rowScales, put(a), m, k);
-        kernels.matmulQuantized(c, integers, rowScales, packed, scales, m, n, k, put(bias), put(addend));
+        const [a, addend, bias, weight] = [draw(m * k), noise(m * n), noise(n), stored(n, k, draw(n * k))];
         const b = valuesOf(weight);
         const exact = product(
           m,
@@ -133,13 +143,43 @@ describe.each([
           (t, j) => b[j * k + t],
         );
         expectNear(
-          get(c, m * n),
+          integerProduct(16, a, weight, new Array(k).fill(1), bias, addend),
           exact.map((value, at) => value + addend[at] + bias[at % n]),
           k < 100 ? 3e-4 : 0.1,
         );
       }),
       { numRuns: 25 },
     );
+  });
+
+  test("the product of 8-bit inputs is exact for integers that span their range, whichever dot the build has", () => {
+    fc.assert(
+      fc.property(...sizes, (m, n, k, isExtreme) => {
+        fresh();
+        const draw = (rows, top) =>
+          noise(rows * k).map((value, at) =>
+            isExtreme || at % k === 0 ? (at % (2 * k) < k ? top : -top) : Math.round(top * value),
+          );
+        const [a, b, smoothing] = [draw(m, 127), draw(n, 63), range(k).map((at) => 2 ** (at % 3))];
+        const unsmoothed = a.map((value, at) => value / smoothing[at % k]);
+        const exact = product(
+          m,
+          n,
+          k,
+          (i, t) => a[i * k + t],
+          (t, j) => b[j * k + t],
+        );
+        expect(integerProduct(8, unsmoothed, stored(n, k, b, 63), smoothing, range(n), range(m * n))).toEqual(
+          exact.map((value, at) => value + at + (at % n)),
+        );
+      }),
+      { numRuns: 25 },
+    );
+  });
+
+  test("weights of 8 bits are refused for inputs of 8 bits", () => {
+    fresh();
+    expect(integerProduct(8, noise(32), stored(8, 32, noise(256)), noise(32), noise(8), noise(8))).toBeUndefined();
   });
 
   test("layer norm, and its backward against the twin's gradients", () => {

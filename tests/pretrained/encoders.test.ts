@@ -1,4 +1,5 @@
 // The named encoders themselves. The first run downloads them.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
@@ -8,6 +9,7 @@ import { Encoder } from "../../src/encoders/encoder.js";
 import { readEncoder } from "../../src/encoders/sentence-transformers.js";
 import { choice } from "../../src/index.node.js";
 import { findEncoderInNode } from "../../src/node/encoders.js";
+import { storeEncoder } from "../../src/train/encoder/quantize.js";
 import { trainQuestions, trainRows } from "../../src/train.node.js";
 import { ROOT } from "../support/cli.js";
 import { cosineWith, ODD_TEXTS, oddPairs } from "../support/encoder.js";
@@ -23,7 +25,7 @@ test.each([
   ["multilingual", "f32", 0.9999],
   ["multilingual", "q8_0", 0.995],
 ])("%s in %s gives the Python library's tokens and vectors", async (name, precision, least) => {
-  const definition = await readEncoder(await findEncoderInNode(name, {}), precision);
+  const definition = await storeEncoder(await readEncoder(await findEncoderInNode(name, {})), precision);
   expect(definition.config.licence).toBe("apache-2.0");
   const encoder = await Encoder.start(definition);
   expect(REFERENCE[name]).toHaveLength(ODD_TEXTS.length);
@@ -39,7 +41,7 @@ test.each([
 ])("relevance in %s gives the Python library's logits", async (precision, bound) => {
   const { relevance } = JSON.parse(readFileSync(join(ROOT, "tests/fixtures/cross-encoder-logits.json"), "utf8"));
   const { tokenizer, network } = await Encoder.start(
-    await readEncoder(await findEncoderInNode("relevance", {}), precision),
+    await storeEncoder(await readEncoder(await findEncoderInNode("relevance", {})), precision),
   );
   for (const [index, pair] of oddPairs(120).entries()) {
     const ids = tokenizer.encodePair(...pair);

@@ -9,4 +9,4 @@ export { softmaxLoss } from "./loss";
 export { matmul, matmulPacked, matmulTransposed, pack } from "./matmul";
 export { layerNorm, layerNormBackward } from "./norm";
 export { adamStep } from "./optimizer";
-export { matmulQuantized, quantizeRows } from "./quantized";
+export { matmulQuantized, packQuantized, probeByteDot, quantizeRows } from "./quantized";

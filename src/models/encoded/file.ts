@@ -1,9 +1,10 @@
 // What an encoder adds to an s2 file. K = all questions' options, D = the encoder's width.
+import { convertEncoder } from "../../encoders/convert.js";
 import {
   checkConfig,
   type EncoderDefinition,
-  KEPT_EXACT,
   MAX_LOGITS,
+  TOKEN_TABLE,
   tensorOf,
   tensorShapes,
 } from "../../encoders/definition.js";
@@ -44,6 +45,8 @@ export type EncoderPart = EncoderDefinition;
 
 export const isDistilled = ({ tensors }: Pick<EncoderPart, "tensors">): boolean => tensors.has(TENSORS.tokenTable);
 
+export const isHead = (tensorName: string): boolean => tensorName.startsWith("head.");
+
 /** The heads' K, padded to whole blocks. */
 export const paddedOptions = (questions: readonly LearnedQuestion[]): number =>
   alignUp(optionStarts(questions)[questions.length], BLOCK.values);
@@ -51,10 +54,19 @@ export const paddedOptions = (questions: readonly LearnedQuestion[]): number =>
 /** A side of a tensor, in whole blocks and at least one. */
 export const paddedSide = (length: number): number => alignUp(length || 1, BLOCK.values);
 
-export const isQuantizable = (name: string): boolean =>
-  !KEPT_EXACT.test(name) && !/^head\.(text|names|pair|tokens\.weight)/.test(name);
+/** The heads are small, and stay as they are. */
+function convertPart(part: EncoderPart, precision: Precision): EncoderPart {
+  const table = part.tensors.get(TENSORS.tokenTable) ?? (part.tensors.get(TOKEN_TABLE) as StoredTensor);
+  if (table.precision === precision) return part;
+  if (isDistilled(part))
+    return { ...part, tensors: new Map(part.tensors).set(TENSORS.tokenTable, convertTensor(table, precision)) };
+  const { config, tensors } = convertEncoder(part, precision);
+  const heads = [...part.tensors].filter(([name]) => isHead(name));
+  return { ...part, config, tensors: new Map([...tensors, ...heads]) };
+}
 
-export function attachmentOf({ config, vocabulary, tensors }: EncoderPart, precision?: Precision): Attachment {
+export function attachmentOf(part: EncoderPart, precision?: Precision): Attachment {
+  const { config, vocabulary, tensors } = precision ? convertPart(part, precision) : part;
   return {
     metadata: {
       [KEYS.config]: JSON.stringify(config),
@@ -62,11 +74,7 @@ export function attachmentOf({ config, vocabulary, tensors }: EncoderPart, preci
       [KEYS.scores]: { type: "f32", value: vocabulary.scores },
       [KEYS.charsmap]: { type: "u8", value: vocabulary.charsmap },
     },
-    tensors: Array.from(tensors, ([name, stored]) => {
-      const isKept = !precision || precision === stored.precision || !isQuantizable(name);
-      const { data, ...tensor } = isKept ? stored : convertTensor(stored, precision);
-      return { name, ...tensor, values: data };
-    }),
+    tensors: Array.from(tensors, ([name, { data, ...tensor }]) => ({ name, ...tensor, values: data })),
   };
 }
 

@@ -1,5 +1,5 @@
 // The linear layers between an encoder's vectors and a model's options.
-import { toUnitLength } from "../../encoders/network.js";
+import { toUnitLength } from "../../encoders/bert.js";
 import { readRows } from "../../encoders/tensors.js";
 import type { StoredTensor } from "../../gguf/read.js";
 import { withoutHtml } from "../../inputs/clean-text.js";

@@ -1,10 +1,11 @@
+import { runToEnd } from "../../base/pool.js";
 import { ACTIVATIONS, type Kernels, type Pointer } from "../../kernels/kernels.js";
 import { Layout, type Machine } from "../../kernels/machine.js";
 import { LayerNorm } from "../../nn/layer-norm.js";
 import { Linear, wholePanels } from "../../nn/linear.js";
 import { type Parameter, Workspace } from "../../nn/parameters.js";
+import { TransformerBlock } from "../../nn/transformer-block.js";
 import { MAX_PROMPT_OPTIONS, type QuestionType } from "../../schema/question.js";
-import { Block } from "./block.js";
 import type { Frame } from "./prompt.js";
 import { paddedHeadSize, type S1Shape } from "./shape.js";
 import { TokenProjections } from "./token-projections.js";
@@ -23,11 +24,11 @@ export class S1Network {
   readonly #width: number;
   readonly #table: Parameter;
   readonly #tableNorm: LayerNorm;
-  readonly #encoder: Block[];
+  readonly #encoder: TransformerBlock[];
   readonly #projections: TokenProjections | undefined;
   readonly #outputNorm: LayerNorm;
   readonly #types: Parameter;
-  readonly #head: Block[];
+  readonly #head: TransformerBlock[];
   readonly #scorerNorm: LayerNorm;
   readonly #scorer: Linear;
   readonly #readout: Parameter;
@@ -62,11 +63,12 @@ export class S1Network {
     this.#encoder = encoderUnits.map((units, layer) => {
       const base = local[layer] ? shape.localBase : shape.globalBase;
       this.#angles.set(base, workspace.scratch(`angles ${base}`, workspace.batch * headSize));
-      return new Block(workspace, `blk.${layer}`, {
+      return new TransformerBlock(workspace, `blk.${layer}`, {
         ...sizes,
         ...(local[layer] && { reach: Math.floor(shape.window / 2) }),
         units: wholePanels(units),
-        gate: shape.activation,
+        activation: shape.activation,
+        isGated: true,
         bias: false,
         norm,
         hasNorm: layer > 0,
@@ -83,7 +85,7 @@ export class S1Network {
     this.#types = workspace.parameter("token_types.weight", [QUESTION_TYPES.length, width]);
     this.#head = headUnits.map(
       (units, layer) =>
-        new Block(workspace, `blk.${encoderUnits.length + layer}`, {
+        new TransformerBlock(workspace, `blk.${encoderUnits.length + layer}`, {
           ...sizes,
           units: wholePanels(units),
           bias: true,
@@ -147,9 +149,10 @@ export class S1Network {
     i32.set(markers, this.#markers >> 2);
     if (tokens > this.#anglesFilled) this.#fillAngles(f32, tokens);
 
-    const pass = (blocks: Block[], input: Pointer): Pointer =>
+    const prompt = { lengths: [tokens], tokens, marked: options };
+    const pass = (blocks: TransformerBlock[], input: Pointer): Pointer =>
       blocks.reduce((x, block) => {
-        block.forward(kernels, x, tokens, options);
+        runToEnd(block.forward(kernels, x, prompt));
         return block.output;
       }, input);
     kernels.gatherRows(rows, this.#table.value, this.#ids, tokens, width);
@@ -171,6 +174,7 @@ export class S1Network {
   backward({ kernels, f32 }: Machine): void {
     const { rows, embedded, typed, normed, raised, hidden } = this.#stages;
     const [width, tokens, options] = [this.#width, this.#tokens, this.#options];
+    const prompt = { lengths: [tokens], tokens, marked: options };
     const [dStream, dSpare] = [this.#dStream, this.#dSpare];
     for (let option = 0; option < options; option++) {
       const gradient = f32[(this.dLogits >> 2) + option];
@@ -182,11 +186,11 @@ export class S1Network {
     this.#scorer.backward(kernels, dSpare, dStream, normed, options);
 
     /** From the gradient in `dSpare` at a norm's output, through it and the blocks before it, to the same at their input. */
-    const pass = (norm: LayerNorm, count: number, blocks: Block[], input: Pointer): void => {
+    const pass = (norm: LayerNorm, count: number, blocks: TransformerBlock[], input: Pointer): void => {
       kernels.clear(dStream, count * width);
       norm.backward(kernels, dStream, dSpare, blocks.at(-1)?.output ?? input, count);
       for (let layer = blocks.length - 1; layer >= 0; layer--) {
-        blocks[layer].backward(kernels, dStream, layer > 0 ? blocks[layer - 1].output : input, tokens, options);
+        blocks[layer].backward(kernels, dStream, layer > 0 ? blocks[layer - 1].output : input, prompt);
       }
       kernels.setScaled(dSpare, dStream, tokens * width, 1);
     };

@@ -1,8 +1,8 @@
 // What a distilled model keeps of its encoder: the token table, projected to a few columns. K = options, D = width, R = columns.
 
 import { range } from "../../base/statistics.js";
+import { toUnitLength } from "../../encoders/bert.js";
 import { type EncoderDefinition, TOKEN_TABLE } from "../../encoders/definition.js";
-import { toUnitLength } from "../../encoders/network.js";
 import { makeTensor, readRows, storeValues } from "../../encoders/tensors.js";
 import { TokenBag } from "../../encoders/token-bag.js";
 import type { StoredTensor } from "../../gguf/read.js";

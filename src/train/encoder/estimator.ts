@@ -2,9 +2,9 @@
 import { groupBy } from "../../base/collections.js";
 import { argmax, sum } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
+import { toUnitLength } from "../../encoders/bert.js";
 import type { EncoderDefinition } from "../../encoders/definition.js";
 import { Encoder } from "../../encoders/encoder.js";
-import { toUnitLength } from "../../encoders/network.js";
 import { HEADS } from "../../models/encoded/file.js";
 import { Vectors } from "../../models/encoded/vectors.js";
 import type { State } from "../../schema/state.js";

@@ -5,16 +5,17 @@ import { option } from "../../base/option-names.js";
 import type { EncoderDefinition } from "../../encoders/definition.js";
 import { findEncoder } from "../../encoders/hub.js";
 import { readEncoder } from "../../encoders/sentence-transformers.js";
-import { isDistilled } from "../../models/encoded/file.js";
+import { isDistilled, isHead } from "../../models/encoded/file.js";
 import { Engine } from "../../models/engine.js";
 import { type ModelFile, readModelFile } from "../../models/open.js";
 import type { Run } from "../run.js";
+import { storeEncoder } from "./quantize.js";
 
 /** A file's tensors are views of all of it, and would take it along to each thread. */
 function encoderIn(file: ModelFile | undefined): EncoderDefinition | undefined {
   const part = file?.family === "s2" ? file.encoder : undefined;
   if (!part || isDistilled(part)) return undefined;
-  const own = [...part.tensors].filter(([name]) => !name.startsWith("head."));
+  const own = [...part.tensors].filter(([name]) => !isHead(name));
   const tensors = own.map(([name, { data, ...tensor }]) => {
     const copy = data.buffer.slice(data.byteOffset, data.byteOffset + data.byteLength);
     return [name, { ...tensor, data: new DataView(copy) }] as const;
@@ -34,7 +35,10 @@ export async function loadEncoder(
     const onProgress = (file: string, received: number, total: number): void => {
       if (total > 2 ** 20) run.report(`downloading ${file} (${Math.round(total / 1e6)} MB)`, (0.05 * received) / total);
     };
-    return readEncoder(await findEncoder(given, { signal: run.signal, onProgress }), run.precision ?? "q8_0");
+    return storeEncoder(
+      await readEncoder(await findEncoder(given, { signal: run.signal, onProgress })),
+      run.precision ?? "q8_0",
+    );
   }
   if (given !== undefined && !(given instanceof Engine))
     throw new InputError(`${option("encoder")} must be a name or a loaded model, but is ${show(given)}.`);

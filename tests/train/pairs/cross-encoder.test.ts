@@ -7,6 +7,7 @@ import { Encoder } from "../../../src/encoders/encoder.js";
 import { readEncoder } from "../../../src/encoders/sentence-transformers.js";
 import { Engine } from "../../../src/index.js";
 import { readModelFile } from "../../../src/models/open.js";
+import { storeEncoder } from "../../../src/train/encoder/quantize.js";
 import { trainRows } from "../../../src/train.node.js";
 import { ROOT, workshop } from "../../support/cli.js";
 import { asFiles, oddPairs, saveFolder, tinyCrossEncoder } from "../../support/encoder.js";
@@ -14,7 +15,8 @@ import { withSettings } from "../../support/encoder-settings.mjs";
 
 const { path } = workshop();
 const REFERENCE = JSON.parse(readFileSync(join(ROOT, "tests/fixtures/cross-encoder-logits.json"), "utf8"));
-const start = async (files, precision = "f32") => Encoder.start(await readEncoder(asFiles(files), precision));
+const start = async (files, precision = "f32") =>
+  Encoder.start(await storeEncoder(await readEncoder(asFiles(files)), precision));
 
 test.each([
   [1, "f32", 1e-4],
