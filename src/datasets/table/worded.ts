@@ -15,7 +15,7 @@ export function levelsIn({ keys, descriptions }: RenderedQuestion, labels: reado
 /** An option with no rows is kept, as its name and description may be enough to find it. */
 export function wordedQuestion(
   asked: RenderedQuestion,
-  { column, labels }: LabelSurvey,
+  { column, labels, warnings }: LabelSurvey,
   plan: (options: LabelOptions) => TableQuestion,
 ): TableQuestion {
   const { id, type, instructions, keys, descriptions } = asked;
@@ -36,5 +36,6 @@ export function wordedQuestion(
     return index < 0 ? own : { keys: [keys[index]], descriptions: [descriptions[index]] };
   });
   const learned = { ...planned.learned, id, options, instructions: instructions ? [instructions] : [] };
-  return { ...planned, learned, reason: "as its question says" };
+  // Two labels that the question lists are no typo, however alike, so only the survey's warnings stay.
+  return { ...planned, learned, warnings, reason: "as its question says" };
 }

@@ -135,7 +135,9 @@ describe("a table", () => {
   });
 
   test("that is closed takes any subset of its options, and no other", async () => {
-    const { engine } = await trainRows(rows, { questions, threads: 1, targetAccuracy: 0.8 });
+    const { engine, summary } = await trainRows(rows, { questions, threads: 1, targetAccuracy: 0.8 });
+    // The question lists both "flights" and "lights".
+    expect(summary.warnings).toEqual([]);
     const [all, some] = [questions, offering("music", "timer")].map(
       (asked) => engine.ask("set a timer for an hour", asked).tool,
     );
