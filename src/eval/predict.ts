@@ -19,7 +19,9 @@ import type { Runtime } from "../models/runtime.js";
 import type { BoundQuestion } from "../models/scores.js";
 import { vetoInPlace } from "../models/vetoed.js";
 import { pairAsObject, type RawAnswer, reasonText } from "../schema/answer.js";
+import type { RenderedQuestion } from "../schema/question.js";
 import { decideRows, type ThreadOptions } from "./decide-rows.js";
+import type { Asking } from "./decide-task.js";
 
 export interface PredictRowsOptions extends Spellings, ThreadOptions {
   /** Adds `<id>_probability_<option>` for every option. */
@@ -53,23 +55,26 @@ const rounded = (probability: number): number => Math.round(1e6 * probability) /
 function addedColumns(
   { model, options }: Runtime,
   { probabilities: everyOption, shortlist }: PredictRowsOptions,
+  isReworded: boolean,
 ): AddedColumn[] {
   const { questions } = model.definition;
   const all = uniqueIds(questions).flatMap((id, question) => {
     const isNoul = questions[question].type === "noul";
     const names = optionNames(questions[question]);
+    const namesIn = ({ asked }: BoundQuestion) => (isReworded && questions[question].open ? asked.keys : names);
     const byOption = (isNoul ? ["false", "true"] : names).map((name, option) => ({
       name: `${id}_probability_${name}`,
       value: ({ probabilities }: BoundQuestion) => rounded(probabilities[option]),
     }));
     const columns: Omit<AddedColumn, "question">[] = [
-      { name: `${id}_answer`, value: ({ probabilities }) => names[argmax(probabilities)] },
+      { name: `${id}_answer`, value: (bound) => namesIn(bound)[argmax(bound.probabilities)] },
       { name: `${id}_probability`, value: ({ probabilities }) => rounded(probabilities[argmax(probabilities)]) },
       { name: `${id}_abstain`, value: ({ abstain }) => abstain !== undefined, unasked: true },
       ...(everyOption ? byOption : isNoul ? byOption.slice(1) : []),
       { name: `${id}_abstain_reason`, value: ({ abstain }) => (abstain ? reasonText(abstain) : null) },
     ];
-    const listed = (bound: BoundQuestion): string[] => shortlistOf(bound, bound.probabilities).map((own) => names[own]);
+    const listed = (bound: BoundQuestion): string[] =>
+      shortlistOf(bound, bound.probabilities).map((own) => namesIn(bound)[own]);
     if (shortlist && questions[question].type === "choice")
       columns.push({ name: `${id}_shortlist`, value: (bound) => listed(bound).join("; ") });
     if (options.veto) columns.push({ name: `${id}_veto_reason`, value: (_, veto) => veto?.reason ?? null });
@@ -107,20 +112,27 @@ export class Predictor {
   constructor(
     engine: Engine,
     private readonly options: PredictRowsOptions,
+    /** Gives an open choice the options of a row. */
+    private readonly reword?: (question: RenderedQuestion, row: Row) => RenderedQuestion,
   ) {
     const { runtime } = engine;
     this.#bound = runtime.learned().map(({ bound }) => bound);
     this.#runtime = runtime;
     this.#hasVeto = runtime.options.veto !== undefined;
-    this.#columns = addedColumns(runtime, options);
+    this.#columns = addedColumns(runtime, options, reword !== undefined);
     this.added = this.#columns.map(({ name }) => name);
   }
 
   /** Every row of the table's file, in batches. There is at least one batch, and by then the table's columns are known. */
   async *predict(table: Table): AsyncGenerator<PredictedRow[]> {
+    const { reword } = this;
+    const questionsOf = (row: Row): BoundQuestion[] =>
+      reword
+        ? this.#bound.map((own) => (own.policy.open ? this.#runtime.bind(reword(own.asked, row)) : own))
+        : this.#bound;
     const ask = ({ row, states }: ReadableRow) =>
-      row.role && row.role !== "summary" ? undefined : { state: states.read(row), questions: this.#bound };
-    const take = (item: ReadableRow, answered: () => unknown): PredictedRow => {
+      row.role && row.role !== "summary" ? undefined : { state: states.read(row), questions: questionsOf(row) };
+    const take = (item: ReadableRow, answered: () => Asking | undefined): PredictedRow => {
       const { row } = item;
       try {
         return { row, values: row.role ? this.#passOver(item, answered) : this.#answer(item, answered) };
@@ -162,13 +174,13 @@ export class Predictor {
     return states;
   }
 
-  #values({ row, states }: ReadableRow, answered: () => unknown): Cell[] {
-    answered();
-    const marks = vetoInPlace(this.#runtime, states.whole?.(row), this.#bound);
-    return this.#columns.map(({ question, value }) => value(this.#bound[question], marks?.get(this.#bound[question])));
+  #values({ row, states }: ReadableRow, answered: () => Asking | undefined): Cell[] {
+    const { questions } = answered() as Asking;
+    const marks = vetoInPlace(this.#runtime, states.whole?.(row), questions);
+    return this.#columns.map(({ question, value }) => value(questions[question], marks?.get(questions[question])));
   }
 
-  #answer(item: ReadableRow, answered: () => unknown): Cell[] {
+  #answer(item: ReadableRow, answered: () => Asking | undefined): Cell[] {
     const values = this.#values(item, answered);
     this.rows++;
     this.abstentions += Number(values.includes(true));
@@ -176,7 +188,7 @@ export class Predictor {
   }
 
   /** What looks like a total or a row of units may be data after all, so it gets a guess if it can be read. */
-  #passOver(item: ReadableRow, answered: () => unknown): Cell[] {
+  #passOver(item: ReadableRow, answered: () => Asking | undefined): Cell[] {
     let guess: Cell[] = [];
     try {
       if (item.row.role === "summary") guess = this.#values(item, answered);

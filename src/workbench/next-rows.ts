@@ -4,6 +4,7 @@ import { wholeNumber } from "../base/errors.js";
 import { createRandom, shuffle } from "../base/random.js";
 import { cellText } from "../data/profile.js";
 import { columnOf, type Row, type Table } from "../data/table.js";
+import { PICK_COLUMN } from "../inputs/label-reader.js";
 import { DEFAULT_COUNT, type PickOptions, pickUnsure } from "../labelling/pick.js";
 import type { Engine } from "../models/engine.js";
 import { isGap } from "../schema/state.js";
@@ -26,12 +27,13 @@ export const showRow = (columns: readonly string[], { number, cells }: Row, hidd
   number,
   cells: columns.flatMap((column, index): ShownRow["cells"] => {
     const text = cellText(cells[index]);
-    return text === undefined || index === hidden ? [] : [[column, text]];
+    return text === undefined || index === hidden || column === PICK_COLUMN ? [] : [[column, text]];
   }),
 });
 
 export interface NextRows {
-  rows: ShownRow[];
+  /** `pick` says whether a model chose the row as "unsure", or drew it at "random". Give it back with the row's label. */
+  rows: (ShownRow & { pick?: string })[];
   /** The share of the rows with no label that the model answers without abstaining. */
   coverage?: number;
 }
@@ -53,5 +55,8 @@ export async function nextRows(table: Table, options: NextRowsOptions): Promise<
   const byNumber = new Map(open.map((row) => [row.number, row]));
   engine.runtime.checkListed();
   const { rows, coverage } = await pickUnsure(engine, table, count, options, new Set(byNumber.keys()));
-  return { rows: rows.map(({ row }) => shown(byNumber.get(row.number) as Row)), coverage };
+  return {
+    rows: rows.map(({ row, values }) => ({ ...shown(byNumber.get(row.number) as Row), pick: String(values[0]) })),
+    coverage,
+  };
 }

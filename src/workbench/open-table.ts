@@ -1,17 +1,24 @@
 // A table from a file that someone picked in a page. The readers are the command line's own.
 
+import { allOf } from "../base/collections.js";
 import { InputError, show } from "../base/errors.js";
 import { fileSource, type RawFile } from "../data/file-source.js";
+import { LogReader } from "../data/log.js";
 import type { DataFile } from "../data/open.js";
 import { cellText } from "../data/profile.js";
 import { columnOf, type FileSource, memoryTable, type Row, type Table } from "../data/table.js";
+import { withItemsApart } from "../datasets/records/items.js";
+import { readRecords } from "../datasets/records/table-records.js";
+import { feedbackTable } from "../datasets/table/chosen.js";
 import { asList, type Inferred, type TableOptions, tableDataset } from "../datasets/table/dataset.js";
 import { wantedColumns } from "../datasets/table/states.js";
 import { type CheckedEvaluation, type EvaluateRowsOptions, evaluateFiles } from "../eval/evaluate.js";
 import { type Predictions, type PredictRowsOptions, predictTable } from "../eval/predict.js";
 import type { Engine } from "../models/engine.js";
 import type { Trained } from "../train/run.js";
-import { type RowsSummary, type TrainRowsOptions, trainTables } from "../train/train-rows.js";
+import type { RecordsSummary } from "../train/supervised/summary.js";
+import { trainRecordFiles } from "../train/train-log.js";
+import { type RowsSummary, type SupervisedOptions, type TrainRowsOptions, trainTables } from "../train/train-rows.js";
 import { type GivenLabels, withLabels } from "./given-labels.js";
 import { type NextRows, type NextRowsOptions, nextRows, type ShownRow, showRow } from "./next-rows.js";
 import { listSheets } from "./sheets.js";
@@ -28,18 +35,23 @@ export interface OpenTableOptions {
   labels?: GivenLabels;
 }
 
-export interface OpenedTable {
+interface Preview {
   columns: string[];
   rowCount: number;
   /** Up to 100 rows, with a text for each column. */
   firstRows: string[][];
   /** For each column, its first 256 different texts. */
   values: string[][];
+}
+
+export interface OpenedTable extends Preview {
   /** A workbook's sheets, and the one that was read. Any other file has none. */
   sheets: string[];
   sheet?: string;
   /** Whether it was read with a header. JSON and Parquet name their columns in other ways. */
   header?: boolean;
+  /** Only for a log or decision records: their states and answers, and training on the questions that they bring. */
+  requests?: Preview & { train(options: SupervisedOptions): Promise<Trained<RecordsSummary>> };
   /** What `train` would make of the columns, before the fit leaves out those that do not help. */
   infer(options: TableOptions): Promise<Inferred & { warnings: string[] }>;
   /** Trains as `skycmd train` does on this file. Messages name its lines. */
@@ -52,6 +64,8 @@ export interface OpenedTable {
   pick(options: NextRowsOptions): Promise<NextRows>;
   /** The rows of these numbers, as `pick` gives them. */
   rows(numbers: readonly number[]): Promise<ShownRow[]>;
+  /** Every row with its values as the file has them, in the order of `columns`. */
+  cells(): Promise<Pick<Row, "number" | "cells">[]>;
   /** Every row as CSV, with the given labels. A cell that a spreadsheet would run as a formula gets a leading `'`. */
   toCsv(options?: CsvOptions): Promise<string>;
 }
@@ -79,7 +93,7 @@ function rawFile(file: File): RawFile {
   };
 }
 
-async function preview(table: Table): Promise<Pick<OpenedTable, "columns" | "rowCount" | "firstRows" | "values">> {
+async function preview(table: Table): Promise<Preview> {
   const first: Row[] = [];
   const values: Set<string>[] = [];
   let rowCount = 0;
@@ -102,6 +116,14 @@ async function preview(table: Table): Promise<Pick<OpenedTable, "columns" | "row
   };
 }
 
+async function requestsIn(file: DataFile): Promise<OpenedTable["requests"]> {
+  const logs = new LogReader();
+  const { located } = withItemsApart(await readRecords(file, logs));
+  logs.finish(located.length);
+  const shown = await preview(feedbackTable(file.table.name, located));
+  return { ...shown, train: (options) => trainRecordFiles({ files: [file] }, options) };
+}
+
 const namedIn = ({ label, multi, inputs, ignore }: TableOptions): string[] =>
   [label, multi, inputs, ignore].flatMap(asList);
 
@@ -117,7 +139,10 @@ export async function openTable(file: File, settings: OpenTableOptions = {}): Pr
   const opened = await read([], sheet);
   const { sheets, fullest } = await listSheets(source());
   const shownSheet = sheet ?? fullest;
-  const shown = await preview((sheet === undefined && sheets.length > 1 ? await read([], fullest) : opened).table);
+  const requests = opened.records && (await requestsIn(opened));
+  const { table: first } = sheet === undefined && sheets.length > 1 ? await read([], fullest) : opened;
+  // A log with a torn line, or with thousands of options, is no table.
+  const shown = await preview(first).catch((error) => requests ?? Promise.reject(error));
   if (shown.rowCount === 0) {
     const where = sheets.length > 1 ? `the sheet ${show(shownSheet)} of ${file.name}` : file.name;
     throw new InputError(`${where} has no rows. Give a table with a header and some rows under it.`);
@@ -130,6 +155,7 @@ export async function openTable(file: File, settings: OpenTableOptions = {}): Pr
     labels ? { table: withLabels((await open([])).table, labels) } : open(wanted);
   return {
     ...shown,
+    requests,
     sheets,
     sheet: shownSheet,
     header: opened.table.allRows && (header ?? !shown.columns.every((name) => /^column \d+$/.test(name))),
@@ -158,6 +184,7 @@ export async function openTable(file: File, settings: OpenTableOptions = {}): Pr
         for (const row of batch) if (wanted.has(row.number)) found.push(showRow(table.columns, row));
       return found;
     },
+    cells: async () => allOf((await open([])).table.rows()),
     async toCsv(options = {}) {
       const wanted = options.engine ? wantedColumns(options.engine.runtime.model.definition) : [];
       return writeCsv((await open(wanted)).table, labels, options);

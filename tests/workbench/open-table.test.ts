@@ -103,6 +103,18 @@ describe("labels from outside the file", () => {
     });
   });
 
+  test("that were picked for doubt are fitted and not measured on, and the written table says which they are", async () => {
+    const byRow = Object.fromEntries(LINES.slice(1).map((_, index) => [index + 2, teamAt(index + 2)]));
+    const picks = Object.fromEntries(LINES.slice(1, 101).map((_, index) => [index + 2, "unsure"]));
+    const table = await csv(INBOX, { labels: { column: "team", byRow, picks } });
+    const { summary } = await table.train({ label: "team" });
+    expect([summary.trained_rows, summary.questions.team.rows]).toEqual([280, 180]);
+    const marked = await csv("skycmd_pick,x\nunsure,hi\n,yo\n", {
+      labels: { column: "team", byRow: { 3: "a" }, picks: { 3: "random" } },
+    });
+    expect(await marked.toCsv()).toBe("x,skycmd_pick,team\nhi,unsure,\nyo,random,a\n");
+  });
+
   test("pick passes over labelled and skipped rows, and measures the coverage as predict does", async () => {
     const first = await (await labelled("a.csv", INBOX, {})).pick({ label: "team", count: 200 });
     const byRow = Object.fromEntries(first.rows.map(({ number }) => [number, teamAt(number)]));
