@@ -9,7 +9,7 @@ const REASONS: Record<AbstainReason["code"], (input?: string) => string> = {
   unfamiliar_text: () => "this is unlike the texts that it learned from",
   mixed_text: () => "the parts of this text say different things",
   negated: () => "the words behind its answer are negated",
-  not_offered: () => "it favours an option that was not offered",
+  not_offered: () => "none of the options on offer seems to fit",
   out_of_scope: () => "this is out of scope",
   unknown_question: () => "it never learned this question",
   upstream_failed: () => "the model behind it failed",

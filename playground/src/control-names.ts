@@ -18,6 +18,9 @@ export const CONTROLS: Record<string, string> = {
   split: "Rows to measure on",
   time: "Time column",
   unknownShare: "Other subjects",
+  compare: "Compared columns",
+  open: "Options",
+  question: "Wording",
 };
 
 /** The values of the controls that are menus, with what the page calls each. */
@@ -27,13 +30,15 @@ export const MENUS: Record<string, Record<string, string>> = {
   decimal: { point: "Point", comma: "Comma" },
   split: { random: "Random rows", time: "Later rows" },
   unknownShare: { 0: "None", 0.05: "One in twenty", 0.2: "One in five" },
-  encoder: { english: "English", multilingual: "Multilingual" },
+  encoder: { english: "English", multilingual: "Multilingual", relevance: "Relevance of a pair" },
 };
 
 export const nameAsControl: OptionNamer = (name, value) => {
   if (name === "ignore") return "the columns that are left out, by unticking it under “Columns”";
   if (name === "multi") return nameAsControl("type", "multi");
-  return `“${CONTROLS[name] ?? name}${value === undefined ? "" : `: ${MENUS[name]?.[value] ?? value}`}”`;
+  // The page has no control for it.
+  if (!CONTROLS[name]) return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)} on the command line`;
+  return `“${CONTROLS[name]}${value === undefined ? "" : `: ${MENUS[name]?.[value] ?? value}`}”`;
 };
 
 /** Whether a message tells the visitor to use this option's control. */

@@ -1,8 +1,9 @@
 // The table page, for a visitor who gives the labels or downloads an encoder.
+import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { Engine } from "../../dist/index.node.js";
 import { deskMessages } from "../support/desk.js";
-import { mockHub, tinyEncoder } from "../support/encoder.js";
+import { mockHub, tinyCrossEncoder, tinyEncoder } from "../support/encoder.js";
 import {
   answer,
   INBOX,
@@ -81,10 +82,23 @@ test("a file with some labels is labelled further, and the coverage of the other
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.viewport.width);
 
   const engine = await Engine.load(await download(page, path("model.gguf")));
-  const rest = (await labelledTable(page)).split("\n").filter((line) => line.endsWith(","));
-  const answered = rest.filter((line) => !engine.ask(line.replace(/^"|"?,$/g, "")).team.abstain);
+  const rows = parse(await labelledTable(page), { columns: true });
+  const rest = rows.filter(({ team }) => !team);
+  const answered = rest.filter(({ message }) => !engine.ask(message).team.abstain);
   expect([rest.length, answered.length > 25]).toEqual([50, true]);
   expect(await region(page, "Progress").locator("figcaption b").first().textContent()).toBe(`${2 * answered.length}%`);
+
+  // The rows that were chosen for doubt are fitted, and the figures leave them out, also after a reload.
+  const unsure = rows.filter(({ skycmd_pick }) => skycmd_pick === "unsure");
+  expect([unsure.length > 2, unsure.length < 8, unsure.every(({ team }) => team)]).toEqual([true, true, true]);
+  await page.reload();
+  await page.getByText("It learned from 230 rows").waitFor();
+  await page.getByText("Full report").click();
+  await page
+    .frameLocator("iframe")
+    .getByText(`${230 - unsure.length} rows`)
+    .first()
+    .waitFor();
 });
 
 test("options are checked, a renamed one keeps its rows, and two tabs share their labels", async () => {
@@ -197,4 +211,28 @@ test("an encoder downloads once, only when asked and with its progress shown, an
   await page.getByText("The encoder is ready").waitFor();
   await onOffer(page);
   expect([asked.length, await alerts(page)]).toEqual([requests, []]);
+});
+
+test("a cross-encoder is offered only where texts are compared, and one trains into the model", async () => {
+  const files = tinyCrossEncoder();
+  const route = (route) => {
+    const body = files[route.request().url().split("/acme/tiny/resolve/main/")[1]];
+    return route.fulfill({ status: body ? 200 : 404, body, headers: { "access-control-allow-origin": "*" } });
+  };
+  const before = (page) => page.route(`${HUB}**`, route);
+  const page = await visit("train?on=table&example=match", { before, failing: true, elsewhere: [HUB] });
+  await button(page, "Train again").waitFor();
+  const offered = () => menu(page, "Encoder").locator("[value=relevance]").count();
+  expect(await offered()).toBe(1);
+  await button(page, "Compare none").click();
+  await eventually(offered).toBe(0);
+  await button(page, "Work them out").click();
+
+  await menu(page, "Encoder").selectOption("other");
+  await page.getByLabel("Its id on Hugging Face").fill("acme/tiny");
+  await button(page, "Download the encoder").click();
+  await page.getByText("The encoder is ready").waitFor();
+  await trainOnTable(page);
+  const engine = await Engine.load(await download(page, path("model.gguf")));
+  expect([engine.info().encoder.origin, await alerts(page)]).toEqual(["acme/tiny", []]);
 });

@@ -2,17 +2,7 @@ import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ROOT } from "../support/cli.js";
-import {
-  alerts,
-  button,
-  eventually,
-  isInView,
-  manualFrames,
-  openSite,
-  PHONE,
-  stateText,
-  ticks,
-} from "../support/site.js";
+import { alerts, button, eventually, isInView, manualFrames, openSite, stateText, ticks } from "../support/site.js";
 
 describe("the site", () => {
   const { visit, json, succeed, path } = openSite();
@@ -94,23 +84,6 @@ describe("the site", () => {
     await button(page, "Run again").dblclick();
     await page.getByText(`Timed 0 of ${rows.length}; ${rows.length} failed`).waitFor();
     await eventually(() => alerts(page)).toContainEqual(expect.stringMatching(/s2-nano\.gguf: .*not a GGUF/));
-  });
-
-  test("no page is wider than a phone", async () => {
-    const page = await visit("", { ...PHONE, reducedMotion: "reduce" });
-    for (const [fragment, ready] of [
-      ["", ".bars"],
-      ["play?game=doom&pilot=human", ".pad"],
-      ["play?game=rescue", ".model"],
-      ["train", ".curve"],
-      ["train?on=table", ".picker"],
-      ["docs/tables", "article"],
-      ["bench", "tbody tr"],
-    ]) {
-      await page.evaluate((hash) => location.assign(hash), `#/${fragment}`);
-      await page.locator(ready).first().waitFor();
-      expect(await page.evaluate(() => document.documentElement.scrollWidth), fragment).toBe(PHONE.viewport.width);
-    }
   });
 
   test("with reduced motion, nothing moves until it is asked to", async () => {

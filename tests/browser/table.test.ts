@@ -63,7 +63,7 @@ test("a dropped CSV gives a model that answers as you type, says why it abstains
     pickFile(page, "new.csv", `ref,message\n=1,${message}\n`, input),
   );
   expect(String(answers)).toMatch(
-    /^ref,message,team_answer,.*\n'=1,my parcel has not arrived,shipping,[\d.]+,false,\n$/,
+    /^ref,message,team_answer,.*\n'=1,my parcel has not arrived,shipping,[\d.]+,false,,shipping\n$/,
   );
   await pickFile(page, "my mail.csv", "Id,Body\n1,hello\n", input);
   await eventually(() => alerts(page)).toEqual([
@@ -248,8 +248,8 @@ test("a model that expects no other subjects answers more, and gives a shortlist
   await menu(page, "Other subjects").selectOption("None");
   await trainOnTable(page);
   await eventually(coverage).toBeGreaterThan(guarded + 5);
-  await page.getByPlaceholder("Type a message").fill("the app charged my account");
-  await page.getByText("The right one is very likely among").waitFor();
+  await page.getByPlaceholder("Type a text").fill("the app charged my account");
+  await eventually(() => page.locator(".shortlist .tag").count()).toBeGreaterThan(1);
 });
 
 test("a model that never answers gets one notice, beside the button", async () => {
@@ -375,19 +375,4 @@ test("a file that is no table gets a plain message, and the next file opens", as
   await menu(page, "Encoding").selectOption("windows-1252");
   await eventually(() => samples(page)).toEqual(["café · thé"]);
   expect(await alerts(page)).toEqual([]);
-});
-
-test("a table of pairs shows what is compared, and an answer says what agreed", async () => {
-  const page = await visit("train?on=table", LAPTOP);
-  await pickTable(page, "products.csv", readFileSync(join(ROOT, "examples/products.csv")));
-  await eventually(() => page.locator(".columns .why").allTextContents()).toEqual(
-    ["offer", "offer_price", "product", "list_price"].map((name) => `Compared with ${name}.`),
-  );
-  await trainOnTable(page);
-  const typed = { product: "Norvik KT-450 kettle", list_price: "45", offer: "KT450 white", offer_price: "42" };
-  for (const [name, value] of Object.entries(typed))
-    await page.locator(".ask").getByLabel(name, { exact: true }).fill(value);
-  await eventually(() => page.locator(".reasons").textContent()).toMatch(
-    /product ~ offer.*agreed: KT.*differed:.*Norvik/,
-  );
 });

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { exampleLink } from "../examples.js";
 import type { Flight } from "../flight/flight.js";
 import { useEndlessFlight, useWatched } from "../flight/hooks.js";
 import { count, fileSize } from "../format.js";
@@ -13,14 +14,28 @@ import { Stage } from "../parts/stage.js";
 import { link, TABLE_PAGE } from "../route.js";
 import { SCENES, sceneNamed } from "../scenes/index.js";
 
+const [TRY, GUIDE] = ["Try it", "Guide"];
+const JOBS = [
+  ["Classify", "Sort messages or rows as your old ones were sorted.", exampleLink("classify"), TRY],
+  ["Route", "Pick among tools that change with each request.", exampleLink("route"), TRY],
+  ["Match and rank", "Tell if two records are one, or order search results.", exampleLink("match"), TRY],
+  [
+    "Replace a paid model",
+    "A server learns from its answers, and takes over.",
+    link("docs/replace-a-paid-model"),
+    GUIDE,
+  ],
+  ["Copy a controller", "Turn a slow program that plays well into a fast one.", link("train"), TRY],
+  ["Check a flight", "Test a drone's mission against your limits.", link("docs/check-a-flight"), GUIDE],
+];
+
 const DOORS = [
-  [TABLE_PAGE, "Sort your own rows", "Drop in a spreadsheet, with or without labels. Nothing is uploaded."],
+  [link("play"), "Watch it play", "See what a model reads and answers, tick by tick, in four games."],
   [
     link("play", { game: "rescue", pilot: "human" }),
     "Take the controls",
     "Fly a drone yourself, and see plain code overrule a bad move.",
   ],
-  [link("train"), "Train a pilot", "Watch a new model learn a game in seconds, in this tab."],
   [link("bench"), "Time it here", "Measure how long a decision takes in this browser."],
 ];
 
@@ -67,26 +82,23 @@ export function Home(): JSX.Element {
           <h1>
             Tiny models that decide in <em>microseconds</em>
           </h1>
-          <p>
-            skycmd learns a decision from your examples, such as which team takes a ticket or how a drone should move.
-            It trains in seconds on a CPU, runs in Node or a browser, and says when it is unsure.
+          <p>They learn from your examples in seconds, run in Node or a browser, and say when they are unsure.</p>
+          <nav class="jobs" aria-label="Jobs">
+            {JOBS.map(([title, text, href, action]) => (
+              <a key={href} class="card" href={href} data-tries={action === TRY}>
+                <h2>{title}</h2>
+                <p>{text}</p>
+                <span>
+                  {action}
+                  <Icon name="next" />
+                </span>
+              </a>
+            ))}
+          </nav>
+          <p class="hint">
+            Have rows of your own? <a href={TABLE_PAGE}>Train on your table</a>, with or without labels. Nothing is
+            uploaded.
           </p>
-          <div class="row">
-            <a class="button primary large" href={TABLE_PAGE}>
-              Train on your table
-              <Icon name="next" />
-            </a>
-            <a class="button large" href={link("play", { game: scene.name })}>
-              Watch it play
-            </a>
-          </div>
-          <div class="stack">
-            <p class="hint">
-              There is a command line too. Run this in a checkout after <code>npm ci</code>, or{" "}
-              <a href={link("docs")}>read the docs</a>.
-            </p>
-            <Command text="npx skycmd train examples/tickets.csv --label team --out router.gguf" />
-          </div>
         </div>
         <div class="demo">
           <div class="card game">
@@ -114,6 +126,13 @@ export function Home(): JSX.Element {
             <p>{text}</p>
           </a>
         ))}
+      </div>
+      <div class="shell">
+        <p class="hint">
+          There is a command line too. Run this in a checkout after <code>npm ci</code>, or{" "}
+          <a href={link("docs")}>read the docs</a>.
+        </p>
+        <Command text="npx skycmd train examples/tickets.csv --label team --out router.gguf" />
       </div>
     </>
   );

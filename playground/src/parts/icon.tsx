@@ -7,6 +7,7 @@ const PATHS = {
   restart: "M4 12a8 8 0 1 0 2.6-5.9L4 8.5M4 3.5v5h5",
   next: "M5 12h14M13 6l6 6-6 6",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
+  remove: "M6 6l12 12M18 6L6 18",
   check: "M5 12.5l4.5 4.5L19 7.5",
   download: "M12 4v11M7 10.5l5 5 5-5M5 20h14",
   upload: "M12 16V5M7 9.5l5-5 5 5M5 20h14",

@@ -4,6 +4,7 @@ import { sentence, stemOf } from "../format.js";
 import { useKept } from "../kept.js";
 import { FileButton, Menu, Notice } from "../parts/controls.js";
 import { TABLE_PAGE } from "../route.js";
+import type { Offer } from "../work/open-choice.js";
 import { runJob } from "../work/run-job.js";
 import { useTask } from "../work/task.js";
 import { saveCsv } from "./save-csv.js";
@@ -23,11 +24,12 @@ interface AnswerFileProps {
   /** Tells one table's model from another's. */
   id: string;
   bytes(): Promise<Uint8Array>;
+  offer?: Offer;
   children: JSX.Element;
 }
 
 /** Gives a file back as CSV, with the model's answer to each row. */
-export function AnswerFile({ id, bytes, children }: AnswerFileProps): JSX.Element {
+export function AnswerFile({ id, bytes, offer, children }: AnswerFileProps): JSX.Element {
   const task = useTask(`answering:${id}`);
   const [job, setJob] = useKept<Job | undefined>(`answering:${id}`, undefined);
   const { asked } = useSettingNames(task.fault, OF_CELLS);
@@ -36,7 +38,7 @@ export function AnswerFile({ id, bytes, children }: AnswerFileProps): JSX.Elemen
       "answering",
       async (signal) => {
         setJob({ source, settings, sheets, header: source.header });
-        const written = await runJob("answerTable", { source, model: await bytes(), settings }, signal);
+        const written = await runJob("answerTable", { source, model: await bytes(), settings, offer }, signal);
         const name = `${[stemOf(source.file.name), source.sheet ?? []].flat().join("-")}-answers.csv`;
         let outcome = `${source.file.name} has ${written.sheets.length} sheets. Choose the one to answer.`;
         if (written.text !== undefined) {
@@ -48,7 +50,7 @@ export function AnswerFile({ id, bytes, children }: AnswerFileProps): JSX.Elemen
           settings,
           sheets: written.sheets,
           header: source.header ?? (written.warnings.length > 0 ? written.header : undefined),
-          outcome: [outcome, ...written.warnings.map(sentence)].join(" "),
+          outcome: [outcome, ...(written.note ? [written.note] : []), ...written.warnings.map(sentence)].join(" "),
         });
       },
       { title: `Answering ${source.file.name}`, href: TABLE_PAGE },

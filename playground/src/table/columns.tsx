@@ -2,6 +2,7 @@
 import type { JSX } from "preact";
 import type { Inferred } from "skycmd/train";
 import { Scroll } from "../parts/controls.js";
+import { isUnder } from "./row-options.js";
 import { type InputKind, labelColumn, type Setup, type Table } from "./setup.js";
 import type { Change } from "./use-table.js";
 
@@ -34,9 +35,7 @@ export function Columns({ table, setup, inferred, change }: ColumnsProps): JSX.E
   const [used, kinds] = [new Map(setup.used), new Map(setup.kinds)];
   const found = new Map(inferred?.inputs.map(({ name, kind }) => [name, kind]));
   const reasons = new Map(inferred?.left_out.map(({ name, reason }) => [name, reason]));
-  const pairs = (inferred?.compared ?? [])
-    .map(({ left, right }) => [...left, ...right])
-    .filter(({ length }) => length === 2);
+  const offered = setup.label && setup.offered;
   /** Training then chooses no columns, so the others that it left out are unticked, or they would come back too. */
   const ticked = (column: string): Setup["used"] => {
     const leftOut = table.columns.filter((own) => !used.has(own) && (reasons.get(own) ?? AS_ASKED) !== AS_ASKED);
@@ -47,9 +46,6 @@ export function Columns({ table, setup, inferred, change }: ColumnsProps): JSX.E
     const isUsed = used.get(column) ?? (reason === undefined || reason === AS_ASKED);
     const tick = (): void => change({ used: isUsed ? withEntry(setup.used, column, false) : ticked(column) });
     const kind = kinds.get(column) ?? (isUsed ? found.get(column) : undefined) ?? "";
-    const partners = pairs
-      .filter((pair) => pair.includes(column))
-      .flatMap((pair) => pair.filter((own) => own !== column));
     return (
       <li key={column} data-used={isUsed}>
         <label>
@@ -59,7 +55,7 @@ export function Columns({ table, setup, inferred, change }: ColumnsProps): JSX.E
         <select
           aria-label={`Kind of ${column}`}
           value={kind}
-          disabled={used.get(column) === false}
+          disabled={used.get(column) === false || Boolean(offered)}
           onChange={({ currentTarget: { value } }) =>
             change({ kinds: withEntry(setup.kinds, column, (value as InputKind) || undefined) })
           }
@@ -74,11 +70,6 @@ export function Columns({ table, setup, inferred, change }: ColumnsProps): JSX.E
         <small class="sample" dir="auto">
           {table.values[index].slice(0, SAMPLE.values).join(" · ").slice(0, SAMPLE.characters) || "empty"}
         </small>
-        {isUsed && partners.length > 0 && (
-          <small class="why">
-            Compared with <bdi>{partners.join(", ")}</bdi>.
-          </small>
-        )}
         {!isUsed && reason && <small class="why">Left out because {reason}.</small>}
       </li>
     );
@@ -86,7 +77,9 @@ export function Columns({ table, setup, inferred, change }: ColumnsProps): JSX.E
   return (
     <Scroll label="Columns">
       <ul class="columns">
-        {table.columns.flatMap((column, index) => (column === labelColumn(setup) ? [] : item(column, index)))}
+        {table.columns.flatMap((column, index) =>
+          column === labelColumn(setup) || (offered && isUnder(offered, column)) ? [] : item(column, index),
+        )}
       </ul>
     </Scroll>
   );

@@ -12,6 +12,7 @@ import { type Encoder, loadEncoder, saveEncoder } from "./storage.js";
 const SIZES = new Map([
   ["english", "91 MB"],
   ["multilingual", "480 MB"],
+  ["relevance", "91 MB"],
 ]);
 const OTHER = "other";
 
@@ -47,17 +48,21 @@ export function useEncoder(name: string): EncoderState {
 
 interface EncoderFieldProps extends EncoderState {
   name: string;
+  /** Only then can a cross-encoder be used. */
+  comparesTexts: boolean;
   onName(name: string): void;
 }
 
 /** Choosing an encoder downloads nothing. Its button does. */
-export function EncoderField({ name, onName, encoder, task, download }: EncoderFieldProps): JSX.Element {
+export function EncoderField({ name, comparesTexts, onName, encoder, task, download }: EncoderFieldProps): JSX.Element {
   const [isOther, setOther] = useState(name !== "" && !SIZES.has(name));
   const rename = (own: string): void => {
     task.cancel();
     onName(own);
   };
-  const named = [...SIZES].map(([own, size]) => [own, `${MENUS.encoder[own]} (${size})`] as const);
+  const named = [...SIZES]
+    .filter(([own]) => own !== "relevance" || comparesTexts || own === name)
+    .map(([own, size]) => [own, `${MENUS.encoder[own]} (${size})`] as const);
   return (
     <section aria-label="Pretrained encoder">
       <div class="row">

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import sampleUrl from "../../../examples/tickets.csv?url";
 import { asksFor, CONTROLS } from "../control-names.js";
+import { EXAMPLES, exampleLink } from "../examples.js";
 import { counted } from "../format.js";
 import { FileButton, Menu, Notice } from "../parts/controls.js";
 import { siteFile } from "../site-file.js";
@@ -17,7 +17,9 @@ type FileBarProps = ReturnType<typeof useTable> & { models: readonly TableModel[
 function OtherTables({ opened, labelled, models, open }: FileBarProps): JSX.Element | null {
   const others = useMemo(() => {
     const found = new Map(
-      models.map(({ table }): [string, [Source, string]] => [table.key, [table.source, "a model"]]),
+      models
+        .filter(({ table }) => !table.source.example)
+        .map(({ table }): [string, [Source, string]] => [table.key, [table.source, "a model"]]),
     );
     for (const [key, source] of labelled) {
       const labelling = loadSetup(key)?.labelling;
@@ -43,9 +45,13 @@ export function FileBar(props: FileBarProps): JSX.Element {
   const { source, sheets = [] } = picked ?? {};
   // A file of one row has no rows under a header, so the message about that needs the box too.
   const header = source?.header ?? opened?.table.header ?? (reading.fault.includes("has no rows") || undefined);
-  const size = opened && `${counted(opened.table.rowCount, "row")}, ${counted(opened.table.columns.length, "column")}`;
-  const formats = "It may be CSV, TSV, xlsx, JSON, JSONL or Parquet. If it has no labels yet, you can give them here.";
-  const openSample = () => open(siteFile(sampleUrl, "tickets.csv").then((file) => ({ file, encoding })));
+  const { rowCount = 0, columns = [], isRequests } = opened?.table ?? {};
+  const size =
+    opened &&
+    (isRequests ? counted(rowCount, "request") : `${counted(rowCount, "row")}, ${counted(columns.length, "column")}`);
+  const formats =
+    "It may be CSV, TSV, xlsx, JSON, JSONL, Parquet or a log. If it has no labels yet, you can give them here.";
+  const openSample = () => open(siteFile(EXAMPLES[0].url, EXAMPLES[0].file).then((file) => ({ file, encoding })));
   return (
     <section class="card padded stack" aria-label="File">
       <div class={source ? "picker" : "picker empty"}>
@@ -77,6 +83,16 @@ export function FileBar(props: FileBarProps): JSX.Element {
             Use sample tickets
           </button>
         </div>
+        {!source && (
+          <p class="hint">
+            Or try an example:
+            {EXAMPLES.map(({ name, tab }) => (
+              <a key={name} href={exampleLink(name)}>
+                {tab}
+              </a>
+            ))}
+          </p>
+        )}
       </div>
       <Notice>{reading.fault}</Notice>
       {!reading.progress && <OtherTables {...props} />}

@@ -81,12 +81,11 @@ export function verdictOn(model: TableModel, target: number): string {
     return `This model never answers. From ${counted(trained_rows, "row")} it cannot promise to be right ${targetText(target)} of the time, so it always abstains. ${advice}`;
   if (isUseless)
     return `Do not rely on this model. As far as these rows show, it is no better than always answering “${scores[0].majority_label}”. ${advice}`;
-  // Rows that were picked for labelling are hard ones, and say little of the coverage.
-  if (coverage >= LITTLE_COVERAGE || model.plan.labels) return "";
+  if (coverage >= LITTLE_COVERAGE) return "";
   return `This model answers only ${percent(Math.max(coverage, 0.01))} of rows, and abstains on the others. ${advice}`;
 }
 
-export interface ModelFile {
+interface ModelFile {
   bytes: Uint8Array;
   engine: Engine;
 }
@@ -98,8 +97,8 @@ export async function bytesFor(model: TableModel, target: number): Promise<Uint8
   return chosen.convert(chosen.info().precision as Parameters<Engine["convert"]>[0]);
 }
 
-/** Undefined while the file is being written. */
-export function useRetargeted(model: TableModel, target: number): ModelFile | undefined {
+/** There are no bytes while the file is being written, and the engine of the target before goes on answering. */
+export function useRetargeted(model: TableModel, target: number): { bytes?: Uint8Array; engine: Engine } {
   const [made, setMade] = useState<ModelFile & { model: TableModel; target: number }>();
   const isTrained = target === trainedTarget(model);
   useEffect(() => {
@@ -116,5 +115,7 @@ export function useRetargeted(model: TableModel, target: number): ModelFile | un
       clearTimeout(timer);
     };
   }, [model, target]);
-  return isTrained ? model : made?.model === model && made.target === target ? made : undefined;
+  if (isTrained) return model;
+  if (made?.model !== model) return { engine: model.engine };
+  return made.target === target ? made : { engine: made.engine };
 }

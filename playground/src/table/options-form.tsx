@@ -3,11 +3,11 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { useKept } from "../kept.js";
 import { Notice } from "../parts/controls.js";
+import { BLANK, OptionLines } from "./option-lines.js";
 import type { Labelling, Table } from "./setup.js";
 
 /** Training reads these as an empty cell. */
 const NO_VALUE = /^(#?n\/?a|nan|null|#[a-z/0]+[!?])$/i;
-const BLANK = { name: "", description: "" };
 
 const keyOf = (name: string): string => name.normalize().toLowerCase().replace(/\s+/g, " ");
 
@@ -61,19 +61,6 @@ export function OptionsForm({ table, labelling, onDone }: OptionsFormProps): JSX
   const setColumn = (own: string): void => setDraft({ column: own, options });
   const setOptions = (own: Named["options"]): void => setDraft({ column, options: own });
   const [fault, setFault] = useState("");
-  // There is always an empty line to type the next option in.
-  const shown = [...options, ...(options.at(-1)?.name === "" ? [] : [BLANK])];
-  while (shown.length < 2) shown.push(BLANK);
-  const field = (index: number, key: keyof typeof BLANK, label: string, placeholder: string): JSX.Element => (
-    <input
-      type="text"
-      dir="auto"
-      aria-label={label}
-      placeholder={placeholder}
-      value={shown[index][key]}
-      onInput={({ currentTarget }) => setOptions(shown.with(index, { ...shown[index], [key]: currentTarget.value }))}
-    />
-  );
   const submit = (event: Event): void => {
     event.preventDefault();
     const named = {
@@ -95,12 +82,13 @@ export function OptionsForm({ table, labelling, onDone }: OptionsFormProps): JSX
       <p class="hint">
         Name the options, which are the answers that a row can have. Only an encoder reads the descriptions.
       </p>
-      {shown.map((_, index) => (
-        <div class="option" key={index}>
-          {field(index, "name", `Option ${index + 1}`, `Option ${index + 1}`)}
-          {field(index, "description", `Description ${index + 1}`, "Description, if you like")}
-        </div>
-      ))}
+      <OptionLines
+        options={options}
+        noun="Option"
+        minLines={2}
+        placeholder="Description, if you like"
+        onOptions={setOptions}
+      />
       <div class="row">
         <button type="submit" class="button primary">
           {labelling ? "Save the options" : "Start labelling"}

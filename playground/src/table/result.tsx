@@ -1,10 +1,11 @@
 // What a visitor can do with a finished model.
 import type { JSX } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { fileSize, stemOf } from "../format.js";
 import { DownloadButton } from "../parts/controls.js";
 import { AnswerFile } from "./answer-file.js";
 import { AskForm } from "./ask-form.js";
+import { offeredBy, useDraft } from "./draft.js";
 import { bytesFor, idOf, type TableModel, targetText, trainedTarget, useRetargeted } from "./model.js";
 import { Report } from "./report.js";
 import { Target } from "./target.js";
@@ -15,28 +16,32 @@ interface ResultProps {
   onTarget(target: number): void;
 }
 
-/** A model of another table than the open one is `compact`: it can still be downloaded, and keeps out of the way. */
-export function Result({ model, target, onTarget, compact }: ResultProps & { compact: boolean }): JSX.Element {
-  const file = useRetargeted(model, target);
-  // The form goes on answering while a file is written.
-  const latest = useRef({ model, engine: model.engine });
-  if (file || latest.current.model !== model) latest.current = { model, engine: (file ?? model).engine };
+interface Layout {
+  /** A model of another table than the open one can still be downloaded, and keeps out of the way. */
+  compact: boolean;
+  /** An example has "Try it" at the top of the page. */
+  isExample: boolean;
+}
+
+export function Result({ model, target, onTarget, compact, isExample }: ResultProps & Layout): JSX.Element {
+  const { bytes, engine } = useRetargeted(model, target);
+  const [draft] = useDraft(model.table);
+  const open = useMemo(() => model.engine.info().questions.filter((own) => own.open), [model]);
+  const offer =
+    open.length === 1 ? { column: model.plan.offered?.column, options: offeredBy(draft, open[0]) } : undefined;
   const name = `${stemOf(model.table.source.file.name)}.gguf`;
   return (
     <>
       {!compact && <Target model={model} target={target} onTarget={onTarget} />}
-      <section aria-label="Ask the model" hidden={compact}>
-        <h2>Try it</h2>
-        <AskForm
-          key={model.table.key}
-          engine={latest.current.engine}
-          table={model.table}
-          isTags={model.plan.options.multi !== undefined}
-        />
-      </section>
+      {!compact && !isExample && (
+        <section aria-label="Ask the model">
+          <h2>Try it</h2>
+          <AskForm model={model} engine={engine} />
+        </section>
+      )}
       <section class="drop-zone" aria-label="The model's file">
-        <AnswerFile id={idOf(model)} bytes={async () => file?.bytes ?? bytesFor(model, target)}>
-          <DownloadButton bytes={file?.bytes} name={name} saves={idOf(model)} primary>
+        <AnswerFile id={idOf(model)} offer={offer} bytes={async () => bytes ?? bytesFor(model, target)}>
+          <DownloadButton bytes={bytes} name={name} saves={idOf(model)} primary>
             Download the model
           </DownloadButton>
         </AnswerFile>

@@ -6,9 +6,11 @@ import { CONTROLS, MENUS } from "../control-names.js";
 import { count, counted, sentence } from "../format.js";
 import { Menu, Notice } from "../parts/controls.js";
 import { Columns } from "./columns.js";
+import { Compared } from "./compared.js";
+import { OpenChoice } from "./open-choice.js";
 import { newLabelling, OptionsForm, withOptions } from "./options-form.js";
 import { OF_CELLS, OF_LABELS, OF_TRAINING, SettingFields, useSettingNames } from "./settings.js";
-import { labelColumn, labelsIn, type Settings, type Setup, type Table } from "./setup.js";
+import { labelColumn, labelSetup, labelsIn, readableColumns, type Settings, type Setup, type Table } from "./setup.js";
 import type { Change } from "./use-table.js";
 
 const MAX_OPTIONS_SHOWN = 8;
@@ -18,11 +20,12 @@ function describeLabel({ questions }: Inferred, isTags: boolean): string {
   const names = isTags ? questions.map(({ id }) => id) : values;
   const more = names.length - MAX_OPTIONS_SHOWN;
   const listed = names.slice(0, MAX_OPTIONS_SHOWN).join(", ") + (more > 0 ? ` and ${count(more)} more` : "");
-  if (type === "noul" && !isTags) return `${MENUS.type.noul}, where “${values[1]}” is yes.`;
+  if (type === "noul" && !isTags)
+    return `${MENUS.type.noul}${/^yes$/i.test(values[1]) ? "" : `, where “${values[1]}” is yes`}.`;
   return `${MENUS.type[isTags ? "multi" : type]}: ${listed}.`;
 }
 
-interface SetupCardProps {
+export interface SetupCardProps {
   table: Table;
   setup: Setup;
   change: Change;
@@ -41,7 +44,8 @@ export function SetupCard(props: SetupCardProps): JSX.Element {
   const { table, setup, change, inferred, warnings, said, fault, attempt, children } = props;
   const { label, labelling, settings } = setup;
   const { skipped = [], notes = [] } = inferred ?? {};
-  const names = [...(label ? OF_LABELS : []), ...OF_CELLS, ...OF_TRAINING];
+  const isOpen = Boolean(setup.open || setup.offered);
+  const names = [...(label && !isOpen ? OF_LABELS : []), ...OF_CELLS, ...OF_TRAINING];
   const { asked, others } = useSettingNames([fault, ...warnings, ...said].join(" "), names);
   const fields = {
     settings,
@@ -53,6 +57,7 @@ export function SetupCard(props: SetupCardProps): JSX.Element {
     () => <Columns table={table} setup={setup} inferred={inferred} change={change} />,
     [table, setup, inferred],
   );
+  const readable = readableColumns(table, setup);
   const unlabelled = label ? skipped.find(({ reason }) => reason === "no label") : undefined;
   const form = (
     <OptionsForm
@@ -77,9 +82,14 @@ export function SetupCard(props: SetupCardProps): JSX.Element {
           label={CONTROLS.label}
           value={label || (ownColumn ?? "")}
           options={choices}
-          onPick={(picked) => change({ label: picked, settings: { ...settings, type: "", trueValue: "", levels: "" } })}
+          onPick={(picked) =>
+            change({ ...labelSetup(table, picked), settings: { ...settings, type: "", trueValue: "", levels: "" } })
+          }
         />
-        {label && inferred && <p class="hint">{describeLabel(inferred, settings.type === "multi")}</p>}
+        {label && inferred && <p class="hint">{describeLabel(inferred, settings.type === "multi" && !isOpen)}</p>}
+        {label && (isOpen || inferred?.questions[0].type === "choice") && (
+          <OpenChoice {...{ table, setup, change }} labels={inferred?.questions[0].values ?? []} />
+        )}
         {label && labelling && (
           <div class="row">
             <p class="hint">
@@ -126,6 +136,14 @@ export function SetupCard(props: SetupCardProps): JSX.Element {
         </h2>
         {columns}
       </section>
+      {readable.length > 1 && (
+        <Compared
+          columns={readable}
+          chosen={setup.compare}
+          found={inferred?.compared}
+          onPairs={(compare) => change({ compare })}
+        />
+      )}
       {(setup.encoder || (inferred?.inputs.some(({ kind }) => kind === "text") ?? true)) && children}
       {others.length > 0 && (
         <section>

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { CONTROLS } from "../control-names.js";
 import { percent } from "../format.js";
-import { curveOf, type Point, pointAt, type TableModel, targetText } from "./model.js";
+import { curveOf, type Point, pointAt, type TableModel, targetText, trainedTarget } from "./model.js";
 
 const FLOORS = [0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.25];
 
@@ -64,12 +64,13 @@ export function Target({ model, target, onTarget }: TargetProps): JSX.Element {
   const curve = curveOf(model);
   const chosen = pointAt(model, target);
   const { coverage, accuracy } = chosen;
+  const fresh = Object.values(model.summary.questions).find(({ options }) => options)?.options?.new;
   const shown = target === 0 ? "none" : targetText(target);
   return (
     <section aria-label="Accuracy and coverage">
       <dl class="headline">
         <div>
-          <dt>of {model.plan.labels && "labelled "}rows get an answer (coverage)</dt>
+          <dt>of rows get an answer (coverage)</dt>
           <dd>{percent(coverage)}</dd>
         </div>
         <div>
@@ -92,12 +93,16 @@ export function Target({ model, target, onTarget }: TargetProps): JSX.Element {
         <b>{shown}</b>
       </div>
       <p class="hint">
-        The model abstains, which means that it gives no answer, as often as it must to meet the target.{" "}
-        {model.plan.labels
-          ? "The rows that you labelled are harder than most, so it answers more of the others."
-          : "These figures are from rows that it had not trained on."}{" "}
-        {model.summary.split_reason}
+        The model abstains, which means that it gives no answer, as often as it must to meet the target. These figures
+        are from rows that it had not trained on. {model.summary.split_reason}
       </p>
+      {fresh && fresh.rows > 0 && (
+        <p class="hint">
+          Where the right option is one that it never saw, it answers {percent(fresh.coverage)} of rows
+          {fresh.answered_accuracy !== null && ` and is right in ${percent(fresh.answered_accuracy, 1)} of those`}, at a
+          target of {targetText(trainedTarget(model))}.
+        </p>
+      )}
     </section>
   );
 }

@@ -23,13 +23,15 @@ interface TrainingDeskProps {
   /** Opens this table again, if another has taken its place. */
   onReturn(): void;
   setupCard(fault: string, attempt: number, inferred?: Inferred & { warnings: string[] }, said?: string): JSX.Element;
+  /** What stands above the desk, given the state of the training. An example's starts by itself. */
+  lead?(state: JSX.Element): JSX.Element;
   /** What to say of the newest model beside the button, and the model itself. */
   status: ComponentChildren;
   children: ComponentChildren;
 }
 
 export function TrainingDesk(props: TrainingDeskProps): JSX.Element {
-  const { table, setup, training, stamp, isTrained, onModel, onReturn, setupCard, status, children } = props;
+  const { table, setup, training, stamp, isTrained, onModel, onReturn, setupCard, lead, status, children } = props;
   const { label } = setup;
   const [inferring, task] = [useTask(), useTask(`training:${table.key}`)];
   const [tried, setTried] = useKept(`tried:${table.key}`, "");
@@ -42,7 +44,7 @@ export function TrainingDesk(props: TrainingDeskProps): JSX.Element {
   }, [seconds]);
   const { encoder: _, ...plan } = training;
   useEffect(() => {
-    if (!label) return inferring.cancel();
+    if (!label || table.isRequests) return inferring.cancel();
     inferring.run("reading the columns", async (signal) => {
       try {
         setFound({ label, inferred: await runJob("inferTable", plan, signal) });
@@ -55,7 +57,7 @@ export function TrainingDesk(props: TrainingDeskProps): JSX.Element {
   // A fault is about the settings that it arose with.
   const fault = tried === stamp ? task.fault : "";
 
-  const train = (): Promise<void> =>
+  const train = (isAsked = true): Promise<void> =>
     task.run(
       "starting",
       async (signal, onProgress) => {
@@ -69,14 +71,24 @@ export function TrainingDesk(props: TrainingDeskProps): JSX.Element {
         const model = await withEngine({ ...trained, table, plan, label, stamp });
         signal.throwIfAborted();
         onModel(model);
-        setSeconds(model.summary.seconds);
+        if (isAsked) setSeconds(model.summary.seconds);
       },
       { title: `Training on ${table.source.file.name}`, href: TABLE_PAGE, onReturn },
     );
-  const promise = `A model learns to predict “${label}” from the ticked columns.`;
+  useEffect(() => {
+    if (lead && label && !isTrained && !task.progress && !tried) train(false);
+  }, []);
+  const promise = table.isRequests
+    ? "A model learns to answer these questions as they were answered."
+    : `A model learns to predict “${label}” from the ticked columns.`;
   const hint = isTrained ? seconds !== undefined && `Trained in ${seconds.toFixed(1)} s.` : promise;
   const isSameFault = inferring.progress !== undefined || fault === inferring.fault;
-  return (
+  const state = task.progress ? (
+    <ProgressBar {...task.progress} stage={`training on ${table.source.file.name}, in this tab`} />
+  ) : (
+    <p class="hint">{tried && "There is no model yet. Press “Start training” below."}</p>
+  );
+  const desk = (
     <div class="desk">
       <div class="first">
         {setupCard(inferring.fault, attempt, found?.label === label ? found.inferred : undefined, fault)}
@@ -89,7 +101,7 @@ export function TrainingDesk(props: TrainingDeskProps): JSX.Element {
                 isRunning={Boolean(task.progress)}
                 hasResult={isTrained}
                 large
-                onTrain={train}
+                onTrain={() => train()}
                 onCancel={task.cancel}
               />
               {task.progress ? (
@@ -112,5 +124,11 @@ export function TrainingDesk(props: TrainingDeskProps): JSX.Element {
         {children}
       </div>
     </div>
+  );
+  return (
+    <>
+      {lead?.(state)}
+      {desk}
+    </>
   );
 }

@@ -74,9 +74,9 @@ export function useRounds({ table, labelling, training, stamp, change, onModel }
       const { rows, coverage, trained, fault } = await runJob("labelRound", job, signal, onProgress);
       const model = trained && (await withEngine({ ...trained, table, plan: training, label: column, stamp }));
       signal.throwIfAborted();
-      for (const row of rows) known.set(row.number, row);
       // The row that is being read must not change under the visitor's eyes.
       const staying = onOffer().filter((own, index) => index === 0 || offer.again.has(own));
+      for (const row of rows) if (!staying.includes(row.number)) known.set(row.number, row);
       // Skipped rows come back, once, when the others have run out.
       const returning = rows.length > 0 ? [] : skippedIn(offer.marks, 1);
       for (const number of returning) offer.again.add(number);
@@ -113,7 +113,11 @@ export function useRounds({ table, labelling, training, stamp, change, onModel }
 
   function relabel(mark: Mark): void {
     offer.again.delete(mark[0]);
-    edit((now) => ({ marks: [...now.marks, mark] }));
+    const isUnsure = known.get(mark[0])?.pick === "unsure";
+    edit(({ marks: before, unsure = [] }) => ({
+      marks: [...before, mark],
+      unsure: isUnsure ? [...new Set([...unsure, mark[0]])] : unsure,
+    }));
   }
   function mark(option: Mark[1]): void {
     const [own] = onOffer();

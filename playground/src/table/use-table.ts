@@ -41,6 +41,8 @@ export function useTable() {
       const saved = source.header === undefined && table.header !== undefined ? loadSetup(table.key) : undefined;
       const header = saved && (saved.header ?? true);
       if (saved && header !== table.header) table = await runJob("peekTable", { ...table.source, header }, signal);
+      if (table.isRequests && loadSetup(table.key)?.labelling)
+        table = await runJob("peekTable", { ...table.source, asRows: true }, signal);
       setPicked({ source: table.source, sheets: table.sheets });
       setOpened({ table, setup: fitSetup(table, loadSetup(table.key)) });
     });
