@@ -255,3 +255,12 @@ describe("escape codes are shown as text", () => {
 
   test("in an error about a flag", () => expect(refuse(["info", "m.gguf", "--\x1b[2J"])).toContain("--\\u001b[2J"));
 });
+
+test("training on one game does not replace the model that plays others too", () => {
+  fs.cpSync(`${ROOT}/models/s2-nano.gguf`, path("pilot.gguf"));
+  const train = "train --game dodge --states 200 --rounds 0 --threads 1 --from";
+  expect(refuse(`${train} pilot.gguf --out pilot.gguf`)).toMatch(/would forget .*flappy.*rescue/);
+  expect(fs.readFileSync(path("pilot.gguf")).equals(fs.readFileSync(`${ROOT}/models/s2-nano.gguf`))).toBe(true);
+  succeed(`${train} pilot.gguf --out dodge.gguf`);
+  succeed(`${train} dodge.gguf --out dodge.gguf`);
+});

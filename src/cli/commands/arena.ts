@@ -73,7 +73,7 @@ export async function arenaCommand(given: string | undefined, flags: ArenaFlags)
   const result = await tracingFaults(refs, () => play(engine, refs, flags));
   if (trace !== undefined) await writeTraces(trace, engine, refs, flags);
   await emit(result, flags, () => {
-    const title = `${printable(result.model)}, seed ${result.seed}, veto ${result.veto ? "on" : "off"}`;
+    const title = `${printable(model)}, seed ${result.seed}, veto ${result.veto ? "on" : "off"}`;
     return `${title}\n\n${metricsTable(Object.values(result.games).flatMap(Object.entries))}`;
   });
   const unguarded = Object.values(result.games).filter(({ model }) => model.abstentions > model.fallbacks);

@@ -49,8 +49,7 @@ export async function trainCommand(files: string[], flags: TrainFlags): Promise<
   // Most of this code runs for a moment, and with less inlining V8 spends a third less on compiling it.
   if (game === undefined) setFlagsFromString("--max-inlined-bytecode-size-cumulative=150");
   // Even a model for another job is not lost without the flag, if the new one takes its file.
-  if (game === undefined && typeof flags.from === "string" && (await isSameFile(flags.from, out)))
-    flags.dropLabels ??= false;
+  if (typeof flags.from === "string" && (await isSameFile(flags.from, out))) flags.dropLabels ??= false;
   const { bytes, summary, table } = await withCheckpoint(out, async (progress) => {
     const outcome =
       game === undefined
