@@ -48,6 +48,8 @@ export interface EncoderConfig {
   reversed?: boolean;
   /** What the model was calibrated for. Without it, weights of integers meet activations of 16 bits. */
   arithmetic?: "int8";
+  /** If it is fine-tuned: the filters of the rows that it has seen, as a model's `seen_rows`. */
+  tuned_on?: unknown;
 }
 
 export interface Vocabulary {

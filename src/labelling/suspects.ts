@@ -77,7 +77,8 @@ export function findSuspects(
     const plan = planHeldOut(run, dataset);
     plan.splits = holdOutEveryRow(dataset, plan.splits, run.seed);
     const trained = await trainSupervised(run, plan, {
-      encoder: encoder?.distilled === false ? engine : undefined,
+      // A tuned encoder has learned the wrong labels too.
+      encoder: encoder && !encoder.distilled && !encoder.tuned ? engine : undefined,
       unknownShare: 0,
       onHeldOut(answers, rows) {
         for (const [question, own] of answers.entries())

@@ -49,7 +49,7 @@ export interface ModelFacts {
   vocab_size?: number;
   max_tokens?: number;
   /** Where its pretrained encoder came from. A distilled model keeps only what it learned of the encoder's tokens. */
-  encoder?: { origin: string; licence: string; max_tokens: number; distilled: boolean };
+  encoder?: { origin: string; licence: string; max_tokens: number; distilled: boolean; tuned: boolean };
   /**
    * For s2: each question's temperature at each exit, under `source/id` where two share an id.
    * For s1: one temperature under each of llama.cpp's keys, such as `choice.3_5`.

@@ -17,6 +17,7 @@ const TASKS: Record<string, () => Promise<Task<never, unknown>>> = {
   fold: async () => (await import("../train/supervised/fold.js")).foldTask,
   decide: async () => (await import("../eval/decide-task.js")).decideTask,
   encode: async () => (await import("../train/encoder/encode.js")).encodeTask,
+  tuning: async () => (await import("../train/encoder/tuning-task.js")).tuningTask,
   logistic: async () => (await import("../train/encoder/logistic.js")).logisticTask,
 };
 

@@ -27,6 +27,8 @@ export interface Progress {
   fraction: number;
   /** A result worth keeping on the screen, such as a round's scores. */
   note?: string;
+  /** Of this stage, if it is a long one whose pace is known. */
+  secondsLeft?: number;
 }
 
 export interface TrainOptions extends CheckpointOptions {
@@ -84,7 +86,8 @@ export class Run implements DatasetContext {
   /** The model to go on from, even if the run then starts afresh. */
   readonly startingFile: ModelFile | undefined;
   /** The part of the progress bar that earlier work has taken. */
-  progressFrom = 0;
+  #progressFrom = 0;
+  #reported = 0;
   #fits = 0;
   readonly #began = performance.now();
 
@@ -160,8 +163,14 @@ export class Run implements DatasetContext {
     return (performance.now() - this.#began) / 1000;
   }
 
-  report(stage: string, fraction: number, note?: string): void {
-    this.options.onProgress?.({ stage, fraction: this.progressFrom + (1 - this.progressFrom) * fraction, note });
+  report(stage: string, fraction: number, more?: Pick<Progress, "note" | "secondsLeft">): void {
+    this.#reported = Math.max(this.#reported, this.#progressFrom + (1 - this.#progressFrom) * fraction);
+    this.options.onProgress?.({ stage, fraction: this.#reported, ...more });
+  }
+
+  /** Later fractions are of what this one leaves of the bar. */
+  advance(fraction: number): void {
+    this.#progressFrom += (1 - this.#progressFrom) * fraction;
   }
 
   begin(

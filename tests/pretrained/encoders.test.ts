@@ -7,8 +7,9 @@ import { expect, test } from "vitest";
 import { mean } from "../../src/base/statistics.js";
 import { Encoder } from "../../src/encoders/encoder.js";
 import { readEncoder } from "../../src/encoders/sentence-transformers.js";
-import { choice } from "../../src/index.node.js";
+import { choice, Engine } from "../../src/index.node.js";
 import { findEncoderInNode } from "../../src/node/encoders.js";
+import { dot } from "../../src/train/encoder/features.js";
 import { storeEncoder } from "../../src/train/encoder/quantize.js";
 import { trainQuestions, trainRows } from "../../src/train.node.js";
 import { ROOT } from "../support/cli.js";
@@ -48,6 +49,25 @@ test.each([
     expect(ids).toHaveLength(relevance[index][0]);
     expect(Math.abs(network.encode([ids])[0][0] - relevance[index][1])).toBeLessThan(bound);
   }
+});
+
+test("with 8-bit activations, vectors stay near those of floats, and both builds of the kernels abstain alike", async () => {
+  const source = await readEncoder(await findEncoderInNode("english", {}));
+  const [exact, rounded] = [await Encoder.start(source), await Encoder.start(await storeEncoder(source, "q8_0"))];
+  const cosines = TICKETS.slice(0, 80).map(({ message }) => dot(exact.encode(message), rounded.encode(message)));
+  expect(mean(cosines)).toBeGreaterThan(0.995);
+
+  const { bytes } = await trainRows(TICKETS.slice(0, 60), { label: "team", encoder: "english" });
+  const wasm = await WebAssembly.compile(readFileSync(join(ROOT, "dist/kernels.wasm")));
+  const engines = [
+    await Engine.load(bytes, { exitThreshold: 1 }),
+    await Engine.load(bytes, { exitThreshold: 1, wasm }),
+  ];
+  const [fast, plain] = engines.map((engine) =>
+    TICKETS.slice(60).map(({ message }) => engine.ask(message).team.abstain),
+  );
+  expect(new Set(fast).size).toBe(2);
+  expect(mean(fast.map((abstains, row) => Number(abstains === plain[row])))).toBeGreaterThan(0.985);
 });
 
 test("with five rows a label, the encoder is far ahead of a model without one", async () => {

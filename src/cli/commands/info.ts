@@ -41,7 +41,7 @@ function formatInfo(info: ModelInfo): string {
     architecture: `${info.arch}, width ${info.hidden_size}, ${info.n_blocks} blocks, ${count(info.n_params)} parameters`,
     encoder:
       encoder &&
-      `${encoder.distilled ? "distilled from " : ""}${encoder.origin}, licence ${encoder.licence}, up to ${encoder.max_tokens} tokens`,
+      `${encoder.distilled ? "distilled from " : ""}${encoder.origin}${encoder.tuned ? ", fine-tuned" : ""}, licence ${encoder.licence}, up to ${encoder.max_tokens} tokens`,
     prompts: isS1 && `up to ${info.max_tokens} tokens, from a vocabulary of ${count(info.vocab_size ?? 0)}`,
     temperatures: isS1 && [...temperatures].map((entry) => entry.join(" ")).join(", "),
     file: `${count(info.file_bytes)} bytes, ${info.precision}${version}`,

@@ -69,6 +69,7 @@ async function trainOnNoRows(
     "label",
     "rename",
     "validation",
+    "fineTune",
     "distill",
     "report",
     "targetAccuracy",

@@ -46,7 +46,7 @@ export function addTrainingCommands(): void {
       .option("--precision <type>", "f32, f16, bf16 or q8_0 (default: f16, or q8_0 for a large s2 vocabulary)")
       .option(
         "--checkpoint-every <seconds>",
-        "how often s1 saves its progress, from which the same command resumes (default: 20)",
+        "how often s1 and --fine-tune save their progress, from which the same command resumes (default: 20)",
         number,
       )
       .option(
@@ -75,6 +75,7 @@ export function addTrainingCommands(): void {
         "--encoder <name>",
         "english, multilingual, relevance (for pairs), an id on the Hugging Face hub, or a folder. It is downloaded once",
       )
+      .option("--fine-tune", "train the encoder's layers too, which takes minutes and helps most on tone and on pairs")
       .option("--unlabelled <file>", "rows for the encoder to label, so that the fast exit learns from them too")
       .option("--distill", "keep only the fast exit")
       .optionsGroup("Trust:")

@@ -1,6 +1,9 @@
 // The linear layers between an encoder's vectors and a model's options.
+
 import { toUnitLength } from "../../encoders/bert.js";
+import type { EncoderConfig } from "../../encoders/definition.js";
 import { readRows } from "../../encoders/tensors.js";
+import type { Tokenizer } from "../../encoders/tokenizer.js";
 import type { StoredTensor } from "../../gguf/read.js";
 import { withoutHtml } from "../../inputs/clean-text.js";
 import type { Comparison } from "../../inputs/comparisons.js";
@@ -51,8 +54,15 @@ export function crossEncoded({ comparisons = [] }: Inputs): Comparison | undefin
 }
 
 /** What it reads of the state that a featurizer has just read. */
-export function encoderPair({ inputs, comparisons }: Featurizer, reversed = false): [string, string] {
+function encoderPair({ inputs, comparisons }: Featurizer, reversed = false): [string, string] {
   const { left = [], right = [] } = crossEncoded(inputs) ?? {};
   const [first, second] = [left, right].map((side) => withoutHtml(comparisons?.textOf(side) ?? ""));
   return reversed ? [second, first] : [first, second];
 }
+
+export const encoderTokens = (
+  featurizer: Featurizer,
+  tokenizer: Tokenizer,
+  { logits, reversed }: EncoderConfig,
+): number[] =>
+  logits ? tokenizer.encodePair(...encoderPair(featurizer, reversed)) : tokenizer.encode(encoderText(featurizer));

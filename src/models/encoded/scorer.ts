@@ -17,7 +17,7 @@ import type { Head, RunOptions, Scorer } from "../scorer.js";
 import type { BoundQuestion, Findings } from "../scores.js";
 import { overflow } from "../tensors.js";
 import { attachmentOf, type EncoderPart, HEADS, isDistilled, TENSORS } from "./file.js";
-import { centred, crossEncoded, encoderPair, encoderText, type Projection, startProjection } from "./heads.js";
+import { centred, crossEncoded, encoderTokens, type Projection, startProjection } from "./heads.js";
 import { Vectors } from "./vectors.js";
 
 export { readEncoderPart } from "./file.js";
@@ -39,10 +39,7 @@ export class EncoderScorer implements Scorer {
     private readonly featurizer: Featurizer,
     tokenizer: Tokenizer,
   ) {
-    const { logits, reversed } = part.config;
-    this.#ids = this.#once(() =>
-      logits ? tokenizer.encodePair(...encoderPair(featurizer, reversed)) : tokenizer.encode(encoderText(featurizer)),
-    );
+    this.#ids = this.#once(() => encoderTokens(featurizer, tokenizer, part.config));
   }
 
   /** Training lends one set of `vectors` to the models of all its folds. */
@@ -122,7 +119,7 @@ export class EncoderScorer implements Scorer {
     const { config, tensors } = this.part;
     const own = sum([...tensors.values()].map(({ shape }) => shape.reduce((count, size) => count * size)));
     const { origin, licence, max_tokens } = config;
-    const encoder = { origin, licence, max_tokens, distilled: isDistilled(this.part) };
+    const encoder = { origin, licence, max_tokens, distilled: isDistilled(this.part), tuned: "tuned_on" in config };
     return { ...facts, n_params: facts.n_params + own, encoder };
   }
 

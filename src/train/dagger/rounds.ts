@@ -85,7 +85,7 @@ const STAGES = {
 const EXTRA_CHANCE = 0.1;
 
 export const reportStage = (run: Run, stage: keyof typeof STAGES, note?: string): void =>
-  run.report(stage, STAGES[stage], note);
+  run.report(stage, STAGES[stage], { note });
 
 /** `share` of the round is done. */
 export function reportRound(run: Run, { rounds }: Plan, round: number, share: number, note?: string): void {
@@ -93,7 +93,7 @@ export function reportRound(run: Run, { rounds }: Plan, round: number, share: nu
   const done = (sum(efforts.slice(0, round)) + share * efforts[round]) / sum(efforts);
   const of = rounds[round].isExtra ? "" : ` of ${rounds.filter(({ isExtra }) => !isExtra).length - 1}`;
   const stage = round === 0 ? "fitting" : `DAgger round ${round}${of}`;
-  run.report(stage, ROUNDS_START + (ROUNDS_END - ROUNDS_START) * done, note);
+  run.report(stage, ROUNDS_START + (ROUNDS_END - ROUNDS_START) * done, { note });
 }
 
 /** How long each thread may spend in an oracle. */

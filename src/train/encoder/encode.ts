@@ -4,8 +4,10 @@ import { mapTasks, type Task } from "../../base/pool.js";
 import { range } from "../../base/statistics.js";
 import { type EncoderDefinition, TOKEN_TABLE } from "../../encoders/definition.js";
 import { startNetwork } from "../../encoders/network.js";
+import { Tokenizer } from "../../encoders/tokenizer.js";
 import { storedBytes } from "../../gguf/precision.js";
 import type { StoredTensor } from "../../gguf/read.js";
+import { keyOf } from "../../models/encoded/vectors.js";
 import type { Run } from "../run.js";
 
 interface EncodeJob extends Pick<EncoderDefinition, "config" | "tensors"> {
@@ -39,19 +41,32 @@ function jobFor({ config, tensors }: EncoderDefinition, promptLength: number, te
   };
 }
 
+const encoded = new WeakMap<EncoderDefinition["tensors"], Map<string, Float32Array>>();
+
+/** The vectors that these weights have given so far, by the keys of their texts. */
+export const vectorsOf = ({ tensors }: EncoderDefinition): Map<string, Float32Array> =>
+  encoded.get(tensors) ?? (encoded.set(tensors, new Map()).get(tensors) as Map<string, Float32Array>);
+
+/** No text is encoded twice. */
 export async function encodeAll(
   { pool, signal }: Run,
   encoder: EncoderDefinition,
-  promptLength: number,
-  texts: readonly number[][],
-  onProgress: (done: number) => void,
+  all: readonly number[][],
+  onProgress?: (done: number) => void,
 ): Promise<Float32Array[]> {
+  const [known, keys] = [vectorsOf(encoder), all.map(keyOf)];
+  const wanted = new Map(keys.flatMap((key, index) => (known.has(key) ? [] : [[key, all[index]] as const])));
+  const texts = [...wanted.values()];
   const tokens = texts.reduce((count, { length }) => count + length, 0);
   const count =
     pool.threads * Math.ceil(tokens / (pool.threads * (pool.threads > 1 ? TOKENS_PER_JOB : TOKENS_PER_JOB / 4)));
-  const share = Math.ceil(texts.length / count);
-  const jobs = range(Math.ceil(texts.length / share)).map((job) =>
+  const [share, { promptLength }] = [Math.ceil(texts.length / count), new Tokenizer(encoder)];
+  const jobs = range(count && Math.ceil(texts.length / share)).map((job) =>
     jobFor(encoder, promptLength, texts.slice(job * share, (job + 1) * share)),
   );
-  return (await mapTasks(pool, encodeTask, jobs, { signal, onDone: (done, total) => onProgress(done / total) })).flat();
+  const vectors = (
+    await mapTasks(pool, encodeTask, jobs, { signal, onDone: (done, total) => onProgress?.(done / total) })
+  ).flat();
+  for (const [index, key] of [...wanted.keys()].entries()) known.set(key, vectors[index]);
+  return keys.map((key) => known.get(key) as Float32Array);
 }

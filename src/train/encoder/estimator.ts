@@ -14,12 +14,11 @@ import type { Estimator } from "../estimator.js";
 import type { Run } from "../run.js";
 import { allFits, type Splits } from "../supervised/splits.js";
 import { distilledTensors } from "./distill.js";
-import { ENCODED_AT } from "./encode.js";
+import { ENCODED_AT, vectorsOf } from "./encode.js";
 import { type Encoded, fitHeads, headTensors, MIN_HIDDEN_ROWS, meanOf, vectorTensors } from "./features.js";
 import { PRIORS, trainTeacher } from "./teacher.js";
 
 export { withCrossEncoder } from "./cross-encoder.js";
-export { loadEncoder } from "./load.js";
 
 const MAX_CENTROIDS = 256;
 
@@ -75,12 +74,12 @@ export async function withEncoder(
 ): Promise<Estimator> {
   const onEncoded = (done: number): void => run.report("encoding the texts", 0.05 + (ENCODED_AT - 0.05) * done);
   const teacher = await trainTeacher(run, encoder, dataset, splits, unlabelled, onEncoded);
-  run.progressFrom = ENCODED_AT;
+  run.advance(ENCODED_AT);
   const { encoded, centre, names } = teacher;
   const fits = allFits(teacher.splits).map(({ rows }, fit) => ({ rows, heldOut: [], named: teacher.namesIn(fit) }));
   const tokenHeads = await fitHeads(run, "tokens", teacher.dataset, encoded, fits);
   const network = await student(teacher.dataset, teacher.splits);
-  const vectors = new Vectors(await Encoder.start(encoder), teacher.vectors);
+  const vectors = new Vectors(await Encoder.start(encoder), vectorsOf(encoder));
 
   const wholeTensors = (fit: number) => {
     const fitted = [...new Set(allFits(splits)[fit].rows.map((row) => splits.copyOf[row]))];

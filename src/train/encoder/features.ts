@@ -11,10 +11,10 @@ import { TokenBag } from "../../encoders/token-bag.js";
 import { Tokenizer } from "../../encoders/tokenizer.js";
 import type { Precision } from "../../gguf/precision.js";
 import type { StoredTensor } from "../../gguf/read.js";
+import { NO_INPUTS } from "../../inputs/inputs.js";
 import { type LearnedQuestion, optionNames, optionStarts } from "../../models/catalog.js";
 import { HEADS, paddedOptions, paddedSide, TENSORS } from "../../models/encoded/file.js";
-import { centred, encoderText } from "../../models/encoded/heads.js";
-import { keyOf } from "../../models/encoded/vectors.js";
+import { centred, encoderText, encoderTokens } from "../../models/encoded/heads.js";
 import { Featurizer } from "../../models/featurizer.js";
 import { phraseOf } from "../../models/open-choice.js";
 import type { Run } from "../run.js";
@@ -65,10 +65,33 @@ export function dot(first: Float32Array, second: Float32Array): number {
   return total;
 }
 
+const readerOf = (inputs: Dataset["inputs"]): Featurizer =>
+  new Featurizer({ ...inputs, vocabulary: NO_INPUTS.vocabulary });
+
 export function textsOf({ inputs }: Pick<Dataset, "inputs">, states: readonly unknown[]): string[] {
-  const featurizer = new Featurizer({ ...inputs, vocabulary: { ...inputs.vocabulary, hashes: new Int32Array(0) } });
+  const featurizer = readerOf(inputs);
   return states.map((state) => (featurizer.tryRead(state) ? encoderText(featurizer) : ""));
 }
+
+/** What an encoder reads of each state. */
+export function tokensOf(
+  encoder: EncoderDefinition,
+  inputs: Dataset["inputs"],
+  states: readonly unknown[],
+): number[][] {
+  const [tokenizer, featurizer] = [new Tokenizer(encoder), readerOf(inputs)];
+  return states.map((state) =>
+    featurizer.tryRead(state) ? encoderTokens(featurizer, tokenizer, encoder.config) : tokenizer.encode(""),
+  );
+}
+
+/** An output that a head reads as it is. */
+export const asEncoded = (vector: Float32Array): Encoded => ({
+  vector,
+  uncentred: vector,
+  tokens: vector,
+  isEmpty: false,
+});
 
 /** Each text of each list, with the same text encoded once. The first list gives the centre. */
 export async function encodeTexts(
@@ -80,13 +103,12 @@ export async function encodeTexts(
   centre: Float32Array;
   lists: Encoded[][];
   raw: (text: string) => Float32Array;
-  vectors: Map<string, Float32Array>;
 }> {
   const [tokenizer, bag] = [new Tokenizer(encoder), new TokenBag(encoder.tensors.get(TOKEN_TABLE) as StoredTensor)];
   const indices = new Map<string, number>();
   const ids: number[][] = [];
   for (const text of lists.flat()) getOrCreate(indices, text, () => ids.push(tokenizer.encode(text)) - 1);
-  const vectors = await encodeAll(run, encoder, tokenizer.promptLength, ids, onProgress);
+  const vectors = await encodeAll(run, encoder, ids, onProgress);
   await yieldToEventLoop(run.signal);
   const raw = (text: string): Float32Array => vectors[indices.get(text) as number];
   const { width } = encoder.config;
@@ -100,7 +122,6 @@ export async function encodeTexts(
   return {
     centre,
     raw,
-    vectors: new Map(ids.map((own, index) => [keyOf(own), vectors[index]])),
     lists: lists.map((texts) => texts.map((text) => encoded[indices.get(text) as number])),
   };
 }

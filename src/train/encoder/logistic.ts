@@ -28,6 +28,24 @@ const STEPS = { least: 25, most: 40, products: 1e10 };
 const TOLERANCE = 2e-4;
 const ROWS_AT_ONCE = 128;
 
+/** Of one row's logits (K), which become the gradient at them. Its targets (K) begin at `from`. */
+export function crossEntropy(logits: Float32Array, targets: Float32Array, starts: readonly number[], from = 0): number {
+  let loss = 0;
+  for (let question = 0; question + 1 < starts.length; question++) {
+    const [start, end] = [starts[question], starts[question + 1]];
+    softmax(logits.subarray(start, end), 1);
+    let total = 0;
+    for (let option = start; option < end; option++) total += targets[from + option];
+    for (let option = start; option < end; option++) {
+      const target = targets[from + option];
+      if (target > 0) loss -= target * Math.log(logits[option] + 1e-30);
+      logits[option] = total * logits[option] - target;
+    }
+  }
+  logits.fill(0, starts[starts.length - 1]);
+  return loss;
+}
+
 async function fitLogistic({ features, targets, width: D, starts, strength, heldOut }: LogisticJob) {
   const N = features.length / D;
   const K = targets.length / N;
@@ -62,26 +80,12 @@ async function fitLogistic({ features, targets, width: D, starts, strength, held
   const lossAt = (): number => {
     let loss = kernels.dot(weights, weights, size) / (2 * strength);
     kernels.setScaled(gradient, weights, size, 1 / strength);
-    const dBias = floatsAt(machine, gradient + 4 * D * K, K);
     for (let first = 0; first < N; first += ROWS_AT_ONCE) {
       const rows = Math.min(ROWS_AT_ONCE, N - first);
       const out = forward(first, rows);
-      for (let row = 0; row < rows; row++) {
-        const [at, from] = [row * K, (first + row) * K];
-        for (let question = 0; question + 1 < starts.length; question++) {
-          const [start, end] = [starts[question], starts[question + 1]];
-          softmax(out.subarray(at + start, at + end), 1);
-          let total = 0;
-          for (let option = start; option < end; option++) total += targets[from + option];
-          for (let option = start; option < end; option++) {
-            const target = targets[from + option];
-            if (target > 0) loss -= target * Math.log(out[at + option] + 1e-30);
-            out[at + option] = total * out[at + option] - target;
-            dBias[option] += out[at + option];
-          }
-        }
-        out.fill(0, at + starts[starts.length - 1], at + K);
-      }
+      for (let row = 0; row < rows; row++)
+        loss += crossEntropy(out.subarray(row * K, (row + 1) * K), targets, starts, (first + row) * K);
+      kernels.addRows(gradient + 4 * D * K, logits, rows, K);
       kernels.matmulTransposed(gradient, x + 4 * first * D, logits, D, K, rows, gradient);
     }
     return loss;

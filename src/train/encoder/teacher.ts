@@ -1,6 +1,4 @@
 // The encoder's own head, fitted before s2 is, so that it can label more rows for s2 to learn from.
-import { InputError } from "../../base/errors.js";
-import { option } from "../../base/option-names.js";
 import { argmax, mean, range } from "../../base/statistics.js";
 import type { Dataset, LabelledRow } from "../../datasets/dataset.js";
 import type { EncoderDefinition } from "../../encoders/definition.js";
@@ -32,8 +30,6 @@ export interface Teacher {
   dataset: Dataset;
   splits: Splits;
   encoded: Encoded[];
-  /** By the key of a text's tokens. */
-  vectors: Map<string, Float32Array>;
   centre: Float32Array;
   /** For each option, its name's vector. */
   names: Float32Array[];
@@ -74,8 +70,6 @@ export async function trainTeacher(
   onProgress: (done: number) => void,
 ): Promise<Teacher> {
   const { questions, rows } = dataset;
-  if (dataset.inputs.texts.length === 0)
-    throw new InputError(`an encoder reads texts, and these rows have none. Leave out ${option("encoder")}.`);
   const named = questions.map(optionPhrases);
   const texts = [
     textsOf(
@@ -86,7 +80,7 @@ export async function trainTeacher(
     BACKGROUND,
     named.flat(),
   ];
-  const { centre, lists, raw, vectors } = await encodeTexts(run, encoder, texts, onProgress);
+  const { centre, lists, raw } = await encodeTexts(run, encoder, texts, onProgress);
   const [own, others, , ofNames] = lists;
   const names = named.flatMap((ofQuestion) => {
     const middle = meanOf(ofQuestion.map(raw), centre.length);
@@ -120,7 +114,7 @@ export async function trainTeacher(
       named: namesIn(fit),
     })),
   );
-  const teacher: Teacher = { dataset, splits, encoded: own, vectors, centre, names, namesIn, heads };
+  const teacher: Teacher = { dataset, splits, encoded: own, centre, names, namesIn, heads };
   if (unlabelled.length === 0) return teacher;
 
   const logitsFor = (fit: number, slot: number, { vector }: Encoded, question: number): Float32Array[] => [

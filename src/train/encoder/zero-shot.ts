@@ -59,7 +59,7 @@ export async function trainZeroShot(
       ...(run.isOpen && { open: { untaught: [...keys.keys()] } }),
     }),
   );
-  const encoder = (await loadEncoder(run, given, undefined)) as EncoderDefinition;
+  const encoder = (await loadEncoder(run, given))?.stored as EncoderDefinition;
   if (encoder.config.logits)
     throw new InputError("a cross-encoder needs some labelled pairs. Give a table of them, or a sentence encoder.");
   const names = learned.flatMap(optionPhrases);

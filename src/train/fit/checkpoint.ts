@@ -11,7 +11,7 @@ import { formatVersionOf, jsonAt, OWN_KEYS } from "../../models/file-checks.js";
 import { decodeTensor } from "../../models/tensors.js";
 
 export interface CheckpointOptions {
-  /** For s1: called now and then with the run's progress, which takes the place of any that it was given before. */
+  /** For s1 and `fineTune`: called now and then with the run's progress, which takes the place of any that it was given before. */
   onCheckpoint?: (bytes: Uint8Array) => void | Promise<void>;
   /** The least seconds between two such calls. The default is 20. */
   checkpointEvery?: number;

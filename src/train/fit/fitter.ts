@@ -24,8 +24,8 @@ export interface FitOptions {
 const WARM_UP_SHARE = 0.03;
 
 /** Climbs to the peak learning rate, then falls in a straight line to 0. */
-const rateShare = (progress: number): number =>
-  Math.min(progress / WARM_UP_SHARE, (1 - progress) / (1 - WARM_UP_SHARE));
+export const rateShare = (progress: number, warmUp = WARM_UP_SHARE): number =>
+  Math.min(progress / warmUp, (1 - progress) / (1 - warmUp));
 
 /** Holds a model's weights and its optimiser's state from one fit to the next. */
 export class Fitter {

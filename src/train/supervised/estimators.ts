@@ -1,10 +1,12 @@
 // The estimators that a run's options call for, one around the other.
+
 import { InputError } from "../../base/errors.js";
 import { option } from "../../base/option-names.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { ownerOf } from "../../inputs/inputs.js";
 import type { Engine } from "../../models/engine.js";
 import type { State } from "../../schema/state.js";
+import type { Choice, Judge } from "../encoder/fine-tune.js";
 import type { Estimator } from "../estimator.js";
 import { withLexicon } from "../lexicon.js";
 import type { Run } from "../run.js";
@@ -19,6 +21,8 @@ export interface EncoderOptions {
    * one. The model asks it where its fast part is unsure.
    */
   encoder?: string | Engine;
+  /** Train the encoder's layers on the rows too. It takes minutes, and is kept only if held-out rows prefer it. */
+  fineTune?: boolean;
   /** Keep only the fast part that the encoder taught. */
   distill?: boolean;
 }
@@ -45,28 +49,42 @@ async function networkEstimator(
   return (fit) => fits.model(best, fit);
 }
 
-export async function chooseEstimator(
+/** The run's encoder, if it has one, and the splits that may judge a model with it. */
+export async function chooseEncoder(
   run: Run,
   dataset: Dataset,
   splits: Splits,
   options: EstimatorOptions,
+  judge: Judge,
+): Promise<Choice> {
+  const isWanted = options.encoder !== undefined || (run.startingFile?.family === "s2" && run.startingFile.encoder);
+  const choice = isWanted
+    ? await (await import("../encoder/load.js")).prepareEncoder(run, dataset, splits, options, judge)
+    : { splits };
+  const stray = options.fineTune
+    ? "fineTune"
+    : options.distill
+      ? "distill"
+      : options.unlabelled?.length && "unlabelled";
+  if (stray && !choice.encoder)
+    throw new InputError(`${option(stray)} needs an encoder to learn from. Add ${option("encoder", "english")}.`);
+  return choice;
+}
+
+export async function chooseEstimator(
+  run: Run,
+  dataset: Dataset,
+  { encoder, splits }: Choice,
+  options: EstimatorOptions,
 ): Promise<Estimator> {
   const { selectsColumns = false, unlabelled = [], distill = false } = options;
-  const from = run.startingFile?.family === "s2" ? run.startingFile.encoder : undefined;
-  const encoders = options.encoder !== undefined || from ? await import("../encoder/estimator.js") : undefined;
-  const encoder = await encoders?.loadEncoder(run, options.encoder, run.startingFile);
   const texts = dataset.inputs.texts.map(({ name }) => ownerOf(dataset.inputs, name));
-  if (encoders && encoder) {
+  if (encoder) {
     const readsPairs = encoder.config.logits !== undefined;
-    const wrap = readsPairs ? encoders.withCrossEncoder : encoders.withEncoder;
+    const wrap = (await import("../encoder/estimator.js"))[readsPairs ? "withCrossEncoder" : "withEncoder"];
     const student = (...taught: [Dataset, Splits]) =>
       networkEstimator(run, ...taught, selectsColumns, readsPairs ? [] : texts);
     return withLexicon(await wrap(student, run, encoder, dataset, splits, { unlabelled, distill }), dataset, splits);
-  }
-  if (distill || unlabelled.length > 0) {
-    throw new InputError(
-      `${option(distill ? "distill" : "unlabelled")} needs an encoder to learn from. Add ${option("encoder", "english")}.`,
-    );
   }
   const isOpen = dataset.questions.some(({ open }) => open);
   const network = await networkEstimator(run, dataset, splits, selectsColumns, isOpen ? texts : []);

@@ -38,7 +38,7 @@ const NEW_ROWS = { least: 100, plenty: 1000 };
 const ENOUGH = { rows: 4000, ofLabel: 400, mistakes: 200, whenSlow: 500 };
 
 /** The splits with only rows held out that no ancestor saw, if there are enough of those. */
-function holdOutUnseen(dataset: Dataset, splits: Splits, ancestors: readonly RowFilter[]): Splits | undefined {
+export function holdOutUnseen(dataset: Dataset, splits: Splits, ancestors: readonly RowFilter[]): Splits | undefined {
   const seen = findSeenRows(dataset, ancestors, splits.copyOf);
   const folds = splits.folds
     .map(({ rows, heldOut }) => ({ rows, heldOut: heldOut.filter((row) => !seen[row]) }))

@@ -49,8 +49,12 @@ const maskOf = (hash: number): number => 1 << (hash & 7);
 export function readFilters({ questions, training }: ModelDefinition): RowFilter[] | undefined {
   // A model from elsewhere, or one that has only played games, has seen none of the user's rows.
   if (questions.length === 0 || (training.games && training.from === undefined)) return [];
-  if (!Array.isArray(training.seen_rows)) return undefined;
-  const filters = training.seen_rows.flatMap((filter) => {
+  return parseFilters(training.seen_rows);
+}
+
+export function parseFilters(stored: unknown): RowFilter[] | undefined {
+  if (!Array.isArray(stored)) return undefined;
+  const filters = stored.flatMap((filter) => {
     const { inputs, bits } = isObject(filter) ? (filter as Record<string, Json>) : ({} as Record<string, Json>);
     if (!Array.isArray(inputs) || typeof bits !== "string" || !/^([0-9a-f]{2})+$/.test(bits)) return [];
     return {
@@ -58,7 +62,7 @@ export function readFilters({ questions, training }: ModelDefinition): RowFilter
       bits: Uint8Array.from(bits.match(/../g) ?? [], (hex) => Number.parseInt(hex, 16)),
     };
   });
-  return filters.length === training.seen_rows.length ? filters : undefined;
+  return filters.length === stored.length ? filters : undefined;
 }
 
 /** For each row, whether it or a copy of it may be one that the filters hold. */

@@ -38,6 +38,7 @@ export interface Splits {
 }
 
 const MIN_VALIDATION_ROWS = 100;
+const FOLD_PARTS = 24;
 const HELD_OUT = { share: 0.1, least: 4000, most: 20_000 };
 /** Where each block of later rows begins, as a share of the rows. The latest is first, as a slow family fits only some. */
 const LATER_BLOCKS = { few: [0.86, 0.72, 0.58, 0.44], many: [0.8] };
@@ -154,6 +155,19 @@ export function holdOutEveryRow(dataset: Dataset, splits: Splits, seed: number):
   const folds = randomFolds(dataset, groups, Math.min(members.length, MANY_ROWS - 1), seed);
   const everything = Int32Array.from(members);
   return { kind: "random", folds, everything, test: [], copyOf: everything, groupsCut: splits.groupsCut };
+}
+
+/** The first fold, with about `wanted` rows held out if it has more that were drawn at random. */
+export function shrinkFold(
+  dataset: Dataset,
+  { folds: [fold], kind, copyOf }: Splits,
+  wanted: number,
+  seed: number,
+): Fold {
+  if (kind !== "random") return fold;
+  const parts = deal(dataset, findGroups(dataset, Array.from(fold.heldOut), copyOf), FOLD_PARTS, seed);
+  const returned = parts.splice(Math.ceil((FOLD_PARTS * wanted) / fold.heldOut.length)).flat();
+  return { rows: Int32Array.from([...fold.rows, ...returned]), heldOut: Int32Array.from(parts.flat()) };
 }
 
 export const heldOutCount = (folds: readonly Fold[]): number => sum(folds.map(({ heldOut }) => heldOut.length));

@@ -2,6 +2,7 @@
 
 import { InputError } from "../../base/errors.js";
 import { option } from "../../base/option-names.js";
+import type { Dataset } from "../../datasets/dataset.js";
 import type { ScoredAnswer } from "../../eval/scored-answer.js";
 import { Engine } from "../../models/engine.js";
 import type { Policy } from "../../models/policy.js";
@@ -9,9 +10,10 @@ import type { Json } from "../../schema/json.js";
 import { type GoalOptions, goalsFor } from "../calibrate/goals.js";
 import { fitPolicies } from "../calibrate/policy.js";
 import type { Goal } from "../calibrate/thresholds.js";
+import type { Choice } from "../encoder/fine-tune.js";
 import type { Uncalibrated } from "../estimator.js";
 import type { Run, Trained } from "../run.js";
-import { chooseEstimator, type EstimatorOptions } from "./estimators.js";
+import { chooseEncoder, chooseEstimator, type EstimatorOptions } from "./estimators.js";
 import { foldsNeeded, type HeldOutPlan } from "./held-out.js";
 import { planLeftOut } from "./left-out.js";
 import { rowsByQuestion, scoreOutOfFold } from "./out-of-fold.js";
@@ -42,6 +44,15 @@ function splitsFor(
   return { ...splits, folds, leftOut };
 }
 
+/** A trial of the steps up to the policy. */
+async function heldOutLosses(run: Run, dataset: Dataset, choice: Choice, options: SupervisedRun): Promise<number[]> {
+  const splits = { ...choice.splits, everything: undefined };
+  const estimator = await chooseEstimator(run, dataset, { ...choice, splits }, options);
+  const outOfFold = await scoreOutOfFold(run, estimator, dataset, splits);
+  const { answers, fresh } = await fitPolicies(outOfFold, goalsFor(dataset.questions, options), run.signal);
+  return [...answers, ...fresh.values()].flat().map(({ logLoss = 0 }) => logLoss);
+}
+
 function writeModel(
   run: Run,
   model: Uncalibrated,
@@ -63,14 +74,18 @@ export async function trainSupervised(
   const goals = goalsFor(dataset.questions, options);
 
   // Split.
-  const splits = splitsFor(run, plan, goals, options.onHeldOut !== undefined);
-  if (options.unknownShare && !splits.leftOut?.length)
+  const planned = splitsFor(run, plan, goals, options.onHeldOut !== undefined);
+  if (options.unknownShare && !planned.leftOut?.length)
     run.warnings.push(
       `${option("unknownShare")} has no effect: it takes s2 and a choice of 3 or more labels about text.`,
     );
 
-  // Fit each estimator out of fold.
-  const estimator = await chooseEstimator(run, dataset, splits, options);
+  // Fit each estimator out of fold. A tuned encoder is too slow for that, so it comes first, with splits of its own.
+  const choice = await chooseEncoder(run, dataset, planned, options, (one) =>
+    heldOutLosses(run, dataset, one, options),
+  );
+  const { splits } = choice;
+  const estimator = await chooseEstimator(run, dataset, choice, options);
   const outOfFold = await scoreOutOfFold(run, estimator, dataset, splits);
 
   // Fit the policy.

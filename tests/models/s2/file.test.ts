@@ -86,6 +86,7 @@ test.each([
   ["s2", 3],
   ["s2-encoder", 3],
   ["s2-distilled", 3],
+  ["s2-tuned", 3],
   ["s2-open", 3],
   ["s2-items", 3],
 ])("an %s file of format %d gives the answers that it gave when it was written", async (kind, version) => {

@@ -44,7 +44,13 @@ test("the first exit answers plain texts, and the encoder runs only for the rest
   const deep = await Engine.load(bytes, { exitThreshold: 1 });
   expect(runsEncoder(deep, SURE)).toBe(true);
   expect(accuracyOf(deep)).toBeGreaterThan(0.95);
-  expect(engine.info().encoder).toEqual({ origin: "tiny", licence: "cc0-1.0", max_tokens: 48, distilled: false });
+  expect(engine.info().encoder).toEqual({
+    origin: "tiny",
+    licence: "cc0-1.0",
+    max_tokens: 48,
+    distilled: false,
+    tuned: false,
+  });
 });
 
 test("batches in predict, eval and the server give the answers that ask gives", async () => {
