@@ -18,8 +18,8 @@ import { type DecisionRecord, type Split, validateRecord } from "../schema/recor
 import type { GoalOptions } from "./calibrate/goals.js";
 import { type Corrections, correctionsFile, withChosenRows } from "./corrections.js";
 import type { ZeroShotSummary } from "./encoder/zero-shot.js";
+import type { EncoderOptions } from "./estimator.js";
 import { Run, type Trained, type TrainOptions } from "./run.js";
-import type { EncoderOptions } from "./supervised/estimators.js";
 import { type HeldOutOptions, planHeldOut } from "./supervised/held-out.js";
 import type { RecordsSummary } from "./supervised/summary.js";
 import { trainSupervised } from "./supervised/supervised.js";

@@ -1,4 +1,5 @@
 // Fine-tunes an encoder on a dataset's rows, and keeps the result only if held-out rows prefer it.
+
 import { count } from "../../base/format.js";
 import { createRandom, type Random, uniform } from "../../base/random.js";
 import { maxOf, mean, range, standardDeviation } from "../../base/statistics.js";
@@ -12,6 +13,7 @@ import type { StoredTensor } from "../../gguf/read.js";
 import { optionStarts } from "../../models/catalog.js";
 import { paddedOptions } from "../../models/encoded/file.js";
 import { crossEncoded } from "../../models/encoded/heads.js";
+import type { EncoderChoice, Judge } from "../estimator.js";
 import { Checkpoint } from "../fit/checkpoint.js";
 import { rateShare } from "../fit/fitter.js";
 import type { Run } from "../run.js";
@@ -37,15 +39,6 @@ const OPTION_SHARE = 0.1;
 const MIN_LEAD = 2;
 /** Its part of the progress bar. */
 const TUNING = { from: 0.1, to: 0.85 };
-
-export interface Choice {
-  encoder?: EncoderDefinition;
-  /** Those that may judge a model with it. */
-  splits: Splits;
-}
-
-/** The log loss of each held-out answer of the model that a choice leads to. */
-export type Judge = (choice: Choice) => Promise<number[]>;
 
 /** A sentence encoder that reads both texts of a pair at once. Its logits begin as random mixtures of its vector. */
 function asCrossEncoder(given: EncoderDefinition, random: Random): EncoderDefinition {
@@ -172,7 +165,7 @@ export async function fineTune(
   dataset: Dataset,
   given: Splits,
   judge: Judge,
-): Promise<Choice> {
+): Promise<EncoderChoice> {
   const { questions, rows, inputs } = dataset;
   const random = createRandom(run.seed, 6);
   const { splits, tuned: allowed } = tuningSplits(dataset, given, run.seed);

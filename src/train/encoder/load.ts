@@ -10,12 +10,12 @@ import { isDistilled, isHead } from "../../models/encoded/file.js";
 import { crossEncoded } from "../../models/encoded/heads.js";
 import { Engine } from "../../models/engine.js";
 import { type ModelFile, readModelFile } from "../../models/open.js";
+import type { EncoderChoice, EstimatorOptions, Judge } from "../estimator.js";
 import type { Run } from "../run.js";
-import type { EstimatorOptions } from "../supervised/estimators.js";
 import { holdOutUnseen } from "../supervised/held-out.js";
 import { findSeenRows, parseFilters } from "../supervised/seen-rows.js";
 import type { Splits } from "../supervised/splits.js";
-import { type Choice, fineTune, type Judge } from "./fine-tune.js";
+import { fineTune } from "./fine-tune.js";
 import { storeEncoder } from "./quantize.js";
 import { withoutStrangers } from "./tuning-rows.js";
 
@@ -90,7 +90,7 @@ export async function prepareEncoder(
   given: Splits,
   options: EstimatorOptions,
   judge: Judge,
-): Promise<Choice> {
+): Promise<EncoderChoice> {
   const loaded = await loadEncoder(run, options.encoder);
   if (!loaded) return { splits: given };
   checkUse(dataset, loaded.stored, options);

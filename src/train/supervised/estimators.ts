@@ -4,35 +4,13 @@ import { InputError } from "../../base/errors.js";
 import { option } from "../../base/option-names.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { ownerOf } from "../../inputs/inputs.js";
-import type { Engine } from "../../models/engine.js";
-import type { State } from "../../schema/state.js";
-import type { Choice, Judge } from "../encoder/fine-tune.js";
-import type { Estimator } from "../estimator.js";
+import type { EncoderChoice, Estimator, EstimatorOptions, Judge } from "../estimator.js";
 import { withLexicon } from "../lexicon.js";
 import type { Run } from "../run.js";
 import { Fits } from "./fits.js";
 import { Race } from "./race.js";
 import { search } from "./search.js";
 import type { Splits } from "./splits.js";
-
-export interface EncoderOptions {
-  /**
-   * A pretrained text encoder: `english`, `multilingual`, `relevance` for pairs, an id on the Hugging Face hub, in Node a folder, or a model that has
-   * one. The model asks it where its fast part is unsure.
-   */
-  encoder?: string | Engine;
-  /** Train the encoder's layers on the rows too. It takes minutes, and is kept only if held-out rows prefer it. */
-  fineTune?: boolean;
-  /** Keep only the fast part that the encoder taught. */
-  distill?: boolean;
-}
-
-export interface EstimatorOptions extends EncoderOptions {
-  /** Whether the columns that say nothing of the labels may be left out. */
-  selectsColumns?: boolean;
-  /** States for the encoder to label. */
-  unlabelled?: readonly State[];
-}
 
 /** The network, s1 or s2, in the way to fit it that does best on held-out rows. */
 async function networkEstimator(
@@ -56,7 +34,7 @@ export async function chooseEncoder(
   splits: Splits,
   options: EstimatorOptions,
   judge: Judge,
-): Promise<Choice> {
+): Promise<EncoderChoice> {
   const isWanted = options.encoder !== undefined || (run.startingFile?.family === "s2" && run.startingFile.encoder);
   const choice = isWanted
     ? await (await import("../encoder/load.js")).prepareEncoder(run, dataset, splits, options, judge)
@@ -74,7 +52,7 @@ export async function chooseEncoder(
 export async function chooseEstimator(
   run: Run,
   dataset: Dataset,
-  { encoder, splits }: Choice,
+  { encoder, splits }: EncoderChoice,
   options: EstimatorOptions,
 ): Promise<Estimator> {
   const { selectsColumns = false, unlabelled = [], distill = false } = options;

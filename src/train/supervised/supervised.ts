@@ -10,10 +10,9 @@ import type { Json } from "../../schema/json.js";
 import { type GoalOptions, goalsFor } from "../calibrate/goals.js";
 import { fitPolicies } from "../calibrate/policy.js";
 import type { Goal } from "../calibrate/thresholds.js";
-import type { Choice } from "../encoder/fine-tune.js";
-import type { Uncalibrated } from "../estimator.js";
+import type { EncoderChoice, EstimatorOptions, Uncalibrated } from "../estimator.js";
 import type { Run, Trained } from "../run.js";
-import { chooseEncoder, chooseEstimator, type EstimatorOptions } from "./estimators.js";
+import { chooseEncoder, chooseEstimator } from "./estimators.js";
 import { foldsNeeded, type HeldOutPlan } from "./held-out.js";
 import { planLeftOut } from "./left-out.js";
 import { rowsByQuestion, scoreOutOfFold } from "./out-of-fold.js";
@@ -45,7 +44,12 @@ function splitsFor(
 }
 
 /** A trial of the steps up to the policy. */
-async function heldOutLosses(run: Run, dataset: Dataset, choice: Choice, options: SupervisedRun): Promise<number[]> {
+async function heldOutLosses(
+  run: Run,
+  dataset: Dataset,
+  choice: EncoderChoice,
+  options: SupervisedRun,
+): Promise<number[]> {
   const splits = { ...choice.splits, everything: undefined };
   const estimator = await chooseEstimator(run, dataset, { ...choice, splits }, options);
   const outOfFold = await scoreOutOfFold(run, estimator, dataset, splits);
