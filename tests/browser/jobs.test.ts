@@ -245,3 +245,23 @@ test("items are ranked for one query, in the order of the downloaded model's pro
   await field(page, "offer_price 5").fill("44");
   await says(page, "NORVIK KT450 kettle 1.7 l · 44");
 });
+
+test("a log that asks about each item of a list ranks those items", async () => {
+  const rows = parse(example("passages.csv"), { columns: true });
+  const lines = rows.slice(0, 400).flatMap(({ query }, index) => {
+    const own = index % 4 === 0 ? rows.slice(index, index + 4) : [];
+    const each = (make) =>
+      Object.fromEntries(own.map((row, item) => [`p${item}`, { type: "noul", ...make(row, item) }]));
+    const questions = each((_, item) => ({ instructions: `Does passages[${item}] answer the query?` }));
+    const answers = each(({ relevant }) => ({ noul: Number(relevant === "yes") }));
+    const state = { query, passages: own.map(({ passage }) => passage) };
+    return own.length > 0 ? JSON.stringify({ state, questions, answers }) : [];
+  });
+  const page = await visit("train?on=table");
+  await pickFile(page, "searches.jsonl", lines.join("\n"));
+  await trainOnTable(page);
+  await button(page, "Rank several").click();
+  await field(page, "query").fill("steel garden fork");
+  await field(page, "item 5").fill("A garden fork in steel");
+  await says(page, "A garden fork in steel");
+});

@@ -1,14 +1,17 @@
 // Every page on a phone and on a small laptop.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { isInView, LAPTOP, openSite, PHONE } from "../support/site.js";
+import { ROOT } from "../support/cli.js";
+import { button, isInView, LAPTOP, modelLink, openSite, PHONE, pickTable } from "../support/site.js";
 
 const { visit } = openSite();
 
 /** Each with what a visitor comes for, which must show without scrolling. */
 const PAGES = [
   ["", ".jobs"],
-  ["play?game=doom&pilot=human", "canvas"],
-  ["play?game=rescue", "canvas"],
+  ["play?game=doom&pilot=human", ".pad"],
+  ["play?game=rescue", ".transport .button"],
   ["train", ".lesson .button.primary"],
   ["train?on=table", ".picker .button.primary"],
   ...["classify", "route", "match", "rank"].map((name) => [`train?on=table&example=${name}`, ".reply"]),
@@ -66,4 +69,10 @@ test.each([
     expect(await clipped(page), fragment).toEqual([]);
     expect(await unreached(page), fragment).toEqual([]);
   }
+
+  // The examples' models stay out of the way of a visitor's own table.
+  await page.evaluate(() => location.assign("#/train?on=table"));
+  await pickTable(page, "mine.csv", readFileSync(join(ROOT, "tests/fixtures/page/loans-de.csv")));
+  await page.evaluate(() => scrollTo(0, 0));
+  expect([await isInView(button(page, "Start training")), await modelLink(page).count()]).toEqual([true, 0]);
 });

@@ -48,7 +48,9 @@ function useModels(opened?: { table: Table; setup: Setup }) {
   });
   const ofOpened = models.filter(isOfOpened);
   const model =
-    ofOpened.find(({ label }) => opened && label === labelColumn(opened.setup)) ?? ofOpened.at(-1) ?? models.at(-1);
+    ofOpened.find(({ label }) => opened && label === labelColumn(opened.setup)) ??
+    ofOpened.at(-1) ??
+    models.findLast(({ table }) => !table.source.example);
   const add = (made: TableModel): void => {
     // A round's model is made again from the saved labels, and an example's from its file.
     setUnsaved(idOf(made), !made.plan.labels && !made.table.source.example);

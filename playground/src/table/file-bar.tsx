@@ -84,8 +84,8 @@ export function FileBar(props: FileBarProps): JSX.Element {
           </button>
         </div>
         {!source && (
-          <p class="hint">
-            Or try an example:
+          <p class="row hint">
+            Or an example:
             {EXAMPLES.map(({ name, tab }) => (
               <a key={name} href={exampleLink(name)}>
                 {tab}

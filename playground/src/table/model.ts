@@ -70,9 +70,10 @@ export function verdictOn(model: TableModel, target: number): string {
   const isUseless = scores.every(({ accuracy_ci95, majority_baseline }) => accuracy_ci95[0] <= majority_baseline);
   const lower = curveOf(model).findLast((point) => point.target > 0 && point.coverage >= LITTLE_COVERAGE);
   const { inputs, encoder } = model.engine.info();
+  const { isRequests } = model.table;
   const remedies = [
-    ...(isUseless ? ["check the labels and the ticked columns"] : []),
-    "label more rows",
+    ...(isUseless ? [isRequests ? "check the answers" : "check the labels and the ticked columns"] : []),
+    isRequests ? "give it more requests" : "label more rows",
     ...(inputs.some(({ kind }) => kind === "text") && !encoder ? ["use an “Encoder”"] : []),
     ...(lower && lower.target < target && !isUseless ? [`lower “Target accuracy” to ${targetText(lower.target)}`] : []),
   ];

@@ -18,7 +18,10 @@ export function itemInputs(inputs: Input[], compared: RecordsSummary["compared"]
   const [left, right] = (["left", "right"] as const).map((side) => compared.flatMap((pair) => pair[side]));
   const variety = ([name]: string[]): number =>
     new Set(table.firstRows.map((row) => row[table.columns.indexOf(name)])).size;
-  const [own, others] = variety(left) > variety(right) || /^item\b/.test(left[0]) ? [left, right] : [right, left];
+  // A log that asks about each item of a list calls it so.
+  const isItem = ([name]: string[]): boolean => /^(the_)?item(\.|$)/.test(name) && Boolean(table.isRequests);
+  const isLeft = isItem(left) || (!isItem(right) && variety(left) > 1.5 * variety(right));
+  const [own, others] = isLeft ? [left, right] : [right, left];
   return inputs.filter(({ name }) => own.includes(name) && !others.includes(name));
 }
 

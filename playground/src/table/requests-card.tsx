@@ -6,6 +6,8 @@ import { SettingFields } from "./settings.js";
 import type { SetupCardProps } from "./setup-card.js";
 
 const MAX_QUESTIONS_SHOWN = 8;
+/** The model's own card says this, for the chosen target. */
+const OF_COVERAGE = /: the model (abstains on every row|answers only)/;
 
 export function RequestsCard({ setup, change, inferred, warnings, children }: SetupCardProps): JSX.Element {
   const inputs = inferred?.inputs.map(({ name }) => name) ?? [];
@@ -22,11 +24,13 @@ export function RequestsCard({ setup, change, inferred, warnings, children }: Se
             <code>{id}</code> <bdi>{reason}</bdi>
           </p>
         ))}
-        {warnings.map((warning) => (
-          <Notice key={warning} calm>
-            {warning}
-          </Notice>
-        ))}
+        {warnings
+          .filter((warning) => !OF_COVERAGE.test(warning))
+          .map((warning) => (
+            <Notice key={warning} calm>
+              {warning}
+            </Notice>
+          ))}
       </section>
       {inputs.length > 1 && (
         <Compared

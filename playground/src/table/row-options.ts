@@ -6,6 +6,7 @@ type Entry = [name: string, description: string | null];
 
 /** The share of the first rows that must list their own label, for a column to be taken for the options. */
 const MOSTLY = 0.9;
+const QUOTED = /(['"])(.*?)\1(?:\s*:\s*(['"])(.*?)\3)?/g;
 
 export const sameName = (first: string, second: string): boolean =>
   first.trim().toLowerCase() === second.trim().toLowerCase();
@@ -34,10 +35,13 @@ function entriesIn(cell: unknown): Entry[] {
     if (Array.isArray(value)) return value.map(entryOf);
     if (value instanceof Object) return Object.entries(value).map((own) => entry(...own));
   } catch {
-    // Python writes a list with single quotes.
-    if (/^\[\s*'.*'\s*\]$/s.test(text)) return [...text.matchAll(/'([^']*)'/g)].map(([, item]) => entryOf(item));
+    // Python writes its lists and dicts with single quotes.
+    if (/^\s*[[{]\s*['"].*[\]}]\s*$/s.test(text))
+      return [...text.matchAll(QUOTED)].map(([, , name, , description]) => entry(name, description));
   }
-  return text.split([/\n/, /\|/, /;/].find((mark) => mark.test(text)) ?? ",").map(entryOf);
+  // A description may hold commas, so among descriptions only one before a name and its colon parts two options.
+  const comma = text.includes(": ") ? /,(?=[^,:]+: )/ : ",";
+  return text.split([/\n/, /\|/, /;/].find((mark) => mark.test(text)) ?? comma).map(entryOf);
 }
 
 /** A cell may hold JSON, or names with `;`, `|` or `,` between. A name may be followed by `: ` and its description. */

@@ -93,7 +93,7 @@ export function TrainingDesk(props: TrainingDeskProps): JSX.Element {
       <div class="first">
         {setupCard(inferring.fault, attempt, found?.label === label ? found.inferred : undefined, fault)}
       </div>
-      <div class="card panel beside">
+      <div class={label && !status && !fault ? "card panel beside pinned" : "card panel beside"}>
         <section class="start" aria-label="Training" ref={top}>
           {label ? (
             <div class="row status">

@@ -15,7 +15,11 @@ export function described({ questions: [{ id, values }] }: Inferred, description
 }
 
 /** A record for each labelled row, with the options that the row lists. */
-export async function recordsOf(table: OpenedTable, plan: Plan, { inputs }: Inferred): Promise<DecisionRecord[]> {
+export async function recordsOf(
+  table: OpenedTable,
+  plan: Plan,
+  { inputs, questions }: Inferred,
+): Promise<DecisionRecord[]> {
   const { source, offered: { column, wording } = { column: "", wording: "" } } = plan;
   const { columns } = table;
   const label = String(plan.options.label);
@@ -27,6 +31,8 @@ export async function recordsOf(table: OpenedTable, plan: Plan, { inputs }: Infe
     const options = Object.entries(optionsIn(column, cells, columns));
     const keys = options.map(([key]) => key);
     const chosen = keys.includes(right) ? keys.indexOf(right) : keys.findIndex((key) => sameName(key, right));
+    // A word such as NA is no label.
+    if (chosen < 0 && !questions[0].values.some((value) => sameName(value, right))) return [];
     if (chosen < 0) {
       throw new InputError(
         `${source.file.name}: row ${number} has the label “${right}”, which is not among its options in “${column}”. Add it there, or change ${nameAsControl("open")}.`,
