@@ -9,7 +9,7 @@ import { checkUsable, columnOf, locationOf, missingColumn, type Row, type Table 
 import { type Comparison, comparedColumns } from "../../inputs/comparisons.js";
 import { kindsOf, withOnly } from "../../inputs/inputs.js";
 import { pairAsObject } from "../../schema/answer.js";
-import { type QuestionType, renderQuestions } from "../../schema/question.js";
+import { type Questions, type QuestionType, renderQuestions } from "../../schema/question.js";
 import type { InputKind } from "../../schema/state.js";
 import { withComparisons } from "../comparisons.js";
 import type { CompareOptions, Dataset, DatasetContext, Label, LabelledRow } from "../dataset.js";
@@ -31,6 +31,8 @@ import { wordedQuestion } from "./worded.js";
 export interface TableOptions extends InputOptions, LabelOptions, CompareOptions {
   /** A column whose rows stay on one side of every split, such as the customer. It is not an input. */
   group?: string;
+  /** A request's questions. Each id is a label column, and the model answers the question as it is worded here. */
+  questions?: Questions;
 }
 
 /** Tables that are read with the training rows, and as they are. */

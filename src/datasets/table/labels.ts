@@ -10,7 +10,7 @@ import { inferGaps, LabelCounts, type LabelOverrides, labelKey, planLabels } fro
 import { inferSeparators, readMask, splitTags } from "../../inputs/tags.js";
 import type { LearnedQuestion } from "../../models/catalog.js";
 import { entriesOf, isObject } from "../../schema/json.js";
-import { NOUL_KEYS, type Questions, type QuestionType } from "../../schema/question.js";
+import { NOUL_KEYS, type QuestionType } from "../../schema/question.js";
 import type { Part } from "./inputs.js";
 
 /** One value for every label column, or a value by column. */
@@ -19,8 +19,6 @@ export type PerColumn<Value> = Value | Readonly<Record<string, Value>>;
 export interface LabelOptions {
   /** The column to predict, or several. Each becomes a question, with the column's name as its id. */
   label?: string | readonly string[];
-  /** A request's questions. Each id is a label column, and the model answers the question as it is worded here. */
-  questions?: Questions;
   /** Columns of tags. Each tag becomes a noul. */
   multi?: string | readonly string[];
   type?: PerColumn<QuestionType>;
@@ -173,8 +171,6 @@ export function labelQuestion(
   const read = labelReader(description, { isNoul: type === "noul" });
   const readings = [...cellsOf(parts, column), ...unknowns].map((cell) => (cell === ABSENT ? undefined : read(cell)));
 
-  // A label that its question lists is no typo.
-  const isListed = entriesOf(options.questions ?? {}).some(([id]) => nameKey(id) === nameKey(column));
   const wording = settingFor(options.question, column, columns)?.trim();
   const learnedOptions = values.map((value, option) => ({
     keys: [type === "choice" ? value : type === "score" ? String(option) : NOUL_KEYS[option]],
@@ -192,7 +188,7 @@ export function labelQuestion(
     },
     options: Int16Array.from(readings, (reading) => (typeof reading === "number" ? reading : -1)),
     reason,
-    warnings: [...survey.warnings, ...(type === "choice" && !isListed ? describeTypos(column, labels) : [])],
+    warnings: [...survey.warnings, ...(type === "choice" ? describeTypos(column, labels) : [])],
   };
 }
 
