@@ -1,2 +1,2 @@
 /** The package's version. A test keeps it equal to the one in package.json. */
-export const version: string = "0.2.0";
+export const version: string = "0.3.0";
