@@ -9,8 +9,8 @@ import type { RiskCurve } from "./risk-curve.js";
 const ASSURED_SHARE = 0.93;
 /** Added to the mistakes that the risk curve expects, so that a handful of sure rows cannot carry a high target. */
 const SPARE_MISTAKES = 0.45;
-/** The weight of the risk curve against the count of mistakes. More is steadier, and slower to see a curve of the wrong shape. */
-const CURVE_MISTAKES = 6;
+/** The weight of the risk curve against the count of mistakes. More is steadier and answers more, but is slower to see a curve of the wrong shape. */
+const CURVE_MISTAKES = 12;
 const MARGIN: Margin = { z: 2, share: 0 };
 /** The share of rows with a label never seen that needs no margin, and the share of the others that are answered all the same. */
 const UNSEEN = { usual: 0.025, answered: 0.25 };

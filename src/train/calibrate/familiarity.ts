@@ -19,13 +19,14 @@ export interface FloorRule {
   /** The share of answers that the floor may cost, and the share of the background that it has to stop for each share lost. */
   maxLost: number;
   exchangeRate: number;
-  /** Real messages on other subjects are less like the background than it is like itself, by about this many deviations. */
+  /** How much more familiar than the background a message on another subject is taken to be, in deviations. */
   unlikeness: number;
   /** A model whose own messages are about anything stops less than this, and has no subject to guard. */
   minStopped: number;
 }
 
-export const USUAL_FLOOR: FloorRule = { maxLost: 0.035, exchangeRate: 1.5, unlikeness: 0.5, minStopped: 0.6 };
+/** It stops a quarter of the off-topic messages that would otherwise be answered, for under a point of coverage. */
+export const USUAL_FLOOR: FloorRule = { maxLost: 0.035, exchangeRate: 0.75, unlikeness: 0, minStopped: 0.6 };
 
 const rounded = (value: number): number => Number(value.toPrecision(4));
 

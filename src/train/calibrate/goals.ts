@@ -2,8 +2,7 @@ import { fraction, InputError, listNames, show } from "../../base/errors.js";
 import { labelKey } from "../../inputs/labels.js";
 import { type LearnedQuestion, optionNames, takesAnyOption } from "../../models/catalog.js";
 import { isGameSource } from "../../schema/record.js";
-import { FEW_LABELS } from "./label-guards.js";
-import type { Goal } from "./thresholds.js";
+import { defaultUnknownShare, type Goal } from "./thresholds.js";
 
 export interface GoalOptions {
   /** The model abstains so as to be right in this share of what it answers. 0 never abstains for doubt. The default is 0.95, or 0 for the records of a game. */
@@ -13,12 +12,11 @@ export interface GoalOptions {
    * question it replaces the default accuracy.
    */
   minRecall?: Readonly<Record<string, number>>;
-  /** For a choice about text: the share of messages on subjects that training never had, with which the target must hold. The default is 0.05. */
+  /** For a choice about text: the share of messages on subjects that training never had, with which the target must hold. The default is 0.05, or what a higher target leaves for mistakes. */
   unknownShare?: number;
 }
 
 const DEFAULT_ACCURACY = 0.95;
-const DEFAULT_UNKNOWN_SHARE = 0.05;
 export const MAX_UNKNOWN_SHARE = 0.5;
 
 function target(name: string, value: unknown): number {
@@ -42,10 +40,9 @@ export function goalsFor(
   questions: readonly LearnedQuestion[],
   { targetAccuracy, minRecall = {}, unknownShare: askedShare }: GoalOptions,
 ): Goal[] {
-  const unknownShare = askedShare ?? DEFAULT_UNKNOWN_SHARE;
-  if (fraction("the unknown share", unknownShare) > MAX_UNKNOWN_SHARE)
+  if (fraction("the unknown share", askedShare ?? 0) > MAX_UNKNOWN_SHARE)
     throw new InputError(
-      `the unknown share is ${unknownShare}, and can be at most ${MAX_UNKNOWN_SHARE}. Give such messages a label of their own.`,
+      `the unknown share is ${askedShare}, and can be at most ${MAX_UNKNOWN_SHARE}. Give such messages a label of their own.`,
     );
   const recalls = questions.map(() => new Map<number, number>());
   for (const [name, value] of Object.entries(minRecall)) {
@@ -67,13 +64,10 @@ export function goalsFor(
   return recalls.map((own, question) => {
     // In a game, a close call is mostly between moves that are as good as each other, and to abstain is to stop playing.
     const isExempt = own.size > 0 || isGameSource(questions[question].source);
-    const { type, source, options } = questions[question];
+    const { type, source } = questions[question];
     const hasSubjects = type === "choice" && !isGameSource(source);
-    return {
-      accuracy: asked ?? (isExempt ? 0 : DEFAULT_ACCURACY),
-      recalls: own,
-      unknownShare: hasSubjects ? unknownShare : 0,
-      mayBeTones: askedShare === undefined && options.length <= FEW_LABELS,
-    };
+    const accuracy = asked ?? (isExempt ? 0 : DEFAULT_ACCURACY);
+    const unknownShare = hasSubjects ? (askedShare ?? defaultUnknownShare(accuracy)) : 0;
+    return { accuracy, recalls: own, unknownShare, isDefaultShare: askedShare === undefined };
   });
 }

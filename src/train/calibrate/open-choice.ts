@@ -74,7 +74,7 @@ export function setOpenThresholds(
   const last = policy.abstain_below.length - 1;
   if (policy.open?.listed_only) {
     const unknownShare = clamp(policy.open.untaught.length / last, goal.unknownShare, MAX_UNKNOWN_SHARE);
-    setThresholds(policy, known, fresh, { ...goal, unknownShare });
+    setThresholds(policy, known, fresh, { ...goal, unknownShare, isDefaultShare: false });
     return;
   }
   const [usual, ofNew] = [known, fresh].map((answers) => {

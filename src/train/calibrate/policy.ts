@@ -10,6 +10,7 @@ import { type Exit, NEVER, type Policy, type Signals } from "../../models/policy
 import type { BoundQuestion } from "../../models/scores.js";
 import { type ExitPlan, fitExits, predict } from "./exits.js";
 import { areSubjects, chooseFloor, type FloorRule, fitFamiliarity, USUAL_FLOOR } from "./familiarity.js";
+import { FEW_LABELS } from "./label-guards.js";
 import { fitOpenExits, type OpenSamples, setOpenThresholds } from "./open-choice.js";
 import { decideAll, type Sample, type SampleLabel, thinned } from "./samples.js";
 import { defaultOption, fitLevels } from "./text-gates.js";
@@ -41,7 +42,7 @@ interface Measured extends ScoredAnswer {
 type Answers = Record<"known" | "leftOut" | "background", Measured[]>;
 
 /** A few weights need no more than this to be fitted well. */
-const ENOUGH = { logits: 150_000, minRows: 300, rows: 2000 };
+const ENOUGH = { logits: 150_000, minRows: 300, rows: 1000 };
 /** Texts of several parts are usual from this share of the rows. */
 const USUAL_PARTS = 0.05;
 const EXIT_THRESHOLDS = [0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99];
@@ -106,7 +107,8 @@ function fitFamiliarities(outOfFold: OutOfFold, policies: readonly Policy[], goa
       if (outOfFold.open.has(question)) continue;
       const [known, leftOut, background] = [answers.known, answers.leftOut, answers.background].map(signalsOf);
       const goal = goals[question];
-      if (goal.mayBeTones && !areSubjects(known, leftOut)) goal.unknownShare = 0;
+      const mayBeTones = goal.isDefaultShare && few.questions[question].options.length <= FEW_LABELS;
+      if (mayBeTones && !areSubjects(known, leftOut)) goal.unknownShare = 0;
       exit.familiarity = fitFamiliarity(known, goal.unknownShare > 0 ? leftOut : [], background, goal.unknownShare);
       if (precedesEncoder)
         setFloor(exit, answers, ({ probability }) => probability >= EXIT_THRESHOLDS[0], strictFloor(known.length));

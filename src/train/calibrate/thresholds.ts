@@ -1,5 +1,5 @@
 // From held-out answers alone to thresholds that keep a promise on new rows. docs/trust.md states the rules.
-import { groupBy } from "../../base/collections.js";
+import { getOrCreate, groupBy } from "../../base/collections.js";
 import { range } from "../../base/statistics.js";
 import { areSoft, type ScoredAnswer, STOPPED } from "../../eval/scored-answer.js";
 import { NEVER, type Policy, type TargetPoint } from "../../models/policy.js";
@@ -16,8 +16,8 @@ export interface Goal {
   recalls: Map<number, number>;
   /** The share of the traffic, on subjects that training never had, with which that must hold. */
   unknownShare: number;
-  /** Whether that share was not asked for, and is dropped if the labels turn out to be no subjects. */
-  mayBeTones?: boolean;
+  /** Whether that share was not asked for. It then follows the target, and is dropped if the labels are no subjects. */
+  isDefaultShare?: boolean;
   /** What a held-out row is worth as evidence, where rows are not independent. */
   weight?: number;
   margin?: Margin;
@@ -38,7 +38,13 @@ const DEFAULT_SHORTLIST = 0.95;
  */
 const LABEL_MARGIN = { share: 0.4, labels: 10 };
 
+/** Half of this answers 2 points more, and misses the target several times as often where one message in twenty is a stranger. */
+const UNKNOWN_SHARE = 0.05;
+
 const rounded = (share: number): number => Number(share.toFixed(4));
+
+/** Strangers that outnumber the allowed mistakes could only be stopped together with most other messages. */
+export const defaultUnknownShare = (accuracy: number): number => Math.min(UNKNOWN_SHARE, rounded(1 - accuracy));
 
 const surestFirst = (answers: readonly ScoredAnswer[]): ScoredAnswer[] =>
   answers.toSorted((first, second) => second.certainty - first.certainty);
@@ -155,10 +161,14 @@ export function setThresholds(
   leftOut: readonly ScoredAnswer[],
   goal: Goal,
 ): void {
-  const strangers = strangersAmong(leftOut, heldOut, goal.unknownShare);
-  const finder = new ThresholdFinder(heldOut, policy.abstain_below.length, policy.out_of_scope, goal.weight, strangers);
+  const finders = new Map<number, ThresholdFinder>();
   const targets = [...new Set([...TARGETS, goal.accuracy])].sort((first, second) => first - second);
-  policy.target_curve = targets.map((accuracy) => finder.find({ ...goal, accuracy }));
+  policy.target_curve = targets.map((accuracy) => {
+    const follows = goal.isDefaultShare && goal.unknownShare > 0;
+    const strangers = strangersAmong(leftOut, heldOut, follows ? defaultUnknownShare(accuracy) : goal.unknownShare);
+    const start = () => new ThresholdFinder(heldOut, policy.abstain_below.length, policy.out_of_scope, goal.weight, strangers);
+    return getOrCreate(finders, strangers.length, start).find({ ...goal, accuracy });
+  });
   const ofLabels = Float64Array.from(heldOut, ({ labelProbability }) => labelProbability).sort();
   for (const point of policy.target_curve) {
     // Conformal prediction: as many held-out labels may lie under the cut-off as the target allows, less a standard error.
