@@ -32,10 +32,23 @@ const RUNS = [
   ]),
 ];
 const TRIED = {
-  accuracy: { ASSURED_SHARE: [0.85, 0.99], SPARE_MISTAKES: [0.2, 0.8], CURVE_MISTAKES: [3, 12], "MARGIN.z": [1.5, 2.5], "FULL_MARGIN.labels": [3, 12] },
+  accuracy: {
+    ASSURED_SHARE: [0.85, 0.99],
+    SPARE_MISTAKES: [0.2, 0.8],
+    CURVE_MISTAKES: [3, 12],
+    "MARGIN.z": [1.5, 2.5],
+    "FULL_MARGIN.labels": [3, 12],
+  },
   thresholds: { UNKNOWN_SHARE: [0.025, 0.1], OPTION_SLACK: [0.01, 0.04], "LABEL_MARGIN.share": [0, 0.8] },
   "label-guards": { PRIOR_MISTAKES: [1, 3], MAX_MISSED: [0.15, 0.35] },
-  familiarity: { BACKGROUND_SHARE: [0.15, 0.5], MIN_NOVELTY: [0.4, 0.9], "USUAL_FLOOR.maxLost": [0.02, 0.07], "USUAL_FLOOR.exchangeRate": [0.75, 3], "USUAL_FLOOR.unlikeness": [0, 1], "USUAL_FLOOR.minStopped": [0.4, 0.75] },
+  familiarity: {
+    BACKGROUND_SHARE: [0.15, 0.5],
+    MIN_NOVELTY: [0.4, 0.9],
+    "USUAL_FLOOR.maxLost": [0.02, 0.07],
+    "USUAL_FLOOR.exchangeRate": [0.75, 3],
+    "USUAL_FLOOR.unlikeness": [0, 1],
+    "USUAL_FLOOR.minStopped": [0.4, 0.75],
+  },
   exits: { "SHARPNESS.deviation": [0.12, 0.5] },
 };
 const either = Object.entries(TRIED).flatMap(([file, own]) =>
@@ -52,8 +65,13 @@ cpSync(here("../dist"), copy, { recursive: true });
 const edit = (path, change) => writeFileSync(join(copy, path), change(readFileSync(join(copy, path), "utf8")));
 const load = (path) => import(pathToFileURL(join(copy, `${path}.js`)));
 for (const file of readdirSync(join(copy, "train/calibrate")).filter((name) => name.endsWith(".js")))
-  edit(`train/calibrate/${file}`, (code) => `${code.replace(/^(export )?const (?=[A-Z])/gm, "$1let ")}\nexport const run = (code) => eval(code);`);
-edit("train/supervised/supervised.js", (code) => code.replace("fitPolicies(outOfFold", "fitPolicies((globalThis.outOfFold = outOfFold)"));
+  edit(
+    `train/calibrate/${file}`,
+    (code) => `${code.replace(/^(export )?const (?=[A-Z])/gm, "$1let ")}\nexport const run = (code) => eval(code);`,
+  );
+edit("train/supervised/supervised.js", (code) =>
+  code.replace("fitPolicies(outOfFold", "fitPolicies((globalThis.outOfFold = outOfFold)"),
+);
 const [{ trainRows }, { fitPolicies }, { goalsFor }, { decideAll }] = await Promise.all(
   ["train", "train/calibrate/policy", "train/calibrate/goals", "train/calibrate/samples"].map(load),
 );
@@ -93,8 +111,16 @@ for (const [set, label, kept, size, seeds] of RUNS.filter(([set]) => set.match(p
       await withValues(name.slice(name.indexOf(" ")), async () => {
         const { policies } = await fitPolicies(globalThis.outOfFold, goalsFor(questions, { targetAccuracy }));
         const answered = (states) =>
-          decideAll(questions, policies, states.map((state) => ({ scores: model, state, labels: [{ question: 0 }] })), ({ abstain, probabilities }, _, { state }) =>
-            abstain ? [] : Number(questions[0].labels.values[probabilities.indexOf(Math.max(...probabilities))] === state[label]),
+          decideAll(
+            questions,
+            policies,
+            states.map((state) => ({ scores: model, state, labels: [{ question: 0 }] })),
+            ({ abstain, probabilities }, _, { state }) =>
+              abstain
+                ? []
+                : Number(
+                    questions[0].labels.values[probabilities.indexOf(Math.max(...probabilities))] === state[label],
+                  ),
           )[0].flat();
         const [hits, passed] = [answered(judged), answered(strangers).length / strangers.length];
         const [coverage, right] = [hits.length / judged.length, mean(hits)];
@@ -106,9 +132,12 @@ for (const [set, label, kept, size, seeds] of RUNS.filter(([set]) => set.match(p
   }
 }
 
-console.log("coverage, runs over a point short (and with 5% strangers), strangers answered, off-topic answered (tickets)");
+console.log(
+  "coverage, runs over a point short (and with 5% strangers), strangers answered, off-topic answered (tickets)",
+);
 for (const [name, runs] of [...results].sort(([first], [second]) => parseFloat(first) - parseFloat(second))) {
-  const percent = (figure, among = runs) => (100 * mean(among.map((run) => run[figure]).filter(Number.isFinite))).toFixed(1);
+  const percent = (figure, among = runs) =>
+    (100 * mean(among.map((run) => run[figure]).filter(Number.isFinite))).toFixed(1);
   const counted = runs.filter(({ counts }) => counts);
   const short = (figure) => counted.filter((run) => run[figure] < Number.parseFloat(name) - 0.01).length;
   const tickets = runs.filter(({ set }) => set === "tickets");

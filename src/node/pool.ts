@@ -59,7 +59,9 @@ function workerPool(threads: number, program: string): Pool {
     const own = getOrCreate(started, thread, start);
     // An idle worker does not keep the process alive, as a caller may drop a stream of answers without ending it.
     if (own.running++ === 0) own.worker.ref();
-    const reply = await own.remote.perform(task.name, input).finally(() => --own.running === 0 && own.worker.unref());
+    // One that is being ended must, or the process would exit while `close` waits for it.
+    const release = (): unknown => --own.running === 0 && !failure && own.worker.unref();
+    const reply = await own.remote.perform(task.name, input).finally(release);
     own.needsCleanup = reply.needsCleanup;
     if ("output" in reply) return reply.output as Output;
     throw Object.defineProperty(new InputError(reply.badInput), "trace", { value: reply.trace });

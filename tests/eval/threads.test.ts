@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { platform } from "../../src/base/platform.js";
 import { range } from "../../src/base/statistics.js";
@@ -86,4 +87,14 @@ test("an endless stream is read only a little ahead, and a stalled one holds bac
     if (taken === 60 * 1024) break;
   }
   expect(seen.rows).toBeGreaterThan(0);
+});
+
+test("a program outlives the closing of a worker that is still at work", () => {
+  const program = `
+    const { openPool } = await import("./dist/node/pool.js");
+    const pool = openPool(2);
+    pool.run(0, { name: "steps" }, {}).catch(() => {});
+    await pool.close();
+    console.log("closed");`;
+  expect(execFileSync(process.execPath, ["--input-type=module", "-e", program], { encoding: "utf8" })).toBe("closed\n");
 });

@@ -85,7 +85,7 @@ export function addTrainingCommands(): void {
       .option("--target-accuracy <a>", "abstain so as to be right in this share of answers (default: 0.95)", number)
       .option(
         "--unknown-share <s>",
-        "the share of messages on subjects that the rows lack, with which that must hold (default: 0.05)",
+        "the share of messages on subjects that the rows lack, with which that must hold (default: 0.05, less for higher targets)",
         number,
       )
       .option("--min-recall <label=r>", "abstain so as to miss at most 1 − R of a label's rows", numberAssignments)

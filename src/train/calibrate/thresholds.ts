@@ -166,7 +166,8 @@ export function setThresholds(
   policy.target_curve = targets.map((accuracy) => {
     const follows = goal.isDefaultShare && goal.unknownShare > 0;
     const strangers = strangersAmong(leftOut, heldOut, follows ? defaultUnknownShare(accuracy) : goal.unknownShare);
-    const start = () => new ThresholdFinder(heldOut, policy.abstain_below.length, policy.out_of_scope, goal.weight, strangers);
+    const start = () =>
+      new ThresholdFinder(heldOut, policy.abstain_below.length, policy.out_of_scope, goal.weight, strangers);
     return getOrCreate(finders, strangers.length, start).find({ ...goal, accuracy });
   });
   const ofLabels = Float64Array.from(heldOut, ({ labelProbability }) => labelProbability).sort();
