@@ -60,7 +60,7 @@ export const ranked = <Item>(counts: ReadonlyMap<Item, number>): Item[] =>
   [...counts].sort((a, b) => b[1] - a[1]).map(([item]) => item);
 
 /** Typed arrays end to end. */
-export function concat<Joined extends Uint8Array | Float32Array>(
+export function concat<Joined extends Uint8Array | Int32Array | Float32Array>(
   Type: new (length: number) => Joined,
   parts: readonly ArrayLike<number>[],
 ): Joined {

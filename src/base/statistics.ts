@@ -54,11 +54,12 @@ export function maxOf(values: ArrayLike<number>): number {
 }
 
 const EXP_STEPS = 16;
-const EXP_TABLE = new Float64Array(40 * EXP_STEPS + 1).map((_, step) => Math.exp(-step / EXP_STEPS));
+const EXP_RANGE = 80;
+const EXP_TABLE = new Float64Array(EXP_RANGE * EXP_STEPS + 1).map((_, step) => Math.exp(-step / EXP_STEPS));
 
 /** e^x for x ≤ 0, within 1e-14 of it relatively, and quicker than `Math.exp`: a table, times a Taylor polynomial. */
 export function expNegative(x: number): number {
-  if (!(x > -40)) return Math.exp(x);
+  if (!(x > -EXP_RANGE)) return Math.exp(x);
   const step = (0.5 - EXP_STEPS * x) | 0;
   const r = x + step / EXP_STEPS;
   const r2 = r * r;
@@ -68,13 +69,17 @@ export function expNegative(x: number): number {
 /** Turns logits into probabilities in place, and returns the largest. */
 export function softmax(values: Float64Array | Float32Array, temperature: number): number {
   const top = maxOf(values);
+  const { length } = values;
+  const sharpness = 1 / temperature;
   let total = 0;
-  for (let index = 0; index < values.length; index++) {
-    values[index] = values[index] === top ? 1 : expNegative((values[index] - top) / temperature);
+  for (let index = 0; index < length; index++) {
+    const value = values[index];
+    values[index] = value === top ? 1 : expNegative((value - top) * sharpness);
     total += values[index];
   }
-  for (let index = 0; index < values.length; index++) values[index] /= total;
-  return 1 / total;
+  const share = 1 / total;
+  for (let index = 0; index < length; index++) values[index] *= share;
+  return share;
 }
 
 export function logSumExp(values: ArrayLike<number>): number {

@@ -11,6 +11,8 @@ export interface NumberReading extends Partial<Record<DecimalMark, number>> {
 }
 
 const PLAIN = /^-?(0|[1-9]\d*)$/;
+/** With three decimals, the point could be a thousands mark. */
+const PLAIN_DECIMAL = /^-?\d+\.(\d\d?|\d{4,})$/;
 const DRESSED =
   /^(\()?([+-])?\s*(\p{Sc}|[A-Z]{3} )?\s*([+-])?([\d.,][\d.,' ]*?(?:[eE][+-]?\d+)?)(-)?\s*([^\d\s.,()+-][^\d\s()]{0,11})?(\))?$/u;
 const SPELLINGS = {
@@ -63,6 +65,7 @@ export function readQuantity(text: string): NumberReading | undefined {
 export function readNumber(text: string): NumberReading | undefined {
   if (text.length > 48) return undefined;
   if (PLAIN.test(text)) return { point: Number(text), comma: Number(text), unit: "" };
+  if (PLAIN_DECIMAL.test(text)) return { point: Number(text), comma: undefined, unit: "" };
   const [matched, open, before, currency = "", after, digits, trailing, suffix = "", close] =
     DRESSED.exec(normalize(text, "NFKC").replace(/[−–]/g, "-").replaceAll("’", "'")) ?? [];
   if (!matched || Boolean(open) !== Boolean(close)) return undefined;

@@ -53,7 +53,7 @@ export function negatedWords(words: readonly string[]): boolean[] | undefined {
   let isPortuguese: boolean | undefined;
   for (let cue = 0; cue < words.length; cue++) {
     if (!isCue(words, cue)) continue;
-    isPortuguese ??= words.some((word) => PORTUGUESE.has(word));
+    if (words[cue] === "no") isPortuguese ??= words.some((word) => PORTUGUESE.has(word));
     if (isPortuguese && words[cue] === "no") continue;
     const goesBack = BOTH_WAYS.has(words[cue]);
     const near = goesBack ? REACH : NEAR;

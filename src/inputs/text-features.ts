@@ -11,7 +11,7 @@ const SPACE = 32;
 const DIGIT = /\d/;
 const DIGITS = /\d/g;
 
-const FNV_START = 0x811c9dc5;
+const FNV_START = 0x811c9dc5 | 0;
 const mix = (hash: number, unit: number): number => Math.imul(hash ^ unit, 0x01000193);
 
 /** Spreads FNV's weak low bits. The lowest bit is then free to mark words and pairs. */
@@ -72,25 +72,36 @@ export function forEachPiece(word: string, index: number, salt: number, visit: V
 
 /**
  * Calls `visit` once for each occurrence of a feature, with the indices of its first and last word. With `onWord`, that
- * gets each word with its own hash in place of its pieces, which a caller may have kept.
+ * gets each word with its own hash and its `hashWord`, in place of its pieces, which a caller may have kept. With `skipsWords`, `visit` does not get that hash too.
  */
 export function forEachFeature(
   words: readonly string[],
   salt: number,
   visit: Visit,
-  onWord?: (word: string, hash: number, salt: number) => void,
+  onWord?: (word: string, hash: number, salt: number, plain: number) => void,
+  skipsWords = false,
 ): void {
+  const start = mix(salt, 1);
   let previous = 0;
   for (let index = 0; index < words.length; index++) {
     const word = words[index];
-    const hash = hashText(mix(salt, 1), word);
-    visit(finish(hash) | 1, index, index);
-    if (index > 0) visit(finish(hashText(mix(previous, SPACE), word)) | 1, index - 1, index);
+    // Three chains of products in one loop take the time of one.
+    let hash = start;
+    let plain = FNV_START;
+    let pair = mix(previous, SPACE);
+    for (let at = 0; at < word.length; at++) {
+      const unit = word.charCodeAt(at);
+      hash = mix(hash, unit);
+      plain = mix(plain, unit);
+      pair = mix(pair, unit);
+    }
+    if (!skipsWords) visit(finish(hash) | 1, index, index);
+    if (index > 0) visit(finish(pair) | 1, index - 1, index);
     previous = hash;
     // The start and the end of the text pair with a word too.
     if (index === 0) visit(finish(hashText(mix(salt, 3), word)) | 1, index, index);
     if (index === words.length - 1) visit(finish(hashText(mix(salt, 4), word)) | 1, index, index);
-    if (onWord) onWord(word, finish(hash) | 1, salt);
+    if (onWord) onWord(word, finish(hash) | 1, salt, finish(plain));
     else forEachPiece(word, index, salt, visit);
   }
 }

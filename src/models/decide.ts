@@ -166,8 +166,9 @@ function answer(scores: Scores, bound: BoundQuestion): AbstainReason | undefined
   const gate = bound.match.options[top] === policy.out_of_scope ? OUT_OF_SCOPE : isOffered ? found.sparse : NOT_OFFERED;
   if (gate || culprit) return gate ? stop(bound, culprit ?? gate) : culprit;
   bound.isStopped = signals.negated >= (policy.negated_from ?? Infinity);
-  if (probabilities[top] < thresholdOf(bound, top)) return LOW_CONFIDENCE;
-  if (bound.certainty < thresholdOf(bound, top)) return policy.open ? NOT_OFFERED : about("unfamiliar_text", found);
+  const threshold = thresholdOf(bound, top);
+  if (probabilities[top] < threshold) return LOW_CONFIDENCE;
+  if (bound.certainty < threshold) return policy.open ? NOT_OFFERED : about("unfamiliar_text", found);
   return bound.isStopped ? about("negated", found) : undefined;
 }
 

@@ -17,12 +17,13 @@ import {
   type TextInput,
 } from "../inputs/inputs.js";
 import { InputReader } from "../inputs/reader.js";
-import { TextBag } from "../inputs/text-bag.js";
+import { TextBag, type WordRows } from "../inputs/text-bag.js";
 import { fieldSalt, hasLetters, splitWords } from "../inputs/text-features.js";
 import type { Reading } from "../inputs/values.js";
 import type { AbstainReason } from "../schema/answer.js";
 import { entriesOf, isObject } from "../schema/json.js";
 import { asNumber, type FieldValue, isGap, splitPieces, Unreadable } from "../schema/state.js";
+import { KeyValueParser } from "./key-values.js";
 
 /** A value that is unlike those of training. */
 export interface Doubt {
@@ -49,6 +50,7 @@ export interface ReadText {
   input: number;
   given: string;
   words: string[];
+  hashes: number[];
   isLetterless: boolean;
   familiarity: number;
 }
@@ -72,14 +74,7 @@ interface Slot {
 }
 
 const NO_TEXTS: readonly ReadText[] = [];
-const SPACE = 32;
-const MINUS = 45;
-const ZERO = 48;
 const NOT_FINITE = /^[+-]?(nan|inf|infinity|[\d.]+e\+?\d+)$/i;
-
-/** Packs a key of up to four ASCII characters into a small integer. Any other key ends up as −1. */
-const extendCode = (code: number, unit: number): number =>
-  code < 0 || code >> 21 || unit > 127 ? -1 : (code << 7) | unit;
 
 /** How far past the ends of training a number may lie, as a share of the range, and how many times nearer to 0. */
 const MARGIN = { share: 0.25, ratio: 4 };
@@ -109,13 +104,15 @@ export class Featurizer {
   texts = NO_TEXTS;
   /** Where it is set, each input's last text is kept with its features, for states that differ only by one item. */
   keptTexts: Map<number, { text: ReadText; features: Int32Array }> | undefined;
+  /** Whether a word may come out as its one row among the `wordRows`, in place of its pieces. */
+  sumsWords = true;
   readonly doubts: Doubt[] = [];
   /** The last number that each field was given. */
   readonly numbers: Float64Array;
 
   readonly #slots: Slot[];
   readonly #byName: Map<string, Slot>;
-  readonly #byCode: Map<number, Slot>;
+  readonly #keyValues: KeyValueParser<Slot>;
   readonly #dates: Map<string, { parts: string[]; hasTime?: boolean }>;
   readonly #reader: InputReader;
   #names: FieldNames | undefined;
@@ -135,6 +132,7 @@ export class Featurizer {
   constructor(
     readonly inputs: Inputs,
     output: Int32Array = new Int32Array(2 * maxFeatures(inputs)),
+    wordRows?: WordRows,
   ) {
     const { fields, texts, vocabulary } = inputs;
     const starts = fieldRowStarts(inputs);
@@ -165,8 +163,7 @@ export class Featurizer {
       };
     });
     this.#byName = new Map(this.#slots.map((slot) => [slot.name, slot]));
-    const codeOf = (name: string): number => [...name].reduce((code, unit) => extendCode(code, unit.charCodeAt(0)), 0);
-    this.#byCode = new Map(this.#slots.map((slot) => [codeOf(slot.name), slot]));
+    this.#keyValues = new KeyValueParser(this.#byName, this.#readValue, this.#readUnknown);
     this.#plainText = this.#slots.find(
       ({ name, text }) => text && !inputs.comparisons && (texts.length === 1 || name === PLAIN_TEXT),
     );
@@ -175,7 +172,7 @@ export class Featurizer {
     this.#reader = InputReader.of(inputs, this.#readField);
     this.#rows = output;
     this.#weights = new Float32Array(output.buffer, output.byteOffset, output.length);
-    this.#textBag = new TextBag(vocabulary, starts[fields.length], this.#rows, this.#weights);
+    this.#textBag = new TextBag(vocabulary, starts[fields.length], this.#rows, this.#weights, wordRows);
   }
 
   /** It holds the compared values of the last state. */
@@ -287,42 +284,22 @@ export class Featurizer {
     return pieces.length > 0 && pieces.length % 2 === 0 && pieces.every((piece, at) => at % 2 === 1 || isField(piece));
   }
 
-  /** One walk over the characters, with no string made for a short key or a whole number: this runs on every frame. */
   #readPairs(text: string): void {
-    let slot: Slot | undefined;
-    let keyStart = -1;
-    for (let at = 0; at < text.length; at++) {
-      let unit = text.charCodeAt(at);
-      if (unit <= SPACE) continue;
-      const start = at;
-      if (keyStart < 0) {
-        let code = 0;
-        for (; unit > SPACE; unit = ++at < text.length ? text.charCodeAt(at) : 0) code = extendCode(code, unit);
-        slot = code < 0 ? this.#byName.get(text.slice(start, at)) : this.#byCode.get(code);
-        if (!slot) this.#isMisspelt ||= this.names.resembled(text.slice(start, at)).length > 0;
-        keyStart = start;
-        continue;
-      }
-      const sign = unit === MINUS ? -1 : 1;
-      let whole = 0;
-      for (; unit > SPACE; unit = ++at < text.length ? text.charCodeAt(at) : 0) {
-        if (unit >= ZERO && unit <= ZERO + 9) whole = 10 * whole + unit - ZERO;
-        else if (at > start || sign > 0) whole = Number.NaN;
-      }
-      const isWhole = whole < 1e15 && (sign > 0 || at - start > 1);
-      if (slot) this.#readValue(slot, isWhole ? sign * whole : text.slice(start, at));
-      keyStart = -1;
-    }
-    if (keyStart >= 0) throw this.#misfit(`the state's key ${show(text.slice(keyStart).trim())} has no value`);
+    const key = this.#keyValues.parse(text);
+    if (key !== undefined) throw this.#misfit(`the state's key ${show(key)} has no value`);
   }
+
+  readonly #readUnknown = (name: string): void => {
+    this.#isMisspelt ||= this.names.resembled(name).length > 0;
+  };
 
   readonly #readField = (path: string, value: Reading): void => {
     const slot = this.#byName.get(path);
-    const date = this.#dates.get(path);
+    const date = this.#dates.size > 0 ? this.#dates.get(path) : undefined;
     if (slot && value !== undefined && !(value instanceof Unreadable)) this.#readValue(slot, value);
     else if (slot || date || this.comparisons?.columns.has(path)) this.#named++;
     else if (this.inputs.lists.some(({ name }) => name === path)) this.#named++;
-    else this.#isMisspelt ||= this.names.resembled(path).length > 0;
+    else this.#readUnknown(path);
     if (value instanceof Unreadable) {
       const first = slot ?? this.#slots.find(({ name }) => sourcesOf(this.inputs, name).includes(path));
       if (!first) return;
@@ -334,7 +311,7 @@ export class Featurizer {
     }
   };
 
-  #readValue(slot: Slot, value: FieldValue): void {
+  readonly #readValue = (slot: Slot, value: FieldValue): void => {
     if (slot.namedIn === this.#state) throw new InputError(`the state gives ${show(slot.name)} twice. Keep one.`);
     slot.namedIn = this.#state;
     this.#named++;
@@ -350,7 +327,7 @@ export class Featurizer {
       slot.knownIn = this.#state;
       slot.givenIn = this.#state;
     }
-  }
+  };
 
   #add(row: number, weight: number): void {
     // Only hashes that collide between two texts could fill the output.
@@ -400,9 +377,9 @@ export class Featurizer {
     }
     const cleaned = isCleaned ? cleanText(given) : given;
     const words = splitWords(cleaned);
-    this.count = this.#textBag.write(words, salt, first);
-    const { familiarity } = this.#textBag;
-    const text = { name, input, given, words, isLetterless: !hasLetters(cleaned), familiarity };
+    this.count = this.#textBag.write(words, salt, first, this.sumsWords);
+    const { familiarity, hashes } = this.#textBag;
+    const text = { name, input, given, words, hashes, isLetterless: !hasLetters(cleaned), familiarity };
     this.keptTexts?.set(input, { text, features: this.#rows.slice(2 * first, 2 * this.count) });
     return text;
   }

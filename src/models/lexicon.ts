@@ -50,10 +50,10 @@ export class LexiconScorer implements Scorer {
     const habit = this.#rowsWith(ANY_WORD, negatedIn(label)) / (ofLabel || 1);
     let total = 0;
     let unusual = 0;
-    for (const { words } of this.featurizer.texts) {
+    for (const { words, hashes } of this.featurizer.texts) {
       const negated = negatedWords(words);
       for (let index = 0; index < words.length; index++) {
-        const word = hashWord(words[index]);
+        const word = hashes[index] << 1;
         const rows = this.#rowsWith(word, label);
         const evidence = BASE_EVIDENCE + Math.max(0, rows / (1 + this.#rowsWith(word, ANY_LABEL)) - prior);
         total += evidence;
@@ -74,9 +74,9 @@ export class LexiconScorer implements Scorer {
     let unknown = 0;
     let unseen = 0;
     let hasCue = false;
-    for (const { words } of this.featurizer.texts) {
-      for (let index = 0; index < words.length; index++) {
-        const word = hashWord(words[index]);
+    for (const { hashes } of this.featurizer.texts) {
+      for (let index = 0; index < hashes.length; index++) {
+        const word = hashes[index] << 1;
         hasCue ||= CUES.find(word) >= 0;
         const rows = this.#rowsWith(word, ANY_LABEL);
         // A common word says little, and one that a single row had is nearly as strange as a new one.

@@ -1,3 +1,4 @@
+import { getOrCreate } from "../base/collections.js";
 import { InputError } from "../base/errors.js";
 import { option } from "../base/option-names.js";
 import { platform } from "../base/platform.js";
@@ -5,7 +6,7 @@ import type { Waiter } from "../base/pool.js";
 import { argmax, range, sum } from "../base/statistics.js";
 import type { Attribution, Pairer, RawAnswer } from "../schema/answer.js";
 import { readLegal } from "../schema/legal.js";
-import { identityOf, type RenderedQuestion } from "../schema/question.js";
+import { identityOf, isSameQuestion, type RenderedQuestion } from "../schema/question.js";
 import { runVeto, type Veto } from "../schema/veto.js";
 import { Catalog, canonicalForm, type Match } from "./catalog.js";
 import { decide, shortlistOf, withhold } from "./decide.js";
@@ -78,6 +79,8 @@ function withLegal(asked: readonly Asked[], legal: unknown): Asked[] {
 export class Runtime {
   readonly catalog: Catalog;
   readonly #cache = new Map<string, BoundQuestion>();
+  /** By id, the last that was cached. A program asks the same again and again, and to compare is quicker than to look up. */
+  readonly #recent = new Map<string, Asked>();
   readonly #hasOpenChoice: boolean;
   readonly #hasItems: boolean;
   #learned: Asked[] | undefined;
@@ -116,17 +119,23 @@ export class Runtime {
 
   bind(asked: RenderedQuestion): BoundQuestion {
     // An open choice seldom comes with the same options again, and is quicker to match than to look up.
-    const key = this.#hasOpenChoice && asked.type === "choice" ? undefined : identityOf(asked);
-    let bound = key === undefined ? undefined : this.#cache.get(key);
-    if (bound) return bound;
+    if (this.#hasOpenChoice && asked.type === "choice") return this.#match(asked);
+    const recent = this.#recent.get(asked.id);
+    if (recent && isSameQuestion(recent.question, asked)) return recent.bound;
+    const key = identityOf(asked);
+    if (key.length > MAX_CACHED_LENGTH) return this.#match(asked);
+    if (this.#cache.size >= MAX_CACHED_QUESTIONS) for (const cache of [this.#cache, this.#recent]) cache.clear();
+    const bound = getOrCreate(this.#cache, key, () => this.#match(asked));
+    this.#recent.set(asked.id, { question: asked, bound });
+    return bound;
+  }
+
+  #match(asked: RenderedQuestion): BoundQuestion {
     const matches = this.catalog.matches(asked);
     const guessed = matches.length !== 1 && !this.#isUnlisted;
     const match = guessed ? this.#guess(asked) : (matches[0] ?? unlisted(asked));
     if (!match) throw this.catalog.refusal(asked);
-    bound = bindQuestion(this.catalog.completed(asked, match), match, this.#policyFor(asked, match), guessed);
-    if (this.#cache.size >= MAX_CACHED_QUESTIONS) this.#cache.clear();
-    if (key !== undefined && key.length <= MAX_CACHED_LENGTH) this.#cache.set(key, bound);
-    return bound;
+    return bindQuestion(this.catalog.completed(asked, match), match, this.#policyFor(asked, match), guessed);
   }
 
   /** Whether the model answers this question without guessing. */

@@ -170,7 +170,8 @@ export const marksOf = (raw: RawAnswer): Marks => marked({ abstain: raw.abstain 
 
 export function toAnswer(raw: RawAnswer): Answer {
   const { type, keys, legend = [] } = raw.question;
-  const [p, abstain] = [raw.probabilities, raw.abstain !== undefined];
+  const p = raw.probabilities;
+  const abstain = raw.abstain !== undefined;
   if (type === "noul") return marked({ type, noul: p[1], abstain }, raw);
   const probabilities = raw.pairer?.(p) ?? pairAsObject(keys, p);
   if (type === "choice") {

@@ -28,6 +28,9 @@ export const isObject = (value: unknown): value is JsonObject =>
 export const entriesOf = (object: JsonObject): [string, unknown][] =>
   object instanceof Map ? [...object] : Object.entries(object);
 
+export const keysOf = (object: JsonObject): string[] =>
+  object instanceof Map ? [...object.keys()] : Object.keys(object);
+
 /** Reads own properties only, so that `constructor` is a key like any other. */
 export function memberOf(object: JsonObject, key: string): unknown {
   if (object instanceof Map) return object.get(key);

@@ -1,5 +1,5 @@
 import { InputError, locate, show } from "../base/errors.js";
-import { entriesOf, isObject, type Json, memberOf, SpelledNumber, valueText } from "./json.js";
+import { isObject, type Json, type JsonObject, keysOf, memberOf, SpelledNumber, valueText } from "./json.js";
 
 export type QuestionType = "choice" | "score" | "noul";
 
@@ -72,6 +72,14 @@ export interface RenderedQuestion {
 export const identityOf = ({ identity, id, type, instructions, options }: RenderedQuestion): string =>
   identity ?? JSON.stringify([id, type, instructions, options]);
 
+export const isSameQuestion = (first: RenderedQuestion, second: RenderedQuestion): boolean =>
+  first === second ||
+  (first.id === second.id &&
+    first.type === second.type &&
+    first.instructions === second.instructions &&
+    first.keys.length === second.keys.length &&
+    first.keys.every((key, at) => key === second.keys[at] && first.descriptions[at] === second.descriptions[at]));
+
 export function renderOption(type: QuestionType, key: string, description: string | null): string {
   if (type === "score") return `level ${key}: ${description}`;
   if (type === "noul") return `${key}: ${description ?? NOUL_DEFAULTS[NOUL_KEYS.indexOf(key)]}`;
@@ -107,12 +115,12 @@ function readOptions(type: QuestionType, criteria: unknown): Options {
     }
     return { keys: NOUL_KEYS, descriptions: NOUL_KEYS.map((key) => descriptionText(memberOf(given, key))) };
   }
-  const entries = isObject(criteria) ? entriesOf(criteria) : [];
-  if (entries.length === 0) {
+  const keys = isObject(criteria) ? keysOf(criteria) : [];
+  if (keys.length === 0) {
     throw new InputError(`"criteria" must be a non-empty object, from each option's key to its description or null.`);
   }
-  checkOptionCount(entries.length);
-  return { keys: entries.map(([key]) => key), descriptions: entries.map(([, value]) => descriptionText(value)) };
+  checkOptionCount(keys.length);
+  return { keys, descriptions: keys.map((key) => descriptionText(memberOf(criteria as JsonObject, key))) };
 }
 
 /** Checks a question in its wire form and renders its texts. */
@@ -131,7 +139,7 @@ export function renderQuestion(id: string, question: unknown): RenderedQuestion 
 }
 
 export function renderQuestions(questions: unknown): RenderedQuestion[] {
-  const entries = isObject(questions) ? entriesOf(questions) : [];
-  if (entries.length === 0) throw new InputError(`"questions" must be a non-empty object, from id to question.`);
-  return entries.map(([id, question]) => renderQuestion(id, question));
+  const ids = isObject(questions) ? keysOf(questions) : [];
+  if (ids.length === 0) throw new InputError(`"questions" must be a non-empty object, from id to question.`);
+  return ids.map((id) => renderQuestion(id, memberOf(questions as JsonObject, id)));
 }

@@ -2,6 +2,9 @@ import { sum, tally } from "../../base/statistics.js";
 import type { Precision } from "../../gguf/precision.js";
 import type { Attachment } from "../../gguf/write.js";
 import { fieldRowStarts, maxFeatures } from "../../inputs/inputs.js";
+import { MAX_SUMMED_FEATURES, type WordRows } from "../../inputs/text-bag.js";
+import { maxWords } from "../../inputs/word-records.js";
+import type { Pointer } from "../../kernels/kernels.js";
 import { createMemory, floatsAt, Layout, type Machine, startMachine } from "../../kernels/machine.js";
 import { PANEL, wholePanels } from "../../nn/linear.js";
 import { Workspace } from "../../nn/parameters.js";
@@ -23,6 +26,7 @@ export class S2Scorer implements NetworkScorer {
   readonly featurizer: Featurizer;
   /** The exits whose stream has been computed for the present state. */
   #depth = 0;
+  #state: unknown;
   readonly #optionStarts: number[];
   readonly #fieldStarts: number[];
 
@@ -30,10 +34,17 @@ export class S2Scorer implements NetworkScorer {
     readonly file: S2File,
     private readonly network: Network,
     private readonly machine: Machine,
+    spare: Pointer,
   ) {
     const { inputs, questions } = file.definition;
-    const features = network.bag.features >> 2;
-    this.featurizer = new Featurizer(inputs, machine.i32.subarray(features, features + 2 * maxFeatures(inputs)));
+    const { table, features, shape } = network.bag;
+    const rowAt = (row: number): Pointer => table.value + 4 * row * shape.width;
+    const wordRows: WordRows = {
+      first: Math.ceil((spare - table.value) / (4 * shape.width)),
+      add: (target, row, weight) => machine.kernels.addScaled(rowAt(target), rowAt(row), shape.width, weight),
+    };
+    const output = machine.i32.subarray(features >> 2, (features >> 2) + 2 * shape.capacity);
+    this.featurizer = new Featurizer(inputs, output, wordRows);
     if (questions.some(({ item }) => item)) this.featurizer.keptTexts = new Map();
     this.#optionStarts = optionStarts(questions);
     this.#fieldStarts = fieldRowStarts(inputs);
@@ -46,12 +57,16 @@ export class S2Scorer implements NetworkScorer {
 
   static async start(file: S2File, { wasm }: RunOptions = {}): Promise<S2Scorer> {
     const workspace = new Workspace(new Layout(), 1, false);
-    const network = new Network(workspace, networkShape(file.definition, maxFeatures(file.definition.inputs)));
+    const { inputs, sizes } = file.definition;
+    const capacity = maxFeatures(inputs) + inputs.texts.length * MAX_SUMMED_FEATURES;
+    const network = new Network(workspace, networkShape(file.definition, capacity));
+    // For the sums of words, at a whole number of rows from the table. Only the part that they fill takes up memory.
+    const spare = workspace.layout.reserve((maxWords(inputs.vocabulary) + 1) * sizes.width);
     const machine = await startMachine(createMemory(workspace.layout), wasm);
     for (const { name, value, size } of workspace.parameters)
       decodeTensor(file.tensors, name, floatsAt(machine, value, size));
     network.pack(machine.kernels);
-    return new S2Scorer(file, network, machine);
+    return new S2Scorer(file, network, machine, spare);
   }
 
   get tokens(): number {
@@ -60,6 +75,7 @@ export class S2Scorer implements NetworkScorer {
 
   read(state: unknown): void {
     this.#depth = 0;
+    this.#state = state;
     this.featurizer.read(state);
     this.machine.i32[(this.network.bag.starts >> 2) + 1] = this.featurizer.count;
   }
@@ -79,10 +95,14 @@ export class S2Scorer implements NetworkScorer {
     const count = wholePanels(this.#optionStarts[match.question + 1] - start);
     network.exits[exit].forwardPart(kernels, logits + 4 * start, network.streams[exit], 1, start, count);
     const first = (logits >> 2) + firstOption;
+    const { options } = match;
+    let total = 0;
     for (let option = 0; option < into.length; option++) {
-      into[option] += weight * f32[first + match.options[option]];
-      if (!Number.isFinite(into[option])) throw overflow();
+      const logit = into[option] + weight * f32[first + options[option]];
+      into[option] = logit;
+      total += logit;
     }
+    if (!Number.isFinite(total)) throw overflow();
   }
 
   measure({ signals }: BoundQuestion): void {
@@ -123,6 +143,12 @@ export class S2Scorer implements NetworkScorer {
   }
 
   explain(scores: Scores, bound: readonly BoundQuestion[]): Attribution[][] {
+    // An explanation shares out each feature, so the state is read again with none of them summed.
+    this.featurizer.sumsWords = false;
+    this.featurizer.keptTexts?.clear();
+    this.read(this.#state);
+    this.featurizer.keptTexts?.clear();
+    this.featurizer.sumsWords = true;
     return explainAnswers(this, scores, bound);
   }
 
