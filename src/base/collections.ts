@@ -73,6 +73,21 @@ export function concat<Joined extends Uint8Array | Int32Array | Float32Array>(
   return joined;
 }
 
+/** Yields the items' results as one batch. If one fails, the batch holds those before it, and the error follows. */
+export function* mapUntilError<Item, Result>(
+  items: readonly Item[],
+  map: (item: Item, index: number) => Result,
+): Generator<Result[]> {
+  const results: Result[] = [];
+  try {
+    for (const item of items) results.push(map(item, results.length));
+  } catch (error) {
+    if (results.length > 0) yield results;
+    throw error;
+  }
+  yield results;
+}
+
 /** Every item of every batch. */
 export async function allOf<Item>(batches: AsyncIterable<readonly Item[]>): Promise<Item[]> {
   const items: Item[] = [];

@@ -1,4 +1,4 @@
-import { getOrCreate } from "../base/collections.js";
+import { getOrCreate, mapUntilError } from "../base/collections.js";
 import { at, InputError, listNames, show } from "../base/errors.js";
 import { nameKey, normalize } from "../base/names.js";
 import { checkNesting, entriesOf, isObject, memberOf, SpelledNumber } from "../schema/json.js";
@@ -206,7 +206,7 @@ export function objectTable(
     notes: new Set(),
     faults,
     async *rows() {
-      for await (const batch of read()) yield batch.map(toRow);
+      for await (const batch of read()) yield* mapUntilError(batch, toRow);
     },
     written({ number, cells, json }) {
       const exact = json === undefined ? undefined : parseExactJson(json);

@@ -1,4 +1,5 @@
 // Answers a stream of rows in their order: on the calling thread and, once the work is worth it, on others too.
+import { mapUntilError } from "../base/collections.js";
 import { wholeNumber } from "../base/errors.js";
 import { platform } from "../base/platform.js";
 import { callingThread, nextTurn, yieldToEventLoop } from "../base/pool.js";
@@ -124,23 +125,15 @@ export async function* decideRows<Item, Own extends Asking | undefined, Result>(
     job.done = done.then((decided) => void Object.assign(job, { decided, done: undefined }));
   }
 
-  function* finish({ items, askings, decided }: (typeof jobs)[number]): Generator<Result[]> {
-    const results: Result[] = [];
-    const answered = (): Own => {
-      const row = results.length;
-      const asking = askings[row] ?? ask(items[row]);
-      if (asking && decided && decided.starts[row] >= 0) restore(decided, row, asking);
-      else if (asking) decideOne(runtime, asking);
-      return asking;
-    };
-    try {
-      for (const item of items) results.push(take(item, answered));
-    } catch (error) {
-      if (results.length > 0) yield results;
-      throw error;
-    }
-    yield results;
-  }
+  const finish = ({ items, askings, decided }: (typeof jobs)[number]) =>
+    mapUntilError(items, (item, row) =>
+      take(item, () => {
+        const asking = askings[row] ?? ask(item);
+        if (asking && decided && decided.starts[row] >= 0) restore(decided, row, asking);
+        else if (asking) decideOne(runtime, asking);
+        return asking;
+      }),
+    );
 
   try {
     while (jobs.length > 0 || !end) {
