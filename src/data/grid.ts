@@ -1,6 +1,6 @@
 // A grid of cells as people lay it out: a title or notes above the header, empty rows, a total underneath.
 
-import { groupBy } from "../base/collections.js";
+import { groupBy, mapUntilError } from "../base/collections.js";
 import { at, InputError, listNames, show } from "../base/errors.js";
 import { nameKey, normalize } from "../base/names.js";
 import { argmax, range } from "../base/statistics.js";
@@ -165,13 +165,15 @@ export function gridTable(
     // What looks like a total is held back until more data comes, as only the last row can be one.
     let held: Row[] = [];
     for await (const batch of read()) {
-      let rows: Row[] = [];
-      for (const row of batch.map(classify)) {
-        if (row.number === header.number + 0.5) rows.push({ ...header, role: "header" });
-        if (!row.role && held.length > 0) [rows, held] = [rows.concat(held), []];
-        (held.length > 0 || (!row.role && isTotal(row)) ? held : rows).push(row);
+      for (const classified of mapUntilError(batch, classify)) {
+        let rows: Row[] = [];
+        for (const row of classified) {
+          if (row.number === header.number + 0.5) rows.push({ ...header, role: "header" });
+          if (!row.role && held.length > 0) [rows, held] = [rows.concat(held), []];
+          (held.length > 0 || (!row.role && isTotal(row)) ? held : rows).push(row);
+        }
+        yield rows;
       }
-      yield rows;
     }
     if (held.length > 0) yield held.with(0, pass(held[0], "summary", "a total"));
   }

@@ -1,3 +1,4 @@
+import { mapUntilError } from "../base/collections.js";
 import { at, InputError, listNames } from "../base/errors.js";
 import { nameKey } from "../base/names.js";
 import {
@@ -125,7 +126,7 @@ export async function* readJsonLines(source: FileSource, onTorn?: () => void): A
       ? void onTorn()
       : { number, value: at(`${name}: line ${number}`, () => parsePlainJson(text)), json: text };
   for await (const lines of splitLines(source.text(onTorn !== undefined), name)) {
-    yield lines.map(parseLine).filter((line) => line !== undefined);
+    for (const parsed of mapUntilError(lines, parseLine)) yield parsed.filter((line) => line !== undefined);
   }
 }
 

@@ -74,6 +74,13 @@ test("an error names its row, and follows every row before it", async () => {
   expect(rows.map(({ id }) => id)).toEqual(range(1400));
 });
 
+test("a row that cannot be read follows the rows before it too", async () => {
+  const rows = [];
+  const { engine } = await withWorkers("s2-format-3", {});
+  await expect(predicted(engine, [...ROWS.slice(0, 3), "no row"], 1, rows)).rejects.toThrow(/row 4/);
+  expect(rows.length).toBe(3);
+});
+
 test("an endless stream is read only a little ahead, and a stalled one holds back no answer", async () => {
   const { engine, seen, slowly } = await withWorkers("s2-format-3", {});
   slowly();
