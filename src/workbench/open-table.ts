@@ -139,9 +139,9 @@ export async function openTable(file: File, settings: OpenTableOptions = {}): Pr
   const opened = await read([], sheet);
   const { sheets, fullest } = await listSheets(source());
   const shownSheet = sheet ?? fullest;
-  const requests = opened.records && (await requestsIn(opened));
+  // What only looks like requests may still be a table, and a log with a torn line is no table.
+  const requests = opened.records && (await requestsIn(opened).catch(() => undefined));
   const { table: first } = sheet === undefined && sheets.length > 1 ? await read([], fullest) : opened;
-  // A log with a torn line, or with thousands of options, is no table.
   const shown = await preview(first).catch((error) => requests ?? Promise.reject(error));
   if (shown.rowCount === 0) {
     const where = sheets.length > 1 ? `the sheet ${show(shownSheet)} of ${file.name}` : file.name;

@@ -75,6 +75,18 @@ test("it lists each column's values from the whole file, and says what training 
   });
 });
 
+test("a log shows its states and answers, and rows that only look like records are a table", async () => {
+  const line = {
+    state: "hi",
+    questions: { ok: { type: "noul", instructions: "Fine?" } },
+    answers: { ok: { noul: 1 } },
+  };
+  const log = await openTable(new File([JSON.stringify(line)], "log.jsonl"));
+  expect(log.requests).toMatchObject({ columns: ["text", "ok"], firstRows: [["hi", "true"]] });
+  const rows = await openTable(new File(['{"src":"web","t":5,"state":"Ohio","target":"yes"}'], "rows.jsonl"));
+  expect(rows).toMatchObject({ requests: undefined, columns: ["src", "t", "state", "target"] });
+});
+
 describe("labels from outside the file", () => {
   const labelled = (name, text, byRow) => openTable(new File([text], name), { labels: { column: "team", byRow } });
 
