@@ -1,5 +1,5 @@
 // What a pretrained encoder gives, on public data sets that are not part of this repository.
-// node bench/encoder.mjs DATA_FOLDER [few] [all] [none] [topic] [distill] [pick] [spanish]
+// node bench/encoder.mjs DATA_FOLDER [few] [all] [none] [topic] [distill] [pick] [spanish] [tuned]
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
@@ -97,6 +97,11 @@ const SUITES = {
       const questions = { label: choice("", Object.fromEntries(keys.map((key) => [key, null]))) };
       ({ engine } = await report("banking77", `after round ${round}`, { questions }, rows));
     }
+  },
+
+  async tuned() {
+    for (const fineTune of [false, true]) await report("sst5", "train", { fineTune });
+    await report("banking77", "train-10", { fineTune: true });
   },
 
   spanish: () => report("massive-es", "train-10", { encoder: "multilingual" }),

@@ -1,5 +1,5 @@
 // Matching and relevance, on public data sets that are not part of this repository.
-// node bench/pairs.mjs DATA_FOLDER [plain] [rapidfuzz] [relevance] [transformers]
+// node bench/pairs.mjs DATA_FOLDER [plain] [rapidfuzz] [relevance] [tuned] [transformers]
 // `rapidfuzz` needs that package and scikit-learn in $PYTHON. `transformers` needs bench's peers, and $ONNX may name another export.
 
 import { readFileSync } from "node:fs";
@@ -41,16 +41,16 @@ function score(set, answers) {
   ].join(", ");
 }
 
-async function report(set, encoder) {
+async function report(set, encoder, fineTune) {
   const { label } = SETS[set];
-  const { engine, bytes, summary } = await trainRows(rowsOf(set, "train"), { label, encoder });
+  const { engine, bytes, summary } = await trainRows(rowsOf(set, "train"), { label, encoder, fineTune });
   const states = rowsOf(set, "test").map(({ [label]: _, ...state }) => state);
   let answers;
   const micros = await microsEach(states, () => {
     answers = states.map((state) => engine.ask(state)[label]);
   });
   const costs = `${summary.seconds.toFixed(1)} s, ${micros.toFixed(0)} µs, ${(bytes.length / 1e6).toFixed(2)} MB`;
-  console.log(`${set}, ${encoder ?? "plain"}: ${score(set, answers)}, ${costs}`);
+  console.log(`${set}, ${encoder ?? "plain"}${fineTune ? ", tuned" : ""}: ${score(set, answers)}, ${costs}`);
 }
 
 const SUITES = {
@@ -69,6 +69,11 @@ const SUITES = {
   },
 
   relevance: () => report("trecqa", "relevance"),
+
+  async tuned() {
+    await report("amazon-google", "english", true);
+    await report("trecqa", "relevance", true);
+  },
 
   async transformers() {
     const { AutoModelForSequenceClassification, AutoTokenizer } = await import("@huggingface/transformers");
