@@ -294,8 +294,8 @@ describe.each([
       fc.property(fc.integer({ min: 1, max: 255 }), fc.constantFrom(0.1, 3, 30, 1000), (n, spread) => {
         fresh();
         const logits = noise(n).map((value) => Math.fround(spread * value));
-        const weights = noise(n).map(Math.abs);
-        const target = weights.map((weight) => weight / sum(weights));
+        const [weights, mass] = [noise(n).map(Math.abs), [1, 0.25, 0][n % 3]];
+        const target = weights.map((weight) => (mass * weight) / sum(weights));
         const gradients = put(Array(n + 5).fill(9));
         const loss = kernels.softmaxLoss(gradients + 4, put(logits), put(target), n, 2);
         const top = Math.max(...logits);
@@ -304,7 +304,7 @@ describe.each([
         expect(Math.abs(loss - expected)).toBeLessThan(2e-6 * (1 + expected));
         expectNear(
           get(gradients, n + 5),
-          [9, ...logits.map((logit, at) => 2 * (Math.exp(logit - logTotal) - target[at])), 9, 9, 9, 9],
+          [9, ...logits.map((logit, at) => 2 * (mass * Math.exp(logit - logTotal) - target[at])), 9, 9, 9, 9],
           2e-6,
         );
       }),

@@ -5,7 +5,7 @@ function inside(left: usize): v128 {
   return i32x4.lt_s(i32x4(0, 1, 2, 3), i32x4.splat(i32(left)));
 }
 
-/** Returns weight · the cross-entropy of softmax(logits) against a target that sums to 1, and sets its gradient. Any n. */
+/** Returns weight · the cross-entropy of softmax(logits) against a target, and sets its gradient. Any n, and in place too. */
 export function softmaxLoss(dLogits: usize, logits: usize, target: usize, n: usize, weight: f32): f32 {
   let top = load<f32>(logits);
   for (let index: usize = 1; index < n; index++) {
@@ -14,6 +14,7 @@ export function softmaxLoss(dLogits: usize, logits: usize, target: usize, n: usi
   }
   const tops = f32x4.splat(top);
   let totals = f32x4.splat(0);
+  let masses = f32x4.splat(0);
   let matched = f32x4.splat(0);
   // The run may end inside a vector, so the lanes past its end are masked out and written back unchanged.
   for (let index: usize = 0; index < n; index += 4) {
@@ -22,11 +23,14 @@ export function softmaxLoss(dLogits: usize, logits: usize, target: usize, n: usi
     const shifted = v128.and(f32x4.sub(v128.load(logits + at), tops), mask);
     const weights = v128.and(expNegative(shifted), mask);
     totals = f32x4.add(totals, weights);
-    matched = f32x4.add(matched, f32x4.mul(shifted, v128.and(v128.load(target + at), mask)));
+    const targets = v128.and(v128.load(target + at), mask);
+    masses = f32x4.add(masses, targets);
+    matched = f32x4.add(matched, f32x4.mul(shifted, targets));
     v128.store(dLogits + at, v128.bitselect(weights, v128.load(dLogits + at), mask));
   }
   const total = laneSum(totals);
-  const share = f32x4.splat(f32(1) / total);
+  const mass = laneSum(masses);
+  const share = f32x4.splat(mass / total);
   for (let index: usize = 0; index < n; index += 4) {
     const at = index << 2;
     const held = v128.load(dLogits + at);
@@ -35,7 +39,7 @@ export function softmaxLoss(dLogits: usize, logits: usize, target: usize, n: usi
     const kept = v128.and(gradient, f32x4.gt(f32x4.abs(gradient), f32x4.splat(1e-12)));
     v128.store(dLogits + at, v128.bitselect(kept, held, inside(n - index)));
   }
-  return weight * (logarithm(total) - laneSum(matched));
+  return weight * (mass * logarithm(total) - laneSum(matched));
 }
 
 /** ln x for x ≥ 1, by the series of artanh. The standard library's version needs a table in the memory that we own. */

@@ -18,7 +18,7 @@ interface EncodeJob extends Pick<EncoderDefinition, "config" | "tensors"> {
 /** Where the progress bar stands once the encoder has read all the texts. */
 export const ENCODED_AT = 0.6;
 /** A second or two of work, so that loading the weights for it costs little. */
-const TOKENS_PER_JOB = 6000;
+const TOKENS_PER_JOB = 16_000;
 
 export const encodeTask: Task<EncodeJob, Float32Array[]> = {
   name: "encode",
@@ -59,7 +59,7 @@ export async function encodeAll(
   const texts = [...wanted.values()];
   const tokens = texts.reduce((count, { length }) => count + length, 0);
   const count =
-    pool.threads * Math.ceil(tokens / (pool.threads * (pool.threads > 1 ? TOKENS_PER_JOB : TOKENS_PER_JOB / 4)));
+    pool.threads * Math.ceil(tokens / (pool.threads * (pool.threads > 1 ? TOKENS_PER_JOB : TOKENS_PER_JOB / 8)));
   const [share, { promptLength }] = [Math.ceil(texts.length / count), new Tokenizer(encoder)];
   const jobs = range(count && Math.ceil(texts.length / share)).map((job) =>
     jobFor(encoder, promptLength, texts.slice(job * share, (job + 1) * share)),

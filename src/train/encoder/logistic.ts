@@ -1,7 +1,10 @@
 // Multinomial logistic regression with an L2 penalty, by L-BFGS. N = rows, D = features, K = all questions' options.
+
 import type { Task } from "../../base/pool.js";
-import { clamp, softmax } from "../../base/statistics.js";
+import { clamp } from "../../base/statistics.js";
+import type { Kernels, Pointer } from "../../kernels/kernels.js";
 import { createMemory, floatsAt, Layout, startMachine } from "../../kernels/machine.js";
+import { wholePanels } from "../../nn/linear.js";
 
 export interface LogisticJob {
   /** (N, D), and (N, K): each row's targets, times its weight. */
@@ -28,32 +31,26 @@ const STEPS = { least: 25, most: 40, products: 1e10 };
 const TOLERANCE = 2e-4;
 const ROWS_AT_ONCE = 128;
 
-/** Of one row's logits (K), which become the gradient at them. Its targets (K) begin at `from`. */
-export function crossEntropy(logits: Float32Array, targets: Float32Array, starts: readonly number[], from = 0): number {
+/** Of one row's logits, which become the gradient at them. Those past the last option must be 0. */
+export function crossEntropy(kernels: Kernels, logits: Pointer, targets: Pointer, starts: readonly number[]): number {
   let loss = 0;
   for (let question = 0; question + 1 < starts.length; question++) {
-    const [start, end] = [starts[question], starts[question + 1]];
-    softmax(logits.subarray(start, end), 1);
-    let total = 0;
-    for (let option = start; option < end; option++) total += targets[from + option];
-    for (let option = start; option < end; option++) {
-      const target = targets[from + option];
-      if (target > 0) loss -= target * Math.log(logits[option] + 1e-30);
-      logits[option] = total * logits[option] - target;
-    }
+    const [at, options] = [4 * starts[question], starts[question + 1] - starts[question]];
+    loss += kernels.softmaxLoss(logits + at, logits + at, targets + at, options, 1);
   }
-  logits.fill(0, starts[starts.length - 1]);
   return loss;
 }
 
 async function fitLogistic({ features, targets, width: D, starts, strength, heldOut }: LogisticJob) {
   const N = features.length / D;
-  const K = targets.length / N;
+  // The products skip the padding that a file's rows need and theirs do not.
+  const [padded, K] = [targets.length / N, wholePanels(starts[starts.length - 1])];
   // The bias is one more row of the weights, (D + 1, K).
   const size = (D + 1) * K;
   const layout = new Layout();
   const vector = () => layout.reserve(size);
   const [x, logits] = [layout.reserve(Math.max(features.length, heldOut.length)), layout.reserve(ROWS_AT_ONCE * K)];
+  const [y, mean] = [layout.reserve(targets.length), layout.reserve(D)];
   const [weights, gradient, direction] = [vector(), vector(), vector()];
   const history = Array.from({ length: HISTORY + 1 }, () => ({
     step: vector(),
@@ -65,16 +62,17 @@ async function fitLogistic({ features, targets, width: D, starts, strength, held
   const { kernels, f32 } = machine;
 
   // Centred features keep the bias apart from the weights, which halves the steps.
-  const mean = new Float32Array(D);
-  for (let index = 0; index < features.length; index++) mean[index % D] += features[index] / N;
-  const load = (rows: Float32Array): void =>
-    floatsAt(machine, x, rows.length).set(rows.map((value, index) => value - mean[index % D]));
-  const forward = (first: number, rows: number): Float32Array => {
-    const out = floatsAt(machine, logits, rows * K);
-    for (let row = 0; row < rows; row++)
-      f32.copyWithin((logits >> 2) + row * K, (weights >> 2) + D * K, (weights >> 2) + size);
+  const centre = (rows: number): void => {
+    for (let row = 0; row < rows; row++) kernels.addScaled(x + 4 * row * D, mean, D, -1);
+  };
+  f32.set(features, x >> 2);
+  f32.set(targets, y >> 2);
+  kernels.addRows(mean, x, N, D);
+  kernels.setScaled(mean, mean, D, 1 / N);
+  centre(N);
+  const forward = (first: number, rows: number): void => {
+    for (let row = 0; row < rows; row++) kernels.setScaled(logits + 4 * row * K, weights + 4 * D * K, K, 1);
     kernels.matmul(logits, x + 4 * first * D, weights, rows, K, D, logits);
-    return out;
   };
   /** Sets the gradient. */
   const lossAt = (): number => {
@@ -82,16 +80,15 @@ async function fitLogistic({ features, targets, width: D, starts, strength, held
     kernels.setScaled(gradient, weights, size, 1 / strength);
     for (let first = 0; first < N; first += ROWS_AT_ONCE) {
       const rows = Math.min(ROWS_AT_ONCE, N - first);
-      const out = forward(first, rows);
+      forward(first, rows);
       for (let row = 0; row < rows; row++)
-        loss += crossEntropy(out.subarray(row * K, (row + 1) * K), targets, starts, (first + row) * K);
+        loss += crossEntropy(kernels, logits + 4 * row * K, y + 4 * (first + row) * padded, starts);
       kernels.addRows(gradient + 4 * D * K, logits, rows, K);
       kernels.matmulTransposed(gradient, x + 4 * first * D, logits, D, K, rows, gradient);
     }
     return loss;
   };
 
-  load(features);
   let loss = lossAt();
   const kept: typeof history = [];
   for (let steps = 0; steps < clamp(STEPS.products / (N * size), STEPS.least, STEPS.most); steps++) {
@@ -126,15 +123,19 @@ async function fitLogistic({ features, targets, width: D, starts, strength, held
     if (pair.curvature > 0 && kept.push(pair) > HISTORY) kept.shift();
   }
 
-  load(heldOut);
-  const predicted = new Float32Array((heldOut.length / D) * K);
-  for (let first = 0; first * K < predicted.length; first += ROWS_AT_ONCE)
-    predicted.set(forward(first, Math.min(ROWS_AT_ONCE, predicted.length / K - first)), first * K);
-  const fitted = floatsAt(machine, weights, size);
-  const weight = new Float32Array(K * D).map((_, index) => fitted[(index % D) * K + Math.floor(index / D)]);
-  const bias = fitted
-    .slice(D * K)
-    .map((own, option) => mean.reduce((total, value, d) => total - value * weight[option * D + d], own));
+  const M = heldOut.length / D;
+  const [predicted, weight, bias] = [M, D, 1].map((count) => new Float32Array(count * padded));
+  f32.set(heldOut, x >> 2);
+  centre(M);
+  for (let row = 0; row < M; row++) {
+    if (row % ROWS_AT_ONCE === 0) forward(row, Math.min(ROWS_AT_ONCE, M - row));
+    predicted.set(floatsAt(machine, logits + 4 * (row % ROWS_AT_ONCE) * K, K), row * padded);
+  }
+  const [fitted, means] = [floatsAt(machine, weights, size), floatsAt(machine, mean, D)];
+  for (let option = 0; option < K; option++) {
+    for (let d = 0; d < D; d++) weight[option * D + d] = fitted[d * K + option];
+    bias[option] = means.reduce((total, value, d) => total - value * weight[option * D + d], fitted[D * K + option]);
+  }
   return { weight, bias, logits: predicted };
 }
 

@@ -4,7 +4,7 @@ import { runToEnd } from "../../base/pool.js";
 import { argmax, range, sum } from "../../base/statistics.js";
 import { Bert } from "../../encoders/bert.js";
 import type { EncoderConfig } from "../../encoders/definition.js";
-import { floatsAt, type KernelBuild, Layout, type Machine, startMachine } from "../../kernels/machine.js";
+import { type KernelBuild, Layout, type Machine, startMachine } from "../../kernels/machine.js";
 import { AdamW } from "../../nn/adamw.js";
 import { Linear } from "../../nn/linear.js";
 import { Workspace } from "../../nn/parameters.js";
@@ -53,7 +53,7 @@ export function layOut({ config, unpooled, options, tokens, threads }: TuningPla
     const workspace = thread === 0 ? first : first.fork();
     const bert = new Bert(workspace, config, unpooled);
     const head = new Linear(workspace, "head", bert.outputs, options);
-    return { workspace, bert, head, logits: workspace.activations(options) };
+    return { workspace, bert, head, logits: workspace.activations(options), target: workspace.layout.reserve(options) };
   });
   const room = new Array<number>(threads).fill(0);
   const updates = first.parameters.map(({ value, size, shape }, index) => {
@@ -74,7 +74,7 @@ type Replica = ReturnType<typeof layOut>["replicas"][number];
 
 /** Sets the replica's gradients, and returns the cross-entropy. */
 function findGradients(machine: Machine, replica: Replica, starts: readonly number[], passes: TuningPass[]): number {
-  const [{ kernels }, { workspace, bert, head, logits }] = [machine, replica];
+  const [{ kernels }, { workspace, bert, head, logits, target }] = [machine, replica];
   workspace.zeroGradients(kernels);
   for (const layer of [bert, head]) layer.pack(kernels);
   let loss = 0;
@@ -82,9 +82,9 @@ function findGradients(machine: Machine, replica: Replica, starts: readonly numb
     machine.f32.set(embeddings, bert.input >> 2);
     runToEnd(bert.forward(machine, lengths));
     head.forward(kernels, logits, bert.output, lengths.length);
-    for (const [text, target] of targets.entries()) {
-      const row = floatsAt(machine, logits + 4 * text * head.outputs, head.outputs);
-      loss += crossEntropy(row, target, starts);
+    for (const [text, own] of targets.entries()) {
+      machine.f32.set(own, target >> 2);
+      loss += crossEntropy(kernels, logits + 4 * text * head.outputs, target, starts);
     }
     head.backward(kernels, bert.dOutput, logits, bert.output, lengths.length);
     bert.backward(machine);
