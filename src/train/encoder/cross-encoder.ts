@@ -11,9 +11,9 @@ import { Vectors } from "../../models/encoded/vectors.js";
 import type { State } from "../../schema/state.js";
 import type { Estimator } from "../estimator.js";
 import type { Run } from "../run.js";
-import { allFits, type Splits, trainingRows } from "../supervised/splits.js";
+import { type Splits, trainingRows } from "../supervised/splits.js";
 import { ENCODED_AT, encodeAll, vectorsOf } from "./encode.js";
-import { asEncoded, fitHeads, headTensors, tokensOf } from "./features.js";
+import { asEncoded, fitHeads, headRows, headTensors, tokensOf } from "./features.js";
 import { withTaughtRows } from "./teacher.js";
 
 /** The rows on which both orders of the two texts are tried. */
@@ -73,8 +73,8 @@ export async function withCrossEncoder(
   const onDone = (done: number): void => run.report("encoding the pairs", 0.05 + (ENCODED_AT - 0.05) * done);
   const encoded = (await encodeAll(run, encoder, ids, onDone)).map(asEncoded);
   run.advance(ENCODED_AT);
-  const fits = allFits(splits).map((fit) => ({
-    rows: fit.rows,
+  const fits = headRows(encoder, splits).map((fitted) => ({
+    rows: fitted,
     heldOut: encoded.slice(rows.length),
     named: new Map(),
   }));

@@ -18,6 +18,7 @@ import { centred, encoderText, encoderTokens } from "../../models/encoded/heads.
 import { Featurizer } from "../../models/featurizer.js";
 import { phraseOf } from "../../models/open-choice.js";
 import type { Run } from "../run.js";
+import { allFits, type Splits } from "../supervised/splits.js";
 import { encodeAll } from "./encode.js";
 import { type Linear, logisticTask } from "./logistic.js";
 
@@ -138,6 +139,15 @@ function classWeights(sizes: readonly number[]): number[] {
   const typical = mean(sizes.filter(Boolean));
   const power = sizes.length < BALANCE.options ? 0 : BALANCE.rows / (BALANCE.rows + typical);
   return sizes.map((size) => (size > 0 ? (typical / size) ** power : 1));
+}
+
+/**
+ * The rows of each fit's head on an encoder's outputs. A tuned encoder separates its own rows far better than the held-out ones,
+ * so a head that had those too would be softer than the one that was calibrated.
+ */
+export function headRows({ config }: EncoderDefinition, splits: Splits): Int32Array[] {
+  const barred = new Set(config.tuned_on && splits.folds.length === 1 ? splits.folds[0].heldOut : []);
+  return allFits(splits).map(({ rows }) => rows.filter((row) => !barred.has(row)));
 }
 
 /** A head for each fit, with its logits for that fit's held-out texts. */

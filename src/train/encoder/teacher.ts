@@ -11,7 +11,7 @@ import { fitLogLinear, type Prior, predictCase } from "../calibrate/log-linear.j
 import type { Run } from "../run.js";
 import { withVocabularyOf } from "../select/columns.js";
 import { allFits, type Splits } from "../supervised/splits.js";
-import { dot, type Encoded, encodeTexts, fitHeads, meanOf, optionPhrases, textsOf } from "./features.js";
+import { dot, type Encoded, encodeTexts, fitHeads, headRows, meanOf, optionPhrases, textsOf } from "./features.js";
 import type { Linear } from "./logistic.js";
 
 /** Of the text's head and the names. A head is taken at its word, and names count for little, until held-out rows show otherwise. */
@@ -101,7 +101,7 @@ export async function trainTeacher(
         if (!options.includes(option)) kept.delete(starts[question] + option);
     return kept;
   };
-  const fits = allFits(splits).map((fit) => fit.rows);
+  const fits = headRows(encoder, splits);
   const heldOut = allFits(splits).map((fit) => (unlabelled.length > 0 ? Array.from(fit.heldOut) : []));
   const heads = await fitHeads(
     run,
