@@ -35,18 +35,18 @@ const TRIED = {
   accuracy: {
     ASSURED_SHARE: [0.85, 0.99],
     SPARE_MISTAKES: [0.2, 0.8],
-    CURVE_MISTAKES: [3, 12],
+    CURVE_MISTAKES: [6, 24],
     "MARGIN.z": [1.5, 2.5],
     "FULL_MARGIN.labels": [3, 12],
   },
   thresholds: { UNKNOWN_SHARE: [0.025, 0.1], OPTION_SLACK: [0.01, 0.04], "LABEL_MARGIN.share": [0, 0.8] },
   "label-guards": { PRIOR_MISTAKES: [1, 3], MAX_MISSED: [0.15, 0.35] },
   familiarity: {
-    BACKGROUND_SHARE: [0.15, 0.5],
+    BACKGROUND_SHARE: [0.3, 0.8],
     MIN_NOVELTY: [0.4, 0.9],
     "USUAL_FLOOR.maxLost": [0.02, 0.07],
-    "USUAL_FLOOR.exchangeRate": [0.75, 3],
-    "USUAL_FLOOR.unlikeness": [0, 1],
+    "USUAL_FLOOR.exchangeRate": [0.4, 1.5],
+    "USUAL_FLOOR.unlikeness": [-0.5, 0.5],
     "USUAL_FLOOR.minStopped": [0.4, 0.75],
   },
   exits: { "SHARPNESS.deviation": [0.12, 0.5] },
@@ -70,7 +70,7 @@ for (const file of readdirSync(join(copy, "train/calibrate")).filter((name) => n
     (code) => `${code.replace(/^(export )?const (?=[A-Z])/gm, "$1let ")}\nexport const run = (code) => eval(code);`,
   );
 edit("train/supervised/supervised.js", (code) =>
-  code.replace("fitPolicies(outOfFold", "fitPolicies((globalThis.outOfFold = outOfFold)"),
+  code.replaceAll("fitPolicies(outOfFold", "fitPolicies((globalThis.outOfFold = outOfFold)"),
 );
 const [{ trainRows }, { fitPolicies }, { goalsFor }, { decideAll }] = await Promise.all(
   ["train", "train/calibrate/policy", "train/calibrate/goals", "train/calibrate/samples"].map(load),

@@ -37,7 +37,7 @@ export interface Vocabulary {
   weights: Float32Array;
   /** What a feature that has no row would count, at least. It shrinks the known ones of an unfamiliar text. */
   unknownWeight: number;
-  /** In format 2: how much each speaks for the model's own subject. */
+  /** How much each speaks for the model's own subject. */
   topicality?: Float32Array;
 }
 

@@ -11,7 +11,7 @@ export const noSignals = () => ({
   /** How new the text's words are to training's rows, and to those of the answer's label, from 0 to 1. */
   unknown: 0,
   unseen: 0,
-  /** In format 2: how much likelier its n-grams are in training's texts than in general English. */
+  /** How much likelier its n-grams are in training's texts than in general English. */
   topicality: 0,
   /** With an encoder: the greatest cosine of its vector with a label's mean. */
   nearness: 0,

@@ -14,10 +14,13 @@ import { Featurizer } from "../models/featurizer.js";
 import { ANY_LABEL, ANY_WORD, negatedIn } from "../models/lexicon.js";
 import type { Estimator } from "./estimator.js";
 import { allFits, type Splits, trainingRows } from "./supervised/splits.js";
+import { topicalityFitter } from "./topicality.js";
 
 /** As with the vocabulary, the file shows no word that only one of many rows had. */
 const MIN_ROWS_TO_PRUNE = 500;
 const MAX_ROWS = 100_000;
+/** With more rows, the lexicon alone tells other subjects well enough, and training is spared a pass. */
+const MAX_TOPICAL_ROWS = 3000;
 
 /** A row's different words, as hashes, and those of them that are negated. */
 interface RowWords {
@@ -90,6 +93,7 @@ export function withLexicon(inner: Estimator, dataset: Dataset, splits: Splits):
     };
   };
   const readers = new Map<string, ReturnType<typeof readerFor>>();
+  const topical = new Map<Inputs, ReturnType<typeof topicalityFitter>>();
   let rarities: Rarities | undefined;
   return async (fit) => {
     const model = await inner(fit);
@@ -102,6 +106,10 @@ export function withLexicon(inner: Estimator, dataset: Dataset, splits: Splits):
     if (dataset.questions.some(({ open }) => open)) {
       rarities ??= fitRarities(Array.from(trainingRows(splits), (row) => read(row).words.all));
       definition.inputs = { ...inputs, rarities: inputs.rarities ?? rarities };
+    }
+    if (dataset.rows.length <= MAX_TOPICAL_ROWS && splits.folds.length > 1 && !inputs.comparisons) {
+      const topicality = getOrCreate(topical, inputs, () => topicalityFitter(inputs, dataset, splits))(fit);
+      definition.inputs = { ...definition.inputs, vocabulary: { ...inputs.vocabulary, topicality } };
     }
     return { ...model, definition };
   };

@@ -13,6 +13,8 @@ import type { TrainGameFlags } from "./train-games.js";
 
 type TrainFlags = Partial<TrainGameFlags> & FileFlags & JsonFlag & { out: string };
 
+/** Most of training's code runs for a moment, and V8 spent a third of the CPU on compiling it. Node 22 waits longer by itself. */
+const COMPILE_LESS = `--max-inlined-bytecode-size-cumulative=150${process.version.startsWith("v20.") ? " --interrupt-budget=500000" : ""}`;
 const GAME_FLAGS = ["states", "rounds", "maxLabels", "option"];
 const SHARED_FLAGS = [
   "out",
@@ -46,8 +48,7 @@ export async function trainCommand(files: string[], flags: TrainFlags): Promise<
     );
   }
   offerTraining();
-  // Most of this code runs for a moment, and with less inlining V8 spends a third less on compiling it.
-  if (game === undefined) setFlagsFromString("--max-inlined-bytecode-size-cumulative=150");
+  if (game === undefined) setFlagsFromString(COMPILE_LESS);
   // Even a model for another job is not lost without the flag, if the new one takes its file.
   if (typeof flags.from === "string" && (await isSameFile(flags.from, out))) flags.dropLabels ??= false;
   const { bytes, summary, table } = await withCheckpoint(out, async (progress) => {

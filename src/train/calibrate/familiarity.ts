@@ -5,12 +5,12 @@ import type { Familiarity, Signal, Signals } from "../../models/policy.js";
 import { binaryCase, fitLogLinear, type Prior } from "./log-linear.js";
 
 /** A telling change in each signal, towards a known subject. Where the rows point the other way, they do so by chance. */
-const STEPS = { top_logit: 2.5, margin: 2.5, unknown: -0.2, unseen: -0.2, nearness: 0.15 };
+const STEPS = { top_logit: 2.5, margin: 2.5, unknown: -0.2, unseen: -0.2, nearness: 0.15, topicality: 0.5 };
 /** For signals that are counted in those steps. */
 const PRIOR: Prior = { mean: 0.3, deviation: 1, min: 0 };
 const INTERCEPT: Prior = { mean: 0, deviation: 10 };
-/** The share of the strangers' weight that the background has, beside rows of labels that were left out. */
-const BACKGROUND_SHARE = 0.3;
+/** The share of the strangers' weight that the background has, beside rows of labels that were left out. It trades far subjects against near ones. */
+const BACKGROUND_SHARE = 0.6;
 
 /** In deviations. Left-out subjects gave 0.9 to 3, and left-out tones up to 0.4. */
 const MIN_NOVELTY = 0.6;

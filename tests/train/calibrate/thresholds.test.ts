@@ -5,8 +5,9 @@ import { mean, range, sigmoid } from "../../../src/base/statistics.js";
 import { NEVER } from "../../../src/models/policy.js";
 import { evidenceWeight, marginAfterRefit, rowsNeeded } from "../../../src/train/calibrate/accuracy.js";
 import { areSubjects } from "../../../src/train/calibrate/familiarity.js";
+import { goalsFor } from "../../../src/train/calibrate/goals.js";
 import { RiskCurve } from "../../../src/train/calibrate/risk-curve.js";
-import { strangersAmong, ThresholdFinder } from "../../../src/train/calibrate/thresholds.js";
+import { setThresholds, strangersAmong, ThresholdFinder } from "../../../src/train/calibrate/thresholds.js";
 import { scored } from "../../support/scored.js";
 
 function row(answer, probability, label, options = 2) {
@@ -216,6 +217,28 @@ describe("rows of labels that were left out", () => {
     };
     expect(accuracyWith([])).toBeLessThan(0.85);
     expect(accuracyWith(strangersAmong(leftOut(10), known, 0.2))).toBeGreaterThan(0.95);
+  });
+
+  test("are by default no more than the mistakes that the target allows", () => {
+    const team = { id: "team", type: "choice", source: "table", options: [] };
+    const shareFor = (options) => goalsFor([team], options)[0].unknownShare;
+    expect([0.9, 0.95, 0.985].map((targetAccuracy) => shareFor({ targetAccuracy }))).toEqual([0.05, 0.05, 0.015]);
+    expect(shareFor({ targetAccuracy: 0.985, unknownShare: 0.05 })).toBe(0.05);
+    const coverages = (isDefaultShare) => {
+      const policy = { abstain_below: [0, 0] };
+      setThresholds(policy, known, leftOut(10), {
+        accuracy: 0.95,
+        recalls: new Map(),
+        unknownShare: 0.05,
+        isDefaultShare,
+      });
+      return [0.95, 0.98].map(
+        (target) => policy.target_curve.find((point) => point.target_accuracy === target).coverage,
+      );
+    };
+    const [asked, usual] = [false, true].map(coverages);
+    expect(usual[0]).toBe(asked[0]);
+    expect(usual[1]).toBeGreaterThan(asked[1]);
   });
 
   test("are other subjects only if they bring new words", () => {
