@@ -56,8 +56,8 @@ function mayImport(path, name) {
   if (isForNode(target) && !isForNode(path)) return false;
   if (gameOf(target) && gameOf(target) !== gameOf(path)) return path === "games/builtin.ts";
   if (folderOf(target) === folderOf(path)) return true;
-  // The entry points stand between `node` and `cli`, and the build writes `ask` from `cli`.
-  if (!folderOf(target) || folderOf(target) === "ask") return folderOf(path) === "cli";
+  // The entry points stand between `node` and `cli`, and the build writes two bundles from `cli`.
+  if ([undefined, "ask", "train-files"].includes(folderOf(target))) return folderOf(path) === "cli";
   return rowOf(target) >= 0 && rowOf(target) < (folderOf(path) ? rowOf(path) : ROWS.indexOf("cli"));
 }
 

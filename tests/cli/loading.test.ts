@@ -37,9 +37,13 @@ function partsLoadedBy(line) {
 const rows = Array.from({ length: 40 }, (_, size) => `${size},${size < 20 ? "small" : "large"}\n`);
 write("sizes.csv", `size,kind\n${rows.join("")}`);
 
-// The later commands use the first one's model.
+// The later commands use this one's model.
+test("train runs from its bundle, on every thread", () => {
+  const modules = modulesLoadedBy("train sizes.csv --label kind --arch s2-pico --threads 2 --out m.gguf");
+  expect(modules).toEqual(["cli/main.cjs", "train-files/worker.cjs"]);
+});
+
 test.each([
-  ["train sizes.csv --label kind --arch s2-pico --threads 2 --out m.gguf", ["train", "worker"]],
   ["eval m.gguf sizes.csv", []],
   ["predict m.gguf sizes.csv", []],
   ["info m.gguf", []],
