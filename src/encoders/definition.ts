@@ -46,6 +46,8 @@ export interface EncoderConfig {
   /** For a cross-encoder: the logits that it gives a pair of texts, and whether the right side is read first. */
   logits?: number;
   reversed?: boolean;
+  /** Whether a token that both texts of a pair have takes the type 2 or 3, in place of 0 or 1. */
+  marks_shared?: boolean;
   /** What the model was calibrated for. Without it, weights of integers meet activations of 16 bits. */
   arithmetic?: "int8";
   /** If it is fine-tuned: the filters of the rows that it has seen, as a model's `seen_rows`. */
@@ -105,7 +107,7 @@ export function tensorShapes(config: EncoderConfig, tokens: number): Map<string,
   const shapes = new Map([
     [TOKEN_TABLE, [tokens, width]],
     [POSITION_TABLE, [max_tokens, width]],
-    [TYPE_TABLE, [logits ? 2 : 1, width]],
+    [TYPE_TABLE, [config.marks_shared ? 4 : logits ? 2 : 1, width]],
   ]);
   const add = (name: string, shape: readonly number[]): void =>
     void shapes.set(`${name}.weight`, [...shape]).set(`${name}.bias`, [shape[0]]);
@@ -135,7 +137,7 @@ export function checkConfig(config: Field, tokens: number): void {
   config.member("pooling").among(POOLINGS);
   config.member("pools_prompt").boolean();
   config.member("logits").optional()?.whole(1, MAX_LOGITS);
-  config.member("reversed").optional()?.boolean();
+  for (const name of ["reversed", "marks_shared"]) config.member(name).optional()?.boolean();
   config.member("arithmetic").optional()?.among(["int8"]);
   const tokenizer = config.member("tokenizer");
   tokenizer.member("type").among(["wordpiece", "unigram"]);

@@ -47,7 +47,7 @@ export function embedder({
   const table = tensors.get(TOKEN_TABLE) as StoredTensor;
   const [positionRows, types] = [POSITION_TABLE, TYPE_TABLE].map((name) => valuesOf(tensors.get(name) as StoredTensor));
   // (max_tokens, D) for each token type: each position's row, with the type's added.
-  const [positions, secondPositions = positions] = range(types.length / width).map((type) =>
+  const positions = range(types.length / width).map((type) =>
     positionRows.map((value, index) => value + types[type * width + (index % width)]),
   );
   return (texts, into) => {
@@ -57,7 +57,9 @@ export function embedder({
       const end = ids.indexOf(config.tokenizer.last);
       for (let token = 0; token < ids.length; token++, start += width) {
         const row = readRows(table, ids[token], into.subarray(start, start + width));
-        const added = token <= end ? positions : secondPositions;
+        const isSecond = config.logits !== undefined && token > end;
+        const isShared = config.marks_shared && ids.indexOf(ids[token]) < end && ids.includes(ids[token], end);
+        const added = positions[Number(isSecond) + (isShared ? 2 : 0)];
         for (let channel = 0; channel < width; channel++) row[channel] += added[token * width + channel];
       }
     }

@@ -25,9 +25,11 @@ import { asEncoded, fitHeads, optionPhrases, tokensOf } from "./features.js";
 import type { Linear } from "./logistic.js";
 import { storeEncoder } from "./quantize.js";
 import { Tuner, type TuningExample } from "./tuner.js";
-import { affordable, planBatches, tuningSplits } from "./tuning-rows.js";
+import { affordable, planBatches, tuningSplits, withNoise } from "./tuning-rows.js";
 
 const LEARNING_RATE = 1e-4;
+/** The sizes of the random vectors that mark the second text's tokens, and those that both have. */
+const MARKS = [0.5, 1];
 /** The head is tuned too, so it need not start from more. */
 const HEAD_ROWS = 3000;
 const WARM_UP_SHARE = 0.1;
@@ -40,15 +42,21 @@ const MIN_LEAD = 2;
 /** Its part of the progress bar. */
 const TUNING = { from: 0.1, to: 0.85 };
 
-/** A sentence encoder that reads both texts of a pair at once. Its logits begin as random mixtures of its vector. */
+/**
+ * A sentence encoder that reads both texts of a pair at once. Its logits begin as random mixtures of its vector. A few thousand
+ * rows would not teach it where each token is and whether the other text has it too, so marks show that.
+ */
 function asCrossEncoder(given: EncoderDefinition, random: Random): EncoderDefinition {
   const { width } = given.config;
   const types = given.tensors.get(TYPE_TABLE) as StoredTensor;
   const reach = width ** -0.5;
+  const [side, shared] = MARKS.map((size) => range(width).map(() => size * uniform(random, -reach, reach)));
   const tensors = new Map(given.tensors)
     .set(
       TYPE_TABLE,
-      makeTensor([2, width], "f32", (row, into) => readRows(types, row % types.shape[0], into)),
+      makeTensor([4, width], "f32", (row, into) =>
+        into.set(readRows(types, 0, into).map((value, at) => value + (row % 2) * side[at] + (row >> 1) * shared[at])),
+      ),
     )
     .set(
       `${POOLER}.weight`,
@@ -60,7 +68,7 @@ function asCrossEncoder(given: EncoderDefinition, random: Random): EncoderDefini
     )
     .set(`${POOLER}.bias`, storeValues([width], new Float32Array(width)))
     .set(`${CLASSIFIER}.bias`, storeValues([MAX_LOGITS], new Float32Array(MAX_LOGITS)));
-  return { ...given, config: { ...given.config, logits: MAX_LOGITS, prompt: "" }, tensors };
+  return { ...given, config: { ...given.config, logits: MAX_LOGITS, marks_shared: true, prompt: "" }, tensors };
 }
 
 /** Tuning starts from a head that suits the frozen encoder, or its first steps would undo what that knows. */
@@ -129,9 +137,10 @@ async function tune(
   random: Random,
 ): Promise<EncoderDefinition> {
   const batches = planBatches(examples, questions.length, random);
+  const [{ promptLength }, starts] = [new Tokenizer(given), optionStarts(questions)];
   const tuner = await Tuner.start(run.pool, given, head, {
-    unpooled: unpooledIn(given, new Tokenizer(given).promptLength),
-    starts: optionStarts(questions),
+    unpooled: unpooledIn(given, promptLength),
+    starts,
     tokens: maxOf(examples.map(({ ids }) => ids.length)),
   });
   const checkpoint = new Checkpoint(run.options);
@@ -145,11 +154,10 @@ async function tune(
   for (let step = first; step < batches.length; step++) {
     run.signal?.throwIfAborted();
     const rate = LEARNING_RATE * rateShare((step + 0.5) / batches.length, WARM_UP_SHARE);
-    await tuner.step(
-      batches[step].map((index) => examples[index]),
-      rate,
-      step + 1,
-    );
+    // Each step has its own seed, so that a run that resumes draws the same.
+    const noise = createRandom(run.seed, 7, step);
+    const batch = batches[step].map((index) => withNoise(examples[index], { starts, lead: 1 + promptLength }, noise));
+    await tuner.step(batch, rate, step + 1);
     await checkpoint.record("encoder", tuner.regions, step + 1, false);
     const fraction = TUNING.from + ((TUNING.to - TUNING.from) * (step + 1)) / batches.length;
     const secondsLeft = ((run.seconds - began) * (batches.length - step - 1)) / (step + 1 - first);

@@ -4,6 +4,7 @@ import { type Random, shuffle } from "../../base/random.js";
 import { argmax, clamp, range, sum } from "../../base/statistics.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { type Splits, shrinkFold } from "../supervised/splits.js";
+import type { TuningExample } from "./tuner.js";
 
 /** Tuning is too slow for folds, so one part is held out. A larger one costs accuracy, and a smaller one coverage. */
 const HELD_OUT = { share: 1 / 6, rows: 600, most: 4000 };
@@ -14,9 +15,11 @@ const BATCH = 32;
 /** Two cores pass about 100,000 tokens a minute through `english`. Large tables get one epoch, up to `most`. */
 const TOKENS = { usual: 700_000, most: 3_000_000 };
 const EPOCHS = { usual: 3, most: 8 };
-const MIN_STEPS = 300;
+const MIN_STEPS = 600;
 /** In an epoch, the commonest label has at most this many rows for each of the others'. */
 const MAX_MAJORITY = 4;
+/** Without these, the encoder learns its rows by heart, and is as sure of its mistakes as of the rest. */
+const NOISE = { droppedTokens: 0.1, smoothing: 0.1 };
 
 /**
  * Splits in which no row that judges the model is one of the `tuned`. An encoder tells the labels that it was tuned on from each
@@ -57,11 +60,7 @@ export function affordable(rows: readonly number[], tokensOf: (row: number) => n
 }
 
 /** The examples of each step, by their indices. The commonest label's rows take turns. */
-export function planBatches(
-  examples: readonly { ids: number[]; targets: Float32Array }[],
-  questions: number,
-  random: Random,
-): number[][] {
+export function planBatches(examples: readonly TuningExample[], questions: number, random: Random): number[][] {
   const labelOf = (index: number): number => (questions > 1 ? index : argmax(examples[index].targets));
   const [common, ...others] = [...groupBy(shuffle(random, range(examples.length)), labelOf).values()].sort(
     (first, second) => second.length - first.length,
@@ -77,4 +76,20 @@ export function planBatches(
   return range(Math.ceil((epochs * (taken + rest.length)) / BATCH)).map((step) =>
     order.slice(step * BATCH, (step + 1) * BATCH),
   );
+}
+
+/** An example as one step sees it. Its first `lead` tokens stay, and so does each that closes a text. */
+export function withNoise(
+  { ids, targets }: TuningExample,
+  { starts, lead }: { starts: readonly number[]; lead: number },
+  random: Random,
+): TuningExample {
+  const smoothed = targets.slice();
+  for (const question of range(starts.length - 1)) {
+    const own = smoothed.subarray(starts[question], starts[question + 1]);
+    const even = sum(own) / own.length;
+    own.set(own.map((share) => share + NOISE.smoothing * (even - share)));
+  }
+  const stays = (id: number, at: number): boolean => at < lead || id === ids.at(-1) || random() >= NOISE.droppedTokens;
+  return { ids: ids.filter(stays), targets: smoothed };
 }
