@@ -8,8 +8,8 @@ test("a word speaks for the subject if the fit's rows have it, and general Engli
   const states = ["what is the invoice", "what is the invoice total", "what is the zqxjkv"].map((text) => ({ text }));
   const inputs = inferInputs([states], { formats: [{ name: "text", kind: "text" }] });
   const folds = range(2).map(() => ({ rows: Int32Array.of(0, 1) }));
-  const fit = topicalityFitter(inputs, { rows: states.map((state) => ({ state })) }, { folds });
-  const [scores, featurizer] = [fit(0), new Featurizer(inputs)];
+  const fitFold = topicalityFitter(inputs, { rows: states.map((state) => ({ state })) }, { folds });
+  const [scores, featurizer] = [fitFold(0), new Featurizer(inputs)];
   const scoresOf = (text) => {
     featurizer.read(text);
     return Array.from(featurizer.features().keys(), (row) => scores[row]);
