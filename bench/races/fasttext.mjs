@@ -21,7 +21,6 @@ await race({
   work: "training on Banking77",
   beside: "fastText, word",
   unit: "s",
-  rounds: 5,
   warm: false,
   note: () => `${median(accuracies.ours).toFixed(1)}% right, beside ${median(accuracies.theirs).toFixed(1)}%`,
   async theirs() {
