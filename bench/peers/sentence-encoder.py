@@ -1,4 +1,7 @@
-"""Two threads of PyTorch. `head TRAIN.csv` fits a classifier on frozen vectors. `tune TRAIN.csv ROWS` prints µs a token."""
+"""Two threads of PyTorch.
+
+`head TRAIN.csv` fits a classifier on frozen vectors. `tune TRAIN.csv ROWS` prints µs a token.
+"""
 
 import csv
 import sys

@@ -114,14 +114,16 @@ export async function pickUnsure(
       .sort((one, other) => one.turn - other.turn);
   // A row that the model was fitted on has its label already. The filter's false matches are random, so the draw stays fair.
   const isOld = findSeenRows(read, readFilters(model.definition) ?? [], Int32Array.from(asked.keys()));
-  const order = shuffle(random, range(asked.length)).sort((one, other) => Number(isOld[one]) - Number(isOld[other]));
+  const fresh = range(asked.length).filter((index) => !isOld[index]);
+  const eligible = fresh.length >= count ? fresh : range(asked.length);
+  const order = shuffle(random, [...eligible]).sort((one, other) => Number(isOld[one]) - Number(isOld[other]));
   const draws = inTurns(order).slice(0, Math.floor(RANDOM_SHARE * count));
   const drawn = new Set(draws.map(({ index }) => index));
   seen.clear();
   for (const index of drawn) tally(seen, templates[index]);
 
   const wanted = count - drawn.size;
-  const others = inTurns(range(asked.length).filter((index) => !drawn.has(index)));
+  const others = inTurns(eligible.filter((index) => !drawn.has(index)));
   const unsure = others.filter(({ index }) => asked[index].margin < SURE_MARGIN);
   const distinct = Math.min(CANDIDATES * count, MAX_CANDIDATES, unsure.filter(({ turn }) => turn === 1).length);
   const candidates = others.slice(0, Math.max(wanted, distinct, Math.min(2 * wanted, unsure.length)));

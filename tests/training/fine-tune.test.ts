@@ -81,16 +81,13 @@ test("a sentence encoder learns to read a pair, and its file says so", async () 
     right: text,
     first,
   });
-  const { engine, bytes } = await trainRows(ROWS.map(pairOf), {
-    ...OPTIONS,
-    compare: [["left", "right"]],
-    inputs: ["left", "right"],
-    fineTune: true,
-  });
-  expect((await readModelFile(bytes)).encoder.config.logits).toBeDefined();
-  expect(
-    mean(FRESH.map(pairOf).map(({ first, ...pair }) => Number(engine.ask(pair).first.choice === first))),
-  ).toBeGreaterThan(0.95);
+  const options = { ...OPTIONS, compare: [["left", "right"]], inputs: ["left", "right"] };
+  const learned = await trainRows(ROWS.map(pairOf), { ...options, fineTune: true });
+  const frozen = await trainRows(ROWS.map(pairOf), options);
+  const accuracyOn = ({ engine }) =>
+    mean(FRESH.map(pairOf).map(({ first, ...pair }) => Number(engine.ask(pair).first.choice === first)));
+  expect((await readModelFile(learned.bytes)).encoder.config.marks_shared).toBe(true);
+  expect(accuracyOn(learned)).toBeGreaterThan(Math.max(0.9, accuracyOn(frozen) + 0.1));
 });
 
 test("a run that is killed goes on from its saved progress, and ends with the same file", async () => {

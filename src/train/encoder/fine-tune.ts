@@ -25,9 +25,11 @@ import { asEncoded, fitHeads, optionPhrases, tokensOf } from "./features.js";
 import type { Linear } from "./logistic.js";
 import { storeEncoder } from "./quantize.js";
 import { Tuner, type TuningExample } from "./tuner.js";
-import { affordable, planBatches, tuningSplits, withNoise } from "./tuning-rows.js";
+import { affordable, planBatches, tuningSplits } from "./tuning-rows.js";
 
 const LEARNING_RATE = 1e-4;
+/** Without it, the encoder is as sure of its mistakes as of the rest. */
+const LABEL_SMOOTHING = 0.1;
 /** The sizes of the random vectors that mark the second text's tokens, and those that both have. */
 const MARKS = [0.5, 1];
 /** The head is tuned too, so it need not start from more. */
@@ -137,10 +139,9 @@ async function tune(
   random: Random,
 ): Promise<EncoderDefinition> {
   const batches = planBatches(examples, questions.length, random);
-  const [{ promptLength }, starts] = [new Tokenizer(given), optionStarts(questions)];
   const tuner = await Tuner.start(run.pool, given, head, {
-    unpooled: unpooledIn(given, promptLength),
-    starts,
+    unpooled: unpooledIn(given, new Tokenizer(given).promptLength),
+    starts: optionStarts(questions),
     tokens: maxOf(examples.map(({ ids }) => ids.length)),
   });
   const checkpoint = new Checkpoint(run.options);
@@ -154,9 +155,7 @@ async function tune(
   for (let step = first; step < batches.length; step++) {
     run.signal?.throwIfAborted();
     const rate = LEARNING_RATE * rateShare((step + 0.5) / batches.length, WARM_UP_SHARE);
-    // Each step has its own seed, so that a run that resumes draws the same.
-    const noise = createRandom(run.seed, 7, step);
-    const batch = batches[step].map((index) => withNoise(examples[index], { starts, lead: 1 + promptLength }, noise));
+    const batch = batches[step].map((index) => examples[index]);
     await tuner.step(batch, rate, step + 1);
     await checkpoint.record("encoder", tuner.regions, step + 1, false);
     const fraction = TUNING.from + ((TUNING.to - TUNING.from) * (step + 1)) / batches.length;
@@ -196,7 +195,7 @@ export async function fineTune(
     const targets = new Float32Array(paddedOptions(questions));
     for (const { question, target, weight } of rows[row].labels)
       targets.set(
-        Array.from(target, (share) => weight * share),
+        Array.from(target, (share) => weight * (share + LABEL_SMOOTHING * (1 / target.length - share))),
         starts[question],
       );
     return { ids: ids[row], targets };

@@ -18,8 +18,6 @@ const EPOCHS = { usual: 3, most: 8 };
 const MIN_STEPS = 600;
 /** In an epoch, the commonest label has at most this many rows for each of the others'. */
 const MAX_MAJORITY = 4;
-/** Without these, the encoder learns its rows by heart, and is as sure of its mistakes as of the rest. */
-const NOISE = { droppedTokens: 0.1, smoothing: 0.1 };
 
 /**
  * Splits in which no row that judges the model is one of the `tuned`. An encoder tells the labels that it was tuned on from each
@@ -76,20 +74,4 @@ export function planBatches(examples: readonly TuningExample[], questions: numbe
   return range(Math.ceil((epochs * (taken + rest.length)) / BATCH)).map((step) =>
     order.slice(step * BATCH, (step + 1) * BATCH),
   );
-}
-
-/** An example as one step sees it. Its first `lead` tokens stay, and so does each that closes a text. */
-export function withNoise(
-  { ids, targets }: TuningExample,
-  { starts, lead }: { starts: readonly number[]; lead: number },
-  random: Random,
-): TuningExample {
-  const smoothed = targets.slice();
-  for (const question of range(starts.length - 1)) {
-    const own = smoothed.subarray(starts[question], starts[question + 1]);
-    const even = sum(own) / own.length;
-    own.set(own.map((share) => share + NOISE.smoothing * (even - share)));
-  }
-  const stays = (id: number, at: number): boolean => at < lead || id === ids.at(-1) || random() >= NOISE.droppedTokens;
-  return { ids: ids.filter(stays), targets: smoothed };
 }

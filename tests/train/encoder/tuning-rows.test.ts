@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { createRandom } from "../../../src/base/random.js";
 import { range, sum } from "../../../src/base/statistics.js";
-import { planBatches, tuningSplits, withNoise } from "../../../src/train/encoder/tuning-rows.js";
+import { planBatches, tuningSplits } from "../../../src/train/encoder/tuning-rows.js";
 
 describe("the rows", () => {
   const examplesOf = (labels, length) =>
@@ -25,16 +25,6 @@ describe("the rows", () => {
     expect(sum(order.map((row) => labels[row]))).toBe(3 * 1280);
     expect(order).toHaveLength(3 * 5 * 1280);
     expect(new Set(order).size).toBe(12_800);
-  });
-
-  test("noise drops a tenth of the words, and smooths only the questions that the row answers", () => {
-    const ids = [1, 7, ...range(2000).map((at) => (at % 100 === 99 ? 2 : 10 + at))];
-    const example = { ids, targets: Float32Array.of(0, 2, 0, 0, 0, 0) };
-    const noisy = withNoise(example, { starts: [0, 2, 5], lead: 2 }, createRandom(1));
-    expect(noisy.ids.filter((id) => id < 10)).toEqual(ids.filter((id) => id < 10));
-    expect(noisy.ids.length / ids.length).toBeCloseTo(0.9, 1);
-    expect(noisy.targets).toEqual(Float32Array.of(0.1, 1.9, 0, 0, 0, 0));
-    expect(example.targets[1]).toBe(2);
   });
 
   test.each([4, 12])("of %i labels, no row that is tuned on is held out or stands for a new subject", (count) => {
