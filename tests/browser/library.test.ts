@@ -1,7 +1,7 @@
 // The package in someone else's page: a new Vite app with no settings.
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { GameSession, games } from "../../dist/games.js";
@@ -28,7 +28,7 @@ beforeAll(async () => {
 });
 afterAll(() => browser?.close());
 
-/** Builds an app of one script, and returns what that script leaves in `window.result`, with the files of the build. */
+/** Builds an app of one script, and returns what that script leaves in `window.result`, with the build's files and those fetched. */
 async function runApp(name, script, hub = (route) => route.abort()) {
   mkdirSync(path(name));
   writeFileSync(
@@ -44,7 +44,8 @@ async function runApp(name, script, hub = (route) => route.abort()) {
   });
   const host = await serveFolder(path(`${name}/dist`), "/");
   const page = await browser.newPage();
-  const errors = [];
+  const [errors, fetched] = [[], []];
+  page.on("request", (request) => fetched.push(basename(request.url())));
   // No request for the hub leaves the browser, which reports each optional file that is not there.
   await page.route("https://huggingface.co/**", hub);
   page.on("console", (message) => {
@@ -58,16 +59,17 @@ async function runApp(name, script, hub = (route) => route.abort()) {
     ).jsonValue();
     expect(errors).toEqual([]);
     const assets = path(`${name}/dist/assets`);
-    return { result, files: new Map(readdirSync(assets).map((file) => [file, readFileSync(join(assets, file))])) };
+    const files = new Map(readdirSync(assets).map((file) => [file, readFileSync(join(assets, file))]));
+    return { result, files, fetched };
   } finally {
     await page.close();
     host.close();
   }
 }
 
-test("Engine builds and answers, in under 80 KB, with no trainer, game or Node module", async () => {
+test("Engine builds and answers, loading under 80 KB, with no trainer, game or Node module", async () => {
   const state = "vy 0 dx 36 up 9 dn 7 nxt 10 alt 32";
-  const { result, files } = await runApp(
+  const { result, files, fetched } = await runApp(
     "engine",
     `import { Engine } from "skycmd";
      import url from "skycmd/models/s2-nano.gguf?url";
@@ -80,9 +82,10 @@ test("Engine builds and answers, in under 80 KB, with no trainer, game or Node m
   expect(result.danger.noul).toBeCloseTo(inNode.danger.noul, 4);
 
   const code = [...files].filter(([file]) => !/\.(map|gguf)$/.test(file));
-  expect(code.reduce((bytes, [, content]) => bytes + gzipSync(content).length, 0)).toBeLessThan(80_000);
-  const [, entry] = code.find(([file]) => file.startsWith("index-"));
-  expect(String(entry)).not.toMatch(/word_embeddings/);
+  const loaded = code.filter(([file]) => fetched.includes(file)).map(([, content]) => content);
+  expect(loaded.reduce((bytes, content) => bytes + gzipSync(content).length, 0)).toBeLessThan(80_000);
+  expect(loaded.join()).toMatch(/abstain/);
+  expect(loaded.join()).not.toMatch(/word_embeddings/);
   const modules = [...files].flatMap(([file, map]) => (file.endsWith(".map") ? JSON.parse(map).sources : []));
   expect(modules).toContainEqual(expect.stringMatching(/skycmd\/dist\/kernels\//));
   expect(
