@@ -99,7 +99,8 @@ test("pick offers a template once or twice, however many rows have it", async ()
       .map(() => pick(random, [..."abcdefghijklmnop"]))
       .join("");
   const away = range(300).map((day) => ({ text: `Hello, ${name()} is out of the office and back on day ${day}` }));
-  const picked = await pickRows(engine, [...away, ...ROWS.map(({ text }) => ({ text }))], { count: 10 });
+  const others = deskMessages(200, 2).map(({ text }) => ({ text }));
+  const picked = await pickRows(engine, [...away, ...others], { count: 10 });
   expect(picked).toHaveLength(10);
   expect(picked.filter(({ text }) => text.startsWith("Hello")).length).toBeLessThanOrEqual(2);
 });

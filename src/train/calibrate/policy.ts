@@ -1,8 +1,9 @@
 // Fits each question's policy on out-of-fold scores, a part at a time. Whatever it needs to know of the policy so far, it
 // learns by running `decide` under it.
 
+import { groupBy } from "../../base/collections.js";
 import { yieldToEventLoop } from "../../base/pool.js";
-import { sum } from "../../base/statistics.js";
+import { maxOf, sum } from "../../base/statistics.js";
 import { type ScoredAnswer, scoreAnswer } from "../../eval/scored-answer.js";
 import { familiarityScore } from "../../models/decide.js";
 import type { TrainedQuestion } from "../../models/definition.js";
@@ -46,6 +47,8 @@ const ENOUGH = { logits: 150_000, minRows: 300, rows: 1000 };
 /** Texts of several parts are usual from this share of the rows. */
 const USUAL_PARTS = 0.05;
 const EXIT_THRESHOLDS = [0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99];
+/** Where true pairs are rare, a chance of 1% may be that of the best candidate. */
+const RANKING_THRESHOLDS = [...EXIT_THRESHOLDS, 0.995, 0.999];
 /** The accuracy that leaving before the encoder may cost. */
 const MAX_LOSS = 0.004;
 
@@ -143,23 +146,31 @@ function closeTextGates(policy: Policy, answers: Answers): void {
   if (!last.encoder) for (const exit of exits) exit.familiarity = last.familiarity;
 }
 
-/** The lowest τ from which leaving before the encoder costs little accuracy, or else the highest. */
+/** The lowest τ from which leaving before the encoder costs little, or else the highest. */
 function fitExitThresholds({ questions, known, exits }: OutOfFold, policies: readonly Policy[]): void {
-  const loss = ({ logLoss = 0, correct }: ScoredAnswer): number => (exits[1].ranks ? logLoss : Number(!correct));
+  const { ranks } = exits[1];
+  const loss = ({ logLoss = 0, correct }: ScoredAnswer): number => (ranks ? logLoss : Number(!correct));
+  const candidates = ranks ? RANKING_THRESHOLDS : EXIT_THRESHOLDS;
   const [early, late] = [0, 1].map((exit_threshold) => {
     const forced = policies.map((policy) => ({ ...policy, exit_threshold }));
     return decideAll(questions, forced, known, scored);
   });
   for (const [question, policy] of policies.entries()) {
+    // In an order, the few true pairs count as much as all the others.
+    const byLabel = groupBy(early[question], ({ label }) => label);
+    const evenShare = early[question].length / byLabel.size;
+    const weights = early[question].map(({ label }) => (ranks ? evenShare / (byLabel.get(label)?.length ?? 1) : 1));
     const costsLittle = (threshold: number): boolean => {
       const gaps = early[question].map((own, index) =>
         own.probability >= threshold && !own.abstain ? loss(own) - loss(late[question][index]) : 0,
       );
+      const cost = sum(gaps.map((gap, index) => gap * weights[index]));
       // With a standard error, and one more change than these rows show.
-      return Math.max(0, sum(gaps)) + Math.sqrt(1 + sum(gaps.map(Math.abs))) <= MAX_LOSS * gaps.length;
+      const variance = maxOf(weights) ** 2 + sum(gaps.map((gap, index) => Math.abs(gap) * weights[index] ** 2));
+      return Math.max(0, cost) + Math.sqrt(variance) <= MAX_LOSS * gaps.length;
     };
-    const lowest = EXIT_THRESHOLDS.findLastIndex((candidate) => !costsLittle(candidate)) + 1;
-    policy.exit_threshold = EXIT_THRESHOLDS[Math.min(lowest, EXIT_THRESHOLDS.length - 1)];
+    const lowest = candidates.findLastIndex((candidate) => !costsLittle(candidate)) + 1;
+    policy.exit_threshold = candidates[Math.min(lowest, candidates.length - 1)];
   }
 }
 

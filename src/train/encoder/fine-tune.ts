@@ -39,8 +39,8 @@ const WARM_UP_SHARE = 0.1;
 const SHARPNESS = 20;
 /** Of its rows, the share that its options' own texts add, so that those move with the rows. */
 const OPTION_SHARE = 0.1;
-/** The tuned encoder leaves fewer rows for the thresholds, so its lead must be this many standard errors. */
-const MIN_LEAD = 2;
+/** The tuned encoder leaves fewer rows for the thresholds. Where those are few, its lead must be this many standard errors. */
+const MIN_LEAD = { errors: 2, underRows: 500 };
 /** Its part of the progress bar. */
 const TUNING = { from: 0.1, to: 0.85 };
 
@@ -136,9 +136,8 @@ async function tune(
   head: Linear,
   { questions }: Dataset,
   examples: TuningExample[],
-  random: Random,
+  batches: number[][],
 ): Promise<EncoderDefinition> {
-  const batches = planBatches(examples, questions.length, random);
   const tuner = await Tuner.start(run.pool, given, head, {
     unpooled: unpooledIn(given, new Tokenizer(given).promptLength),
     starts: optionStarts(questions),
@@ -201,7 +200,9 @@ export async function fineTune(
     return { ids: ids[row], targets };
   });
   await anchorOptions(run, before, dataset, head, examples);
-  const after = await store(await tune(run, start, head, dataset, examples, random));
+  // A cross-encoder knows such a task already, and more epochs would only have it learn the rows by heart.
+  const batches = planBatches(examples, questions.length, random, frozen.config.logits ? 0 : undefined);
+  const after = await store(await tune(run, start, head, dataset, examples, batches));
   // With no list of its rows, it may have seen any.
   after.config.tuned_on =
     writeFilters(dataset, Int32Array.from(tuned), parseFilters(frozen.config.tuned_on ?? []) ?? []) ?? true;
@@ -212,7 +213,8 @@ export async function fineTune(
   const [withTuned, withFrozen] = [now, old].map((losses) => mean(losses).toFixed(3));
   const note = `The log loss of ${count(gains.length)} held-out answers is ${withTuned} with the tuned encoder, and ${withFrozen} with the frozen one.`;
   run.report("choosing the encoder", 0, { note });
-  if (mean(gains) * Math.sqrt(gains.length) > MIN_LEAD * standardDeviation(gains)) return { encoder: after, splits };
+  const lead = splits.folds[0].heldOut.length < MIN_LEAD.underRows ? MIN_LEAD.errors : 0;
+  if (mean(gains) * Math.sqrt(gains.length) > lead * standardDeviation(gains)) return { encoder: after, splits };
   run.warnings.push("fine-tuning did not clearly help on held-out rows, so the model has the encoder as it was.");
   return { encoder: frozen, splits: given };
 }

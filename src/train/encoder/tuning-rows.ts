@@ -58,7 +58,12 @@ export function affordable(rows: readonly number[], tokensOf: (row: number) => n
 }
 
 /** The examples of each step, by their indices. The commonest label's rows take turns. */
-export function planBatches(examples: readonly TuningExample[], questions: number, random: Random): number[][] {
+export function planBatches(
+  examples: readonly TuningExample[],
+  questions: number,
+  random: Random,
+  minSteps = MIN_STEPS,
+): number[][] {
   const labelOf = (index: number): number => (questions > 1 ? index : argmax(examples[index].targets));
   const [common, ...others] = [...groupBy(shuffle(random, range(examples.length)), labelOf).values()].sort(
     (first, second) => second.length - first.length,
@@ -68,7 +73,7 @@ export function planBatches(examples: readonly TuningExample[], questions: numbe
   const epoch = (index: number): number[] =>
     shuffle(random, [...rest, ...range(taken).map((turn) => common[(index * taken + turn) % common.length])]);
   const tokens = sum(epoch(0).map((index) => examples[index].ids.length));
-  const wanted = clamp((MIN_STEPS * BATCH) / (taken + rest.length), EPOCHS.usual, EPOCHS.most);
+  const wanted = clamp((minSteps * BATCH) / (taken + rest.length), EPOCHS.usual, EPOCHS.most);
   const epochs = clamp(TOKENS.usual / tokens, 1, wanted);
   const order = range(Math.ceil(epochs)).flatMap(epoch);
   return range(Math.ceil((epochs * (taken + rest.length)) / BATCH)).map((step) =>

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createRandom } from "../../../src/base/random.js";
+import { createRandom, shuffle } from "../../../src/base/random.js";
 import { mean, range } from "../../../src/base/statistics.js";
 import { Encoder } from "../../../src/encoders/encoder.js";
 import { readEncoder } from "../../../src/encoders/sentence-transformers.js";
@@ -77,6 +77,21 @@ test("training finds the order of the texts, and the model's file holds the cros
     code: "missing_input",
     input: "answer",
   });
+});
+
+test.each([
+  [2, true],
+  [40, false],
+])("where 1 pair in %i is true, the rows can show that the fast exit keeps the order: %s", async (every, isShown) => {
+  const random = createRandom(3);
+  const rows = range(1200).map((row) => {
+    const words = shuffle(random, "book room loan renew please late my the desk can you thank".split(" "));
+    const fits = row % every === 0;
+    const answer = fits ? words.slice(0, 5).reverse() : words.slice(5, 10);
+    return { question: words.slice(0, 5).join(" "), answer: answer.join(" "), fits };
+  });
+  const { engine } = await trainRows(shuffle(random, rows), { ...OPTIONS, encoder: encoder() });
+  expect(engine.info().questions[0].exit_threshold < 0.999).toBe(isShown);
 });
 
 test("it teaches the fast exit through unlabelled pairs, and a distilled model holds none of it", async () => {
