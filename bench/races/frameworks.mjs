@@ -2,7 +2,7 @@
 import { callingThread } from "../../dist/base/pool.js";
 import { range } from "../../dist/base/statistics.js";
 import { optionStarts } from "../../dist/models/catalog.js";
-import { asFloats } from "../../dist/train/fit/examples.js";
+import { viewsOf } from "../../dist/train/fit/examples.js";
 import { jaxJs, tensorflow } from "../peers/s2-loss.mjs";
 import { checkSame, microsEach, race } from "../race.mjs";
 import { examples, microsASample, packed, recipe, start, startFitter } from "../s2-fit.mjs";
@@ -41,7 +41,7 @@ function peerBatch(rows) {
   for (const [place, row] of rows.entries()) {
     const first = packed.starts[row] + 1;
     for (let word = first; word < first + 2 * packed.words[first - 1]; word += 2)
-      features[place * tableRows + packed.words[word]] += asFloats(packed.words)[word + 1];
+      features[place * tableRows + packed.words[word]] += viewsOf(packed.words).f32[word + 1];
   }
   const targets = questions.map(({ options }, question) => ({
     shape: [rows.length, options.length],

@@ -9,14 +9,14 @@ import { requests, rungFile } from "../s1-models.mjs";
 
 const OPTIONS = { graphOptimizationLevel: "all", intraOpNumThreads: 1, interOpNumThreads: 1 };
 
-const { model } = (await Engine.load(await rungFile("s1-pico", "f32"))).runtime;
-const prompter = new Prompter(model.definition);
+const scorer = (await Engine.load(await rungFile("s1-pico", "f32"))).runtime.model.network;
+const prompter = new Prompter(scorer.definition);
 const prompts = requests.flatMap(({ state, questions }) =>
   renderQuestions(questions).map((question) => ({ frame: prompter.frame(question), tokens: prompter.state(state) })),
 );
 
 function ourLogits({ frame, tokens }) {
-  const { first: network, machine } = model;
+  const { first: network, machine } = scorer;
   network.forward(machine, frame, tokens, tokens.length);
   return machine.f32.slice(network.logits >> 2, (network.logits >> 2) + frame.markers.length);
 }
@@ -24,7 +24,7 @@ function ourLogits({ frame, tokens }) {
 for (const peer of ["onnxruntime-node", "onnxruntime-web"]) {
   const { env, InferenceSession, Tensor } = await import(peer);
   env.wasm.numThreads = 1;
-  const session = await InferenceSession.create(toOnnx(model.file), OPTIONS);
+  const session = await InferenceSession.create(toOnnx(scorer.file), OPTIONS);
   const integers = (values, sizes) => new Tensor("int64", BigInt64Array.from(values, BigInt), sizes);
   const feeds = prompts.map(({ frame: { before, last, markers, type }, tokens }) => ({
     ids: integers([...before, ...tokens, last], [1, before.length + tokens.length + 1]),
