@@ -1,6 +1,7 @@
 // The labels that a visitor gives are never lost, hidden, or given by accident.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { Engine } from "../../dist/index.node.js";
 import { ROOT } from "../support/cli.js";
@@ -199,7 +200,9 @@ test("with the connection gone, labels are given, trained on and downloaded, and
   const number = await answer(page);
   await button(page, "Train now").click();
   await learnedFrom(page, 61);
-  expect((await labelledTable(page)).split("\n")[number - 1]).toContain(LINES[number - 1]);
+  // By name, as a row that was offered for doubt adds a column.
+  const labelled = parse(await labelledTable(page), { columns: true });
+  expect(labelled[number - 2]).toMatchObject(parse(LINES.join("\n"), { columns: true })[number - 2]);
   const answers = await download(page, path("a.csv"), () =>
     pickFile(page, "new.jsonl", '{"items":3,"message":"hello"}\n', page.getByLabel("Answer a file")),
   );
