@@ -130,7 +130,7 @@ const GROUPS = {
     },
     tried: [
       ["labelling/pick", "const CANDIDATES = $", 8, 40],
-      ["labelling/pick", "SURE_MARGIN = $", 0.6, 0.98],
+      ["labelling/pick", "SURE_MARGIN = $", 0.4, 0.9],
     ],
   },
 };

@@ -41,7 +41,7 @@ const CANDIDATES = 20;
 const MAX_CANDIDATES = 20_000;
 /** Each row may cost a pass through the encoder, so a larger table is sampled. */
 const MAX_ENCODED = 12_000;
-const SURE_MARGIN = 0.9;
+const SURE_MARGIN = 0.6;
 /** The share that is drawn at random. Those rows teach less, but only they are a fair sample to set thresholds on. */
 const RANDOM_SHARE = 0.2;
 
