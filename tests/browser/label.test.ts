@@ -49,10 +49,9 @@ test("one key labels a row, a reload loses none, and the table and the model com
   const expected = LINES.map((line, index) =>
     index === 0 || given.includes(index + 1) ? line : line.replace(/[a-z]+$/, ""),
   );
-  // By name, as a round that ends in time offers rows for doubt, which add a column.
-  expect(parse(await labelledTable(page), { columns: true })).toMatchObject(
-    parse(expected.join("\n"), { columns: true }),
-  );
+  // A round that ends in time offers rows for doubt, which add this column.
+  const rows = parse(await labelledTable(page), { columns: true });
+  expect(rows.map(({ skycmd_pick, ...cells }) => cells)).toEqual(parse(expected.join("\n"), { columns: true }));
   const { questions, training } = (await Engine.load(await download(page, path("model.gguf")))).info();
   expect([questions[0].id, questions[0].keys, training.rows]).toEqual(["team", TEAMS, 24]);
 
